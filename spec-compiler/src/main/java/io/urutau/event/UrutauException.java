@@ -1,0 +1,32 @@
+package io.urutau.event;
+
+/** A failure with a code. Its message is complete: users see it alone, without a stack trace. */
+public final class UrutauException extends RuntimeException {
+  private static final long serialVersionUID = 1L;
+
+  private final Code code;
+
+  UrutauException(Code code, String line) {
+    super(line);
+    this.code = code;
+  }
+
+  public Code code() {
+    return code;
+  }
+
+  public boolean is(Code other) {
+    return code.number() == other.number();
+  }
+
+  /** Whether the condition can pass by itself. */
+  public boolean retryable() {
+    return code.outcome() == Code.Outcome.RETRY;
+  }
+
+  /** Keeps the cause for the debug log. It must hold no secret. */
+  public UrutauException because(Throwable cause) {
+    initCause(cause);
+    return this;
+  }
+}
