@@ -1,0 +1,38 @@
+package io.urutau.plan;
+
+import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
+
+/** Text that must never be printed, logged or stored. Only {@link #reveal} gives it out. */
+public final class Secret implements Serializable {
+  private static final long serialVersionUID = 1L;
+
+  private final String value;
+
+  public Secret(String value) {
+    this.value = value;
+  }
+
+  public String reveal() {
+    return value;
+  }
+
+  public boolean isEmpty() {
+    return value.isEmpty();
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Secret secret && value.equals(secret.value);
+  }
+
+  @Override
+  public int hashCode() {
+    return value.hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return "***";
+  }
+}
