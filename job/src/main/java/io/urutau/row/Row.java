@@ -1,0 +1,118 @@
+package io.urutau.row;
+
+import java.util.Arrays;
+import java.nio.ByteOrder;
+import java.lang.invoke.MethodHandles;
+import java.nio.charset.StandardCharsets;
+import java.lang.invoke.VarHandle;
+
+/**
+ * A movable view of one packed row. Whoever is handed one may read it until the call returns.
+ *
+ * <p>The bytes are: total length and field count (4 bytes each), one state byte for each field, one
+ * 8-byte slot for each field, then the values of variable length. A slot holds a long, or the offset
+ * and length of its bytes. {@link ColumnType.Kind} says which.
+ */
+public final class Row {
+  static final VarHandle INT =
+      MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
+  static final VarHandle LONG =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+  static final int HEADER = 8;
+  static final byte NULL = 0;
+  static final byte PRESENT = 1;
+  static final byte UNCHANGED = 2;
+  static final byte UNFIT = 4;
+
+  private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
+
+  private byte[] array = new byte[HEADER];
+  private int start;
+  private int fields;
+
+  /** Points this view at the row that begins at {@code offset}. */
+  public Row wrap(byte[] bytes, int offset) {
+    array = bytes;
+    start = offset;
+    fields = (int) INT.get(bytes, offset + 4);
+    return this;
+  }
+
+  public byte[] array() {
+    return array;
+  }
+
+  public int start() {
+    return start;
+  }
+
+  public int length() {
+    return (int) INT.get(array, start);
+  }
+
+  public int fields() {
+    return fields;
+  }
+
+  public boolean isNull(int field) {
+    return state(field) == NULL;
+  }
+
+  /** See {@link RowBuilder#setUnchanged}. A sink never meets such a field. */
+  public boolean isUnchanged(int field) {
+    return state(field) == UNCHANGED;
+  }
+
+  /** See {@link RowBuilder#setUnfit}. A sink never meets such a field. */
+  public boolean isUnfit(int field) {
+    return state(field) == UNFIT;
+  }
+
+  /** Whether every field is a value or null. */
+  public boolean isComplete() {
+    int states = 0;
+    for (int field = 0; field < fields; field++) {
+      states |= state(field);
+    }
+    return states <= PRESENT;
+  }
+
+  public long longAt(int field) {
+    return (long) LONG.get(array, start + HEADER + fields + Long.BYTES * field);
+  }
+
+  /** Where the field's bytes, or its nested row, begin in {@link #array}. */
+  public int offsetAt(int field) {
+    return start + (int) (longAt(field) >>> Integer.SIZE);
+  }
+
+  public int lengthAt(int field) {
+    return (int) longAt(field);
+  }
+
+  public String stringAt(int field) {
+    return new String(array, offsetAt(field), lengthAt(field), StandardCharsets.UTF_8);
+  }
+
+  /** Rows with equal values have equal bytes if their fields were set in the same order. */
+  public boolean sameBytes(Row other) {
+    return Arrays.equals(
+        array, start, start + length(), other.array, other.start, other.start + other.length());
+  }
+
+  /** A hash of the row's bytes, the same in every process. */
+  public long hash() {
+    int end = start + length();
+    long hash = 0;
+    for (int at = start + HEADER; at < end; at += Long.BYTES) {
+      hash = (hash ^ (long) LONG.get(array, Math.min(at, end - Long.BYTES))) * GOLDEN_RATIO;
+      hash ^= hash >>> 29;
+    }
+    hash *= GOLDEN_RATIO;
+    return hash ^ (hash >>> Integer.SIZE);
+  }
+
+  byte state(int field) {
+    return array[start + HEADER + field];
+  }
+}

@@ -1,0 +1,66 @@
+package io.urutau.row;
+
+import java.util.Arrays;
+import java.util.Iterator;
+
+/** Packed rows, one after another in one array. */
+public final class RowBatch implements Iterable<Row> {
+  private byte[] array;
+  private int length;
+  private int rows;
+
+  public RowBatch() {
+    this(new byte[0], 0);
+  }
+
+  /** A batch over the bytes of another, as {@link #array} gave them up to {@link #length}. */
+  public RowBatch(byte[] array, int rows) {
+    this.array = array;
+    this.length = array.length;
+    this.rows = rows;
+  }
+
+  /** Copies the row to the end of this batch. */
+  public void add(Row row) {
+    int end = Math.addExact(length, row.length());
+    if (end > array.length) {
+      array = Arrays.copyOf(array, Math.max(end, array.length * 2));
+    }
+    System.arraycopy(row.array(), row.start(), array, length, row.length());
+    length = end;
+    rows++;
+  }
+
+  public byte[] array() {
+    return array;
+  }
+
+  /** How many bytes of {@link #array} are in use. */
+  public int length() {
+    return length;
+  }
+
+  public int rows() {
+    return rows;
+  }
+
+  /** Gives the same view each time, moved to the next row. */
+  @Override
+  public Iterator<Row> iterator() {
+    return new Iterator<>() {
+      private final Row view = new Row();
+      private int offset;
+
+      @Override
+      public boolean hasNext() {
+        return offset < length;
+      }
+
+      @Override
+      public Row next() {
+        offset += view.wrap(array, offset).length();
+        return view;
+      }
+    };
+  }
+}

@@ -1,0 +1,111 @@
+package io.urutau.row;
+
+import java.util.Arrays;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+
+/** Packs one row after another into a buffer that it reuses. A field that is not set is null. */
+public final class RowBuilder {
+  private static final int WIDE_DECIMAL_BYTES = 16;
+
+  private final Row view = new Row();
+  private byte[] array = new byte[256];
+  private int fields;
+  private int length;
+
+  /** Starts a row, which overwrites the last one. */
+  public RowBuilder begin(int fieldCount) {
+    fields = fieldCount;
+    length = 0;
+    reserve(Row.HEADER + fieldCount * (1 + Long.BYTES));
+    Arrays.fill(array, 0, length, (byte) 0);
+    return this;
+  }
+
+  public void setLong(int field, long value) {
+    set(field, Row.PRESENT, value);
+  }
+
+  public void setBytes(int field, byte[] bytes, int offset, int count) {
+    append(field, Row.PRESENT, bytes, offset, count);
+  }
+
+  public void setBytes(int field, byte[] bytes) {
+    setBytes(field, bytes, 0, bytes.length);
+  }
+
+  public void setString(int field, String value) {
+    setBytes(field, value.getBytes(StandardCharsets.UTF_8));
+  }
+
+  /** Sets a decimal of either width. The value must fit the type. */
+  public void setDecimal(int field, ColumnType type, BigInteger unscaled) {
+    if (type.heldAsLong()) {
+      setLong(field, unscaled.longValueExact());
+    } else {
+      setBytes(
+          field,
+          ByteBuffer.allocate(WIDE_DECIMAL_BYTES)
+              .putLong(unscaled.shiftRight(Long.SIZE).longValueExact())
+              .putLong(unscaled.longValue())
+              .array());
+    }
+  }
+
+  public void setList(int field, Row elements) {
+    setBytes(field, elements.array(), elements.start(), elements.length());
+  }
+
+  /** The source did not send this value, as an update left it untouched. */
+  public void setUnchanged(int field) {
+    set(field, Row.UNCHANGED, 0);
+  }
+
+  /**
+   * The source has a value that the column's type cannot hold.
+   *
+   * @param what its kind, such as "NaN" or "a time outside one day"; never the value itself
+   */
+  public void setUnfit(int field, String what) {
+    byte[] text = what.getBytes(StandardCharsets.UTF_8);
+    append(field, Row.UNFIT, text, 0, text.length);
+  }
+
+  /** Takes over a field of another row, whatever its state. */
+  public void copy(int field, Row from, int fromField, boolean heldAsLong) {
+    byte state = from.state(fromField);
+    if (state == Row.UNFIT || (state == Row.PRESENT && !heldAsLong)) {
+      append(field, state, from.array(), from.offsetAt(fromField), from.lengthAt(fromField));
+    } else {
+      set(field, state, from.longAt(fromField));
+    }
+  }
+
+  /** The finished row, valid until the next {@link #begin}. */
+  public Row row() {
+    Row.INT.set(array, 0, length);
+    Row.INT.set(array, Integer.BYTES, fields);
+    return view.wrap(array, 0);
+  }
+
+  private void append(int field, byte state, byte[] bytes, int offset, int count) {
+    int at = reserve(count);
+    System.arraycopy(bytes, offset, array, at, count);
+    set(field, state, (long) at << Integer.SIZE | count);
+  }
+
+  private void set(int field, byte state, long slot) {
+    array[Row.HEADER + field] = state;
+    Row.LONG.set(array, Row.HEADER + fields + Long.BYTES * field, slot);
+  }
+
+  private int reserve(int count) {
+    int at = length;
+    length = Math.addExact(length, count);
+    if (length > array.length) {
+      array = Arrays.copyOf(array, Math.max(length, array.length * 2));
+    }
+    return at;
+  }
+}

@@ -1,0 +1,75 @@
+package io.urutau.row;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.List;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.UUID;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
+
+/** Turns packed fields into ordinary Java values, for messages and comparisons. Not for hot paths. */
+public final class Values {
+  private Values() {}
+
+  /** All fields of a complete row. */
+  public static List<@Nullable Object> of(Row row, List<Column> columns) {
+    List<@Nullable Object> values = new ArrayList<>();
+    for (int field = 0; field < columns.size(); field++) {
+      values.add(at(row, field, columns.get(field).type()));
+    }
+    return values;
+  }
+
+  /** One field. Binary comes as a {@link ByteBuffer}, so that equal values are equal. */
+  public static @Nullable Object at(Row row, int field, ColumnType type) {
+    if (row.isNull(field)) {
+      return null;
+    }
+    long slot = row.longAt(field);
+    return switch (type.kind()) {
+      case BOOLEAN -> slot != 0;
+      case INT -> (int) slot;
+      case LONG -> slot;
+      case FLOAT -> Float.intBitsToFloat((int) slot);
+      case DOUBLE -> Double.longBitsToDouble(slot);
+      case DECIMAL ->
+          type.heldAsLong()
+              ? BigDecimal.valueOf(slot, type.scale())
+              : new BigDecimal(new BigInteger(bytes(row, field).array()), type.scale());
+      case DATE -> LocalDate.ofEpochDay(slot);
+      case TIME -> LocalTime.MIDNIGHT.plus(slot, ChronoUnit.MICROS);
+      case TIMESTAMP -> LocalDateTime.ofInstant(instant(slot), ZoneOffset.UTC);
+      case TIMESTAMPTZ -> instant(slot).atOffset(ZoneOffset.UTC);
+      case UUID -> new UUID(bytes(row, field).getLong(0), bytes(row, field).getLong(Long.BYTES));
+      case STRING -> row.stringAt(field);
+      case BINARY -> bytes(row, field);
+      case LIST -> list(new Row().wrap(row.array(), row.offsetAt(field)), type);
+    };
+  }
+
+  private static Instant instant(long microseconds) {
+    return Instant.EPOCH.plus(microseconds, ChronoUnit.MICROS);
+  }
+
+  private static ByteBuffer bytes(Row row, int field) {
+    int offset = row.offsetAt(field);
+    return ByteBuffer.wrap(Arrays.copyOfRange(row.array(), offset, offset + row.lengthAt(field)));
+  }
+
+  private static List<@Nullable Object> list(Row elements, ColumnType type) {
+    List<@Nullable Object> values = new ArrayList<>();
+    for (int i = 0; i < elements.fields(); i++) {
+      values.add(at(elements, i, Objects.requireNonNull(type.element())));
+    }
+    return values;
+  }
+}

@@ -1,0 +1,14 @@
+package io.urutau.sink;
+
+import io.urutau.event.Code;
+
+/** Conditions that any sink can meet. */
+public final class SinkCodes {
+  public static final Code MOVED =
+      Code.retry(
+          13,
+          "{table} no longer stands where this run left it, so the commit was not made",
+          "nothing: the run reads its positions again. If it repeats, look for another writer");
+
+  private SinkCodes() {}
+}

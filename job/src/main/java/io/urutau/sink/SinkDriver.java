@@ -1,0 +1,19 @@
+package io.urutau.sink;
+
+import java.nio.file.Path;
+import java.util.Set;
+import io.urutau.plan.SinkPlan;
+
+/** A kind of destination, found by {@link java.util.ServiceLoader}. Loading one must be cheap. */
+public interface SinkDriver {
+  /** The values of {@code sink.type} that this driver serves. */
+  Set<String> types();
+
+  /**
+   * Opens no connection yet, and creates nothing.
+   *
+   * @param scratch a local folder, perhaps not made yet, for caches that may be lost at any time.
+   *     Other sinks, in this process or another, may be given the same one
+   */
+  Sink open(String pipeline, SinkPlan plan, Path scratch);
+}

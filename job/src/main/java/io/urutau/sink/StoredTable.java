@@ -1,0 +1,12 @@
+package io.urutau.sink;
+
+import org.jspecify.annotations.Nullable;
+import java.io.Serializable;
+import io.urutau.state.TableState;
+
+/**
+ * A target as it stands.
+ *
+ * @param snapshot what a reader queries to see {@link TableState#shown}; null if nothing is shown
+ */
+public record StoredTable(TableState state, @Nullable String snapshot) implements Serializable {}

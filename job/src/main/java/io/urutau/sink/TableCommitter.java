@@ -1,0 +1,15 @@
+package io.urutau.sink;
+
+/** The second phase of a table's commits. One thread at a time uses it. */
+public interface TableCommitter extends AutoCloseable {
+  /**
+   * Applies rows, deletes and state at once, if the table stands where this committer found or left
+   * it. After a failure that can pass, the same commit is tried again, and succeeds without effect
+   * if the first attempt did land.
+   */
+  StoredTable commit(Commit commit);
+
+  /** Never throws. */
+  @Override
+  void close();
+}

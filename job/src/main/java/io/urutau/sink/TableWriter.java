@@ -1,0 +1,18 @@
+package io.urutau.sink;
+
+import io.urutau.row.Row;
+
+/**
+ * The first phase of a commit: makes rows durable where no reader sees them. One thread uses it,
+ * for one chunk or one segment of the log, in bounded memory.
+ */
+public interface TableWriter extends AutoCloseable {
+  void write(Row row);
+
+  /** Closes the files, of which there may be none, and describes them for a {@link Commit}. */
+  byte[] finish();
+
+  /** Lets go of everything, and discards the files unless they were finished. Never throws. */
+  @Override
+  void close();
+}

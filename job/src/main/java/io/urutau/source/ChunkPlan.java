@@ -1,0 +1,12 @@
+package io.urutau.source;
+
+import java.io.Serializable;
+
+/**
+ * A table's division into chunks. It is stored with each commit of the copy, so it stays small.
+ *
+ * @param chunks how many; at least one
+ * @param estimatedRows of the whole table, for showing progress
+ * @param bounds the driver's own description of the chunks
+ */
+public record ChunkPlan(int chunks, long estimatedRows, String bounds) implements Serializable {}

@@ -1,0 +1,17 @@
+package io.urutau.source;
+
+import java.util.function.Consumer;
+import io.urutau.row.Row;
+
+/** Reads chunks of any table, one after another, in bounded memory. */
+public interface ChunkReader extends AutoCloseable {
+  /**
+   * Gives every row of one chunk, from one consistent view. Fails with {@link
+   * SourceCodes#COPY_OUTDATED} if the plan or the table's definition no longer holds.
+   */
+  void read(SourceTable table, ChunkPlan plan, int chunk, Consumer<Row> rows);
+
+  /** Any thread may call this, which ends a read. Never throws. */
+  @Override
+  void close();
+}

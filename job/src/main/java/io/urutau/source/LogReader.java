@@ -1,0 +1,42 @@
+package io.urutau.source;
+
+import java.time.Instant;
+import java.util.Optional;
+
+/** Committed transactions, whole and in commit order, in bounded memory. One thread uses it. */
+public interface LogReader extends AutoCloseable {
+  /**
+   * Decodes a little of the log, waiting at most some tens of milliseconds for it.
+   *
+   * @return false if nothing was there
+   */
+  boolean read(ChangeListener listener) throws InterruptedException;
+
+  /** Whether some of a transaction has been read, and its end has not. */
+  boolean inTransaction();
+
+  /** How far the log has been read. Only between transactions. It moves over others' changes too. */
+  Position position();
+
+  /** When the last transaction read was committed, by the server's clock. */
+  Optional<Instant> commitTime();
+
+  /**
+   * Reports what has happened to the tables without showing in the log. Called between transactions,
+   * before {@link #position} is made durable.
+   */
+  void checkUnlogged(ChangeListener listener);
+
+  /** Skips a table's rows in the transactions that {@code position} covers. */
+  void skipThrough(int table, Position position);
+
+  /** The destination has everything up to here for good, so the server may let it go. */
+  void confirm(Position position);
+
+  /** Called about once a second while nothing can be read, so that the server keeps the stream. */
+  void keepAlive();
+
+  /** Sends what was confirmed, if it can, and disconnects. Never throws. */
+  @Override
+  void close();
+}

@@ -1,0 +1,21 @@
+package io.urutau.source;
+
+/** A place in the log between two transactions: the set of all that came before it. Immutable. */
+public interface Position {
+  /** Whether every transaction before {@code other} is also before this. */
+  boolean covers(Position other);
+
+  /** The least position that covers both. */
+  Position latest(Position other);
+
+  /** The greatest position that both cover. */
+  Position earliest(Position other);
+
+  /** As the server's users write it: an LSN or a GTID set. */
+  String label();
+
+  /** All that is needed to resume here. A {@link #label} must be a valid token too. */
+  default String token() {
+    return label();
+  }
+}

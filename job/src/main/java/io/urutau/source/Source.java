@@ -1,0 +1,74 @@
+package io.urutau.source;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import io.urutau.plan.Route;
+import io.urutau.row.TableSchema;
+
+/**
+ * One database. Any thread may call it, and what it opens has connections of its own.
+ *
+ * <p>Every failure is a coded exception: one that can pass by itself, such as an outage, has the
+ * outcome RETRY. No call waits on an unreachable server for more than about ten seconds.
+ */
+public interface Source {
+  /** Reads what {@link Position#token} gave. Anything else is {@link SourceCodes#BAD_POSITION}. */
+  Position parse(String token);
+
+  /**
+   * Checks the server's settings, the account's grants and each table with its key, and changes
+   * nothing. Whatever would make {@link #attach} or a read fail is found here.
+   *
+   * @return each route's schema as it is now
+   */
+  List<TableSchema> check(List<Route> routes);
+
+  /**
+   * Checks, changing nothing, that this is the server that these tables came from, and that its log
+   * has every change to them after {@code from}.
+   */
+  void checkResume(Position from, List<FollowedTable> tables);
+
+  /**
+   * Makes the server log these tables and keep its log for us, and describes them.
+   *
+   * @param resuming whether some table has a position, so that a lost log must not be made anew
+   */
+  Catalog attach(List<Route> routes, boolean resuming);
+
+  /**
+   * A position that covers every transaction committed before this call, and that a log reader
+   * reaches promptly even if nothing else is written.
+   */
+  Position mark();
+
+  /**
+   * Waits until a chunk read from now on sees every change that the log will not deliver after
+   * {@code position}. That may take as long as the oldest open transaction.
+   */
+  void awaitVisible(Position position) throws InterruptedException;
+
+  /** Divides a keyed table into chunks that between them hold every row that the log leaves alone. */
+  ChunkPlan planChunks(SourceTable table, ChunkSizing sizing);
+
+  /** A reader that sees each chunk as it is at the time, and takes no lock that blocks a writer. */
+  ChunkReader openChunkReader();
+
+  /**
+   * Freezes an append table at one position, which covers whatever a log reader has read so far.
+   * The log waits meanwhile, so this gives up after {@code patience}, and returns empty.
+   */
+  Optional<ExactCopy> openExactCopy(SourceTable table, ChunkSizing sizing, Duration patience);
+
+  /** Reads the log after {@code from}, taking it from any older run that still reads it. */
+  LogReader openLog(Position from, List<FollowedTable> tables);
+
+  /**
+   * Tables as they are at a position.
+   *
+   * @param position from where a table that is copied now follows the log; as from {@link #mark}
+   * @param tables one for each route
+   */
+  record Catalog(Position position, List<SourceTable> tables) {}
+}

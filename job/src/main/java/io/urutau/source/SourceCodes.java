@@ -1,0 +1,21 @@
+package io.urutau.source;
+
+import io.urutau.event.Code;
+
+/** Conditions that any source can meet. */
+public final class SourceCodes {
+  public static final Code BAD_POSITION =
+      Code.stop(
+          10,
+          "the stored position \"{position}\" is not {expected}",
+          "restore the property from an earlier snapshot's summary, or check source.kind;"
+              + " to start over, drop the pipeline's tables in the destination");
+
+  public static final Code COPY_OUTDATED =
+      Code.retry(
+          11,
+          "the copy of {table} starts again, because {reason}",
+          "nothing, unless it repeats: then leave the table's layout alone until the copy is done");
+
+  private SourceCodes() {}
+}

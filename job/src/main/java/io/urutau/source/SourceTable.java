@@ -1,0 +1,15 @@
+package io.urutau.source;
+
+import java.io.Serializable;
+import io.urutau.plan.TableName;
+import io.urutau.row.TableSchema;
+
+/**
+ * A table as the source had it at some position. It is stored with the rows that it describes.
+ *
+ * @param schema the fields of the rows that the driver makes
+ * @param definition the driver's own JSON: all that it needs to decode the table's rows, and to
+ *     notice that the table or the server is no longer the same. Never holds a credential
+ */
+public record SourceTable(TableName name, TableSchema schema, String definition)
+    implements Serializable {}

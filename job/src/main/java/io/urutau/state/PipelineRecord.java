@@ -1,0 +1,38 @@
+package io.urutau.state;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who owns a pipeline, and how far all its tables are complete.
+ *
+ * @param sequence grows by one with each write
+ * @param owner the id of the run that claimed the pipeline last
+ * @param formerOwners the latest runs that were displaced, which never claim again
+ * @param progress null until the first cut is committed
+ */
+public record PipelineRecord(
+    long sequence,
+    String owner,
+    List<String> formerOwners,
+    Instant heartbeat,
+    @Nullable Progress progress) {
+
+  /**
+   * A position through which the listed tables are complete.
+   *
+   * @param asOf the source's time at that position
+   * @param tables by target name
+   */
+  public record Progress(StoredPosition position, Instant asOf, Map<String, Mark> tables) {}
+
+  /**
+   * A table at the record's position.
+   *
+   * @param sequence of its {@link TableState}
+   * @param snapshot what readers query to see it there; null while it is being copied
+   */
+  public record Mark(long sequence, @Nullable String snapshot) {}
+}

@@ -1,0 +1,57 @@
+package io.urutau.state;
+
+import io.urutau.event.Code;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.SerializationFeature;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
+
+/** The stored form of a {@link TableState} and a {@link PipelineRecord}. */
+public final class StateJson {
+  public static final Code UNREADABLE =
+      Code.stop(
+          12,
+          "the state stored in {table} cannot be read: {reason}",
+          "if a newer Urutau wrote it, run that version; otherwise restore the table's properties,"
+              + " or drop the table to have it copied again");
+
+  private static final String VERSION_FIELD = "version";
+  private static final int VERSION = 1;
+  private static final ObjectMapper JSON =
+      JsonMapper.builder()
+          .addModule(new JavaTimeModule())
+          .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS)
+          .enable(DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES)
+          .enable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
+          .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+          .build();
+
+  private StateJson() {}
+
+  public static String write(Record state) {
+    ObjectNode fields = JSON.valueToTree(state);
+    return JSON.createObjectNode().put(VERSION_FIELD, VERSION).setAll(fields).toString();
+  }
+
+  /** Reads what {@link #write} gave; {@code table} is where it was stored, for the message. */
+  public static <T extends Record> T read(String json, Class<T> type, String table) {
+    try {
+      JsonNode tree = JSON.readTree(json);
+      if (!(tree instanceof ObjectNode fields) || !fields.path(VERSION_FIELD).isInt()) {
+        throw UNREADABLE.error(table, "it has no version");
+      }
+      int version = fields.remove(VERSION_FIELD).intValue();
+      if (version != VERSION) {
+        throw UNREADABLE.error(table, "its version is " + version + ", and ours " + VERSION);
+      }
+      return JSON.treeToValue(fields, type);
+    } catch (JsonProcessingException e) {
+      throw UNREADABLE.error(table, e.getOriginalMessage()).because(e);
+    }
+  }
+}
