@@ -221,7 +221,7 @@
                     <path>
                       <groupId>com.uber.nullaway</groupId>
                       <artifactId>nullaway</artifactId>
-                      <version>0.13.2</version>
+                      <version>0.12.10</version>
                     </path>
                   </annotationProcessorPaths>
                 </configuration>

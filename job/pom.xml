@@ -223,6 +223,13 @@
       <version>17.12.0</version>
       <scope>provided</scope>
     </dependency>
+    <!-- Unpacking those binaries takes a newer one than Flink brings. -->
+    <dependency>
+      <groupId>commons-io</groupId>
+      <artifactId>commons-io</artifactId>
+      <version>2.20.0</version>
+      <scope>provided</scope>
+    </dependency>
 
     <dependency>
       <groupId>org.apache.flink</groupId>
@@ -248,6 +255,12 @@
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <version>1.4.2</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+      <version>1.83</version>
       <scope>test</scope>
     </dependency>
     <dependency>
