@@ -40,7 +40,7 @@
     <!-- The time zone differs from the test servers', so that a value read in the wrong one shows. -->
     <test.jvm.options>
       -Duser.timezone=America/Denver -XX:+UseParallelGC -Xmx2g
-      @${maven.multiModuleProjectDirectory}/scripts/jvm.options
+      "@${maven.multiModuleProjectDirectory}/scripts/jvm.options"
     </test.jvm.options>
   </properties>
 
@@ -156,6 +156,17 @@
           </configuration>
         </plugin>
         <plugin>
+          <artifactId>maven-failsafe-plugin</artifactId>
+          <version>3.5.4</version>
+          <configuration>
+            <argLine>${test.jvm.options}</argLine>
+            <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+            <environmentVariables>
+              <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
+            </environmentVariables>
+          </configuration>
+        </plugin>
+        <plugin>
           <groupId>com.diffplug.spotless</groupId>
           <artifactId>spotless-maven-plugin</artifactId>
           <version>3.5.1</version>
@@ -199,6 +210,27 @@
       </activation>
       <build>
         <plugins>
+          <!-- Error Prone sees only what is compiled, so a quick build's classes must not count as current. -->
+          <plugin>
+            <artifactId>maven-clean-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>discard-unchecked-classes</id>
+                <phase>initialize</phase>
+                <goals>
+                  <goal>clean</goal>
+                </goals>
+                <configuration>
+                  <excludeDefaultDirectories>true</excludeDefaultDirectories>
+                  <filesets>
+                    <fileset>
+                      <directory>${project.build.outputDirectory}</directory>
+                    </fileset>
+                  </filesets>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <executions>

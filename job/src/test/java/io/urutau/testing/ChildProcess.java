@@ -137,7 +137,7 @@ public final class ChildProcess implements AutoCloseable {
     return new IllegalStateException(name + " " + what + ". Its output:\n" + output());
   }
 
-  private static String read(Path file) {
+  static String read(Path file) {
     return new String(Unchecked.call(() -> Files.readAllBytes(file)), UTF_8);
   }
 }
