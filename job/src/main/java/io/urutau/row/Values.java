@@ -1,5 +1,7 @@
 package io.urutau.row;
 
+import java.util.HexFormat;
+import java.util.StringJoiner;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.math.BigDecimal;
@@ -29,6 +31,18 @@ public final class Values {
     return values;
   }
 
+  /** A key as users read it, such as {@code (shop=7, code=a1)}. */
+  public static String show(Row key, List<Column> columns) {
+    StringJoiner text = new StringJoiner(", ", "(", ")");
+    for (int field = 0; field < columns.size(); field++) {
+      Object value = at(key, field, columns.get(field).type());
+      Object shown =
+          value instanceof ByteBuffer ? HexFormat.of().formatHex(bytes(key, field)) : value;
+      text.add(columns.get(field).name() + "=" + shown);
+    }
+    return text.toString();
+  }
+
   /** One field. Binary comes as a {@link ByteBuffer}, so that equal values are equal. */
   public static @Nullable Object at(Row row, int field, ColumnType type) {
     if (row.isNull(field)) {
@@ -44,14 +58,14 @@ public final class Values {
       case DECIMAL ->
           type.heldAsLong()
               ? BigDecimal.valueOf(slot, type.scale())
-              : new BigDecimal(new BigInteger(bytes(row, field).array()), type.scale());
+              : new BigDecimal(new BigInteger(bytes(row, field)), type.scale());
       case DATE -> LocalDate.ofEpochDay(slot);
       case TIME -> LocalTime.MIDNIGHT.plus(slot, ChronoUnit.MICROS);
       case TIMESTAMP -> LocalDateTime.ofInstant(instant(slot), ZoneOffset.UTC);
       case TIMESTAMPTZ -> instant(slot).atOffset(ZoneOffset.UTC);
-      case UUID -> new UUID(bytes(row, field).getLong(0), bytes(row, field).getLong(Long.BYTES));
+      case UUID -> uuid(ByteBuffer.wrap(bytes(row, field)));
       case STRING -> row.stringAt(field);
-      case BINARY -> bytes(row, field);
+      case BINARY -> ByteBuffer.wrap(bytes(row, field));
       case LIST -> list(new Row().wrap(row.array(), row.offsetAt(field)), type);
     };
   }
@@ -60,9 +74,13 @@ public final class Values {
     return Instant.EPOCH.plus(microseconds, ChronoUnit.MICROS);
   }
 
-  private static ByteBuffer bytes(Row row, int field) {
+  private static UUID uuid(ByteBuffer bytes) {
+    return new UUID(bytes.getLong(), bytes.getLong());
+  }
+
+  private static byte[] bytes(Row row, int field) {
     int offset = row.offsetAt(field);
-    return ByteBuffer.wrap(Arrays.copyOfRange(row.array(), offset, offset + row.lengthAt(field)));
+    return Arrays.copyOfRange(row.array(), offset, offset + row.lengthAt(field));
   }
 
   private static List<@Nullable Object> list(Row elements, ColumnType type) {

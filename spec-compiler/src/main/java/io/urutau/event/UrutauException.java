@@ -24,6 +24,11 @@ public final class UrutauException extends RuntimeException {
     return code.outcome() == Code.Outcome.RETRY;
   }
 
+  /** This failure in a form that can be sent to another process, which a cause may not be. */
+  public UrutauException withoutCause() {
+    return new UrutauException(code, String.valueOf(getMessage()));
+  }
+
   /** Keeps the cause for the debug log. It must hold no secret. */
   public UrutauException because(Throwable cause) {
     initCause(cause);

@@ -1,0 +1,49 @@
+package io.urutau.engine;
+
+import java.util.stream.Collectors;
+import java.nio.file.Path;
+import io.urutau.plan.Plan;
+import java.util.ServiceLoader;
+import java.util.Set;
+import io.urutau.sink.Sink;
+import io.urutau.sink.SinkDriver;
+import io.urutau.source.Source;
+import io.urutau.source.SourceDriver;
+import io.urutau.plan.SourcePlan;
+import java.util.stream.Stream;
+
+/** The source and sink drivers on the class path. */
+public final class InstalledDrivers {
+  private InstalledDrivers() {}
+
+  public static Set<String> sourceKinds() {
+    return load(SourceDriver.class).map(SourceDriver::kind).collect(Collectors.toSet());
+  }
+
+  public static Set<String> sinkTypes() {
+    return load(SinkDriver.class)
+        .flatMap(driver -> driver.types().stream())
+        .collect(Collectors.toSet());
+  }
+
+  public static Source source(SourcePlan plan) {
+    return load(SourceDriver.class)
+        .filter(driver -> driver.kind().equals(plan.kind()))
+        .findFirst()
+        .orElseThrow()
+        .open(plan);
+  }
+
+  public static Sink sink(Plan plan, Path scratch) {
+    return load(SinkDriver.class)
+        .filter(driver -> driver.types().contains(plan.sink().type()))
+        .findFirst()
+        .orElseThrow()
+        .open(plan.pipeline(), plan.sink(), scratch);
+  }
+
+  private static <T> Stream<T> load(Class<T> type) {
+    return ServiceLoader.load(type, type.getClassLoader()).stream()
+        .map(ServiceLoader.Provider::get);
+  }
+}

@@ -1,0 +1,41 @@
+package io.urutau.engine;
+
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import io.urutau.plan.Plan;
+import java.io.Serializable;
+import io.urutau.sink.Sink;
+import io.urutau.source.Source;
+
+/**
+ * One start of a pipeline. It keeps its id through every restart of the job.
+ *
+ * @param untilCaughtUp whether to end once all that was committed before the start is mirrored
+ * @param chunkRows rows in a chunk, or 0 to size chunks for good files
+ * @param maxParallelChunks 0 for the job's parallelism
+ * @param indexDirectory on each worker; null for its temporary folder
+ */
+public record Run(
+    String id,
+    Plan plan,
+    boolean untilCaughtUp,
+    long chunkRows,
+    int maxParallelChunks,
+    @Nullable String indexDirectory)
+    implements Serializable {
+
+  /** A local folder for what may be lost at any time. */
+  public Path scratch() {
+    return indexDirectory != null
+        ? Path.of(indexDirectory)
+        : Path.of(System.getProperty("java.io.tmpdir"), "urutau-" + System.getProperty("user.name"));
+  }
+
+  public Source openSource() {
+    return InstalledDrivers.source(plan.source());
+  }
+
+  public Sink openSink() {
+    return InstalledDrivers.sink(plan, scratch());
+  }
+}

@@ -1,0 +1,88 @@
+package io.urutau.engine.committer;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import io.urutau.engine.protocol.Message;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** What a table's writers and readers have prepared, sorted into what can be committed. */
+final class Backlog {
+  private final int writers;
+  private final Map<Integer, List<KeySpool.Held>> beforeNextCut = new HashMap<>();
+  private final NavigableMap<Long, PreparedCut> cuts = new TreeMap<>();
+  private final List<Message.Chunk> chunks = new ArrayList<>();
+
+  /** The content of one commit. */
+  record Work(List<Message.Chunk> chunks, List<KeySpool.Held> segments, List<Message.Cut> cuts) {}
+
+  private record PreparedCut(List<Message.Cut> fromWriters, List<KeySpool.Held> segments) {}
+
+  Backlog(int writers) {
+    this.writers = writers;
+  }
+
+  void add(int writer, KeySpool.Held segment) {
+    beforeNextCut.computeIfAbsent(writer, key -> new ArrayList<>()).add(segment);
+  }
+
+  void add(Message.Cut cut) {
+    PreparedCut prepared =
+        cuts.computeIfAbsent(
+            cut.number(), key -> new PreparedCut(new ArrayList<>(), new ArrayList<>()));
+    prepared.fromWriters().add(cut);
+    prepared.segments().addAll(beforeNextCut.getOrDefault(cut.writer(), List.of()));
+    beforeNextCut.remove(cut.writer());
+  }
+
+  void add(Message.Chunk chunk) {
+    chunks.add(chunk);
+  }
+
+  /** Removes and returns the next commit's content: all chunks, and cuts that all writers have. */
+  Optional<Work> take() {
+    List<Long> ready =
+        cuts.entrySet().stream()
+            .takeWhile(cut -> cut.getValue().fromWriters().size() == writers)
+            .map(Map.Entry::getKey)
+            .toList();
+    if (ready.isEmpty() && chunks.isEmpty()) {
+      return Optional.empty();
+    }
+    Work work = new Work(List.copyOf(chunks), new ArrayList<>(), new ArrayList<>());
+    chunks.clear();
+    if (!ready.isEmpty()) {
+      var taken = cuts.headMap(roundest(ready.get(0), ready.get(ready.size() - 1)), true);
+      for (PreparedCut cut : taken.values()) {
+        work.segments().addAll(cut.segments());
+        work.cuts().add(cut.fromWriters().get(0));
+      }
+      taken.clear();
+    }
+    return Optional.of(work);
+  }
+
+  void clear() {
+    beforeNextCut.values().forEach(segments -> segments.forEach(KeySpool.Held::release));
+    cuts.values().forEach(cut -> cut.segments().forEach(KeySpool.Held::release));
+    beforeNextCut.clear();
+    cuts.clear();
+    chunks.clear();
+  }
+
+  /**
+   * The number in the range with the most trailing zero bits. A table that has fallen behind commits
+   * several cuts at once, but stops at such a number. So all slow tables meet at the same cuts, and
+   * the pipeline record keeps finding positions at which each has a snapshot.
+   */
+  private static long roundest(long first, long last) {
+    long number = last;
+    while ((number & (number - 1)) >= first) {
+      number &= number - 1;
+    }
+    return number;
+  }
+}

@@ -1,0 +1,159 @@
+package io.urutau.engine.committer;
+
+import java.util.concurrent.CancellationException;
+import io.urutau.sink.Commit;
+import io.urutau.state.Contents;
+import io.urutau.state.Copy;
+import java.time.Duration;
+import io.urutau.engine.protocol.Epoch;
+import java.util.concurrent.Executor;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import io.urutau.engine.protocol.Message;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.Optional;
+import io.urutau.engine.protocol.Report;
+import io.urutau.plan.Route;
+import io.urutau.sink.Sink;
+import io.urutau.sink.SinkCodes;
+import io.urutau.sink.StoredTable;
+import io.urutau.sink.TableCommitter;
+import io.urutau.state.TableState;
+import io.urutau.engine.protocol.Uplink;
+import io.urutau.event.UrutauException;
+import dev.failsafe.Failsafe;
+import dev.failsafe.RetryPolicy;
+
+/** One table's commits in one epoch, made one at a time on a shared pool. */
+final class TableLane {
+  private static final Logger LOG = LoggerFactory.getLogger(TableLane.class);
+
+  private final Epoch epoch;
+  private final int table;
+  private final Route route;
+  private final Sink sink;
+  private final Uplink uplink;
+  private final Executor threads;
+  private final Backlog backlog;
+  private boolean busy;
+  private volatile boolean closed;
+
+  // Only whoever has made the lane busy uses these two.
+  private TableState state;
+  private @Nullable TableCommitter committer;
+
+  TableLane(Epoch epoch, int table, Sink sink, Uplink uplink, Executor threads) {
+    this.epoch = epoch;
+    this.table = table;
+    this.route = epoch.tables().get(table).route();
+    this.state = epoch.tables().get(table).state();
+    this.sink = sink;
+    this.uplink = uplink;
+    this.threads = threads;
+    this.backlog = new Backlog(route.writers());
+  }
+
+  synchronized void add(int writer, KeySpool.Held segment) {
+    backlog.add(writer, segment);
+  }
+
+  synchronized void add(Message.Cut cut) {
+    backlog.add(cut);
+    advance();
+  }
+
+  synchronized void add(Message.Chunk chunk) {
+    backlog.add(chunk);
+    advance();
+  }
+
+  /** A commit that is under way may still land; the next epoch's compare-and-set notices. */
+  synchronized void close() {
+    closed = true;
+    advance();
+  }
+
+  private synchronized void advance() {
+    if (closed) {
+      backlog.clear();
+    }
+    if (busy) {
+      return;
+    }
+    if (closed && committer != null) {
+      committer.close();
+      committer = null;
+    }
+    Optional<Backlog.Work> work = backlog.take();
+    if (work.isPresent()) {
+      busy = true;
+      threads.execute(() -> run(work.get()));
+    }
+  }
+
+  private void run(Backlog.Work work) {
+    try {
+      List<byte[]> chunks = work.chunks().stream().map(chunk -> chunk.files().bytes()).toList();
+      Commit commit = new Commit(chunks, List.copyOf(work.segments()), stateAfter(work));
+      StoredTable stored = Failsafe.with(throughOutages()).get(() -> attempt(commit));
+      state = stored.state();
+      long cut = work.cuts().stream().mapToLong(Message.Cut::number).max().orElse(0);
+      uplink.report(new Report.Committed(epoch.number(), table, cut, stored));
+    } catch (RuntimeException | Error e) {
+      if (!closed) {
+        closed = true;
+        uplink.fail(epoch.number(), null, e);
+      }
+    } finally {
+      work.segments().forEach(KeySpool.Held::release);
+      synchronized (this) {
+        busy = false;
+        advance();
+      }
+    }
+  }
+
+  private StoredTable attempt(Commit commit) {
+    if (closed) {
+      throw new CancellationException("the epoch has ended");
+    }
+    if (committer == null) {
+      committer = sink.openCommitter(route, state);
+    }
+    return committer.commit(commit);
+  }
+
+  private static RetryPolicy<StoredTable> throughOutages() {
+    return RetryPolicy.<StoredTable>builder()
+        .handleIf(
+            failure ->
+                failure instanceof UrutauException coded
+                    && coded.retryable()
+                    && !coded.is(SinkCodes.MOVED))
+        .withMaxRetries(-1)
+        .withBackoff(Duration.ofMillis(250), Duration.ofSeconds(15))
+        .onRetry(attempt -> LOG.warn(attempt.getLastException().getMessage()))
+        .build();
+  }
+
+  private TableState stateAfter(Backlog.Work work) {
+    Contents shown = state.shown();
+    Copy copy = state.copy();
+    for (Message.Chunk chunk : work.chunks()) {
+      copy = Objects.requireNonNull(copy).withChunk(chunk.plan(), chunk.chunk(), chunk.rows());
+    }
+    for (Message.Cut cut : work.cuts()) {
+      if (copy == null) {
+        shown = Objects.requireNonNull(shown).at(cut.position());
+      } else if (cut.publish()) {
+        shown = copy.staged().at(cut.position());
+        copy = null;
+      } else {
+        copy = copy.at(cut.position());
+      }
+    }
+    return state.next(epoch.author(), shown, copy);
+  }
+}

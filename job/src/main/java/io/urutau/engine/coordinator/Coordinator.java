@@ -1,0 +1,199 @@
+package io.urutau.engine.coordinator;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.time.Duration;
+import io.urutau.engine.EngineCodes;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
+import io.urutau.engine.protocol.Order;
+import io.urutau.source.Position;
+import io.urutau.engine.protocol.Report;
+import io.urutau.engine.Run;
+import java.util.Set;
+import io.urutau.sink.Sink;
+import io.urutau.source.Source;
+import io.urutau.source.SourceCodes;
+import io.urutau.plan.TableName;
+import io.urutau.event.UrutauException;
+
+/**
+ * Keeps an epoch open for as long as the run lasts. Whatever goes wrong ends the epoch: then the run
+ * either stops, or waits and opens the next from the destination. Any thread may call it.
+ */
+public final class Coordinator implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Coordinator.class);
+  private static final Duration FIRST_BACKOFF = Duration.ofMillis(250);
+  private static final int MAX_DOUBLINGS = 6;
+
+  private final Run run;
+  private final Source source;
+  private final Sink sink;
+  private final Ownership ownership;
+  private final Workers workers = new Workers();
+  private final Agenda agenda = new Agenda(this::failed);
+  private final Agenda.Scope always = agenda.newScope();
+  private final CompletableFuture<UrutauException> stopped = new CompletableFuture<>();
+  private final Set<TableName> outdatedCopies = new HashSet<>();
+  private @Nullable Term term;
+  private @Nullable Position goal;
+  private long epochs;
+  private int failuresInARow;
+  private boolean backingOff;
+  private boolean draining;
+  private boolean finished;
+  private volatile List<CopyProgress> copyProgress = List.of();
+
+  public Coordinator(Run run) {
+    this.run = run;
+    source = run.openSource();
+    sink = run.openSink();
+    ownership = new Ownership(run.id(), sink);
+  }
+
+  /** Completes with the error that must end the job without a restart. */
+  public CompletableFuture<UrutauException> stopped() {
+    return stopped;
+  }
+
+  public List<CopyProgress> copyProgress() {
+    return copyProgress;
+  }
+
+  /** A worker has started. Its {@code line} must keep orders in order, and never throw. */
+  public void arrived(Role role, int index, int parallelism, Consumer<Order> line) {
+    always.soon(
+        () -> {
+          closeTerm();
+          workers.add(role, index, parallelism, line);
+          LOG.debug("coordinator: worker {} arrived", name(role, index));
+          if (finished) {
+            line.accept(new Order.Finish());
+          } else {
+            open();
+          }
+        });
+  }
+
+  /** A worker's task has failed or is being restarted. */
+  public void lost(Role role, int index) {
+    always.soon(
+        () -> {
+          if (workers.remove(role, index)) {
+            closeTerm();
+          }
+        });
+  }
+
+  /** Flink is restarting the whole job. */
+  public void lostAll(Role role) {
+    always.soon(
+        () -> {
+          workers.removeAll(role);
+          closeTerm();
+        });
+  }
+
+  public void hear(int worker, Report report) {
+    always.soon(
+        () -> {
+          Term current = term;
+          if (current == null || report.epoch() != current.epoch().number()) {
+            return;
+          }
+          if (report instanceof Report.Failed failure) {
+            if (failure.table() != null && failure.error().is(SourceCodes.COPY_OUTDATED)) {
+              outdatedCopies.add(current.epoch().tables().get(failure.table()).route().target());
+            }
+            throw failure.error();
+          }
+          current.hear(worker, report);
+          copyProgress = current.copyProgress();
+          if (current.done()) {
+            current.beat();
+            finish();
+          }
+        });
+  }
+
+  /** Commits what has been read, and ends the job. */
+  public void drain() {
+    always.soon(
+        () -> {
+          draining = true;
+          if (term == null || !term.drain()) {
+            finish();
+          }
+        });
+  }
+
+  @Override
+  public void close() {
+    agenda.close();
+    sink.close();
+  }
+
+  private void open() {
+    if (term != null || backingOff || finished || stopped.isDone() || !workers.allPresent()) {
+      return;
+    }
+    Survey survey = new Survey(run.plan(), source, sink, ownership.claim(), outdatedCopies);
+    Opening opening = Opening.of(++epochs, run, survey, source, sink);
+    outdatedCopies.clear();
+    if (run.untilCaughtUp() && goal == null) {
+      goal = opening.mark();
+    }
+    LOG.info("reading the log from {}", source.parse(opening.epoch().from()).label());
+    term = new Term(run, opening, goal, source, ownership, workers, agenda.newScope());
+    term.start();
+  }
+
+  private void failed(Throwable failure) {
+    LOG.debug("epoch {} ends", epochs, failure);
+    closeTerm();
+    if (!(failure instanceof UrutauException coded)) {
+      stopped.complete(EngineCodes.UNEXPECTED.error(failure));
+    } else if (!coded.retryable()) {
+      stopped.complete(coded.withoutCause());
+    } else if (draining) {
+      LOG.warn(coded.getMessage());
+      finish();
+    } else {
+      LOG.warn(coded.getMessage());
+      backingOff = true;
+      always.later(
+          FIRST_BACKOFF.multipliedBy(1L << Math.min(failuresInARow++, MAX_DOUBLINGS)),
+          () -> {
+            backingOff = false;
+            open();
+          });
+    }
+  }
+
+  private void finish() {
+    closeTerm();
+    if (!stopped.isDone()) {
+      finished = true;
+      workers.tellAll(Role.READER, new Order.Finish());
+    }
+  }
+
+  private void closeTerm() {
+    if (term != null) {
+      if (term.hasCommitted()) {
+        failuresInARow = 0;
+      }
+      term.close();
+      term = null;
+      copyProgress = List.of();
+    }
+  }
+
+  private static String name(Role role, int index) {
+    return role.name().toLowerCase(Locale.ROOT) + "-" + index;
+  }
+}

@@ -1,0 +1,138 @@
+package io.urutau.engine.coordinator;
+
+import io.urutau.source.ChunkPlan;
+import io.urutau.source.ChunkSizing;
+import io.urutau.state.Copy;
+import java.time.Duration;
+import io.urutau.engine.EngineCodes;
+import io.urutau.engine.protocol.Epoch;
+import java.util.HashSet;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Map;
+import java.util.Objects;
+import io.urutau.engine.protocol.Order;
+import io.urutau.source.Position;
+import io.urutau.engine.protocol.Report;
+import io.urutau.plan.Route;
+import java.util.Set;
+import io.urutau.source.Source;
+import java.util.TreeMap;
+
+/** Sees an epoch's copies through: the wait for old transactions, the chunks, the publish. */
+final class Copies {
+  private static final Logger LOG = LoggerFactory.getLogger(Copies.class);
+  private static final Duration WAIT_WORTH_A_WARNING = Duration.ofSeconds(10);
+
+  private final Epoch epoch;
+  private final Source source;
+  private final Workers workers;
+  private final Agenda.Scope agenda;
+  private final ChunkSizing sizing;
+  private final CopySchedule schedule;
+  private final Map<Integer, CopyProgress> progress = new TreeMap<>();
+  private final Set<Integer> publishing = new HashSet<>();
+  private boolean visible;
+
+  Copies(Epoch epoch, Source source, Workers workers, Agenda.Scope agenda, ChunkSizing sizing) {
+    this.epoch = epoch;
+    this.source = source;
+    this.workers = workers;
+    this.agenda = agenda;
+    this.sizing = sizing;
+    this.schedule = new CopySchedule(workers, sizing);
+  }
+
+  void start(Position mark) {
+    for (int table = 0; table < epoch.tables().size(); table++) {
+      Copy copy = epoch.tables().get(table).state().copy();
+      if (copy != null) {
+        long estimate = copy.plan() == null ? 0 : copy.plan().estimatedRows();
+        progress.put(table, new CopyProgress(route(table).target(), copy.rows(), estimate));
+      }
+    }
+    if (progress.isEmpty()) {
+      return;
+    }
+    List<Integer> tables = List.copyOf(progress.keySet());
+    agenda.later(
+        WAIT_WORTH_A_WARNING,
+        () -> {
+          if (!visible) {
+            LOG.warn(EngineCodes.WAITING_FOR_TRANSACTIONS.line(route(tables.get(0)).source()));
+          }
+        });
+    agenda.inBackground(
+        () -> {
+          source.awaitVisible(mark);
+          agenda.soon(() -> visible = true);
+          for (int table : tables) {
+            plan(table);
+          }
+        });
+  }
+
+  void hear(int reader, Report.CopyRead report) {
+    schedule.read(reader, report.table());
+  }
+
+  void hear(Report.RowsCopied report) {
+    progress.computeIfPresent(
+        report.table(),
+        (table, last) ->
+            new CopyProgress(last.target(), last.rows() + report.rows(), report.estimatedRows()));
+  }
+
+  void hear(Report.Committed commit) {
+    Copy copy = commit.stored().state().copy();
+    if (copy == null) {
+      CopyProgress done = progress.remove(commit.table());
+      if (done != null) {
+        LOG.info("{}: copy published, {} rows read", done.target(), done.rows());
+      }
+    } else if (copy.allChunksFinished()) {
+      publish(commit.table());
+    }
+  }
+
+  List<CopyProgress> progress() {
+    return List.copyOf(progress.values());
+  }
+
+  /** Runs in the background. */
+  private void plan(int table) {
+    Epoch.Table entry = epoch.tables().get(table);
+    if (!entry.route().keyed()) {
+      LOG.info("{}: copying from {}", entry.route().target(), entry.route().source());
+      agenda.soon(() -> schedule.addAppend(table));
+      return;
+    }
+    Copy copy = Objects.requireNonNull(entry.state().copy());
+    ChunkPlan plan = copy.plan() != null ? copy.plan() : source.planChunks(entry.source(), sizing);
+    LOG.info(
+        "{}: copying from {}, {} of {} chunks to go",
+        entry.route().target(),
+        entry.route().source(),
+        plan.chunks() - copy.finishedChunks().cardinality(),
+        plan.chunks());
+    agenda.soon(
+        () -> {
+          schedule.addKeyed(table, plan, copy.finishedChunks());
+          if (copy.allChunksFinished()) {
+            publish(table);
+          }
+        });
+  }
+
+  /** A chunk may hold changes that the log has not reached; once it has, the table is whole. */
+  private void publish(int table) {
+    if (publishing.add(table)) {
+      workers.tellLog(new Order.CutAt(source.mark().token(), List.of(table)));
+    }
+  }
+
+  private Route route(int table) {
+    return epoch.tables().get(table).route();
+  }
+}

@@ -1,0 +1,11 @@
+package io.urutau.engine.coordinator;
+
+import io.urutau.plan.TableName;
+
+/**
+ * How far a table's copy is.
+ *
+ * @param rows read so far, those of earlier runs included
+ * @param estimatedRows 0 while it is not known
+ */
+public record CopyProgress(TableName target, long rows, long estimatedRows) {}

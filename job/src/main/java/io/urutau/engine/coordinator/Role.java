@@ -1,0 +1,7 @@
+package io.urutau.engine.coordinator;
+
+/** The workers that the coordinator talks to. Writers get all they need with their rows. */
+public enum Role {
+  READER,
+  COMMITTER
+}

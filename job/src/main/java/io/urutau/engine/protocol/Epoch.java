@@ -1,0 +1,39 @@
+package io.urutau.engine.protocol;
+
+import java.util.List;
+import io.urutau.plan.Route;
+import java.io.Serializable;
+import io.urutau.source.SourceTable;
+import io.urutau.sink.StoredTable;
+import io.urutau.state.TableState;
+
+/**
+ * One reading of the destination's positions, and the work that follows from it. Elsewhere a table
+ * is its index in {@code tables}.
+ *
+ * @param number grows with each epoch of a job
+ * @param author unique to this epoch among all runs
+ * @param from the token of the position where the log resumes
+ */
+public record Epoch(long number, String author, String from, List<Table> tables)
+    implements Serializable {
+
+  /**
+   * A table as the epoch found it.
+   *
+   * @param from the token of the position through which the table is complete
+   */
+  public record Table(Route route, StoredTable stored, String from) implements Serializable {
+    public TableState state() {
+      return stored.state();
+    }
+
+    public SourceTable source() {
+      return state().followed().source();
+    }
+
+    public boolean copying() {
+      return state().copy() != null;
+    }
+  }
+}

@@ -1,0 +1,50 @@
+package io.urutau.engine.protocol;
+
+import io.urutau.source.ChunkPlan;
+import io.urutau.plan.Route;
+import io.urutau.row.RowBatch;
+import java.io.Serializable;
+import io.urutau.state.StoredPosition;
+import io.urutau.state.TableState;
+
+/** What flows from the readers through the writers to the committers. */
+public sealed interface Message extends Serializable {
+  long epoch();
+
+  int table();
+
+  /** Which of the table's writers it is for or from. */
+  default int writer() {
+    return 0;
+  }
+
+  /** Tells a writer of a table, before its first rows. */
+  record Assign(long epoch, int table, int writer, Route route, TableState state)
+      implements Message {}
+
+  /**
+   * Changes in log order. An append table's are its new rows. A keyed table's are pairs of rows: the
+   * key, then the new row or, for a delete, a row of no fields.
+   */
+  record Changes(long epoch, int table, int writer, RowBatch rows) implements Message {}
+
+  /**
+   * A place between two transactions. Each writer of the table passes it on after its files.
+   *
+   * @param publish whether the table's copy is complete here
+   */
+  record Cut(
+      long epoch, int table, int writer, long number, StoredPosition position, boolean publish)
+      implements Message {}
+
+  /** A writer's files and the keys that they replace. They belong to its next cut. */
+  record Written(long epoch, int table, int writer, ByteString files, RowBatch keys)
+      implements Message {}
+
+  /** A reader's files for one chunk of a copy. */
+  record Chunk(long epoch, int table, ChunkPlan plan, int chunk, long rows, ByteString files)
+      implements Message {}
+
+  /** A writer's failure, on its way to the coordinator. */
+  record WriterFailed(long epoch, int table, Report.Failed report) implements Message {}
+}

@@ -1,0 +1,54 @@
+package io.urutau.engine.protocol;
+
+import java.time.Instant;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
+import java.io.Serializable;
+import io.urutau.sink.StoredTable;
+import io.urutau.event.UrutauException;
+
+/** From a reader or a committer to the coordinator. */
+public sealed interface Report extends Serializable {
+  long epoch();
+
+  /** A committer will accept this epoch's messages. */
+  record Opened(long epoch) implements Report {}
+
+  /**
+   * The log reader has sent a cut to the writers of the tables that changed.
+   *
+   * @param asOf the source's time at that position
+   */
+  record CutMade(
+      long epoch, long cut, String position, Instant asOf, List<Integer> tables, boolean last)
+      implements Report {}
+
+  /**
+   * A table's commit.
+   *
+   * @param cut the last one that it holds, or 0 if it has only chunks
+   */
+  record Committed(long epoch, int table, long cut, StoredTable stored) implements Report {}
+
+  /** More rows of a table's copy have been read. */
+  record RowsCopied(long epoch, int table, long rows, long estimatedRows) implements Report {}
+
+  /** A reader is done with a {@link Order.ReadChunk} or a {@link Order.CopyExactly}. */
+  record CopyRead(long epoch, int table) implements Report {}
+
+  /**
+   * The epoch cannot go on.
+   *
+   * @param table whose copy was being read, or null
+   */
+  record Failed(long epoch, @Nullable Integer table, UrutauException error) implements Report {
+    private static final Logger LOG = LoggerFactory.getLogger(Failed.class);
+
+    public static Failed of(long epoch, @Nullable Integer table, UrutauException error) {
+      LOG.debug("epoch {} failed", epoch, error);
+      return new Failed(epoch, table, error.withoutCause());
+    }
+  }
+}

@@ -1,0 +1,21 @@
+package io.urutau.engine.protocol;
+
+import org.jspecify.annotations.Nullable;
+import io.urutau.event.UrutauException;
+
+/** A worker's way to say how it fares. Any thread may use it. */
+public interface Uplink {
+  void report(Report report);
+
+  /** Fails the worker's task, so that Flink restarts the job. */
+  void crash(Throwable failure);
+
+  /** A coded failure is the coordinator's to judge; any other one is a crash. */
+  default void fail(long epoch, @Nullable Integer copiedTable, Throwable failure) {
+    if (failure instanceof UrutauException coded) {
+      report(Report.Failed.of(epoch, copiedTable, coded));
+    } else {
+      crash(failure);
+    }
+  }
+}

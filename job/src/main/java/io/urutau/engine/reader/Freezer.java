@@ -1,0 +1,78 @@
+package io.urutau.engine.reader;
+
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.ArrayDeque;
+import java.util.concurrent.BlockingQueue;
+import java.util.Collections;
+import java.util.Deque;
+import java.time.Duration;
+import io.urutau.engine.EngineCodes;
+import io.urutau.source.ExactCopy;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Optional;
+import io.urutau.engine.protocol.Order;
+import io.urutau.source.Source;
+import io.urutau.source.SourceTable;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Freezes append tables for their copy. The log must stand still meanwhile, so that it does not pass
+ * the frozen position unknowingly; an attempt is therefore brief, and the log flows between them.
+ */
+final class Freezer {
+  private static final Logger LOG = LoggerFactory.getLogger(Freezer.class);
+  private static final Duration FIRST_PATIENCE = Duration.ofSeconds(2);
+  private static final Duration MAX_PATIENCE = Duration.ofMinutes(2);
+  private static final int FLOWING_PER_WAITING = 2;
+
+  private final Shift shift;
+  private final Source source;
+  private final Deque<Order.CopyExactly> waiting = new ArrayDeque<>();
+  private Duration patience = FIRST_PATIENCE;
+  private long nextAttemptNanos = System.nanoTime();
+
+  record Frozen(int table, ExactCopy copy) {}
+
+  Freezer(Shift shift, Source source) {
+    this.shift = shift;
+    this.source = source;
+  }
+
+  void add(Order.CopyExactly order) {
+    waiting.add(order);
+  }
+
+  /** Makes an attempt if one is due. Only between transactions. */
+  Optional<Frozen> tryNext(Runnable whileWaiting) throws InterruptedException {
+    Order.CopyExactly order = waiting.peek();
+    if (order == null || System.nanoTime() - nextAttemptNanos < 0) {
+      return Optional.empty();
+    }
+    SourceTable table = shift.epoch().tables().get(order.table()).source();
+    Duration limit = patience;
+    BlockingQueue<Optional<ExactCopy>> result = new ArrayBlockingQueue<>(1);
+    shift.spawn(
+        order.table(),
+        () -> {
+          Optional<ExactCopy> copy = source.openExactCopy(table, order.sizing(), limit);
+          copy.ifPresent(frozen -> frozen.readers().forEach(shift::hold));
+          result.add(copy);
+        });
+    Optional<ExactCopy> copy = result.poll(100, TimeUnit.MILLISECONDS);
+    for (; copy == null; copy = result.poll(100, TimeUnit.MILLISECONDS)) {
+      shift.throwIfEnded();
+      whileWaiting.run();
+    }
+    if (copy.isEmpty()) {
+      LOG.warn(EngineCodes.WAITING_FOR_TRANSACTIONS.line(table.name()));
+      nextAttemptNanos = System.nanoTime() + FLOWING_PER_WAITING * patience.toNanos();
+      patience = Collections.min(List.of(patience.multipliedBy(2), MAX_PATIENCE));
+      return Optional.empty();
+    }
+    waiting.remove();
+    patience = FIRST_PATIENCE;
+    return Optional.of(new Frozen(order.table(), copy.get()));
+  }
+}

@@ -1,0 +1,183 @@
+package io.urutau.engine.reader;
+
+import java.util.ArrayList;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CountDownLatch;
+import java.time.Duration;
+import io.urutau.engine.protocol.Epoch;
+import io.urutau.source.ExactCopy;
+import io.urutau.source.FollowedTable;
+import java.util.HashSet;
+import java.time.Instant;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.List;
+import io.urutau.source.LogReader;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Optional;
+import io.urutau.engine.protocol.Order;
+import io.urutau.source.Position;
+import io.urutau.engine.protocol.Report;
+import java.util.Set;
+import io.urutau.source.Source;
+import java.util.concurrent.TimeUnit;
+
+/** The thread that reads the log for one epoch, and decides where to cut it. */
+final class LogPump {
+  private static final Logger LOG = LoggerFactory.getLogger(LogPump.class);
+
+  /** Past this many uncommitted cuts the log waits, which bounds what an outage piles up. */
+  private static final int MAX_UNSETTLED_CUTS = 64;
+
+  private static final long ERRAND_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+  private static final long KEEP_ALIVE_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final Duration CLOSE_PATIENCE = Duration.ofSeconds(3);
+
+  private final Shift shift;
+  private final Source source;
+  private final Freezer freezer;
+  private final ChunkCopier copier;
+  private final long intervalNanos;
+  private final BlockingQueue<Order.ToLog> orders = new LinkedBlockingQueue<>();
+  private final List<Goal> goals = new ArrayList<>();
+  private final CountDownLatch done = new CountDownLatch(1);
+  private long cuts;
+  private long settled;
+  private long lastCutNanos;
+  private long lastKeepAliveNanos;
+  private boolean lastCutWanted;
+  private boolean lastCutMade;
+
+  private record Goal(Position position, List<Integer> publish) {}
+
+  LogPump(Shift shift, Source source, ChunkCopier copier, Duration commitInterval) {
+    this.shift = shift;
+    this.source = source;
+    this.copier = copier;
+    this.freezer = new Freezer(shift, source);
+    this.intervalNanos = commitInterval.toNanos();
+  }
+
+  void start() {
+    shift.spawn(
+        null,
+        () -> {
+          try {
+            run();
+          } finally {
+            done.countDown();
+          }
+        });
+  }
+
+  void obey(Order.ToLog order) {
+    orders.add(order);
+  }
+
+  /** After the shift's end, gives the thread a moment to confirm and let go of the log. */
+  void awaitEnd() {
+    try {
+      if (!done.await(CLOSE_PATIENCE.toMillis(), TimeUnit.MILLISECONDS)) {
+        LOG.debug("the log reader of epoch {} is still closing", shift.number());
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void run() throws InterruptedException {
+    Epoch epoch = shift.epoch();
+    List<FollowedTable> followed =
+        epoch.tables().stream()
+            .map(table -> new FollowedTable(table.source(), source.parse(table.from())))
+            .toList();
+    try (LogReader log = source.openLog(source.parse(epoch.from()), followed)) {
+      ChangeRouter router =
+          new ChangeRouter(epoch, followed, message -> shift.send(message, () -> keepAlive(log)));
+      try {
+        pump(log, router);
+      } catch (CancellationException e) {
+        LOG.debug("epoch {} ended while the log waited", epoch.number());
+      }
+      takeOrders(log);
+    }
+  }
+
+  private void pump(LogReader log, ChangeRouter router) throws InterruptedException {
+    lastCutNanos = System.nanoTime();
+    long lastErrandNanos = lastCutNanos;
+    while (!shift.ended()) {
+      if (lastCutMade || cuts - settled >= MAX_UNSETTLED_CUTS) {
+        TimeUnit.NANOSECONDS.sleep(ERRAND_NANOS);
+        takeOrders(log);
+        keepAlive(log);
+        continue;
+      }
+      boolean idle = !log.read(router);
+      if (!log.inTransaction() && (idle || System.nanoTime() - lastErrandNanos >= ERRAND_NANOS)) {
+        takeOrders(log);
+        freeze(log, router);
+        cutIfDue(log, router, idle);
+        lastErrandNanos = System.nanoTime();
+      }
+    }
+  }
+
+  private void takeOrders(LogReader log) {
+    for (Order.ToLog order = orders.poll(); order != null; order = orders.poll()) {
+      if (order instanceof Order.CutAt cutAt) {
+        goals.add(new Goal(source.parse(cutAt.position()), cutAt.publish()));
+      } else if (order instanceof Order.Settled news) {
+        settled = news.cut();
+      } else if (order instanceof Order.Confirm confirm) {
+        log.confirm(source.parse(confirm.position()));
+      } else if (order instanceof Order.CopyExactly copy) {
+        freezer.add(copy);
+      } else if (order instanceof Order.LastCut) {
+        lastCutWanted = true;
+      }
+    }
+  }
+
+  private void freeze(LogReader log, ChangeRouter router) throws InterruptedException {
+    Optional<Freezer.Frozen> frozen = freezer.tryNext(() -> keepAlive(log));
+    if (frozen.isPresent()) {
+      int table = frozen.get().table();
+      ExactCopy copy = frozen.get().copy();
+      log.skipThrough(table, copy.position());
+      router.unmute(table, copy.position());
+      copier.copy(table, copy);
+    }
+  }
+
+  private void cutIfDue(LogReader log, ChangeRouter router, boolean idle) {
+    long now = System.nanoTime();
+    boolean due = lastCutWanted || now - lastCutNanos >= intervalNanos;
+    if (!due && goals.isEmpty()) {
+      return;
+    }
+    Position position = log.position();
+    List<Goal> reached = goals.stream().filter(goal -> position.covers(goal.position())).toList();
+    if (!due && reached.isEmpty()) {
+      return;
+    }
+    log.checkUnlogged(router);
+    goals.removeAll(reached);
+    Set<Integer> publish = new HashSet<>();
+    reached.forEach(goal -> publish.addAll(goal.publish()));
+    List<Integer> tables = router.cut(++cuts, position, publish);
+    Instant asOf = idle ? Instant.now() : log.commitTime().orElseGet(Instant::now);
+    shift.report(
+        new Report.CutMade(shift.number(), cuts, position.token(), asOf, tables, lastCutWanted));
+    lastCutNanos = now;
+    lastCutMade = lastCutWanted;
+  }
+
+  private void keepAlive(LogReader log) {
+    if (System.nanoTime() - lastKeepAliveNanos >= KEEP_ALIVE_NANOS) {
+      lastKeepAliveNanos = System.nanoTime();
+      log.keepAlive();
+    }
+  }
+}

@@ -1,0 +1,53 @@
+package io.urutau.engine.writer;
+
+import java.util.ArrayList;
+import io.urutau.engine.protocol.ByteString;
+import java.util.List;
+import io.urutau.engine.protocol.Message;
+import io.urutau.row.RowBatch;
+import io.urutau.sink.Sink;
+import io.urutau.sink.TableWriter;
+
+/** The changes that one of a table's writers has not written yet. */
+final class ChangeBuffer {
+  private final Message.Assign assignment;
+  private final List<RowBatch> batches = new ArrayList<>();
+  private long bytes;
+
+  ChangeBuffer(Message.Assign assignment) {
+    this.assignment = assignment;
+  }
+
+  void add(RowBatch batch) {
+    batches.add(batch);
+    bytes += batch.array().length;
+  }
+
+  long bytes() {
+    return bytes;
+  }
+
+  /** Writes the changes as one segment, and forgets them. */
+  Message.Written drainTo(Sink sink) {
+    RowBatch keys = new RowBatch();
+    try (TableWriter writer = sink.openWriter(assignment.route(), assignment.state())) {
+      if (assignment.route().keyed()) {
+        new KeyFold(batches)
+            .forEachLatest(
+                (key, row) -> {
+                  keys.add(key);
+                  if (row.fields() > 0) {
+                    writer.write(row);
+                  }
+                });
+      } else {
+        batches.forEach(batch -> batch.forEach(writer::write));
+      }
+      ByteString files = new ByteString(writer.finish());
+      batches.clear();
+      bytes = 0;
+      return new Message.Written(
+          assignment.epoch(), assignment.table(), assignment.writer(), files, keys);
+    }
+  }
+}

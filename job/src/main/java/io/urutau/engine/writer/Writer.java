@@ -1,0 +1,97 @@
+package io.urutau.engine.writer;
+
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.function.Consumer;
+import java.util.HashMap;
+import java.util.Map;
+import io.urutau.engine.protocol.Message;
+import java.util.Objects;
+import io.urutau.engine.protocol.Report;
+import io.urutau.sink.Sink;
+import io.urutau.event.UrutauException;
+
+/**
+ * One writer task, for any number of tables. It holds changes until their cut, or until memory is
+ * short: then they are written early, and still committed only with the cut.
+ */
+public final class Writer implements AutoCloseable {
+  /** Also bounds the keys of a segment, which the committer holds in memory one at a time. */
+  private static final long MAX_SEGMENT_BYTES = 64L << 20;
+
+  private final Sink sink;
+  private final long budgetBytes;
+  private final Consumer<Message> out;
+  private final Map<Lane, ChangeBuffer> buffers = new HashMap<>();
+  private long epoch;
+  private boolean failed;
+  private long heldBytes;
+
+  private record Lane(int table, int writer) {}
+
+  public Writer(Sink sink, long budgetBytes, Consumer<Message> out) {
+    this.sink = sink;
+    this.budgetBytes = budgetBytes;
+    this.out = out;
+  }
+
+  public void accept(Message message) {
+    if (message.epoch() > epoch) {
+      epoch = message.epoch();
+      failed = false;
+      dropAll();
+    }
+    if (message.epoch() < epoch || failed) {
+      return;
+    }
+    try {
+      process(message);
+    } catch (UrutauException e) {
+      failed = true;
+      dropAll();
+      out.accept(new Message.WriterFailed(epoch, message.table(), Report.Failed.of(epoch, null, e)));
+    }
+  }
+
+  private void process(Message message) {
+    if (message instanceof Message.Assign assign) {
+      buffers.put(new Lane(assign.table(), assign.writer()), new ChangeBuffer(assign));
+    } else if (message instanceof Message.Changes changes) {
+      ChangeBuffer buffer = bufferFor(message);
+      buffer.add(changes.rows());
+      heldBytes += changes.rows().array().length;
+      if (buffer.bytes() >= MAX_SEGMENT_BYTES) {
+        write(buffer);
+      }
+      while (heldBytes > budgetBytes) {
+        write(Collections.max(buffers.values(), Comparator.comparingLong(ChangeBuffer::bytes)));
+      }
+    } else if (message instanceof Message.Cut) {
+      write(bufferFor(message));
+      out.accept(message);
+    } else {
+      out.accept(message);
+    }
+  }
+
+  private ChangeBuffer bufferFor(Message message) {
+    return Objects.requireNonNull(buffers.get(new Lane(message.table(), message.writer())));
+  }
+
+  private void write(ChangeBuffer buffer) {
+    if (buffer.bytes() > 0) {
+      heldBytes -= buffer.bytes();
+      out.accept(buffer.drainTo(sink));
+    }
+  }
+
+  private void dropAll() {
+    buffers.clear();
+    heldBytes = 0;
+  }
+
+  @Override
+  public void close() {
+    sink.close();
+  }
+}

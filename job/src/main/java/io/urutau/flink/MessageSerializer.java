@@ -1,0 +1,126 @@
+package io.urutau.flink;
+
+import io.urutau.engine.protocol.ByteString;
+import java.io.IOException;
+import io.urutau.engine.protocol.Message;
+import io.urutau.row.RowBatch;
+import org.apache.flink.api.common.typeutils.SimpleTypeSerializerSnapshot;
+import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
+import org.apache.flink.api.common.typeutils.base.TypeSerializerSingleton;
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputView;
+import org.apache.flink.util.InstantiationUtil;
+
+/**
+ * Sends batches as the bytes that they are, and the few other messages by Java serialization. The
+ * form is never stored, so it has no version.
+ */
+public final class MessageSerializer extends TypeSerializerSingleton<Message> {
+  private static final long serialVersionUID = 1L;
+  private static final byte CHANGES = 0;
+  private static final byte WRITTEN = 1;
+  private static final byte OTHER = 2;
+
+  @Override
+  public void serialize(Message message, DataOutputView out) throws IOException {
+    if (message instanceof Message.Changes changes) {
+      out.writeByte(CHANGES);
+      writeBatch(message, changes.rows(), out);
+    } else if (message instanceof Message.Written written) {
+      out.writeByte(WRITTEN);
+      writeBatch(message, written.keys(), out);
+      writeBytes(written.files().bytes(), written.files().bytes().length, out);
+    } else {
+      byte[] bytes = InstantiationUtil.serializeObject(message);
+      out.writeByte(OTHER);
+      writeBytes(bytes, bytes.length, out);
+    }
+  }
+
+  @Override
+  public Message deserialize(DataInputView in) throws IOException {
+    byte kind = in.readByte();
+    if (kind == OTHER) {
+      try {
+        return InstantiationUtil.deserializeObject(readBytes(in), Message.class.getClassLoader());
+      } catch (ClassNotFoundException e) {
+        throw new IOException(e);
+      }
+    }
+    long epoch = in.readLong();
+    int table = in.readInt();
+    int writer = in.readInt();
+    int rows = in.readInt();
+    RowBatch batch = new RowBatch(readBytes(in), rows);
+    return kind == CHANGES
+        ? new Message.Changes(epoch, table, writer, batch)
+        : new Message.Written(epoch, table, writer, new ByteString(readBytes(in)), batch);
+  }
+
+  @Override
+  public Message deserialize(Message reuse, DataInputView in) throws IOException {
+    return deserialize(in);
+  }
+
+  @Override
+  public void copy(DataInputView in, DataOutputView out) throws IOException {
+    serialize(deserialize(in), out);
+  }
+
+  @Override
+  public Message copy(Message message) {
+    return message;
+  }
+
+  @Override
+  public Message copy(Message message, Message reuse) {
+    return message;
+  }
+
+  @Override
+  public boolean isImmutableType() {
+    return true;
+  }
+
+  @Override
+  public Message createInstance() {
+    return new Message.Changes(0, 0, 0, new RowBatch());
+  }
+
+  @Override
+  public int getLength() {
+    return -1;
+  }
+
+  @Override
+  public TypeSerializerSnapshot<Message> snapshotConfiguration() {
+    return new Snapshot();
+  }
+
+  private static void writeBatch(Message message, RowBatch batch, DataOutputView out)
+      throws IOException {
+    out.writeLong(message.epoch());
+    out.writeInt(message.table());
+    out.writeInt(message.writer());
+    out.writeInt(batch.rows());
+    writeBytes(batch.array(), batch.length(), out);
+  }
+
+  private static void writeBytes(byte[] bytes, int length, DataOutputView out) throws IOException {
+    out.writeInt(length);
+    out.write(bytes, 0, length);
+  }
+
+  private static byte[] readBytes(DataInputView in) throws IOException {
+    byte[] bytes = new byte[in.readInt()];
+    in.readFully(bytes);
+    return bytes;
+  }
+
+  /** Required by Flink, though no message is ever kept in its state. */
+  public static final class Snapshot extends SimpleTypeSerializerSnapshot<Message> {
+    public Snapshot() {
+      super(MessageSerializer::new);
+    }
+  }
+}

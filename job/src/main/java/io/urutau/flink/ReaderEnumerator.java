@@ -1,0 +1,78 @@
+package io.urutau.flink;
+
+import java.util.concurrent.ConcurrentHashMap;
+import io.urutau.engine.coordinator.Coordinator;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import io.urutau.engine.protocol.Order;
+import io.urutau.engine.coordinator.Role;
+import io.urutau.engine.Run;
+import java.util.UUID;
+import io.urutau.flink.ReaderSource.Nothing;
+import org.apache.flink.api.connector.source.SourceEvent;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+
+/** Connects the readers with the coordinator. */
+final class ReaderEnumerator implements SplitEnumerator<Nothing, Nothing> {
+  private final Run run;
+  private final SplitEnumeratorContext<Nothing> context;
+  private final Coordinator coordinator;
+
+  /** Each reader's present start, so that an order for an earlier one is dropped. */
+  private final Map<Integer, UUID> starts = new ConcurrentHashMap<>();
+
+  ReaderEnumerator(Run run, SplitEnumeratorContext<Nothing> context) {
+    this.run = run;
+    this.context = context;
+    this.coordinator = Coordinators.acquire(run);
+  }
+
+  @Override
+  public void start() {}
+
+  @Override
+  public void addReader(int reader) {
+    UUID start = UUID.randomUUID();
+    starts.put(reader, start);
+    coordinator.arrived(
+        Role.READER,
+        reader,
+        context.currentParallelism(),
+        order -> context.runInCoordinatorThread(() -> send(reader, start, order)));
+  }
+
+  /** Flink calls this for every reader that it resets. */
+  @Override
+  public void addSplitsBack(List<Nothing> splits, int reader) {
+    starts.remove(reader);
+    coordinator.lost(Role.READER, reader);
+  }
+
+  @Override
+  public void handleSourceEvent(int reader, SourceEvent event) {
+    coordinator.hear(reader, Envelope.report(event));
+  }
+
+  @Override
+  public void handleSplitRequest(int reader, @Nullable String host) {}
+
+  @Override
+  public Nothing snapshotState(long checkpoint) {
+    return new Nothing();
+  }
+
+  @Override
+  public void close() {
+    starts.clear();
+    coordinator.lostAll(Role.READER);
+    Coordinators.release(run);
+  }
+
+  private void send(int reader, UUID start, Order order) {
+    if (start.equals(starts.get(reader)) && context.registeredReaders().containsKey(reader)) {
+      context.sendEventToSourceReader(reader, new Envelope(order));
+    }
+  }
+}
