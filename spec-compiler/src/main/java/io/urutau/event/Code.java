@@ -20,7 +20,9 @@ public record Code(int number, Outcome outcome, String message, String fix)
   public enum Outcome {
     /** Goes on. */
     WARN,
-    /** Waits and tries again: the condition can pass by itself. Fails a command that is starting. */
+    /**
+     * Waits and tries again: the condition can pass by itself. Fails a command that is starting.
+     */
     RETRY,
     /** Ends without a restart. */
     STOP
@@ -57,7 +59,8 @@ public record Code(int number, Outcome outcome, String message, String fix)
     String text =
         FIELD
             .matcher(template)
-            .replaceAll(field -> Matcher.quoteReplacement("" + values[fields.indexOf(field.group(1))]));
+            .replaceAll(
+                field -> Matcher.quoteReplacement("" + values[fields.indexOf(field.group(1))]));
     return "code=" + id() + " " + text.replaceAll("\\s*\\R\\s*", " ");
   }
 }

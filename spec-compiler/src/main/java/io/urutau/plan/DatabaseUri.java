@@ -71,7 +71,8 @@ public record DatabaseUri(
       throw new IllegalArgumentException(
           "needs one host, host:port or [IPv6 address]:port after the @");
     }
-    int port = address.group("port") == null ? defaultPort : Integer.parseInt(address.group("port"));
+    int port =
+        address.group("port") == null ? defaultPort : Integer.parseInt(address.group("port"));
     if (port < 1 || port > 65535) {
       throw new IllegalArgumentException("needs a port from 1 to 65535");
     }

@@ -1,0 +1,88 @@
+package io.urutau.spec;
+
+import io.urutau.plan.PartitionField;
+import io.urutau.plan.PartitionField.Transform;
+import io.urutau.spec.model.ListType;
+import io.urutau.spec.model.Place;
+import io.urutau.spec.model.ScalarType;
+import io.urutau.spec.model.ValueType;
+import io.urutau.spec.yaml.Node;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The value of {@code partitionBy}: a list of transforms that Iceberg can hold together. */
+final class PartitioningType implements ValueType<List<PartitionField>> {
+  private static final Pattern CALL =
+      Pattern.compile(
+          "(?i)(identity|year|month|day|hour|bucket|truncate) *\\( *(?:([0-9]{1,9}) *,)?"
+              + "([^()]+| *\".+\" *)\\)");
+  private static final Pattern CUT_AT_COMMA = Pattern.compile("[A-Za-z]+ *\\([^(),]*");
+  private static final ListType<PartitionField> FIELDS =
+      new ListType<>(
+          new ScalarType<>(
+              "identity(c), year(c), month(c), day(c), hour(c), bucket(N, c) or truncate(N, c),"
+                  + " for a column c and an N of 1 or more",
+              PartitioningType::parse));
+
+  @Override
+  public String description() {
+    return FIELDS.description();
+  }
+
+  @Override
+  public Optional<List<PartitionField>> read(Node node, Place place) {
+    Optional<List<PartitionField>> fields = FIELDS.read(rejoin(node), place);
+    Map<String, PartitionField> seen = new HashMap<>();
+    for (PartitionField field : fields.orElse(List.of())) {
+      String kind =
+          switch (field.transform()) {
+            case YEAR, MONTH, DAY, HOUR -> "time";
+            case IDENTITY, BUCKET, TRUNCATE -> field.transform().name();
+          };
+      PartitionField earlier = seen.putIfAbsent(kind + " " + field.column(), field);
+      if (earlier != null) {
+        place.refuse(field + " cannot stand beside " + earlier + "; keep one");
+      }
+    }
+    return fields;
+  }
+
+  /** To YAML, {@code [bucket(16, id)]} is the two items {@code bucket(16} and {@code id)}. */
+  private static Node rejoin(Node node) {
+    if (!(node instanceof Node.Sequence sequence)) {
+      return node;
+    }
+    List<Node> items = new ArrayList<>();
+    for (Node item : sequence.items()) {
+      int last = items.size() - 1;
+      if (last >= 0
+          && items.get(last) instanceof Node.Scalar head
+          && CUT_AT_COMMA.matcher(head.text()).matches()
+          && item instanceof Node.Scalar tail) {
+        items.set(last, new Node.Scalar(head.line(), head.text() + ", " + tail.text()));
+      } else {
+        items.add(item);
+      }
+    }
+    return new Node.Sequence(sequence.line(), items);
+  }
+
+  private static Optional<PartitionField> parse(String text) {
+    Matcher call = CALL.matcher(text.strip());
+    if (!call.matches()) {
+      return Optional.empty();
+    }
+    Transform transform = Transform.valueOf(call.group(1).toUpperCase(Locale.ROOT));
+    int argument = call.group(2) == null ? 0 : Integer.parseInt(call.group(2));
+    boolean fits = transform.takesArgument() ? argument > 0 : call.group(2) == null;
+    return TableNames.single(call.group(3))
+        .filter(column -> fits)
+        .map(column -> new PartitionField(transform, argument, column));
+  }
+}

@@ -1,0 +1,39 @@
+package io.urutau.spec.model;
+
+import io.urutau.spec.yaml.Node;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * The name of a registered driver.
+ *
+ * @param role what the driver is called in messages, such as "source kind"
+ * @param unsupported drivers of the format that this version does not bring
+ */
+public record DriverType(String role, Set<String> unsupported) implements ValueType<String> {
+  @Override
+  public String description() {
+    return "a " + role;
+  }
+
+  @Override
+  public Optional<String> read(Node node, Place place) {
+    if (!(node instanceof Node.Scalar scalar)) {
+      return place.mismatch(this, node);
+    }
+    String name = Scalars.folded(scalar.text());
+    List<String> registered = place.reading().registered(this);
+    Optional<String> match = registered.stream().filter(name::equalsIgnoreCase).findFirst();
+    if (match.isPresent()) {
+      return match;
+    }
+    String known = " (registered: [" + String.join(" ", registered) + "])";
+    if (unsupported.contains(name)) {
+      return place.refuse("this version does not support " + name + known);
+    }
+    String shown = Words.isPlain(name) ? " \"" + scalar.text().strip() + "\"" : "";
+    place.report("driver: unknown " + role + shown + known);
+    return Optional.empty();
+  }
+}

@@ -1,0 +1,26 @@
+package io.urutau.spec.model;
+
+import io.urutau.spec.yaml.Node;
+import java.util.Optional;
+import java.util.function.Function;
+
+/**
+ * A type whose values are single pieces of text.
+ *
+ * @param parser gives nothing for text that does not fit the description, or throws an {@link
+ *     IllegalArgumentException} whose message says more and quotes nothing that may be a secret
+ */
+public record ScalarType<T>(String description, Function<String, Optional<T>> parser)
+    implements ValueType<T> {
+  @Override
+  public Optional<T> read(Node node, Place place) {
+    if (!(node instanceof Node.Scalar scalar)) {
+      return place.mismatch(this, node);
+    }
+    try {
+      return parser.apply(scalar.text()).or(() -> place.refuse("must be " + description));
+    } catch (IllegalArgumentException refusal) {
+      return place.refuse(String.valueOf(refusal.getMessage()));
+    }
+  }
+}

@@ -1,0 +1,99 @@
+package io.urutau.spec.model;
+
+import io.urutau.spec.yaml.Node;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/** The typed values of one mapping of the spec, each of them valid by itself. */
+public final class Section {
+  private final Place place;
+  private final Node.Mapping mapping;
+  private final Map<String, Object> values = new HashMap<>();
+  private final Map<String, Place> given = new HashMap<>();
+
+  Section(Place place, Node.Mapping mapping) {
+    this.place = place;
+    this.mapping = mapping;
+  }
+
+  /** The key's value or default; nothing if it has neither, or a problem that is reported. */
+  @SuppressWarnings("unchecked") // Only read() stores values, each made by its key's type.
+  public <T> Optional<T> value(Key<T> key) {
+    return Optional.ofNullable((T) values.get(key.name()));
+  }
+
+  /** Whether the user gave the key a value, be it a bad one. */
+  public boolean has(Key<?> key) {
+    return given.containsKey(key.name());
+  }
+
+  /** Where a problem with the key is reported, whether or not it is given. */
+  public Place at(Key<?> key) {
+    return given.getOrDefault(key.name(), place.child(key.name()));
+  }
+
+  /** Where a problem with one entry of a {@link MapType} is reported. */
+  public Place at(Key<?> key, String entryName) {
+    return Optional.ofNullable(mapping.entries().get(key.name()))
+        .map(
+            entry ->
+                entry.value() instanceof Node.Mapping map ? map.entries().get(entryName) : null)
+        .map(at(key)::entry)
+        .orElse(at(key));
+  }
+
+  public String path() {
+    return place.path();
+  }
+
+  void read(Key<?> key) {
+    Node.Entry entry = mapping.entries().get(key.name());
+    Place at = entry == null ? place.child(key.name()) : place.entry(entry);
+    Node node = entry == null ? new Node.Empty(at.line()) : at.expand(entry.value());
+    boolean empty =
+        node instanceof Node.Empty || (node instanceof Node.Scalar text && text.text().isEmpty());
+    Key.Condition condition = key.condition();
+    if (condition != null && place.reading().rulesOut(condition)) {
+      if (!empty) {
+        at.refuse("has no effect unless " + place.reading().describe(condition) + "; remove it");
+      }
+    } else if (!empty || (entry != null && key.type() instanceof Unsupported)) {
+      given.put(key.name(), at);
+      store(key, node, at);
+    } else {
+      fill(key, at);
+    }
+  }
+
+  private void fill(Key<?> key, Place at) {
+    String variable = key.variable();
+    String text = variable == null ? "" : place.reading().variable(variable).orElse("");
+    if (variable != null && !text.isEmpty()) {
+      given.put(key.name(), at.from(variable));
+      store(key, new Node.Scalar(at.line(), text), at.from(variable));
+    } else if (key.defaultValue() != null) {
+      store(key, new Node.Scalar(at.line(), key.defaultValue()), at);
+    } else if (key.isRequired()) {
+      requireAt(key, at);
+    } else if (key.type() instanceof Shape) {
+      store(key, Shape.omitted(at.line()), at);
+    }
+  }
+
+  private void requireAt(Key<?> key, Place at) {
+    Key.Condition condition = key.condition();
+    if (condition == null) {
+      String variable = key.variable() == null ? "" : ", here or in " + key.variable();
+      at.refuse("required: " + key.description() + variable);
+    } else if (place.reading().selected(condition.selector()).isPresent()) {
+      at.refuse("required when " + place.reading().describe(condition));
+    }
+  }
+
+  private void store(Key<?> key, Node node, Place at) {
+    Optional<?> value = key.type().read(node, at);
+    value.ifPresent(read -> values.put(key.name(), read));
+    place.reading().remember(key, at.path(), value);
+  }
+}

@@ -1,0 +1,57 @@
+package io.urutau.spec.model;
+
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
+
+/** Chooses the words that a problem names. */
+public final class Words {
+  private static final Pattern PLAIN = Pattern.compile("[\\p{L}_<][\\p{L}0-9_.+<-]{0,79}");
+
+  private Words() {}
+
+  /** Whether a user's word may be repeated: it looks like a name, not like part of a URI. */
+  public static boolean isPlain(String word) {
+    return PLAIN.matcher(word).matches();
+  }
+
+  /** The known word that is fewest edits away, whatever the case, dashes and underscores. */
+  public static String nearest(String word, Collection<String> known) {
+    return known.stream()
+        .min(Comparator.comparingInt(other -> distance(word, other)))
+        .orElseThrow();
+  }
+
+  /** Whether one word is a likely misspelling of the other. */
+  static boolean areClose(String word, String other) {
+    return distance(word, other) <= Math.min(2, other.length() / 3);
+  }
+
+  /** {@code a, b or c}. */
+  static String either(List<String> words) {
+    int last = words.size() - 1;
+    return (last == 0 ? "" : String.join(", ", words.subList(0, last)) + " or ") + words.get(last);
+  }
+
+  private static int distance(String word, String other) {
+    String left = word.toLowerCase(Locale.ROOT).replaceAll("[_-]", "");
+    String right = other.toLowerCase(Locale.ROOT).replaceAll("[_-]", "");
+    int[][] edits = new int[left.length() + 1][right.length() + 1];
+    for (int i = 0; i <= left.length(); i++) {
+      for (int j = 0; j <= right.length(); j++) {
+        if (i == 0 || j == 0) {
+          edits[i][j] = i + j;
+        } else {
+          int replace = edits[i - 1][j - 1] + (left.charAt(i - 1) == right.charAt(j - 1) ? 0 : 1);
+          edits[i][j] = Math.min(replace, Math.min(edits[i - 1][j], edits[i][j - 1]) + 1);
+        }
+      }
+    }
+    int distance = edits[left.length()][right.length()];
+    // "slot" means slotName, although more edits lie between them than to other short keys.
+    boolean abbreviated = left.length() >= 4 && (right.startsWith(left) || left.startsWith(right));
+    return abbreviated ? Math.min(distance, 2) : distance;
+  }
+}

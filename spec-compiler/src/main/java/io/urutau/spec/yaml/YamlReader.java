@@ -1,0 +1,142 @@
+package io.urutau.spec.yaml;
+
+import com.fasterxml.jackson.core.JsonToken;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
+import org.yaml.snakeyaml.events.AliasEvent;
+import org.yaml.snakeyaml.events.CollectionStartEvent;
+import org.yaml.snakeyaml.events.NodeEvent;
+import org.yaml.snakeyaml.events.ScalarEvent;
+import org.yaml.snakeyaml.nodes.Tag;
+import org.yaml.snakeyaml.reader.ReaderException;
+
+/** Builds the tree of one YAML document from the parser's tokens. */
+public final class YamlReader {
+  private static final int MAX_DEPTH = 64;
+  private static final Set<String> NULLS = Set.of("", "~", "null", "Null", "NULL");
+
+  private final EventParser parser;
+  private final Map<String, Node> anchors = new HashMap<>();
+
+  private YamlReader(EventParser parser) {
+    this.parser = parser;
+  }
+
+  /** The document, which is {@link Node.Empty} if the text has none. */
+  public static Node read(String text) throws SyntaxException {
+    int line = 1;
+    try (EventParser parser = EventParser.of(text)) {
+      try {
+        return new YamlReader(parser).document();
+      } finally {
+        line = parser.line();
+      }
+    } catch (IOException error) {
+      if (error.getCause() instanceof MarkedYAMLException marked) {
+        throw SyntaxException.of(marked);
+      }
+      if (error.getCause() instanceof ReaderException unprintable) {
+        String before = text.substring(0, text.indexOf(unprintable.getCodePoint()) + 1);
+        throw new SyntaxException(
+            (int) before.lines().count(), "not valid YAML: found a control character; remove it");
+      }
+      throw new SyntaxException(
+          line, "expected a plain key; is this a template whose {{...}} was not filled in?");
+    }
+  }
+
+  private Node document() throws IOException, SyntaxException {
+    Node document = new Node.Empty(1);
+    while (parser.nextToken() != null) {
+      Node next = node(0);
+      if (document instanceof Node.Empty) {
+        document = next;
+      } else if (!(next instanceof Node.Empty)) {
+        throw new SyntaxException(
+            next.line(), "a second YAML document starts here; a file holds one pipeline");
+      }
+    }
+    return document;
+  }
+
+  private Node node(int depth) throws IOException, SyntaxException {
+    int line = parser.line();
+    if (depth > MAX_DEPTH) {
+      throw new SyntaxException(line, "nested more than " + MAX_DEPTH + " levels deep");
+    }
+    NodeEvent event = (NodeEvent) parser.event();
+    if (event instanceof AliasEvent) {
+      return anchors.getOrDefault(
+          event.getAnchor(),
+          new Node.Unusable(line, "starts with * but names no earlier anchor; put it in quotes"));
+    }
+    Node node;
+    if (event instanceof CollectionStartEvent start) {
+      node = parser.hasToken(JsonToken.START_ARRAY) ? sequence(line, depth) : mapping(line, depth);
+      if (start.getTag() != null) {
+        node = new Node.Unusable(line, "YAML tags (!name) are not supported");
+      }
+    } else {
+      node = scalar(line, (ScalarEvent) event);
+    }
+    if (event.getAnchor() != null) {
+      anchors.put(event.getAnchor(), node);
+    }
+    return node;
+  }
+
+  // An unquoted password that starts with ! or & is a tag or an anchor on nothing to YAML.
+  private static Node scalar(int line, ScalarEvent event) {
+    if (event.getTag() != null) {
+      return event.getTag().equals(Tag.STR.getValue())
+          ? new Node.Scalar(line, event.getValue())
+          : new Node.Unusable(line, "starts with !, which YAML reads as a tag; put it in quotes");
+    }
+    if (!event.isPlain() || !NULLS.contains(event.getValue())) {
+      return new Node.Scalar(line, event.getValue());
+    }
+    return event.getAnchor() == null
+        ? new Node.Empty(line)
+        : new Node.Unusable(line, "starts with &, which YAML reads as an anchor; put it in quotes");
+  }
+
+  private Node sequence(int line, int depth) throws IOException, SyntaxException {
+    List<Node> items = new ArrayList<>();
+    while (parser.nextToken() != JsonToken.END_ARRAY) {
+      items.add(node(depth + 1));
+    }
+    return new Node.Sequence(line, items);
+  }
+
+  private Node mapping(int line, int depth) throws IOException, SyntaxException {
+    Map<String, Node.Entry> entries = new LinkedHashMap<>();
+    List<Node.Entry> repeats = new ArrayList<>();
+    while (parser.nextToken() != JsonToken.END_OBJECT) {
+      int keyLine = parser.line();
+      String key = parser.currentName();
+      parser.nextToken();
+      Node.Entry entry = new Node.Entry(keyLine, key, node(depth + 1));
+      if (entries.putIfAbsent(key, entry) != null) {
+        repeats.add(entry);
+      }
+    }
+    Node.Entry merge = entries.remove("<<");
+    if (merge != null) {
+      for (Node base :
+          merge.value() instanceof Node.Sequence list ? list.items() : List.of(merge.value())) {
+        if (!(base instanceof Node.Mapping mapping)) {
+          throw new SyntaxException(merge.line(), "<< needs the alias of an earlier mapping");
+        }
+        mapping.entries().forEach(entries::putIfAbsent);
+        mapping.repeats().stream().limit(1).forEach(repeats::add);
+      }
+    }
+    return new Node.Mapping(line, entries, repeats);
+  }
+}

@@ -1,0 +1,43 @@
+package io.urutau.event;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import org.junit.jupiter.api.Test;
+
+class CodeTest {
+  private static final Code MISSING =
+      Code.stop(42, "table {table} is missing", "create {table} as {user}");
+
+  @Test
+  void fillsEachFieldWhereverItIsUsed() {
+    assertThat(MISSING.line("a.b", "ann"))
+        .isEqualTo("code=URU0042 table a.b is missing. Fix: create a.b as ann");
+  }
+
+  @Test
+  void keepsValuesAsDataOnOneLine() {
+    assertThat(MISSING.line("{user}$1\\", "a\r\n  b"))
+        .isEqualTo("code=URU0042 table {user}$1\\ is missing. Fix: create {user}$1\\ as a b");
+  }
+
+  @Test
+  void refusesTheWrongNumberOfValues() {
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> MISSING.line("a.b"))
+        .withMessage("URU0042 has the fields [table, user]");
+  }
+
+  @Test
+  void anErrorKnowsItsCodeAndWhetherItCanPass() {
+    Code down = Code.retry(7, "the server is down", "start it");
+    Exception cause = new IllegalStateException("refused");
+    UrutauException error = down.error().because(cause);
+
+    assertThat(error).hasMessage("code=URU0007 the server is down. Fix: start it").hasCause(cause);
+    assertThat(error.is(down)).isTrue();
+    assertThat(error.is(MISSING)).isFalse();
+    assertThat(error.retryable()).isTrue();
+    assertThat(MISSING.error("a.b", "ann").retryable()).isFalse();
+  }
+}

@@ -1,0 +1,214 @@
+package io.urutau.spec;
+
+import static io.urutau.spec.Specs.POSTGRES;
+import static io.urutau.spec.Specs.compile;
+import static io.urutau.spec.Specs.problems;
+import static io.urutau.spec.Specs.sink;
+import static io.urutau.spec.Specs.source;
+import static io.urutau.spec.Specs.table;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.urutau.plan.DatabaseUri;
+import io.urutau.plan.Plan;
+import io.urutau.plan.PlanPrinter;
+import io.urutau.plan.Route;
+import io.urutau.plan.Secret;
+import io.urutau.plan.SinkPlan;
+import io.urutau.plan.SourcePlan;
+import io.urutau.plan.TableName;
+import io.urutau.plan.WriteMode;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SpecCompilerTest {
+  @Test
+  void pinsEveryDefault() {
+    assertThat(compile(POSTGRES))
+        .isEqualTo(
+            new Plan(
+                "shop",
+                new SourcePlan(
+                    "postgres",
+                    new DatabaseUri("db", 5432, "shop", "ann", new Secret("hunter"), Map.of()),
+                    "shop",
+                    null,
+                    745_363_939),
+                new SinkPlan(
+                    "iceberg+rest",
+                    new Secret("http://catalog"),
+                    "lake",
+                    null,
+                    null,
+                    null,
+                    null,
+                    Map.of(),
+                    Map.of(),
+                    2,
+                    512L << 20),
+                List.of(
+                    new Route(
+                        new TableName("public", "orders"),
+                        new TableName("lake", "orders"),
+                        WriteMode.UPSERT,
+                        List.of("id"),
+                        List.of(),
+                        true,
+                        1)),
+                Duration.ofSeconds(10)));
+  }
+
+  @Test
+  void reportsEveryProblemAtOnceInTheOrderOfTheFile() {
+    String yaml =
+        """
+        pipeline: shop
+        source:
+          kind: bogus
+          uri: bogus://db
+        sink:
+          uri: http://catalog
+          namespace: lake
+          commitMode: fast
+        tables:
+          - source: public.orders
+            primaryKeys: [id]
+            createIfNotExists: maybe
+        commitInterval: 10
+        """;
+
+    assertThat(problems(yaml))
+        .containsExactly(
+            "driver: unknown source kind \"bogus\" (registered: [mysql postgres]) (line 3)",
+            "spec: sink.commitMode: has no effect unless sink.type is couchbase; remove it (line 8)",
+            "spec: tables[0].primaryKey: required when writeMode is upsert (line 10)",
+            "spec: tables[0].primaryKeys: unknown key; the nearest known key is \"primaryKey\" (line 11)",
+            "spec: tables[0].createIfNotExists: must be true or false (line 12)",
+            "spec: commitInterval: must be a duration of 1ms or more, such as 500ms, 10s, 1h30m or 7d (line 13)");
+  }
+
+  @Test
+  void namesWhatIsMissing() {
+    assertThat(problems("source: {}\nsink: {}"))
+        .containsExactly(
+            "spec: pipeline: required: the name of the pipeline (line 1)",
+            "spec: source.kind: required: the kind of database (line 1)",
+            "spec: source.uri: required: the server and the login, here or in URUTAU_SOURCE_URI (line 1)",
+            "spec: tables: required: the tables to mirror (line 1)",
+            "spec: sink.uri: required: the catalog, here or in URUTAU_SINK_URI (line 2)");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "slot_name, slotName",
+    "slot, slotName",
+    "url, uri",
+    "Kind, kind",
+    "pubilcation, publication"
+  })
+  void suggestsTheNearestKey(String typed, String meant) {
+    assertThat(problems(source(typed + ": x")))
+        .containsExactly(
+            "spec: source.%s: unknown key; the nearest known key is \"%s\" (line 6)"
+                .formatted(typed, meant));
+  }
+
+  @Test
+  void noticesAKeyAtTheWrongDepth() {
+    assertThat(problems(POSTGRES + "partitionBy: [day(at)]"))
+        .singleElement()
+        .asString()
+        .contains("check the indentation if you mean tables[].partitionBy");
+    assertThat(problems(sink("defaults.writeMode: append")))
+        .singleElement()
+        .asString()
+        .contains("\"defaults\", with the rest indented below it");
+  }
+
+  @Test
+  void refusesWhatThisVersionLacks() {
+    String yaml =
+        sink("deleteMode: equality", "evolveSchema: true")
+            + "    writeMode: append-idempotent\n    workers: {max: 4}\n    filter:\n"
+            + "  - source: shop.*\n    writeMode: append\n";
+
+    assertThat(problems(yaml))
+        .containsExactly(
+            "spec: sink.deleteMode: this version does not support equality; use positional (line 9)",
+            "spec: sink.evolveSchema: this version does not support this key; remove it (line 10)",
+            "spec: tables[0].writeMode: this version does not support append-idempotent; use upsert or append (line 14)",
+            "spec: tables[0].workers.max: this version does not support this key; remove it (line 15)",
+            "spec: tables[0].filter: this version does not support this key; remove it (line 16)",
+            "spec: tables[1].source: this version does not support wildcards; list each table (line 17)");
+  }
+
+  @Test
+  void tellsAnUnknownDriverFromAnUnsupportedOne() {
+    assertThat(problems(sink("type: delta").replace("kind: postgres", "kind: Kafka")))
+        .containsExactly(
+            "spec: source.kind: this version does not support kafka (registered: [mysql postgres]) (line 3)",
+            "driver: unknown sink type \"delta\" (registered: [iceberg+glue iceberg+jdbc iceberg+rest]) (line 9)");
+  }
+
+  @Test
+  void aPlanSurvivesSerializationAndPrintsNoSecret() throws Exception {
+    Plan plan =
+        compile(
+            sink("clientSecret: hunter", "properties: {token: hunter}")
+                .replace("db/shop", "db/shop?sslpassword=hunter")
+                .replace("//catalog", "//catalog?key=hunter"));
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (ObjectOutputStream output = new ObjectOutputStream(bytes)) {
+      output.writeObject(plan);
+    }
+
+    assertThat(new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject())
+        .isEqualTo(plan);
+    assertThat(plan + PlanPrinter.print(plan)).doesNotContain("hunter");
+  }
+
+  @Test
+  void printsTheJobGraph() {
+    String yaml =
+        table("partitionBy: [day(at), bucket(8, id)]", "workers: {number: 2}")
+            + "  - {source: public.clicks, writeMode: append, createIfNotExists: false}\n"
+            + "commitInterval: 90s";
+
+    assertThat(PlanPrinter.print(compile(yaml)))
+        .isEqualTo(
+            """
+            pipeline shop
+
+            source postgres ann@db:5432/shop
+              log reader       slot shop
+              cuts             every 1m30s, between transactions
+              chunk readers    the first copy of 2 tables
+               |
+               v
+            route public.orders -> lake.orders
+              write mode       upsert by id
+              partitioned by   day(at), bucket(8, id)
+              writers          shop-lake.orders-0
+                               shop-lake.orders-1
+              committer        commits each cut to lake.orders, created if missing
+
+            route public.clicks -> lake.clicks
+              write mode       append
+              writer           shop-lake.clicks-0
+              committer        commits each cut to lake.clicks, which must exist
+               |
+               v
+            sink iceberg+rest http://catalog
+              pipeline record  in namespace lake
+              new tables       format version 2
+              data files       Parquet, about 512Mi at most
+            """);
+  }
+}

@@ -1,0 +1,169 @@
+package io.urutau.spec;
+
+import static io.urutau.spec.Specs.POSTGRES;
+import static io.urutau.spec.Specs.compile;
+import static io.urutau.spec.Specs.problems;
+import static io.urutau.spec.Specs.sink;
+import static io.urutau.spec.Specs.table;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.urutau.plan.Route;
+import io.urutau.plan.TableName;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class TablesTest {
+  private static Route route(String yaml) {
+    return compile(yaml).routes().get(0);
+  }
+
+  @Test
+  void namesKeepTheirCaseAndMayBeQuoted() {
+    Route route = route(POSTGRES.replace("public.orders", "Sales.\"a.\"\"b*\""));
+
+    assertThat(route.source()).isEqualTo(new TableName("Sales", "a.\"b*"));
+    assertThat(route.target()).isEqualTo(new TableName("lake", "a.\"b*"));
+    assertThat(route(table("target: Año")).target()).isEqualTo(new TableName("lake", "Año"));
+    assertThat(route(table("target: '\"a.b\".c'")).target()).isEqualTo(new TableName("a.b", "c"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"orders", "a.b.c", "a.", ".b", "a..b", "a.\"b", "a.`b`", "a. b", "a.b,c"})
+  void refusesAMalformedSource(String name) {
+    assertThat(problems(POSTGRES.replace("public.orders", name)))
+        .singleElement()
+        .asString()
+        .startsWith("spec: tables[0].source: must be schema.table or database.table");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"a/b", "a\\b", "lake.\"..\"", "'\"../x\".t'"})
+  void aTargetCannotLeaveTheWarehouse(String name) {
+    assertThat(problems(table("target: " + name)))
+        .singleElement()
+        .asString()
+        .startsWith("spec: tables[0].target: becomes a folder in the warehouse");
+  }
+
+  @Test
+  void norCanADefaultTargetOrTheNamespace() {
+    assertThat(problems(POSTGRES.replace("orders", "\"../x\"")))
+        .containsExactly(
+            "spec: tables[0].target: required, since the source's name cannot be a folder in the warehouse (line 10)");
+    assertThat(problems(POSTGRES.replace("lake", "/etc")))
+        .singleElement()
+        .asString()
+        .startsWith("spec: sink.namespace: becomes a folder");
+  }
+
+  @Test
+  void aTargetNeedsANamespace() {
+    assertThat(problems(POSTGRES.replace("namespace: lake", "")))
+        .containsExactly(
+            "spec: tables[0].target: needs a namespace; write namespace.table, or set sink.namespace (line 10)");
+  }
+
+  @Test
+  void refusesASharedSourceOrTarget() {
+    String yaml =
+        POSTGRES
+            + """
+              - {source: archive.orders, writeMode: append}
+              - {source: public."orders", target: copy, writeMode: append}
+            """;
+
+    assertThat(problems(yaml))
+        .containsExactly(
+            "spec: tables[1].target: lake.orders is already the target of tables[0]; give each source its own (line 12)",
+            "spec: tables[2].source: public.orders is already listed as tables[0] (line 13)");
+  }
+
+  @Test
+  void anAppendTableDropsItsKey() {
+    Route route = route(sink("defaults: {writeMode: append}"));
+
+    assertThat(route.keyed()).isFalse();
+    assertThat(route.primaryKey()).isEmpty();
+    assertThat(route(sink("defaults: {writeMode: append}") + "    writeMode: upsert").keyed())
+        .isTrue();
+  }
+
+  @Test
+  void oneValueNeedsNoBrackets() {
+    Route route = route(table("partitionBy: bucket(4, id)").replace("[id]", "id"));
+
+    assertThat(route.primaryKey()).containsExactly("id");
+    assertThat(route.partitionBy()).hasToString("[bucket(4, id)]");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          []       | primaryKey: required when writeMode is upsert
+          [a, a]   | primaryKey: names a column twice
+          a, b     | primaryKey: write several values as a list: [a, b]
+          [a, ~]   | primaryKey[1]: must be the name of a column
+          [[a, b]] | primaryKey[0]: must be the name of a column, not a list
+          """)
+  void checksThePrimaryKey(String key, String problem) {
+    assertThat(problems(POSTGRES.replace("[id]", key)))
+        .singleElement()
+        .asString()
+        .startsWith("spec: tables[0]." + problem);
+  }
+
+  @Test
+  void readsEveryTransformEvenWhereYamlSplitsIt() {
+    String fields =
+        "[identity(a), YEAR(b), month( c ), day(\"d.e\"), hour(f), bucket(16, g), truncate(2,g)]";
+
+    assertThat(route(table("partitionBy: " + fields)).partitionBy())
+        .hasToString(
+            "[identity(a), year(b), month(c), day(d.e), hour(f), bucket(16, g), truncate(2, g)]");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "a",
+        "days(a)",
+        "day()",
+        "day( )",
+        "day(1, a)",
+        "bucket(a)",
+        "bucket(0, a)",
+        "bucket(a, 4)"
+      })
+  void refusesOtherTransforms(String field) {
+    assertThat(problems(table("partitionBy: [" + field + "]")))
+        .singleElement()
+        .asString()
+        .startsWith("spec: tables[0].partitionBy[0]: must be identity(c), year(c),");
+  }
+
+  @Test
+  void refusesRedundantTransforms() {
+    assertThat(problems(table("partitionBy: [day(at), hour(at)]")))
+        .containsExactly(
+            "spec: tables[0].partitionBy: hour(at) cannot stand beside day(at); keep one (line 12)");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          []                  | tables: needs at least one table
+          public.orders       | tables: must be a list, each item after a "- "
+          {source: public.a}  | tables: must be a list, each item after a "- ", not a mapping
+          [public.orders]     | tables[0]: must be a mapping with keys such as "source: ..."
+          """)
+  void checksTheListOfTables(String tables, String problem) {
+    assertThat(problems(POSTGRES.replaceFirst("(?s)tables:.*", "tables: " + tables)))
+        .containsExactly("spec: " + problem + " (line 9)");
+  }
+}

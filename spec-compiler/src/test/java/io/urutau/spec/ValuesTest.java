@@ -1,0 +1,116 @@
+package io.urutau.spec;
+
+import static io.urutau.spec.Specs.POSTGRES;
+import static io.urutau.spec.Specs.SOURCE_URI;
+import static io.urutau.spec.Specs.compile;
+import static io.urutau.spec.Specs.problems;
+import static io.urutau.spec.Specs.sink;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.urutau.plan.DatabaseUri;
+import io.urutau.plan.Plan;
+import io.urutau.plan.Secret;
+import java.time.Duration;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ValuesTest {
+  @ParameterizedTest
+  @ValueSource(strings = {"007", "1.10", "1e3", "0x1F", "1_000", "on", "No", "12:30", "2024-01-01"})
+  void textKeepsItsSpelling(String text) {
+    assertThat(
+            compile(sink("tableProperties:", "  " + text + ": " + text)).sink().tableProperties())
+        .isEqualTo(Map.of(text, text));
+  }
+
+  @Test
+  void choicesIgnoreCase() {
+    String yaml =
+        sink("type: Iceberg+REST", "deleteMode: POSITIONAL")
+            + "    writeMode: Upsert\n    createIfNotExists: TRUE";
+
+    assertThat(compile(yaml.replace("kind: postgres", "kind: Postgres")))
+        .isEqualTo(compile(POSTGRES));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"500ms, PT0.5S", "1h30m, PT1H30M", "7d, P7D", "1.5s, PT1.5S", "1m 5s, PT65S"})
+  void readsDurations(String text, Duration expected) {
+    assertThat(compile(POSTGRES + "commitInterval: " + text).commitInterval()).isEqualTo(expected);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"10", "0s", "-1s", "1M", "5min", "1h30", "999999999999d", "soon"})
+  void refusesOtherDurations(String text) {
+    assertThat(problems(POSTGRES + "commitInterval: " + text))
+        .singleElement()
+        .asString()
+        .startsWith("spec: commitInterval: must be a duration");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"512Mi, 536870912", "1.5GiB, 1610612736", "128 MB, 128000000", "4096, 4096"})
+  void readsSizes(String text, long bytes) {
+    assertThat(compile(sink("defaults:", "  targetFileSize: " + text)).sink().targetFileSize())
+        .isEqualTo(bytes);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"512", "-1Mi", "1,5Gi", "99999999999Ti", "big"})
+  void refusesOtherSizes(String text) {
+    assertThat(problems(sink("defaults:", "  targetFileSize: " + text)))
+        .containsExactly(
+            "spec: sink.defaults.targetFileSize: must be a size of 1Ki or more, such as 512Mi or 1Gi (line 10)");
+  }
+
+  @Test
+  void variablesFillValuesAsPlainText() {
+    Plan plan =
+        compile(
+            sink("clientSecret: a${SECRET}$${SECRET}$b", "formatVersion: ${FORMAT}")
+                .replace("[id]", "['${KEY}']"),
+            Map.of("SECRET", "$1: #\\${KEY}", "FORMAT", "3", "KEY", "k"));
+
+    assertThat(plan.sink().clientSecret()).isEqualTo(new Secret("a$1: #\\${KEY}${SECRET}$b"));
+    assertThat(plan.sink().formatVersion()).isEqualTo(3);
+    assertThat(plan.routes().get(0).primaryKey()).containsExactly("k");
+  }
+
+  @Test
+  void anUnsetVariableIsTheOnlyProblemOfItsKey() {
+    assertThat(problems(POSTGRES.replace("ann:hunter", "${USER}:${PASSWORD}")))
+        .containsExactly("spec: source.uri: not set in the environment: USER, PASSWORD (line 4)");
+  }
+
+  @Test
+  void ownVariablesFillOnlyEmptyKeys() {
+    Plan plan =
+        compile(
+            sink("scope: mine").replace(SOURCE_URI, "''").replace("  uri: http://catalog\n", ""),
+            Map.of(
+                "URUTAU_SOURCE_URI", "postgres://bob:${x}@other/db\n",
+                "URUTAU_SINK_URI", "https://other",
+                "URUTAU_SINK_CLIENT_ID", "id",
+                "URUTAU_SINK_CLIENT_SECRET", "secret",
+                "URUTAU_SINK_SCOPE", "theirs"));
+
+    assertThat(plan.source().uri()).isEqualTo(DatabaseUri.parse("postgres://bob:${x}@other/db"));
+    assertThat(plan.sink().location()).isEqualTo("https://other");
+    assertThat(plan.sink().clientId()).isEqualTo("id");
+    assertThat(plan.sink().clientSecret()).isEqualTo(new Secret("secret"));
+    assertThat(plan.sink().scope()).isEqualTo("mine");
+    assertThat(compile(POSTGRES, Map.of("URUTAU_SINK_SCOPE", "theirs")).sink().scope())
+        .isEqualTo("theirs");
+  }
+
+  @Test
+  void aProblemNamesTheVariableThatCausedIt() {
+    assertThat(
+            problems(POSTGRES.replace(SOURCE_URI, ""), Map.of("URUTAU_SOURCE_URI", "mysql://u@h")))
+        .containsExactly(
+            "spec: source.uri: must start with postgres:// when source.kind is postgres (from URUTAU_SOURCE_URI)");
+  }
+}
