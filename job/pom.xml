@@ -38,11 +38,6 @@
       <version>4.7.7</version>
     </dependency>
     <dependency>
-      <groupId>dev.failsafe</groupId>
-      <artifactId>failsafe</artifactId>
-      <version>3.3.2</version>
-    </dependency>
-    <dependency>
       <groupId>com.github.ben-manes.caffeine</groupId>
       <artifactId>caffeine</artifactId>
       <version>3.2.4</version>
@@ -314,6 +309,12 @@
                     <exclude>META-INF/*.RSA</exclude>
                     <exclude>META-INF/DEPENDENCIES</exclude>
                     <exclude>META-INF/MANIFEST.MF</exclude>
+                    <exclude>META-INF/**/OSGI-INF/**</exclude>
+                    <exclude>META-INF/jandex.idx</exclude>
+                    <exclude>META-INF/maven/**</exclude>
+                    <exclude>META-INF/proguard/**</exclude>
+                    <!-- These name classes that the jar does not hold or cannot load. -->
+                    <exclude>META-INF/services/java.time.chrono.Chronology</exclude>
                     <exclude>META-INF/services/org.apache.flink.table.*</exclude>
                     <exclude>**/module-info.class</exclude>
                   </excludes>
@@ -322,6 +323,16 @@
                   <artifact>org.apache.flink:flink-connector-mysql-cdc</artifact>
                   <excludes>
                     <exclude>com/github/shyiko/**</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <artifact>org.apache.iceberg:*</artifact>
+                  <excludes>
+                    <exclude>com/github/benmanes/**</exclude>
+                    <exclude>com/google/errorprone/**</exclude>
+                    <exclude>org/apache/flink/**</exclude>
+                    <exclude>org/checkerframework/**</exclude>
+                    <exclude>org/jspecify/**</exclude>
                   </excludes>
                 </filter>
               </filters>
@@ -334,6 +345,24 @@
                     <Implementation-Version>${project.version}</Implementation-Version>
                     <Multi-Release>true</Multi-Release>
                   </manifestEntries>
+                </transformer>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                  <resource>LICENSE</resource>
+                </transformer>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                  <resource>NOTICE</resource>
+                </transformer>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                  <resource>META-INF/LICENSE</resource>
+                </transformer>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                  <resource>META-INF/NOTICE</resource>
+                </transformer>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                  <resource>META-INF/LICENSE.txt</resource>
+                </transformer>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                  <resource>META-INF/NOTICE.txt</resource>
                 </transformer>
               </transformers>
             </configuration>
@@ -361,6 +390,68 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>checks</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <!-- Fails when two jars hold one class, unless that is listed here. The earlier dependency wins. -->
+          <plugin>
+            <artifactId>maven-enforcer-plugin</artifactId>
+            <version>3.6.2</version>
+            <executions>
+              <execution>
+                <phase>prepare-package</phase>
+                <goals>
+                  <goal>enforce</goal>
+                </goals>
+                <configuration>
+                  <rules>
+                    <banDuplicateClasses>
+                      <findAllDuplicates>true</findAllDuplicates>
+                      <scopes>
+                        <scope>compile</scope>
+                        <scope>runtime</scope>
+                        <scope>provided</scope>
+                      </scopes>
+                      <ignoreClasses>
+                        <!-- Flink CDC's patches of an older binlog client. Ours replaces them. -->
+                        <ignoreClass>com.github.shyiko.mysql.binlog.event.deserialization.*</ignoreClass>
+                        <ignoreClass>com.github.shyiko.mysql.binlog.io.BufferedSocketInputStream</ignoreClass>
+                        <!-- Flink CDC's patches of Debezium, which win. -->
+                        <ignoreClass>io.debezium.connector.mysql.MySql*</ignoreClass>
+                        <ignoreClass>io.debezium.connector.mysql.antlr.listener.DefaultValueParserListener</ignoreClass>
+                        <ignoreClass>io.debezium.relational.*Relational*</ignoreClass>
+                        <!-- Older copies inside Iceberg's bundles, which the shaded jar leaves out. -->
+                        <ignoreClass>com.github.benmanes.caffeine.*</ignoreClass>
+                        <ignoreClass>com.google.errorprone.annotations.*</ignoreClass>
+                        <ignoreClass>org.checkerframework.*</ignoreClass>
+                        <ignoreClass>org.jspecify.annotations.*</ignoreClass>
+                        <!-- Left behind by Flink's relocation of SnakeYAML. -->
+                        <ignoreClass>*org.yaml.snakeyaml.internal.Logger*</ignoreClass>
+                      </ignoreClasses>
+                    </banDuplicateClasses>
+                  </rules>
+                </configuration>
+              </execution>
+            </executions>
+            <dependencies>
+              <dependency>
+                <groupId>org.codehaus.mojo</groupId>
+                <artifactId>extra-enforcer-rules</artifactId>
+                <version>1.11.0</version>
+              </dependency>
+            </dependencies>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- The PostgreSQL binaries for machines other than x86 Linux. -->
     <profile>
       <id>linux-arm64v8</id>
       <activation>

@@ -19,7 +19,8 @@
       <artifactId>urutau-spec-compiler</artifactId>
       <version>${project.version}</version>
     </dependency>
-    <!-- Holds all of Iceberg, with Parquet and Avro relocated. The plain Iceberg jars must never join it. -->
+    <!-- Holds all of Iceberg, with Parquet and Avro relocated, so the plain Iceberg jars must never join it.
+         It is also our copy of RoaringBitmap, Failsafe and zstd-jni, which it holds under their own names. -->
     <dependency>
       <groupId>org.apache.iceberg</groupId>
       <artifactId>iceberg-flink-runtime-2.1</artifactId>
@@ -35,11 +36,6 @@
       <artifactId>hadoop-client-runtime</artifactId>
       <version>${hadoop.version}</version>
       <scope>runtime</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.roaringbitmap</groupId>
-      <artifactId>RoaringBitmap</artifactId>
-      <version>1.6.30</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

@@ -68,12 +68,18 @@ public final class MinioServer {
   /** What an Iceberg catalog needs to reach the bucket. */
   public Map<String, String> fileIoProperties() {
     return Map.of(
-        "io-impl", S3FileIO.class.getName(),
-        "s3.endpoint", endpoint(),
-        "s3.path-style-access", "true",
-        "s3.access-key-id", ACCESS_KEY,
-        "s3.secret-access-key", SECRET_KEY,
-        "client.region", "us-east-1");
+        "io-impl",
+        S3FileIO.class.getName(),
+        "s3.endpoint",
+        endpoint(),
+        "s3.path-style-access",
+        "true",
+        "s3.access-key-id",
+        ACCESS_KEY,
+        "s3.secret-access-key",
+        SECRET_KEY,
+        "client.region",
+        "us-east-1");
   }
 
   private void startProcess() {

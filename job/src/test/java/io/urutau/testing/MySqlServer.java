@@ -43,7 +43,8 @@ public final class MySqlServer implements AutoCloseable {
     Map<String, String> settings = new LinkedHashMap<>(SETTINGS);
     settings.putAll(extraSettings);
     List<String> options = new ArrayList<>(List.of("--log-bin=binlog"));
-    settings.forEach((name, value) -> options.add("--" + name + (value.isEmpty() ? "" : "=" + value)));
+    settings.forEach(
+        (name, value) -> options.add("--" + name + (value.isEmpty() ? "" : "=" + value)));
     server = PROGRAM.runsInDocker() ? startContainer(options) : startProcess(options);
   }
 

@@ -1,0 +1,44 @@
+package io.urutau.testing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URL;
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class PackagedJarIT {
+  @Test
+  void leavesOutWhatAClusterSuppliesAndTheDemoDatabase() throws IOException {
+    try (JarFile jar = new JarFile(Launcher.jar().toFile())) {
+      assertThat(jar.stream().filter(entry -> !entry.isDirectory()).map(JarEntry::getName))
+          .noneMatch(name -> name.matches("org/apache/flink/(?!cdc/).*"))
+          .noneMatch(name -> name.matches("(org/slf4j|org/apache/logging|io/zonky)/.*"))
+          .noneMatch(name -> name.endsWith(".txz"));
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "com.github.shyiko.mysql.binlog.event.deserialization.ColumnType, mysql-binlog-connector-java",
+    "io.debezium.connector.mysql.MySqlValueConverters, flink-connector-mysql-cdc",
+    "io.debezium.relational.RelationalTableFilters, flink-connector-debezium",
+    "com.github.benmanes.caffeine.cache.Caffeine, caffeine"
+  })
+  void theIntendedCopyOfAClassWinsInTheJarAndInTheTests(String name, String library)
+      throws IOException {
+    String path = name.replace('.', '/') + ".class";
+    URL tested = ClassLoader.getSystemResource(path);
+
+    assertThat(tested.toString()).contains("/" + library + "/");
+    try (JarFile jar = new JarFile(Launcher.jar().toFile());
+        InputStream expected = tested.openStream()) {
+      assertThat(jar.getInputStream(jar.getEntry(path)).readAllBytes())
+          .isEqualTo(expected.readAllBytes());
+    }
+  }
+}
