@@ -133,6 +133,20 @@ class LoadingTest {
   }
 
   @Test
+  void namesTheLineOfANoBreakSpace() {
+    assertThat(problems(POSTGRES.replace("kind: ", "kind:\u00A0")))
+        .containsExactly("spec: not valid YAML: found a no-break space; use spaces (line 3)");
+    assertThat(problems(POSTGRES.replace("  slotName", "\u00A0 slotName")))
+        .contains("spec: a key holds a no-break space; use spaces (line 5)");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"#", "# "})
+  void readsSurrogatePairsAcrossTheParsersBuffers(String start) {
+    assertThat(compile(start + "🦉".repeat(2000) + "\n" + POSTGRES)).isEqualTo(compile(POSTGRES));
+  }
+
+  @Test
   void refusesEndlessNesting() {
     assertThat(problems("[".repeat(5000)))
         .containsExactly("spec: nested more than 64 levels deep (line 1)");

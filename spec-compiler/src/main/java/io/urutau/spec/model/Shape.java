@@ -41,6 +41,10 @@ public record Shape(List<Key<?>> keys) implements ValueType<Section> {
   private static void refuseUnknown(Node.Entry entry, List<String> names, Place place) {
     String key = entry.key();
     Place line = place.onLine(entry.line());
+    if (key.contains("\u00A0")) {
+      line.refuse("a key holds a no-break space; use spaces");
+      return;
+    }
     if (!Words.isPlain(key)) {
       line.refuse("unknown key; write \"key: value\", and quote a value that holds punctuation");
       return;

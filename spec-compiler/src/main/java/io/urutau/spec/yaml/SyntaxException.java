@@ -1,5 +1,6 @@
 package io.urutau.spec.yaml;
 
+import java.util.List;
 import java.util.Objects;
 import org.yaml.snakeyaml.error.Mark;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
@@ -20,7 +21,7 @@ public final class SyntaxException extends Exception {
     this.reason = reason;
   }
 
-  static SyntaxException of(MarkedYAMLException error) {
+  static SyntaxException of(MarkedYAMLException error, String text) {
     String problem = Objects.toString(error.getProblem(), "");
     String context = Objects.toString(error.getContext(), "");
     Mark mark = error.getProblemMark();
@@ -46,7 +47,15 @@ public final class SyntaxException extends Exception {
     } else {
       advice = "check the indentation, and put a value with punctuation wholly in single quotes";
     }
-    return new SyntaxException(mark.getLine() + 1, "not valid YAML: " + advice);
+    int failed = mark.getLine();
+    // Text pasted from a web page looks right, and the parser may notice only a line later.
+    List<String> lines = text.lines().limit(failed + 1L).toList();
+    for (int index = Math.max(failed - 1, 0); index < lines.size(); index++) {
+      if (lines.get(index).contains(":\u00A0") || lines.get(index).startsWith("\u00A0")) {
+        return new SyntaxException(index + 1, "not valid YAML: found a no-break space; use spaces");
+      }
+    }
+    return new SyntaxException(failed + 1, "not valid YAML: " + advice);
   }
 
   public int line() {

@@ -39,7 +39,7 @@ public final class YamlReader {
       }
     } catch (IOException error) {
       if (error.getCause() instanceof MarkedYAMLException marked) {
-        throw SyntaxException.of(marked);
+        throw SyntaxException.of(marked, text);
       }
       if (error.getCause() instanceof ReaderException unprintable) {
         String before = text.substring(0, text.indexOf(unprintable.getCodePoint()) + 1);
