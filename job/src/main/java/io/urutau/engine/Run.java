@@ -1,5 +1,7 @@
 package io.urutau.engine;
 
+import java.util.HexFormat;
+import java.security.SecureRandom;
 import org.jspecify.annotations.Nullable;
 import java.nio.file.Path;
 import io.urutau.plan.Plan;
@@ -26,9 +28,15 @@ public record Run(
 
   /** A local folder for what may be lost at any time. */
   public Path scratch() {
-    return indexDirectory != null
-        ? Path.of(indexDirectory)
-        : Path.of(System.getProperty("java.io.tmpdir"), "urutau-" + System.getProperty("user.name"));
+    return indexDirectory != null ? Path.of(indexDirectory) : defaultScratch();
+  }
+
+  public static Path defaultScratch() {
+    return Path.of(System.getProperty("java.io.tmpdir"), "urutau-" + System.getProperty("user.name"));
+  }
+
+  public static String newId() {
+    return HexFormat.of().toHexDigits(new SecureRandom().nextLong());
   }
 
   public Source openSource() {

@@ -11,10 +11,9 @@ import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.RestartStrategyOptions;
-import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
+import org.apache.flink.streaming.api.graph.StreamGraph;
 
 /** Builds the job graph: readers, writers and committers, whatever the number of tables. */
 public final class PipelineJob {
@@ -23,20 +22,18 @@ public final class PipelineJob {
 
   private PipelineJob() {}
 
-  /** Submits the run to the environment's cluster. */
-  public static JobClient submit(Run run, StreamExecutionEnvironment environment) throws Exception {
+  public static StreamGraph graph(Run run, StreamExecutionEnvironment environment) {
     Plan plan = run.plan();
     environment.configure(settings(environment));
     environment.getCheckpointConfig().disableCheckpointing();
-    int writers = plan.routes().stream().mapToInt(Route::writers).max().orElse(1);
-    environment.setParallelism(Math.max(environment.getParallelism(), writers));
+    environment.setParallelism(parallelism(plan, environment.getParallelism()));
 
     DataStream<Message> read =
         environment
             .fromSource(
                 new ReaderSource(run),
                 WatermarkStrategy.noWatermarks(),
-                "read the log and copy tables of " + plan.source().kind(),
+                "Read the log, copy tables from " + plan.source().kind(),
                 MessageType.INSTANCE)
             .uid("readers");
     DataStream<Message> written =
@@ -50,7 +47,14 @@ public final class PipelineJob {
             MessageType.INSTANCE,
             new CommitterFactory(run))
         .uid("committers");
-    return environment.executeAsync(plan.pipeline());
+    StreamGraph graph = environment.getStreamGraph();
+    graph.setJobName(plan.pipeline());
+    return graph;
+  }
+
+  /** The job's parallelism: the one asked for, or more if a table is to have more writers. */
+  public static int parallelism(Plan plan, int asked) {
+    return plan.routes().stream().mapToInt(Route::writers).reduce(asked, Math::max);
   }
 
   /** The coordinator of a run, if its JobManager is in this process. */

@@ -1,0 +1,115 @@
+package io.urutau.cli;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Optional;
+import io.urutau.flink.PipelineJob;
+import io.urutau.plan.Plan;
+import io.urutau.engine.Run;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import io.urutau.engine.coordinator.Coordinator;
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.CoreOptions;
+import org.apache.flink.configuration.HeartbeatManagerOptions;
+import org.apache.flink.configuration.JobManagerOptions;
+import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.configuration.RestOptions;
+import org.apache.flink.configuration.TaskManagerOptions;
+import org.apache.flink.runtime.jobmaster.JobResult;
+import org.apache.flink.runtime.minicluster.MiniCluster;
+import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+
+/** A Flink cluster inside this process. It starts in the background, while its owner does more. */
+final class EmbeddedFlink implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(EmbeddedFlink.class);
+  private static final String LOOPBACK = "127.0.0.1";
+  private static final int MAX_DEFAULT_PARALLELISM = 8;
+  private static final Duration REFRESH = Duration.ofMillis(200);
+
+  /** Less than the 30 s that Kubernetes waits before it kills. */
+  private static final Duration DRAIN_PATIENCE = Duration.ofSeconds(20);
+
+  private final Configuration settings = new Configuration();
+  private final CompletableFuture<MiniCluster> cluster;
+
+  EmbeddedFlink(Plan plan) {
+    int cores = Math.min(Runtime.getRuntime().availableProcessors(), MAX_DEFAULT_PARALLELISM);
+    int parallelism = PipelineJob.parallelism(plan, cores);
+    settings.set(CoreOptions.DEFAULT_PARALLELISM, parallelism);
+    settings.set(JobManagerOptions.BIND_HOST, LOOPBACK);
+    settings.set(TaskManagerOptions.BIND_HOST, LOOPBACK);
+    settings.set(RestOptions.BIND_ADDRESS, LOOPBACK);
+    settings.set(RestOptions.BIND_PORT, "0");
+    settings.set(TaskManagerOptions.MANAGED_MEMORY_SIZE, MemorySize.ofMebiBytes(1));
+    // Within one process a missed heartbeat can only mean a pause, such as a laptop's sleep.
+    settings.set(HeartbeatManagerOptions.HEARTBEAT_TIMEOUT, Duration.ofDays(365));
+    cluster = CompletableFuture.supplyAsync(() -> start(parallelism));
+  }
+
+  /** Runs the job to its end. Once {@code stop} completes, it commits what it has read and ends. */
+  void execute(Run run, CompletableFuture<?> stop) throws Exception {
+    var graph = PipelineJob.graph(run, new StreamExecutionEnvironment(settings));
+    MiniCluster flink = cluster.get();
+    if (stop.isDone()) {
+      return;
+    }
+    JobID job = flink.submitJob(graph).get().getJobID();
+    CompletableFuture<JobResult> result = flink.requestJobResult(job);
+    try (ProgressBars bars = ProgressBars.onTerminal()) {
+      while (!endsWithin(CompletableFuture.anyOf(result, stop), REFRESH)) {
+        bars.show(PipelineJob.coordinator(run).map(Coordinator::copyProgress).orElse(List.of()));
+      }
+    }
+    if (!result.isDone()) {
+      LOG.info("stopping after one more commit");
+      Optional<Coordinator> coordinator = PipelineJob.coordinator(run);
+      coordinator.ifPresent(Coordinator::drain);
+      if (coordinator.isEmpty() || !endsWithin(result, DRAIN_PATIENCE)) {
+        LOG.info("stopped without it; the next run goes on from the last commit");
+        return;
+      }
+    }
+    result.get().toJobExecutionResult(EmbeddedFlink.class.getClassLoader());
+  }
+
+  /** Removes Flink's temporary files, but lets no stuck task hold the exit up. */
+  @Override
+  public void close() throws InterruptedException, ExecutionException {
+    endsWithin(cluster.thenCompose(MiniCluster::closeAsync), Duration.ofSeconds(5));
+  }
+
+  private MiniCluster start(int slots) {
+    MiniCluster flink =
+        new MiniCluster(
+            new MiniClusterConfiguration.Builder()
+                .setConfiguration(settings)
+                .setCommonBindAddress(LOOPBACK)
+                .setNumSlotsPerTaskManager(slots)
+                .build());
+    try {
+      flink.start();
+    } catch (Exception e) {
+      throw new CompletionException(e);
+    }
+    return flink;
+  }
+
+  private static boolean endsWithin(Future<?> future, Duration limit)
+      throws InterruptedException, ExecutionException {
+    try {
+      future.get(limit.toMillis(), TimeUnit.MILLISECONDS);
+      return true;
+    } catch (TimeoutException e) {
+      return false;
+    }
+  }
+}

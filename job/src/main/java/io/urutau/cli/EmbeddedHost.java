@@ -1,0 +1,23 @@
+package io.urutau.cli;
+
+import java.util.concurrent.CompletableFuture;
+import io.urutau.engine.Run;
+import io.urutau.engine.coordinator.Survey;
+
+/** A Flink in this process, for as long as one run lasts or until a signal asks it to stop. */
+final class EmbeddedHost implements Host {
+  @Override
+  public void logAt(LogLevel level) {
+    System.setProperty("urutau.log.level", level.name());
+    System.setProperty("urutau.log.libraries", level == LogLevel.DEBUG ? "WARN" : "OFF");
+  }
+
+  @Override
+  public void execute(Run run) throws Exception {
+    CompletableFuture<Void> stop = Signals.stopRequest();
+    try (EmbeddedFlink flink = new EmbeddedFlink(run.plan())) {
+      Survey.preflight(run);
+      flink.execute(run, stop);
+    }
+  }
+}

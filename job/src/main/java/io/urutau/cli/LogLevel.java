@@ -1,0 +1,9 @@
+package io.urutau.cli;
+
+/** The values of {@code --log-level}. */
+enum LogLevel {
+  DEBUG,
+  INFO,
+  WARN,
+  ERROR
+}

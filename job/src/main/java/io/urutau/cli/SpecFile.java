@@ -1,0 +1,26 @@
+package io.urutau.cli;
+
+import io.urutau.engine.InstalledDrivers;
+import java.nio.file.Path;
+import io.urutau.plan.Plan;
+import io.urutau.spec.Drivers;
+import io.urutau.spec.SpecCompiler;
+import picocli.CommandLine.Option;
+
+/** The option that names the spec. */
+final class SpecFile {
+  @Option(
+      names = {"-f", "--file"},
+      paramLabel = "FILE",
+      description = "The pipeline's spec (default: pipeline.yaml).")
+  Path file = Path.of("pipeline.yaml");
+
+  Plan compile() {
+    return compile(file);
+  }
+
+  static Plan compile(Path file) {
+    Drivers drivers = new Drivers(InstalledDrivers.sourceKinds(), InstalledDrivers.sinkTypes());
+    return new SpecCompiler(drivers, System.getenv()).compile(file);
+  }
+}

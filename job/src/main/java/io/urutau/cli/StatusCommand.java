@@ -1,0 +1,59 @@
+package io.urutau.cli;
+
+import java.util.concurrent.Callable;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Objects;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import com.fasterxml.jackson.databind.SerializationFeature;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(name = "status", description = "Show the pipeline's state, from the destination alone.")
+final class StatusCommand implements Callable<Integer> {
+  @Mixin SpecFile spec = new SpecFile();
+
+  @Option(names = "--json", description = "Print JSON.")
+  boolean json;
+
+  @Override
+  public Integer call() throws JsonProcessingException {
+    PipelineStatus status = PipelineStatus.read(spec.compile());
+    System.out.println(json ? asJson(status) : asText(status));
+    return 0;
+  }
+
+  static String asText(PipelineStatus status) {
+    TextTable table = new TextTable("TABLE", "STATE", "POSITION", "LAG", "ROWS", "FILES");
+    for (PipelineStatus.Table row : status.tables()) {
+      table.add(
+          row.target(),
+          row.state() + (row.chunks() == null ? "" : " (" + row.chunks() + " chunks)"),
+          Objects.requireNonNullElse(row.position(), "-"),
+          row.lagSeconds() == null ? "-" : Units.duration(Duration.ofSeconds(row.lagSeconds())),
+          row.rows(),
+          row.files());
+    }
+    Instant heartbeat = status.heartbeat();
+    String owner =
+        heartbeat == null
+            ? "has not run yet"
+            : "is owned by run %s, last heard of %s ago"
+                .formatted(status.owner(), Units.duration(Duration.between(heartbeat, Instant.now())));
+    return "pipeline %s %s%n%n%s".formatted(status.pipeline(), owner, table);
+  }
+
+  private static String asJson(PipelineStatus status) throws JsonProcessingException {
+    return JsonMapper.builder()
+        .addModule(new JavaTimeModule())
+        .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS)
+        .enable(SerializationFeature.INDENT_OUTPUT)
+        .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
+        .build()
+        .writeValueAsString(status);
+  }
+}

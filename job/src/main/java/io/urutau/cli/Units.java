@@ -1,0 +1,29 @@
+package io.urutau.cli;
+
+import java.time.Duration;
+import java.util.Locale;
+import java.text.NumberFormat;
+
+/** Figures as people read them at a glance. */
+final class Units {
+  private Units() {}
+
+  static String count(long count) {
+    NumberFormat format = NumberFormat.getCompactNumberInstance(Locale.US, NumberFormat.Style.SHORT);
+    format.setMaximumFractionDigits(1);
+    return format.format(count);
+  }
+
+  static String duration(Duration duration) {
+    if (duration.toDays() > 0) {
+      return duration.toDays() + "d" + duration.toHoursPart() + "h";
+    }
+    if (duration.toHours() > 0) {
+      return duration.toHours() + "h" + duration.toMinutesPart() + "m";
+    }
+    if (duration.toMinutes() > 0) {
+      return duration.toMinutes() + "m" + duration.toSecondsPart() + "s";
+    }
+    return Math.max(0, duration.toSeconds()) + "s";
+  }
+}

@@ -1,0 +1,110 @@
+package io.urutau.cli;
+
+import java.util.ArrayList;
+import io.urutau.engine.EngineCodes;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import io.urutau.spec.SpecException;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.RunLast;
+import picocli.CommandLine.ScopeType;
+
+/** The commands, and the one place where a failure becomes a message and an exit status. */
+@Command(
+    name = "urutau",
+    description = "Keeps lake tables equal to the database tables they mirror.",
+    subcommands = {
+      RunCommand.class,
+      ValidateCommand.class,
+      StatusCommand.class,
+      VersionCommand.class
+    })
+final class Urutau {
+  private static final Pattern CODED = Pattern.compile("code=URU\\d{4} .*");
+
+  private final Host host;
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      scope = ScopeType.INHERIT,
+      description = "Show this help.")
+  boolean help;
+
+  @Option(
+      names = "--log-level",
+      paramLabel = "LEVEL",
+      scope = ScopeType.INHERIT,
+      description = "debug, info (default), warn or error.")
+  LogLevel logLevel = LogLevel.INFO;
+
+  private Urutau(Host host) {
+    this.host = host;
+  }
+
+  /** Returns 0 when done, 1 for a failure, 2 for a bad spec or usage. */
+  static int execute(Host host, String... arguments) {
+    Urutau root = new Urutau(host);
+    CommandLine commands = new CommandLine(root);
+    return commands
+        .setCaseInsensitiveEnumValuesAllowed(true)
+        .setExpandAtFiles(false)
+        .setExecutionStrategy(root::run)
+        .setExecutionExceptionHandler((failure, command, parsed) -> root.explain(failure, command))
+        .execute(withCommand(commands, arguments));
+  }
+
+  Host host() {
+    return host;
+  }
+
+  /** Options with no command are those of {@code run}. */
+  private static String[] withCommand(CommandLine commands, String[] arguments) {
+    boolean named =
+        arguments.length > 0
+            && (!arguments[0].startsWith("-") || List.of("-h", "--help").contains(arguments[0]));
+    if (named) {
+      return arguments;
+    }
+    List<String> words = new ArrayList<>(List.of(arguments));
+    String command = words.stream().filter(commands.getSubcommands()::containsKey).findFirst().orElse("run");
+    words.remove(command);
+    words.add(0, command);
+    return words.toArray(String[]::new);
+  }
+
+  private int run(ParseResult parsed) {
+    host.logAt(logLevel);
+    return new RunLast().execute(parsed);
+  }
+
+  private int explain(Exception failure, CommandLine command) {
+    if (failure instanceof SpecException bad) {
+      bad.problems().forEach(command.getErr()::println);
+      return ExitCode.USAGE;
+    }
+    if (logLevel == LogLevel.DEBUG) {
+      failure.printStackTrace(command.getErr());
+    }
+    command.getErr().println("error: " + codedLine(failure));
+    return ExitCode.SOFTWARE;
+  }
+
+  /** A failure that came from the job has been through Flink's wrappers, and kept only its text. */
+  private static String codedLine(Throwable failure) {
+    Throwable deepest = failure;
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      Matcher coded = CODED.matcher(String.valueOf(cause.getMessage()));
+      if (coded.find()) {
+        return coded.group();
+      }
+      deepest = cause;
+    }
+    return EngineCodes.UNEXPECTED.line(deepest);
+  }
+}
