@@ -252,6 +252,13 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- Flink's test cluster extends a class of JUnit 4. -->
+    <dependency>
+      <groupId>junit</groupId>
+      <artifactId>junit</artifactId>
+      <version>4.13.2</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>

@@ -1,9 +1,9 @@
 package io.urutau.cli;
 
-import java.util.concurrent.ExecutionException;
-import io.urutau.flink.PipelineJob;
 import io.urutau.engine.Run;
 import io.urutau.engine.coordinator.Survey;
+import io.urutau.flink.PipelineJob;
+import java.util.concurrent.ExecutionException;
 import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.runtime.client.JobCancellationException;

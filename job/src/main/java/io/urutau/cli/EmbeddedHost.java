@@ -1,8 +1,8 @@
 package io.urutau.cli;
 
-import java.util.concurrent.CompletableFuture;
 import io.urutau.engine.Run;
 import io.urutau.engine.coordinator.Survey;
+import java.util.concurrent.CompletableFuture;
 
 /** A Flink in this process, for as long as one run lasts or until a signal asks it to stop. */
 final class EmbeddedHost implements Host {

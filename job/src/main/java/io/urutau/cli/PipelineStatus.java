@@ -1,21 +1,23 @@
 package io.urutau.cli;
 
-import io.urutau.state.Copy;
-import java.time.Duration;
 import io.urutau.engine.InstalledDrivers;
-import java.time.Instant;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import io.urutau.state.PipelineRecord;
+import io.urutau.engine.Run;
 import io.urutau.plan.Plan;
 import io.urutau.plan.Route;
-import io.urutau.engine.Run;
 import io.urutau.sink.Sink;
 import io.urutau.sink.StoredTable;
+import io.urutau.state.Copy;
+import io.urutau.state.PipelineRecord;
 import io.urutau.state.TableState;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-/** What the destination says of a pipeline. The owner and heartbeat are null before its first run. */
+/**
+ * What the destination says of a pipeline. The owner and heartbeat are null before its first run.
+ */
 record PipelineStatus(
     String pipeline, @Nullable String owner, @Nullable Instant heartbeat, List<Table> tables) {
 

@@ -1,14 +1,14 @@
 package io.urutau.cli;
 
-import java.util.ArrayList;
 import io.urutau.engine.coordinator.CopyProgress;
+import io.urutau.plan.TableName;
+import java.io.PrintStream;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.io.PrintStream;
-import io.urutau.plan.TableName;
 
 /** A bar for each copy at the bottom of the terminal. Log lines scroll past above them. */
 final class ProgressBars implements AutoCloseable {

@@ -1,10 +1,10 @@
 package io.urutau.cli;
 
+import io.urutau.engine.Run;
+import io.urutau.plan.Plan;
+import io.urutau.plan.SourcePlan;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
-import io.urutau.plan.Plan;
-import io.urutau.engine.Run;
-import io.urutau.plan.SourcePlan;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -55,10 +55,12 @@ final class RunCommand implements Callable<Integer> {
   @Override
   public Integer call() throws Exception {
     long chunkRows = within("--chunk-size", chunkSize, Integer.MAX_VALUE);
-    int parallelChunks = (int) within("--max-parallel-chunks", maxParallelChunks, MAX_PARALLEL_CHUNKS);
+    int parallelChunks =
+        (int) within("--max-parallel-chunks", maxParallelChunks, MAX_PARALLEL_CHUNKS);
     Plan plan = withServerId(spec.compile());
     root.host()
-        .execute(new Run(Run.newId(), plan, untilCaughtUp, chunkRows, parallelChunks, indexDirectory));
+        .execute(
+            new Run(Run.newId(), plan, untilCaughtUp, chunkRows, parallelChunks, indexDirectory));
     return 0;
   }
 

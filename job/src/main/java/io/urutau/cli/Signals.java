@@ -1,12 +1,12 @@
 package io.urutau.cli;
 
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
-import java.util.List;
-import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandleProxies;
+import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 
 /**
  * Hears SIGTERM and Ctrl-C. A shutdown hook would not do: the hooks of Flink and Iceberg run beside

@@ -1,10 +1,10 @@
 package io.urutau.cli;
 
 import io.urutau.engine.InstalledDrivers;
-import java.nio.file.Path;
 import io.urutau.plan.Plan;
 import io.urutau.spec.Drivers;
 import io.urutau.spec.SpecCompiler;
+import java.nio.file.Path;
 import picocli.CommandLine.Option;
 
 /** The option that names the spec. */

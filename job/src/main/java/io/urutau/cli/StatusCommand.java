@@ -1,14 +1,14 @@
 package io.urutau.cli;
 
-import java.util.concurrent.Callable;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.Objects;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Objects;
+import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -43,7 +43,8 @@ final class StatusCommand implements Callable<Integer> {
         heartbeat == null
             ? "has not run yet"
             : "is owned by run %s, last heard of %s ago"
-                .formatted(status.owner(), Units.duration(Duration.between(heartbeat, Instant.now())));
+                .formatted(
+                    status.owner(), Units.duration(Duration.between(heartbeat, Instant.now())));
     return "pipeline %s %s%n%n%s".formatted(status.pipeline(), owner, table);
   }
 

@@ -3,8 +3,8 @@ package io.urutau.cli;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.Stream;
 import java.util.StringJoiner;
+import java.util.stream.Stream;
 
 /** Rows of text in aligned columns. */
 final class TextTable {

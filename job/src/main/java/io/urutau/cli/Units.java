@@ -1,15 +1,16 @@
 package io.urutau.cli;
 
+import java.text.NumberFormat;
 import java.time.Duration;
 import java.util.Locale;
-import java.text.NumberFormat;
 
 /** Figures as people read them at a glance. */
 final class Units {
   private Units() {}
 
   static String count(long count) {
-    NumberFormat format = NumberFormat.getCompactNumberInstance(Locale.US, NumberFormat.Style.SHORT);
+    NumberFormat format =
+        NumberFormat.getCompactNumberInstance(Locale.US, NumberFormat.Style.SHORT);
     format.setMaximumFractionDigits(1);
     return format.format(count);
   }

@@ -1,11 +1,11 @@
 package io.urutau.cli;
 
-import java.util.ArrayList;
 import io.urutau.engine.EngineCodes;
+import io.urutau.spec.SpecException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import io.urutau.spec.SpecException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -72,7 +72,8 @@ final class Urutau {
       return arguments;
     }
     List<String> words = new ArrayList<>(List.of(arguments));
-    String command = words.stream().filter(commands.getSubcommands()::containsKey).findFirst().orElse("run");
+    String command =
+        words.stream().filter(commands.getSubcommands()::containsKey).findFirst().orElse("run");
     words.remove(command);
     words.add(0, command);
     return words.toArray(String[]::new);

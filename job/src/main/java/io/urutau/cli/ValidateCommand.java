@@ -20,6 +20,7 @@ final class ValidateCommand implements Runnable {
     System.out.println(
         printPlan
             ? PlanPrinter.print(plan).stripTrailing()
-            : "pipeline %s is valid: %d %s".formatted(plan.pipeline(), tables, tables == 1 ? "table" : "tables"));
+            : "pipeline %s is valid: %d %s"
+                .formatted(plan.pipeline(), tables, tables == 1 ? "table" : "tables"));
   }
 }

@@ -15,9 +15,7 @@ public final class EngineCodes {
 
   public static final Code SCHEMA_CHANGED =
       Code.stop(
-          14,
-          "{table} changed in a way that this version cannot carry: {change}",
-          COPY_AGAIN);
+          14, "{table} changed in a way that this version cannot carry: {change}", COPY_AGAIN);
 
   public static final Code TRUNCATED =
       Code.stop(15, "{table} got a TRUNCATE, which this version cannot carry", COPY_AGAIN);

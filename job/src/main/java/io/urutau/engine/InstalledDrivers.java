@@ -1,15 +1,15 @@
 package io.urutau.engine;
 
-import java.util.stream.Collectors;
-import java.nio.file.Path;
 import io.urutau.plan.Plan;
-import java.util.ServiceLoader;
-import java.util.Set;
+import io.urutau.plan.SourcePlan;
 import io.urutau.sink.Sink;
 import io.urutau.sink.SinkDriver;
 import io.urutau.source.Source;
 import io.urutau.source.SourceDriver;
-import io.urutau.plan.SourcePlan;
+import java.nio.file.Path;
+import java.util.ServiceLoader;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The source and sink drivers on the class path. */

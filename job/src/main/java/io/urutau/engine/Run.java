@@ -1,13 +1,13 @@
 package io.urutau.engine;
 
-import java.util.HexFormat;
-import java.security.SecureRandom;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 import io.urutau.plan.Plan;
-import java.io.Serializable;
 import io.urutau.sink.Sink;
 import io.urutau.source.Source;
+import java.io.Serializable;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One start of a pipeline. It keeps its id through every restart of the job.
@@ -32,7 +32,8 @@ public record Run(
   }
 
   public static Path defaultScratch() {
-    return Path.of(System.getProperty("java.io.tmpdir"), "urutau-" + System.getProperty("user.name"));
+    return Path.of(
+        System.getProperty("java.io.tmpdir"), "urutau-" + System.getProperty("user.name"));
   }
 
   public static String newId() {

@@ -1,7 +1,7 @@
 package io.urutau.engine;
 
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** Makes the engine's threads. */
 public final class Threads {

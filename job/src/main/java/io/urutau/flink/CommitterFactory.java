@@ -1,7 +1,7 @@
 package io.urutau.flink;
 
-import io.urutau.engine.protocol.Message;
 import io.urutau.engine.Run;
+import io.urutau.engine.protocol.Message;
 import org.apache.flink.runtime.jobgraph.OperatorID;
 import org.apache.flink.runtime.operators.coordination.OperatorCoordinator;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperatorFactory;
@@ -12,7 +12,8 @@ import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
 
 /** Makes the committer operators, and their link to the coordinator. */
 final class CommitterFactory extends AbstractStreamOperatorFactory<Message>
-    implements OneInputStreamOperatorFactory<Message, Message>, CoordinatedOperatorFactory<Message> {
+    implements OneInputStreamOperatorFactory<Message, Message>,
+        CoordinatedOperatorFactory<Message> {
   private static final long serialVersionUID = 1L;
 
   private final Run run;
@@ -38,7 +39,8 @@ final class CommitterFactory extends AbstractStreamOperatorFactory<Message>
     return new LinkProvider(run, operator);
   }
 
-  private record LinkProvider(Run run, OperatorID operator) implements OperatorCoordinator.Provider {
+  private record LinkProvider(Run run, OperatorID operator)
+      implements OperatorCoordinator.Provider {
     @Override
     public OperatorID getOperatorId() {
       return operator;

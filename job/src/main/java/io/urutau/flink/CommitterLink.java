@@ -1,15 +1,15 @@
 package io.urutau.flink;
 
-import java.util.concurrent.CompletableFuture;
-import io.urutau.engine.coordinator.Coordinator;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import io.urutau.engine.coordinator.Role;
 import io.urutau.engine.Run;
+import io.urutau.engine.coordinator.Coordinator;
+import io.urutau.engine.coordinator.Role;
+import java.util.concurrent.CompletableFuture;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.runtime.operators.coordination.OperatorCoordinator;
 import org.apache.flink.runtime.operators.coordination.OperatorEvent;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Connects the committers with the coordinator, and ends the job when that says so. */
 @SuppressWarnings("FutureReturnValueIgnored") // Flink restarts a task whose event was lost.

@@ -1,9 +1,9 @@
 package io.urutau.flink;
 
+import io.urutau.engine.Run;
 import io.urutau.engine.committer.Committer;
 import io.urutau.engine.protocol.Message;
 import io.urutau.engine.protocol.Report;
-import io.urutau.engine.Run;
 import io.urutau.engine.protocol.Uplink;
 import org.apache.flink.runtime.operators.coordination.OperatorEventDispatcher;
 import org.apache.flink.runtime.operators.coordination.OperatorEventGateway;

@@ -1,11 +1,11 @@
 package io.urutau.flink;
 
-import java.util.concurrent.atomic.AtomicInteger;
+import io.urutau.engine.Run;
 import io.urutau.engine.coordinator.Coordinator;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
-import io.urutau.engine.Run;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * Where a job's two Flink coordinators, the source's and the committers', find the one {@link
@@ -20,7 +20,8 @@ final class Coordinators {
 
   static synchronized Coordinator acquire(Run run) {
     Shared shared =
-        BY_RUN.computeIfAbsent(run.id(), id -> new Shared(new Coordinator(run), new AtomicInteger()));
+        BY_RUN.computeIfAbsent(
+            run.id(), id -> new Shared(new Coordinator(run), new AtomicInteger()));
     shared.users().incrementAndGet();
     return shared.coordinator();
   }

@@ -1,9 +1,9 @@
 package io.urutau.flink;
 
 import io.urutau.engine.protocol.ByteString;
-import java.io.IOException;
 import io.urutau.engine.protocol.Message;
 import io.urutau.row.RowBatch;
+import java.io.IOException;
 import org.apache.flink.api.common.typeutils.SimpleTypeSerializerSnapshot;
 import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
 import org.apache.flink.api.common.typeutils.base.TypeSerializerSingleton;

@@ -1,10 +1,10 @@
 package io.urutau.flink;
 
 import io.urutau.engine.protocol.Message;
-import org.jspecify.annotations.Nullable;
 import org.apache.flink.api.common.serialization.SerializerConfig;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.jspecify.annotations.Nullable;
 
 /** Tells Flink to send messages with {@link MessageSerializer}. */
 final class MessageType extends TypeInformation<Message> {

@@ -1,12 +1,12 @@
 package io.urutau.flink;
 
+import io.urutau.engine.Run;
 import io.urutau.engine.coordinator.Coordinator;
-import java.time.Duration;
 import io.urutau.engine.protocol.Message;
-import java.util.Optional;
 import io.urutau.plan.Plan;
 import io.urutau.plan.Route;
-import io.urutau.engine.Run;
+import java.time.Duration;
+import java.util.Optional;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ExecutionOptions;
@@ -38,7 +38,8 @@ public final class PipelineJob {
             .uid("readers");
     DataStream<Message> written =
         read.partitionCustom(PipelineJob::channel, message -> message.table() + message.writer())
-            .transform("Fold changes by key, write files", MessageType.INSTANCE, new WriterOperator(run))
+            .transform(
+                "Fold changes by key, write files", MessageType.INSTANCE, new WriterOperator(run))
             .uid("writers");
     written
         .partitionCustom(PipelineJob::channel, Message::table)
@@ -69,10 +70,14 @@ public final class PipelineJob {
   private static Configuration settings(StreamExecutionEnvironment environment) {
     Configuration settings = new Configuration();
     settings.set(ExecutionOptions.BUFFER_TIMEOUT, Duration.ofMillis(10));
-    if (environment.getConfiguration().getOptional(RestartStrategyOptions.RESTART_STRATEGY).isEmpty()) {
+    if (environment
+        .getConfiguration()
+        .getOptional(RestartStrategyOptions.RESTART_STRATEGY)
+        .isEmpty()) {
       settings.set(RestartStrategyOptions.RESTART_STRATEGY, "failure-rate");
       settings.set(
-          RestartStrategyOptions.RESTART_STRATEGY_FAILURE_RATE_MAX_FAILURES_PER_INTERVAL, MAX_RESETS);
+          RestartStrategyOptions.RESTART_STRATEGY_FAILURE_RATE_MAX_FAILURES_PER_INTERVAL,
+          MAX_RESETS);
       settings.set(
           RestartStrategyOptions.RESTART_STRATEGY_FAILURE_RATE_FAILURE_RATE_INTERVAL, RESET_WINDOW);
     }

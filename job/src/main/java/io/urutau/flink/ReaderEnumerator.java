@@ -1,18 +1,18 @@
 package io.urutau.flink;
 
-import java.util.concurrent.ConcurrentHashMap;
+import io.urutau.engine.Run;
 import io.urutau.engine.coordinator.Coordinator;
+import io.urutau.engine.coordinator.Role;
+import io.urutau.engine.protocol.Order;
+import io.urutau.flink.ReaderSource.Nothing;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.urutau.engine.protocol.Order;
-import io.urutau.engine.coordinator.Role;
-import io.urutau.engine.Run;
 import java.util.UUID;
-import io.urutau.flink.ReaderSource.Nothing;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.jspecify.annotations.Nullable;
 
 /** Connects the readers with the coordinator. */
 final class ReaderEnumerator implements SplitEnumerator<Nothing, Nothing> {

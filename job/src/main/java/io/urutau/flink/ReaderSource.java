@@ -1,7 +1,7 @@
 package io.urutau.flink;
 
-import io.urutau.engine.protocol.Message;
 import io.urutau.engine.Run;
+import io.urutau.engine.protocol.Message;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
@@ -43,7 +43,8 @@ final class ReaderSource implements Source<Message, ReaderSource.Nothing, Reader
   }
 
   @Override
-  public SplitEnumerator<Nothing, Nothing> createEnumerator(SplitEnumeratorContext<Nothing> context) {
+  public SplitEnumerator<Nothing, Nothing> createEnumerator(
+      SplitEnumeratorContext<Nothing> context) {
     return new ReaderEnumerator(run, context);
   }
 

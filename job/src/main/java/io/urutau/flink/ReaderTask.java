@@ -1,23 +1,23 @@
 package io.urutau.flink;
 
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.CompletableFuture;
-import java.util.List;
-import io.urutau.engine.protocol.Message;
-import org.jspecify.annotations.Nullable;
-import io.urutau.engine.protocol.Order;
-import io.urutau.engine.reader.Outbox;
-import io.urutau.engine.protocol.Report;
 import io.urutau.engine.Run;
+import io.urutau.engine.protocol.Message;
+import io.urutau.engine.protocol.Order;
+import io.urutau.engine.protocol.Report;
 import io.urutau.engine.protocol.Uplink;
+import io.urutau.engine.reader.Outbox;
 import io.urutau.engine.reader.Reader;
 import io.urutau.flink.ReaderSource.Nothing;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.util.ExceptionUtils;
+import org.jspecify.annotations.Nullable;
 
 /** Runs a {@link Reader} in a source task. */
 final class ReaderTask implements SourceReader<Message, Nothing> {

@@ -1,13 +1,13 @@
 package io.urutau.flink;
 
-import io.urutau.engine.protocol.Message;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import io.urutau.engine.Run;
+import io.urutau.engine.protocol.Message;
 import io.urutau.engine.writer.Writer;
+import java.util.Objects;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.jspecify.annotations.Nullable;
 
 /** Runs a {@link Writer} in a task. */
 final class WriterOperator extends AbstractStreamOperator<Message>
@@ -28,7 +28,8 @@ final class WriterOperator extends AbstractStreamOperator<Message>
   public void open() {
     int writers = getRuntimeContext().getTaskInfo().getNumberOfParallelSubtasks();
     long budget = Runtime.getRuntime().maxMemory() / HEAP_FRACTION / writers;
-    writer = new Writer(run.openSink(), budget, message -> output.collect(new StreamRecord<>(message)));
+    writer =
+        new Writer(run.openSink(), budget, message -> output.collect(new StreamRecord<>(message)));
   }
 
   @Override

@@ -1,4 +1,6 @@
-/** The job as Flink sees it: thin operators around the engine, which keep nothing in Flink's state. */
+/**
+ * The job as Flink sees it: thin operators around the engine, which keep nothing in Flink's state.
+ */
 @NullMarked
 package io.urutau.flink;
 

@@ -1,9 +1,9 @@
 package io.urutau.row;
 
-import java.util.Locale;
-import org.jspecify.annotations.Nullable;
 import java.io.Serializable;
+import java.util.Locale;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The type of a column in the destination.

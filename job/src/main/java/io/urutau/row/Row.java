@@ -1,17 +1,17 @@
 package io.urutau.row;
 
-import java.util.Arrays;
-import java.nio.ByteOrder;
 import java.lang.invoke.MethodHandles;
-import java.nio.charset.StandardCharsets;
 import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 
 /**
  * A movable view of one packed row. Whoever is handed one may read it until the call returns.
  *
  * <p>The bytes are: total length and field count (4 bytes each), one state byte for each field, one
- * 8-byte slot for each field, then the values of variable length. A slot holds a long, or the offset
- * and length of its bytes. {@link ColumnType.Kind} says which.
+ * 8-byte slot for each field, then the values of variable length. A slot holds a long, or the
+ * offset and length of its bytes. {@link ColumnType.Kind} says which.
  */
 public final class Row {
   static final VarHandle INT =

@@ -1,9 +1,9 @@
 package io.urutau.row;
 
-import java.util.Arrays;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 
 /** Packs one row after another into a buffer that it reuses. A field that is not set is null. */
 public final class RowBuilder {

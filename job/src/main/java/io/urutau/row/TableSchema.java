@@ -1,7 +1,7 @@
 package io.urutau.row;
 
-import java.util.List;
 import java.io.Serializable;
+import java.util.List;
 
 /**
  * The fields of a table's rows, in order.

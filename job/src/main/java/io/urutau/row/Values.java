@@ -1,24 +1,26 @@
 package io.urutau.row;
 
-import java.util.HexFormat;
-import java.util.StringJoiner;
-import java.util.ArrayList;
-import java.util.Arrays;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.time.Instant;
-import java.util.List;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.UUID;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Objects;
+import java.util.StringJoiner;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
-/** Turns packed fields into ordinary Java values, for messages and comparisons. Not for hot paths. */
+/**
+ * Turns packed fields into ordinary Java values, for messages and comparisons. Not for hot paths.
+ */
 public final class Values {
   private Values() {}
 

@@ -1,18 +1,18 @@
 package io.urutau.sink;
 
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import io.urutau.state.PipelineRecord;
 import io.urutau.plan.Route;
 import io.urutau.row.TableSchema;
+import io.urutau.state.PipelineRecord;
 import io.urutau.state.TableState;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One destination. Several threads may call it at once.
  *
  * <p>Every failure is a coded exception: one that can pass by itself, such as an outage, has the
- * outcome RETRY. Every write is a compare-and-set, which fails with {@link SinkCodes#MOVED}. No read
- * waits on an unreachable server for more than about fifteen seconds.
+ * outcome RETRY. Every write is a compare-and-set, which fails with {@link SinkCodes#MOVED}. No
+ * read waits on an unreachable server for more than about fifteen seconds.
  */
 public interface Sink extends AutoCloseable {
   /** The pipeline record, fresh from the destination. Changes nothing. */

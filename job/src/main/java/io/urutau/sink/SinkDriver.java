@@ -1,8 +1,8 @@
 package io.urutau.sink;
 
+import io.urutau.plan.SinkPlan;
 import java.nio.file.Path;
 import java.util.Set;
-import io.urutau.plan.SinkPlan;
 
 /** A kind of destination, found by {@link java.util.ServiceLoader}. Loading one must be cheap. */
 public interface SinkDriver {

@@ -1,4 +1,7 @@
-/** What a sink driver implements: preparing files, and committing them with the state that describes them. */
+/**
+ * What a sink driver implements: preparing files, and committing them with the state that describes
+ * them.
+ */
 @NullMarked
 package io.urutau.sink;
 

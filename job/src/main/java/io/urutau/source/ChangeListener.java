@@ -1,7 +1,7 @@
 package io.urutau.source;
 
-import org.jspecify.annotations.Nullable;
 import io.urutau.row.Row;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Hears what a {@link LogReader} decodes. A table is its index in the list that the reader was

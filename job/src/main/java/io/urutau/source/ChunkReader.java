@@ -1,7 +1,7 @@
 package io.urutau.source;
 
-import java.util.function.Consumer;
 import io.urutau.row.Row;
+import java.util.function.Consumer;
 
 /** Reads chunks of any table, one after another, in bounded memory. */
 public interface ChunkReader extends AutoCloseable {

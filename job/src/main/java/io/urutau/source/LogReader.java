@@ -15,15 +15,17 @@ public interface LogReader extends AutoCloseable {
   /** Whether some of a transaction has been read, and its end has not. */
   boolean inTransaction();
 
-  /** How far the log has been read. Only between transactions. It moves over others' changes too. */
+  /**
+   * How far the log has been read. Only between transactions. It moves over others' changes too.
+   */
   Position position();
 
   /** When the last transaction read was committed, by the server's clock. */
   Optional<Instant> commitTime();
 
   /**
-   * Reports what has happened to the tables without showing in the log. Called between transactions,
-   * before {@link #position} is made durable.
+   * Reports what has happened to the tables without showing in the log. Called between
+   * transactions, before {@link #position} is made durable.
    */
   void checkUnlogged(ChangeListener listener);
 

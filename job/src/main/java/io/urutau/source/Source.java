@@ -1,10 +1,10 @@
 package io.urutau.source;
 
+import io.urutau.plan.Route;
+import io.urutau.row.TableSchema;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import io.urutau.plan.Route;
-import io.urutau.row.TableSchema;
 
 /**
  * One database. Any thread may call it, and what it opens has connections of its own.
@@ -49,7 +49,9 @@ public interface Source {
    */
   void awaitVisible(Position position) throws InterruptedException;
 
-  /** Divides a keyed table into chunks that between them hold every row that the log leaves alone. */
+  /**
+   * Divides a keyed table into chunks that between them hold every row that the log leaves alone.
+   */
   ChunkPlan planChunks(SourceTable table, ChunkSizing sizing);
 
   /** A reader that sees each chunk as it is at the time, and takes no lock that blocks a writer. */

@@ -1,8 +1,8 @@
 package io.urutau.source;
 
-import java.io.Serializable;
 import io.urutau.plan.TableName;
 import io.urutau.row.TableSchema;
+import java.io.Serializable;
 
 /**
  * A table as the source had it at some position. It is stored with the rows that it describes.

@@ -1,4 +1,7 @@
-/** What a source driver implements: describing tables, copying them in chunks, and reading their log. */
+/**
+ * What a source driver implements: describing tables, copying them in chunks, and reading their
+ * log.
+ */
 @NullMarked
 package io.urutau.source;
 

@@ -1,7 +1,7 @@
 package io.urutau.state;
 
-import java.io.Serializable;
 import io.urutau.source.SourceTable;
+import java.io.Serializable;
 
 /**
  * What a set of rows in the destination is a mirror of.

@@ -1,10 +1,10 @@
 package io.urutau.state;
 
+import io.urutau.source.ChunkPlan;
+import java.io.Serializable;
 import java.util.Base64;
 import java.util.BitSet;
-import io.urutau.source.ChunkPlan;
 import org.jspecify.annotations.Nullable;
-import java.io.Serializable;
 
 /**
  * A copy in progress, which readers are not shown.

@@ -1,8 +1,8 @@
 package io.urutau.state;
 
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import java.io.Serializable;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that is needed to go on with a table, committed with its rows. No two commits store equal

@@ -1,10 +1,10 @@
 package io.urutau.engine.committer;
 
+import io.urutau.engine.protocol.Message;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import io.urutau.engine.protocol.Message;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -74,9 +74,9 @@ final class Backlog {
   }
 
   /**
-   * The number in the range with the most trailing zero bits. A table that has fallen behind commits
-   * several cuts at once, but stops at such a number. So all slow tables meet at the same cuts, and
-   * the pipeline record keeps finding positions at which each has a snapshot.
+   * The number in the range with the most trailing zero bits. A table that has fallen behind
+   * commits several cuts at once, but stops at such a number. So all slow tables meet at the same
+   * cuts, and the pipeline record keeps finding positions at which each has a snapshot.
    */
   private static long roundest(long first, long last) {
     long number = last;

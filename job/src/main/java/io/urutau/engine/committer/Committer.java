@@ -1,22 +1,24 @@
 package io.urutau.engine.committer;
 
-import io.urutau.engine.protocol.Epoch;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.HashMap;
-import java.util.Map;
-import io.urutau.engine.protocol.Message;
-import org.jspecify.annotations.Nullable;
-import io.urutau.engine.protocol.Order;
-import java.nio.file.Path;
-import io.urutau.engine.protocol.Report;
-import io.urutau.sink.Sink;
 import io.urutau.engine.Threads;
-import java.util.concurrent.TimeUnit;
+import io.urutau.engine.protocol.Epoch;
+import io.urutau.engine.protocol.Message;
+import io.urutau.engine.protocol.Order;
+import io.urutau.engine.protocol.Report;
 import io.urutau.engine.protocol.Uplink;
 import io.urutau.event.UrutauException;
+import io.urutau.sink.Sink;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
-/** One committer task, for any number of tables. They commit side by side, each in its own order. */
+/**
+ * One committer task, for any number of tables. They commit side by side, each in its own order.
+ */
 public final class Committer implements AutoCloseable {
   private static final int THREADS = 8;
 

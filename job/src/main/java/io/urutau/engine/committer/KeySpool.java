@@ -1,19 +1,19 @@
 package io.urutau.engine.committer;
 
-import java.util.concurrent.atomic.AtomicLong;
-import java.nio.ByteBuffer;
 import io.urutau.engine.EngineCodes;
-import java.nio.file.Files;
-import java.io.IOException;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import io.urutau.engine.protocol.Message;
-import java.nio.file.Path;
 import io.urutau.row.RowBatch;
 import io.urutau.sink.Segment;
+import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.concurrent.atomic.AtomicLong;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Keeps the keys of uncommitted segments: in memory up to a budget, and past it on local disk. */
 final class KeySpool {

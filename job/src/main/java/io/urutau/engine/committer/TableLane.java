@@ -1,30 +1,30 @@
 package io.urutau.engine.committer;
 
-import java.util.concurrent.CancellationException;
-import io.urutau.sink.Commit;
-import io.urutau.state.Contents;
-import io.urutau.state.Copy;
-import java.time.Duration;
+import dev.failsafe.Failsafe;
+import dev.failsafe.RetryPolicy;
 import io.urutau.engine.protocol.Epoch;
-import java.util.concurrent.Executor;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import io.urutau.engine.protocol.Message;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.Optional;
 import io.urutau.engine.protocol.Report;
+import io.urutau.engine.protocol.Uplink;
+import io.urutau.event.UrutauException;
 import io.urutau.plan.Route;
+import io.urutau.sink.Commit;
 import io.urutau.sink.Sink;
 import io.urutau.sink.SinkCodes;
 import io.urutau.sink.StoredTable;
 import io.urutau.sink.TableCommitter;
+import io.urutau.state.Contents;
+import io.urutau.state.Copy;
 import io.urutau.state.TableState;
-import io.urutau.engine.protocol.Uplink;
-import io.urutau.event.UrutauException;
-import dev.failsafe.Failsafe;
-import dev.failsafe.RetryPolicy;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One table's commits in one epoch, made one at a time on a shared pool. */
 final class TableLane {

@@ -1,18 +1,20 @@
 package io.urutau.engine.coordinator;
 
-import java.util.ArrayList;
-import java.util.function.Consumer;
+import io.urutau.engine.Threads;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.List;
-import io.urutau.engine.Threads;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 
-/** The coordinator's one thread, on which all its state changes, and the threads that wait for it. */
+/**
+ * The coordinator's one thread, on which all its state changes, and the threads that wait for it.
+ */
 final class Agenda implements AutoCloseable {
   private final ScheduledThreadPoolExecutor thread =
       new ScheduledThreadPoolExecutor(

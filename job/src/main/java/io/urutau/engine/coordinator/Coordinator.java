@@ -1,29 +1,29 @@
 package io.urutau.engine.coordinator;
 
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
-import java.time.Duration;
 import io.urutau.engine.EngineCodes;
+import io.urutau.engine.Run;
+import io.urutau.engine.protocol.Order;
+import io.urutau.engine.protocol.Report;
+import io.urutau.event.UrutauException;
+import io.urutau.plan.TableName;
+import io.urutau.sink.Sink;
+import io.urutau.source.Position;
+import io.urutau.source.Source;
+import io.urutau.source.SourceCodes;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import io.urutau.engine.protocol.Order;
-import io.urutau.source.Position;
-import io.urutau.engine.protocol.Report;
-import io.urutau.engine.Run;
-import java.util.Set;
-import io.urutau.sink.Sink;
-import io.urutau.source.Source;
-import io.urutau.source.SourceCodes;
-import io.urutau.plan.TableName;
-import io.urutau.event.UrutauException;
 
 /**
- * Keeps an epoch open for as long as the run lasts. Whatever goes wrong ends the epoch: then the run
- * either stops, or waits and opens the next from the destination. Any thread may call it.
+ * Keeps an epoch open for as long as the run lasts. Whatever goes wrong ends the epoch: then the
+ * run either stops, or waits and opens the next from the destination. Any thread may call it.
  */
 public final class Coordinator implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Coordinator.class);

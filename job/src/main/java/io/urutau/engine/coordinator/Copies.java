@@ -1,24 +1,24 @@
 package io.urutau.engine.coordinator;
 
-import io.urutau.source.ChunkPlan;
-import io.urutau.source.ChunkSizing;
-import io.urutau.state.Copy;
-import java.time.Duration;
 import io.urutau.engine.EngineCodes;
 import io.urutau.engine.protocol.Epoch;
-import java.util.HashSet;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
-import java.util.Objects;
 import io.urutau.engine.protocol.Order;
-import io.urutau.source.Position;
 import io.urutau.engine.protocol.Report;
 import io.urutau.plan.Route;
-import java.util.Set;
+import io.urutau.source.ChunkPlan;
+import io.urutau.source.ChunkSizing;
+import io.urutau.source.Position;
 import io.urutau.source.Source;
+import io.urutau.state.Copy;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Sees an epoch's copies through: the wait for old transactions, the chunks, the publish. */
 final class Copies {

@@ -1,13 +1,13 @@
 package io.urutau.engine.coordinator;
 
-import java.util.ArrayDeque;
-import java.util.BitSet;
+import io.urutau.engine.protocol.Order;
 import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkSizing;
+import java.util.ArrayDeque;
+import java.util.BitSet;
 import java.util.Deque;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import io.urutau.engine.protocol.Order;
 
 /** Hands out the reading of an epoch's copies, a bounded number of chunks at a time. */
 final class CopySchedule {
@@ -59,7 +59,8 @@ final class CopySchedule {
     }
     boolean keyedDone = IntStream.of(chunksOfReader).sum() == 0;
     if (keyedDone && exactCopy == null && !appendTables.isEmpty()) {
-      exactCopy = new Order.CopyExactly(appendTables.remove(), new ChunkSizing(chunkRows, freeSlots));
+      exactCopy =
+          new Order.CopyExactly(appendTables.remove(), new ChunkSizing(chunkRows, freeSlots));
       freeSlots = 0;
       workers.tellLog(exactCopy);
     }

@@ -1,24 +1,24 @@
 package io.urutau.engine.coordinator;
 
+import io.urutau.engine.protocol.Epoch;
+import io.urutau.engine.protocol.Report;
+import io.urutau.sink.StoredTable;
+import io.urutau.source.Position;
+import io.urutau.state.PipelineRecord;
+import io.urutau.state.StoredPosition;
+import io.urutau.state.TableState;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Deque;
-import io.urutau.engine.protocol.Epoch;
-import java.util.function.Function;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import io.urutau.state.PipelineRecord;
-import io.urutau.source.Position;
-import io.urutau.engine.protocol.Report;
-import io.urutau.state.StoredPosition;
-import io.urutau.sink.StoredTable;
-import io.urutau.state.TableState;
 import java.util.TreeMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Matches an epoch's cuts with the commits that hold them, to find the latest position at which
@@ -107,7 +107,8 @@ final class Ledger {
   }
 
   private boolean isCommitted(Report.CutMade cut) {
-    return cut.tables().stream().allMatch(table -> commits.get(table).ceilingKey(cut.cut()) != null);
+    return cut.tables().stream()
+        .allMatch(table -> commits.get(table).ceilingKey(cut.cut()) != null);
   }
 
   private Standing standingAt(Position position, Instant asOf) {

@@ -1,19 +1,19 @@
 package io.urutau.engine.coordinator;
 
-import java.util.ArrayList;
-import io.urutau.state.Contents;
-import io.urutau.state.Copy;
-import io.urutau.engine.protocol.Epoch;
-import java.util.List;
-import io.urutau.source.Position;
-import io.urutau.plan.Route;
 import io.urutau.engine.Run;
+import io.urutau.engine.protocol.Epoch;
+import io.urutau.plan.Route;
 import io.urutau.sink.Sink;
+import io.urutau.sink.StoredTable;
+import io.urutau.source.Position;
 import io.urutau.source.Source;
 import io.urutau.source.SourceTable;
+import io.urutau.state.Contents;
+import io.urutau.state.Copy;
 import io.urutau.state.StoredPosition;
-import io.urutau.sink.StoredTable;
 import io.urutau.state.TableState;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.UUID;
 
 /**

@@ -1,17 +1,17 @@
 package io.urutau.engine.coordinator;
 
 import io.urutau.engine.EngineCodes;
-import java.time.Instant;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.urutau.state.PipelineRecord;
+import io.urutau.event.UrutauException;
 import io.urutau.sink.Sink;
 import io.urutau.sink.SinkCodes;
+import io.urutau.state.PipelineRecord;
+import java.time.Instant;
+import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
-import io.urutau.event.UrutauException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** This run's hold on the pipeline record. */
 final class Ownership {

@@ -1,25 +1,25 @@
 package io.urutau.engine.coordinator;
 
-import java.util.ArrayList;
-import io.urutau.row.Column;
 import io.urutau.engine.EngineCodes;
-import io.urutau.source.FollowedTable;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.urutau.state.PipelineRecord;
-import io.urutau.plan.Plan;
-import io.urutau.source.Position;
-import io.urutau.plan.Route;
 import io.urutau.engine.Run;
-import java.util.Set;
-import io.urutau.sink.Sink;
-import io.urutau.source.Source;
-import io.urutau.sink.StoredTable;
-import io.urutau.plan.TableName;
-import io.urutau.row.TableSchema;
-import io.urutau.state.TableState;
 import io.urutau.event.UrutauException;
+import io.urutau.plan.Plan;
+import io.urutau.plan.Route;
+import io.urutau.plan.TableName;
+import io.urutau.row.Column;
+import io.urutau.row.TableSchema;
+import io.urutau.sink.Sink;
+import io.urutau.sink.StoredTable;
+import io.urutau.source.FollowedTable;
+import io.urutau.source.Position;
+import io.urutau.source.Source;
+import io.urutau.state.PipelineRecord;
+import io.urutau.state.TableState;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** What a start finds in the source and the destination. Taking one changes nothing. */
 public final class Survey {
@@ -31,13 +31,20 @@ public final class Survey {
    * One table.
    *
    * @param stored null if the target has no state
-   * @param from the position through which it is complete; null if it is to be copied from the start
+   * @param from the position through which it is complete; null if it is to be copied from the
+   *     start
    * @param sequence the highest that any commit to it is known to have had
    */
-  record Target(Route route, @Nullable StoredTable stored, @Nullable Position from, long sequence) {}
+  record Target(
+      Route route, @Nullable StoredTable stored, @Nullable Position from, long sequence) {}
 
   /** The record must have been read before, since tables move before the record does. */
-  Survey(Plan plan, Source source, Sink sink, @Nullable PipelineRecord record, Set<TableName> restart) {
+  Survey(
+      Plan plan,
+      Source source,
+      Sink sink,
+      @Nullable PipelineRecord record,
+      Set<TableName> restart) {
     this.plan = plan;
     this.source = source;
     List<TableSchema> schemas = source.check(plan.routes());

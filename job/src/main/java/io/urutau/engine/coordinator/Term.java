@@ -1,20 +1,20 @@
 package io.urutau.engine.coordinator;
 
-import io.urutau.source.ChunkSizing;
-import java.util.Collections;
-import java.time.Duration;
+import io.urutau.engine.Run;
 import io.urutau.engine.protocol.Epoch;
+import io.urutau.engine.protocol.Order;
+import io.urutau.engine.protocol.Report;
+import io.urutau.event.UrutauException;
+import io.urutau.source.ChunkSizing;
+import io.urutau.source.Position;
+import io.urutau.source.Source;
+import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import io.urutau.engine.protocol.Order;
-import io.urutau.source.Position;
-import io.urutau.engine.protocol.Report;
-import io.urutau.engine.Run;
-import io.urutau.source.Source;
-import io.urutau.event.UrutauException;
 
 /** The coordinator's side of one epoch, from its opening until something ends it. */
 final class Term {

@@ -1,12 +1,12 @@
 package io.urutau.engine.coordinator;
 
-import java.util.function.Consumer;
+import io.urutau.engine.protocol.Order;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
-import io.urutau.engine.protocol.Order;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
-import java.util.EnumMap;
 
 /** The job's readers and committers, and the lines to those that are running. */
 final class Workers {
@@ -32,7 +32,8 @@ final class Workers {
   }
 
   boolean allPresent() {
-    return Stream.of(Role.values()).allMatch(role -> count(role) == expected.getOrDefault(role, -1));
+    return Stream.of(Role.values())
+        .allMatch(role -> count(role) == expected.getOrDefault(role, -1));
   }
 
   int count(Role role) {

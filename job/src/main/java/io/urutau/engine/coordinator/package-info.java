@@ -1,4 +1,7 @@
-/** The owner of a pipeline: opens epochs, hands out work, hears of commits and keeps the pipeline record. */
+/**
+ * The owner of a pipeline: opens epochs, hands out work, hears of commits and keeps the pipeline
+ * record.
+ */
 @NullMarked
 package io.urutau.engine.coordinator;
 

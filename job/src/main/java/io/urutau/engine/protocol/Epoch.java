@@ -1,11 +1,11 @@
 package io.urutau.engine.protocol;
 
-import java.util.List;
 import io.urutau.plan.Route;
-import java.io.Serializable;
-import io.urutau.source.SourceTable;
 import io.urutau.sink.StoredTable;
+import io.urutau.source.SourceTable;
 import io.urutau.state.TableState;
+import java.io.Serializable;
+import java.util.List;
 
 /**
  * One reading of the destination's positions, and the work that follows from it. Elsewhere a table

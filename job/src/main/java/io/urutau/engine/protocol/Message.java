@@ -1,11 +1,11 @@
 package io.urutau.engine.protocol;
 
-import io.urutau.source.ChunkPlan;
 import io.urutau.plan.Route;
 import io.urutau.row.RowBatch;
-import java.io.Serializable;
+import io.urutau.source.ChunkPlan;
 import io.urutau.state.StoredPosition;
 import io.urutau.state.TableState;
+import java.io.Serializable;
 
 /** What flows from the readers through the writers to the committers. */
 public sealed interface Message extends Serializable {
@@ -23,8 +23,8 @@ public sealed interface Message extends Serializable {
       implements Message {}
 
   /**
-   * Changes in log order. An append table's are its new rows. A keyed table's are pairs of rows: the
-   * key, then the new row or, for a delete, a row of no fields.
+   * Changes in log order. An append table's are its new rows. A keyed table's are pairs of rows:
+   * the key, then the new row or, for a delete, a row of no fields.
    */
   record Changes(long epoch, int table, int writer, RowBatch rows) implements Message {}
 

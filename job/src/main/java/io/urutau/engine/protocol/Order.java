@@ -2,8 +2,8 @@ package io.urutau.engine.protocol;
 
 import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkSizing;
-import java.util.List;
 import java.io.Serializable;
+import java.util.List;
 
 /** From the coordinator to a reader or a committer. */
 public sealed interface Order extends Serializable {

@@ -1,13 +1,13 @@
 package io.urutau.engine.protocol;
 
+import io.urutau.event.UrutauException;
+import io.urutau.sink.StoredTable;
+import java.io.Serializable;
 import java.time.Instant;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import java.io.Serializable;
-import io.urutau.sink.StoredTable;
-import io.urutau.event.UrutauException;
 
 /** From a reader or a committer to the coordinator. */
 public sealed interface Report extends Serializable {

@@ -1,7 +1,7 @@
 package io.urutau.engine.protocol;
 
-import org.jspecify.annotations.Nullable;
 import io.urutau.event.UrutauException;
+import org.jspecify.annotations.Nullable;
 
 /** A worker's way to say how it fares. Any thread may use it. */
 public interface Uplink {

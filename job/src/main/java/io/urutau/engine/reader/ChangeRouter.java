@@ -1,20 +1,20 @@
 package io.urutau.engine.reader;
 
-import java.util.ArrayList;
-import java.util.BitSet;
-import io.urutau.source.ChangeListener;
-import java.util.function.Consumer;
 import io.urutau.engine.EngineCodes;
 import io.urutau.engine.protocol.Epoch;
-import io.urutau.source.FollowedTable;
-import java.util.List;
 import io.urutau.engine.protocol.Message;
-import org.jspecify.annotations.Nullable;
-import io.urutau.source.Position;
 import io.urutau.plan.Route;
 import io.urutau.row.Row;
-import java.util.Set;
+import io.urutau.source.ChangeListener;
+import io.urutau.source.FollowedTable;
+import io.urutau.source.Position;
 import io.urutau.state.StoredPosition;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Sends what the log reader decodes to each table's writers, and cuts them all at one position. */
 final class ChangeRouter implements ChangeListener {
@@ -24,7 +24,9 @@ final class ChangeRouter implements ChangeListener {
   private final TableFeed[] feeds;
   private final Position[] starts;
 
-  /** Append tables that are not frozen yet: their copy will hold whatever the log has until then. */
+  /**
+   * Append tables that are not frozen yet: their copy will hold whatever the log has until then.
+   */
   private final BitSet muted = new BitSet();
 
   private long unflushedBytes;

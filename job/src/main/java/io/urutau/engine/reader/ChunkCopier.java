@@ -1,18 +1,18 @@
 package io.urutau.engine.reader;
 
-import java.util.concurrent.atomic.AtomicInteger;
 import io.urutau.engine.protocol.ByteString;
-import io.urutau.source.ChunkPlan;
-import io.urutau.source.ChunkReader;
 import io.urutau.engine.protocol.Epoch;
-import io.urutau.source.ExactCopy;
-import java.util.function.LongConsumer;
 import io.urutau.engine.protocol.Message;
 import io.urutau.engine.protocol.Order;
 import io.urutau.engine.protocol.Report;
 import io.urutau.sink.Sink;
-import io.urutau.source.Source;
 import io.urutau.sink.TableWriter;
+import io.urutau.source.ChunkPlan;
+import io.urutau.source.ChunkReader;
+import io.urutau.source.ExactCopy;
+import io.urutau.source.Source;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.LongConsumer;
 
 /** Copies chunks straight into the destination's files; only their descriptions travel on. */
 final class ChunkCopier {

@@ -1,25 +1,26 @@
 package io.urutau.engine.reader;
 
-import java.util.concurrent.ArrayBlockingQueue;
-import java.util.ArrayDeque;
-import java.util.concurrent.BlockingQueue;
-import java.util.Collections;
-import java.util.Deque;
-import java.time.Duration;
 import io.urutau.engine.EngineCodes;
-import io.urutau.source.ExactCopy;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Optional;
 import io.urutau.engine.protocol.Order;
+import io.urutau.source.ExactCopy;
 import io.urutau.source.Source;
 import io.urutau.source.SourceTable;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * Freezes append tables for their copy. The log must stand still meanwhile, so that it does not pass
- * the frozen position unknowingly; an attempt is therefore brief, and the log flows between them.
+ * Freezes append tables for their copy. The log must stand still meanwhile, so that it does not
+ * pass the frozen position unknowingly; an attempt is therefore brief, and the log flows between
+ * them.
  */
 final class Freezer {
   private static final Logger LOG = LoggerFactory.getLogger(Freezer.class);

@@ -1,27 +1,27 @@
 package io.urutau.engine.reader;
 
+import io.urutau.engine.protocol.Epoch;
+import io.urutau.engine.protocol.Order;
+import io.urutau.engine.protocol.Report;
+import io.urutau.source.ExactCopy;
+import io.urutau.source.FollowedTable;
+import io.urutau.source.LogReader;
+import io.urutau.source.Position;
+import io.urutau.source.Source;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CountDownLatch;
-import java.time.Duration;
-import io.urutau.engine.protocol.Epoch;
-import io.urutau.source.ExactCopy;
-import io.urutau.source.FollowedTable;
-import java.util.HashSet;
-import java.time.Instant;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.List;
-import io.urutau.source.LogReader;
+import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.Optional;
-import io.urutau.engine.protocol.Order;
-import io.urutau.source.Position;
-import io.urutau.engine.protocol.Report;
-import java.util.Set;
-import io.urutau.source.Source;
-import java.util.concurrent.TimeUnit;
 
 /** The thread that reads the log for one epoch, and decides where to cut it. */
 final class LogPump {

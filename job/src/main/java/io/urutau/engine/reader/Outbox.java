@@ -1,12 +1,12 @@
 package io.urutau.engine.reader;
 
+import io.urutau.engine.protocol.Message;
+import java.time.Duration;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import io.urutau.engine.protocol.Message;
-import org.jspecify.annotations.Nullable;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** Hands messages from a reader's threads to its task, and makes the threads wait when it lags. */
 public final class Outbox {

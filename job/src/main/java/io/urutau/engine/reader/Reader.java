@@ -1,11 +1,11 @@
 package io.urutau.engine.reader;
 
-import org.jspecify.annotations.Nullable;
-import io.urutau.engine.protocol.Order;
 import io.urutau.engine.Run;
+import io.urutau.engine.protocol.Order;
+import io.urutau.engine.protocol.Uplink;
 import io.urutau.sink.Sink;
 import io.urutau.source.Source;
-import io.urutau.engine.protocol.Uplink;
+import org.jspecify.annotations.Nullable;
 
 /** One source task: carries out the coordinator's orders on threads of its own. */
 public final class Reader implements AutoCloseable {

@@ -1,9 +1,9 @@
 package io.urutau.engine.reader;
 
-import io.urutau.row.Column;
 import io.urutau.engine.EngineCodes;
-import io.urutau.row.KeyProjection;
 import io.urutau.plan.Route;
+import io.urutau.row.Column;
+import io.urutau.row.KeyProjection;
 import io.urutau.row.Row;
 import io.urutau.row.TableSchema;
 import io.urutau.row.Values;

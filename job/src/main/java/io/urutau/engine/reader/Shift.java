@@ -1,18 +1,18 @@
 package io.urutau.engine.reader;
 
-import java.util.concurrent.CancellationException;
+import io.urutau.engine.Threads;
+import io.urutau.engine.protocol.Epoch;
+import io.urutau.engine.protocol.Message;
+import io.urutau.engine.protocol.Report;
+import io.urutau.engine.protocol.Uplink;
 import io.urutau.source.ChunkReader;
 import java.time.Duration;
-import io.urutau.engine.protocol.Epoch;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.HashSet;
-import io.urutau.engine.protocol.Message;
 import org.jspecify.annotations.Nullable;
-import io.urutau.engine.protocol.Report;
-import java.util.Set;
-import io.urutau.engine.Threads;
-import io.urutau.engine.protocol.Uplink;
 
 /** A reader's part in one epoch: its threads, and their ways out. All of it ends together. */
 final class Shift {

@@ -1,14 +1,14 @@
 package io.urutau.engine.reader;
 
-import java.util.Arrays;
-import java.util.function.Consumer;
 import io.urutau.engine.protocol.Epoch;
 import io.urutau.engine.protocol.Message;
-import org.jspecify.annotations.Nullable;
 import io.urutau.row.Row;
 import io.urutau.row.RowBatch;
 import io.urutau.row.RowBuilder;
 import io.urutau.state.StoredPosition;
+import java.util.Arrays;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** One table's changes on their way to its writers: a batch for each, filled by key. */
 final class TableFeed {

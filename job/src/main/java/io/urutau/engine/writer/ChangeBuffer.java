@@ -1,12 +1,12 @@
 package io.urutau.engine.writer;
 
-import java.util.ArrayList;
 import io.urutau.engine.protocol.ByteString;
-import java.util.List;
 import io.urutau.engine.protocol.Message;
 import io.urutau.row.RowBatch;
 import io.urutau.sink.Sink;
 import io.urutau.sink.TableWriter;
+import java.util.ArrayList;
+import java.util.List;
 
 /** The changes that one of a table's writers has not written yet. */
 final class ChangeBuffer {

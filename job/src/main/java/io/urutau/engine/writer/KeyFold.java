@@ -1,11 +1,11 @@
 package io.urutau.engine.writer;
 
-import java.util.function.BiConsumer;
+import io.urutau.row.Row;
+import io.urutau.row.RowBatch;
 import java.util.BitSet;
 import java.util.Iterator;
 import java.util.List;
-import io.urutau.row.Row;
-import io.urutau.row.RowBatch;
+import java.util.function.BiConsumer;
 
 /** Finds the last change of each key among batches of (key, row) pairs, without copying any. */
 final class KeyFold {

@@ -1,15 +1,15 @@
 package io.urutau.engine.writer;
 
+import io.urutau.engine.protocol.Message;
+import io.urutau.engine.protocol.Report;
+import io.urutau.event.UrutauException;
+import io.urutau.sink.Sink;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.function.Consumer;
 import java.util.HashMap;
 import java.util.Map;
-import io.urutau.engine.protocol.Message;
 import java.util.Objects;
-import io.urutau.engine.protocol.Report;
-import io.urutau.sink.Sink;
-import io.urutau.event.UrutauException;
+import java.util.function.Consumer;
 
 /**
  * One writer task, for any number of tables. It holds changes until their cut, or until memory is
@@ -49,7 +49,8 @@ public final class Writer implements AutoCloseable {
     } catch (UrutauException e) {
       failed = true;
       dropAll();
-      out.accept(new Message.WriterFailed(epoch, message.table(), Report.Failed.of(epoch, null, e)));
+      out.accept(
+          new Message.WriterFailed(epoch, message.table(), Report.Failed.of(epoch, null, e)));
     }
   }
 

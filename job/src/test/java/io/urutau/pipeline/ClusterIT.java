@@ -1,0 +1,119 @@
+package io.urutau.pipeline;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.urutau.state.PipelineRecord;
+import io.urutau.testing.ChildProcess;
+import io.urutau.testing.FlinkCluster;
+import io.urutau.testing.Launcher;
+import io.urutau.testing.MinioServer;
+import io.urutau.testing.RestCatalogServer;
+import io.urutau.testing.TestDatabase;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The jar under {@code flink run}, on separate processes, through a REST catalog to S3. */
+class ClusterIT {
+  @TempDir Path folder;
+
+  @Test
+  void pgbenchIsMirroredThroughAKilledWorkerAndAResubmission() throws IOException {
+    try (RestCatalogServer server = RestCatalogServer.start(MinioServer.shared());
+        var client = server.connect();
+        Mirror mirror =
+            new Mirror(Engine.POSTGRES, folder).into(server, client).commitInterval("1s");
+        FlinkCluster flink = FlinkCluster.start();
+        Pgbench pgbench = new Pgbench(mirror.source)) {
+      // As on a managed server: an administrator publishes, and our account owns nothing.
+      mirror.source.execute(
+          "ALTER TABLE pgbench_history REPLICA IDENTITY FULL",
+          "CREATE PUBLICATION bench FOR TABLE"
+              + " pgbench_accounts, pgbench_branches, pgbench_tellers, pgbench_history");
+      mirror.sourceKeys.put("uri", mirror.source.readerUri());
+      mirror.sourceKeys.put("publication", "bench");
+      mirror.table("pgbench_accounts", "primaryKey: [aid], workers: {number: 2}");
+      mirror.table("pgbench_branches", "primaryKey: [bid]");
+      mirror.table("pgbench_tellers", "primaryKey: [tid]");
+      mirror.table("pgbench_history", "writeMode: append");
+      pgbench.start();
+
+      String job = flink.runDetached(Launcher.jar(), "-f", mirror.file());
+      awaitNewCommits(mirror);
+      JsonNode shown = flink.get("/jobs/" + job);
+      assertThat(shown.get("name").asText()).isEqualTo(mirror.name());
+      assertThat(shown.get("vertices").findValuesAsText("name"))
+          .containsExactly(
+              "Source: Read the log, copy tables from postgres",
+              "Fold changes by key, write files",
+              "Commit rows and position to iceberg+rest");
+
+      flink.killTaskManager();
+      flink.startTaskManager();
+      awaitNewCommits(mirror);
+      String pages =
+          shown
+              + ""
+              + flink.get("/jobs/" + job + "/config")
+              + flink.get("/jobs/" + job + "/exceptions");
+      flink.cancel(job);
+
+      job = flink.runDetached(Launcher.jar(), "-f", mirror.file());
+      awaitNewCommits(mirror);
+      pgbench.stop();
+      flink.run(Launcher.jar(), "-f", mirror.file(), "--until-caught-up").awaitSuccess();
+
+      flink.awaitState(job, "FAILED");
+      mirror.assertAllEqual();
+      assertThat(pages + flink.logs())
+          .doesNotContain(
+              TestDatabase.PASSWORD, RestCatalogServer.CLIENT_SECRET, MinioServer.SECRET_KEY);
+    }
+  }
+
+  @Test
+  void mysqlIsMirroredAndAnErrorReachesTheClientAsOneLine() {
+    try (Mirror mirror = new Mirror(Engine.MYSQL, folder);
+        FlinkCluster flink = FlinkCluster.start()) {
+      mirror.source.execute(
+          "CREATE TABLE t (id int PRIMARY KEY, n int)", "INSERT INTO t VALUES (1, 1)");
+      String file = mirror.table("t", "primaryKey: [id]").file();
+      flink.run(Launcher.jar(), "-f", file, "--until-caught-up").awaitSuccess();
+      mirror.source.execute("CREATE INDEX by_n ON t (n)", "UPDATE t SET n = 2");
+      flink.run(Launcher.jar(), "-f", file, "--until-caught-up").awaitSuccess();
+      mirror.assertAllEqual();
+
+      mirror.source.executeAsAdmin("SET binlog_row_image = MINIMAL", "UPDATE t SET n = 3");
+      ChildProcess client = flink.run(Launcher.jar(), "-f", file, "--until-caught-up");
+
+      assertThat(client.awaitExit()).isEqualTo(1);
+      assertThat(client.stderr())
+          .contains("error: code=URU", "binlog_row_image")
+          .doesNotContain("\tat ");
+    }
+  }
+
+  private static void awaitNewCommits(Mirror mirror) {
+    Map<String, Long> first = new HashMap<>();
+    await()
+        .atMost(Duration.ofMinutes(3))
+        .pollInterval(Duration.ofSeconds(1))
+        .ignoreExceptions()
+        .until(
+            () -> {
+              Map<String, PipelineRecord.Mark> marks = mirror.record().progress().tables();
+              marks.forEach((table, mark) -> first.putIfAbsent(table, mark.sequence()));
+              return marks.entrySet().stream()
+                  .allMatch(
+                      mark ->
+                          mark.getValue().snapshot() != null
+                              && mark.getValue().sequence() > first.get(mark.getKey()) + 1);
+            });
+  }
+}

@@ -1,0 +1,102 @@
+package io.urutau.pipeline;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.urutau.testing.ChildProcess;
+import io.urutau.testing.Launcher;
+import io.urutau.testing.TestDatabase;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** {@code scripts/urutau}, as a user runs it. */
+class CommandLineIT {
+  @TempDir Path folder;
+
+  @Test
+  void validateListsEveryProblemAndEndsWithStatus2() throws IOException {
+    Files.writeString(
+        folder.resolve("pipeline.yaml"), "pipeline: shop\nsource: {kind: bogus}\nsnik: {}\n");
+
+    ChildProcess validate = Launcher.start(folder, Map.of(), "validate");
+
+    assertThat(validate.awaitExit()).isEqualTo(2);
+    assertThat(validate.stderr()).contains("unknown source kind \"bogus\"", "snik", "sink");
+  }
+
+  @Test
+  void versionAndBadUsage() {
+    assertThat(Launcher.start("version").awaitSuccess().stdout())
+        .matches("urutau \\d+\\.\\d+\\.\\d+\\R");
+    ChildProcess bad = Launcher.start("run", "--chunk-size", "0");
+    assertThat(bad.awaitExit()).isEqualTo(2);
+    assertThat(bad.stderr()).contains("--chunk-size must be between 1 and");
+  }
+
+  @Test
+  void sigtermCommitsWhatWasReadAndStatusShowsIt() throws IOException {
+    try (Mirror mirror = new Mirror(Engine.POSTGRES, folder).commitInterval("1h")) {
+      mirror.source.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)");
+      String file = mirror.table("t", "primaryKey: [id]").file();
+      ChildProcess run = Launcher.start("-f", file);
+      run.awaitOutput("all tables are streaming");
+      mirror.source.execute("INSERT INTO t VALUES (2)");
+
+      assertThat(run.terminate()).isZero();
+
+      mirror.assertAllEqual();
+      assertThat(run.output()).doesNotContain("WARN", "flink", TestDatabase.PASSWORD);
+      JsonNode table =
+          new ObjectMapper()
+              .readTree(Launcher.start("status", "--json", "-f", file).awaitSuccess().stdout())
+              .at("/tables/0");
+      assertThat(table.get("rows").asInt()).isEqualTo(2);
+      assertThat(table.get("position").asText())
+          .isEqualTo(mirror.lake().table("t").properties().get("cdc.position"));
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aWrongPasswordIsOneCodedLineAndChangesNothing(Engine engine) {
+    try (Mirror mirror = new Mirror(engine, folder)) {
+      mirror.sourceKeys.put(
+          "uri", mirror.source.uri().replace(TestDatabase.PASSWORD, "wrong-s3cret"));
+
+      ChildProcess run = Launcher.start("run", "-f", mirror.table("t", "primaryKey: [id]").file());
+
+      assertThat(run.awaitExit()).isEqualTo(1);
+      assertThat(run.output().lines())
+          .singleElement()
+          .asString()
+          .contains("error: code=URU", "password", "Fix: ")
+          .doesNotContain("wrong-s3cret");
+      assertThat(folder.toFile().list()).containsExactly("pipeline.yaml");
+    }
+  }
+
+  @Test
+  void aTransactionLargerThanTheHeapIsOneCommit() {
+    try (Mirror mirror = new Mirror(Engine.POSTGRES, folder)) {
+      mirror.source.execute("CREATE TABLE t (id bigint PRIMARY KEY, filler text)");
+      mirror.table("t", "primaryKey: [id]").catchUp();
+      long commits = mirror.state("t").sequence();
+      mirror.source.execute(
+          "INSERT INTO t SELECT g, repeat('x', 400) FROM generate_series(1, 1000000) g;"
+              + " DELETE FROM t WHERE id > 10");
+
+      Launcher.start(folder, Map.of("URUTAU_JAVA_OPTS", "-Xmx320m"), "--until-caught-up")
+          .awaitSuccess();
+
+      mirror.assertAllEqual();
+      assertThat(mirror.state("t").sequence()).isEqualTo(commits + 1);
+    }
+  }
+}

@@ -1,0 +1,161 @@
+package io.urutau.pipeline;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.urutau.engine.InstalledDrivers;
+import io.urutau.engine.Run;
+import io.urutau.plan.Plan;
+import io.urutau.plan.Route;
+import io.urutau.sink.Sink;
+import io.urutau.sink.StoredTable;
+import io.urutau.spec.Drivers;
+import io.urutau.spec.SpecCompiler;
+import io.urutau.state.PipelineRecord;
+import io.urutau.state.TableState;
+import io.urutau.testing.RestCatalogServer;
+import io.urutau.testing.TestDatabase;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import org.apache.iceberg.catalog.Catalog;
+
+/** A database, a lake, and the spec of a pipeline between them. */
+final class Mirror implements AutoCloseable {
+  final Engine engine;
+  final TestDatabase source;
+  final Path folder;
+  final Map<String, Object> sourceKeys = new LinkedHashMap<>();
+  final Map<String, Object> sinkKeys = new LinkedHashMap<>();
+
+  private final Map<String, String> tables = new LinkedHashMap<>();
+  private Lake lake;
+  private String commitInterval = "200ms";
+
+  Mirror(Engine engine, Path folder) {
+    this.engine = engine;
+    this.folder = folder;
+    source = engine.newDatabase();
+    lake = Lake.inSqlite(folder.resolve("catalog.db"));
+    sourceKeys.put("kind", engine.name().toLowerCase(Locale.ROOT));
+    sourceKeys.put("uri", source.uri());
+    if (engine == Engine.POSTGRES) {
+      sourceKeys.put("slotName", source.name());
+    }
+    sinkKeys.put("type", "iceberg+jdbc");
+    sinkKeys.put("uri", "jdbc:sqlite:" + folder.resolve("catalog.db"));
+    sinkKeys.put("warehouse", folder.resolve("warehouse").toString());
+    sinkKeys.put("namespace", "lake");
+  }
+
+  /** Lists a table, with further keys as YAML such as {@code primaryKey: [id]}. */
+  Mirror table(String name, String keys) {
+    tables.put(name, keys);
+    return this;
+  }
+
+  Mirror without(String name) {
+    tables.remove(name);
+    return this;
+  }
+
+  Mirror commitInterval(String interval) {
+    commitInterval = interval;
+    return this;
+  }
+
+  Mirror into(RestCatalogServer server, Catalog client) {
+    sinkKeys.put("type", "iceberg+rest");
+    sinkKeys.put("uri", server.uri());
+    sinkKeys.put("warehouse", server.warehouse());
+    sinkKeys.put("clientId", RestCatalogServer.CLIENT_ID);
+    sinkKeys.put("clientSecret", RestCatalogServer.CLIENT_SECRET);
+    sinkKeys.put("properties", server.fileIoProperties());
+    lake = Lake.in(client);
+    return this;
+  }
+
+  Lake lake() {
+    return lake;
+  }
+
+  /** Writes the spec as it is now, and returns its path. */
+  String file() {
+    ObjectMapper json = new ObjectMapper();
+    StringBuilder spec = new StringBuilder();
+    spec.append("pipeline: ").append(name()).append("\ncommitInterval: ").append(commitInterval);
+    spec.append("\nsource: ").append(json.valueToTree(sourceKeys).toString());
+    spec.append("\nsink: ").append(json.valueToTree(sinkKeys).toString()).append("\ntables:\n");
+    String schema = engine == Engine.POSTGRES ? "public" : source.name();
+    tables.forEach(
+        (name, keys) -> spec.append("  - {source: '%s.%s', %s}\n".formatted(schema, name, keys)));
+    try {
+      return Files.writeString(folder.resolve("pipeline.yaml"), spec).toString();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  String name() {
+    return source.name().replace('_', '-');
+  }
+
+  Plan plan() {
+    Drivers drivers = new Drivers(InstalledDrivers.sourceKinds(), InstalledDrivers.sinkTypes());
+    return new SpecCompiler(drivers, Map.of()).compile(Path.of(file()));
+  }
+
+  Run run(boolean untilCaughtUp, long chunkRows, int parallelChunks) {
+    return new Run(
+        Run.newId(),
+        plan(),
+        untilCaughtUp,
+        chunkRows,
+        parallelChunks,
+        folder.resolve("index").toString());
+  }
+
+  Job start() {
+    return Job.start(run(false, 0, 0));
+  }
+
+  void catchUp() {
+    try (Job job = Job.start(run(true, 0, 0))) {
+      job.awaitEnd();
+    }
+  }
+
+  /** A listed table's stored state, or null if it has none yet. */
+  TableState state(String table) {
+    Plan plan = plan();
+    Route route =
+        plan.routes().stream()
+            .filter(each -> each.target().name().equals(table))
+            .findFirst()
+            .orElseThrow();
+    try (Sink sink = InstalledDrivers.sink(plan, folder.resolve("index"))) {
+      return sink.inspect(route).map(StoredTable::state).orElse(null);
+    }
+  }
+
+  PipelineRecord record() {
+    try (Sink sink = InstalledDrivers.sink(plan(), folder.resolve("index"))) {
+      return sink.record().orElse(null);
+    }
+  }
+
+  void assertEqual(String table) {
+    lake.assertHolds(table, source.query("SELECT * FROM " + table));
+  }
+
+  void assertAllEqual() {
+    tables.keySet().forEach(this::assertEqual);
+  }
+
+  @Override
+  public void close() {
+    source.close();
+  }
+}
