@@ -1,0 +1,69 @@
+package io.urutau.sink.iceberg;
+
+import io.urutau.lake.Draft;
+import io.urutau.lake.StoredNames;
+import io.urutau.plan.TableName;
+import io.urutau.sink.StoredTable;
+import io.urutau.state.StateJson;
+import io.urutau.state.TableState;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.TableMetadata;
+
+/** What a table's properties say of it. */
+record Standing(TableState state, Anchor anchor) {
+
+  /** Empty for a table without state. Refuses one that is unreadable or another pipeline's. */
+  static Optional<Standing> read(String pipeline, TableName table, TableMetadata metadata) {
+    Map<String, String> properties = metadata.properties();
+    if (!properties.containsKey(StoredNames.STATE) && !properties.containsKey(StoredNames.ANCHOR)) {
+      return Optional.empty();
+    }
+    TableState state = parse(table, properties, StoredNames.STATE, TableState.class);
+    if (!pipeline.equals(state.pipeline())) {
+      throw IcebergCodes.OTHER_PIPELINE.error(table, state.pipeline());
+    }
+    Anchor anchor = parse(table, properties, StoredNames.ANCHOR, Anchor.class);
+    if ((state.shown() == null) != (anchor.shown() == null) || (state.copy() == null) != anchor.staged().isEmpty()
+        || (state.shown() == null && state.copy() == null)) {
+      throw StateJson.UNREADABLE.error(table, "its parts contradict each other");
+    }
+    if (state.shown() != null && !state.shown().position().label().equals(properties.get(StoredNames.POSITION))) {
+      throw StateJson.UNREADABLE.error(table, StoredNames.POSITION + " is not " + state.shown().position().label() + ", where its rows are");
+    }
+    return Optional.of(new Standing(state, anchor));
+  }
+
+  /** What a snapshot of the followed rows says of itself. */
+  static Map<String, String> summary(TableState state) {
+    return Map.of(StoredNames.POSITION, state.followed().position().label());
+  }
+
+  /** Stores this in a draft that has made {@code latest}, and fences off every rival draft. */
+  void store(Draft draft, Snapshot latest) {
+    Map<String, String> properties = new HashMap<>();
+    properties.put(StoredNames.STATE, StateJson.write(state));
+    properties.put(StoredNames.ANCHOR, StateJson.write(anchor));
+    properties.put(StoredNames.COPY_STATE, state.copy() == null ? "complete" : "in_progress");
+    if (state.shown() != null) {
+      properties.put(StoredNames.POSITION, state.shown().position().label());
+    }
+    SnapshotRef fence = SnapshotRef.tagBuilder(latest.snapshotId()).maxRefAgeMs(Long.MAX_VALUE).build();
+    draft.edit(metadata -> metadata.setProperties(properties).setRef(StoredNames.FENCE_TAG, fence));
+  }
+
+  static StoredTable stored(TableState state, TableMetadata metadata) {
+    return new StoredTable(state, state.shown() == null ? null : Long.toString(metadata.currentSnapshot().snapshotId()));
+  }
+
+  private static <T extends Record> T parse(TableName table, Map<String, String> properties, String name, Class<T> type) {
+    String json = properties.get(name);
+    if (json == null) {
+      throw StateJson.UNREADABLE.error(table, "the property " + name + " is missing");
+    }
+    return StateJson.read(json, type, table.toString());
+  }
+}

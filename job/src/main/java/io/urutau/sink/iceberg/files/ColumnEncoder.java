@@ -1,0 +1,117 @@
+package io.urutau.sink.iceberg.files;
+
+import io.urutau.row.Row;
+import java.util.stream.Stream;
+import org.apache.iceberg.FieldMetrics;
+import org.apache.iceberg.shaded.org.apache.parquet.column.ColumnDescriptor;
+import org.apache.iceberg.shaded.org.apache.parquet.column.ColumnWriteStore;
+import org.apache.iceberg.shaded.org.apache.parquet.column.ColumnWriter;
+import org.apache.iceberg.shaded.org.apache.parquet.io.api.Binary;
+import org.apache.iceberg.shaded.org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+
+/** Hands one field of packed rows to its Parquet column. */
+final class ColumnEncoder {
+  private static final int NULL_LIST = 0;
+  private static final int EMPTY_LIST = 1;
+
+  private final int field;
+  private final int fieldId;
+  private final PrimitiveTypeName physical;
+  private final int fixedLength;
+  private final int defined;
+  private final boolean list;
+  private final Row elements = new Row();
+  private final ColumnDescriptor descriptor;
+
+  @SuppressWarnings("NullAway.Init") // Iceberg starts a row group before it writes a row.
+  private ColumnWriter column;
+
+  private long nulls;
+  private long notNumbers;
+  private long numbers;
+  private double lowest = Double.POSITIVE_INFINITY;
+  private double highest = Double.NEGATIVE_INFINITY;
+
+  ColumnEncoder(int field, int fieldId, ColumnDescriptor descriptor) {
+    this.field = field;
+    this.fieldId = fieldId;
+    this.descriptor = descriptor;
+    physical = descriptor.getPrimitiveType().getPrimitiveTypeName();
+    fixedLength = descriptor.getPrimitiveType().getTypeLength();
+    defined = descriptor.getMaxDefinitionLevel();
+    list = descriptor.getMaxRepetitionLevel() > 0;
+  }
+
+  void startRowGroup(ColumnWriteStore store) {
+    column = store.getColumnWriter(descriptor);
+  }
+
+  void write(Row row) {
+    if (!list) {
+      writeValue(row, field, 0);
+    } else if (row.isNull(field)) {
+      column.writeNull(0, NULL_LIST);
+    } else if (elements.wrap(row.array(), row.offsetAt(field)).fields() == 0) {
+      column.writeNull(0, EMPTY_LIST);
+    } else {
+      for (int i = 0; i < elements.fields(); i++) {
+        writeValue(elements, i, Math.min(i, 1));
+      }
+    }
+  }
+
+  /** For floating point, where Parquet's own statistics neither count NaN nor leave it out. */
+  Stream<FieldMetrics<?>> metrics() {
+    if (list || (physical != PrimitiveTypeName.FLOAT && physical != PrimitiveTypeName.DOUBLE)) {
+      return Stream.empty();
+    }
+    long values = nulls + notNumbers + numbers;
+    if (numbers == 0) {
+      return Stream.of(new FieldMetrics<>(fieldId, values, nulls, notNumbers));
+    }
+    if (physical == PrimitiveTypeName.FLOAT) {
+      return Stream.of(new FieldMetrics<>(fieldId, values, nulls, notNumbers, (float) lowest, (float) highest));
+    }
+    return Stream.of(new FieldMetrics<>(fieldId, values, nulls, notNumbers, lowest, highest));
+  }
+
+  private void writeValue(Row row, int at, int repetition) {
+    if (row.isNull(at)) {
+      nulls++;
+      column.writeNull(repetition, defined - 1);
+      return;
+    }
+    long slot = row.longAt(at);
+    switch (physical) {
+      case BOOLEAN -> column.write(slot != 0, repetition, defined);
+      case INT32 -> column.write((int) slot, repetition, defined);
+      case INT64 -> column.write(slot, repetition, defined);
+      case FLOAT -> {
+        float value = Float.intBitsToFloat((int) slot);
+        count(value);
+        column.write(value, repetition, defined);
+      }
+      case DOUBLE -> {
+        double value = Double.longBitsToDouble(slot);
+        count(value);
+        column.write(value, repetition, defined);
+      }
+      default -> {
+        // A wide decimal takes only as many of its low bytes as its precision needs.
+        int length = physical == PrimitiveTypeName.BINARY ? row.lengthAt(at) : fixedLength;
+        int start = row.offsetAt(at) + row.lengthAt(at) - length;
+        column.write(Binary.fromReusedByteArray(row.array(), start, length), repetition, defined);
+      }
+    }
+  }
+
+  private void count(double value) {
+    if (Double.isNaN(value)) {
+      notNumbers++;
+    } else {
+      numbers++;
+      lowest = Math.min(lowest, value);
+      highest = Math.max(highest, value);
+    }
+  }
+}

@@ -1,0 +1,127 @@
+package io.urutau.sink.iceberg.files;
+
+import io.urutau.plan.TableName;
+import io.urutau.row.Column;
+import io.urutau.row.ColumnType;
+import io.urutau.row.ColumnType.Kind;
+import io.urutau.row.TableSchema;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+
+/**
+ * Where a source's columns lie in a table.
+ *
+ * @param stored the table's field for each column of {@code rows}, in the same order
+ */
+public record Fields(TableName table, TableSchema rows, Schema stored) {
+
+  /** The schema of a new table for such rows. */
+  public static Schema newSchema(TableSchema rows) {
+    List<Types.NestedField> fields = new ArrayList<>();
+    int count = rows.columns().size();
+    for (int i = 0; i < count; i++) {
+      Column column = rows.columns().get(i);
+      Type type = typeOf(column.type(), count + i + 1);
+      fields.add(rows.key().contains(i) ? Types.NestedField.required(i + 1, column.name(), type) : Types.NestedField.optional(i + 1, column.name(), type));
+    }
+    Set<Integer> identifiers = rows.key().stream().map(i -> i + 1).collect(Collectors.toSet());
+    return new Schema(fields, canIdentify(rows) ? identifiers : Set.of());
+  }
+
+  /** Whether Iceberg allows the key as identifier fields, which it does not for floating point. */
+  public static boolean canIdentify(TableSchema rows) {
+    return rows.keyColumns().stream().map(column -> column.type().kind()).noneMatch(kind -> kind == Kind.FLOAT || kind == Kind.DOUBLE || kind == Kind.LIST);
+  }
+
+  /** Matches columns by name, and refuses a table that cannot hold every such row exactly. */
+  public static Fields match(TableName table, TableSchema rows, Schema schema) {
+    List<Types.NestedField> fields = new ArrayList<>();
+    for (Column column : rows.columns()) {
+      Types.NestedField field = schema.asStruct().field(column.name());
+      if (field == null) {
+        throw FileCodes.MISFIT.error(table, "it has no column " + column.name());
+      }
+      if (!holds(field.type(), column.type())) {
+        throw FileCodes.MISFIT.error(table, "its column " + column.name() + " is " + field.type() + ", not " + column.type());
+      }
+      fields.add(field);
+    }
+    Set<String> key = new HashSet<>();
+    for (Column column : rows.keyColumns()) {
+      if (column.type().kind() == Kind.LIST) {
+        throw FileCodes.MISFIT.error(table, "the key column " + column.name() + " is a list");
+      }
+      key.add(column.name());
+    }
+    for (Types.NestedField field : schema.columns()) {
+      if (field.isRequired() && !key.contains(field.name())) {
+        throw FileCodes.MISFIT.error(table, "its column " + field.name() + " is required, and is not part of the key");
+      }
+    }
+    return new Fields(table, rows, new Schema(fields));
+  }
+
+  /** The same for rows that hold only the key. */
+  public Fields key() {
+    List<Integer> all = IntStream.range(0, rows.key().size()).boxed().toList();
+    return new Fields(table, new TableSchema(rows.keyColumns(), all), new Schema(rows.key().stream().map(stored.columns()::get).toList()));
+  }
+
+  public int size() {
+    return rows.columns().size();
+  }
+
+  public ColumnType type(int column) {
+    return rows.columns().get(column).type();
+  }
+
+  public int fieldId(int column) {
+    return stored.columns().get(column).fieldId();
+  }
+
+  /** Each field's id by the {@link Column#id} of its column. */
+  public Map<Integer, Integer> ids() {
+    Map<Integer, Integer> ids = new TreeMap<>();
+    for (int column = 0; column < size(); column++) {
+      ids.put(rows.columns().get(column).id(), fieldId(column));
+    }
+    return ids;
+  }
+
+  private static boolean holds(Type type, ColumnType column) {
+    if (column.element() != null) {
+      return type instanceof Types.ListType list && list.isElementOptional() && list.elementType().isPrimitiveType() && holds(list.elementType(), column.element());
+    }
+    return type.equals(typeOf(column, 0));
+  }
+
+  private static Type typeOf(ColumnType type, int elementId) {
+    return switch (type.kind()) {
+      case BOOLEAN -> Types.BooleanType.get();
+      case INT -> Types.IntegerType.get();
+      case LONG -> Types.LongType.get();
+      case FLOAT -> Types.FloatType.get();
+      case DOUBLE -> Types.DoubleType.get();
+      case DECIMAL -> Types.DecimalType.of(type.precision(), type.scale());
+      case DATE -> Types.DateType.get();
+      case TIME -> Types.TimeType.get();
+      case TIMESTAMP -> Types.TimestampType.withoutZone();
+      case TIMESTAMPTZ -> Types.TimestampType.withZone();
+      case UUID -> Types.UUIDType.get();
+      case STRING -> Types.StringType.get();
+      case BINARY -> Types.BinaryType.get();
+      case LIST -> Types.ListType.ofOptional(elementId, typeOf(Objects.requireNonNull(type.element()), elementId));
+    };
+  }
+}

@@ -1,0 +1,153 @@
+package io.urutau.sink.iceberg.files;
+
+import io.urutau.row.ColumnType.Kind;
+import io.urutau.row.Row;
+import io.urutau.row.RowBatch;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.data.GenericRecord;
+import org.apache.iceberg.io.DataWriter;
+import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.parquet.Parquet;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Writes the rows of one partition after another, starting a new file at the target size. */
+public final class RollingFiles implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(RollingFiles.class);
+  private static final int SAMPLE_ROWS = 2048;
+  private static final int MAX_STEP_BYTES = 1 << 20;
+
+  private final Layout layout;
+  private final int[] key;
+  private final long stepBytes;
+  private final List<DataFile> files = new ArrayList<>();
+  private final List<String> unfinished = new ArrayList<>();
+  private StructLike partition;
+  private RowBatch sample = new RowBatch();
+  private @Nullable DataWriter<Row> writer;
+  private long unmeasuredBytes;
+
+  /** Starts in the partition whose values are all null. */
+  public RollingFiles(Layout layout) {
+    this.layout = layout;
+    key = layout.fields().rows().key().stream().mapToInt(Integer::intValue).toArray();
+    stepBytes = Math.min(MAX_STEP_BYTES, layout.targetSize() / 8);
+    partition = GenericRecord.create(layout.spec().partitionType());
+  }
+
+  public void write(Row row) {
+    for (int field : key) {
+      if (row.isNull(field)) {
+        throw FileCodes.NULL_KEY.error(layout.fields().table(), layout.fields().rows().columns().get(field).name());
+      }
+    }
+    if (writer == null) {
+      sample.add(row);
+      if (sample.rows() == SAMPLE_ROWS || sample.length() >= stepBytes) {
+        open();
+      }
+      return;
+    }
+    writer.write(row);
+    unmeasuredBytes += row.length();
+    if (unmeasuredBytes >= stepBytes) {
+      unmeasuredBytes = 0;
+      if (writer.length() >= layout.targetSize()) {
+        endFile();
+      }
+    }
+  }
+
+  /** Closes the files, which are the caller's from now on. */
+  public List<DataFile> finish() {
+    endFile();
+    unfinished.clear();
+    return files;
+  }
+
+  /** Deletes the files unless they were finished. */
+  @Override
+  public void close() {
+    try {
+      if (writer != null) {
+        writer.close();
+      }
+    } catch (IOException | RuntimeException e) {
+      LOG.debug("Closing an unfinished file failed with {}", e.getClass().getName());
+    }
+    writer = null;
+    if (!unfinished.isEmpty()) {
+      CatalogUtil.deleteFiles(layout.io(), unfinished, "unfinished");
+      unfinished.clear();
+    }
+  }
+
+  void startPartition(StructLike next) {
+    endFile();
+    partition = next;
+  }
+
+  private void open() {
+    Fields fields = layout.fields();
+    OutputFile file = layout.newFile();
+    unfinished.add(file.location());
+    Parquet.WriteBuilder parquet =
+        Parquet.write(file).schema(fields.stored()).setAll(layout.settings()).metricsConfig(layout.metrics())
+            .createWriterFunc(type -> new RowEncoder(fields, type)).overwrite();
+    for (int field = 0; field < fields.size(); field++) {
+      String name = fields.rows().columns().get(field).name();
+      boolean chosen = layout.settings().containsKey(TableProperties.PARQUET_DICT_ENCODING_ENABLED_COLUMN_PREFIX + name);
+      if (!chosen && fields.type(field).kind() != Kind.LIST && !repeats(field)) {
+        parquet.withDictionaryEncoding(name, false);
+      }
+    }
+    try {
+      writer = new DataWriter<>(parquet.<Row>build(), FileFormat.PARQUET, file.location(), layout.spec(), partition, null);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    sample.forEach(writer::write);
+    sample = new RowBatch();
+  }
+
+  /** Whether the sample's values repeat enough for a dictionary to be worth its hashing. */
+  private boolean repeats(int field) {
+    boolean heldAsLong = layout.fields().type(field).heldAsLong();
+    Set<Object> distinct = new HashSet<>();
+    int values = 0;
+    for (Row row : sample) {
+      if (!row.isNull(field)) {
+        values++;
+        distinct.add(heldAsLong ? row.longAt(field) : ByteBuffer.wrap(row.array(), row.offsetAt(field), row.lengthAt(field)));
+      }
+    }
+    return distinct.size() * 2 <= values;
+  }
+
+  private void endFile() {
+    if (sample.rows() > 0) {
+      open();
+    }
+    if (writer != null) {
+      try {
+        writer.close();
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+      files.add(writer.toDataFile());
+      writer = null;
+    }
+  }
+}

@@ -1,0 +1,111 @@
+package io.urutau.sink.iceberg.index;
+
+import io.urutau.lake.deletes.LiveFile;
+import io.urutau.row.Row;
+import io.urutau.sink.iceberg.files.Fields;
+import io.urutau.sink.iceberg.files.KeyDecoder;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.io.FileIO;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * The keys of a table's data files. A file's are read the first time its bounds could hold a wanted
+ * key, and stay good for as long as the file lives. After a failure the index can only be closed.
+ */
+public final class KeyIndex implements AutoCloseable {
+  private final Fields key;
+  private final BlockStore store;
+  private final Map<String, Indexed> files = new HashMap<>();
+
+  public KeyIndex(Fields key, Path scratch) {
+    this.key = key;
+    this.store = new BlockStore(scratch);
+  }
+
+  /**
+   * Adds to {@code found} the position of each live row in {@code candidates} that has one of the
+   * keys, which are consumed in bounded memory.
+   *
+   * @param keys hands each key to the consumer that it is given
+   */
+  public void find(FileIO io, Consumer<Consumer<Row>> keys, Collection<LiveFile> candidates, Map<LiveFile, RoaringBitmap> found) {
+    KeyWords wanted = new KeyWords(key, block -> search(io, block, candidates, found));
+    keys.accept(wanted::add);
+    wanted.flush();
+  }
+
+  /** Forgets every file but these. */
+  public void retain(Collection<LiveFile> live) {
+    Set<String> gone = new HashSet<>(files.keySet());
+    live.forEach(file -> gone.remove(file.file().location()));
+    for (String location : gone) {
+      Objects.requireNonNull(files.remove(location)).blocks().forEach(store::release);
+    }
+  }
+
+  @Override
+  public void close() {
+    files.clear();
+    store.close();
+  }
+
+  private void search(FileIO io, KeyBlock wanted, Collection<LiveFile> candidates, Map<LiveFile, RoaringBitmap> found) {
+    long[] ranks = IntStream.range(0, wanted.keys()).mapToLong(wanted::rank).sorted().toArray();
+    for (LiveFile candidate : candidates) {
+      DataFile file = candidate.file();
+      Indexed indexed = files.computeIfAbsent(file.location(), location -> unread(file));
+      if (!anyBetween(ranks, indexed.lowest(), indexed.highest())) {
+        continue;
+      }
+      if (indexed.blocks().isEmpty()) {
+        KeyWords stored = new KeyWords(key, block -> indexed.blocks().add(store.store(block)));
+        KeyDecoder.read(io, file, key, stored::add);
+        stored.flush();
+      }
+      int rowsBefore = 0;
+      for (KeyBlock block : indexed.blocks()) {
+        int first = rowsBefore;
+        if (anyBetween(ranks, block.lowest(), block.highest())) {
+          block.match(wanted, number -> {
+            if (!candidate.dead().contains(first + number)) {
+              found.computeIfAbsent(candidate, unused -> new RoaringBitmap()).add(first + number);
+            }
+          });
+        }
+        rowsBefore = Math.addExact(rowsBefore, block.keys());
+      }
+    }
+  }
+
+  private Indexed unread(DataFile file) {
+    return new Indexed(rank(file.lowerBounds()).orElse(Long.MIN_VALUE), rank(file.upperBounds()).orElse(Long.MAX_VALUE), new ArrayList<>());
+  }
+
+  private Optional<Long> rank(@Nullable Map<Integer, ByteBuffer> bounds) {
+    ByteBuffer bound = bounds == null ? null : bounds.get(key.fieldId(0));
+    return bound == null ? Optional.empty() : KeyWords.rankOfBound(key.type(0), bound);
+  }
+
+  private static boolean anyBetween(long[] sorted, long lowest, long highest) {
+    int at = Arrays.binarySearch(sorted, lowest);
+    return at >= 0 || (~at < sorted.length && sorted[~at] <= highest);
+  }
+
+  /** A file's range of ranks, and its keys in the order of their rows once they have been read. */
+  private record Indexed(long lowest, long highest, List<KeyBlock> blocks) {}
+}

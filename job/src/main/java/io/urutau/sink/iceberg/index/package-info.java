@@ -1,0 +1,5 @@
+/** Finds the rows that have given keys without scanning the table. */
+@NullMarked
+package io.urutau.sink.iceberg.index;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,92 @@
+package io.urutau.lake;
+
+import io.urutau.lake.storage.SchemeFileIO;
+import io.urutau.plan.SinkPlan;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.apache.iceberg.CatalogProperties;
+import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.rest.RESTCatalog;
+
+/** Opens the catalog that a plan describes. */
+final class Catalogs {
+  static final String REST = "iceberg+rest";
+  static final String JDBC = "iceberg+jdbc";
+  static final String GLUE = "iceberg+glue";
+
+  private static final String NAME = "catalog-name";
+  private static final Map<String, String> DEFAULTS =
+      Map.of(
+          NAME, "urutau",
+          CatalogProperties.FILE_IO_IMPL, SchemeFileIO.class.getName(),
+          "rest.client.connection-timeout-ms", "4000",
+          "rest.client.socket-timeout-ms", "12000",
+          "rest.client.max-retries", "1",
+          "token-exchange-enabled", "false",
+          "http-client.apache.connection-timeout-ms", "3000",
+          "http-client.apache.socket-timeout-ms", "12000",
+          "s3.retry.num-retries", "2",
+          "s3.retry.min-wait-ms", "200");
+
+  private Catalogs() {}
+
+  /** Connects. Without {@code create}, it is empty for a JDBC catalog that has not been made. */
+  static Optional<Catalog> open(SinkPlan plan, boolean create) {
+    Map<String, String> properties = properties(plan);
+    String name = Objects.requireNonNull(properties.remove(NAME));
+    if (plan.type().equals(REST)) {
+      return Optional.of(initialize(new RESTCatalog(), name, properties));
+    }
+    checkWarehouse(plan, properties);
+    if (plan.type().equals(GLUE)) {
+      return Optional.of(CatalogUtil.loadCatalog(CatalogUtil.ICEBERG_CATALOG_GLUE, name, properties, null));
+    }
+    CatalogDatabase database = new CatalogDatabase(plan.uri().reveal(), properties);
+    if (!create && !database.holdsCatalog()) {
+      return Optional.empty();
+    }
+    return Optional.of(initialize(database.newCatalog(), name, properties));
+  }
+
+  private static Catalog initialize(Catalog catalog, String name, Map<String, String> properties) {
+    catalog.initialize(name, properties);
+    return catalog;
+  }
+
+  /** Finds bad storage at once: Iceberg would retry a refused read of metadata for minutes. */
+  private static void checkWarehouse(SinkPlan plan, Map<String, String> properties) {
+    String warehouse = properties.get(CatalogProperties.WAREHOUSE_LOCATION);
+    boolean ownStorage = plan.properties().containsKey(CatalogProperties.FILE_IO_IMPL);
+    if (warehouse == null || !(ownStorage || SchemeFileIO.serves(warehouse))) {
+      throw LakeCodes.NO_WAREHOUSE.error(plan.type());
+    }
+    if (!ownStorage) {
+      try (SchemeFileIO storage = new SchemeFileIO()) {
+        storage.initialize(properties);
+        storage.probe(warehouse);
+      }
+    }
+  }
+
+  private static Map<String, String> properties(SinkPlan plan) {
+    Map<String, String> properties = new HashMap<>(DEFAULTS);
+    if (!plan.uri().isEmpty()) {
+      properties.put(plan.type().equals(GLUE) ? "glue.endpoint" : CatalogProperties.URI, plan.uri().reveal());
+    }
+    if (plan.warehouse() != null) {
+      properties.put(CatalogProperties.WAREHOUSE_LOCATION, plan.warehouse());
+    }
+    if (plan.clientSecret() != null) {
+      String client = plan.clientId() == null ? "" : plan.clientId() + ":";
+      properties.put("credential", client + plan.clientSecret().reveal());
+    }
+    if (plan.scope() != null) {
+      properties.put("scope", plan.scope());
+    }
+    plan.properties().forEach((name, value) -> properties.put(name, value.reveal()));
+    return properties;
+  }
+}

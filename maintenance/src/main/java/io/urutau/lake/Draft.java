@@ -1,0 +1,142 @@
+package io.urutau.lake;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ExecutorService;
+import java.util.function.UnaryOperator;
+import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.SnapshotUpdate;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.io.LocationProvider;
+import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.relocated.com.google.common.util.concurrent.MoreExecutors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table's next metadata, made in memory from one version of it. Iceberg's operations commit into
+ * the draft, so their retries can never apply a change to a version that the caller has not seen.
+ */
+public final class Draft implements TableOperations {
+  private final @Nullable TableOperations origin;
+  private final List<String> written;
+  private TableMetadata current;
+
+  private Draft(@Nullable TableOperations origin, TableMetadata base, List<String> written) {
+    this.origin = origin;
+    this.current = base;
+    this.written = written;
+  }
+
+  public static Draft of(TableOperations origin, TableMetadata base) {
+    return new Draft(origin, base, new ArrayList<>());
+  }
+
+  /** A draft for changes that need no files, such as those of a schema or a partitioning. */
+  public static Draft detached(TableMetadata base) {
+    return new Draft(null, base, new ArrayList<>());
+  }
+
+  /** Keeps an update on the caller's thread, and off Iceberg's pools, which outlive a job. */
+  public static <T extends SnapshotUpdate<T>> T onThisThread(T update) {
+    ExecutorService direct = MoreExecutors.newDirectExecutorService();
+    return update.scanManifestsWith(direct).writeManifestsWith(direct, 1);
+  }
+
+  /** A table whose updates change this draft. */
+  public Table table() {
+    return new BaseTable(this, current.location(), report -> {});
+  }
+
+  public void edit(UnaryOperator<TableMetadata.Builder> change) {
+    current = change.apply(TableMetadata.buildFrom(current)).build();
+  }
+
+  /** Points a branch at a new snapshot that has neither files nor a parent. */
+  public Snapshot restart(String branch, Map<String, String> summary) {
+    TableMetadata bare = TableMetadata.buildFrom(current).removeRef(SnapshotRef.MAIN_BRANCH).build();
+    AppendFiles nothing = onThisThread(new Draft(origin, bare, written).table().newFastAppend());
+    summary.forEach(nothing::set);
+    Snapshot snapshot = nothing.apply();
+    edit(metadata -> metadata.setBranchSnapshot(snapshot, branch));
+    return snapshot;
+  }
+
+  /** Deletes the files that were written for this draft, which must be known never to land. */
+  public void discard() {
+    if (!written.isEmpty()) {
+      CatalogUtil.deleteFiles(origin().io(), written, "uncommitted");
+    }
+  }
+
+  @Override
+  public TableMetadata current() {
+    return current;
+  }
+
+  @Override
+  public TableMetadata refresh() {
+    return current;
+  }
+
+  @Override
+  public void commit(TableMetadata base, TableMetadata next) {
+    current = next;
+  }
+
+  @Override
+  public FileIO io() {
+    return new NotingFileIO(origin().io(), written);
+  }
+
+  @Override
+  public String metadataFileLocation(String fileName) {
+    return origin().temp(current).metadataFileLocation(fileName);
+  }
+
+  @Override
+  public LocationProvider locationProvider() {
+    return origin().temp(current).locationProvider();
+  }
+
+  private TableOperations origin() {
+    return Objects.requireNonNull(origin, "a detached draft has no files");
+  }
+
+  private record NotingFileIO(FileIO storage, List<String> written) implements FileIO {
+    @Override
+    public InputFile newInputFile(String location) {
+      return storage.newInputFile(location);
+    }
+
+    @Override
+    public InputFile newInputFile(String location, long length) {
+      return storage.newInputFile(location, length);
+    }
+
+    @Override
+    public OutputFile newOutputFile(String location) {
+      written.add(location);
+      return storage.newOutputFile(location);
+    }
+
+    @Override
+    public void deleteFile(String location) {
+      storage.deleteFile(location);
+    }
+
+    @Override
+    public Map<String, String> properties() {
+      return Map.of();
+    }
+  }
+}

@@ -1,0 +1,147 @@
+package io.urutau.lake;
+
+import org.apache.iceberg.relocated.com.google.common.base.Throwables;
+import java.security.cert.CertificateException;
+import io.urutau.event.Code;
+import io.urutau.event.UrutauException;
+import io.urutau.plan.SinkPlan;
+import io.urutau.plan.TableName;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.nio.file.FileSystemException;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.TimeoutException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.apache.iceberg.exceptions.ForbiddenException;
+import org.apache.iceberg.exceptions.NotAuthorizedException;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.exceptions.RESTException;
+import org.apache.iceberg.exceptions.ServiceFailureException;
+import org.apache.iceberg.exceptions.ServiceUnavailableException;
+
+/** Sorts what Iceberg and its clients throw into codes, with no secret in the text. */
+final class Failures {
+  private static final int MAX_CAUSES = 16;
+  private static final int MAX_REASON_LENGTH = 400;
+  private static final Pattern SECRET_NAME = Pattern.compile("(?i)secret|password|token$|credential$|key|authorization");
+  private static final Pattern URI_PASSWORD = Pattern.compile("(?i)password=([^&;]+)|//[^/:@]*:([^@]+)@");
+  private static final Pattern AWS_STATUS = Pattern.compile("Status Code: (\\d{3})");
+  private static final Pattern AWS_DENIED = Pattern.compile("AccessDenied|UnrecognizedClient|InvalidSignature|Unable to load credentials|security token");
+  private static final Pattern AWS_PASSING = Pattern.compile("(?i)throttl|rate exceeded|timeout|timed out|ConcurrentModification");
+  private static final Pattern SQL_PASSING = Pattern.compile("^(08|40|53|57|58)|SQLITE_(BUSY|LOCKED|FULL|IOERR)");
+
+  private final String catalog;
+  private final String uri;
+  private final List<String> secrets = new ArrayList<>();
+
+  Failures(SinkPlan plan) {
+    catalog = plan.location();
+    uri = plan.uri().reveal();
+    URI_PASSWORD.matcher(uri).results().forEach(match -> secrets.add(match.group(match.group(1) != null ? 1 : 2)));
+    if (plan.clientSecret() != null) {
+      secrets.add(plan.clientSecret().reveal());
+    }
+    plan.properties().forEach((name, value) -> {
+      if (SECRET_NAME.matcher(name).find()) {
+        secrets.add(value.reveal());
+      }
+    });
+    secrets.removeIf(String::isEmpty);
+  }
+
+  UrutauException explain(TableName table, Throwable failure) {
+    List<Throwable> causes = Stream.iterate(failure, Objects::nonNull, Throwable::getCause).limit(MAX_CAUSES).toList();
+    Throwable root = causes.get(causes.size() - 1);
+    Code code = LakeCodes.REFUSED;
+    // The innermost cause that tells anything decides.
+    for (Throwable cause : causes) {
+      if (cause instanceof UrutauException coded) {
+        return coded;
+      }
+      code = codeOf(cause).orElse(code);
+    }
+    String reason = withoutSecrets(root.getClass().getSimpleName() + ": " + root.getMessage());
+    reason = reason.substring(0, Math.min(reason.length(), MAX_REASON_LENGTH));
+    UrutauException error = code.equals(LakeCodes.DISK) ? code.error(table, catalog, reason) : code.error(catalog, table, reason);
+    String trace = Throwables.getStackTraceAsString(failure);
+    return withoutSecrets(trace).equals(trace) ? error.because(failure) : error;
+  }
+
+  private String withoutSecrets(String text) {
+    String safe = uri.isEmpty() ? text : text.replace(uri, catalog);
+    for (String secret : secrets) {
+      safe = safe.replace(secret, "***");
+    }
+    return safe;
+  }
+
+  private static Optional<Code> codeOf(Throwable cause) {
+    String text = cause.toString();
+    if (cause instanceof NotAuthorizedException || cause instanceof ForbiddenException) {
+      return Optional.of(LakeCodes.DENIED);
+    }
+    if (cause instanceof SQLException sql) {
+      return Optional.of(ofSql(sql));
+    }
+    if (text.startsWith("software.amazon.")) {
+      return ofAws(text);
+    }
+    if (cause instanceof RESTException) {
+      return Optional.of(ofRest(cause, text));
+    }
+    if (cause instanceof FileSystemException || cause instanceof FileNotFoundException || cause instanceof NotFoundException) {
+      return Optional.of(text.contains("No space left") ? LakeCodes.UNAVAILABLE : LakeCodes.DISK);
+    }
+    if (cause instanceof CertificateException || text.contains("jackson")) {
+      return Optional.of(LakeCodes.REFUSED);
+    }
+    boolean passing = cause instanceof IOException || cause instanceof TimeoutException || cause instanceof InterruptedException
+        || cause instanceof CommitStateUnknownException || cause instanceof CommitFailedException;
+    return passing ? Optional.of(LakeCodes.UNAVAILABLE) : Optional.empty();
+  }
+
+  private static Code ofRest(Throwable cause, String text) {
+    if (text.matches("(?s).*(invalid_client|invalid_grant|invalid_scope|unauthorized_client).*")) {
+      return LakeCodes.DENIED;
+    }
+    if (cause instanceof ServiceFailureException || cause instanceof ServiceUnavailableException) {
+      return LakeCodes.UNAVAILABLE;
+    }
+    if (text.matches("(?s).*code: (401|403)\\b.*")) {
+      return LakeCodes.DENIED;
+    }
+    return text.matches("(?s).*code: (408|429|5\\d\\d)\\b.*") ? LakeCodes.UNAVAILABLE : LakeCodes.REFUSED;
+  }
+
+  private static Code ofSql(SQLException failure) {
+    String state = Objects.requireNonNullElse(failure.getSQLState(), "");
+    if (state.startsWith("28") || state.equals("42501") || state.equals("08004")) {
+      return LakeCodes.DENIED;
+    }
+    return SQL_PASSING.matcher(state + " " + failure.getMessage()).find() ? LakeCodes.UNAVAILABLE : LakeCodes.REFUSED;
+  }
+
+  /** Goes by the text, as the AWS SDK is not among this module's dependencies. */
+  private static Optional<Code> ofAws(String text) {
+    Matcher found = AWS_STATUS.matcher(text);
+    String status = found.find() ? found.group(1) : "";
+    if (text.contains("NoSuchBucket")) {
+      return Optional.of(LakeCodes.NO_BUCKET);
+    }
+    if (status.equals("401") || status.equals("403") || AWS_DENIED.matcher(text).find()) {
+      return Optional.of(LakeCodes.DENIED);
+    }
+    if (status.startsWith("5") || status.equals("429") || AWS_PASSING.matcher(text).find()) {
+      return Optional.of(LakeCodes.UNAVAILABLE);
+    }
+    return Optional.empty();
+  }
+}

@@ -1,0 +1,34 @@
+package io.urutau.lake;
+
+
+/** The names under which Urutau keeps things in a table. */
+public final class StoredNames {
+  /** Property and snapshot summary: the source's position, as its users know it. */
+  public static final String POSITION = "cdc.position";
+
+  /** Property: {@code not_started}, {@code in_progress} or {@code complete}. */
+  public static final String COPY_STATE = "cdc.snapshot.state";
+
+  /** Property: all that a pipeline needs to go on with the table. */
+  public static final String STATE = "urutau.state";
+
+  /** Property: the snapshots and fields that the state describes. */
+  public static final String ANCHOR = "urutau.anchor";
+
+  /** Property of a pipeline's own table: its record. */
+  public static final String RECORD = "urutau.record";
+
+  /** Branch: the chunks of a copy in progress. */
+  public static final String CHUNK_BRANCH = "urutau_copy";
+
+  /** Branch: the log that is staged beside the chunks, and the keys that it touched. */
+  public static final String LOG_BRANCH = "urutau_copy_log";
+
+  /**
+   * Tag: the snapshot of the latest change of state. A REST catalog checks no property, only the
+   * references that a commit moves, so every change of state moves this one.
+   */
+  public static final String FENCE_TAG = "urutau_fence";
+
+  private StoredNames() {}
+}

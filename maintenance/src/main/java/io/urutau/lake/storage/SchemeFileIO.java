@@ -1,0 +1,120 @@
+package io.urutau.lake.storage;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.io.StorageCredential;
+import org.apache.iceberg.io.SupportsBulkOperations;
+import org.apache.iceberg.io.SupportsPrefixOperations;
+import org.apache.iceberg.io.SupportsStorageCredentials;
+import org.apache.iceberg.util.LocationUtil;
+import org.jspecify.annotations.Nullable;
+
+/** Serves each location by its scheme: a local file, or an object in S3. Catalogs load it by name. */
+public final class SchemeFileIO implements SupportsBulkOperations, SupportsStorageCredentials {
+  private static final long serialVersionUID = 1L;
+  private static final Pattern S3 = Pattern.compile("s3[an]?://");
+  private static final Pattern LOCAL = Pattern.compile("(file:)?/");
+
+  private Map<String, String> properties = Map.of();
+  private List<StorageCredential> credentials = List.of();
+  private transient @Nullable FileIO s3;
+
+  /** Whether this class can read and write under the location. */
+  public static boolean serves(String location) {
+    return isLocal(location) || S3.matcher(location).lookingAt();
+  }
+
+  @Override
+  public void initialize(Map<String, String> given) {
+    properties = new HashMap<>(given);
+  }
+
+  @Override
+  public Map<String, String> properties() {
+    return properties;
+  }
+
+  @Override
+  public void setCredentials(List<StorageCredential> vended) {
+    credentials = List.copyOf(vended);
+  }
+
+  @Override
+  public List<StorageCredential> credentials() {
+    return credentials;
+  }
+
+  @Override
+  public InputFile newInputFile(String location) {
+    return isLocal(location) ? new LocalFile(location) : s3(location).newInputFile(location);
+  }
+
+  @Override
+  public InputFile newInputFile(String location, long length) {
+    return isLocal(location) ? new LocalFile(location) : s3(location).newInputFile(location, length);
+  }
+
+  @Override
+  public OutputFile newOutputFile(String location) {
+    return isLocal(location) ? new LocalFile(location) : s3(location).newOutputFile(location);
+  }
+
+  @Override
+  public void deleteFile(String location) {
+    if (!isLocal(location)) {
+      s3(location).deleteFile(location);
+      return;
+    }
+    try {
+      Files.deleteIfExists(new LocalFile(location).path());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Deletes on the caller's thread, where Iceberg would use a pool that outlives the job. */
+  @Override
+  public void deleteFiles(Iterable<String> locations) {
+    locations.forEach(this::deleteFile);
+  }
+
+  /** Fails if the location is in a bucket that is missing, or that may not be listed. */
+  public void probe(String location) {
+    if (!isLocal(location)) {
+      String prefix = LocationUtil.stripTrailingSlash(location) + "/";
+      var unused = ((SupportsPrefixOperations) s3(location)).listPrefix(prefix).iterator().hasNext();
+    }
+  }
+
+  @Override
+  public synchronized void close() {
+    if (s3 != null) {
+      s3.close();
+      s3 = null;
+    }
+  }
+
+  private static boolean isLocal(String location) {
+    return LOCAL.matcher(location).lookingAt();
+  }
+
+  private synchronized FileIO s3(String location) {
+    if (!serves(location)) {
+      throw new IllegalArgumentException(
+          location + " is neither an absolute folder nor in S3, and io-impl names no other FileIO");
+    }
+    if (s3 == null) {
+      s3 = CatalogUtil.loadFileIO("org.apache.iceberg.aws.s3.S3FileIO", properties, null, credentials);
+    }
+    return s3;
+  }
+}
