@@ -1,0 +1,43 @@
+package io.urutau.source.postgres;
+
+import static io.urutau.source.postgres.session.Names.quote;
+
+import io.urutau.source.postgres.session.PostgresCodes;
+import io.urutau.source.postgres.session.Session;
+
+/** What the server and the account must be like, whatever the tables. */
+final class ServerRules {
+  private static final int OLDEST_VERSION = 14;
+
+  /** Amazon's servers give the right through a role. */
+  private static final String MAY_REPLICATE =
+      """
+      SELECT EXISTS (
+        SELECT FROM pg_roles
+        WHERE rolname = current_user AND (rolreplication OR rolsuper)
+          OR rolname = 'rds_replication' AND pg_has_role(oid, 'MEMBER'))
+      """;
+
+  private ServerRules() {}
+
+  static void check(Session session) {
+    if (session.majorVersion() < OLDEST_VERSION) {
+      throw PostgresCodes.OLD_SERVER.error(session.majorVersion());
+    }
+    if (session.test("SELECT pg_is_in_recovery()")) {
+      throw PostgresCodes.STANDBY.error(session.uri());
+    }
+    String level = session.text("SHOW wal_level");
+    if (!level.equals("logical")) {
+      throw PostgresCodes.WAL_LEVEL.error(level);
+    }
+    if (!session.test(MAY_REPLICATE)) {
+      String account = quote(session.uri().user());
+      throw PostgresCodes.MISSING_GRANT.error(
+          "REPLICATION",
+          session.test("SELECT to_regrole('rds_replication') IS NOT NULL")
+              ? "GRANT rds_replication TO " + account
+              : "ALTER ROLE " + account + " REPLICATION");
+    }
+  }
+}

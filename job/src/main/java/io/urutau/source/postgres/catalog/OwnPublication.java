@@ -1,0 +1,90 @@
+package io.urutau.source.postgres.catalog;
+
+import static io.urutau.source.postgres.session.Names.quote;
+
+import io.urutau.plan.TableName;
+import io.urutau.source.postgres.session.PostgresCodes;
+import io.urutau.source.postgres.session.Session;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** The publication that we make, which holds exactly the pipeline's tables. */
+record OwnPublication(String name) implements Publication {
+  private static final String MEMBERS =
+      """
+      SELECT nspname, relname
+      FROM pg_publication p
+      JOIN pg_publication_rel r ON prpubid = p.oid
+      JOIN pg_class c ON c.oid = prrelid
+      JOIN pg_namespace n ON n.oid = relnamespace
+      WHERE pubname = ?
+      """;
+
+  @Override
+  public void check(Session session, List<Wanted> tables) {
+    Optional<PublicationOptions> options = PublicationOptions.read(session, name);
+    List<TableName> members = members(session);
+    for (Wanted wanted : tables) {
+      LiveTable table = wanted.table();
+      if (members.contains(table.name())) {
+        GivenPublication.checkNothingHidden(session, name, table);
+      } else if (!table.family().get(0).owned()) {
+        throw PostgresCodes.NOT_OWNER.error(table.name(), "publish it");
+      }
+      wanted.identity().checkCanStrengthen();
+    }
+    String account = quote(session.uri().user());
+    if (options.isEmpty()) {
+      if (!session.test("SELECT has_database_privilege(current_database(), 'CREATE')")) {
+        String database = quote(session.text("SELECT current_database()"));
+        throw PostgresCodes.MISSING_GRANT.error(
+            "CREATE on the database, which it needs to make a publication",
+            "GRANT CREATE ON DATABASE " + database + " TO " + account);
+      }
+    } else if (options.get().allTables()) {
+      throw PostgresCodes.PUBLICATION_UNFIT.error(
+          name,
+          "is for all tables, so it is not the pipeline's own",
+          "DROP PUBLICATION " + quote(name) + ", or name it in source.publication");
+    } else if (!options.get().owned() && !statements(session, tables).isEmpty()) {
+      throw PostgresCodes.PUBLICATION_UNFIT.error(
+          name,
+          "must be altered, but belongs to another role",
+          "ALTER PUBLICATION " + quote(name) + " OWNER TO " + account);
+    }
+  }
+
+  @Override
+  public void publish(Session session, List<Wanted> tables) {
+    // In the other order, the application's updates would fail in between.
+    tables.forEach(wanted -> wanted.identity().strengthen(session));
+    statements(session, tables).forEach(session::execute);
+  }
+
+  /** Never names a table that stays: taking it out and in again would leave a gap in its log. */
+  private List<String> statements(Session session, List<Wanted> tables) {
+    List<String> statements = new ArrayList<>();
+    String alter = "ALTER PUBLICATION " + quote(name);
+    Optional<PublicationOptions> options = PublicationOptions.read(session, name);
+    if (options.isEmpty()) {
+      statements.add(
+          "CREATE PUBLICATION " + quote(name) + " WITH " + PublicationOptions.wanted(session));
+    } else if (!options.get().asWanted(session)) {
+      statements.add(alter + " SET " + PublicationOptions.wanted(session));
+    }
+    List<TableName> members = members(session);
+    List<TableName> wanted = tables.stream().map(each -> each.table().name()).distinct().toList();
+    members.stream()
+        .filter(table -> !wanted.contains(table))
+        .forEach(table -> statements.add(alter + " DROP TABLE ONLY " + quote(table)));
+    wanted.stream()
+        .filter(table -> !members.contains(table))
+        .forEach(table -> statements.add(alter + " ADD TABLE ONLY " + quote(table)));
+    return statements;
+  }
+
+  private List<TableName> members(Session session) {
+    return session.query(MEMBERS, row -> new TableName(row.getString(1), row.getString(2)), name);
+  }
+}

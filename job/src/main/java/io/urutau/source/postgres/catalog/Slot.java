@@ -1,0 +1,151 @@
+package io.urutau.source.postgres.catalog;
+
+import io.urutau.source.Position;
+import io.urutau.source.postgres.session.Lsn;
+import io.urutau.source.postgres.session.PostgresCodes;
+import io.urutau.source.postgres.session.Session;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The replication slot that keeps the log for a pipeline. */
+public record Slot(String name) {
+  private static final String READ =
+      """
+      SELECT database, database = current_database(), plugin, temporary, confirmed_flush_lsn::text,
+        coalesce(wal_status = 'lost', false) OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL,
+        coalesce(active_pid, 0)
+      FROM pg_replication_slots s WHERE slot_name = ?
+      """;
+
+  private static final String HAS_ROOM =
+      "SELECT count(*) < current_setting('max_replication_slots')::int FROM pg_replication_slots";
+
+  /** A reader of another role is left alone, since only a superuser may end it. */
+  private static final String EVICT =
+      """
+      SELECT pg_terminate_backend(pid, 2000)
+      FROM pg_replication_slots JOIN pg_stat_activity ON pid = active_pid
+      WHERE slot_name = ? AND usename = current_user
+      """;
+
+  /** The confirmed position is null while the slot is being made. */
+  private record State(
+      @Nullable String database,
+      boolean thisDatabase,
+      @Nullable String plugin,
+      boolean temporary,
+      @Nullable String confirmed,
+      boolean invalidated,
+      int reader) {}
+
+  /** Checks that the slot is one that we can use, or else that it can be made. */
+  public void check(Session session) {
+    if (read(session).isEmpty() && !session.test(HAS_ROOM)) {
+      throw PostgresCodes.NO_FREE_SLOT.error();
+    }
+  }
+
+  /** Checks that the slot still has every transaction after {@code from}. */
+  public void checkKeeps(Session session, Position from) {
+    State state = requireValid(session);
+    if (state.confirmed() == null) {
+      throw PostgresCodes.SLOT_LOST.error(name, "is being made anew");
+    }
+    if (!from.covers(Lsn.parse(state.confirmed()))) {
+      throw PostgresCodes.SLOT_LOST.error(
+          name,
+          "stands at %s, beyond the stored position %s: it was made anew, or another reader moved it"
+              .formatted(state.confirmed(), from.label()));
+    }
+  }
+
+  /** Checks that the slot exists and has kept its log. */
+  public void checkValid(Session session) {
+    requireValid(session);
+  }
+
+  /**
+   * Makes the slot unless a usable one exists. That waits for all open transactions that have
+   * written, and leaves the session without time limits.
+   *
+   * @return whether it was made
+   */
+  public boolean ensure(Session session) {
+    Optional<State> found = read(session);
+    if (found.isPresent() && !found.get().invalidated()) {
+      if (found.get().confirmed() != null) {
+        return false;
+      }
+      // An older run is still waiting for it. It goes away with that session.
+      evictReader(session);
+      if (read(session).isPresent()) {
+        throw PostgresCodes.SLOT_IN_USE.error(session.uri(), name + " is being made");
+      }
+    } else if (found.isPresent()) {
+      session.query("SELECT pg_drop_replication_slot(?)", row -> true, name);
+    }
+    session.executePatiently(
+        session.text("SELECT format('SELECT pg_create_logical_replication_slot(%L, %L)', ?, 'pgoutput')", name),
+        "making the slot " + name);
+    return true;
+  }
+
+  /** Ends the session of an older run that holds the slot. */
+  public void evictReader(Session session) {
+    session.query(EVICT, row -> true, name);
+  }
+
+  public boolean isHeldBy(Session session, int process) {
+    return read(session).filter(state -> state.reader() == process).isPresent();
+  }
+
+  public boolean isConfirmedThrough(Session session, Position position) {
+    return read(session).map(State::confirmed).map(Lsn::parse).filter(at -> at.covers(position)).isPresent();
+  }
+
+  private State requireValid(Session session) {
+    State state =
+        read(session).orElseThrow(() -> PostgresCodes.SLOT_LOST.error(name, "does not exist"));
+    if (state.invalidated()) {
+      throw PostgresCodes.SLOT_LOST.error(
+          name, "was invalidated by the server, as a limit such as max_slot_wal_keep_size does");
+    }
+    return state;
+  }
+
+  private Optional<State> read(Session session) {
+    Optional<State> found =
+        session
+            .query(
+                READ,
+                row ->
+                    new State(
+                        row.getString(1),
+                        row.getBoolean(2),
+                        row.getString(3),
+                        row.getBoolean(4),
+                        row.getString(5),
+                        row.getBoolean(6),
+                        row.getInt(7)),
+                name)
+            .stream()
+            .findFirst();
+    found.ifPresent(this::checkOurs);
+    return found;
+  }
+
+  private void checkOurs(State state) {
+    if (state.database() == null) {
+      throw PostgresCodes.FOREIGN_SLOT.error(name, "is a standby's");
+    }
+    if (!state.thisDatabase()) {
+      throw PostgresCodes.FOREIGN_SLOT.error(name, "belongs to the database " + state.database());
+    }
+    if (!"pgoutput".equals(state.plugin())) {
+      throw PostgresCodes.FOREIGN_SLOT.error(name, "uses " + state.plugin() + " and not pgoutput");
+    }
+    if (state.temporary()) {
+      throw PostgresCodes.FOREIGN_SLOT.error(name, "is another session's temporary one");
+    }
+  }
+}

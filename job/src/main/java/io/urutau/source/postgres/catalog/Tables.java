@@ -1,0 +1,183 @@
+package io.urutau.source.postgres.catalog;
+
+import io.urutau.plan.TableName;
+import io.urutau.source.postgres.session.PostgresCodes;
+import io.urutau.source.postgres.session.Session;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** Reads tables from the catalog with one query, which takes no lock on them. */
+public final class Tables {
+  // ATTACH PARTITION updates the catalog row of every column but the system's own. So a column that
+  // is still as old as ctid shows that the table was created as a partition.
+  private static final String DESCRIBE =
+      """
+      SELECT json_build_object(
+        'oid', c.oid::int8,
+        'name', json_build_object('namespace', n.nspname, 'name', c.relname),
+        'kind', c.relkind,
+        'schemaUsable', has_schema_privilege(n.oid, 'USAGE'),
+        'readable', has_table_privilege(c.oid, 'SELECT'),
+        'rowSecurity', row_security_active(c.oid),
+        'attributes', ARRAY(
+          SELECT json_build_object(
+            'number', attnum, 'name', attname, 'type', atttypid::int8, 'modifier', atttypmod,
+            'generated', attgenerated, 'notNull', attnotnull, 'version', a.xmin::text)
+          FROM pg_attribute a WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped
+          ORDER BY attnum),
+        'uniqueKeys', ARRAY(
+          SELECT to_json(ARRAY(
+            SELECT attname FROM pg_attribute
+            WHERE attrelid = c.oid AND attnum = ANY (indkey[0:indnkeyatts - 1]) ORDER BY attnum))
+          FROM pg_index
+          WHERE indrelid = c.oid AND indisunique AND indimmediate AND indisvalid
+            AND indpred IS NULL AND indexprs IS NULL
+          ORDER BY indisprimary DESC, indexrelid),
+        'family', ARRAY(
+          WITH RECURSIVE below (oid) AS (
+            SELECT c.oid UNION SELECT inhrelid FROM below JOIN pg_inherits ON inhparent = below.oid)
+          SELECT json_build_object(
+            'oid', m.oid::int8,
+            'name', json_build_object(
+              'namespace', (SELECT nspname FROM pg_namespace WHERE oid = m.relnamespace),
+              'name', m.relname),
+            'kind', m.relkind,
+            'logged', m.relpersistence = 'p',
+            'owned', pg_has_role(m.relowner, 'USAGE'),
+            'file', m.relfilenode::int8,
+            'fullIdentity', m.relreplident = 'f',
+            'identity', ARRAY(
+              SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid
+              WHERE indrelid = m.oid AND indimmediate AND indisvalid
+                AND attnum = ANY (indkey[0:indnkeyatts - 1])
+                AND CASE m.relreplident WHEN 'd' THEN indisprimary WHEN 'i' THEN indisreplident END),
+            'bornAttached', m.relispartition AND EXISTS (
+              SELECT FROM pg_attribute own, pg_attribute ctid
+              WHERE own.attrelid = m.oid AND own.attnum > 0 AND NOT own.attisdropped
+                AND ctid.attrelid = m.oid AND ctid.attnum = -1
+                AND own.xmin = ctid.xmin AND own.cmin = ctid.cmin))
+          FROM pg_class m WHERE m.oid = ANY (ARRAY(TABLE below)) ORDER BY m.oid <> c.oid, m.oid),
+        'ancestors', lineage.oids[2:]::int8[],
+        'memberships', ARRAY(
+          SELECT concat_ws('.', p.oid, p.xmin, way) FROM pg_publication p, LATERAL (
+            SELECT 0::oid WHERE p.puballtables
+            UNION ALL
+            SELECT oid FROM pg_publication_rel WHERE prpubid = p.oid AND prrelid = ANY (lineage.oids)
+            %s) AS ways (way)
+          WHERE p.pubname = ? ORDER BY way),
+        'types', ARRAY(
+          SELECT json_build_object(
+            'oid', oid::int8, 'base', typbasetype::int8, 'baseModifier', typtypmod,
+            'element', CASE WHEN typoutput = 'array_out'::regproc THEN typelem::int8 ELSE 0 END,
+            'delimiter', typdelim)
+          FROM pg_type WHERE oid = ANY (used.oids)),
+        'spellings', (
+          SELECT coalesce(json_object_agg(part, spelling), '{}') FROM (
+            SELECT 'label ' || oid, enumlabel::text FROM pg_enum WHERE enumtypid = ANY (used.oids)
+            UNION ALL
+            SELECT 'fields ' || oid, ARRAY(
+              SELECT attnum FROM pg_attribute
+              WHERE attrelid = typrelid AND attnum > 0 AND NOT attisdropped ORDER BY attnum)::text
+            FROM pg_type WHERE oid = ANY (used.oids) AND typrelid <> 0) AS parts (part, spelling)),
+        'moneyScale', scale(0::money::numeric),
+        'horizon', pg_snapshot_xmin(pg_current_snapshot())::text::int8)
+      FROM pg_class c
+      JOIN pg_namespace n ON n.oid = c.relnamespace,
+      LATERAL (
+        WITH RECURSIVE above (oid) AS (
+          SELECT c.oid
+          UNION ALL
+          SELECT inhparent FROM above JOIN pg_inherits ON inhrelid = above.oid
+          WHERE c.relispartition)
+        SELECT array_agg(oid) AS oids FROM above) AS lineage,
+      LATERAL (
+        WITH RECURSIVE reached (oid) AS (
+          SELECT atttypid FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0
+          UNION
+          SELECT unnest(ARRAY(
+            SELECT unnest(ARRAY[t.typbasetype, t.typelem] || ARRAY(
+              SELECT rngsubtype FROM pg_range
+              WHERE t.typtype IN ('r', 'm') AND t.oid IN (rngtypid, rngmultitypid)
+              UNION ALL
+              SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0))
+            FROM pg_type t WHERE t.oid = reached.oid))
+          FROM reached)
+        SELECT array_agg(oid) AS oids FROM reached) AS used
+      WHERE c.oid = ANY (?::int8[]::oid[])
+      """;
+
+  private static final String SCHEMA_MEMBERSHIPS =
+      """
+      UNION ALL
+      SELECT oid FROM pg_publication_namespace WHERE pnpubid = p.oid
+        AND pnnspid IN (SELECT relnamespace FROM pg_class WHERE oid = ANY (lineage.oids))
+      """;
+
+  private static final String FIND =
+      """
+      SELECT c.oid::int8, nspname, relname
+      FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+      WHERE lower(relname) = ANY (ARRAY(SELECT lower(unnest(?::text[]) COLLATE "C")))
+      """;
+
+  private final Session session;
+  private final String publication;
+  private final String describe;
+
+  public Tables(Session session, String publication) {
+    this.session = session;
+    this.publication = publication;
+    this.describe = DESCRIBE.formatted(session.majorVersion() >= 15 ? SCHEMA_MEMBERSHIPS : "");
+  }
+
+  /** Those of the tables that still exist. */
+  public Map<Long, LiveTable> byOid(Collection<Long> oids) {
+    long[] wanted = oids.stream().mapToLong(Long::longValue).toArray();
+    return session
+        .query(describe, row -> Json.read(row.getString(1), LiveTable.class), publication, wanted)
+        .stream()
+        .collect(Collectors.toMap(LiveTable::oid, table -> table));
+  }
+
+  public Optional<LiveTable> byOid(long oid) {
+    return Optional.ofNullable(byOid(List.of(oid)).get(oid));
+  }
+
+  /** The tables in the order given. A missing one is an error. */
+  public List<LiveTable> byName(List<TableName> names) {
+    Object bareNames = names.stream().map(TableName::name).toArray(String[]::new);
+    Map<TableName, Long> similar =
+        session
+            .query(
+                FIND,
+                row -> Map.entry(new TableName(row.getString(2), row.getString(3)), row.getLong(1)),
+                bareNames)
+            .stream()
+            .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+    Map<Long, LiveTable> found =
+        byOid(names.stream().map(name -> similar.getOrDefault(name, 0L)).toList());
+    return names.stream()
+        .map(
+            name -> {
+              LiveTable table = found.get(similar.getOrDefault(name, 0L));
+              if (table == null) {
+                throw PostgresCodes.NO_TABLE.error(
+                    name, session.text("SELECT current_database()"), hint(name, similar.keySet()));
+              }
+              return table;
+            })
+        .toList();
+  }
+
+  private static String hint(TableName missing, Collection<TableName> existing) {
+    return existing.stream()
+        .filter(other -> other.name().equalsIgnoreCase(missing.name()))
+        .map(other -> ", but " + other + " does (names are case-sensitive)")
+        .sorted()
+        .findFirst()
+        .orElse("");
+  }
+}

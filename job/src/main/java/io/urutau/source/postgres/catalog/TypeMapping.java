@@ -1,0 +1,71 @@
+package io.urutau.source.postgres.catalog;
+
+import io.urutau.row.ColumnType;
+import io.urutau.row.ColumnType.Kind;
+import io.urutau.source.postgres.catalog.LiveTable.Attribute;
+import io.urutau.source.postgres.catalog.LiveTable.Type;
+import org.postgresql.core.Oid;
+
+/** Gives the columns of one table their types in the destination. */
+final class TypeMapping {
+  private static final int MONEY_DIGITS = 19;
+  private static final int MODIFIER_HEADER = 4;
+
+  private final LiveTable table;
+
+  TypeMapping(LiveTable table) {
+    this.table = table;
+  }
+
+  ColumnType of(Attribute attribute) {
+    return of(attribute.type(), attribute.modifier());
+  }
+
+  /** What stands between the elements, if the column holds arrays. Domains inherit it. */
+  char delimiter(Attribute attribute) {
+    return type(attribute.type()).delimiter();
+  }
+
+  private ColumnType of(long oid, int modifier) {
+    Type type = type(oid);
+    if (type.base() != 0) {
+      return of(type.base(), type.baseModifier());
+    }
+    if (type.element() != 0) {
+      return ColumnType.listOf(of(type.element(), modifier));
+    }
+    return switch ((int) oid) {
+      case Oid.BOOL -> ColumnType.of(Kind.BOOLEAN);
+      case Oid.INT2, Oid.INT4 -> ColumnType.of(Kind.INT);
+      case Oid.INT8 -> ColumnType.of(Kind.LONG);
+      case Oid.FLOAT4 -> ColumnType.of(Kind.FLOAT);
+      case Oid.FLOAT8 -> ColumnType.of(Kind.DOUBLE);
+      case Oid.NUMERIC -> numeric(modifier);
+      case Oid.MONEY -> ColumnType.decimal(MONEY_DIGITS, table.moneyScale());
+      case Oid.DATE -> ColumnType.of(Kind.DATE);
+      case Oid.TIME -> ColumnType.of(Kind.TIME);
+      case Oid.TIMESTAMP -> ColumnType.of(Kind.TIMESTAMP);
+      case Oid.TIMESTAMPTZ -> ColumnType.of(Kind.TIMESTAMPTZ);
+      case Oid.UUID -> ColumnType.of(Kind.UUID);
+      case Oid.BYTEA -> ColumnType.of(Kind.BINARY);
+      default -> ColumnType.of(Kind.STRING);
+    };
+  }
+
+  /** The scale is a signed number of 11 bits, and may be negative or exceed the precision. */
+  private static ColumnType numeric(int modifier) {
+    if (modifier < MODIFIER_HEADER) {
+      return ColumnType.of(Kind.STRING);
+    }
+    int precision = (modifier - MODIFIER_HEADER) >> Short.SIZE;
+    int scale = (modifier - MODIFIER_HEADER) << 21 >> 21;
+    int digits = scale < 0 ? precision - scale : Math.max(precision, scale);
+    return digits <= ColumnType.MAX_PRECISION
+        ? ColumnType.decimal(digits, Math.max(scale, 0))
+        : ColumnType.of(Kind.STRING);
+  }
+
+  private Type type(long oid) {
+    return table.types().stream().filter(type -> type.oid() == oid).findFirst().orElseThrow();
+  }
+}

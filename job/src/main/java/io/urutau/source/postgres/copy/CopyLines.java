@@ -1,0 +1,63 @@
+package io.urutau.source.postgres.copy;
+
+import io.urutau.row.Row;
+import io.urutau.row.RowBuilder;
+import io.urutau.source.postgres.value.ValueDecoder;
+
+/** Splits the lines of COPY's text format into values. */
+final class CopyLines {
+  private final ValueDecoder[] decoders;
+  private final RowBuilder row = new RowBuilder();
+
+  CopyLines(ValueDecoder[] decoders) {
+    this.decoders = decoders;
+  }
+
+  /** Decodes a line, which ends with a newline, and overwrites it. */
+  Row decode(byte[] line) {
+    row.begin(decoders.length);
+    int start = 0;
+    for (int field = 0; field < decoders.length; field++) {
+      int end = nextSpecial(line, start);
+      if (line[end] != '\\') {
+        decoders[field].decode(line, start, end, row, field);
+      } else if (line[end + 1] == 'N') {
+        end += 2;
+      } else {
+        int written = end;
+        while (line[end] == '\\') {
+          line[written++] = unescape(line[end + 1]);
+          int plain = end + 2;
+          end = nextSpecial(line, plain);
+          System.arraycopy(line, plain, line, written, end - plain);
+          written += end - plain;
+        }
+        decoders[field].decode(line, start, written, row, field);
+      }
+      start = end + 1;
+    }
+    return row.row();
+  }
+
+  /** The next backslash, or the end of the value. */
+  private static int nextSpecial(byte[] line, int from) {
+    for (int at = from; at < line.length; at++) {
+      if (line[at] == '\t' || line[at] == '\\') {
+        return at;
+      }
+    }
+    return line.length - 1;
+  }
+
+  private static byte unescape(byte letter) {
+    return switch (letter) {
+      case 'b' -> '\b';
+      case 'f' -> '\f';
+      case 'n' -> '\n';
+      case 'r' -> '\r';
+      case 't' -> '\t';
+      case 'v' -> 0x0B;
+      default -> letter;
+    };
+  }
+}

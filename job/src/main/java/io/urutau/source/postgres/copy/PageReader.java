@@ -1,0 +1,158 @@
+package io.urutau.source.postgres.copy;
+
+import static io.urutau.source.postgres.session.Names.quote;
+
+import io.urutau.event.UrutauException;
+import io.urutau.row.Row;
+import io.urutau.source.ChunkPlan;
+import io.urutau.source.ChunkReader;
+import io.urutau.source.ChunkSizing;
+import io.urutau.source.SourceCodes;
+import io.urutau.source.SourceTable;
+import io.urutau.source.postgres.catalog.ColumnChanges;
+import io.urutau.source.postgres.catalog.Definition;
+import io.urutau.source.postgres.catalog.Json;
+import io.urutau.source.postgres.catalog.LiveTable;
+import io.urutau.source.postgres.catalog.Tables;
+import io.urutau.source.postgres.session.PostgresCodes;
+import io.urutau.source.postgres.session.Server;
+import io.urutau.source.postgres.session.Session;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.postgresql.copy.CopyOut;
+
+/** Reads chunks over one connection: each from a view of its own, unless it was frozen. */
+public final class PageReader implements ChunkReader {
+  private static final String BEGIN = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+
+  /** Waiting behind DDL holds up nobody. */
+  private static final Duration LOCK_PATIENCE = Duration.ofMinutes(5);
+
+  /** The first function gives the files of now, and the catalog those of the snapshot. */
+  private static final String SAME_FILES =
+      """
+      SELECT coalesce(bool_and(pg_relation_filenode(oid) IS NOT DISTINCT FROM relfilenode), true)
+      FROM pg_class WHERE oid = ANY (?::int8[]::oid[])
+      """;
+
+  private static final String LEAVES_NOW =
+      "SELECT count(*) FROM pg_partition_tree(?::int8::oid) WHERE isleaf";
+
+  private final Session session;
+  private final Tables tables;
+  private boolean frozen;
+
+  public PageReader(Server server, String publication) {
+    session = server.open();
+    try {
+      session.waitAtMost(LOCK_PATIENCE);
+      // A sequential scan would read the whole table for each chunk.
+      session.execute("SET enable_seqscan = off");
+      tables = new Tables(session, publication);
+    } catch (RuntimeException e) {
+      session.abort();
+      throw e;
+    }
+  }
+
+  public ChunkPlan plan(SourceTable table, ChunkSizing sizing) {
+    ChunkPlan plan = Pages.plan(session, enter(table), sizing);
+    leave();
+    return plan;
+  }
+
+  @Override
+  public void read(SourceTable table, ChunkPlan plan, int chunk, Consumer<Row> rows) {
+    Pages pages = Json.readStored(plan.bounds(), Pages.class, "copy plan", table.name());
+    if (!pages.stillDescribe(enter(table))) {
+      throw outdated(table, "it was rewritten or truncated, which moves its rows");
+    }
+    Definition definition = Definition.of(table);
+    String columns =
+        definition.fields().stream()
+            .map(field -> quote(field.name()))
+            .collect(Collectors.joining(", "));
+    CopyLines lines = new CopyLines(definition.decoders(table.schema()));
+    try {
+      CopyOut copy =
+          session
+              .copies()
+              .copyOut(
+                  "COPY (SELECT %s FROM %s WHERE %s) TO STDOUT"
+                      .formatted(
+                          columns, quote(table.name()), pages.condition(chunk, plan.chunks())));
+      for (byte[] line = copy.readFromCopy(); line != null; line = copy.readFromCopy()) {
+        rows.accept(lines.decode(line));
+      }
+    } catch (SQLException e) {
+      session.abort();
+      throw session.coded(e);
+    } catch (RuntimeException e) {
+      // The connection is stuck in the middle of the copy, and would keep its lock.
+      session.abort();
+      throw e;
+    }
+    leave();
+  }
+
+  @Override
+  public void close() {
+    session.abort();
+  }
+
+  /**
+   * Takes on an exported snapshot for good, and locks the table against DDL.
+   *
+   * @return false if DDL that no snapshot is proof against came in between
+   */
+  boolean freeze(SourceTable table, String snapshot, Duration patience) {
+    session.waitAtMost(patience);
+    session.execute(BEGIN + "; SET TRANSACTION SNAPSHOT '" + snapshot + "'");
+    lock(table);
+    session.waitAtMost(LOCK_PATIENCE);
+    frozen = true;
+    LiveTable then = enter(table);
+    long[] leaves = then.leaves().stream().mapToLong(LiveTable.Member::oid).toArray();
+    return session.test(SAME_FILES, (Object) leaves)
+        && (!then.partitioned()
+            || Integer.parseInt(session.text(LEAVES_NOW, then.oid())) == leaves.length);
+  }
+
+  /** The lock comes before the snapshot, so that no rewrite can come after it. */
+  private LiveTable enter(SourceTable table) {
+    Definition definition = Definition.of(table);
+    if (!frozen) {
+      session.execute(BEGIN);
+      lock(table);
+    }
+    LiveTable live =
+        tables.byOid(definition.oid()).orElseThrow(() -> outdated(table, "it was dropped"));
+    Optional<String> change = ColumnChanges.between(table, definition, live);
+    if (change.isPresent()) {
+      throw outdated(table, change.get());
+    }
+    return live;
+  }
+
+  private void lock(SourceTable table) {
+    try {
+      session.execute("LOCK TABLE " + quote(table.name()) + " IN ACCESS SHARE MODE");
+    } catch (UrutauException e) {
+      throw e.is(PostgresCodes.VANISHED) ? outdated(table, "it was dropped or renamed") : e;
+    }
+  }
+
+  private void leave() {
+    if (!frozen) {
+      session.execute("ROLLBACK");
+    }
+  }
+
+  private UrutauException outdated(SourceTable table, String reason) {
+    leave();
+    return SourceCodes.COPY_OUTDATED.error(table.name(), reason);
+  }
+}

@@ -1,0 +1,117 @@
+package io.urutau.source.postgres.log;
+
+import static io.urutau.source.postgres.session.Names.quote;
+
+import io.urutau.source.postgres.session.Lsn;
+import io.urutau.source.postgres.session.PostgresCodes;
+import io.urutau.source.postgres.session.Session;
+import java.nio.ByteBuffer;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.copy.CopyDual;
+
+/**
+ * The streaming replication protocol. The JDBC driver has its own version, which confirms the slot
+ * by itself on keepalives.
+ */
+final class ReplicationStream {
+  /** The server counts microseconds from here. */
+  static final Instant EPOCH = Instant.parse("2000-01-01T00:00:00Z");
+
+  private static final int DATA_HEADER_BYTES = 25;
+  private static final int STATUS_BYTES = 34;
+  private static final long STATUS_NANOS = Duration.ofSeconds(1).toNanos();
+
+  private final Session session;
+  private final CopyDual copy;
+  private long sent;
+  private long lastStatus = System.nanoTime();
+
+  ReplicationStream(Session session, String slot, String publication, Lsn from) {
+    this.session = session;
+    this.sent = from.offset();
+    try {
+      copy =
+          session
+              .copies()
+              .copyDual(
+                  "START_REPLICATION SLOT %s LOGICAL %s (proto_version '1', publication_names '%s')"
+                      .formatted(quote(slot), from.label(), quote(publication).replace("'", "''")));
+    } catch (SQLException e) {
+      throw session.coded(e);
+    }
+  }
+
+  /**
+   * Waits on the socket for about a millisecond at most.
+   *
+   * @return a pgoutput message, an empty one for a keepalive, or null if nothing came
+   */
+  @Nullable ByteBuffer receive() {
+    byte[] bytes;
+    try {
+      bytes = copy.readFromCopy(false);
+    } catch (SQLException e) {
+      throw session.coded(e);
+    }
+    if (bytes == null) {
+      if (!copy.isActive()) {
+        throw PostgresCodes.UNREACHABLE.error(session.uri(), "the server ended the log's stream");
+      }
+      return null;
+    }
+    ByteBuffer message = ByteBuffer.wrap(bytes);
+    if (bytes[0] == 'w') {
+      return message.position(DATA_HEADER_BYTES);
+    }
+    sent = Math.max(sent, message.getLong(1));
+    if (bytes[bytes.length - 1] != 0) {
+      report(0, false);
+    }
+    return message.position(bytes.length);
+  }
+
+  /** By the last keepalive, every transaction that ends at or before here had been sent. */
+  long sent() {
+    return sent;
+  }
+
+  /** Shows the server that we are alive, once a second at most, and asks where it stands. */
+  void heartbeat() {
+    if (System.nanoTime() - lastStatus >= STATUS_NANOS) {
+      report(0, true);
+    }
+  }
+
+  void confirm(Lsn position) {
+    report(position.offset(), false);
+    report(0, false);
+  }
+
+  /**
+   * Tells the server what has arrived and what is durable. The last word on the second is always 0,
+   * for "unknown": so a server that shuts down does not wait for the destination, and none takes us
+   * for a synchronous standby.
+   */
+  private void report(long durable, boolean wantsReply) {
+    byte[] status =
+        ByteBuffer.allocate(STATUS_BYTES)
+            .put((byte) 'r')
+            .putLong(Math.max(sent, durable))
+            .putLong(durable)
+            .putLong(durable)
+            .putLong(ChronoUnit.MICROS.between(EPOCH, Instant.now()))
+            .put((byte) (wantsReply ? 1 : 0))
+            .array();
+    try {
+      copy.writeToCopy(status, 0, status.length);
+      copy.flushCopy();
+    } catch (SQLException e) {
+      throw session.coded(e);
+    }
+    lastStatus = System.nanoTime();
+  }
+}

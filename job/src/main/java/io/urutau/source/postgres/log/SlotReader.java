@@ -1,0 +1,221 @@
+package io.urutau.source.postgres.log;
+
+import io.urutau.event.UrutauException;
+import io.urutau.source.ChangeListener;
+import io.urutau.source.FollowedTable;
+import io.urutau.source.LogReader;
+import io.urutau.source.Position;
+import io.urutau.source.postgres.catalog.LiveTable;
+import io.urutau.source.postgres.catalog.Publication;
+import io.urutau.source.postgres.catalog.Slot;
+import io.urutau.source.postgres.catalog.TableWatch;
+import io.urutau.source.postgres.catalog.Tables;
+import io.urutau.source.postgres.session.Lsn;
+import io.urutau.source.postgres.session.PostgresCodes;
+import io.urutau.source.postgres.session.Server;
+import io.urutau.source.postgres.session.Session;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Reads a slot over one connection, and the catalog over another. */
+public final class SlotReader implements LogReader {
+  private static final Logger LOG = LoggerFactory.getLogger(SlotReader.class);
+
+  private static final int MESSAGES_PER_READ = 256;
+  private static final int TAKEOVER_ATTEMPTS = 3;
+  private static final long IDLE_PAUSE_MILLIS = 10;
+  private static final long IDLE_NANOS = Duration.ofMillis(100).toNanos();
+  private static final long SILENCE_NANOS = Duration.ofSeconds(10).toNanos();
+  private static final long FAREWELL_NANOS = Duration.ofMillis(500).toNanos();
+
+  private final Slot slot;
+  private final Session catalog;
+  private final Session replication;
+  private final Tables liveTables;
+  private final List<TableLog> tables;
+  private final List<TableWatch> watches;
+  private final Transactions transactions;
+  private final int sender;
+  private final ReplicationStream stream;
+  private long lastHeard = System.nanoTime();
+  private long lastData = lastHeard;
+  private Lsn confirmed = new Lsn(0);
+
+  private SlotReader(
+      Session catalog,
+      Session replication,
+      Slot slot,
+      Publication publication,
+      Lsn from,
+      List<FollowedTable> followed) {
+    this.slot = slot;
+    this.catalog = catalog;
+    this.replication = replication;
+    liveTables = new Tables(catalog, publication.name());
+    tables =
+        IntStream.range(0, followed.size()).mapToObj(i -> new TableLog(i, followed.get(i))).toList();
+    watches = followed.stream().map(each -> new TableWatch(each.table(), publication)).toList();
+    transactions = new Transactions(tables, from.offset());
+    sender = Integer.parseInt(replication.text("SELECT pg_backend_pid()"));
+    slot.checkKeeps(catalog, from);
+    stream = takeOver(catalog, replication, slot, publication, from);
+    // Asked for a place that the slot has passed, the server starts later without a word.
+    slot.checkKeeps(catalog, from);
+  }
+
+  public static LogReader open(
+      Server server, Slot slot, Publication publication, Lsn from, List<FollowedTable> tables) {
+    Session catalog = server.open();
+    Session replication = null;
+    try {
+      replication = server.openForReplication();
+      return new SlotReader(catalog, replication, slot, publication, from, tables);
+    } catch (RuntimeException e) {
+      catalog.close();
+      if (replication != null) {
+        replication.abort();
+      }
+      throw e;
+    }
+  }
+
+  private static ReplicationStream takeOver(
+      Session catalog, Session replication, Slot slot, Publication publication, Lsn from) {
+    for (int attempt = 1; ; attempt++) {
+      slot.evictReader(catalog);
+      try {
+        return new ReplicationStream(replication, slot.name(), publication.name(), from);
+      } catch (UrutauException e) {
+        if (!e.is(PostgresCodes.SLOT_IN_USE) || attempt == TAKEOVER_ATTEMPTS) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  /** Returns at the end of each transaction, so that the caller can cut there. */
+  @Override
+  public boolean read(ChangeListener listener) throws InterruptedException {
+    stream.heartbeat();
+    int count = 0;
+    boolean data = false;
+    while (count < MESSAGES_PER_READ) {
+      ByteBuffer message = stream.receive();
+      if (message == null) {
+        break;
+      }
+      count++;
+      if (message.hasRemaining()) {
+        data = true;
+        transactions.accept(message, listener);
+      } else {
+        transactions.passOver(stream.sent());
+      }
+      if (!transactions.isOpen()) {
+        break;
+      }
+    }
+    if (count == 0) {
+      idle();
+      return false;
+    }
+    lastHeard = System.nanoTime();
+    lastData = data ? lastHeard : lastData;
+    return true;
+  }
+
+  private void idle() throws InterruptedException {
+    long now = System.nanoTime();
+    if (now - lastHeard > SILENCE_NANOS) {
+      // A sender that works through a large transaction of other tables answers nothing either.
+      if (!slot.isHeldBy(catalog, sender)) {
+        throw PostgresCodes.UNREACHABLE.error(catalog.uri(), "the log's stream has gone silent");
+      }
+      lastHeard = now;
+    }
+    if (now - lastData > IDLE_NANOS) {
+      // The driver waits on the socket only a millisecond at a time, which is costly for hours.
+      Thread.sleep(IDLE_PAUSE_MILLIS);
+    } else if (Thread.interrupted()) {
+      throw new InterruptedException();
+    }
+  }
+
+  @Override
+  public boolean inTransaction() {
+    return transactions.isOpen();
+  }
+
+  @Override
+  public Position position() {
+    return new Lsn(transactions.position());
+  }
+
+  @Override
+  public Optional<Instant> commitTime() {
+    return transactions.commitTime();
+  }
+
+  @Override
+  public void checkUnlogged(ChangeListener listener) {
+    Map<Long, LiveTable> live = liveTables.byOid(tables.stream().map(TableLog::oid).toList());
+    for (int i = 0; i < tables.size(); i++) {
+      TableLog table = tables.get(i);
+      if (!table.isAltered()) {
+        LiveTable now = live.get(table.oid());
+        Optional<String> change =
+            now == null ? Optional.of("it was dropped") : watches.get(i).change(catalog, now);
+        change.ifPresent(what -> table.alter(what, listener));
+      }
+    }
+  }
+
+  @Override
+  public void skipThrough(int table, Position position) {
+    tables.get(table).skipThrough((Lsn) position);
+  }
+
+  @Override
+  public void confirm(Position position) {
+    if (!confirmed.covers(position)) {
+      confirmed = (Lsn) position;
+      stream.confirm(confirmed);
+    }
+  }
+
+  @Override
+  public void keepAlive() {
+    stream.heartbeat();
+  }
+
+  @Override
+  public void close() {
+    try {
+      awaitConfirmation();
+    } catch (RuntimeException e) {
+      LOG.debug("The server may have missed the last confirmation", e);
+    }
+    replication.close();
+    catalog.close();
+  }
+
+  /** Closing a socket that has unread data resets it, and the server may lose our last words. */
+  private void awaitConfirmation() {
+    long start = System.nanoTime();
+    while (confirmed.offset() != 0
+        && System.nanoTime() - start < FAREWELL_NANOS
+        && !slot.isConfirmedThrough(catalog, confirmed)) {
+      int discarded = 0;
+      while (discarded < MESSAGES_PER_READ && stream.receive() != null) {
+        discarded++;
+      }
+    }
+  }
+}

@@ -1,0 +1,109 @@
+package io.urutau.source.postgres.log;
+
+import io.urutau.source.ChangeListener;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Follows pgoutput's messages through their transactions, and gives each table its own. */
+final class Transactions {
+  private final Map<Long, List<TableLog>> byOid = new HashMap<>();
+
+  /** The tables that the message before described, if it was a description. */
+  private List<TableLog> justDescribed = List.of();
+
+  private boolean open;
+  private long commit;
+  private long position;
+  private long commitMicros;
+
+  Transactions(List<TableLog> tables, long from) {
+    tables.forEach(table -> byOid.computeIfAbsent(table.oid(), oid -> new ArrayList<>()).add(table));
+    position = from;
+  }
+
+  boolean isOpen() {
+    return open;
+  }
+
+  long position() {
+    return position;
+  }
+
+  Optional<Instant> commitTime() {
+    return commitMicros == 0
+        ? Optional.empty()
+        : Optional.of(ReplicationStream.EPOCH.plus(commitMicros, ChronoUnit.MICROS));
+  }
+
+  /** The server has sent all that it has for us up to here. */
+  void passOver(long sent) {
+    if (!open) {
+      position = Math.max(position, sent);
+    }
+  }
+
+  void accept(ByteBuffer message, ChangeListener listener) {
+    byte type = message.get();
+    switch (type) {
+      case 'B' -> {
+        open = true;
+        commit = message.getLong();
+        justDescribed = List.of();
+      }
+      case 'C' -> {
+        int end = message.position() + 1 + Long.BYTES;
+        position = Math.max(position, message.getLong(end));
+        commitMicros = message.getLong(end + Long.BYTES);
+        open = false;
+      }
+      case 'I', 'U', 'D' -> change(type, message, listener);
+      case 'T' -> {
+        int count = message.getInt();
+        message.get(); // CASCADE and RESTART IDENTITY make no difference here.
+        for (int i = 0; i < count; i++) {
+          change(type, message, listener);
+        }
+      }
+      case 'R' -> describe(Relation.read(message));
+      case 'Y', 'O' -> {
+        // Types are known by their oids, and a change counts wherever it first came from.
+      }
+      default -> throw new IllegalStateException("Unknown pgoutput message: " + type);
+    }
+  }
+
+  private void change(byte type, ByteBuffer message, ChangeListener listener) {
+    justDescribed = List.of();
+    List<TableLog> tables = followers(Integer.toUnsignedLong(message.getInt()));
+    for (int i = 0; i < tables.size(); i++) {
+      // Decoding overwrites the message, which a second route of the same table still needs.
+      tables.get(i).change(type, i + 1 < tables.size() ? copy(message) : message, commit, listener);
+    }
+  }
+
+  /** A partition is described right after the root, under whose oid its rows then come. */
+  private void describe(Relation relation) {
+    List<TableLog> tables = followers(relation.oid());
+    for (TableLog root : justDescribed) {
+      if (tables.isEmpty() && root.partitioned()) {
+        root.describeLeaf(relation);
+      }
+    }
+    tables.forEach(table -> table.describe(relation));
+    justDescribed = tables;
+  }
+
+  private List<TableLog> followers(long oid) {
+    return byOid.getOrDefault(oid, List.of());
+  }
+
+  private static ByteBuffer copy(ByteBuffer message) {
+    return ByteBuffer.allocate(message.remaining()).put(message.duplicate()).flip();
+  }
+}

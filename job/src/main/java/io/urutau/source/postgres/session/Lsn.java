@@ -1,0 +1,46 @@
+package io.urutau.source.postgres.session;
+
+import io.urutau.source.Position;
+import io.urutau.source.SourceCodes;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A place in the write-ahead log. It covers each transaction whose commit record starts before it. */
+public record Lsn(long offset) implements Position {
+  private static final Pattern LABEL = Pattern.compile("(\\p{XDigit}{1,8})/(\\p{XDigit}{1,8})");
+
+  public static Lsn parse(String token) {
+    Matcher halves = LABEL.matcher(token);
+    if (!halves.matches()) {
+      throw SourceCodes.BAD_POSITION.error(token, "a Postgres LSN such as 0/16B3748");
+    }
+    return new Lsn(
+        Long.parseLong(halves.group(1), 16) << Integer.SIZE | Long.parseLong(halves.group(2), 16));
+  }
+
+  @Override
+  public boolean covers(Position other) {
+    return Long.compareUnsigned(offset, ((Lsn) other).offset) >= 0;
+  }
+
+  @Override
+  public Position latest(Position other) {
+    return covers(other) ? this : other;
+  }
+
+  @Override
+  public Position earliest(Position other) {
+    return covers(other) ? other : this;
+  }
+
+  @Override
+  public String label() {
+    return String.format(Locale.ROOT, "%X/%X", offset >>> Integer.SIZE, (int) offset);
+  }
+
+  @Override
+  public String toString() {
+    return label();
+  }
+}

@@ -1,0 +1,185 @@
+package io.urutau.source.postgres.session;
+
+import io.urutau.event.Code;
+
+/** Conditions of a Postgres source. */
+public final class PostgresCodes {
+  private static final String START_OVER =
+      "drop the affected tables in the destination, so that they are copied again";
+
+  public static final Code UNREACHABLE =
+      Code.retry(
+          100,
+          "no connection to Postgres at {server}: {reason}",
+          "check that the server runs, and that this machine can reach the host and port in"
+              + " source.uri");
+
+  public static final Code LOGIN_REFUSED =
+      Code.stop(
+          101,
+          "Postgres refused the login of {server}: {reason}",
+          "check the user and password in source.uri, and the server's pg_hba.conf");
+
+  public static final Code NO_DATABASE =
+      Code.stop(
+          102, "the database of {server} does not exist", "name an existing one in source.uri");
+
+  public static final Code TLS_FAILED =
+      Code.stop(
+          103,
+          "cannot set up TLS with {server}: {reason}",
+          "check sslmode, sslrootcert and the host name in source.uri against the server's"
+              + " certificate");
+
+  public static final Code BAD_CLIENT_KEY =
+      Code.stop(
+          104,
+          "cannot use the client certificate and key for {server}: {reason}",
+          "give sslcert as PEM, and sslkey as a file that only its owner can read, which begins"
+              + " with BEGIN PRIVATE KEY; `openssl pkey -in old.key -out new.key` makes one");
+
+  public static final Code BAD_PARAMETER =
+      Code.stop(105, "source.uri has an unknown {what}", "use one of {known}");
+
+  public static final Code DENIED =
+      Code.stop(
+          106,
+          "Postgres denied a request of {server}: {reason}",
+          "give the account the grants that docs/postgres.md lists");
+
+  public static final Code BUSY =
+      Code.retry(
+          107,
+          "Postgres at {server} cannot serve a request now: {reason}",
+          "nothing, unless it repeats: then see the server's log, and raise any limit named here");
+
+  public static final Code LOCKED =
+      Code.retry(
+          108,
+          "gave up waiting for a lock at {server}, so as not to hold up the application",
+          "end the long transaction that uses the pipeline's tables (see pg_stat_activity), or try"
+              + " at a quieter time");
+
+  public static final Code BAD_ENCODING =
+      Code.stop(
+          109,
+          "Postgres at {server} holds text that has no UTF-8 form: {reason}",
+          "correct that value in the source; if the log has it too, " + START_OVER);
+
+  public static final Code FAILED =
+      Code.stop(
+          110,
+          "Postgres at {server} answered with error {state}: {reason}",
+          "see the server's log for the statement and its details");
+
+  public static final Code OLD_SERVER =
+      Code.stop(111, "the server is Postgres {version}", "upgrade it to version 14 or later");
+
+  public static final Code WAL_LEVEL =
+      Code.stop(
+          112,
+          "the server's wal_level is {level}, so it does not log rows",
+          "run ALTER SYSTEM SET wal_level = logical (on RDS and Aurora, set"
+              + " rds.logical_replication to 1), and restart the server");
+
+  public static final Code STANDBY =
+      Code.retry(113, "{server} is a standby", "point source.uri at the primary");
+
+  public static final Code MISSING_GRANT =
+      Code.stop(114, "the account lacks {right}", "have an administrator run {statement}");
+
+  public static final Code NO_FREE_SLOT =
+      Code.retry(
+          115,
+          "the server has no free replication slot",
+          "drop an unused one (see pg_replication_slots), or raise max_replication_slots");
+
+  public static final Code FOREIGN_SLOT =
+      Code.stop(
+          116, "the replication slot {slot} exists, but {reason}", "choose another source.slotName");
+
+  public static final Code SLOT_IN_USE =
+      Code.retry(
+          117,
+          "another session holds the slot at {server}: {reason}",
+          "stop that reader (see active_pid in pg_replication_slots), or choose another"
+              + " source.slotName");
+
+  public static final Code SLOT_LOST =
+      Code.stop(
+          118,
+          "changes may be lost, because the replication slot {slot} {reason}",
+          "check source.uri and source.slotName, and that nothing else uses the slot; if they are"
+              + " right, drop the pipeline's tables in the destination, so that they are copied"
+              + " again");
+
+  public static final Code OTHER_SERVER =
+      Code.stop(
+          119,
+          "the destination does not continue from {server}: {reason}",
+          "point source.uri at the server that the tables came from, or " + START_OVER);
+
+  public static final Code PUBLICATION_GAP =
+      Code.stop(
+          120,
+          "changes to {table} may be lost, because the publication {publication} has not held it"
+              + " unaltered since the stored position",
+          "undo any change to source.publication or source.slotName, or " + START_OVER);
+
+  public static final Code PUBLICATION_UNFIT =
+      Code.stop(
+          121, "the publication {publication} {problem}", "have an administrator run {statement}");
+
+  public static final Code NO_TABLE =
+      Code.stop(
+          122,
+          "the table {table} does not exist in the database {database}{hint}",
+          "create it, or correct its name in the spec");
+
+  public static final Code UNFIT_TABLE =
+      Code.stop(123, "{table} cannot be mirrored, because {reason}", "{remedy}");
+
+  public static final Code BAD_KEY =
+      Code.stop(124, "the primaryKey of {table} cannot be used: {reason}", "{remedy}");
+
+  public static final Code NOT_OWNER =
+      Code.stop(
+          125,
+          "the account does not own {table}, which it needs to {action}",
+          "make the account a member of the role that owns the table, or have an administrator"
+              + " make a publication and name it in source.publication");
+
+  public static final Code WEAK_IDENTITY =
+      Code.stop(
+          126,
+          "the replica identity of {table} does not log {what}",
+          "have its owner run {statement}");
+
+  public static final Code IDENTITY_SET =
+      Code.warn(
+          127,
+          "set REPLICA IDENTITY FULL on {table}, because it did not log {what}; its updates and"
+              + " deletes now write more log",
+          "nothing; to avoid it, mirror the table by its primary key");
+
+  public static final Code WAITING =
+      Code.warn(
+          128,
+          "waiting for older transactions to end before {action}",
+          "nothing, unless it lasts: then end those with a backend_xid in pg_stat_activity, and"
+              + " those in pg_prepared_xacts");
+
+  public static final Code BAD_DEFINITION =
+      Code.stop(
+          129,
+          "the stored {what} of {table} is not one that the Postgres source wrote",
+          "check source.kind, or " + START_OVER);
+
+  public static final Code VANISHED =
+      Code.retry(
+          130,
+          "a table at {server} changed while it was in use: {reason}",
+          "nothing: the next attempt checks the table again");
+
+  private PostgresCodes() {}
+}

@@ -1,0 +1,64 @@
+package io.urutau.source.postgres.session;
+
+import io.urutau.plan.DatabaseUri;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.sql.SQLException;
+import java.util.Objects;
+import java.util.Properties;
+import org.postgresql.Driver;
+import org.postgresql.PGProperty;
+
+/** Opens sessions that print values alike, whatever the server's or the account's defaults are. */
+public record Server(DatabaseUri uri) {
+  /** A setting that this version of the server lacks is skipped. */
+  private static final String PIN_SETTINGS =
+      """
+      SELECT pg_catalog.set_config(name, value, false)
+      FROM (VALUES
+        ('search_path', 'pg_catalog'), ('row_security', 'off'), ('quote_all_identifiers', 'off'),
+        ('TimeZone', 'UTC'), ('DateStyle', 'ISO, MDY'), ('IntervalStyle', 'postgres'),
+        ('extra_float_digits', '3'), ('bytea_output', 'hex'), ('array_nulls', 'on'),
+        ('statement_timeout', '0'), ('transaction_timeout', '0'), ('idle_session_timeout', '0'),
+        ('idle_in_transaction_session_timeout', '0'), ('lock_timeout', '2s'),
+        ('wal_sender_timeout', '2min'), ('tcp_keepalives_idle', '60'),
+        ('default_transaction_read_only', 'off'), ('default_transaction_isolation', 'read committed'),
+        ('synchronous_commit', 'local'), ('jit', 'off'), ('max_parallel_workers_per_gather', '0')
+      ) AS pinned (name, value)
+      WHERE pg_catalog.current_setting(name, true) IS NOT NULL
+      """;
+
+  /** For short statements: it waits two seconds for a lock, and ten for an answer. */
+  public Session open() {
+    return open(DriverProperties.of(uri));
+  }
+
+  /** Like {@link #open}, and takes replication commands too, but no parameters. */
+  public Session openForReplication() {
+    Properties properties = DriverProperties.of(uri);
+    PGProperty.REPLICATION.set(properties, "database");
+    PGProperty.PREFER_QUERY_MODE.set(properties, "simple");
+    return open(properties);
+  }
+
+  private Session open(Properties properties) {
+    String database = uri.database().isEmpty() ? uri.user() : uri.database();
+    String url =
+        "jdbc:postgresql://%s/%s"
+            .formatted(uri.address(), URLEncoder.encode(database, StandardCharsets.UTF_8));
+    Session session;
+    try {
+      // DriverManager does not find a driver in the class loader of a Flink job.
+      session = new Session(Objects.requireNonNull(new Driver().connect(url, properties)), uri);
+    } catch (SQLException e) {
+      throw Failures.coded(e, uri);
+    }
+    try {
+      session.execute(PIN_SETTINGS);
+      return session;
+    } catch (RuntimeException e) {
+      session.abort();
+      throw e;
+    }
+  }
+}

@@ -1,0 +1,179 @@
+package io.urutau.source.postgres.session;
+
+import io.urutau.event.UrutauException;
+import io.urutau.plan.DatabaseUri;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyManager;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One connection, in auto-commit mode, whose failures are all coded. */
+public final class Session implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Session.class);
+  private static final Duration MARGIN = Duration.ofSeconds(10);
+
+  private final Connection connection;
+  private final DatabaseUri uri;
+
+  /** Reads the current row of a result. */
+  public interface RowReader<T> {
+    T read(ResultSet row) throws SQLException;
+  }
+
+  Session(Connection connection, DatabaseUri uri) {
+    this.connection = connection;
+    this.uri = uri;
+  }
+
+  /** Runs SQL as it is written: a question mark is no parameter here. */
+  public void execute(String sql) {
+    try (Statement statement = connection.createStatement()) {
+      statement.setEscapeProcessing(false);
+      statement.execute(sql);
+    } catch (SQLException e) {
+      throw coded(e);
+    }
+  }
+
+  public <T> List<T> query(String sql, RowReader<T> reader, Object... parameters) {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      for (int i = 0; i < parameters.length; i++) {
+        statement.setObject(i + 1, parameters[i]);
+      }
+      List<T> rows = new ArrayList<>();
+      try (ResultSet result = statement.executeQuery()) {
+        while (result.next()) {
+          rows.add(reader.read(result));
+        }
+      }
+      return rows;
+    } catch (SQLException e) {
+      throw coded(e);
+    }
+  }
+
+  /** The one value of a query that gives one. */
+  public String text(String sql, Object... parameters) {
+    return query(sql, row -> row.getString(1), parameters).get(0);
+  }
+
+  /** The one value of a query that gives a boolean. */
+  public boolean test(String sql, Object... parameters) {
+    return query(sql, row -> row.getBoolean(1), parameters).get(0);
+  }
+
+  /** Like {@link #test}, for SQL that holds the user's expressions, and so may hold a {@code ?}. */
+  public boolean testVerbatim(String sql) {
+    try (Statement statement = connection.createStatement()) {
+      statement.setEscapeProcessing(false);
+      try (ResultSet result = statement.executeQuery(sql)) {
+        return result.next() && result.getBoolean(1);
+      }
+    } catch (SQLException e) {
+      throw coded(e);
+    }
+  }
+
+  public int majorVersion() {
+    try {
+      return connection.getMetaData().getDatabaseMajorVersion();
+    } catch (SQLException e) {
+      throw coded(e);
+    }
+  }
+
+  /** Waits this long for each lock from now on, and a little longer for an answer. */
+  public void waitAtMost(Duration limit) {
+    execute("SET lock_timeout = " + Math.max(1, limit.toMillis()));
+    awaitAnswersFor(limit.plus(MARGIN));
+  }
+
+  /**
+   * Runs a statement that waits for other transactions, for as long as they take or until this
+   * thread is interrupted. The session has no time limits afterwards.
+   *
+   * @param action what the statement does, for the warning that a long wait gives
+   */
+  public void executePatiently(String sql, String action) {
+    execute("SET lock_timeout = 0");
+    awaitAnswersFor(Duration.ZERO);
+    CompletableFuture<Void> done =
+        CompletableFuture.runAsync(() -> execute(sql), task -> new Thread(task, action).start());
+    try {
+      try {
+        done.get(MARGIN.toSeconds(), TimeUnit.SECONDS);
+      } catch (TimeoutException slow) {
+        LOG.warn(PostgresCodes.WAITING.line(action));
+        done.get();
+      }
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof UrutauException coded ? coded : new IllegalStateException(e);
+    } catch (InterruptedException e) {
+      cancel();
+      abort();
+      Thread.currentThread().interrupt();
+      throw PostgresCodes.BUSY.error(uri, action + " was interrupted");
+    }
+  }
+
+  /** Asks the server to end the statement that is running, if any. Any thread may call it. */
+  public void cancel() {
+    try {
+      connection.unwrap(PGConnection.class).cancelQuery();
+    } catch (SQLException e) {
+      LOG.debug("Cannot cancel a statement", e);
+    }
+  }
+
+  /** For COPY. Pass its exceptions through {@link #coded}. */
+  public CopyManager copies() throws SQLException {
+    return connection.unwrap(PGConnection.class).getCopyAPI();
+  }
+
+  public UrutauException coded(SQLException failure) {
+    return Failures.coded(failure, uri);
+  }
+
+  /** Where this session is connected. It prints without the password. */
+  public DatabaseUri uri() {
+    return uri;
+  }
+
+  /** Closes the socket, which ends a call that another thread is in. */
+  public void abort() {
+    try {
+      connection.abort(Runnable::run);
+    } catch (SQLException e) {
+      LOG.debug("Cannot abort a connection", e);
+    }
+  }
+
+  @Override
+  public void close() {
+    try {
+      connection.close();
+    } catch (SQLException e) {
+      LOG.debug("Cannot close a connection", e);
+    }
+  }
+
+  private void awaitAnswersFor(Duration limit) {
+    try {
+      connection.setNetworkTimeout(Runnable::run, Math.toIntExact(limit.toMillis()));
+    } catch (SQLException e) {
+      throw coded(e);
+    }
+  }
+}

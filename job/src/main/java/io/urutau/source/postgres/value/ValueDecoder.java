@@ -1,0 +1,68 @@
+package io.urutau.source.postgres.value;
+
+import io.urutau.row.ColumnType;
+import io.urutau.row.RowBuilder;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decodes one column's values from the server's text form, which every type has, in COPY and in
+ * pgoutput alike. It relies on the settings that each session pins. One thread uses it.
+ */
+public final class ValueDecoder {
+  private static final int UUID_BYTES = 16;
+
+  private final ColumnType type;
+  private final NumberText numbers = new NumberText();
+  private final TemporalText temporals = new TemporalText();
+  private final @Nullable ArrayText arrays;
+
+  /**
+   * A decoder for a column.
+   *
+   * @param delimiter what stands between the elements, if the type is a list
+   */
+  public ValueDecoder(ColumnType type, char delimiter) {
+    this.type = type;
+    this.arrays = type.element() == null ? null : new ArrayText(type.element(), delimiter);
+  }
+
+  /** Sets a field from the bytes {@code start} to {@code end}, which it may overwrite. */
+  public void decode(byte[] text, int start, int end, RowBuilder row, int field) {
+    switch (type.kind()) {
+      case STRING -> row.setBytes(field, text, start, end - start);
+      case BOOLEAN -> row.setLong(field, text[start] == 't' ? 1 : 0);
+      case INT, LONG -> row.setLong(field, NumberText.integer(text, start, end));
+      case FLOAT -> row.setLong(field, numbers.floatBits(text, start, end));
+      case DOUBLE -> row.setLong(field, numbers.doubleBits(text, start, end));
+      case DECIMAL -> numbers.setDecimal(text, start, end, type.heldAsLong(), row, field);
+      case DATE -> row.setLong(field, temporals.date(text, start, end));
+      case TIME -> temporals.setTime(text, start, end, row, field);
+      case TIMESTAMP, TIMESTAMPTZ -> temporals.setTimestamp(text, start, end, row, field);
+      case UUID -> {
+        unhex(text, start, end);
+        row.setBytes(field, text, start, UUID_BYTES);
+      }
+      case BINARY -> row.setBytes(field, text, start + 2, unhex(text, start + 2, end));
+      case LIST -> Objects.requireNonNull(arrays).decode(text, start, end, row, field);
+    }
+  }
+
+  /** Turns pairs of hex digits into bytes where they stand, skips hyphens, and counts the bytes. */
+  private static int unhex(byte[] text, int start, int end) {
+    int written = start;
+    int at = start;
+    while (at < end) {
+      if (text[at] == '-') {
+        at++;
+      }
+      text[written++] = (byte) (digit(text[at]) << 4 | digit(text[at + 1]));
+      at += 2;
+    }
+    return written - start;
+  }
+
+  private static int digit(byte hex) {
+    return (hex & 0xF) + 9 * (hex >> 6);
+  }
+}

@@ -1,0 +1,95 @@
+package io.urutau.source.postgres;
+
+import static io.urutau.testing.TestDatabase.PASSWORD;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import io.urutau.event.Code;
+import io.urutau.event.UrutauException;
+import io.urutau.plan.DatabaseUri;
+import io.urutau.plan.Route;
+import io.urutau.plan.SourcePlan;
+import io.urutau.plan.TableName;
+import io.urutau.plan.WriteMode;
+import io.urutau.source.ChunkPlan;
+import io.urutau.source.ChunkReader;
+import io.urutau.source.ChunkSizing;
+import io.urutau.source.FollowedTable;
+import io.urutau.source.Position;
+import io.urutau.source.Source;
+import io.urutau.source.SourceTable;
+import io.urutau.testing.TestDatabase;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A source with its tables attached, called in the order that the engine calls it. */
+record Pipeline(Source source, Position start, List<SourceTable> tables) {
+  static final ChunkSizing ONE_CHUNK = new ChunkSizing(0, 1);
+
+  static Source sourceOf(TestDatabase database) {
+    return sourceOf(database, database.uri(), null);
+  }
+
+  /** The slot has the database's name. */
+  static Source sourceOf(TestDatabase database, String uri, String publication) {
+    return new PostgresDriver()
+        .open(new SourcePlan("postgres", DatabaseUri.parse(uri), database.name(), publication, 0));
+  }
+
+  /** A table of the public schema, which is appended to if it is given no key. */
+  static Route route(String table, String... key) {
+    TableName name = new TableName("public", table);
+    WriteMode mode = key.length == 0 ? WriteMode.APPEND : WriteMode.UPSERT;
+    return new Route(name, name, mode, List.of(key), List.of(), true, 1);
+  }
+
+  static Pipeline attach(TestDatabase database, Route... routes) {
+    return attach(sourceOf(database), routes);
+  }
+
+  static Pipeline attach(Source source, Route... routes) {
+    source.check(List.of(routes));
+    Source.Catalog catalog = source.attach(List.of(routes), false);
+    return new Pipeline(source, catalog.position(), catalog.tables());
+  }
+
+  static void assertFails(Runnable call, Code code, String... phrases) {
+    UrutauException failure = catchThrowableOfType(UrutauException.class, call::run);
+    assertThat(failure).hasMessageContaining(code.id()).hasMessageContainingAll(phrases);
+    assertThat(failure).hasMessageNotContaining(PASSWORD);
+  }
+
+  List<FollowedTable> followedFrom(Position position) {
+    return tables.stream().map(table -> new FollowedTable(table, position)).toList();
+  }
+
+  Changes follow() {
+    return follow(start);
+  }
+
+  Changes follow(Position from) {
+    return new Changes(this, source.openLog(from, followedFrom(from)));
+  }
+
+  void checkResume(Position from) {
+    source.checkResume(from, followedFrom(from));
+  }
+
+  /** The rows of the first table. */
+  List<List<Object>> copy(ChunkSizing sizing) {
+    try (ChunkReader reader = source.openChunkReader()) {
+      return read(List.of(reader), source.planChunks(tables.get(0), sizing));
+    }
+  }
+
+  List<List<Object>> read(List<ChunkReader> readers, ChunkPlan plan) {
+    SourceTable table = tables.get(0);
+    List<List<Object>> rows = new ArrayList<>();
+    for (int chunk = 0; chunk < plan.chunks(); chunk++) {
+      readers
+          .get(chunk % readers.size())
+          .read(table, plan, chunk, row -> rows.add(Changes.values(table, row)));
+    }
+    return rows;
+  }
+}
