@@ -1,0 +1,18 @@
+package io.urutau.source.mysql;
+
+import io.urutau.source.Source;
+import io.urutau.source.SourceDriver;
+import io.urutau.plan.SourcePlan;
+import io.urutau.source.mysql.server.Server;
+/** The source of kind {@code mysql}. */
+public final class MySqlDriver implements SourceDriver {
+  @Override
+  public String kind() {
+    return "mysql";
+  }
+
+  @Override
+  public Source open(SourcePlan plan) {
+    return new MySqlSource(new Server(plan.uri()), plan.serverId());
+  }
+}

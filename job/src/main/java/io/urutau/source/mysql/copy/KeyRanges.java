@@ -1,0 +1,121 @@
+package io.urutau.source.mysql.copy;
+
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import io.urutau.source.ChunkPlan;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+import io.urutau.source.SourceCodes;
+import java.util.StringJoiner;
+import io.urutau.plan.TableName;
+import io.urutau.source.mysql.table.ColumnDefinition;
+import io.urutau.source.mysql.server.Session;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+
+/**
+ * The bounds of a table's chunks. A chunk holds the rows above the bound before it, up to and with
+ * its own; the first and the last are open-ended. Only the server ever compares a value to a bound.
+ *
+ * @param columns the leading columns of an index
+ * @param collations of those columns when the bounds were taken
+ * @param bounds values of those columns: numbers as they are, all else as hexadecimal bytes
+ * @param step if not 0, there is one integer bound, and the others follow it at this distance
+ */
+record KeyRanges(
+    List<String> columns, List<String> collations, List<List<String>> bounds, long step) {
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  static KeyRanges over(List<ColumnDefinition> columns, List<List<String>> bounds, long step) {
+    return new KeyRanges(
+        columns.stream().map(ColumnDefinition::name).toList(),
+        columns.stream().map(ColumnDefinition::collation).toList(),
+        bounds,
+        step);
+  }
+
+  static KeyRanges of(ChunkPlan plan, TableName table) {
+    try {
+      return JSON.readValue(plan.bounds(), KeyRanges.class);
+    } catch (JsonProcessingException e) {
+      throw SourceCodes.COPY_OUTDATED.error(table, "its chunk plan is unreadable").because(e);
+    }
+  }
+
+  ChunkPlan toPlan(int chunks, long estimatedRows) {
+    return new ChunkPlan(chunks, estimatedRows, JSON.valueToTree(this).toString());
+  }
+
+  /** The condition that selects one chunk; empty if the columns no longer sort as they did. */
+  Optional<String> condition(List<ColumnDefinition> table, int chunk, int chunks) {
+    List<ColumnDefinition> key =
+        columns.stream()
+            .flatMap(name -> table.stream().filter(column -> column.name().equals(name)))
+            .toList();
+    if (!key.stream().map(ColumnDefinition::collation).toList().equals(collations)) {
+      return Optional.empty();
+    }
+    String lower = chunk == 0 ? "TRUE" : above(key, bound(chunk - 1));
+    String upper = chunk == chunks - 1 ? "TRUE" : compare(key, bound(chunk), " < ", " <= ");
+    return Optional.of(lower + " AND " + upper);
+  }
+
+  /** Whether a bound can be written so that the column compares to it as its index sorts. */
+  static boolean canBound(ColumnDefinition column) {
+    return switch (column.family()) {
+      case INTEGER, DECIMAL, TEXT, BYTES, DATE, DATETIME, TIMESTAMP -> !column.nullable();
+      default -> false;
+    };
+  }
+
+  /** The expression that gives a column's value as {@link #bounds} holds it. */
+  static String boundExpression(ColumnDefinition column) {
+    String name = Session.quote(column.name());
+    return switch (column.family()) {
+      case INTEGER, DECIMAL -> "CAST(" + name + " AS CHAR)";
+      default -> "HEX(CAST(" + name + " AS BINARY))";
+    };
+  }
+
+  static String above(List<ColumnDefinition> key, List<String> bound) {
+    return compare(key, bound, " > ", " > ");
+  }
+
+  private List<String> bound(int index) {
+    if (step == 0) {
+      return bounds.get(index);
+    }
+    BigInteger distance = BigInteger.valueOf(step).multiply(BigInteger.valueOf(index));
+    return List.of(new BigInteger(bounds.get(0).get(0)).add(distance).toString());
+  }
+
+  /** Spelled out column by column, since the server uses no index range for a row comparison. */
+  private static String compare(
+      List<ColumnDefinition> key, List<String> bound, String operator, String lastOperator) {
+    StringJoiner alternatives = new StringJoiner(" OR ", "(", ")");
+    StringBuilder equalSoFar = new StringBuilder();
+    for (int i = 0; i < key.size(); i++) {
+      String name = Session.quote(key.get(i).name());
+      String value = literal(key.get(i), bound.get(i));
+      alternatives.add(equalSoFar + name + (i == key.size() - 1 ? lastOperator : operator) + value);
+      equalSoFar.append(name).append(" = ").append(value).append(" AND ");
+    }
+    return alternatives.toString();
+  }
+
+  private static String literal(ColumnDefinition column, String value) {
+    return switch (column.family()) {
+      case INTEGER, DECIMAL -> new BigDecimal(value).toPlainString();
+      case TEXT ->
+          "CONVERT(%s USING %s) COLLATE %s"
+              .formatted(bytes(value), Session.quote(column.charset()), Session.quote(column.collation()));
+      case BYTES -> bytes(value);
+      default -> "_ascii " + bytes(value);
+    };
+  }
+
+  private static String bytes(String hex) {
+    return "X'" + HexFormat.of().formatHex(HexFormat.of().parseHex(hex)) + "'";
+  }
+}

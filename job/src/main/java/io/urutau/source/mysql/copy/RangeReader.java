@@ -1,0 +1,106 @@
+package io.urutau.source.mysql.copy;
+
+import io.urutau.source.ChunkPlan;
+import io.urutau.source.ChunkReader;
+import java.util.function.Consumer;
+import java.time.Duration;
+import java.util.List;
+import io.urutau.row.Row;
+import io.urutau.source.SourceCodes;
+import io.urutau.source.SourceTable;
+import io.urutau.plan.TableName;
+import io.urutau.event.UrutauException;
+import io.urutau.source.mysql.table.ColumnDefinition;
+import io.urutau.source.mysql.server.MySqlCodes;
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import io.urutau.source.mysql.server.Server;
+import io.urutau.source.mysql.server.Session;
+import io.urutau.source.mysql.table.TableDefinition;
+import io.urutau.source.mysql.table.Dictionary;
+
+/** Reads chunks with plain queries, which lock no row. */
+public final class RangeReader implements ChunkReader {
+  /** A scan can pass over many rows before it has one to send. */
+  static final Duration SCAN_SILENCE = Duration.ofMinutes(1);
+
+  private final Session session;
+  private final boolean frozen;
+  private volatile boolean reading;
+
+  private RangeReader(Session session, boolean frozen) {
+    this.session = session;
+    this.frozen = frozen;
+  }
+
+  /** A reader that sees each chunk as it is at the time. */
+  public static RangeReader open(Server server) {
+    return new RangeReader(server.connect(SCAN_SILENCE), false);
+  }
+
+  /** A reader that stays in the transaction that the session has begun. */
+  static RangeReader frozen(Session session) {
+    return new RangeReader(session, true);
+  }
+
+  /** Keeps the table's definition as it is until the session's transaction ends. */
+  static void holdDefinition(Session session, TableName table) {
+    try {
+      session.execute("SELECT 1 FROM " + Session.quote(table) + " LIMIT 0");
+    } catch (UrutauException e) {
+      if (Session.answered(e, MysqlErrorNumbers.ER_NO_SUCH_TABLE)
+          || Session.answered(e, MysqlErrorNumbers.ER_BAD_DB_ERROR)) {
+        throw SourceCodes.COPY_OUTDATED.error(table, "the table is gone").because(e);
+      }
+      throw e;
+    }
+  }
+
+  @Override
+  public void read(SourceTable table, ChunkPlan plan, int chunk, Consumer<Row> rows) {
+    reading = true;
+    if (!frozen) {
+      session.execute("START TRANSACTION READ ONLY");
+    }
+    try {
+      select(table, plan, chunk, rows);
+    } catch (RuntimeException e) {
+      // The open transaction would keep the table from being altered.
+      session.abort();
+      throw e;
+    }
+    if (!frozen) {
+      session.execute("COMMIT");
+    }
+    reading = false;
+  }
+
+  private void select(SourceTable table, ChunkPlan plan, int chunk, Consumer<Row> rows) {
+    TableName name = table.name();
+    TableDefinition definition = TableDefinition.of(table);
+    if (!session.serverUuid().equals(definition.server())) {
+      throw MySqlCodes.OTHER_SERVER.error(name, definition.server(), session.serverUuid());
+    }
+    holdDefinition(session, name);
+    List<ColumnDefinition> columns = new Dictionary(session).columns(name);
+    if (!definition.readsLike(columns)) {
+      throw SourceCodes.COPY_OUTDATED.error(name, "its columns have changed");
+    }
+    String condition =
+        KeyRanges.of(plan, name)
+            .condition(columns, chunk, plan.chunks())
+            .orElseThrow(() -> SourceCodes.COPY_OUTDATED.error(name, "its key sorts differently"));
+    TextRowDecoder decoder = new TextRowDecoder(definition);
+    session.stream(
+        "SELECT %s FROM %s WHERE %s".formatted(decoder.selectList(), Session.quote(name), condition),
+        result -> rows.accept(decoder.decode(result)));
+  }
+
+  @Override
+  public void close() {
+    if (reading) {
+      session.abort();
+    } else {
+      session.close();
+    }
+  }
+}

@@ -1,0 +1,179 @@
+package io.urutau.source.mysql.ddl;
+
+import java.util.ArrayList;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import io.urutau.plan.TableName;
+import io.urutau.source.mysql.server.Session;
+/**
+ * A statement split into words, names and strings. That is enough to tell which tables it is about,
+ * whatever syntax the rest of it uses.
+ */
+public final class Sql {
+  private static final Set<String> WRITES =
+      Set.of("INSERT", "UPDATE", "DELETE", "REPLACE", "LOAD", "SELECT", "WITH", "DO", "CALL", "(");
+
+  /** A write can be huge, and its first word says all that is needed. */
+  private static final int MOST_WRITE_TOKENS = 1;
+
+  /** {@code text} has no quotes; a keyword is never {@code quoted}. */
+  private record Token(String text, boolean quoted) {}
+
+  private final String text;
+  private final String database;
+  private final boolean ansiQuotes;
+  private final boolean backslashEscapes;
+  private final List<Token> tokens = new ArrayList<>();
+  private final StringBuilder plain = new StringBuilder();
+  private boolean inVersionComment;
+
+  /** Splits the text as a session with this default database and these modes did. */
+  public Sql(String text, String database, boolean ansiQuotes, boolean backslashEscapes) {
+    this.text = text;
+    this.database = database;
+    this.ansiQuotes = ansiQuotes;
+    this.backslashEscapes = backslashEscapes;
+    for (int at = 0; at < text.length() && !(tokens.size() == MOST_WRITE_TOKENS && writesRows()); ) {
+      at = scan(at);
+    }
+  }
+
+  /** Whether this changes rows, or may through a function that it calls. */
+  public boolean writesRows() {
+    return WRITES.contains(name(0).toUpperCase(Locale.ROOT));
+  }
+
+  public boolean startsWith(String... words) {
+    return is(0, words);
+  }
+
+  /** Whether the keywords occur anywhere, one after another. */
+  public boolean has(String... words) {
+    return find(words) >= 0;
+  }
+
+  /** A token without its quotes; empty past the end. */
+  public String name(int index) {
+    return index < tokens.size() ? tokens.get(index).text() : "";
+  }
+
+  /** The tokens from one on, run together. */
+  public String from(int index) {
+    return tokens.stream().skip(index).map(Token::text).collect(Collectors.joining());
+  }
+
+  int size() {
+    return tokens.size();
+  }
+
+  boolean is(int index, String... words) {
+    for (int i = 0; i < words.length; i++) {
+      if (!name(index + i).equalsIgnoreCase(words[i]) || tokens.get(index + i).quoted()) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Where the keywords first occur, or -1. */
+  int find(String... words) {
+    return IntStream.range(0, size()).filter(index -> is(index, words)).findFirst().orElse(-1);
+  }
+
+  /** The table whose name starts at a token. */
+  TableName table(int index) {
+    return is(index + 1, ".")
+        ? new TableName(name(index), name(index + 2))
+        : new TableName(database, name(index));
+  }
+
+  /** The token after the table name that starts at this one. */
+  int afterTable(int index) {
+    return index + (is(index + 1, ".") ? 3 : 1);
+  }
+
+  /** The statement without comments, as a session with the default modes would write it. */
+  String plain() {
+    return plain.toString();
+  }
+
+  private int scan(int at) {
+    char first = text.charAt(at);
+    int afterComment = skipComment(at);
+    if (afterComment > at || Character.isWhitespace(first)) {
+      plain.append(' ');
+      return Math.max(afterComment, at + 1);
+    }
+    if (first == '`' || first == '"' || first == '\'') {
+      return scanQuoted(at, first);
+    }
+    int end = at + 1;
+    while (inWord(first) && end < text.length() && inWord(text.charAt(end))) {
+      end++;
+    }
+    tokens.add(new Token(text.substring(at, end), false));
+    plain.append(text, at, end);
+    return end;
+  }
+
+  /** The server ran what a version comment in the log holds, so only its brackets are skipped. */
+  private int skipComment(int at) {
+    if (text.startsWith("/*!", at)) {
+      inVersionComment = true;
+      int end = at + 3;
+      while (end < text.length() && Character.isDigit(text.charAt(end))) {
+        end++;
+      }
+      return end;
+    }
+    if (inVersionComment && text.startsWith("*/", at)) {
+      inVersionComment = false;
+      return at + 2;
+    }
+    if (text.startsWith("/*", at)) {
+      return after("*/", at + 2);
+    }
+    boolean dashes = text.startsWith("--", at) && (at + 2 == text.length() || text.charAt(at + 2) <= ' ');
+    return dashes || text.charAt(at) == '#' ? after("\n", at) : at;
+  }
+
+  private int after(String ending, int from) {
+    int found = text.indexOf(ending, from);
+    return found < 0 ? text.length() : found + ending.length();
+  }
+
+  private int scanQuoted(int start, char quote) {
+    boolean identifier = quote == '`' || (quote == '"' && ansiQuotes);
+    StringBuilder content = new StringBuilder();
+    int at = start + 1;
+    for (; at < text.length(); at++) {
+      char next = text.charAt(at);
+      boolean more = at + 1 < text.length();
+      if (more && next == '\\' && backslashEscapes && !identifier) {
+        content.append(next).append(text.charAt(++at));
+      } else if (more && next == quote && text.charAt(at + 1) == quote) {
+        content.append(text.charAt(++at));
+      } else if (next == quote) {
+        break;
+      } else {
+        content.append(next);
+      }
+    }
+    int end = Math.min(at + 1, text.length());
+    tokens.add(new Token(content.toString(), true));
+    if (identifier) {
+      plain.append(Session.quote(content.toString()));
+    } else {
+      String literal = text.substring(start, end);
+      plain.append(backslashEscapes ? literal : literal.replace("\\", "\\\\"));
+    }
+    return end;
+  }
+
+  private static boolean inWord(char character) {
+    return Character.isLetterOrDigit(character) || character == '_' || character == '$' || character >= 0x80;
+  }
+}

@@ -1,0 +1,183 @@
+package io.urutau.source.mysql.log;
+
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.Arrays;
+import java.util.concurrent.BlockingQueue;
+import java.nio.ByteBuffer;
+import io.urutau.plan.DatabaseUri;
+import java.time.Duration;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.concurrent.TimeUnit;
+import java.io.UncheckedIOException;
+import io.urutau.source.mysql.server.GtidSet;
+import io.urutau.source.mysql.server.Server;
+import com.github.shyiko.mysql.binlog.BinaryLogClient;
+import com.github.shyiko.mysql.binlog.network.SSLMode;
+import com.github.shyiko.mysql.binlog.network.protocol.command.QueryCommand;
+import java.io.EOFException;
+import java.io.InterruptedIOException;
+import java.net.Socket;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+
+/**
+ * The bytes that the server sends a replica. The binlog client logs in and asks for them; its thread
+ * then hands them over undecoded, through a bounded queue. It never reconnects.
+ */
+final class BinlogConnection extends InputStream {
+  private static final Duration HEARTBEAT = Duration.ofSeconds(1);
+  private static final int BLOCK_BYTES = 64 << 10;
+  private static final int QUEUED_BLOCKS = 64;
+
+  /** The client would write to standard error. A logger keeps its level only while it is held. */
+  private static final List<Logger> CLIENT_LOGGERS =
+      List.of(
+          Logger.getLogger(BinaryLogClient.class.getPackageName()),
+          Logger.getLogger(Client.class.getName()));
+
+  private final BlockingQueue<ByteBuffer> blocks = new ArrayBlockingQueue<>(QUEUED_BLOCKS);
+  private final Socket socket = new Socket();
+  private final Client client;
+  private final Thread thread;
+  private volatile @Nullable IOException failure;
+  private ByteBuffer block = ByteBuffer.allocate(0);
+
+  /** Starts to connect. A failure shows when the bytes are read. */
+  BinlogConnection(Server server, long serverId, GtidSet after) {
+    CLIENT_LOGGERS.forEach(logger -> logger.setLevel(Level.OFF));
+    client = new Client(server.uri());
+    client.setServerId(serverId);
+    client.setGtidSet(after.toString());
+    client.setKeepAlive(false);
+    client.setServerFactsEnabled(false);
+    client.setConnectTimeout(Server.SILENCE.toMillis());
+    client.setNetWriteTimeout(Server.STALL.toSeconds());
+    client.setHeartbeatInterval(HEARTBEAT.toMillis());
+    client.setSSLMode(SSLMode.valueOf(server.tls().negotiation()));
+    client.setSslSocketFactory(
+        plain -> {
+          try {
+            return server.tls().secure(plain, server.uri().host());
+          } catch (IOException e) {
+            throw new UncheckedIOException(e);
+          }
+        });
+    client.setSocketFactory(
+        () -> {
+          socket.setSoTimeout(Math.toIntExact(Server.SILENCE.toMillis()));
+          return socket;
+        });
+    thread = new Thread(this::run, "mysql-binlog");
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  private void run() {
+    IOException ending = new EOFException("the server closed the connection");
+    try {
+      client.registerLifecycleListener(
+          new BinaryLogClient.AbstractLifecycleListener() {
+            @Override
+            public void onConnect(BinaryLogClient connected) {
+              handOver();
+            }
+          });
+      client.connect();
+    } catch (IOException e) {
+      ending = e;
+    } catch (UncheckedIOException e) {
+      ending = e.getCause();
+    } catch (RuntimeException | Error e) {
+      ending = new IOException(e);
+    }
+    failure = ending;
+  }
+
+  /** Ends only by an exception, so the client's own decoding never starts. */
+  private void handOver() {
+    byte[] buffer = new byte[BLOCK_BYTES];
+    try {
+      InputStream in = client.input();
+      for (int count = in.read(buffer); count >= 0; count = in.read(buffer)) {
+        blocks.put(ByteBuffer.wrap(Arrays.copyOf(buffer, count)));
+      }
+      throw new EOFException("the server closed the connection");
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    } catch (InterruptedException e) {
+      throw new UncheckedIOException(new InterruptedIOException("the reader was closed"));
+    }
+  }
+
+  /** Waits a little for bytes, and tells whether there are some. */
+  boolean await(Duration patience) throws IOException, InterruptedException {
+    if (block.hasRemaining()) {
+      return true;
+    }
+    // Read first: whatever came before the failure is then in the queue.
+    IOException ended = failure;
+    ByteBuffer next = blocks.poll(ended == null ? patience.toNanos() : 0, TimeUnit.NANOSECONDS);
+    if (next != null) {
+      block = next;
+    } else if (ended != null) {
+      throw ended;
+    }
+    return block.hasRemaining();
+  }
+
+  @Override
+  public int read() throws IOException {
+    return filled().get() & 0xff;
+  }
+
+  @Override
+  public int read(byte[] target, int offset, int length) throws IOException {
+    int count = Math.min(length, filled().remaining());
+    block.get(target, offset, count);
+    return count;
+  }
+
+  private ByteBuffer filled() throws IOException {
+    try {
+      boolean ready = block.hasRemaining();
+      while (!ready) {
+        ready = await(EventStream.POLL);
+      }
+      return block;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted");
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    thread.interrupt();
+    socket.close();
+  }
+
+  private static final class Client extends BinaryLogClient {
+    Client(DatabaseUri uri) {
+      super(uri.host(), uri.port(), uri.user(), uri.password().reveal());
+    }
+
+    InputStream input() {
+      return channel.getInputStream();
+    }
+
+    /** Adds the names that newer servers have for the client's own settings. */
+    @Override
+    protected void setupConnection() throws IOException {
+      super.setupConnection();
+      channel.write(
+          new QueryCommand(
+              "SET @master_binlog_checksum = @@global.binlog_checksum,"
+                  + " @source_binlog_checksum = @@global.binlog_checksum,"
+                  + " @source_heartbeat_period = @master_heartbeat_period"));
+      checkError(channel.read());
+    }
+  }
+}

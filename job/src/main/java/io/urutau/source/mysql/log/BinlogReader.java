@@ -1,0 +1,293 @@
+package io.urutau.source.mysql.log;
+
+import io.urutau.source.ChangeListener;
+import java.time.Duration;
+import io.urutau.source.FollowedTable;
+import java.util.HashMap;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import io.urutau.source.LogReader;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.Optional;
+import io.urutau.source.Position;
+import java.util.stream.Stream;
+import io.urutau.event.UrutauException;
+import io.urutau.source.mysql.server.GtidPosition;
+import io.urutau.source.mysql.server.GtidSet;
+import io.urutau.source.mysql.server.MySqlCodes;
+import io.urutau.source.mysql.server.Server;
+import io.urutau.source.mysql.server.Session;
+import io.urutau.source.mysql.ddl.Sql;
+/**
+ * Finds where transactions begin and end, and which of their rows took effect.
+ *
+ * <p>Rows are passed on as they are read, unless they can still be undone: those after a savepoint
+ * wait for the transaction's end, and those of an XA transaction for its commit, which is a later
+ * transaction of the log.
+ */
+public final class BinlogReader implements LogReader {
+  private static final int EVENTS_PER_READ = 64;
+
+  /**
+   * An XA transaction that is prepared and undecided.
+   *
+   * @param before the place from which the stream shows its rows again
+   */
+  private record Prepared(GtidSet before, Spool events) {}
+
+  private final Server server;
+  private final long serverId;
+  private final Event event = new Event();
+  private final Gtid gtid = new Gtid();
+  private final CharacterSets charsets;
+  private final Tables tables;
+  private final Progress progress;
+  private final Map<String, Prepared> prepared = new LinkedHashMap<>();
+  private final Map<String, Long> savepoints = new HashMap<>();
+  private EventStream events;
+  private boolean rewound;
+  private boolean inTransaction;
+  private boolean begun;
+  private String xid = "";
+  private @Nullable Spool held;
+  private @Nullable Spool released;
+
+  /** Reads the log after {@code from}. The session is used only during this call. */
+  public BinlogReader(
+      Server server, Session session, long serverId, GtidPosition from, List<FollowedTable> followed) {
+    this.server = server;
+    this.serverId = serverId;
+    this.charsets = new CharacterSets(server);
+    boolean exactNames = session.value("SELECT @@global.lower_case_table_names").equals("0");
+    this.tables = new Tables(followed, exactNames, charsets, gtid);
+    GtidSet start = from.replayFrom().union(session.purged().intersection(from.executed()));
+    this.progress = new Progress(from, start);
+    this.events = new EventStream(server, serverId, start);
+  }
+
+  /** Stops at the end of a transaction at the latest. */
+  @Override
+  public boolean read(ChangeListener listener) throws InterruptedException {
+    for (int count = 0; count < EVENTS_PER_READ; count++) {
+      if (released != null) {
+        replay(released, listener);
+      } else if (events.next(event, count == 0 ? EventStream.POLL : Duration.ZERO)) {
+        handle(listener);
+      } else {
+        return count > 0;
+      }
+      if (!inTransaction) {
+        break;
+      }
+    }
+    return true;
+  }
+
+  private void replay(Spool spool, ChangeListener listener) {
+    if (spool.next(event)) {
+      tables.apply(event, listener);
+    } else {
+      spool.close();
+      released = null;
+      end();
+    }
+  }
+
+  private void handle(ChangeListener listener) {
+    switch (event.type()) {
+      case Event.GTID, Event.TAGGED_GTID -> {
+        if (inTransaction) {
+          throw unreadable("transaction " + gtid + " has no end");
+        }
+        gtid.read(event);
+        inTransaction = true;
+      }
+      case Event.TABLE_MAP,
+          Event.WRITE_ROWS,
+          Event.UPDATE_ROWS,
+          Event.DELETE_ROWS,
+          Event.WRITE_ROWS_V1,
+          Event.UPDATE_ROWS_V1,
+          Event.DELETE_ROWS_V1,
+          Event.PARTIAL_UPDATE_ROWS ->
+          change(listener);
+      case Event.QUERY, Event.LOAD_DATA -> statement(listener);
+      case Event.XID -> commit();
+      case Event.XA_PREPARE -> prepare();
+      case Event.FORMAT_DESCRIPTION -> progress.noteTime(event.timestamp());
+      case Event.PREVIOUS_GTIDS -> {
+        if (!position().executed().covers(Gtid.readSet(event.body()))) {
+          throw MySqlCodes.LOG_PURGED.error();
+        }
+      }
+      case Event.ANONYMOUS_GTID -> throw unreadable("it was written with gtid_mode off");
+      case Event.INCIDENT -> throw unreadable("an incident event says that changes were not logged");
+      default -> {
+        if (!event.changesNothing()) {
+          throw unreadable("it has an event of the unknown type " + event.type());
+        }
+      }
+    }
+  }
+
+  private void change(ChangeListener listener) {
+    if (held == null) {
+      tables.apply(event, listener);
+    } else if (tables.mayConcern(event)) {
+      event.copyTo(held);
+    }
+  }
+
+  private void statement(ChangeListener listener) {
+    if (Query.isBegin(event)) {
+      begun = true;
+      return;
+    }
+    Sql sql = Query.read(event, charsets).sql();
+    if (sql.startsWith("XA", "START")) {
+      begun = true;
+      xid = sql.from(2);
+      held = new Spool();
+    } else if (sql.startsWith("XA", "COMMIT")) {
+      commitPrepared(sql.from(2), listener);
+    } else if (sql.startsWith("XA", "ROLLBACK")) {
+      Prepared undone = prepared.remove(sql.from(2));
+      if (undone != null) {
+        undone.events().close();
+      }
+      end();
+    } else if (sql.startsWith("SAVEPOINT")) {
+      held = held == null ? new Spool() : held;
+      savepoints.put(sql.name(1).toLowerCase(Locale.ROOT), held.size());
+    } else if (sql.startsWith("ROLLBACK", "TO")) {
+      Long size = savepoints.get(sql.name(2).toLowerCase(Locale.ROOT));
+      if (size == null || held == null) {
+        throw unreadable("transaction " + gtid + " rolls back to a savepoint that is not logged");
+      }
+      held.truncate(size);
+    } else if (sql.startsWith("ROLLBACK")) {
+      tables.rolledBack(listener);
+      end();
+    } else if (sql.startsWith("COMMIT")) {
+      commit();
+    } else if (begun && !sql.startsWith("XA", "END")) {
+      change(listener);
+    } else if (!begun) {
+      tables.apply(event, listener);
+      // CREATE TABLE ... SELECT is logged as a definition that opens a transaction for the rows.
+      begun = sql.startsWith("CREATE", "TABLE") && sql.has("START", "TRANSACTION");
+      if (!begun) {
+        end();
+      }
+    }
+  }
+
+  private void commit() {
+    if (held == null) {
+      end();
+    } else {
+      released = held;
+      held = null;
+    }
+  }
+
+  private void prepare() {
+    boolean onePhase = event.body().next() != 0;
+    if (onePhase) {
+      commit();
+      return;
+    }
+    prepared.put(xid, new Prepared(progress.streamed(), Objects.requireNonNull(held)));
+    held = null;
+    end();
+  }
+
+  private void commitPrepared(String name, ChangeListener listener) {
+    Prepared transaction = prepared.remove(name);
+    if (transaction != null) {
+      released = transaction.events();
+    } else if (!rewound && tables.anyFollows()) {
+      rewind();
+    } else {
+      tables.alterAll("XA transaction " + name + " committed, and its rows are not in the binlog", listener);
+      end();
+    }
+  }
+
+  /** Looks for a prepare that came before our start, in all the log that the server still has. */
+  private void rewind() {
+    GtidSet oldest;
+    try (Session session = server.connect()) {
+      oldest = session.purged().intersection(position().executed());
+    }
+    close();
+    prepared.clear();
+    progress.rewind(oldest);
+    events = new EventStream(server, serverId, oldest);
+    rewound = true;
+    inTransaction = false;
+  }
+
+  private void end() {
+    if (!inTransaction) {
+      throw unreadable("a transaction has no GTID");
+    }
+    if (held != null) {
+      held.close();
+      held = null;
+    }
+    savepoints.clear();
+    tables.endTransaction();
+    progress.add(gtid);
+    inTransaction = false;
+    begun = false;
+  }
+
+  private UrutauException unreadable(String reason) {
+    return MySqlCodes.LOG_UNREADABLE.error(position().label(), reason);
+  }
+
+  @Override
+  public boolean inTransaction() {
+    return inTransaction;
+  }
+
+  @Override
+  public GtidPosition position() {
+    return progress.position(
+        prepared.isEmpty() ? progress.streamed() : prepared.values().iterator().next().before());
+  }
+
+  @Override
+  public Optional<Instant> commitTime() {
+    return progress.commitTime();
+  }
+
+  /** MySQL logs every change of a definition, so there is nothing to look for. */
+  @Override
+  public void checkUnlogged(ChangeListener listener) {}
+
+  @Override
+  public void skipThrough(int table, Position position) {
+    tables.skipThrough(table, ((GtidPosition) position).executed());
+  }
+
+  /** The server keeps its log by age alone. */
+  @Override
+  public void confirm(Position position) {}
+
+  /** The server expects no answers, and was told to wait for a reader that stalls. */
+  @Override
+  public void keepAlive() {}
+
+  @Override
+  public void close() {
+    events.close();
+    prepared.values().forEach(transaction -> transaction.events().close());
+    Stream.of(held, released).filter(Objects::nonNull).forEach(Spool::close);
+  }
+}

@@ -1,0 +1,49 @@
+package io.urutau.source.mysql.log;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.nio.charset.StandardCharsets;
+import io.urutau.source.mysql.server.Server;
+import io.urutau.source.mysql.server.Session;
+/** Turns the text of the log into UTF-8. */
+final class CharacterSets {
+  private final Server server;
+  private final Map<String, Transcoder> transcoders = new HashMap<>();
+  private final Map<Integer, String> charsetOfCollation = new HashMap<>();
+
+  CharacterSets(Server server) {
+    this.server = server;
+  }
+
+  static boolean isUtf8(String charset) {
+    return charset.startsWith("utf8");
+  }
+
+  Transcoder transcoder(String charset) {
+    return transcoders.computeIfAbsent(charset, name -> new Transcoder(server, name));
+  }
+
+  /** The rest of the bytes, which a client with this collation sent. */
+  String statement(int collation, Bytes text) {
+    int start = text.at();
+    int length = text.remaining();
+    String utf8 = text.string(length);
+    if (utf8.chars().allMatch(character -> character < 0x80)) {
+      return utf8;
+    }
+    if (charsetOfCollation.isEmpty()) {
+      try (Session session = server.connect()) {
+        session.stream(
+            "SELECT id, character_set_name FROM information_schema.collations",
+            row -> charsetOfCollation.put(row.getInt(1), row.getString(2)));
+      }
+    }
+    String charset = charsetOfCollation.getOrDefault(collation, "binary");
+    if (isUtf8(charset) || charset.equals("binary")) {
+      return utf8;
+    }
+    Transcoder transcoder = transcoder(charset);
+    int count = transcoder.convert(text.array(), start, length);
+    return new String(transcoder.output(), 0, count, StandardCharsets.UTF_8);
+  }
+}

@@ -1,0 +1,92 @@
+package io.urutau.source.mysql.log;
+
+import java.util.Arrays;
+import java.io.IOException;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.UUID;
+import java.io.UncheckedIOException;
+import io.urutau.source.mysql.server.GtidSet;
+import com.github.shyiko.mysql.binlog.event.GtidTaggedEventData;
+import com.github.shyiko.mysql.binlog.event.MySqlGtid;
+import com.github.shyiko.mysql.binlog.event.deserialization.GtidTaggedEventDataDeserializer;
+import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
+
+/** The transaction that the last GTID event began. */
+final class Gtid {
+  private static final int LOGICAL_CLOCK_BYTES = 17;
+  private static final int TIME_BYTES = 7;
+  private static final long TIME_MASK = (1L << 55) - 1;
+
+  private UUID server = new UUID(0, 0);
+  private String serverName = server.toString();
+  private String origin = serverName;
+  private long number;
+  private long commitMicros;
+
+  void read(Event event) {
+    Bytes body = event.body();
+    if (event.type() == Event.TAGGED_GTID) {
+      readTagged(body);
+      return;
+    }
+    body.take(1);
+    UUID uuid = body.uuid();
+    if (!uuid.equals(server)) {
+      server = uuid;
+      serverName = uuid.toString();
+    }
+    origin = serverName;
+    number = body.number(Long.BYTES);
+    body.take(LOGICAL_CLOCK_BYTES);
+    commitMicros =
+        body.remaining() >= TIME_BYTES
+            ? body.number(TIME_BYTES) & TIME_MASK
+            : TimeUnit.SECONDS.toMicros(event.timestamp());
+  }
+
+  private void readTagged(Bytes body) {
+    byte[] bytes = Arrays.copyOfRange(body.array(), body.at(), body.at() + body.remaining());
+    try {
+      GtidTaggedEventData data =
+          new GtidTaggedEventDataDeserializer().deserialize(new ByteArrayInputStream(bytes));
+      MySqlGtid gtid = data.getMySqlGtid();
+      origin = GtidSet.origin(gtid.getServerId(), Objects.requireNonNullElse(gtid.getTag(), ""));
+      number = gtid.getTransactionId();
+      commitMicros = data.getImmediateCommitTimestamp();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Reads a set as the head of a binlog file has it. */
+  static GtidSet readSet(Bytes body) {
+    long header = body.number(Long.BYTES);
+    boolean tagged = header >>> 56 != 0;
+    GtidSet set = GtidSet.EMPTY;
+    for (int origins = (int) (tagged ? header >>> Byte.SIZE : header); origins > 0; origins--) {
+      String name = GtidSet.origin(body.uuid(), tagged ? body.string(body.next() >> 1) : "");
+      for (long ranges = body.number(Long.BYTES); ranges > 0; ranges--) {
+        set = set.with(name, body.number(Long.BYTES), body.number(Long.BYTES) - 1);
+      }
+    }
+    return set;
+  }
+
+  String origin() {
+    return origin;
+  }
+
+  long number() {
+    return number;
+  }
+
+  long commitMicros() {
+    return commitMicros;
+  }
+
+  @Override
+  public String toString() {
+    return origin + ":" + number;
+  }
+}

@@ -1,0 +1,56 @@
+package io.urutau.source.mysql.log;
+
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.util.stream.LongStream;
+
+/**
+ * The stored form of a DECIMAL: big-endian groups of nine digits, with a shorter group at each end.
+ * The first bit is set for a positive number, and a negative one has all its bits inverted.
+ */
+final class PackedDecimal {
+  private static final int GROUP = 9;
+  private static final int[] BYTES = {0, 1, 1, 2, 2, 3, 3, 4, 4, 4};
+  private static final long[] SHIFTS = LongStream.iterate(1, shift -> shift * 10).limit(GROUP + 1).toArray();
+
+  /** Puts a number together from the left. */
+  interface Digits {
+    void append(long shift, long digits);
+  }
+
+  private PackedDecimal() {}
+
+  static int width(int precision, int scale) {
+    int whole = precision - scale;
+    return (whole / GROUP + scale / GROUP) * BYTES[GROUP] + BYTES[whole % GROUP] + BYTES[scale % GROUP];
+  }
+
+  /** Reads the digits, and tells whether the number is negative. */
+  static boolean read(Bytes in, int precision, int scale, Digits digits) {
+    boolean negative = in.array()[in.at()] >= 0;
+    int leading = (precision - scale) % GROUP;
+    for (int done = 0; done < precision; ) {
+      int count = done == 0 && leading > 0 ? leading : Math.min(GROUP, precision - done);
+      int bits = Byte.SIZE * BYTES[count];
+      long group = in.bigEndian(BYTES[count]);
+      if (done == 0) {
+        group ^= 1L << (bits - 1);
+      }
+      digits.append(SHIFTS[count], negative ? group ^ ((1L << bits) - 1) : group);
+      done += count;
+    }
+    return negative;
+  }
+
+  static String text(Bytes in, int precision, int scale) {
+    BigInteger[] value = {BigInteger.ZERO};
+    boolean negative =
+        read(
+            in,
+            precision,
+            scale,
+            (shift, digits) ->
+                value[0] = value[0].multiply(BigInteger.valueOf(shift)).add(BigInteger.valueOf(digits)));
+    return new BigDecimal(negative ? value[0].negate() : value[0], scale).toPlainString();
+  }
+}

@@ -1,0 +1,72 @@
+package io.urutau.source.mysql.log;
+
+import java.time.Instant;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import io.urutau.source.mysql.server.GtidPosition;
+import io.urutau.source.mysql.server.GtidSet;
+import java.time.temporal.ChronoUnit;
+
+/** The transactions read so far. A run of consecutive ones costs no object until it is asked for. */
+final class Progress {
+  private GtidSet executed;
+  private GtidSet streamed;
+  private long loggedBy;
+  private long commitMicros;
+  private String runOrigin = "";
+  private long runFirst = 1;
+  private long runLast;
+
+  Progress(GtidPosition from, GtidSet streamStart) {
+    this.executed = from.executed();
+    this.loggedBy = from.loggedBy();
+    this.streamed = streamStart;
+  }
+
+  void add(Gtid gtid) {
+    if (gtid.number() != runLast + 1 || !gtid.origin().equals(runOrigin)) {
+      settle();
+      runOrigin = gtid.origin();
+      runFirst = gtid.number();
+    }
+    runLast = gtid.number();
+    commitMicros = gtid.commitMicros();
+    noteTime(TimeUnit.MICROSECONDS.toSeconds(commitMicros));
+  }
+
+  /** A transaction is timed just before it is written, perhaps to a file that is made in between. */
+  void noteTime(long seconds) {
+    loggedBy = Math.max(loggedBy, seconds);
+  }
+
+  /** The stream starts again at an earlier place. */
+  void rewind(GtidSet streamStart) {
+    settle();
+    streamed = streamStart;
+  }
+
+  /** How far the stream has come. It is behind the position while old transactions are replayed. */
+  GtidSet streamed() {
+    settle();
+    return streamed;
+  }
+
+  GtidPosition position(GtidSet replayFrom) {
+    settle();
+    return new GtidPosition(executed, replayFrom, loggedBy);
+  }
+
+  Optional<Instant> commitTime() {
+    return commitMicros == 0
+        ? Optional.empty()
+        : Optional.of(Instant.EPOCH.plus(commitMicros, ChronoUnit.MICROS));
+  }
+
+  private void settle() {
+    if (runFirst <= runLast) {
+      executed = executed.with(runOrigin, runFirst, runLast);
+      streamed = streamed.with(runOrigin, runFirst, runLast);
+      runFirst = runLast + 1;
+    }
+  }
+}

@@ -1,0 +1,73 @@
+package io.urutau.source.mysql.log;
+
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.Set;
+import java.nio.charset.StandardCharsets;
+import io.urutau.source.mysql.ddl.Sql;
+/**
+ * A statement in the log.
+ *
+ * @param databases those whose tables it used, through triggers, views and functions too; empty if
+ *     the server did not say
+ */
+record Query(Sql sql, Set<String> databases) {
+  private static final byte[] BEGIN = "BEGIN".getBytes(StandardCharsets.US_ASCII);
+  private static final int LOAD_DATA_HEADER = 13;
+  private static final int UNLISTED_DATABASES = 254;
+  private static final long ANSI_QUOTES = 1L << 2;
+  private static final long NO_BACKSLASH_ESCAPES = 1L << 20;
+
+  /** Tells the commonest statement without decoding it. */
+  static boolean isBegin(Event event) {
+    Bytes body = event.body();
+    body.take(8);
+    int databaseLength = body.next();
+    body.take(2);
+    body.take(body.integer(2) + databaseLength + 1);
+    return Arrays.equals(body.array(), body.at(), body.at() + body.remaining(), BEGIN, 0, BEGIN.length);
+  }
+
+  static Query read(Event event, CharacterSets charsets) {
+    int extraHeader = event.type() == Event.LOAD_DATA ? LOAD_DATA_HEADER : 0;
+    Bytes body = event.body();
+    body.take(8);
+    int databaseLength = body.next();
+    body.take(2);
+    int statusLength = body.integer(2);
+    body.take(extraHeader);
+    Bytes status = new Bytes().wrap(body.array(), body.take(statusLength), body.at());
+    String database = body.string(databaseLength);
+    body.take(1);
+
+    long mode = 0;
+    int collation = 0;
+    Set<String> databases = new HashSet<>();
+    // Each variable is a code and a value. Those that are needed come before any that is unknown.
+    while (status.remaining() > 0) {
+      switch (status.next()) {
+        case 0, 3, 10 -> status.take(4);
+        case 1 -> mode = status.number(8);
+        case 4 -> collation = (int) (status.number(6) & 0xffff);
+        case 5, 6 -> status.take(status.next());
+        case 7, 8 -> status.take(2);
+        case 9 -> status.take(8);
+        case 11 -> {
+          status.take(status.next());
+          status.take(status.next());
+        }
+        case 12 -> {
+          int count = status.next();
+          for (int i = 0; count != UNLISTED_DATABASES && i < count; i++) {
+            databases.add(status.terminatedString());
+          }
+        }
+        default -> status.take(status.remaining());
+      }
+    }
+    String text = charsets.statement(collation, body);
+    return new Query(
+        new Sql(text, database, (mode & ANSI_QUOTES) != 0, (mode & NO_BACKSLASH_ESCAPES) == 0),
+        databases);
+  }
+}

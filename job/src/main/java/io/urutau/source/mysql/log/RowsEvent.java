@@ -1,0 +1,57 @@
+package io.urutau.source.mysql.log;
+
+/** The head of the rows event that was opened last. */
+final class RowsEvent {
+  private static final int TABLE_ID_BYTES = 6;
+  private static final int NO_FOREIGN_KEY_CHECKS = 2;
+
+  enum Change {
+    INSERT,
+    UPDATE,
+    DELETE
+  }
+
+  private Change change = Change.INSERT;
+  private int flags;
+  private boolean whole;
+
+  /** Reads the head, and gives a cursor at the first row. */
+  Bytes open(Event event) {
+    int type = event.type();
+    change =
+        switch (type) {
+          case Event.WRITE_ROWS, Event.WRITE_ROWS_V1 -> Change.INSERT;
+          case Event.DELETE_ROWS, Event.DELETE_ROWS_V1 -> Change.DELETE;
+          default -> Change.UPDATE;
+        };
+    Bytes body = event.body();
+    body.take(TABLE_ID_BYTES);
+    flags = body.integer(2);
+    if (type >= Event.WRITE_ROWS) {
+      body.take(body.integer(2) - 2);
+    }
+    int columns = body.packed();
+    whole = true;
+    for (int image = change == Change.UPDATE ? 2 : 1; image > 0; image--) {
+      int present = body.take((columns + 7) / 8);
+      for (int column = 0; column < columns; column++) {
+        whole &= body.bit(present, column);
+      }
+    }
+    return body;
+  }
+
+  Change change() {
+    return change;
+  }
+
+  /** Whether each row has all its columns. */
+  boolean whole() {
+    return whole;
+  }
+
+  /** Nothing cascades in a session that has foreign_key_checks off. */
+  boolean checksForeignKeys() {
+    return (flags & NO_FOREIGN_KEY_CHECKS) == 0;
+  }
+}

@@ -1,0 +1,129 @@
+package io.urutau.source.mysql.log;
+
+import java.util.Arrays;
+import java.nio.ByteBuffer;
+import java.util.HexFormat;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.nio.charset.StandardCharsets;
+import io.urutau.source.mysql.server.Server;
+import io.urutau.source.mysql.server.Session;
+import java.nio.charset.Charset;
+
+/**
+ * Converts one character set to UTF-8 exactly as the server does for a copy. Java's tables differ
+ * from MySQL's here and there, so the server is asked, for 256 characters at a time as they are met.
+ */
+final class Transcoder {
+  private static final Map<String, Charset> UNICODE =
+      Map.of(
+          "ucs2", StandardCharsets.UTF_16BE,
+          "utf16", StandardCharsets.UTF_16BE,
+          "utf16le", StandardCharsets.UTF_16LE,
+          "utf32", Charset.forName("UTF-32"));
+
+  private static final byte[] UNKNOWN = {'?'};
+  private static final int MOST_UTF8_BYTES = 4;
+
+  private static final String PAGE =
+      """
+      WITH RECURSIVE endings(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM endings WHERE n < 255),
+        sequences AS (SELECT n, CONCAT(X'%1$s', CHAR(n)) AS bytes FROM endings)
+      SELECT n, CAST(CONVERT(CONVERT(bytes USING %2$s) USING utf8mb4) AS BINARY) FROM sequences
+      WHERE CAST(CONVERT(bytes USING %2$s) AS BINARY) = bytes
+        AND CHAR_LENGTH(CONVERT(bytes USING %2$s)) = 1
+      """;
+
+  /** What each byte means after some first bytes: a whole character, or a step to a further page. */
+  private static final class Page {
+    final byte[] @Nullable [] characters = new byte[256][];
+    final @Nullable Page[] further = new Page[256];
+  }
+
+  private final Server server;
+  private final String charset;
+  private final @Nullable Charset unicode;
+  private @Nullable Page first;
+  private int longestCharacter;
+  private byte[] output = new byte[64];
+  private int length;
+
+  Transcoder(Server server, String charset) {
+    this.server = server;
+    this.charset = charset;
+    this.unicode = UNICODE.get(charset);
+  }
+
+  /** Converts into {@link #output}, and tells how many bytes that took. */
+  int convert(byte[] text, int start, int count) {
+    if (unicode != null) {
+      // A leading U+FEFF is a character here, which Java's UTF-32 would drop as a byte order mark.
+      boolean marked = charset.equals("utf32") && count > 0 && ByteBuffer.wrap(text).getInt(start) == 0xfeff;
+      output = ((marked ? "\ufeff" : "") + new String(text, start, count, unicode)).getBytes(StandardCharsets.UTF_8);
+      return output.length;
+    }
+    if (first == null) {
+      first = load(text, start, start);
+    }
+    length = 0;
+    for (int at = start; at < start + count; ) {
+      at += convertCharacter(first, text, at, start + count);
+    }
+    return length;
+  }
+
+  byte[] output() {
+    return output;
+  }
+
+  /** Appends the character at {@code start}, and tells how many bytes it had. */
+  private int convertCharacter(Page root, byte[] text, int start, int end) {
+    Page page = root;
+    for (int at = start; ; at++) {
+      int next = text[at] & 0xff;
+      byte[] character = page.characters[next];
+      int taken = at + 1 - start;
+      if (character != null) {
+        append(character);
+        return taken;
+      }
+      if (taken == longestCharacter || at + 1 == end) {
+        append(UNKNOWN);
+        return 1;
+      }
+      Page further = page.further[next];
+      if (further == null) {
+        further = load(text, start, at + 1);
+        page.further[next] = further;
+      }
+      page = further;
+    }
+  }
+
+  private void append(byte[] character) {
+    if (length + MOST_UTF8_BYTES > output.length) {
+      output = Arrays.copyOf(output, 2 * output.length);
+    }
+    for (byte next : character) {
+      output[length++] = next;
+    }
+  }
+
+  private Page load(byte[] text, int start, int end) {
+    Page page = new Page();
+    try (Session session = server.connect()) {
+      session.execute("SET cte_max_recursion_depth = 256");
+      session.stream(
+          "SHOW CHARACTER SET",
+          row -> {
+            if (row.getString("Charset").equals(charset)) {
+              longestCharacter = row.getInt("Maxlen");
+            }
+          });
+      session.stream(
+          PAGE.formatted(HexFormat.of().formatHex(text, start, end), Session.quote(charset)),
+          row -> page.characters[row.getInt(1)] = row.getBytes(2));
+    }
+    return page;
+  }
+}

@@ -1,0 +1,81 @@
+package io.urutau.source.mysql.server;
+
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import io.urutau.source.Position;
+import io.urutau.source.SourceCodes;
+
+/**
+ * A place in the binary log.
+ *
+ * @param executed the transactions before it
+ * @param replayFrom where reading starts again: before the oldest XA transaction that is prepared and
+ *     undecided, since its rows are logged at the prepare; otherwise {@code executed}
+ * @param loggedBy a second on the server's clock by which all of {@code executed} was logged. It
+ *     tells these transactions from others that got their numbers after the log was reset
+ */
+public record GtidPosition(GtidSet executed, GtidSet replayFrom, long loggedBy) implements Position {
+  private static final long UNKNOWN_TIME = Long.MAX_VALUE;
+  private static final Pattern TOKEN =
+      Pattern.compile("([^;]*)(?:;replay=([^;]*))?(?:;by=([0-9]+))?");
+
+  /** Reads a {@link #token} or a plain GTID set. */
+  public static GtidPosition parse(String token) {
+    Matcher parts = TOKEN.matcher(token);
+    try {
+      if (parts.matches()) {
+        GtidSet executed = GtidSet.parse(parts.group(1));
+        return new GtidPosition(
+            executed,
+            parts.group(2) == null ? executed : GtidSet.parse(parts.group(2)).intersection(executed),
+            parts.group(3) == null ? UNKNOWN_TIME : Long.parseLong(parts.group(3)));
+      }
+    } catch (IllegalArgumentException e) {
+      throw SourceCodes.BAD_POSITION.error(token, "a GTID set").because(e);
+    }
+    throw SourceCodes.BAD_POSITION.error(token, "a GTID set");
+  }
+
+  @Override
+  public boolean covers(Position other) {
+    return executed.covers(((GtidPosition) other).executed);
+  }
+
+  @Override
+  public Position latest(Position other) {
+    GtidPosition that = (GtidPosition) other;
+    if (covers(that) != that.covers(this)) {
+      return covers(that) ? this : that;
+    }
+    GtidSet both = executed.union(that.executed);
+    return new GtidPosition(
+        both,
+        replays() || that.replays() ? replayFrom.intersection(that.replayFrom) : both,
+        Math.max(loggedBy, that.loggedBy));
+  }
+
+  @Override
+  public Position earliest(Position other) {
+    GtidPosition that = (GtidPosition) other;
+    return new GtidPosition(
+        executed.intersection(that.executed),
+        replayFrom.intersection(that.replayFrom),
+        Math.min(loggedBy, that.loggedBy));
+  }
+
+  @Override
+  public String label() {
+    return executed.toString();
+  }
+
+  @Override
+  public String token() {
+    return label()
+        + (replays() ? ";replay=" + replayFrom : "")
+        + (loggedBy == UNKNOWN_TIME ? "" : ";by=" + loggedBy);
+  }
+
+  private boolean replays() {
+    return !replayFrom.covers(executed);
+  }
+}

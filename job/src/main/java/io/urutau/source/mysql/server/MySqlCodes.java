@@ -1,0 +1,160 @@
+package io.urutau.source.mysql.server;
+
+import io.urutau.event.Code;
+
+/** Conditions of a MySQL source. */
+public final class MySqlCodes {
+  private static final String COPY_AGAIN =
+      "drop the pipeline's tables in the destination, so that they are copied again";
+
+  public static final Code UNREACHABLE =
+      Code.retry(
+          200,
+          "cannot reach MySQL at {address}: {reason}",
+          "check that the server is running, and the host and port in source.uri");
+
+  public static final Code LOGIN_REFUSED =
+      Code.stop(
+          201,
+          "MySQL at {address} refused the login of {user}: {reason}",
+          "check the user, the password and the TLS parameters in source.uri");
+
+  public static final Code TLS_FAILED =
+      Code.stop(
+          202,
+          "cannot set up TLS with MySQL at {address}: {reason}",
+          "check the server's certificate, and tls, ssl-ca and ssl-server-name in source.uri");
+
+  public static final Code TLS_FILE =
+      Code.stop(
+          203,
+          "cannot use the file {file} as {parameter}: {reason}",
+          "give a PEM file that every Flink process can read; a key must be unencrypted PKCS #8,"
+              + " as `openssl pkcs8 -topk8 -nocrypt` writes it");
+
+  public static final Code MISSING_GRANT =
+      Code.stop(
+          204,
+          "the MySQL account {user} lacks a privilege: {reason}",
+          "as an administrator, GRANT {grant} TO the account");
+
+  public static final Code WRONG_SETTING =
+      Code.stop(
+          205,
+          "the MySQL server has {setting}={value}",
+          "set {setting} to {needed} in the server's configuration or parameter group");
+
+  public static final Code UNSUPPORTED_SERVER =
+      Code.stop(206, "the server's version is {version}", "use MySQL 8.0 or later");
+
+  public static final Code SERVER_ID_TAKEN =
+      Code.stop(
+          207,
+          "source.serverId {id} is the server_id of the MySQL server itself",
+          "choose a serverId that no server or replica uses");
+
+  public static final Code DATABASE_FILTERED =
+      Code.stop(
+          208,
+          "the server leaves the database {database} out of its binlog",
+          "change binlog-do-db and binlog-ignore-db so that it is logged");
+
+  public static final Code QUERY_FAILED =
+      Code.retry(
+          209,
+          "MySQL at {address} answered with error {number}: {reason}",
+          "nothing if it passes; otherwise look in the server's error log");
+
+  public static final Code NO_TABLE =
+      Code.stop(
+          220,
+          "the table {table} does not exist, or the account has no privilege on it",
+          "correct tables[].source, or GRANT SELECT on the table");
+
+  public static final Code UNSUPPORTED_TABLE =
+      Code.stop(
+          221, "cannot mirror {table}, which is {kind}", "name a table whose engine is InnoDB");
+
+  public static final Code UNSUPPORTED_COLUMN =
+      Code.stop(
+          222,
+          "cannot carry the column {column} of {table} exactly: {reason}",
+          "change the column, or leave the table out");
+
+  public static final Code BAD_KEY =
+      Code.stop(
+          223,
+          "cannot use {key} as the primaryKey of {table}: {reason}",
+          "name NOT NULL columns that hold a primary key or a unique index, or use"
+              + " writeMode: append");
+
+  public static final Code TABLE_CHANGING =
+      Code.retry(
+          224,
+          "a table was altered while its definition was being read",
+          "try again when the migration has finished");
+
+  public static final Code PARENT_HIDDEN =
+      Code.stop(
+          225,
+          "cannot see the table {parent}, from which a foreign key cascades to {table}",
+          "GRANT SELECT on {parent}, so that its deletes and key changes can be noticed");
+
+  public static final Code BAD_DEFINITION =
+      Code.stop(
+          226,
+          "the stored definition of {table} is not one of a MySQL table",
+          "check source.kind, or " + COPY_AGAIN);
+
+  public static final Code LOG_PURGED =
+      Code.stop(
+          240,
+          "the server has purged binlog that the pipeline has not read",
+          "raise binlog_expire_logs_seconds (on RDS, binlog retention hours), and " + COPY_AGAIN);
+
+  public static final Code LOG_RESET =
+      Code.stop(
+          241,
+          "the server's binlog no longer holds the history of the position {position}: it was"
+              + " reset, or the server was restored from a backup",
+          COPY_AGAIN);
+
+  public static final Code OTHER_SERVER =
+      Code.stop(
+          242,
+          "{table} came from the binlog of the server {expected}, but source.uri leads to the"
+              + " different server {actual}",
+          "correct source.uri, or " + COPY_AGAIN);
+
+  public static final Code LOG_TAKEN =
+      Code.retry(
+          243,
+          "another reader with serverId {id} has taken over the binlog connection",
+          "nothing if that is a newer run of this pipeline; otherwise give each pipeline and"
+              + " replica a serverId of its own");
+
+  public static final Code SESSION_SETTING =
+      Code.stop(
+          244,
+          "transaction {gtid} {problem}, so the changes to {table} cannot be known",
+          "keep {setting} on the server and in every session, and " + COPY_AGAIN);
+
+  public static final Code LOG_UNREADABLE =
+      Code.stop(245, "cannot go on in the binlog after {position}: {reason}", COPY_AGAIN);
+
+  public static final Code CASCADE =
+      Code.stop(
+          246,
+          "{change} in {parent} may have cascaded to {table} through a foreign key, and MySQL"
+              + " logs no rows for that",
+          "make the foreign key RESTRICT and let the application change the child rows, and "
+              + COPY_AGAIN);
+
+  public static final Code SPOOL_FAILED =
+      Code.retry(
+          247,
+          "cannot keep an unfinished transaction in a temporary file: {reason}",
+          "make room in the folder that java.io.tmpdir names");
+
+  private MySqlCodes() {}
+}

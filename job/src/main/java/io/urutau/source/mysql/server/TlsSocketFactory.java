@@ -1,0 +1,32 @@
+package io.urutau.source.mysql.server;
+
+import java.util.HashMap;
+import java.io.IOException;
+import java.util.Map;
+import java.util.Properties;
+import com.mysql.cj.log.Log;
+import com.mysql.cj.protocol.ServerSession;
+import com.mysql.cj.protocol.SocketConnection;
+import com.mysql.cj.protocol.StandardSocketFactory;
+import java.io.Closeable;
+import javax.net.ssl.SSLSocket;
+
+/** Gives Connector/J, which reads no PEM files, our {@link Tls}. The driver makes it by name. */
+public final class TlsSocketFactory extends StandardSocketFactory {
+  @Override
+  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"}) // The driver's signature.
+  public <T extends Closeable> T performTlsHandshake(
+      SocketConnection connection, ServerSession session, Log log) throws IOException {
+    Properties properties = connection.getPropertySet().exposeAsProperties();
+    Map<String, String> parameters = new HashMap<>();
+    for (String name : Tls.PARAMETERS) {
+      if (properties.containsKey(name)) {
+        parameters.put(name, properties.getProperty(name));
+      }
+    }
+    SSLSocket secured = new Tls(parameters).secure(rawSocket, host);
+    secured.startHandshake();
+    sslSocket = secured;
+    return (T) secured;
+  }
+}

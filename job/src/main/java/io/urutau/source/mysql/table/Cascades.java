@@ -1,0 +1,104 @@
+package io.urutau.source.mysql.table;
+
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.Set;
+import io.urutau.plan.TableName;
+import java.util.TreeSet;
+import io.urutau.source.mysql.server.MySqlCodes;
+import io.urutau.source.mysql.server.Session;
+import io.urutau.source.mysql.table.TableDefinition.Cascade;
+
+/** Follows cascading foreign keys up from one table, to find the changes that reach it unlogged. */
+final class Cascades {
+  private static final String REFERENCES =
+      """
+      SELECT k.constraint_name, k.column_name, k.referenced_table_schema, k.referenced_table_name,
+        k.referenced_column_name, r.delete_rule, r.update_rule
+      FROM information_schema.key_column_usage k JOIN information_schema.referential_constraints r
+        ON r.constraint_schema = k.constraint_schema AND r.constraint_name = k.constraint_name
+          AND r.table_name = k.table_name
+      WHERE k.table_schema = ? AND k.table_name = ? AND k.referenced_table_name IS NOT NULL
+      ORDER BY k.constraint_name, k.ordinal_position
+      """;
+
+  private static final String POSITIONS =
+      """
+      SELECT LOWER(column_name), ordinal_position - 1 FROM information_schema.columns
+      WHERE table_schema = ? AND table_name = ?
+      """;
+
+  /** One column of a foreign key. */
+  private record Reference(
+      String column, TableName parent, String parentColumn, String onDelete, String onUpdate) {
+    boolean followsUpdate() {
+      return onUpdate.equals("CASCADE") || onUpdate.equals("SET NULL");
+    }
+  }
+
+  private final Session session;
+  private final Set<TableName> deletes = new LinkedHashSet<>();
+  private final Map<TableName, Set<String>> updates = new LinkedHashMap<>();
+
+  Cascades(Session session) {
+    this.session = session;
+  }
+
+  List<Cascade> into(TableName table) {
+    watchCauses(table, true, column -> true);
+    Set<TableName> parents = new LinkedHashSet<>(deletes);
+    parents.addAll(updates.keySet());
+    return parents.stream().map(parent -> cascade(parent, table)).toList();
+  }
+
+  /** Watches whatever deletes rows of the table, if that matters, or changes the columns that do. */
+  private void watchCauses(TableName table, boolean deletesMatter, Predicate<String> matters) {
+    for (Reference reference : references(table)) {
+      TableName parent = reference.parent();
+      boolean columnMatters = matters.test(reference.column());
+      boolean followsDelete =
+          (deletesMatter && reference.onDelete().equals("CASCADE"))
+              || (columnMatters && reference.onDelete().equals("SET NULL"));
+      if (followsDelete && deletes.add(parent)) {
+        watchCauses(parent, true, column -> false);
+      }
+      if (columnMatters
+          && reference.followsUpdate()
+          && updates.computeIfAbsent(parent, unused -> new TreeSet<>()).add(reference.parentColumn())) {
+        watchCauses(parent, false, reference.parentColumn()::equals);
+      }
+    }
+  }
+
+  private List<Reference> references(TableName table) {
+    return session.query(
+        REFERENCES,
+        table,
+        row ->
+            new Reference(
+                row.getString(2).toLowerCase(Locale.ROOT),
+                new TableName(row.getString(3), row.getString(4)),
+                row.getString(5).toLowerCase(Locale.ROOT),
+                row.getString(6),
+                row.getString(7)));
+  }
+
+  private Cascade cascade(TableName parent, TableName child) {
+    var positions = session.query(POSITIONS, parent, row -> Map.entry(row.getString(1), row.getInt(2)));
+    Set<String> watched = updates.getOrDefault(parent, Set.of());
+    List<Integer> onUpdate =
+        positions.stream()
+            .filter(column -> watched.contains(column.getKey()))
+            .map(Map.Entry::getValue)
+            .sorted()
+            .toList();
+    if (positions.isEmpty() || onUpdate.size() != watched.size()) {
+      throw MySqlCodes.PARENT_HIDDEN.error(parent, child);
+    }
+    return new Cascade(parent, deletes.contains(parent), onUpdate);
+  }
+}
