@@ -55,7 +55,10 @@ record Pipeline(Source source, Position start, List<SourceTable> tables) {
 
   static void assertFails(Runnable call, Code code, String... phrases) {
     UrutauException failure = catchThrowableOfType(UrutauException.class, call::run);
-    assertThat(failure).hasMessageContaining(code.id()).hasMessageContainingAll(phrases);
+    assertThat(failure).hasMessageContaining(code.id());
+    for (String phrase : phrases) {
+      assertThat(failure).hasMessageContaining(phrase);
+    }
     assertThat(failure).hasMessageNotContaining(PASSWORD);
   }
 

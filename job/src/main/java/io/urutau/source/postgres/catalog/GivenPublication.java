@@ -79,7 +79,10 @@ record GivenPublication(String name) implements Publication {
       if (restriction.rowFilter() || (restriction.columnList() && !restriction.listsAll())) {
         throw PostgresCodes.PUBLICATION_UNFIT.error(
             publication,
-            "leaves out some " + (restriction.rowFilter() ? "rows" : "columns") + " of " + table.name(),
+            "leaves out some "
+                + (restriction.rowFilter() ? "rows" : "columns")
+                + " of "
+                + table.name(),
             "ALTER PUBLICATION %1$s DROP TABLE %2$s; ALTER PUBLICATION %1$s ADD TABLE %2$s"
                 .formatted(quote(publication), quote(table.name())));
       }

@@ -61,7 +61,9 @@ record ReplicaIdentity(LiveTable table, List<String> key) {
   }
 
   private String needs() {
-    return key.isEmpty() ? "the whole old row, which an append table records" : "the old key " + key;
+    return key.isEmpty()
+        ? "the whole old row, which an append table records"
+        : "the old key " + key;
   }
 
   private static String statement(Member leaf) {

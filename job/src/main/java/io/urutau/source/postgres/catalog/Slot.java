@@ -85,7 +85,9 @@ public record Slot(String name) {
       session.query("SELECT pg_drop_replication_slot(?)", row -> true, name);
     }
     session.executePatiently(
-        session.text("SELECT format('SELECT pg_create_logical_replication_slot(%L, %L)', ?, 'pgoutput')", name),
+        session.text(
+            "SELECT format('SELECT pg_create_logical_replication_slot(%L, %L)', ?, 'pgoutput')",
+            name),
         "making the slot " + name);
     return true;
   }
@@ -100,7 +102,11 @@ public record Slot(String name) {
   }
 
   public boolean isConfirmedThrough(Session session, Position position) {
-    return read(session).map(State::confirmed).map(Lsn::parse).filter(at -> at.covers(position)).isPresent();
+    return read(session)
+        .map(State::confirmed)
+        .map(Lsn::parse)
+        .filter(at -> at.covers(position))
+        .isPresent();
   }
 
   private State requireValid(Session session) {

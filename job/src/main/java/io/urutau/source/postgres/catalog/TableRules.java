@@ -46,7 +46,8 @@ public final class TableRules {
   /** Whether the source keeps these columns unique and not null. */
   static boolean isKey(LiveTable table, List<String> key) {
     return table.uniqueKeys().stream().anyMatch(key::containsAll)
-        && key.stream().allMatch(name -> table.attribute(name).filter(Attribute::notNull).isPresent());
+        && key.stream()
+            .allMatch(name -> table.attribute(name).filter(Attribute::notNull).isPresent());
   }
 
   private void checkKind(List<LiveTable> all) {

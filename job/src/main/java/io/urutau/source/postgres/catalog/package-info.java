@@ -1,4 +1,7 @@
-/** What the server's catalog says of tables, publications and slots, and the few changes we make to it. */
+/**
+ * What the server's catalog says of tables, publications and slots, and the few changes we make to
+ * it.
+ */
 @NullMarked
 package io.urutau.source.postgres.catalog;
 

@@ -59,7 +59,9 @@ record Pages(List<Heap> heaps) {
         (int) Math.max(1, Math.min(chunks, pages.longest())), Math.round(rows), Json.write(pages));
   }
 
-  /** Whether no row has been moved to another page since the plan, other than by a logged change. */
+  /**
+   * Whether no row has been moved to another page since the plan, other than by a logged change.
+   */
   boolean stillDescribe(LiveTable table) {
     Set<Long> files = table.leaves().stream().map(Member::file).collect(Collectors.toSet());
     return heaps.stream().allMatch(heap -> files.contains(heap.file()));
@@ -97,7 +99,8 @@ record Pages(List<Heap> heaps) {
 
   private double sample(Session session, LiveTable table) {
     String count =
-        "SELECT count(*) FROM %s WHERE ctid < '(%s,0)'".formatted(quote(table.name()), SAMPLE_PAGES);
+        "SELECT count(*) FROM %s WHERE ctid < '(%s,0)'"
+            .formatted(quote(table.name()), SAMPLE_PAGES);
     return Math.max(1, Double.parseDouble(session.text(count)) / before(SAMPLE_PAGES));
   }
 }

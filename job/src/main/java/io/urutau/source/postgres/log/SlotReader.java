@@ -60,7 +60,9 @@ public final class SlotReader implements LogReader {
     this.replication = replication;
     liveTables = new Tables(catalog, publication.name());
     tables =
-        IntStream.range(0, followed.size()).mapToObj(i -> new TableLog(i, followed.get(i))).toList();
+        IntStream.range(0, followed.size())
+            .mapToObj(i -> new TableLog(i, followed.get(i)))
+            .toList();
     watches = followed.stream().map(each -> new TableWatch(each.table(), publication)).toList();
     transactions = new Transactions(tables, from.offset());
     sender = Integer.parseInt(replication.text("SELECT pg_backend_pid()"));

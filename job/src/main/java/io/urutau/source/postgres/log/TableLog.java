@@ -13,6 +13,7 @@ import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes the changes of one followed table, until it is altered. */
@@ -25,8 +26,8 @@ final class TableLog {
   private final RowBuilder oldRow = new RowBuilder();
   private final RowBuilder newRow = new RowBuilder();
 
-  /** Why old rows cannot be trusted, by the oid of the table or partition that logs too little. */
-  private final Map<Long, String> weakIdentities = new HashMap<>();
+  /** The table, or those of its partitions, that last logged too little of old rows, by oid. */
+  private final Map<Long, Relation> weakLeaves = new HashMap<>();
 
   private long skippedThrough;
   private @Nullable String mismatch;
@@ -70,10 +71,9 @@ final class TableLog {
   /** A table with no identity at all is harmless: the server refuses its updates and deletes. */
   void describeLeaf(Relation leaf) {
     if (leaf.identity().isEmpty() || leaf.identity().containsAll(neededOfOldRow)) {
-      weakIdentities.remove(leaf.oid());
+      weakLeaves.remove(leaf.oid());
     } else {
-      weakIdentities.put(
-          leaf.oid(), "the replica identity of " + leaf.name() + " logged too little");
+      weakLeaves.put(leaf.oid(), leaf);
     }
   }
 
@@ -93,14 +93,35 @@ final class TableLog {
       listener.truncate(index);
     } else if (operation == 'I') {
       listener.insert(index, tuple(message, newRow, null));
-    } else if (!weakIdentities.isEmpty()) {
-      alter(weakIdentities.values().iterator().next(), listener);
-    } else if (operation == 'D') {
-      listener.delete(index, tuple(message, oldRow, null));
     } else {
       Row before = message.get(message.position()) == 'N' ? null : tuple(message, oldRow, null);
-      listener.update(index, before, tuple(message, newRow, before));
+      Relation weak = weakLeaves.isEmpty() ? null : possibleOrigin(before);
+      if (weak != null) {
+        alter("the replica identity of " + weak.name() + " logged too little", listener);
+      } else if (operation == 'D') {
+        listener.delete(index, Objects.requireNonNull(before));
+      } else {
+        listener.update(index, before, tuple(message, newRow, before));
+      }
     }
+  }
+
+  /**
+   * A weak leaf that may have logged this old row. A row does not name its partition, but one with
+   * a value outside a leaf's identity is not that leaf's.
+   */
+  private @Nullable Relation possibleOrigin(@Nullable Row before) {
+    for (Relation leaf : weakLeaves.values()) {
+      boolean possible = true;
+      for (int field = 0; before != null && possible && field < decoders.length; field++) {
+        possible =
+            before.isNull(field) || leaf.identity().contains(definition.fields().get(field).name());
+      }
+      if (possible) {
+        return leaf;
+      }
+    }
+    return null;
   }
 
   void alter(String what, ChangeListener listener) {

@@ -23,7 +23,8 @@ final class Transactions {
   private long commitMicros;
 
   Transactions(List<TableLog> tables, long from) {
-    tables.forEach(table -> byOid.computeIfAbsent(table.oid(), oid -> new ArrayList<>()).add(table));
+    tables.forEach(
+        table -> byOid.computeIfAbsent(table.oid(), oid -> new ArrayList<>()).add(table));
     position = from;
   }
 

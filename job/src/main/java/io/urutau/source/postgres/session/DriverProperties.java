@@ -60,11 +60,12 @@ final class DriverProperties {
     return properties;
   }
 
-  /** As in libpq, naming an authority makes {@code require} verify the server against it. */
+  /** Naming an authority implies {@code require}, and as in libpq makes that verify the server. */
   private static void setTrust(Map<String, String> parameters, Properties properties) {
     String authority = parameters.get("sslrootcert");
     boolean system = "system".equals(authority);
-    String mode = parameters.getOrDefault("sslmode", system ? "verify-full" : "prefer");
+    String implied = authority == null ? "prefer" : "require";
+    String mode = parameters.getOrDefault("sslmode", system ? "verify-full" : implied);
     if (!SSL_MODES.contains(mode)) {
       throw PostgresCodes.BAD_PARAMETER.error("sslmode " + mode, String.join(", ", SSL_MODES));
     }

@@ -16,8 +16,7 @@ final class Failures {
   private static final Set<String> PASSING_CLASSES = Set.of("40", "53", "55", "57", "58");
 
   /** What a race with another run or a failover gives. The next attempt's checks say more. */
-  private static final Set<String> RACES =
-      Set.of("23505", "25006", "42710");
+  private static final Set<String> RACES = Set.of("23505", "25006", "42710");
 
   private Failures() {}
 

@@ -6,7 +6,9 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A place in the write-ahead log. It covers each transaction whose commit record starts before it. */
+/**
+ * A place in the write-ahead log. It covers each transaction whose commit record starts before it.
+ */
 public record Lsn(long offset) implements Position {
   private static final Pattern LABEL = Pattern.compile("(\\p{XDigit}{1,8})/(\\p{XDigit}{1,8})");
 

@@ -96,7 +96,9 @@ public final class PostgresCodes {
 
   public static final Code FOREIGN_SLOT =
       Code.stop(
-          116, "the replication slot {slot} exists, but {reason}", "choose another source.slotName");
+          116,
+          "the replication slot {slot} exists, but {reason}",
+          "choose another source.slotName");
 
   public static final Code SLOT_IN_USE =
       Code.retry(

@@ -1,0 +1,259 @@
+package io.urutau.source.postgres;
+
+import static io.urutau.source.postgres.Pipeline.ONE_CHUNK;
+import static io.urutau.source.postgres.Pipeline.assertFails;
+import static io.urutau.source.postgres.Pipeline.route;
+import static io.urutau.source.postgres.Pipeline.sourceOf;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.urutau.source.FollowedTable;
+import io.urutau.source.Position;
+import io.urutau.source.Source;
+import io.urutau.source.SourceCodes;
+import io.urutau.source.SourceTable;
+import io.urutau.source.postgres.session.PostgresCodes;
+import io.urutau.testing.PostgresServer;
+import io.urutau.testing.TestDatabase;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class PostgresLogTest {
+  @AutoClose private final TestDatabase database = PostgresServer.shared().newDatabase();
+
+  @BeforeEach
+  void createTable() {
+    database.execute("CREATE TABLE t (id int PRIMARY KEY, v text)");
+  }
+
+  @Test
+  void givesCommittedChangesInOrder() {
+    try (Changes changes = Pipeline.attach(database, route("t", "id")).follow()) {
+      database.execute(
+          "SET synchronous_commit = off",
+          "INSERT INTO t VALUES (1, 'a')",
+          "BEGIN; INSERT INTO t VALUES (9, 'undone'); ROLLBACK",
+          "UPDATE t SET v = 'b'",
+          "UPDATE t SET id = 2",
+          "DELETE FROM t",
+          "TRUNCATE t");
+
+      assertThat(changes.catchUp())
+          .containsExactly(
+              "insert [1, a]",
+              "update [1, b]",
+              "update [1, null] to [2, b]",
+              "delete [2, null]",
+              "truncate public.t");
+      assertThat(changes.reader().commitTime()).isPresent();
+    }
+    assertThat(identityOf("t")).isEqualTo("d");
+  }
+
+  @Test
+  void givesATransactionThatWroteBeforeThePositionAndCommittedAfter() throws SQLException {
+    Pipeline pipeline = Pipeline.attach(database, route("t", "id"));
+    Statement early = database.connect().createStatement();
+    early.execute("BEGIN; INSERT INTO t VALUES (1, 'began first')");
+    database.execute("INSERT INTO t VALUES (2, 'committed first')");
+    Position position;
+    try (Changes changes = pipeline.follow()) {
+      assertThat(changes.catchUp()).containsExactly("insert [2, committed first]");
+      position = pipeline.source().parse(changes.reader().position().token());
+      changes.reader().confirm(position);
+    }
+    assertThat(confirmed()).isEqualTo(position.label());
+    early.execute("COMMIT");
+
+    pipeline.checkResume(position);
+    try (Changes changes = pipeline.follow(position)) {
+      assertThat(changes.catchUp()).containsExactly("insert [1, began first]");
+    }
+  }
+
+  @Test
+  void skipsWhatATableHasAlreadyAndConfirmsNothingByItself() {
+    Pipeline pipeline = Pipeline.attach(database, route("t", "id"));
+    String before = confirmed();
+    database.execute("INSERT INTO t VALUES (1, 'a')");
+    Position held = pipeline.source().mark();
+    database.execute("INSERT INTO t VALUES (2, 'b')");
+
+    try (Changes changes = pipeline.follow()) {
+      changes.reader().skipThrough(0, held);
+      assertThat(changes.catchUp()).containsExactly("insert [2, b]");
+    }
+    assertThat(confirmed()).isEqualTo(before);
+  }
+
+  @Test
+  void takesAnUntouchedToastValueFromTheOldRowIfThatIsLogged() {
+    database.execute(
+        "ALTER TABLE t ALTER v SET STORAGE EXTERNAL",
+        "INSERT INTO t VALUES (1, repeat('x', 5000))");
+    String big = "x".repeat(5000);
+    try (Changes changes = Pipeline.attach(database, route("t", "id")).follow()) {
+      database.execute(
+          "UPDATE t SET id = 2", "ALTER TABLE t REPLICA IDENTITY FULL", "UPDATE t SET id = 3");
+
+      assertThat(changes.catchUp())
+          .containsExactly(
+              "update [1, null] to [2, unchanged]", "update [2, %1$s] to [3, %1$s]".formatted(big));
+    }
+  }
+
+  @Test
+  void setsTheFullIdentityWhereOldRowsWouldBeIncomplete() {
+    database.execute(
+        "CREATE TABLE events (n int, note text)",
+        "CREATE TABLE codes (id int PRIMARY KEY, code text NOT NULL UNIQUE)",
+        "INSERT INTO events VALUES (1, 'a')",
+        "INSERT INTO codes VALUES (1, 'x')");
+    try (Changes changes =
+        Pipeline.attach(database, route("events"), route("codes", "code")).follow()) {
+      database.execute("DELETE FROM events", "UPDATE codes SET code = 'y'");
+
+      assertThat(changes.catchUp()).containsExactly("delete [1, a]", "update [1, x] to [1, y]");
+    }
+  }
+
+  @Test
+  void takesTheSlotFromAnOlderRun() {
+    Pipeline pipeline = Pipeline.attach(database, route("t", "id"));
+    try (Changes older = pipeline.follow();
+        Changes newer = pipeline.follow()) {
+      database.execute("INSERT INTO t VALUES (1, 'a')");
+
+      assertThat(newer.catchUp()).containsExactly("insert [1, a]");
+      assertFails(older::catchUp, PostgresCodes.UNREACHABLE);
+    }
+  }
+
+  @Test
+  void leavesTheSlotToAReaderOfAnotherRole() {
+    Pipeline pipeline = Pipeline.attach(database, route("t", "id"));
+    Source other = sourceOf(database, database.readerUri(), null);
+    try (Changes holder = pipeline.follow()) {
+      assertFails(
+          () -> other.openLog(pipeline.start(), pipeline.followedFrom(pipeline.start())),
+          PostgresCodes.SLOT_IN_USE);
+      assertThat(holder.catchUp()).isEmpty();
+    }
+  }
+
+  @Test
+  void refusesASlotThatWasDroppedOrMadeAnew() {
+    Pipeline pipeline = Pipeline.attach(database, route("t", "id"));
+    await().until(() -> database.queryAsAdmin(slot("active")).get(0).get(0).equals(false));
+    database.executeAsAdmin("SELECT pg_drop_replication_slot(current_database())");
+    Runnable resume = () -> pipeline.checkResume(pipeline.start());
+    assertFails(resume, PostgresCodes.SLOT_LOST, "does not exist");
+    assertFails(
+        () -> pipeline.source().attach(List.of(route("t", "id")), true), PostgresCodes.SLOT_LOST);
+
+    database.executeAsAdmin(
+        "SELECT pg_create_logical_replication_slot(current_database(), 'pgoutput')");
+    assertFails(resume, PostgresCodes.SLOT_LOST, "beyond the stored position");
+    assertFails(pipeline::follow, PostgresCodes.SLOT_LOST, "beyond the stored position");
+  }
+
+  @Test
+  void refusesAPositionThatThisServerNeverHad() {
+    Pipeline pipeline = Pipeline.attach(database, route("t", "id"));
+    Source source = pipeline.source();
+
+    assertFails(
+        () -> pipeline.checkResume(source.parse("FF/0")), PostgresCodes.OTHER_SERVER, "restore");
+    assertFails(() -> source.parse("uuid:1-5"), SourceCodes.BAD_POSITION);
+    SourceTable table = pipeline.tables().get(0);
+    SourceTable garbled = new SourceTable(table.name(), table.schema(), "{}");
+    assertFails(
+        () ->
+            source.checkResume(
+                pipeline.start(), List.of(new FollowedTable(garbled, pipeline.start()))),
+        PostgresCodes.BAD_DEFINITION);
+  }
+
+  @Test
+  void refusesATableThatWasOutOfThePublicationForAWhile() {
+    Pipeline pipeline = Pipeline.attach(database, route("t", "id"));
+    String alter = "ALTER PUBLICATION " + database.name() + "_pub";
+    database.executeAsAdmin(alter + " DROP TABLE t", alter + " ADD TABLE t");
+
+    assertFails(
+        () -> pipeline.checkResume(pipeline.start()), PostgresCodes.PUBLICATION_GAP, "public.t");
+  }
+
+  @Test
+  void publishesExactlyTheTablesOfTheSpecAndLeavesTheRestUndisturbed() {
+    database.execute("CREATE TABLE gone (n int)", "CREATE TABLE added (n int)");
+    Pipeline first = Pipeline.attach(database, route("t", "id"), route("gone"));
+
+    first.source().attach(List.of(route("t", "id"), route("added")), true);
+
+    assertThat(database.query("SELECT tablename::text FROM pg_publication_tables ORDER BY 1"))
+        .containsExactly(List.of("added"), List.of("t"));
+    new Pipeline(first.source(), first.start(), first.tables().subList(0, 1))
+        .checkResume(first.start());
+  }
+
+  @Test
+  void readsThroughAnAdministratorsPublicationWithoutOwningAnything() {
+    database.execute("CREATE TABLE events (n int)", "CREATE TABLE other (n int)");
+    database.executeAsAdmin("CREATE PUBLICATION \"it's All\" FOR ALL TABLES");
+    Source source = sourceOf(database, database.readerUri(), "it's All");
+    try (Changes changes = Pipeline.attach(source, route("t", "id"), route("events")).follow()) {
+      database.execute("INSERT INTO other VALUES (1)", "INSERT INTO events VALUES (2)");
+
+      assertThat(changes.catchUp()).containsExactly("insert [2]");
+    }
+    assertThat(identityOf("events")).isEqualTo("d");
+  }
+
+  @Test
+  void treatsOddNamesAsNames() {
+    String table = "\"a\"\"b?; --'\"";
+    database.execute("CREATE TABLE " + table + " (\"Order ID\" int PRIMARY KEY, \"{fn ?}\" text)");
+    Pipeline pipeline = Pipeline.attach(database, route("a\"b?; --'", "Order ID"));
+    database.execute("INSERT INTO " + table + " VALUES (1, 'a')");
+
+    assertThat(pipeline.copy(ONE_CHUNK)).containsExactly(List.of(1, "a"));
+    try (Changes changes = pipeline.follow()) {
+      assertThat(changes.catchUp()).containsExactly("insert [1, a]");
+    }
+  }
+
+  @Test
+  void convertsTheServersEncoding() {
+    database.executeAsAdmin(
+        "UPDATE pg_database SET encoding = pg_char_to_encoding('LATIN1'), datcollate = 'C',"
+            + " datctype = 'C' WHERE datname = current_database()");
+    Pipeline pipeline = Pipeline.attach(database, route("t", "id"));
+    database.executeAsAdmin("INSERT INTO t VALUES (1, 'preço')");
+
+    assertThat(database.queryAsAdmin("SELECT octet_length(v) FROM t")).containsExactly(List.of(5));
+    assertThat(pipeline.copy(ONE_CHUNK)).containsExactly(List.of(1, "preço"));
+    try (Changes changes = pipeline.follow()) {
+      assertThat(changes.catchUp()).containsExactly("insert [1, preço]");
+    }
+  }
+
+  private Object identityOf(String table) {
+    return database
+        .query("SELECT relreplident::text FROM pg_class WHERE oid = '" + table + "'::regclass")
+        .get(0)
+        .get(0);
+  }
+
+  private String confirmed() {
+    return (String) database.queryAsAdmin(slot("confirmed_flush_lsn::text")).get(0).get(0);
+  }
+
+  private static String slot(String column) {
+    return "SELECT " + column + " FROM pg_replication_slots WHERE slot_name = current_database()";
+  }
+}
