@@ -3,7 +3,6 @@ package io.urutau.source.postgres.catalog;
 import io.urutau.row.ColumnType;
 import io.urutau.row.ColumnType.Kind;
 import io.urutau.source.postgres.catalog.LiveTable.Attribute;
-import io.urutau.source.postgres.catalog.LiveTable.Type;
 import org.postgresql.core.Oid;
 
 /** Gives the columns of one table their types in the destination. */
@@ -27,7 +26,7 @@ final class TypeMapping {
   }
 
   private ColumnType of(long oid, int modifier) {
-    Type type = type(oid);
+    LiveTable.Type type = type(oid);
     if (type.base() != 0) {
       return of(type.base(), type.baseModifier());
     }
@@ -65,7 +64,7 @@ final class TypeMapping {
         : ColumnType.of(Kind.STRING);
   }
 
-  private Type type(long oid) {
+  private LiveTable.Type type(long oid) {
     return table.types().stream().filter(type -> type.oid() == oid).findFirst().orElseThrow();
   }
 }
