@@ -22,6 +22,7 @@ import picocli.CommandLine.ScopeType;
       RunCommand.class,
       ValidateCommand.class,
       StatusCommand.class,
+      DemoCommand.class,
       VersionCommand.class
     })
 final class Urutau {

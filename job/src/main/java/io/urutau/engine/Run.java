@@ -26,6 +26,11 @@ public record Run(
     @Nullable String indexDirectory)
     implements Serializable {
 
+  /** A new run with default settings. */
+  public static Run of(Plan plan, boolean untilCaughtUp) {
+    return new Run(newId(), plan, untilCaughtUp, 0, 0, null);
+  }
+
   /** A local folder for what may be lost at any time. */
   public Path scratch() {
     return indexDirectory != null ? Path.of(indexDirectory) : defaultScratch();

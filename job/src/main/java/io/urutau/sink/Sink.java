@@ -1,5 +1,7 @@
 package io.urutau.sink;
 
+import java.util.function.Consumer;
+import io.urutau.row.Row;
 import io.urutau.plan.Route;
 import io.urutau.row.TableSchema;
 import io.urutau.state.PipelineRecord;
@@ -47,6 +49,9 @@ public interface Sink extends AutoCloseable {
 
   /** The one committer of this table in this epoch. */
   TableCommitter openCommitter(Route route, TableState state);
+
+  /** Gives every row of the snapshot that {@link #inspect} found, in bounded memory. */
+  void scan(Route route, StoredTable stored, Consumer<Row> rows);
 
   /** The size of what readers see. */
   Size size(Route route);

@@ -41,6 +41,13 @@ class CommandLineIT {
   }
 
   @Test
+  void theDemoEndsWithBothSidesEqual() {
+    String shown = Launcher.start("demo", "--for", "12s").awaitSuccess().stdout();
+
+    assertThat(shown.lines().filter(line -> line.endsWith("equal, row by row"))).hasSize(3);
+  }
+
+  @Test
   void sigtermCommitsWhatWasReadAndStatusShowsIt() throws IOException {
     try (Mirror mirror = new Mirror(Engine.POSTGRES, folder).commitInterval("1h")) {
       mirror.source.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)");

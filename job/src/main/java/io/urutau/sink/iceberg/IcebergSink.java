@@ -1,5 +1,8 @@
 package io.urutau.sink.iceberg;
 
+import java.util.function.Consumer;
+import java.util.Objects;
+import io.urutau.row.Row;
 import io.urutau.lake.Draft;
 import io.urutau.lake.Lake;
 import io.urutau.lake.TableHandle;
@@ -122,6 +125,20 @@ final class IcebergSink implements Sink {
   @Override
   public TableCommitter openCommitter(Route route, TableState state) {
     return new IcebergCommitter(lake, route, state, scratch);
+  }
+
+  @Override
+  public void scan(Route route, StoredTable stored, Consumer<Row> rows) {
+    TableName name = route.target();
+    BaseTable table = load(name).orElseThrow(() -> IcebergCodes.REPLACED.error(name));
+    long snapshot = Long.parseLong(Objects.requireNonNull(stored.snapshot()));
+    TableSchema schema = Objects.requireNonNull(stored.state().shown()).source().schema();
+    lake.call(
+        name,
+        () -> {
+          Scan.read(table, snapshot, Fields.match(name, schema, table.schema()), rows);
+          return table;
+        });
   }
 
   @Override
