@@ -10,16 +10,20 @@ import jdk.net.ExtendedSocketOptions;
  * Sockets that notice a dead peer within about ten seconds, however long a live one takes to
  * answer. The JDBC driver loads this class by name, and asks only for unconnected sockets.
  */
-public final class ProbingSockets extends SocketFactory {
+public class ProbingSockets extends SocketFactory {
   @Override
   public Socket createSocket() throws IOException {
-    Socket socket = new Socket();
+    Socket socket = newSocket();
     if (socket.supportedOptions().contains(ExtendedSocketOptions.TCP_KEEPIDLE)) {
       socket.setOption(ExtendedSocketOptions.TCP_KEEPIDLE, 4);
       socket.setOption(ExtendedSocketOptions.TCP_KEEPINTERVAL, 2);
       socket.setOption(ExtendedSocketOptions.TCP_KEEPCOUNT, 4);
     }
     return socket;
+  }
+
+  Socket newSocket() {
+    return new Socket();
   }
 
   @Override

@@ -38,6 +38,7 @@ public record Server(DatabaseUri uri) {
     Properties properties = DriverProperties.of(uri);
     PGProperty.REPLICATION.set(properties, "database");
     PGProperty.PREFER_QUERY_MODE.set(properties, "simple");
+    PGProperty.SOCKET_FACTORY.set(properties, BatchingSockets.class.getName());
     return open(properties);
   }
 
