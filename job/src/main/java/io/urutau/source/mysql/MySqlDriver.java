@@ -1,9 +1,10 @@
 package io.urutau.source.mysql;
 
+import io.urutau.plan.SourcePlan;
 import io.urutau.source.Source;
 import io.urutau.source.SourceDriver;
-import io.urutau.plan.SourcePlan;
 import io.urutau.source.mysql.server.Server;
+
 /** The source of kind {@code mysql}. */
 public final class MySqlDriver implements SourceDriver {
   @Override

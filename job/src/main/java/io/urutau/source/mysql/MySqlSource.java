@@ -1,30 +1,30 @@
 package io.urutau.source.mysql;
 
+import io.urutau.plan.Route;
+import io.urutau.row.TableSchema;
 import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkReader;
 import io.urutau.source.ChunkSizing;
-import java.time.Duration;
 import io.urutau.source.ExactCopy;
 import io.urutau.source.FollowedTable;
-import java.util.List;
 import io.urutau.source.LogReader;
-import java.util.Optional;
 import io.urutau.source.Position;
-import io.urutau.plan.Route;
 import io.urutau.source.Source;
 import io.urutau.source.SourceTable;
-import io.urutau.row.TableSchema;
-import io.urutau.source.mysql.log.BinlogReader;
 import io.urutau.source.mysql.copy.ChunkPlanner;
-import io.urutau.source.mysql.server.GtidPosition;
-import io.urutau.source.mysql.log.LogHistory;
-import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.copy.RangeReader;
+import io.urutau.source.mysql.copy.Snapshots;
+import io.urutau.source.mysql.log.BinlogReader;
+import io.urutau.source.mysql.log.LogHistory;
+import io.urutau.source.mysql.server.GtidPosition;
+import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.server.Server;
 import io.urutau.source.mysql.server.Session;
-import io.urutau.source.mysql.copy.Snapshots;
 import io.urutau.source.mysql.table.Dictionary;
+import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Optional;
 
 /** A MySQL server as a source. It keeps no connection, and never changes anything on the server. */
 final class MySqlSource implements Source {
@@ -115,7 +115,8 @@ final class MySqlSource implements Source {
   }
 
   @Override
-  public Optional<ExactCopy> openExactCopy(SourceTable table, ChunkSizing sizing, Duration patience) {
+  public Optional<ExactCopy> openExactCopy(
+      SourceTable table, ChunkSizing sizing, Duration patience) {
     return Snapshots.open(server, table, sizing, patience);
   }
 

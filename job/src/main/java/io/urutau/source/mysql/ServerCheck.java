@@ -1,17 +1,18 @@
 package io.urutau.source.mysql;
 
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import io.urutau.event.UrutauException;
+import io.urutau.plan.Route;
+import io.urutau.plan.TableName;
+import io.urutau.source.mysql.server.MySqlCodes;
+import io.urutau.source.mysql.server.Server;
+import io.urutau.source.mysql.server.Session;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import io.urutau.plan.Route;
-import io.urutau.plan.TableName;
 import java.util.UUID;
-import io.urutau.event.UrutauException;
-import io.urutau.source.mysql.server.MySqlCodes;
-import com.mysql.cj.exceptions.MysqlErrorNumbers;
-import io.urutau.source.mysql.server.Server;
-import io.urutau.source.mysql.server.Session;
+
 /** Finds the settings and missing grants that would keep changes from us. */
 final class ServerCheck {
   private static final String SETTINGS =
@@ -75,7 +76,9 @@ final class ServerCheck {
         .anyMatch(exact ? database::equals : database::equalsIgnoreCase);
   }
 
-  /** Tries the grant that append tables need on a table that is not there, so as to lock nothing. */
+  /**
+   * Tries the grant that append tables need on a table that is not there, so as to lock nothing.
+   */
   void canLock(List<Route> routes) {
     for (Route route : routes) {
       if (route.keyed()) {

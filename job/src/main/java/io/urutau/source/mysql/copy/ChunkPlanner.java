@@ -1,24 +1,24 @@
 package io.urutau.source.mysql.copy;
 
-import java.util.ArrayList;
-import java.math.BigInteger;
+import io.urutau.plan.TableName;
 import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkSizing;
-import java.util.stream.Collectors;
-import java.time.Duration;
-import java.util.List;
-import java.util.Optional;
-import java.sql.ResultSet;
-import java.sql.SQLException;
 import io.urutau.source.SourceCodes;
 import io.urutau.source.SourceTable;
-import io.urutau.plan.TableName;
-import io.urutau.source.mysql.table.ColumnDefinition;
-import io.urutau.source.mysql.table.Family;
 import io.urutau.source.mysql.server.Server;
 import io.urutau.source.mysql.server.Session;
+import io.urutau.source.mysql.table.ColumnDefinition;
 import io.urutau.source.mysql.table.Dictionary;
 import io.urutau.source.mysql.table.Dictionary.IndexPart;
+import io.urutau.source.mysql.table.Family;
+import java.math.BigInteger;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
 
 /** Divides a table by its primary key, or failing that by a unique index. */
 public final class ChunkPlanner {
@@ -68,8 +68,10 @@ public final class ChunkPlanner {
     for (List<IndexPart> index : dictionary.uniqueIndexes(table)) {
       List<ColumnDefinition> key = leadingColumns(index, columns);
       if (chunks > 1 && !key.isEmpty()) {
-        Optional<ChunkPlan> even = index.size() == 1 ? evenSteps(key, rows, chunks) : Optional.empty();
-        return even.orElseGet(() -> walk(key, rows, Math.min(chunks, MOST_LISTED_CHUNKS), patience));
+        Optional<ChunkPlan> even =
+            index.size() == 1 ? evenSteps(key, rows, chunks) : Optional.empty();
+        return even.orElseGet(
+            () -> walk(key, rows, Math.min(chunks, MOST_LISTED_CHUNKS), patience));
       }
     }
     return KeyRanges.over(List.of(), List.of(), 0).toPlan(1, rows);
@@ -99,7 +101,9 @@ public final class ChunkPlanner {
             .formatted(Session.quote(key.get(0).name()), Session.quote(table));
     List<BigInteger> ends =
         session
-            .query(sql, row -> List.of(new BigInteger(row.getString(1)), new BigInteger(row.getString(2))))
+            .query(
+                sql,
+                row -> List.of(new BigInteger(row.getString(1)), new BigInteger(row.getString(2))))
             .get(0);
     BigInteger span = ends.get(1).subtract(ends.get(0));
     if (span.compareTo(BigInteger.valueOf(rows * MOST_SKEW)) > 0) {

@@ -1,18 +1,18 @@
 package io.urutau.source.mysql.copy;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.urutau.plan.TableName;
+import io.urutau.source.ChunkPlan;
+import io.urutau.source.SourceCodes;
+import io.urutau.source.mysql.server.Session;
+import io.urutau.source.mysql.table.ColumnDefinition;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import io.urutau.source.ChunkPlan;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
-import io.urutau.source.SourceCodes;
 import java.util.StringJoiner;
-import io.urutau.plan.TableName;
-import io.urutau.source.mysql.table.ColumnDefinition;
-import io.urutau.source.mysql.server.Session;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.ObjectMapper;
 
 /**
  * The bounds of a table's chunks. A chunk holds the rows above the bound before it, up to and with
@@ -109,7 +109,8 @@ record KeyRanges(
       case INTEGER, DECIMAL -> new BigDecimal(value).toPlainString();
       case TEXT ->
           "CONVERT(%s USING %s) COLLATE %s"
-              .formatted(bytes(value), Session.quote(column.charset()), Session.quote(column.collation()));
+              .formatted(
+                  bytes(value), Session.quote(column.charset()), Session.quote(column.collation()));
       case BYTES -> bytes(value);
       default -> "_ascii " + bytes(value);
     };

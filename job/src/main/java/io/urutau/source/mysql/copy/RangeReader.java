@@ -1,22 +1,22 @@
 package io.urutau.source.mysql.copy;
 
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import io.urutau.event.UrutauException;
+import io.urutau.plan.TableName;
+import io.urutau.row.Row;
 import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkReader;
-import java.util.function.Consumer;
-import java.time.Duration;
-import java.util.List;
-import io.urutau.row.Row;
 import io.urutau.source.SourceCodes;
 import io.urutau.source.SourceTable;
-import io.urutau.plan.TableName;
-import io.urutau.event.UrutauException;
-import io.urutau.source.mysql.table.ColumnDefinition;
 import io.urutau.source.mysql.server.MySqlCodes;
-import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import io.urutau.source.mysql.server.Server;
 import io.urutau.source.mysql.server.Session;
-import io.urutau.source.mysql.table.TableDefinition;
+import io.urutau.source.mysql.table.ColumnDefinition;
 import io.urutau.source.mysql.table.Dictionary;
+import io.urutau.source.mysql.table.TableDefinition;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Consumer;
 
 /** Reads chunks with plain queries, which lock no row. */
 public final class RangeReader implements ChunkReader {
@@ -91,7 +91,8 @@ public final class RangeReader implements ChunkReader {
             .orElseThrow(() -> SourceCodes.COPY_OUTDATED.error(name, "its key sorts differently"));
     TextRowDecoder decoder = new TextRowDecoder(definition);
     session.stream(
-        "SELECT %s FROM %s WHERE %s".formatted(decoder.selectList(), Session.quote(name), condition),
+        "SELECT %s FROM %s WHERE %s"
+            .formatted(decoder.selectList(), Session.quote(name), condition),
         result -> rows.accept(decoder.decode(result)));
   }
 

@@ -1,19 +1,20 @@
 package io.urutau.source.mysql.copy;
 
-import java.util.ArrayList;
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import io.urutau.event.UrutauException;
 import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkReader;
 import io.urutau.source.ChunkSizing;
-import java.time.Duration;
 import io.urutau.source.ExactCopy;
-import java.util.List;
-import java.util.Optional;
 import io.urutau.source.SourceTable;
-import io.urutau.event.UrutauException;
 import io.urutau.source.mysql.server.GtidPosition;
-import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import io.urutau.source.mysql.server.Server;
 import io.urutau.source.mysql.server.Session;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
 /** Gives several connections one view of a table, at a known position. */
 public final class Snapshots {
   private Snapshots() {}

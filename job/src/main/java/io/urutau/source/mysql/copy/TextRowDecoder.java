@@ -1,18 +1,19 @@
 package io.urutau.source.mysql.copy;
 
-import java.math.BigDecimal;
 import io.urutau.row.ColumnType;
-import java.sql.ResultSet;
 import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
-import java.sql.SQLException;
-import java.nio.charset.StandardCharsets;
-import java.util.StringJoiner;
+import io.urutau.source.mysql.server.Session;
 import io.urutau.source.mysql.table.ColumnDefinition;
 import io.urutau.source.mysql.table.Family;
 import io.urutau.source.mysql.table.FieldWriter;
-import io.urutau.source.mysql.server.Session;
 import io.urutau.source.mysql.table.TableDefinition;
+import java.math.BigDecimal;
+import java.nio.charset.StandardCharsets;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.StringJoiner;
+
 /** Makes rows from a query's result, parsing the server's text without an object in between. */
 final class TextRowDecoder {
   private static final int DATE_LENGTH = "2000-01-01 ".length();
@@ -54,13 +55,19 @@ final class TextRowDecoder {
     switch (columns[field].family()) {
       case INTEGER, YEAR, DECIMAL -> number(field, text);
       case BIT -> bits(field, text);
-      case FLOAT -> row.setLong(field, Float.floatToRawIntBits((float) Double.parseDouble(ascii(text))));
-      case DOUBLE -> row.setLong(field, Double.doubleToRawLongBits(Double.parseDouble(ascii(text))));
+      case FLOAT ->
+          row.setLong(field, Float.floatToRawIntBits((float) Double.parseDouble(ascii(text))));
+      case DOUBLE ->
+          row.setLong(field, Double.doubleToRawLongBits(Double.parseDouble(ascii(text))));
       case DATE -> fields.date(field, digits(text, 0, 4), digits(text, 5, 7), digits(text, 8, 10));
       case TIME -> fields.time(field, text[0] == '-' ? -clock(text, 1) : clock(text, 0));
       case DATETIME, TIMESTAMP ->
           fields.dateTime(
-              field, digits(text, 0, 4), digits(text, 5, 7), digits(text, 8, 10), clock(text, DATE_LENGTH));
+              field,
+              digits(text, 0, 4),
+              digits(text, 5, 7),
+              digits(text, 8, 10),
+              clock(text, DATE_LENGTH));
       case TEXT, BYTES, ENUM, SET, JSON -> row.setBytes(field, text);
       case SPATIAL -> fields.spatial(field, text, 0, text.length);
     }

@@ -1,15 +1,5 @@
 package io.urutau.source.mysql.ddl;
 
-import java.util.List;
-import java.util.Locale;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.Set;
-import io.urutau.source.mysql.table.ColumnDefinition;
-import io.urutau.source.mysql.table.Family;
-import io.urutau.source.mysql.table.TableDefinition;
 import io.debezium.antlr.CaseChangingCharStream;
 import io.debezium.connector.mysql.antlr.MySqlAntlrDdlParser;
 import io.debezium.ddl.parser.mysql.generated.MySqlLexer;
@@ -43,6 +33,7 @@ import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByOrderContext;
 import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByRebuildPartitionContext;
 import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByRemovePartitioningContext;
 import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByRenameIndexContext;
+import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByReorganizePartitionContext;
 import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterBySetAlgorithmContext;
 import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByTableOptionContext;
 import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByValidateContext;
@@ -51,12 +42,22 @@ import io.debezium.ddl.parser.mysql.generated.MySqlParser.ColumnDefinitionContex
 import io.debezium.ddl.parser.mysql.generated.MySqlParser.TableOptionEngineContext;
 import io.debezium.relational.Column;
 import io.debezium.relational.Tables;
+import io.urutau.source.mysql.table.ColumnDefinition;
+import io.urutau.source.mysql.table.Family;
+import io.urutau.source.mysql.table.TableDefinition;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import org.antlr.v4.runtime.BailErrorStrategy;
 import org.antlr.v4.runtime.CharStreams;
 import org.antlr.v4.runtime.CommonTokenStream;
 import org.antlr.v4.runtime.ParserRuleContext;
 import org.antlr.v4.runtime.Token;
 import org.antlr.v4.runtime.misc.Interval;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Judges an ALTER TABLE of a followed table. A clause is harmful unless it is known not to be. */
 final class AlterTable {
@@ -105,7 +106,8 @@ final class AlterTable {
 
   Optional<String> alteration(String sql) {
     try {
-      MySqlLexer lexer = new MySqlLexer(new CaseChangingCharStream(CharStreams.fromString(sql), true));
+      MySqlLexer lexer =
+          new MySqlLexer(new CaseChangingCharStream(CharStreams.fromString(sql), true));
       lexer.removeErrorListeners();
       MySqlParser parser = new MySqlParser(new CommonTokenStream(lexer));
       parser.removeErrorListeners();
@@ -123,6 +125,10 @@ final class AlterTable {
 
   private Optional<String> alteration(AlterSpecificationContext clause) {
     if (HARMLESS.contains(clause.getClass())) {
+      return Optional.empty();
+    } else if (clause instanceof AlterByReorganizePartitionContext
+        && new Sql(textOf(clause), "", false, true).has("LESS", "THAN")) {
+      // New ranges must cover the old ones, whereas new lists drop the rows that they leave out.
       return Optional.empty();
     } else if (clause instanceof AlterByTableOptionContext options) {
       return options.tableOption().stream()
@@ -155,11 +161,13 @@ final class AlterTable {
           : Optional.of("column " + name + " was renamed");
     }
     String text = textOf(clause);
-    return Optional.of("it was altered with " + text.substring(0, Math.min(text.length(), QUOTED_CHARACTERS)));
+    return Optional.of(
+        "it was altered with " + text.substring(0, Math.min(text.length(), QUOTED_CHARACTERS)));
   }
 
   /** A column is written out in full even to change only its comment or its default. */
-  private Optional<String> redefinition(String name, ColumnDefinitionContext declared, boolean moved) {
+  private Optional<String> redefinition(
+      String name, ColumnDefinitionContext declared, boolean moved) {
     boolean same =
         !moved
             && table.columns().stream()
@@ -178,7 +186,8 @@ final class AlterTable {
             ? words.name(collate + 1).equalsIgnoreCase(column.collation())
             : column.collation().equals(table.collation())
                 && !words.has("BINARY")
-                && (now.charsetName() == null || now.charsetName().equalsIgnoreCase(column.charset()));
+                && (now.charsetName() == null
+                    || now.charsetName().equalsIgnoreCase(column.charset()));
     return typeName(now).equals(typeName(before))
         && (column.family() == Family.INTEGER
             || (now.length() == before.length() && now.scale().equals(before.scale())))
@@ -201,6 +210,8 @@ final class AlterTable {
   }
 
   private static String textOf(ParserRuleContext rule) {
-    return rule.start.getInputStream().getText(Interval.of(rule.start.getStartIndex(), rule.stop.getStopIndex()));
+    return rule.start
+        .getInputStream()
+        .getText(Interval.of(rule.start.getStartIndex(), rule.stop.getStopIndex()));
   }
 }

@@ -1,12 +1,12 @@
 package io.urutau.source.mysql.ddl;
 
+import io.urutau.plan.TableName;
+import io.urutau.source.mysql.table.TableDefinition;
+import io.urutau.source.mysql.table.TableDefinition.Cascade;
 import java.util.Comparator;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
-import io.urutau.plan.TableName;
-import io.urutau.source.mysql.table.TableDefinition;
-import io.urutau.source.mysql.table.TableDefinition.Cascade;
 
 /** What one statement does to tables. Only an ALTER TABLE of a table asked about is ever parsed. */
 public final class Ddl {
@@ -41,7 +41,8 @@ public final class Ddl {
 
   private Optional<String> removal(TableName table) {
     if (sql.startsWith("DROP", "DATABASE") || sql.startsWith("DROP", "SCHEMA")) {
-      boolean ours = names.compare(sql.name(sql.is(2, "IF", "EXISTS") ? 4 : 2), table.namespace()) == 0;
+      boolean ours =
+          names.compare(sql.name(sql.is(2, "IF", "EXISTS") ? 4 : 2), table.namespace()) == 0;
       return ours ? Optional.of("its database was dropped") : Optional.empty();
     }
     boolean aboutTables = sql.is(1, "TABLE") || sql.is(1, "TABLES");
@@ -58,7 +59,9 @@ public final class Ddl {
     if (sql.startsWith("DROP", "INDEX") && isAt(4, table)) {
       return AlterTable.ofIndex(sql.name(2), definition);
     }
-    if (sql.startsWith("ALTER", "TABLE") && sql.has("WITH", "TABLE") && isAt(sql.find("WITH", "TABLE") + 2, table)) {
+    if (sql.startsWith("ALTER", "TABLE")
+        && sql.has("WITH", "TABLE")
+        && isAt(sql.find("WITH", "TABLE") + 2, table)) {
       return Optional.of("its rows were exchanged with a partition of another table");
     }
     if (!alters(table)) {

@@ -1,13 +1,14 @@
 package io.urutau.source.mysql.ddl;
 
+import io.urutau.plan.TableName;
+import io.urutau.source.mysql.server.Session;
 import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import io.urutau.plan.TableName;
-import io.urutau.source.mysql.server.Session;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
 /**
  * A statement split into words, names and strings. That is enough to tell which tables it is about,
  * whatever syntax the rest of it uses.
@@ -15,9 +16,6 @@ import io.urutau.source.mysql.server.Session;
 public final class Sql {
   private static final Set<String> WRITES =
       Set.of("INSERT", "UPDATE", "DELETE", "REPLACE", "LOAD", "SELECT", "WITH", "DO", "CALL", "(");
-
-  /** A write can be huge, and its first word says all that is needed. */
-  private static final int MOST_WRITE_TOKENS = 1;
 
   /** {@code text} has no quotes; a keyword is never {@code quoted}. */
   private record Token(String text, boolean quoted) {}
@@ -36,7 +34,8 @@ public final class Sql {
     this.database = database;
     this.ansiQuotes = ansiQuotes;
     this.backslashEscapes = backslashEscapes;
-    for (int at = 0; at < text.length() && !(tokens.size() == MOST_WRITE_TOKENS && writesRows()); ) {
+    // A write can be huge, and its first word says all that is needed.
+    for (int at = 0; at < text.length() && !writesRows(); ) {
       at = scan(at);
     }
   }
@@ -136,7 +135,8 @@ public final class Sql {
     if (text.startsWith("/*", at)) {
       return after("*/", at + 2);
     }
-    boolean dashes = text.startsWith("--", at) && (at + 2 == text.length() || text.charAt(at + 2) <= ' ');
+    boolean dashes =
+        text.startsWith("--", at) && (at + 2 == text.length() || text.charAt(at + 2) <= ' ');
     return dashes || text.charAt(at) == '#' ? after("\n", at) : at;
   }
 
@@ -174,6 +174,9 @@ public final class Sql {
   }
 
   private static boolean inWord(char character) {
-    return Character.isLetterOrDigit(character) || character == '_' || character == '$' || character >= 0x80;
+    return Character.isLetterOrDigit(character)
+        || character == '_'
+        || character == '$'
+        || character >= 0x80;
   }
 }

@@ -1,31 +1,31 @@
 package io.urutau.source.mysql.log;
 
-import java.util.concurrent.ArrayBlockingQueue;
-import java.util.Arrays;
-import java.util.concurrent.BlockingQueue;
-import java.nio.ByteBuffer;
-import io.urutau.plan.DatabaseUri;
-import java.time.Duration;
-import java.io.IOException;
-import java.io.InputStream;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.TimeUnit;
-import java.io.UncheckedIOException;
-import io.urutau.source.mysql.server.GtidSet;
-import io.urutau.source.mysql.server.Server;
 import com.github.shyiko.mysql.binlog.BinaryLogClient;
 import com.github.shyiko.mysql.binlog.network.SSLMode;
 import com.github.shyiko.mysql.binlog.network.protocol.command.QueryCommand;
+import io.urutau.plan.DatabaseUri;
+import io.urutau.source.mysql.server.GtidSet;
+import io.urutau.source.mysql.server.Server;
 import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
 import java.io.InterruptedIOException;
+import java.io.UncheckedIOException;
 import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.logging.Level;
 import java.util.logging.Logger;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The bytes that the server sends a replica. The binlog client logs in and asks for them; its thread
- * then hands them over undecoded, through a bounded queue. It never reconnects.
+ * The bytes that the server sends a replica. The binlog client logs in and asks for them; its
+ * thread then hands them over undecoded, through a bounded queue. It never reconnects.
  */
 final class BinlogConnection extends InputStream {
   private static final Duration HEARTBEAT = Duration.ofSeconds(1);

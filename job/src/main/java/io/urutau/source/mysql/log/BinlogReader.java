@@ -1,27 +1,28 @@
 package io.urutau.source.mysql.log;
 
-import io.urutau.source.ChangeListener;
-import java.time.Duration;
-import io.urutau.source.FollowedTable;
-import java.util.HashMap;
-import java.time.Instant;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Locale;
-import io.urutau.source.LogReader;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.Optional;
-import io.urutau.source.Position;
-import java.util.stream.Stream;
 import io.urutau.event.UrutauException;
+import io.urutau.source.ChangeListener;
+import io.urutau.source.FollowedTable;
+import io.urutau.source.LogReader;
+import io.urutau.source.Position;
+import io.urutau.source.mysql.ddl.Sql;
 import io.urutau.source.mysql.server.GtidPosition;
 import io.urutau.source.mysql.server.GtidSet;
 import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.server.Server;
 import io.urutau.source.mysql.server.Session;
-import io.urutau.source.mysql.ddl.Sql;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Finds where transactions begin and end, and which of their rows took effect.
  *
@@ -58,7 +59,11 @@ public final class BinlogReader implements LogReader {
 
   /** Reads the log after {@code from}. The session is used only during this call. */
   public BinlogReader(
-      Server server, Session session, long serverId, GtidPosition from, List<FollowedTable> followed) {
+      Server server,
+      Session session,
+      long serverId,
+      GtidPosition from,
+      List<FollowedTable> followed) {
     this.server = server;
     this.serverId = serverId;
     this.charsets = new CharacterSets(server);
@@ -125,7 +130,8 @@ public final class BinlogReader implements LogReader {
         }
       }
       case Event.ANONYMOUS_GTID -> throw unreadable("it was written with gtid_mode off");
-      case Event.INCIDENT -> throw unreadable("an incident event says that changes were not logged");
+      case Event.INCIDENT ->
+          throw unreadable("an incident event says that changes were not logged");
       default -> {
         if (!event.changesNothing()) {
           throw unreadable("it has an event of the unknown type " + event.type());
@@ -213,7 +219,8 @@ public final class BinlogReader implements LogReader {
     } else if (!rewound && tables.anyFollows()) {
       rewind();
     } else {
-      tables.alterAll("XA transaction " + name + " committed, and its rows are not in the binlog", listener);
+      tables.alterAll(
+          "XA transaction " + name + " committed, and its rows are not in the binlog", listener);
       end();
     }
   }

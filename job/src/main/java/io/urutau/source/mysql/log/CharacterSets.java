@@ -1,10 +1,11 @@
 package io.urutau.source.mysql.log;
 
-import java.util.HashMap;
-import java.util.Map;
-import java.nio.charset.StandardCharsets;
 import io.urutau.source.mysql.server.Server;
 import io.urutau.source.mysql.server.Session;
+import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
+import java.util.Map;
+
 /** Turns the text of the log into UTF-8. */
 final class CharacterSets {
   private final Server server;

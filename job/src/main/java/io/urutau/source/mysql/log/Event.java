@@ -1,12 +1,12 @@
 package io.urutau.source.mysql.log;
 
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.Set;
-import java.io.EOFException;
 import java.util.zip.CRC32;
 
 /** One binlog event as raw bytes, in a buffer that the next one reuses. */

@@ -1,23 +1,25 @@
 package io.urutau.source.mysql.log;
 
-import java.time.Duration;
-import java.io.IOException;
-import java.io.InputStream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import io.urutau.event.UrutauException;
-import io.urutau.source.mysql.server.GtidSet;
-import io.urutau.source.mysql.server.MySqlCodes;
-import com.mysql.cj.exceptions.MysqlErrorNumbers;
-import io.urutau.source.mysql.server.Server;
 import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
 import com.github.shyiko.mysql.binlog.network.ServerException;
 import com.github.shyiko.mysql.binlog.network.protocol.ErrorPacket;
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import io.urutau.event.UrutauException;
+import io.urutau.source.mysql.server.GtidSet;
+import io.urutau.source.mysql.server.MySqlCodes;
+import io.urutau.source.mysql.server.Server;
 import java.io.BufferedInputStream;
 import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** The events after a GTID set, one at a time. Compressed transactions are unpacked as they come. */
+/**
+ * The events after a GTID set, one at a time. Compressed transactions are unpacked as they come.
+ */
 final class EventStream implements AutoCloseable {
   static final Duration POLL = Duration.ofMillis(20);
 

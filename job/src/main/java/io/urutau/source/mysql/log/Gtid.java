@@ -1,16 +1,16 @@
 package io.urutau.source.mysql.log;
 
-import java.util.Arrays;
-import java.io.IOException;
-import java.util.Objects;
-import java.util.concurrent.TimeUnit;
-import java.util.UUID;
-import java.io.UncheckedIOException;
-import io.urutau.source.mysql.server.GtidSet;
 import com.github.shyiko.mysql.binlog.event.GtidTaggedEventData;
 import com.github.shyiko.mysql.binlog.event.MySqlGtid;
 import com.github.shyiko.mysql.binlog.event.deserialization.GtidTaggedEventDataDeserializer;
 import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
+import io.urutau.source.mysql.server.GtidSet;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
 
 /** The transaction that the last GTID event began. */
 final class Gtid {

@@ -1,14 +1,14 @@
 package io.urutau.source.mysql.log;
 
+import com.fasterxml.jackson.core.io.NumberOutput;
+import com.mysql.cj.MysqlType;
+import java.math.BigDecimal;
+import java.math.MathContext;
 import java.util.Arrays;
 import java.util.Base64;
-import java.math.BigDecimal;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
-import com.fasterxml.jackson.core.io.NumberOutput;
-import com.mysql.cj.MysqlType;
-import java.math.MathContext;
 
 /** Prints a stored JSON value character for character as the server does. */
 final class JsonText {
@@ -140,7 +140,9 @@ final class JsonText {
     if (point > -PLAIN_PLACES && (point <= PLAIN_PLACES || number.scale() > 0)) {
       text.append(number.toPlainString()).append(number.scale() > 0 ? "" : ".0");
     } else {
-      text.append(number.scaleByPowerOfTen(1 - point).toPlainString()).append('e').append(point - 1);
+      text.append(number.scaleByPowerOfTen(1 - point).toPlainString())
+          .append('e')
+          .append(point - 1);
     }
   }
 
@@ -154,7 +156,8 @@ final class JsonText {
   /** A value of an SQL type that JSON has no word for. */
   private void opaque(int type, int length, Bytes in) {
     switch (type) {
-      case MysqlType.FIELD_TYPE_NEWDECIMAL -> text.append(PackedDecimal.text(in, in.next(), in.next()));
+      case MysqlType.FIELD_TYPE_NEWDECIMAL ->
+          text.append(PackedDecimal.text(in, in.next(), in.next()));
       case MysqlType.FIELD_TYPE_DATE -> quote(date(in.number(8)));
       case MysqlType.FIELD_TYPE_TIME -> {
         long time = in.number(8);
@@ -166,15 +169,15 @@ final class JsonText {
       }
       default -> {
         byte[] data = Arrays.copyOfRange(bytes, in.at(), in.at() + length);
-        text.append("\"base64:type").append(type).append(':');
-        text.append(BASE64.encodeToString(data)).append('"');
+        quote("base64:type" + type + ":" + BASE64.encodeToString(data));
       }
     }
   }
 
   private static String date(long packed) {
     long months = packed >> 46;
-    return String.format(Locale.ROOT, "%04d-%02d-%02d", months / 13, months % 13, packed >> 41 & 31);
+    return String.format(
+        Locale.ROOT, "%04d-%02d-%02d", months / 13, months % 13, packed >> 41 & 31);
   }
 
   private static String clock(long packed, int hourMask) {

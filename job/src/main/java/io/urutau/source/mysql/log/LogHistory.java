@@ -1,13 +1,14 @@
 package io.urutau.source.mysql.log;
 
 import io.urutau.source.FollowedTable;
-import java.util.List;
 import io.urutau.source.mysql.server.GtidPosition;
 import io.urutau.source.mysql.server.GtidSet;
 import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.server.Server;
 import io.urutau.source.mysql.server.Session;
 import io.urutau.source.mysql.table.TableDefinition;
+import java.util.List;
+
 /** Checks that the server's log is the one that a position lies in, and reaches back to it. */
 public final class LogHistory {
   /** Displaces no other reader. */
@@ -32,7 +33,8 @@ public final class LogHistory {
   public static void checkResume(
       Server server, Session session, GtidPosition from, List<FollowedTable> tables) {
     String uuid = session.serverUuid();
-    GtidSet executed = session.mark().executed();
+    GtidPosition now = session.mark();
+    GtidSet executed = now.executed();
     for (FollowedTable followed : tables) {
       String origin = TableDefinition.of(followed.table()).server();
       if (!origin.equals(uuid)) {
@@ -51,7 +53,8 @@ public final class LogHistory {
     }
     // After a reset the numbers are given out again, but in files younger than the position.
     FileHead file = fileAfter(server, from.executed());
-    if (file.created() > from.loggedBy() && !file.before().union(purged).covers(from.executed())) {
+    boolean younger = file.created() > from.loggedBy() && file.created() <= now.loggedBy();
+    if (younger && !file.before().union(purged).covers(from.executed())) {
       throw MySqlCodes.LOG_RESET.error(from.label());
     }
   }

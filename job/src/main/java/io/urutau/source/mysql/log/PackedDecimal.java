@@ -11,7 +11,8 @@ import java.util.stream.LongStream;
 final class PackedDecimal {
   private static final int GROUP = 9;
   private static final int[] BYTES = {0, 1, 1, 2, 2, 3, 3, 4, 4, 4};
-  private static final long[] SHIFTS = LongStream.iterate(1, shift -> shift * 10).limit(GROUP + 1).toArray();
+  private static final long[] SHIFTS =
+      LongStream.iterate(1, shift -> shift * 10).limit(GROUP + 1).toArray();
 
   /** Puts a number together from the left. */
   interface Digits {
@@ -22,7 +23,9 @@ final class PackedDecimal {
 
   static int width(int precision, int scale) {
     int whole = precision - scale;
-    return (whole / GROUP + scale / GROUP) * BYTES[GROUP] + BYTES[whole % GROUP] + BYTES[scale % GROUP];
+    return (whole / GROUP + scale / GROUP) * BYTES[GROUP]
+        + BYTES[whole % GROUP]
+        + BYTES[scale % GROUP];
   }
 
   /** Reads the digits, and tells whether the number is negative. */
@@ -50,7 +53,8 @@ final class PackedDecimal {
             precision,
             scale,
             (shift, digits) ->
-                value[0] = value[0].multiply(BigInteger.valueOf(shift)).add(BigInteger.valueOf(digits)));
+                value[0] =
+                    value[0].multiply(BigInteger.valueOf(shift)).add(BigInteger.valueOf(digits)));
     return new BigDecimal(negative ? value[0].negate() : value[0], scale).toPlainString();
   }
 }

@@ -54,7 +54,8 @@ final class Packets extends InputStream {
     if (!hasMore()) {
       return -1;
     }
-    int count = connection.read(target, offset, (int) Math.min(allowed, Math.min(length, remaining)));
+    int count =
+        connection.read(target, offset, (int) Math.min(allowed, Math.min(length, remaining)));
     allowed -= count;
     remaining -= count;
     return count;

@@ -1,13 +1,15 @@
 package io.urutau.source.mysql.log;
 
-import java.time.Instant;
-import java.util.Optional;
-import java.util.concurrent.TimeUnit;
 import io.urutau.source.mysql.server.GtidPosition;
 import io.urutau.source.mysql.server.GtidSet;
+import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 
-/** The transactions read so far. A run of consecutive ones costs no object until it is asked for. */
+/**
+ * The transactions read so far. A run of consecutive ones costs no object until it is asked for.
+ */
 final class Progress {
   private GtidSet executed;
   private GtidSet streamed;
@@ -34,7 +36,9 @@ final class Progress {
     noteTime(TimeUnit.MICROSECONDS.toSeconds(commitMicros));
   }
 
-  /** A transaction is timed just before it is written, perhaps to a file that is made in between. */
+  /**
+   * A transaction is timed just before it is written, perhaps to a file that is made in between.
+   */
   void noteTime(long seconds) {
     loggedBy = Math.max(loggedBy, seconds);
   }

@@ -1,10 +1,11 @@
 package io.urutau.source.mysql.log;
 
+import io.urutau.source.mysql.ddl.Sql;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Set;
-import java.nio.charset.StandardCharsets;
-import io.urutau.source.mysql.ddl.Sql;
+
 /**
  * A statement in the log.
  *
@@ -25,7 +26,8 @@ record Query(Sql sql, Set<String> databases) {
     int databaseLength = body.next();
     body.take(2);
     body.take(body.integer(2) + databaseLength + 1);
-    return Arrays.equals(body.array(), body.at(), body.at() + body.remaining(), BEGIN, 0, BEGIN.length);
+    return Arrays.equals(
+        body.array(), body.at(), body.at() + body.remaining(), BEGIN, 0, BEGIN.length);
   }
 
   static Query read(Event event, CharacterSets charsets) {

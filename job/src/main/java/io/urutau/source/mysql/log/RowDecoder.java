@@ -1,15 +1,16 @@
 package io.urutau.source.mysql.log;
 
-import java.util.Arrays;
 import io.urutau.row.ColumnType;
-import java.util.List;
 import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
-import java.nio.charset.StandardCharsets;
-import java.util.stream.Stream;
 import io.urutau.source.mysql.table.ColumnDefinition;
 import io.urutau.source.mysql.table.FieldWriter;
 import io.urutau.source.mysql.table.TableDefinition;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+
 /** Decodes one table's row images straight into packed rows. */
 final class RowDecoder {
   /** Microseconds in one unit of a fraction that takes this many bytes. */
@@ -67,10 +68,12 @@ final class RowDecoder {
       case DATETIME -> (in, length) -> dateTime(field, in, length);
       case TIMESTAMP -> (in, length) -> timestamp(field, in, length);
       case TEXT -> text(field, column.charset(), charsets);
-      case BYTES -> column.dataType().equals("binary") ? padded(field, (int) column.octets()) : plain(field);
+      case BYTES ->
+          column.dataType().equals("binary") ? padded(field, (int) column.octets()) : plain(field);
       case ENUM -> label(field, column);
       case SET -> (in, length) -> row.setString(field, members(column.labels(), in.number(length)));
-      case JSON -> (in, length) -> row.setString(field, JsonText.of(in.array(), in.take(length), length));
+      case JSON ->
+          (in, length) -> row.setString(field, JsonText.of(in.array(), in.take(length), length));
       case SPATIAL -> (in, length) -> fields.spatial(field, in.array(), in.take(length), length);
     };
   }
@@ -92,7 +95,8 @@ final class RowDecoder {
     }
     boolean heldAsLong = column.type().heldAsLong();
     PackedDecimal.Digits digits = fields::appendDigits;
-    return (in, length) -> fields.decimal(field, PackedDecimal.read(in, precision, scale, digits), heldAsLong);
+    return (in, length) ->
+        fields.decimal(field, PackedDecimal.read(in, precision, scale, digits), heldAsLong);
   }
 
   private ValueReader plain(int field) {
@@ -150,14 +154,18 @@ final class RowDecoder {
     long stored = in.bigEndian(length) - (1L << (Byte.SIZE * length - 1));
     long clock = Math.abs(stored) >> (Byte.SIZE * fractionBytes);
     long fraction = Math.abs(stored) - (clock << (Byte.SIZE * fractionBytes));
-    long micros = FieldWriter.micros(clock >> 12, clock >> 6 & 63, clock & 63, fraction * FRACTION_UNIT[fractionBytes]);
+    long micros =
+        FieldWriter.micros(
+            clock >> 12, clock >> 6 & 63, clock & 63, fraction * FRACTION_UNIT[fractionBytes]);
     fields.time(field, stored < 0 ? -micros : micros);
   }
 
   private void dateTime(int field, Bytes in, int length) {
     long stored = in.bigEndian(5);
     int months = (int) (stored >> 22 & 0x1ffff);
-    long micros = FieldWriter.micros(stored >> 12 & 31, stored >> 6 & 63, stored & 63, fraction(in, length - 5));
+    long micros =
+        FieldWriter.micros(
+            stored >> 12 & 31, stored >> 6 & 63, stored & 63, fraction(in, length - 5));
     fields.dateTime(field, months / 13, months % 13, (int) (stored >> 17 & 31), micros);
   }
 

@@ -1,20 +1,20 @@
 package io.urutau.source.mysql.log;
 
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.io.InputStream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
 import io.urutau.source.mysql.server.MySqlCodes;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
 import java.io.SequenceInputStream;
+import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Events that may yet be rolled back: in memory while they are few, then in a temporary file. */
 final class Spool implements AutoCloseable {

@@ -1,16 +1,5 @@
 package io.urutau.source.mysql.log;
 
-import java.nio.ByteBuffer;
-import java.util.HashMap;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
-import io.urutau.plan.TableName;
-import io.urutau.source.mysql.table.ColumnDefinition;
-import io.urutau.source.mysql.table.Family;
-import io.urutau.source.mysql.table.TableDefinition;
 import static com.mysql.cj.MysqlType.FIELD_TYPE_BIT;
 import static com.mysql.cj.MysqlType.FIELD_TYPE_BLOB;
 import static com.mysql.cj.MysqlType.FIELD_TYPE_DATE;
@@ -30,6 +19,18 @@ import static com.mysql.cj.MysqlType.FIELD_TYPE_TINY;
 import static com.mysql.cj.MysqlType.FIELD_TYPE_VARCHAR;
 import static com.mysql.cj.MysqlType.FIELD_TYPE_VECTOR;
 import static com.mysql.cj.MysqlType.FIELD_TYPE_YEAR;
+
+import io.urutau.plan.TableName;
+import io.urutau.source.mysql.table.ColumnDefinition;
+import io.urutau.source.mysql.table.Family;
+import io.urutau.source.mysql.table.TableDefinition;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
 
 /** How the log lays out a table's rows, as the event before them says. */
 final class TableMap {
@@ -129,7 +130,9 @@ final class TableMap {
   /** Versions disagree on whether a YEAR has a bit here, so those after one are left unknown. */
   private void readSignedness(Bytes bits) {
     int index = 0;
-    for (int column = 0; column < columns.length && columns[column].type() != FIELD_TYPE_YEAR; column++) {
+    for (int column = 0;
+        column < columns.length && columns[column].type() != FIELD_TYPE_YEAR;
+        column++) {
       int type = columns[column].type();
       if (type <= FIELD_TYPE_DOUBLE
           || type == FIELD_TYPE_LONGLONG
@@ -141,7 +144,8 @@ final class TableMap {
   }
 
   private void readCollations(Bytes value, boolean usualWithExceptions) {
-    Set<Integer> types = Set.of(FIELD_TYPE_STRING, FIELD_TYPE_VARCHAR, FIELD_TYPE_BLOB, FIELD_TYPE_VECTOR);
+    Set<Integer> types =
+        Set.of(FIELD_TYPE_STRING, FIELD_TYPE_VARCHAR, FIELD_TYPE_BLOB, FIELD_TYPE_VECTOR);
     int[] strings =
         IntStream.range(0, columns.length).filter(i -> types.contains(columns[i].type())).toArray();
     int usual = usualWithExceptions ? value.packed() : 0;
@@ -157,11 +161,15 @@ final class TableMap {
   Optional<String> difference(TableDefinition table) {
     if (table.columns().size() != columns.length) {
       return Optional.of(
-          "its rows in the binlog have " + columns.length + " columns, not " + table.columns().size());
+          "its rows in the binlog have "
+              + columns.length
+              + " columns, not "
+              + table.columns().size());
     }
     return IntStream.range(0, columns.length)
         .filter(i -> !matches(i, table.columns().get(i)))
-        .mapToObj(i -> "column " + table.columns().get(i).name() + " has another type in the binlog")
+        .mapToObj(
+            i -> "column " + table.columns().get(i).name() + " has another type in the binlog")
         .findFirst();
   }
 
@@ -170,7 +178,8 @@ final class TableMap {
     int collation = column.family() == Family.BYTES ? BINARY_COLLATION : column.collationId();
     boolean sameSize =
         switch (layout.type()) {
-          case FIELD_TYPE_NEWDECIMAL -> layout.size() == column.precision() && layout.scale() == column.scale();
+          case FIELD_TYPE_NEWDECIMAL ->
+              layout.size() == column.precision() && layout.scale() == column.scale();
           case FIELD_TYPE_BIT -> layout.size() == column.precision();
           case FIELD_TYPE_STRING, FIELD_TYPE_VARCHAR -> layout.size() == column.octets();
           case TIME, TIMESTAMP, DATETIME -> layout.scale() == column.scale();

@@ -1,26 +1,28 @@
 package io.urutau.source.mysql.log;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.BitSet;
-import io.urutau.source.ChangeListener;
-import java.util.Comparator;
-import io.urutau.source.FollowedTable;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import io.urutau.row.Row;
 import io.urutau.plan.TableName;
+import io.urutau.row.Row;
+import io.urutau.source.ChangeListener;
+import io.urutau.source.FollowedTable;
 import io.urutau.source.mysql.ddl.Ddl;
 import io.urutau.source.mysql.server.GtidPosition;
 import io.urutau.source.mysql.server.GtidSet;
 import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.table.TableDefinition;
 import io.urutau.source.mysql.table.TableDefinition.Cascade;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-/** Turns the events of a transaction into calls of the listener, for the tables that are followed. */
+/**
+ * Turns the events of a transaction into calls of the listener, for the tables that are followed.
+ */
 final class Tables {
   private static final int TABLE_ID_BYTES = 6;
   private static final int MOST_MAPPINGS = 10_000;
@@ -51,7 +53,8 @@ final class Tables {
   private record Child(Followed table, Cascade cascade) {}
 
   /** What a table id stands for. {@code body} is the event that said so. */
-  private record Mapping(byte[] body, @Nullable TableMap map, List<Target> targets, List<Child> children) {}
+  private record Mapping(
+      ByteBuffer body, @Nullable TableMap map, List<Target> targets, List<Child> children) {}
 
   private final List<Followed> followed = new ArrayList<>();
   private final Map<Long, Mapping> mappings = new HashMap<>();
@@ -127,10 +130,9 @@ final class Tables {
     Bytes body = event.body();
     long id = body.number(TABLE_ID_BYTES);
     body.take(2);
-    int start = body.at();
-    int end = start + body.remaining();
+    ByteBuffer content = ByteBuffer.wrap(body.array(), body.at(), body.remaining());
     Mapping known = mappings.get(id);
-    if (known != null && Arrays.equals(known.body(), 0, known.body().length, body.array(), start, end)) {
+    if (known != null && known.body().equals(content)) {
       return known;
     }
     TableName name = TableMap.readName(body);
@@ -145,8 +147,12 @@ final class Tables {
     List<Target> targets =
         map == null
             ? List.of()
-            : same.stream().map(table -> new Target(table, map.difference(table.definition))).toList();
-    Mapping mapping = new Mapping(Arrays.copyOfRange(body.array(), start, end), map, targets, children);
+            : same.stream()
+                .map(table -> new Target(table, map.difference(table.definition)))
+                .toList();
+    Mapping mapping =
+        new Mapping(
+            ByteBuffer.allocate(content.remaining()).put(content).flip(), map, targets, children);
     mappings.put(id, mapping);
     return mapping;
   }

@@ -1,18 +1,19 @@
 package io.urutau.source.mysql.log;
 
-import java.util.Arrays;
+import io.urutau.source.mysql.server.Server;
+import io.urutau.source.mysql.server.Session;
 import java.nio.ByteBuffer;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import java.nio.charset.StandardCharsets;
-import io.urutau.source.mysql.server.Server;
-import io.urutau.source.mysql.server.Session;
-import java.nio.charset.Charset;
 
 /**
  * Converts one character set to UTF-8 exactly as the server does for a copy. Java's tables differ
- * from MySQL's here and there, so the server is asked, for 256 characters at a time as they are met.
+ * from MySQL's here and there, so the server is asked, for 256 characters at a time as they are
+ * met.
  */
 final class Transcoder {
   private static final Map<String, Charset> UNICODE =
@@ -23,6 +24,7 @@ final class Transcoder {
           "utf32", Charset.forName("UTF-32"));
 
   private static final byte[] UNKNOWN = {'?'};
+  private static final char BYTE_ORDER_MARK = 0xfeff;
   private static final int MOST_UTF8_BYTES = 4;
 
   private static final String PAGE =
@@ -34,7 +36,9 @@ final class Transcoder {
         AND CHAR_LENGTH(CONVERT(bytes USING %2$s)) = 1
       """;
 
-  /** What each byte means after some first bytes: a whole character, or a step to a further page. */
+  /**
+   * What each byte means after some first bytes: a whole character, or a step to a further page.
+   */
   private static final class Page {
     final byte[] @Nullable [] characters = new byte[256][];
     final @Nullable Page[] further = new Page[256];
@@ -58,8 +62,12 @@ final class Transcoder {
   int convert(byte[] text, int start, int count) {
     if (unicode != null) {
       // A leading U+FEFF is a character here, which Java's UTF-32 would drop as a byte order mark.
-      boolean marked = charset.equals("utf32") && count > 0 && ByteBuffer.wrap(text).getInt(start) == 0xfeff;
-      output = ((marked ? "\ufeff" : "") + new String(text, start, count, unicode)).getBytes(StandardCharsets.UTF_8);
+      boolean marked =
+          charset.equals("utf32")
+              && count > 0
+              && ByteBuffer.wrap(text).getInt(start) == BYTE_ORDER_MARK;
+      String decoded = new String(text, start, count, unicode);
+      output = (marked ? BYTE_ORDER_MARK + decoded : decoded).getBytes(StandardCharsets.UTF_8);
       return output.length;
     }
     if (first == null) {

@@ -1,20 +1,21 @@
 package io.urutau.source.mysql.server;
 
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import io.urutau.source.Position;
 import io.urutau.source.SourceCodes;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * A place in the binary log.
  *
  * @param executed the transactions before it
- * @param replayFrom where reading starts again: before the oldest XA transaction that is prepared and
- *     undecided, since its rows are logged at the prepare; otherwise {@code executed}
+ * @param replayFrom where reading starts again: before the oldest XA transaction that is prepared
+ *     and undecided, since its rows are logged at the prepare; otherwise {@code executed}
  * @param loggedBy a second on the server's clock by which all of {@code executed} was logged. It
  *     tells these transactions from others that got their numbers after the log was reset
  */
-public record GtidPosition(GtidSet executed, GtidSet replayFrom, long loggedBy) implements Position {
+public record GtidPosition(GtidSet executed, GtidSet replayFrom, long loggedBy)
+    implements Position {
   private static final long UNKNOWN_TIME = Long.MAX_VALUE;
   private static final Pattern TOKEN =
       Pattern.compile("([^;]*)(?:;replay=([^;]*))?(?:;by=([0-9]+))?");
@@ -27,7 +28,9 @@ public record GtidPosition(GtidSet executed, GtidSet replayFrom, long loggedBy) 
         GtidSet executed = GtidSet.parse(parts.group(1));
         return new GtidPosition(
             executed,
-            parts.group(2) == null ? executed : GtidSet.parse(parts.group(2)).intersection(executed),
+            parts.group(2) == null
+                ? executed
+                : GtidSet.parse(parts.group(2)).intersection(executed),
             parts.group(3) == null ? UNKNOWN_TIME : Long.parseLong(parts.group(3)));
       }
     } catch (IllegalArgumentException e) {

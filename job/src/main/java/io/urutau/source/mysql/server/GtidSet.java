@@ -2,25 +2,30 @@ package io.urutau.source.mysql.server;
 
 import java.util.Arrays;
 import java.util.Locale;
-import java.util.regex.Matcher;
 import java.util.NavigableMap;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
 import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.BinaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
-/** An immutable set of transactions, each a number within its origin: a UUID with an optional tag. */
+/**
+ * An immutable set of transactions, each a number within its origin: a UUID with an optional tag.
+ */
 public final class GtidSet {
   public static final GtidSet EMPTY = new GtidSet(new TreeMap<>());
 
   private static final long[] NONE = {};
-  private static final Pattern SERVER = Pattern.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
+  private static final Pattern SERVER =
+      Pattern.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
   private static final Pattern TAG = Pattern.compile("[a-z_][a-z0-9_]{0,31}");
   private static final Pattern RANGE = Pattern.compile("([0-9]+)(?:-([0-9]+))?");
 
-  /** For each origin, ascending edges: each pair is a range's first number and one past its last. */
+  /**
+   * For each origin, ascending edges: each pair is a range's first number and one past its last.
+   */
   private final NavigableMap<String, long[]> edges;
 
   private GtidSet(NavigableMap<String, long[]> edges) {
@@ -39,7 +44,8 @@ public final class GtidSet {
     }
     for (String entry : text.toLowerCase(Locale.ROOT).split(",", -1)) {
       String[] parts = entry.strip().split(":", -1);
-      if (!SERVER.matcher(parts[0]).matches() || !RANGE.matcher(parts[parts.length - 1]).matches()) {
+      if (!SERVER.matcher(parts[0]).matches()
+          || !RANGE.matcher(parts[parts.length - 1]).matches()) {
         throw new IllegalArgumentException("not a GTID set");
       }
       String origin = parts[0];
@@ -47,7 +53,9 @@ public final class GtidSet {
         Matcher range = RANGE.matcher(parts[i]);
         if (range.matches()) {
           long first = Long.parseLong(range.group(1));
-          set = set.with(origin, first, range.group(2) == null ? first : Long.parseLong(range.group(2)));
+          set =
+              set.with(
+                  origin, first, range.group(2) == null ? first : Long.parseLong(range.group(2)));
         } else if (TAG.matcher(parts[i]).matches()) {
           origin = origin(UUID.fromString(parts[0]), parts[i]);
         } else {
@@ -58,7 +66,9 @@ public final class GtidSet {
     return set;
   }
 
-  /** The name under which a server's transactions with this tag, which may be empty, are numbered. */
+  /**
+   * The name under which a server's transactions with this tag, which may be empty, are numbered.
+   */
   public static String origin(UUID server, String tag) {
     return tag.isEmpty() ? server.toString() : server + ":" + tag;
   }
@@ -100,7 +110,8 @@ public final class GtidSet {
     result.putAll(other.edges);
     result.replaceAll(
         (origin, unused) ->
-            combine(edges.getOrDefault(origin, NONE), other.edges.getOrDefault(origin, NONE), keep));
+            combine(
+                edges.getOrDefault(origin, NONE), other.edges.getOrDefault(origin, NONE), keep));
     result.values().removeIf(ranges -> ranges.length == 0);
     return new GtidSet(result);
   }

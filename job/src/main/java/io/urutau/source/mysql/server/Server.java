@@ -1,14 +1,14 @@
 package io.urutau.source.mysql.server;
 
+import com.github.shyiko.mysql.binlog.network.ServerException;
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import com.mysql.cj.jdbc.NonRegisteringDriver;
+import io.urutau.event.UrutauException;
 import io.urutau.plan.DatabaseUri;
+import java.security.cert.CertificateException;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Properties;
-import java.sql.SQLException;
-import io.urutau.event.UrutauException;
-import com.mysql.cj.exceptions.MysqlErrorNumbers;
-import com.github.shyiko.mysql.binlog.network.ServerException;
-import com.mysql.cj.jdbc.NonRegisteringDriver;
-import java.security.cert.CertificateException;
 import javax.net.ssl.SSLHandshakeException;
 
 /** One MySQL server and account: opens sessions, and gives each failure its code. */
@@ -108,11 +108,12 @@ public final class Server {
       if (cause instanceof UrutauException coded) {
         return coded;
       }
+      String message = String.valueOf(cause.getMessage());
       // A handshake that the network cut short can pass; one that either side refused cannot.
       if (cause instanceof CertificateException
           || (cause instanceof SSLHandshakeException && cause.getCause() == null)
-          || String.valueOf(cause.getMessage()).contains("SSL Connection required")) {
-        return MySqlCodes.TLS_FAILED.error(uri.address(), cause.getMessage()).because(failure);
+          || message.contains("SSL Connection required")) {
+        return MySqlCodes.TLS_FAILED.error(uri.address(), message).because(failure);
       }
       root = cause;
     }

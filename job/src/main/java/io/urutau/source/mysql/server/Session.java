@@ -1,19 +1,19 @@
 package io.urutau.source.mysql.server;
 
-import java.util.ArrayList;
+import com.mysql.cj.jdbc.JdbcConnection;
+import io.urutau.event.UrutauException;
+import io.urutau.plan.TableName;
 import java.sql.Connection;
-import java.time.Duration;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import io.urutau.plan.TableName;
-import io.urutau.event.UrutauException;
-import com.mysql.cj.jdbc.JdbcConnection;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.locks.LockSupport;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One SQL connection. Every failure is coded. */
 public final class Session implements AutoCloseable {

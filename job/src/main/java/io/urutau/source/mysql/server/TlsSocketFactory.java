@@ -1,14 +1,14 @@
 package io.urutau.source.mysql.server;
 
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.Map;
-import java.util.Properties;
 import com.mysql.cj.log.Log;
 import com.mysql.cj.protocol.ServerSession;
 import com.mysql.cj.protocol.SocketConnection;
 import com.mysql.cj.protocol.StandardSocketFactory;
 import java.io.Closeable;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Properties;
 import javax.net.ssl.SSLSocket;
 
 /** Gives Connector/J, which reads no PEM files, our {@link Tls}. The driver makes it by name. */

@@ -1,17 +1,17 @@
 package io.urutau.source.mysql.table;
 
+import io.urutau.plan.TableName;
+import io.urutau.source.mysql.server.MySqlCodes;
+import io.urutau.source.mysql.server.Session;
+import io.urutau.source.mysql.table.TableDefinition.Cascade;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.function.Predicate;
 import java.util.Set;
-import io.urutau.plan.TableName;
 import java.util.TreeSet;
-import io.urutau.source.mysql.server.MySqlCodes;
-import io.urutau.source.mysql.server.Session;
-import io.urutau.source.mysql.table.TableDefinition.Cascade;
+import java.util.function.Predicate;
 
 /** Follows cascading foreign keys up from one table, to find the changes that reach it unlogged. */
 final class Cascades {
@@ -55,7 +55,9 @@ final class Cascades {
     return parents.stream().map(parent -> cascade(parent, table)).toList();
   }
 
-  /** Watches whatever deletes rows of the table, if that matters, or changes the columns that do. */
+  /**
+   * Watches whatever deletes rows of the table, if that matters, or changes the columns that do.
+   */
   private void watchCauses(TableName table, boolean deletesMatter, Predicate<String> matters) {
     for (Reference reference : references(table)) {
       TableName parent = reference.parent();
@@ -68,7 +70,9 @@ final class Cascades {
       }
       if (columnMatters
           && reference.followsUpdate()
-          && updates.computeIfAbsent(parent, unused -> new TreeSet<>()).add(reference.parentColumn())) {
+          && updates
+              .computeIfAbsent(parent, unused -> new TreeSet<>())
+              .add(reference.parentColumn())) {
         watchCauses(parent, false, reference.parentColumn()::equals);
       }
     }
@@ -88,7 +92,8 @@ final class Cascades {
   }
 
   private Cascade cascade(TableName parent, TableName child) {
-    var positions = session.query(POSITIONS, parent, row -> Map.entry(row.getString(1), row.getInt(2)));
+    var positions =
+        session.query(POSITIONS, parent, row -> Map.entry(row.getString(1), row.getInt(2)));
     Set<String> watched = updates.getOrDefault(parent, Set.of());
     List<Integer> onUpdate =
         positions.stream()

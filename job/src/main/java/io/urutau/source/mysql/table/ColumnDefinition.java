@@ -1,8 +1,8 @@
 package io.urutau.source.mysql.table;
 
 import io.urutau.row.ColumnType;
-import java.util.List;
 import io.urutau.row.ColumnType.Kind;
+import java.util.List;
 
 /**
  * A column as information_schema describes it.

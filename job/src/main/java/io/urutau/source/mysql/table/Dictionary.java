@@ -1,21 +1,22 @@
 package io.urutau.source.mysql.table;
 
+import io.urutau.event.UrutauException;
+import io.urutau.plan.Route;
+import io.urutau.plan.TableName;
+import io.urutau.source.mysql.server.MySqlCodes;
+import io.urutau.source.mysql.server.Session;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.Collection;
-import java.util.stream.Collectors;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
-import java.sql.ResultSet;
-import io.urutau.plan.Route;
-import java.sql.SQLException;
 import java.util.Set;
-import io.urutau.plan.TableName;
-import io.urutau.event.UrutauException;
-import io.urutau.source.mysql.server.MySqlCodes;
-import io.urutau.source.mysql.server.Session;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
 /** Reads the definitions of tables from information_schema, and refuses what cannot be mirrored. */
 public final class Dictionary {
   private static final String TABLE =
@@ -70,7 +71,9 @@ public final class Dictionary {
     Storage storage =
         session
             .query(
-                TABLE, table, row -> new Storage(row.getString(1), row.getString(2), row.getString(3)))
+                TABLE,
+                table,
+                row -> new Storage(row.getString(1), row.getString(2), row.getString(3)))
             .stream()
             .findAny()
             .orElseThrow(() -> MySqlCodes.NO_TABLE.error(table));
@@ -84,7 +87,8 @@ public final class Dictionary {
     // The dictionary leaves out the columns that the account may not read; this fails instead.
     session.execute("SELECT * FROM " + Session.quote(table) + " LIMIT 0");
     List<ColumnDefinition> columns = columns(table);
-    List<Integer> key = route.primaryKey().stream().map(name -> keyColumn(route, columns, name)).toList();
+    List<Integer> key =
+        route.primaryKey().stream().map(name -> keyColumn(route, columns, name)).toList();
     return new TableDefinition(
         session.serverUuid(),
         storage.collation(),

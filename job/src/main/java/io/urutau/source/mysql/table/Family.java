@@ -4,7 +4,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 
-
 /** MySQL's column types, grouped by how their values are read. */
 public enum Family {
   INTEGER("tinyint", "smallint", "mediumint", "int", "bigint"),

@@ -1,8 +1,8 @@
 package io.urutau.source.mysql.table;
 
+import io.urutau.row.RowBuilder;
 import java.nio.ByteBuffer;
 import java.time.LocalDate;
-import io.urutau.row.RowBuilder;
 import java.time.Month;
 import java.time.Year;
 

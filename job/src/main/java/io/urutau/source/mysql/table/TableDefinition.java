@@ -1,14 +1,14 @@
 package io.urutau.source.mysql.table;
 
-import io.urutau.row.Column;
-import java.util.stream.IntStream;
-import java.util.List;
-import io.urutau.source.SourceTable;
-import io.urutau.plan.TableName;
-import io.urutau.row.TableSchema;
-import io.urutau.source.mysql.server.MySqlCodes;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.urutau.plan.TableName;
+import io.urutau.row.Column;
+import io.urutau.row.TableSchema;
+import io.urutau.source.SourceTable;
+import io.urutau.source.mysql.server.MySqlCodes;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * All that is needed to decode a table's rows. It is stored as {@link SourceTable#definition}.
@@ -48,7 +48,9 @@ public record TableDefinition(
 
   public SourceTable toSourceTable(TableName name) {
     List<Column> fields =
-        columns.stream().map(column -> new Column(column.id(), column.name(), column.type())).toList();
+        columns.stream()
+            .map(column -> new Column(column.id(), column.name(), column.type()))
+            .toList();
     return new SourceTable(name, new TableSchema(fields, key), JSON.valueToTree(this).toString());
   }
 

@@ -1,0 +1,169 @@
+package io.urutau.source.mysql;
+
+import static io.urutau.source.mysql.Feed.assertFails;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.urutau.event.UrutauException;
+import io.urutau.source.Source;
+import io.urutau.source.SourceCodes;
+import io.urutau.source.mysql.server.MySqlCodes;
+import io.urutau.testing.Certificates;
+import io.urutau.testing.Loopback;
+import io.urutau.testing.MySqlServer;
+import io.urutau.testing.TestDatabase;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.bouncycastle.openssl.PEMKeyPair;
+import org.bouncycastle.openssl.PEMParser;
+import org.bouncycastle.openssl.PKCS8Generator;
+import org.bouncycastle.util.io.pem.PemWriter;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class MySqlCheckTest {
+  private final MySqlServer server = MySqlServer.shared();
+  private final TestDatabase database = server.newDatabase();
+
+  @BeforeEach
+  void createTable() {
+    database.execute("CREATE TABLE t (id int PRIMARY KEY)");
+  }
+
+  @AfterEach
+  void dropDatabase() {
+    database.close();
+  }
+
+  private void check(String uri) {
+    Feed.source(uri).check(List.of(Feed.route(database, "t")));
+  }
+
+  @Test
+  void namesAnUnreachableServerAndAWrongPassword() {
+    String elsewhere = database.uri().replace(":" + server.port(), ":" + Loopback.freePort());
+    assertFails(MySqlCodes.UNREACHABLE, "Connection refused", () -> check(elsewhere));
+    String wrong = database.uri().replace(TestDatabase.PASSWORD, TestDatabase.PASSWORD + "x");
+    assertFails(MySqlCodes.LOGIN_REFUSED, database.pipelineUser(), () -> check(wrong));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"REPLICATION SLAVE, *.*", "REPLICATION CLIENT, *.*", "LOCK TABLES, *", "SELECT, *"})
+  void namesAMissingGrant(String privilege, String scope) {
+    database.executeAsAdmin(
+        "REVOKE " + privilege + " ON " + scope + " FROM " + database.pipelineUser());
+    assertThatThrownBy(() -> check(database.uri()))
+        .isInstanceOfSatisfying(UrutauException.class, e -> assertThat(e.retryable()).isFalse())
+        .hasMessageMatching(".*GRANT .*" + privilege + ".*");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "binlog_format, MIXED",
+    "binlog_row_image, MINIMAL",
+    "binlog_row_value_options, PARTIAL_JSON"
+  })
+  void namesAWrongSetting(String setting, String value) {
+    database.executeAsAdmin("SET GLOBAL " + setting + " = " + value);
+    try {
+      assertFails(MySqlCodes.WRONG_SETTING, setting + "=" + value, () -> check(database.uri()));
+    } finally {
+      database.executeAsAdmin("SET GLOBAL " + setting + " = DEFAULT");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          CREATE TABLE v (id int) | does not exist
+          CREATE VIEW u AS SELECT 1 AS id | a view
+          CREATE TABLE u (id int PRIMARY KEY) ENGINE = MyISAM | the engine MyISAM
+          CREATE TABLE u (n int PRIMARY KEY) | no column id
+          CREATE TABLE u (id int UNIQUE) | id can be null
+          CREATE TABLE u (id double PRIMARY KEY) | floating-point
+          CREATE TABLE u (id int, n int, PRIMARY KEY (id, n)) | keeps it unique
+          CREATE TABLE u (id int PRIMARY KEY, e enum('🦉')) | column e
+          """)
+  void refusesATableThatCannotBeMirrored(String definition, String phrase) {
+    database.execute(definition);
+    assertThatThrownBy(() -> new Feed(database.uri(), Feed.route(database, "u", "id")))
+        .isInstanceOfSatisfying(UrutauException.class, e -> assertThat(e.retryable()).isFalse())
+        .hasMessageContaining(phrase);
+  }
+
+  @Test
+  void refusesTheServersOwnIdAndAnUnreadablePosition() {
+    Source source = Feed.source(database.uri(), 1);
+    assertFails(MySqlCodes.SERVER_ID_TAKEN, "serverId 1", () -> source.check(List.of()));
+    assertFails(SourceCodes.BAD_POSITION, "0/16B3748", () -> source.parse("0/16B3748"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "",
+        "tls=skip-verify",
+        "tls=true&ssl-ca=",
+        "tls=verify-ca&ssl-server-name=other&ssl-ca=",
+        "ssl-server-name=localhost&ssl-ca="
+      })
+  void encryptsBothKindsOfConnection(String parameters) {
+    database.executeAsAdmin("ALTER USER " + database.pipelineUser() + " REQUIRE SSL");
+    String query = parameters.replace("ssl-ca=", "ssl-ca=" + server.caCertificate());
+    assertFollows(database.uri() + "?" + query);
+    assertFails(MySqlCodes.LOGIN_REFUSED, "TLS", () -> check(database.uri() + "?tls=false"));
+  }
+
+  @Test
+  void showsAClientCertificate(@TempDir Path folder) throws IOException {
+    database.executeAsAdmin("ALTER USER " + database.pipelineUser() + " REQUIRE X509");
+    assertFails(MySqlCodes.LOGIN_REFUSED, "TLS", () -> check(database.uri()));
+
+    // The server's own certificate is one that its authority has signed.
+    Path traditional = server.caCertificate().resolveSibling("server.key");
+    String uri =
+        database.uri() + "?ssl-cert=" + traditional.resolveSibling("server.pem") + "&ssl-key=";
+    assertFails(MySqlCodes.TLS_FILE, "openssl pkcs8", () -> check(uri + traditional));
+    Path key = folder.resolve("client.key");
+    try (PEMParser in = new PEMParser(Files.newBufferedReader(traditional));
+        PemWriter out = new PemWriter(Files.newBufferedWriter(key))) {
+      out.writeObject(new PKCS8Generator(((PEMKeyPair) in.readObject()).getPrivateKeyInfo(), null));
+    }
+    assertFollows(uri + key);
+  }
+
+  @Test
+  void logsInWithoutTls() {
+    assertFollows(database.uri() + "?tls=false&timezone=Asia/Tokyo");
+  }
+
+  private void assertFollows(String uri) {
+    try (Feed feed = new Feed(uri, Feed.route(database, "t", "id"))) {
+      database.execute("INSERT INTO t VALUES (1)");
+      assertThat(feed.catchUp()).containsExactly("insert [1]");
+    }
+  }
+
+  @Test
+  void refusesAServerThatItCannotVerify() {
+    Certificates strangers = Certificates.generate();
+    for (String query :
+        List.of(
+            "?tls=true",
+            "?tls=verify-ca&ssl-ca=" + strangers.authority(),
+            "?tls=verify-full&ssl-server-name=other&ssl-ca=" + server.caCertificate())) {
+      assertFails(MySqlCodes.TLS_FAILED, "ssl-ca", () -> check(database.uri() + query));
+    }
+    String absent = database.uri() + "?ssl-ca=" + strangers.authority() + ".absent";
+    assertFails(MySqlCodes.TLS_FILE, ".absent", () -> check(absent));
+  }
+}

@@ -1,0 +1,117 @@
+package io.urutau.source.mysql;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.urutau.source.ChunkPlan;
+import io.urutau.source.ChunkReader;
+import io.urutau.source.ChunkSizing;
+import io.urutau.source.ExactCopy;
+import io.urutau.source.SourceCodes;
+import io.urutau.testing.MySqlServer;
+import io.urutau.testing.TestDatabase;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class MySqlCopyTest {
+  private static final ChunkSizing SIZING = new ChunkSizing(500, 2);
+  private static final String NUMBERS =
+      "WITH RECURSIVE s(g) AS (SELECT 1 UNION ALL SELECT g + 1 FROM s WHERE g < 3000) ";
+
+  private final TestDatabase database = MySqlServer.shared().newDatabase();
+
+  @AfterEach
+  void dropDatabase() {
+    database.close();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          int | g - 1000 | a
+          bigint unsigned | IF(g % 2, g, ~g) | a
+          varchar(40) COLLATE utf8mb4_general_ci | IF(g % 2, UPPER(MD5(g)), MD5(g)) | a
+          varchar(40) CHARSET latin1 | CONCAT(ELT(g % 3 + 1, 'é', 'Z', 'a'), g) | a
+          binary(16) | UNHEX(MD5(g)) | a
+          datetime(3) | TIMESTAMP '2020-01-01 00:00:00' + INTERVAL g % 7 DAY | a, id
+          decimal(30, 2) | g % 3 / 4 | a, id
+          """)
+  void chunksHoldEachRowOnceAndAreAboutEqual(String type, String value, String key) {
+    database.execute(
+        "CREATE TABLE t (id int NOT NULL UNIQUE, a " + type + ", PRIMARY KEY (" + key + "))",
+        "INSERT INTO t " + NUMBERS + "SELECT g, " + value + " FROM s",
+        "ANALYZE TABLE t");
+    List<List<List<Object>>> chunks = Feed.of(database).copy(500);
+    assertThat(chunks.stream().map(List::size)).allMatch(size -> size < 1000);
+    assertThat(chunks.stream().flatMap(List::stream).map(row -> row.get(0)))
+        .hasSize(3000)
+        .doesNotHaveDuplicates();
+  }
+
+  @Test
+  void theOuterChunksAreOpenEndedUntilTheColumnsChange() {
+    database.execute(
+        "CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t " + NUMBERS + "SELECT g FROM s");
+    Feed feed = Feed.of(database);
+    ChunkPlan plan = feed.source.planChunks(feed.tables.get(0), SIZING);
+    database.execute("INSERT INTO t VALUES (-5), (9999)");
+    try (ChunkReader reader = feed.source.openChunkReader()) {
+      assertThat(feed.read(reader, plan, 0)).contains(List.of(-5));
+      assertThat(feed.read(reader, plan, plan.chunks() - 1)).contains(List.of(9999));
+      database.execute("ALTER TABLE t ADD n int");
+      Feed.assertFails(
+          SourceCodes.COPY_OUTDATED, "columns have changed", () -> feed.read(reader, plan, 0));
+    }
+  }
+
+  @Test
+  void anExactCopyAndTheLogAfterItHoldEachRowOnce() {
+    database.execute(
+        "CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY)",
+        "INSERT INTO t " + NUMBERS + "SELECT g FROM s");
+    AtomicBoolean writing = new AtomicBoolean(true);
+    try (Feed feed = new Feed(database.uri(), Feed.route(database, "t"))) {
+      CompletableFuture<Void> writer =
+          CompletableFuture.runAsync(
+              () -> {
+                while (writing.get()) {
+                  database.execute("INSERT INTO t VALUES ()");
+                }
+              });
+      ExactCopy copy =
+          feed.source
+              .openExactCopy(feed.tables.get(0), SIZING, Duration.ofSeconds(20))
+              .orElseThrow();
+      feed.log().skipThrough(0, copy.position());
+      database.execute("INSERT INTO t VALUES ()");
+      writing.set(false);
+      writer.join();
+
+      List<List<Object>> rows = new ArrayList<>();
+      for (int chunk = 0; chunk < copy.plan().chunks(); chunk++) {
+        rows.addAll(feed.read(copy.readers().get(chunk % 2), copy.plan(), chunk));
+      }
+      copy.readers().forEach(ChunkReader::close);
+      feed.catchUp();
+      rows.addAll(feed.inserted);
+      assertThat(rows).isEqualTo(database.query("SELECT id FROM t ORDER BY id"));
+    }
+  }
+
+  @Test
+  void anExactCopyGivesWayToAnOpenTransaction() {
+    database.execute("CREATE TABLE t (n int)");
+    Feed feed = new Feed(database.uri(), Feed.route(database, "t"));
+    database.execute("BEGIN", "INSERT INTO t VALUES (1)");
+    assertThat(feed.source.openExactCopy(feed.tables.get(0), SIZING, Duration.ofSeconds(1)))
+        .isEmpty();
+  }
+}

@@ -1,0 +1,231 @@
+package io.urutau.source.mysql;
+
+import static io.urutau.source.mysql.Feed.assertFails;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.urutau.event.UrutauException;
+import io.urutau.source.LogReader;
+import io.urutau.source.mysql.server.MySqlCodes;
+import io.urutau.testing.MySqlServer;
+import io.urutau.testing.TestDatabase;
+import java.util.List;
+import java.util.UUID;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class MySqlLogTest {
+  private static final String MANY_ROWS =
+      "INSERT INTO t WITH RECURSIVE s(g) AS (SELECT %d UNION ALL SELECT g + 1 FROM s WHERE g < %d)"
+          + " SELECT g, REPEAT('x', 100) FROM s";
+
+  private final TestDatabase database = MySqlServer.shared().newDatabase();
+  private Feed feed;
+
+  @BeforeEach
+  void follow() {
+    database.execute("CREATE TABLE t (id int PRIMARY KEY, v text)", "CREATE TABLE other (n int)");
+    feed = Feed.of(database);
+  }
+
+  @AfterEach
+  void dropDatabase() {
+    feed.close();
+    database.close();
+  }
+
+  @Test
+  void givesEachChangeOnceAcrossRestartsAndFiles() {
+    database.execute("INSERT INTO t VALUES (1, 'a'), (2, NULL)", "INSERT INTO other VALUES (1)");
+    assertThat(feed.catchUp()).containsExactly("insert [1, a]", "insert [2, null]");
+    assertThat(feed.log().commitTime()).isPresent();
+    feed.restart();
+    database.executeAsAdmin("FLUSH BINARY LOGS");
+    database.execute(
+        "UPDATE t SET id = 3 WHERE id = 1", "DELETE FROM t WHERE id = 2", "/* x */ truncate `t`");
+    assertThat(feed.catchUp())
+        .containsExactly("update [1, a] [3, a]", "delete [2, null]", "truncate");
+  }
+
+  @Test
+  void skipsWhatATableAlreadyHas() {
+    database.execute("INSERT INTO t VALUES (1, 'a')", "TRUNCATE t");
+    feed.log().skipThrough(0, feed.source.mark());
+    database.execute("INSERT INTO t VALUES (2, 'b')");
+    assertThat(feed.catchUp()).containsExactly("insert [2, b]");
+  }
+
+  @Test
+  void followsGtidsWithTagsAndHoles() {
+    String origin = UUID.randomUUID().toString();
+    for (String gtid : List.of(":5", ":blue:9", ":2")) {
+      database.executeAsAdmin(
+          "SET gtid_next = '" + origin + gtid + "'", "REPLACE INTO t VALUES (1, '" + gtid + "')");
+      database.executeAsAdmin("FLUSH BINARY LOGS");
+      assertThat(feed.catchUp()).singleElement().asString().endsWith(gtid + "]");
+      feed.restart();
+    }
+    assertThat(feed.position().label()).contains(origin + ":2:5", origin + ":blue:9");
+  }
+
+  @Test
+  void unpacksCompressedTransactions() {
+    database.execute(
+        "SET binlog_transaction_compression = ON",
+        MANY_ROWS.formatted(1, 5000),
+        "DELETE FROM t WHERE id = 1");
+    assertThat(feed.catchUp()).hasSize(5001);
+  }
+
+  @Test
+  void dropsRowsThatASavepointUndid() {
+    database.execute(
+        "BEGIN",
+        "INSERT INTO t VALUES (0, 'kept')",
+        "SAVEPOINT a",
+        MANY_ROWS.formatted(1, 5000),
+        "SAVEPOINT b",
+        MANY_ROWS.formatted(5001, 10_000),
+        "ROLLBACK TO B",
+        "INSERT INTO t VALUES (-1, 'last')",
+        "COMMIT");
+    assertThat(feed.catchUp())
+        .hasSize(5002)
+        .startsWith("insert [0, kept]")
+        .endsWith("insert [-1, last]");
+  }
+
+  @Test
+  void givesAnXaTransactionAtItsCommitEvenAfterARestart() {
+    prepare("undone", 1);
+    database.execute("XA ROLLBACK 'undone'");
+    database.execute(
+        "XA START 'one'",
+        "INSERT INTO t VALUES (2, 'x')",
+        "XA END 'one'",
+        "XA COMMIT 'one' ONE PHASE");
+    prepare("late", 3);
+    database.executeAsAdmin("INSERT INTO t VALUES (4, 'x')");
+    assertThat(feed.catchUp()).containsExactly("insert [2, x]", "insert [4, x]");
+    assertThat(feed.position().token()).contains("replay");
+    feed.restart();
+    database.execute("XA COMMIT 'late'");
+    assertThat(feed.catchUp()).containsExactly("insert [3, x]");
+    assertThat(feed.position().token()).doesNotContain("replay");
+  }
+
+  @Test
+  void findsAnXaTransactionThatWasPreparedBeforeTheStart() {
+    prepare("early", 1);
+    feed = Feed.of(database);
+    database.execute("XA COMMIT 'early'");
+    assertThat(feed.catchUp()).containsExactly("insert [1, x]");
+  }
+
+  private void prepare(String name, int id) {
+    String xid = " '" + name + "'";
+    database.execute(
+        "XA START" + xid,
+        "INSERT INTO t VALUES (" + id + ", 'x')",
+        "XA END" + xid,
+        "XA PREPARE" + xid);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          binlog_row_image = MINIMAL | UPDATE t SET v = 'b' | binlog_row_image
+          binlog_format = STATEMENT | UPDATE t SET v = 'b' | binlog_format
+          binlog_format = STATEMENT | INSERT INTO other VALUES (1) | binlog_format
+          """)
+  void stopsWhereASessionLogsTooLittle(String setting, String write, String named) {
+    database.execute(
+        "CREATE TRIGGER reach AFTER INSERT ON other FOR EACH ROW DELETE FROM t",
+        "INSERT INTO t VALUES (1, 'a')",
+        "SET SESSION " + setting,
+        write);
+    assertFails(MySqlCodes.SESSION_SETTING, named, feed::catchUp);
+  }
+
+  @Test
+  void stopsAtPartialJson() {
+    database.execute(
+        "ALTER TABLE t MODIFY v json", "INSERT INTO t VALUES (1, JSON_ARRAY(1, REPEAT('x', 99)))");
+    feed = Feed.of(database);
+    database.execute(
+        "SET binlog_row_value_options = PARTIAL_JSON", "UPDATE t SET v = JSON_SET(v, '$[0]', 2)");
+    assertFails(MySqlCodes.SESSION_SETTING, "binlog_row_value_options", feed::catchUp);
+  }
+
+  @Test
+  void ignoresHowOtherDatabasesAreLogged() {
+    try (TestDatabase neighbour = MySqlServer.shared().newDatabase()) {
+      neighbour.execute(
+          "CREATE TABLE t (id int PRIMARY KEY, n int)",
+          "SET binlog_row_image = MINIMAL",
+          "INSERT INTO t (id) VALUES (1)",
+          "CREATE TABLE copied AS SELECT * FROM t",
+          "SET binlog_format = STATEMENT",
+          "UPDATE t SET n = 2",
+          "TRUNCATE t");
+    }
+    assertThat(feed.catchUp()).isEmpty();
+  }
+
+  @Test
+  void stopsWhenAForeignKeyMayHaveCascaded() {
+    database.execute(
+        "CREATE TABLE top (id int PRIMARY KEY)",
+        "CREATE TABLE parent (note text, id int PRIMARY KEY, top int, FOREIGN KEY (top) REFERENCES top (id) ON DELETE CASCADE)",
+        "ALTER TABLE t ADD FOREIGN KEY (id) REFERENCES parent (id) ON DELETE CASCADE ON UPDATE CASCADE",
+        "INSERT INTO top VALUES (1)",
+        "INSERT INTO parent VALUES ('a', 1, 1)");
+    assertThat(feed.catchUp()).containsExactly("altered: a cascading foreign key was added");
+    follow("UPDATE parent SET note = 'longer'", "ALTER TABLE parent ADD more int");
+    assertThat(feed.catchUp()).isEmpty();
+    follow("UPDATE parent SET id = 2");
+    assertFails(
+        MySqlCodes.CASCADE, "a key change in " + database.name() + ".parent", feed::catchUp);
+    follow("DELETE FROM top");
+    assertFails(MySqlCodes.CASCADE, "a delete in " + database.name() + ".top", feed::catchUp);
+  }
+
+  private void follow(String... statements) {
+    feed.close();
+    feed = Feed.of(database);
+    database.execute(statements);
+  }
+
+  @Test
+  void failsInsteadOfReconnecting() {
+    database.execute("INSERT INTO t VALUES (1, 'a')");
+    feed.catchUp();
+    String dump =
+        "SELECT MAX(id) FROM information_schema.processlist WHERE command LIKE 'Binlog%%' AND user = '%s'";
+    database.executeAsAdmin(
+        "KILL " + database.queryAsAdmin(dump.formatted(database.pipelineUser())).get(0).get(0));
+    assertThatThrownBy(this::readUntilItFails)
+        .isInstanceOfSatisfying(UrutauException.class, e -> assertThat(e.retryable()).isTrue());
+  }
+
+  private void readUntilItFails() {
+    await().pollInSameThread().until(() -> feed.log().read(feed), unused -> false);
+  }
+
+  @Test
+  void yieldsToANewerReaderWithTheSameId() {
+    database.execute("INSERT INTO t VALUES (1, 'a')");
+    feed.catchUp();
+    try (LogReader newer = feed.source.openLog(feed.position(), feed.followed())) {
+      assertFails(MySqlCodes.LOG_TAKEN, "serverId", this::readUntilItFails);
+      database.execute("INSERT INTO t VALUES (2, 'b')");
+      await().pollInSameThread().until(() -> newer.read(feed) && feed.inserted.size() == 2);
+    }
+  }
+}
