@@ -125,7 +125,7 @@ public final class Coordinator implements AutoCloseable {
     always.soon(
         () -> {
           draining = true;
-          if (term == null || !term.drain()) {
+          if (term == null || !term.drain(source)) {
             finish();
           }
         });

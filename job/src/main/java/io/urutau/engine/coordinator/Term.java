@@ -93,9 +93,9 @@ final class Term {
   }
 
   /** Asks for one more cut, after which the term is {@link #done}. False if nothing was read. */
-  boolean drain() {
+  boolean drain(Source source) {
     if (reading) {
-      workers.tellLog(new Order.LastCut());
+      workers.tellLog(new Order.LastCut(source.mark().token()));
     }
     return reading;
   }

@@ -28,8 +28,8 @@ public sealed interface Order extends Serializable {
   /** Cuts as soon as the log covers a position, and has these tables' copies published there. */
   record CutAt(String position, List<Integer> publish) implements ToLog {}
 
-  /** Cuts at the end of the present transaction, and reads no further. */
-  record LastCut() implements ToLog {}
+  /** Cuts at this position, or sooner if it is some seconds away, and reads no further. */
+  record LastCut(String position) implements ToLog {}
 
   /** All cuts up to this one are committed. */
   record Settled(long cut) implements ToLog {}

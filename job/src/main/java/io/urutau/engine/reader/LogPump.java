@@ -1,5 +1,6 @@
 package io.urutau.engine.reader;
 
+import org.jspecify.annotations.Nullable;
 import io.urutau.engine.protocol.Epoch;
 import io.urutau.engine.protocol.Order;
 import io.urutau.engine.protocol.Report;
@@ -32,6 +33,7 @@ final class LogPump {
 
   private static final long ERRAND_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
   private static final long KEEP_ALIVE_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final long LAST_CUT_NANOS = TimeUnit.SECONDS.toNanos(3);
   private static final Duration CLOSE_PATIENCE = Duration.ofSeconds(3);
 
   private final Shift shift;
@@ -46,7 +48,8 @@ final class LogPump {
   private long settled;
   private long lastCutNanos;
   private long lastKeepAliveNanos;
-  private boolean lastCutWanted;
+  private @Nullable Position lastCutAt;
+  private long lastCutDeadlineNanos;
   private boolean lastCutMade;
 
   private record Goal(Position position, List<Integer> publish) {}
@@ -134,8 +137,9 @@ final class LogPump {
         log.confirm(source.parse(confirm.position()));
       } else if (order instanceof Order.CopyExactly copy) {
         freezer.add(copy);
-      } else if (order instanceof Order.LastCut) {
-        lastCutWanted = true;
+      } else if (order instanceof Order.LastCut last) {
+        lastCutAt = source.parse(last.position());
+        lastCutDeadlineNanos = System.nanoTime() + LAST_CUT_NANOS;
       }
     }
   }
@@ -153,6 +157,8 @@ final class LogPump {
 
   private void cutIfDue(LogReader log, ChangeRouter router, boolean idle) {
     long now = System.nanoTime();
+    boolean lastCutWanted =
+        lastCutAt != null && (now - lastCutDeadlineNanos > 0 || log.position().covers(lastCutAt));
     boolean due = lastCutWanted || now - lastCutNanos >= intervalNanos;
     if (!due && goals.isEmpty()) {
       return;
