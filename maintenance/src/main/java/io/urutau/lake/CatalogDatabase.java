@@ -64,7 +64,13 @@ final class CatalogDatabase {
 
   private JdbcClientPool pool(Map<String, String> properties) {
     // SQLite locks the whole file, and a wait in the pool is shorter than one on its lock.
-    int size = uri.startsWith(SQLITE) ? 1 : PropertyUtil.propertyAsInt(properties, CatalogProperties.CLIENT_POOL_SIZE, CatalogProperties.CLIENT_POOL_SIZE_DEFAULT);
+    int size =
+        uri.startsWith(SQLITE)
+            ? 1
+            : PropertyUtil.propertyAsInt(
+                properties,
+                CatalogProperties.CLIENT_POOL_SIZE,
+                CatalogProperties.CLIENT_POOL_SIZE_DEFAULT);
     return new JdbcClientPool(size, uri, properties) {
       @Override
       protected Connection newClient() {
@@ -75,7 +81,8 @@ final class CatalogDatabase {
       protected boolean isConnectionException(Exception failure) {
         // Postgres reports its own restart in class 57, after which the connection is dead.
         return super.isConnectionException(failure)
-            || (failure instanceof SQLException sql && String.valueOf(sql.getSQLState()).startsWith("57P"));
+            || (failure instanceof SQLException sql
+                && String.valueOf(sql.getSQLState()).startsWith("57P"));
       }
     };
   }
@@ -90,7 +97,8 @@ final class CatalogDatabase {
   /** Asks the drivers itself, as DriverManager does not look into a job's class loader. */
   private Connection connect() {
     try {
-      for (Driver driver : ServiceLoader.load(Driver.class, CatalogDatabase.class.getClassLoader())) {
+      for (Driver driver :
+          ServiceLoader.load(Driver.class, CatalogDatabase.class.getClassLoader())) {
         if (driver.acceptsURL(uri)) {
           return driver.connect(uri, settings);
         }

@@ -6,8 +6,10 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.aws.s3.S3FileIO;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.rest.RESTCatalog;
 
@@ -18,18 +20,30 @@ final class Catalogs {
   static final String GLUE = "iceberg+glue";
 
   private static final String NAME = "catalog-name";
+  private static final Set<String> KNOWN_STORAGE =
+      Set.of(SchemeFileIO.class.getName(), S3FileIO.class.getName());
   private static final Map<String, String> DEFAULTS =
       Map.of(
-          NAME, "urutau",
-          CatalogProperties.FILE_IO_IMPL, SchemeFileIO.class.getName(),
-          "rest.client.connection-timeout-ms", "4000",
-          "rest.client.socket-timeout-ms", "12000",
-          "rest.client.max-retries", "1",
-          "token-exchange-enabled", "false",
-          "http-client.apache.connection-timeout-ms", "3000",
-          "http-client.apache.socket-timeout-ms", "12000",
-          "s3.retry.num-retries", "2",
-          "s3.retry.min-wait-ms", "200");
+          NAME,
+          "urutau",
+          CatalogProperties.FILE_IO_IMPL,
+          SchemeFileIO.class.getName(),
+          "rest.client.connection-timeout-ms",
+          "4000",
+          "rest.client.socket-timeout-ms",
+          "12000",
+          "rest.client.max-retries",
+          "1",
+          "token-exchange-enabled",
+          "false",
+          "http-client.apache.connection-timeout-ms",
+          "3000",
+          "http-client.apache.socket-timeout-ms",
+          "12000",
+          "s3.retry.num-retries",
+          "2",
+          "s3.retry.min-wait-ms",
+          "200");
 
   private Catalogs() {}
 
@@ -42,7 +56,8 @@ final class Catalogs {
     }
     checkWarehouse(plan, properties);
     if (plan.type().equals(GLUE)) {
-      return Optional.of(CatalogUtil.loadCatalog(CatalogUtil.ICEBERG_CATALOG_GLUE, name, properties, null));
+      return Optional.of(
+          CatalogUtil.loadCatalog(CatalogUtil.ICEBERG_CATALOG_GLUE, name, properties, null));
     }
     CatalogDatabase database = new CatalogDatabase(plan.uri().reveal(), properties);
     if (!create && !database.holdsCatalog()) {
@@ -59,7 +74,7 @@ final class Catalogs {
   /** Finds bad storage at once: Iceberg would retry a refused read of metadata for minutes. */
   private static void checkWarehouse(SinkPlan plan, Map<String, String> properties) {
     String warehouse = properties.get(CatalogProperties.WAREHOUSE_LOCATION);
-    boolean ownStorage = plan.properties().containsKey(CatalogProperties.FILE_IO_IMPL);
+    boolean ownStorage = !KNOWN_STORAGE.contains(properties.get(CatalogProperties.FILE_IO_IMPL));
     if (warehouse == null || !(ownStorage || SchemeFileIO.serves(warehouse))) {
       throw LakeCodes.NO_WAREHOUSE.error(plan.type());
     }
@@ -74,7 +89,8 @@ final class Catalogs {
   private static Map<String, String> properties(SinkPlan plan) {
     Map<String, String> properties = new HashMap<>(DEFAULTS);
     if (!plan.uri().isEmpty()) {
-      properties.put(plan.type().equals(GLUE) ? "glue.endpoint" : CatalogProperties.URI, plan.uri().reveal());
+      properties.put(
+          plan.type().equals(GLUE) ? "glue.endpoint" : CatalogProperties.URI, plan.uri().reveal());
     }
     if (plan.warehouse() != null) {
       properties.put(CatalogProperties.WAREHOUSE_LOCATION, plan.warehouse());

@@ -63,7 +63,8 @@ public final class Draft implements TableOperations {
 
   /** Points a branch at a new snapshot that has neither files nor a parent. */
   public Snapshot restart(String branch, Map<String, String> summary) {
-    TableMetadata bare = TableMetadata.buildFrom(current).removeRef(SnapshotRef.MAIN_BRANCH).build();
+    TableMetadata bare =
+        TableMetadata.buildFrom(current).removeRef(SnapshotRef.MAIN_BRANCH).build();
     AppendFiles nothing = onThisThread(new Draft(origin, bare, written).table().newFastAppend());
     summary.forEach(nothing::set);
     Snapshot snapshot = nothing.apply();

@@ -1,7 +1,9 @@
 package io.urutau.lake;
 
-import org.apache.iceberg.relocated.com.google.common.base.Throwables;
-import java.security.cert.CertificateException;
+import static java.net.HttpURLConnection.HTTP_FORBIDDEN;
+import static java.net.HttpURLConnection.HTTP_INTERNAL_ERROR;
+import static java.net.HttpURLConnection.HTTP_UNAUTHORIZED;
+
 import io.urutau.event.Code;
 import io.urutau.event.UrutauException;
 import io.urutau.plan.SinkPlan;
@@ -9,13 +11,13 @@ import io.urutau.plan.TableName;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
+import java.security.cert.CertificateException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.iceberg.exceptions.CommitFailedException;
@@ -26,17 +28,26 @@ import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.exceptions.RESTException;
 import org.apache.iceberg.exceptions.ServiceFailureException;
 import org.apache.iceberg.exceptions.ServiceUnavailableException;
+import org.apache.iceberg.relocated.com.google.common.base.Throwables;
+import software.amazon.awssdk.awscore.exception.AwsServiceException;
+import software.amazon.awssdk.core.exception.ApiCallAttemptTimeoutException;
+import software.amazon.awssdk.core.exception.ApiCallTimeoutException;
+import software.amazon.awssdk.core.exception.SdkClientException;
 
 /** Sorts what Iceberg and its clients throw into codes, with no secret in the text. */
 final class Failures {
   private static final int MAX_CAUSES = 16;
   private static final int MAX_REASON_LENGTH = 400;
-  private static final Pattern SECRET_NAME = Pattern.compile("(?i)secret|password|token$|credential$|key|authorization");
-  private static final Pattern URI_PASSWORD = Pattern.compile("(?i)password=([^&;]+)|//[^/:@]*:([^@]+)@");
-  private static final Pattern AWS_STATUS = Pattern.compile("Status Code: (\\d{3})");
-  private static final Pattern AWS_DENIED = Pattern.compile("AccessDenied|UnrecognizedClient|InvalidSignature|Unable to load credentials|security token");
-  private static final Pattern AWS_PASSING = Pattern.compile("(?i)throttl|rate exceeded|timeout|timed out|ConcurrentModification");
-  private static final Pattern SQL_PASSING = Pattern.compile("^(08|40|53|57|58)|SQLITE_(BUSY|LOCKED|FULL|IOERR)");
+  private static final Pattern SECRET_NAME =
+      Pattern.compile("(?i)secret|password|token$|credential$|key|authorization");
+  private static final Pattern URI_PASSWORD =
+      Pattern.compile("(?i)password=([^&;]+)|//[^/:@]*:([^@]+)@");
+  private static final Pattern AWS_DENIED =
+      Pattern.compile("AccessDenied|UnrecognizedClient|Signature|Token");
+  private static final Pattern AWS_PASSING =
+      Pattern.compile("Timeout|ConcurrentModification|InternalService");
+  private static final Pattern SQL_PASSING =
+      Pattern.compile("^(08|40|53|57|58)|SQLITE_(BUSY|LOCKED|FULL|IOERR)");
 
   private final String catalog;
   private final String uri;
@@ -45,20 +56,26 @@ final class Failures {
   Failures(SinkPlan plan) {
     catalog = plan.location();
     uri = plan.uri().reveal();
-    URI_PASSWORD.matcher(uri).results().forEach(match -> secrets.add(match.group(match.group(1) != null ? 1 : 2)));
+    URI_PASSWORD
+        .matcher(uri)
+        .results()
+        .forEach(match -> secrets.add(match.group(match.group(1) != null ? 1 : 2)));
     if (plan.clientSecret() != null) {
       secrets.add(plan.clientSecret().reveal());
     }
-    plan.properties().forEach((name, value) -> {
-      if (SECRET_NAME.matcher(name).find()) {
-        secrets.add(value.reveal());
-      }
-    });
+    plan.properties()
+        .forEach(
+            (name, value) -> {
+              if (SECRET_NAME.matcher(name).find()) {
+                secrets.add(value.reveal());
+              }
+            });
     secrets.removeIf(String::isEmpty);
   }
 
   UrutauException explain(TableName table, Throwable failure) {
-    List<Throwable> causes = Stream.iterate(failure, Objects::nonNull, Throwable::getCause).limit(MAX_CAUSES).toList();
+    List<Throwable> causes =
+        Stream.iterate(failure, Objects::nonNull, Throwable::getCause).limit(MAX_CAUSES).toList();
     Throwable root = causes.get(causes.size() - 1);
     Code code = LakeCodes.REFUSED;
     // The innermost cause that tells anything decides.
@@ -70,7 +87,10 @@ final class Failures {
     }
     String reason = withoutSecrets(root.getClass().getSimpleName() + ": " + root.getMessage());
     reason = reason.substring(0, Math.min(reason.length(), MAX_REASON_LENGTH));
-    UrutauException error = code.equals(LakeCodes.DISK) ? code.error(table, catalog, reason) : code.error(catalog, table, reason);
+    UrutauException error =
+        code.equals(LakeCodes.DISK)
+            ? code.error(table, catalog, reason)
+            : code.error(catalog, table, reason);
     String trace = Throwables.getStackTraceAsString(failure);
     return withoutSecrets(trace).equals(trace) ? error.because(failure) : error;
   }
@@ -91,23 +111,38 @@ final class Failures {
     if (cause instanceof SQLException sql) {
       return Optional.of(ofSql(sql));
     }
-    if (text.startsWith("software.amazon.")) {
-      return ofAws(text);
+    if (cause instanceof AwsServiceException aws) {
+      return Optional.of(ofAws(aws));
+    }
+    if (cause instanceof SdkClientException && text.contains("Unable to load credentials")) {
+      return Optional.of(LakeCodes.DENIED);
+    }
+    if (cause instanceof ApiCallTimeoutException
+        || cause instanceof ApiCallAttemptTimeoutException) {
+      return Optional.of(LakeCodes.UNAVAILABLE);
     }
     if (cause instanceof RESTException) {
       return Optional.of(ofRest(cause, text));
     }
-    if (cause instanceof FileSystemException || cause instanceof FileNotFoundException || cause instanceof NotFoundException) {
+    if (cause instanceof FileSystemException
+        || cause instanceof FileNotFoundException
+        || cause instanceof NotFoundException) {
       return Optional.of(text.contains("No space left") ? LakeCodes.UNAVAILABLE : LakeCodes.DISK);
     }
+    // Neither an untrusted certificate nor an answer that is not JSON passes by itself.
     if (cause instanceof CertificateException || text.contains("jackson")) {
       return Optional.of(LakeCodes.REFUSED);
     }
-    boolean passing = cause instanceof IOException || cause instanceof TimeoutException || cause instanceof InterruptedException
-        || cause instanceof CommitStateUnknownException || cause instanceof CommitFailedException;
+    boolean passing =
+        cause instanceof IOException
+            || cause instanceof TimeoutException
+            || cause instanceof InterruptedException
+            || cause instanceof CommitStateUnknownException
+            || cause instanceof CommitFailedException;
     return passing ? Optional.of(LakeCodes.UNAVAILABLE) : Optional.empty();
   }
 
+  /** Iceberg gives most statuses no exception of their own, only a place in the text. */
   private static Code ofRest(Throwable cause, String text) {
     if (text.matches("(?s).*(invalid_client|invalid_grant|invalid_scope|unauthorized_client).*")) {
       return LakeCodes.DENIED;
@@ -118,7 +153,9 @@ final class Failures {
     if (text.matches("(?s).*code: (401|403)\\b.*")) {
       return LakeCodes.DENIED;
     }
-    return text.matches("(?s).*code: (408|429|5\\d\\d)\\b.*") ? LakeCodes.UNAVAILABLE : LakeCodes.REFUSED;
+    return text.matches("(?s).*code: (408|429|5\\d\\d)\\b.*")
+        ? LakeCodes.UNAVAILABLE
+        : LakeCodes.REFUSED;
   }
 
   private static Code ofSql(SQLException failure) {
@@ -126,22 +163,29 @@ final class Failures {
     if (state.startsWith("28") || state.equals("42501") || state.equals("08004")) {
       return LakeCodes.DENIED;
     }
-    return SQL_PASSING.matcher(state + " " + failure.getMessage()).find() ? LakeCodes.UNAVAILABLE : LakeCodes.REFUSED;
+    return SQL_PASSING.matcher(state + " " + failure.getMessage()).find()
+        ? LakeCodes.UNAVAILABLE
+        : LakeCodes.REFUSED;
   }
 
-  /** Goes by the text, as the AWS SDK is not among this module's dependencies. */
-  private static Optional<Code> ofAws(String text) {
-    Matcher found = AWS_STATUS.matcher(text);
-    String status = found.find() ? found.group(1) : "";
-    if (text.contains("NoSuchBucket")) {
-      return Optional.of(LakeCodes.NO_BUCKET);
+  private static Code ofAws(AwsServiceException failure) {
+    String code =
+        failure.awsErrorDetails() == null
+            ? ""
+            : String.valueOf(failure.awsErrorDetails().errorCode());
+    int status = failure.statusCode();
+    if (code.equals("NoSuchBucket")) {
+      return LakeCodes.NO_BUCKET;
     }
-    if (status.equals("401") || status.equals("403") || AWS_DENIED.matcher(text).find()) {
-      return Optional.of(LakeCodes.DENIED);
+    if (status == HTTP_UNAUTHORIZED
+        || status == HTTP_FORBIDDEN
+        || AWS_DENIED.matcher(code).find()) {
+      return LakeCodes.DENIED;
     }
-    if (status.startsWith("5") || status.equals("429") || AWS_PASSING.matcher(text).find()) {
-      return Optional.of(LakeCodes.UNAVAILABLE);
-    }
-    return Optional.empty();
+    boolean passing =
+        status >= HTTP_INTERNAL_ERROR
+            || failure.isThrottlingException()
+            || AWS_PASSING.matcher(code).find();
+    return passing ? LakeCodes.UNAVAILABLE : LakeCodes.REFUSED;
   }
 }

@@ -8,13 +8,13 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
@@ -49,7 +49,7 @@ public final class Lake implements AutoCloseable {
 
   private final SinkPlan plan;
   private final Failures failures;
-  private final List<Catalog> opened = new CopyOnWriteArrayList<>();
+  private final Queue<Catalog> opened = new ConcurrentLinkedQueue<>();
   private final AtomicBoolean signedIn = new AtomicBoolean();
   private volatile @Nullable Catalog catalog;
   private volatile boolean closed;
@@ -76,7 +76,9 @@ public final class Lake implements AutoCloseable {
       return work.get();
     } catch (RuntimeException e) {
       // A token whose refresh fell into an outage is never refreshed again.
-      if (e instanceof NotAuthorizedException && used != null && (signedIn.getAndSet(false) || used != catalog)) {
+      if (e instanceof NotAuthorizedException
+          && used != null
+          && (signedIn.getAndSet(false) || used != catalog)) {
         catalog = null;
         throw LakeCodes.SESSION_EXPIRED.error(plan.location());
       }
@@ -123,13 +125,22 @@ public final class Lake implements AutoCloseable {
   }
 
   /** Makes the table, with its namespace and the catalog if need be, unless a rival just did. */
-  public void create(TableName name, Schema schema, PartitionSpec spec, Map<String, String> properties) {
+  public void create(
+      TableName name, Schema schema, PartitionSpec spec, Map<String, String> properties) {
     Catalog open = catalog(true).orElseThrow();
     createNamespace((SupportsNamespaces) open, identifier(name).namespace());
-    Catalog.TableBuilder table = open.buildTable(identifier(name), schema).withPartitionSpec(spec).withProperties(properties);
+    Catalog.TableBuilder table =
+        open.buildTable(identifier(name), schema)
+            .withPartitionSpec(spec)
+            .withProperties(properties);
     // A JDBC catalog would put the names into the path as they are, slashes and all.
     if (plan.type().equals(Catalogs.JDBC) && plan.warehouse() != null) {
-      table.withLocation(String.join("/", LocationUtil.stripTrailingSlash(plan.warehouse()), plainName(name.namespace()), plainName(name.name())));
+      table.withLocation(
+          String.join(
+              "/",
+              LocationUtil.stripTrailingSlash(plan.warehouse()),
+              plainName(name.namespace()),
+              plainName(name.name())));
     }
     try {
       table.create();
@@ -143,11 +154,9 @@ public final class Lake implements AutoCloseable {
   @Override
   public void close() {
     closed = true;
-    for (Catalog each : opened) {
+    for (Catalog each = opened.poll(); each != null; each = opened.poll()) {
       try {
-        if (opened.remove(each)) {
-          ((Closeable) each).close();
-        }
+        ((Closeable) each).close();
       } catch (IOException | RuntimeException e) {
         LOG.debug("Closing the catalog failed with {}", e.getClass().getName());
       }

@@ -5,29 +5,45 @@ import io.urutau.event.Code;
 /** What can go wrong between Urutau and a catalog or its storage. */
 public final class LakeCodes {
   public static final Code UNAVAILABLE =
-      Code.retry(300, "the catalog {catalog} or its storage is unavailable for {table}: {reason}",
+      Code.retry(
+          300,
+          "the catalog {catalog} or its storage is unavailable for {table}: {reason}",
           "check that both are up, and that sink.uri and the storage's endpoint can be reached");
   public static final Code DENIED =
-      Code.stop(301, "the catalog {catalog} or its storage refused access for {table}: {reason}",
+      Code.stop(
+          301,
+          "the catalog {catalog} or its storage refused access for {table}: {reason}",
           "check the credentials in sink.uri, sink.clientId, sink.clientSecret and sink.properties,"
               + " and that they may create, read and write tables");
   public static final Code NO_BUCKET =
-      Code.stop(302, "the bucket in which the catalog {catalog} keeps {table} does not exist: {reason}",
+      Code.stop(
+          302,
+          "the bucket in which the catalog {catalog} keeps {table} does not exist: {reason}",
           "create the bucket, or correct sink.warehouse");
   public static final Code REFUSED =
-      Code.stop(303, "the catalog {catalog} cannot be used for {table}: {reason}",
+      Code.stop(
+          303,
+          "the catalog {catalog} cannot be used for {table}: {reason}",
           "check sink.uri, sink.warehouse, sink.properties and sink.tableProperties");
   public static final Code DISK =
-      Code.stop(304, "a file of {table} in the catalog {catalog} cannot be read or written: {reason}",
+      Code.stop(
+          304,
+          "a file of {table} in the catalog {catalog} cannot be read or written: {reason}",
           "check that the path exists or can be made, and that this user may write there");
   public static final Code SESSION_EXPIRED =
-      Code.retry(305, "the catalog {catalog} no longer accepts this run's token",
+      Code.retry(
+          305,
+          "the catalog {catalog} no longer accepts this run's token",
           "nothing: the run signs in again");
   public static final Code NO_WAREHOUSE =
-      Code.stop(306, "a catalog of type {type} needs a warehouse that is an absolute folder or in S3",
+      Code.stop(
+          306,
+          "a catalog of type {type} needs a warehouse that is an absolute folder or in S3",
           "set sink.warehouse; for other storage, also name a FileIO as io-impl in sink.properties");
   public static final Code UNSUPPORTED_FILE =
-      Code.stop(307, "{file} is {kind}, and Urutau reads only Parquet rows and position deletes",
+      Code.stop(
+          307,
+          "{file} is {kind}, and Urutau reads only Parquet rows and position deletes",
           "have the tool that wrote it rewrite the table as Parquet, without equality deletes");
 
   private LakeCodes() {}

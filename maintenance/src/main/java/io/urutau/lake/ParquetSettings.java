@@ -1,12 +1,41 @@
 package io.urutau.lake;
 
+import java.net.URL;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.apache.iceberg.TableProperties;
+import org.jspecify.annotations.Nullable;
 
 /** How Urutau writes Parquet, where a table's properties do not say otherwise. */
 public final class ParquetSettings {
+  private static final ClassLoader WITHOUT_HADOOP_FILES =
+      new ClassLoader(ParquetSettings.class.getClassLoader()) {
+        @Override
+        public @Nullable URL getResource(String name) {
+          return name.endsWith("-default.xml") || name.endsWith("-site.xml")
+              ? null
+              : super.getResource(name);
+        }
+      };
+
   private ParquetSettings() {}
+
+  /**
+   * Makes a builder of a Parquet writer. Each has a Hadoop configuration, which takes its codecs
+   * and its XML files from the thread's class loader. Nothing in those files applies here, and
+   * parsing them takes longer than writing a small file.
+   */
+  public static <T> T withoutHadoopFiles(Supplier<T> builder) {
+    Thread thread = Thread.currentThread();
+    ClassLoader usual = thread.getContextClassLoader();
+    thread.setContextClassLoader(WITHOUT_HADOOP_FILES);
+    try {
+      return builder.get();
+    } finally {
+      thread.setContextClassLoader(usual);
+    }
+  }
 
   /** The properties to give a Parquet writer of the table. */
   public static Map<String, String> of(Map<String, String> tableProperties) {

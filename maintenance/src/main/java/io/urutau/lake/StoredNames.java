@@ -1,6 +1,5 @@
 package io.urutau.lake;
 
-
 /** The names under which Urutau keeps things in a table. */
 public final class StoredNames {
   /** Property and snapshot summary: the source's position, as its users know it. */

@@ -10,7 +10,10 @@ import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.exceptions.NotAuthorizedException;
 import org.jspecify.annotations.Nullable;
 
-/** Follows the table that has a name, reading its metadata only when that has changed. For one thread. */
+/**
+ * Follows the table that has a name, reading its metadata only when that has changed. For one
+ * thread.
+ */
 public final class TableHandle {
   private final Lake lake;
   private final TableName name;

@@ -13,7 +13,11 @@ import org.jspecify.annotations.Nullable;
  * @param fields the id of each column's field, by {@link Column#id}
  * @param partitionBy as the spec had it at the last commit
  */
-record Anchor(@Nullable Shown shown, Map<String, Long> staged, Map<Integer, Integer> fields, List<String> partitionBy) {
+record Anchor(
+    @Nullable Shown shown,
+    Map<String, Long> staged,
+    Map<Integer, Integer> fields,
+    List<String> partitionBy) {
 
   /** A snapshot, with what is needed to judge its successors once it has expired. */
   record Shown(long snapshot, long sequenceNumber, long rows) {}

@@ -14,10 +14,16 @@ import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.Table;
 
-/** Checks that nobody else has done more to a table than rewrite its files and expire its history. */
+/**
+ * Checks that nobody else has done more to a table than rewrite its files and expire its history.
+ */
 final class Audit {
   private static final List<String> FILE_CHANGES =
-      List.of(SnapshotSummary.ADDED_FILES_PROP, SnapshotSummary.DELETED_FILES_PROP, SnapshotSummary.ADDED_DELETE_FILES_PROP, SnapshotSummary.REMOVED_DELETE_FILES_PROP);
+      List.of(
+          SnapshotSummary.ADDED_FILES_PROP,
+          SnapshotSummary.DELETED_FILES_PROP,
+          SnapshotSummary.ADDED_DELETE_FILES_PROP,
+          SnapshotSummary.REMOVED_DELETE_FILES_PROP);
 
   private Audit() {}
 
@@ -35,15 +41,21 @@ final class Audit {
    */
   static Optional<Anchor.Shown> checkHistory(TableName name, Table table, Standing standing) {
     Anchor anchor = standing.anchor();
-    if (!Fields.match(name, standing.state().followed().source().schema(), table.schema()).ids().equals(anchor.fields())) {
-      throw FileCodes.MISFIT.error(name, "one of its columns was replaced by another of the same name");
+    if (!Fields.match(name, standing.state().followed().source().schema(), table.schema())
+        .ids()
+        .equals(anchor.fields())) {
+      throw FileCodes.MISFIT.error(
+          name, "one of its columns was replaced by another of the same name");
     }
-    anchor.staged().forEach((branch, snapshot) -> {
-      Snapshot head = table.snapshot(branch);
-      if (head == null || head.snapshotId() != snapshot) {
-        throw IcebergCodes.STAGING_LOST.error(branch, name, snapshot);
-      }
-    });
+    anchor
+        .staged()
+        .forEach(
+            (branch, snapshot) -> {
+              Snapshot head = table.snapshot(branch);
+              if (head == null || head.snapshotId() != snapshot) {
+                throw IcebergCodes.STAGING_LOST.error(branch, name, snapshot);
+              }
+            });
     Anchor.Shown ours = anchor.shown();
     if (ours == null) {
       requireUnused(name, table);
@@ -60,7 +72,8 @@ final class Audit {
         throw IcebergCodes.ROLLED_BACK.error(name, ours.snapshot());
       }
       if (changesRows(snapshot)) {
-        throw IcebergCodes.FOREIGN_WRITE.error(name, "the snapshot " + id + " (" + snapshot.operation() + ")", ours.snapshot());
+        throw IcebergCodes.FOREIGN_WRITE.error(
+            name, "the snapshot " + id + " (" + snapshot.operation() + ")", ours.snapshot());
       }
       id = snapshot.parentId();
     }
@@ -69,9 +82,11 @@ final class Audit {
 
   /** Completes {@link #checkHistory}. This reads every delete file, so it can take long. */
   static void checkRows(TableName name, Table table, Anchor.Shown ours) {
-    long rows = new LiveFiles(DataFile::copyWithoutStats).follow(table, SnapshotRef.MAIN_BRANCH).liveRows();
+    long rows =
+        new LiveFiles(DataFile::copyWithoutStats).follow(table, SnapshotRef.MAIN_BRANCH).liveRows();
     if (rows != ours.rows()) {
-      throw IcebergCodes.FOREIGN_WRITE.error(name, "it has " + rows + " rows in place of " + ours.rows(), ours.snapshot());
+      throw IcebergCodes.FOREIGN_WRITE.error(
+          name, "it has " + rows + " rows in place of " + ours.rows(), ours.snapshot());
     }
   }
 
@@ -82,11 +97,14 @@ final class Audit {
   private static boolean changesRows(Snapshot snapshot) {
     return !DataOperations.REPLACE.equals(snapshot.operation())
         && (!snapshot.summary().containsKey(SnapshotSummary.TOTAL_RECORDS_PROP)
-            || FILE_CHANGES.stream().anyMatch(count -> !snapshot.summary().getOrDefault(count, "0").equals("0")));
+            || FILE_CHANGES.stream()
+                .anyMatch(count -> !snapshot.summary().getOrDefault(count, "0").equals("0")));
   }
 
   private static boolean hasFiles(Table table) {
     Snapshot head = table.currentSnapshot();
-    return head != null && head.dataManifests(table.io()).stream().anyMatch(manifest -> manifest.hasAddedFiles() || manifest.hasExistingFiles());
+    return head != null
+        && head.dataManifests(table.io()).stream()
+            .anyMatch(manifest -> manifest.hasAddedFiles() || manifest.hasExistingFiles());
   }
 }

@@ -45,14 +45,21 @@ final class Branches implements AutoCloseable {
     name = fields.table();
     key = fields.key();
     index = new KeyIndex(key, scratch);
-    main = new LiveFiles(file -> key.size() == 0 ? file.copyWithoutStats() : file.copyWithStats(Set.of(key.fieldId(0))));
+    main =
+        new LiveFiles(
+            file ->
+                key.size() == 0
+                    ? file.copyWithoutStats()
+                    : file.copyWithStats(Set.of(key.fieldId(0))));
   }
 
   /** Applies segments to what readers see. */
   Step advance(Draft draft, Commit commit) {
     Delta delta = new Delta();
-    applyLog(draft, commit, delta, () -> main.follow(draft.table(), SnapshotRef.MAIN_BRANCH).data());
-    Snapshot snapshot = delta.apply(draft, SnapshotRef.MAIN_BRANCH, Standing.summary(commit.next()));
+    applyLog(
+        draft, commit, delta, () -> main.follow(draft.table(), SnapshotRef.MAIN_BRANCH).data());
+    Snapshot snapshot =
+        delta.apply(draft, SnapshotRef.MAIN_BRANCH, Standing.summary(commit.next()));
     return new Step(snapshot, delta.rowsGained(), () -> delta.landedOn(main));
   }
 
@@ -68,21 +75,34 @@ final class Branches implements AutoCloseable {
       }
     }
     Delta log = new Delta();
-    applyLog(draft, commit, log, () -> stagedLog.follow(draft.table(), StoredNames.LOG_BRANCH).data().stream().filter(file -> !holdsKeys(file)).toList());
+    applyLog(
+        draft,
+        commit,
+        log,
+        () ->
+            stagedLog.follow(draft.table(), StoredNames.LOG_BRANCH).data().stream()
+                .filter(file -> !holdsKeys(file))
+                .toList());
     if (key.size() > 0) {
       Table table = draft.table();
-      try (RollingFiles keys = new RollingFiles(Layout.of(table, key, table.spec(), KEY_FILE_PREFIX, Long.MAX_VALUE))) {
+      try (RollingFiles keys =
+          new RollingFiles(Layout.of(table, key, table.spec(), KEY_FILE_PREFIX, Long.MAX_VALUE))) {
         commit.segments().forEach(segment -> segment.keys().forEach(keys::write));
         keys.finish().forEach(file -> log.add(new LiveFile(file)));
       }
     }
-    return new Step(log.apply(draft, StoredNames.LOG_BRANCH, summary), 0, () -> log.landedOn(stagedLog));
+    return new Step(
+        log.apply(draft, StoredNames.LOG_BRANCH, summary), 0, () -> log.landedOn(stagedLog));
   }
 
-  /** Puts the copy in place of what readers see. The step gains every row that the table then has. */
+  /**
+   * Puts the copy in place of what readers see. The step gains every row that the table then has.
+   */
   Step publish(Draft draft, Commit commit) {
     Table table = draft.table();
-    List<LiveFile> chunks = new ArrayList<>(new LiveFiles(UnaryOperator.identity()).follow(table, StoredNames.CHUNK_BRANCH).data());
+    List<LiveFile> chunks =
+        new ArrayList<>(
+            new LiveFiles(UnaryOperator.identity()).follow(table, StoredNames.CHUNK_BRANCH).data());
     chunks.addAll(chunkFiles(draft, commit));
     List<LiveFile> rows = new ArrayList<>(chunks);
     List<DataFile> keyFiles = new ArrayList<>();
@@ -95,12 +115,19 @@ final class Branches implements AutoCloseable {
     }
     Delta delta = new Delta();
     rows.forEach(delta::add);
-    index.find(table.io(), keys -> keyFiles.forEach(file -> KeyDecoder.read(table.io(), file, key, keys)), chunks, delta.killed());
+    index.find(
+        table.io(),
+        keys -> keyFiles.forEach(file -> KeyDecoder.read(table.io(), file, key, keys)),
+        chunks,
+        delta.killed());
     applyLog(draft, commit, delta, () -> rows);
     delta.replace(main.follow(table, SnapshotRef.MAIN_BRANCH));
-    Snapshot snapshot = delta.apply(draft, SnapshotRef.MAIN_BRANCH, Standing.summary(commit.next()));
-    draft.edit(metadata -> metadata.removeRef(StoredNames.CHUNK_BRANCH).removeRef(StoredNames.LOG_BRANCH));
-    return new Step(snapshot, delta.rowsGained(), () -> stagedLog = new LiveFiles(UnaryOperator.identity()));
+    Snapshot snapshot =
+        delta.apply(draft, SnapshotRef.MAIN_BRANCH, Standing.summary(commit.next()));
+    draft.edit(
+        metadata -> metadata.removeRef(StoredNames.CHUNK_BRANCH).removeRef(StoredNames.LOG_BRANCH));
+    return new Step(
+        snapshot, delta.rowsGained(), () -> stagedLog = new LiveFiles(UnaryOperator.identity()));
   }
 
   @Override
@@ -109,7 +136,8 @@ final class Branches implements AutoCloseable {
   }
 
   /** Each segment removes its keys from the files before it, then adds its own. */
-  private void applyLog(Draft draft, Commit commit, Delta delta, Supplier<Collection<LiveFile>> earlier) {
+  private void applyLog(
+      Draft draft, Commit commit, Delta delta, Supplier<Collection<LiveFile>> earlier) {
     boolean searches = key.size() > 0 && !commit.segments().isEmpty();
     List<LiveFile> candidates = new ArrayList<>();
     if (searches) {
@@ -127,7 +155,10 @@ final class Branches implements AutoCloseable {
   }
 
   private List<LiveFile> chunkFiles(Draft draft, Commit commit) {
-    return commit.chunks().stream().flatMap(chunk -> Prepared.decode(chunk, name, draft.current()).stream()).map(LiveFile::new).toList();
+    return commit.chunks().stream()
+        .flatMap(chunk -> Prepared.decode(chunk, name, draft.current()).stream())
+        .map(LiveFile::new)
+        .toList();
   }
 
   private static boolean holdsKeys(LiveFile file) {

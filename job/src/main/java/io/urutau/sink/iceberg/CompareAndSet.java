@@ -31,9 +31,15 @@ final class CompareAndSet {
    * @param read gives the value, and may refuse the table
    * @param missing the failure for a table that is gone
    */
-  static <V> TableMetadata apply(TableHandle table, Function<TableMetadata, Optional<V>> read, Optional<V> expected, V next,
-      Code missing, Consumer<Draft> change) {
-    Supplier<TableMetadata> look = () -> table.refresh().orElseThrow(() -> missing.error(table.name()));
+  static <V> TableMetadata apply(
+      TableHandle table,
+      Function<TableMetadata, Optional<V>> read,
+      Optional<V> expected,
+      V next,
+      Code missing,
+      Consumer<Draft> change) {
+    Supplier<TableMetadata> look =
+        () -> table.refresh().orElseThrow(() -> missing.error(table.name()));
     TableMetadata base = look.get();
     for (int attempt = 0; ; attempt++) {
       Optional<V> present = read.apply(base);
@@ -66,7 +72,8 @@ final class CompareAndSet {
         if (sent && conflict && read.apply(now).equals(expected)) {
           draft.discard();
         }
-        // If the table has moved, the reply was lost, or an expiry took a file that we were reading.
+        // If the table has moved, the reply was lost, or an expiry took a file that we were
+        // reading.
         if (!conflict && Objects.equals(now.metadataFileLocation(), base.metadataFileLocation())) {
           throw e;
         }

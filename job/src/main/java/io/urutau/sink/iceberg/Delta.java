@@ -52,7 +52,10 @@ final class Delta {
     Map<LiveFile, RoaringBitmap> positions = new HashMap<>(killed);
     List<DataFile> files = new ArrayList<>();
     for (LiveFile file : added) {
-      RoaringBitmap dead = RoaringBitmap.or(file.dead(), Objects.requireNonNullElseGet(positions.remove(file), RoaringBitmap::new));
+      RoaringBitmap dead =
+          RoaringBitmap.or(
+              file.dead(),
+              Objects.requireNonNullElseGet(positions.remove(file), RoaringBitmap::new));
       long live = file.file().recordCount() - dead.getLongCardinality();
       rowsGained += live;
       if (live > 0) {
@@ -63,19 +66,20 @@ final class Delta {
       }
     }
     Set<LiveFile> fresh = new HashSet<>(added);
-    killed.forEach((file, dying) -> {
-      if (!fresh.contains(file)) {
-        rowsGained -= dying.getLongCardinality();
-        boolean emptied = dying.getLongCardinality() == file.liveRows();
-        if (emptied) {
-          positions.remove(file);
-          removed.add(file.file());
-        }
-        if (emptied || PositionDeletes.usesVectors(table)) {
-          removedDeletes.addAll(file.ownDeletes());
-        }
-      }
-    });
+    killed.forEach(
+        (file, dying) -> {
+          if (!fresh.contains(file)) {
+            rowsGained -= dying.getLongCardinality();
+            boolean emptied = dying.getLongCardinality() == file.liveRows();
+            if (emptied) {
+              positions.remove(file);
+              removed.add(file.file());
+            }
+            if (emptied || PositionDeletes.usesVectors(table)) {
+              removedDeletes.addAll(file.ownDeletes());
+            }
+          }
+        });
     written = PositionDeletes.write(table, positions);
     SnapshotUpdate<?> update = update(table, branch, files);
     summary.forEach(update::set);

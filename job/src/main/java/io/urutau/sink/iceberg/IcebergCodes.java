@@ -5,34 +5,54 @@ import io.urutau.event.Code;
 /** Targets that a pipeline must not write. */
 final class IcebergCodes {
   static final Code MISSING =
-      Code.stop(320, "{table} does not exist, and createIfNotExists is false",
+      Code.stop(
+          320,
+          "{table} does not exist, and createIfNotExists is false",
           "create the table, or set createIfNotExists to true");
   static final Code FOREIGN_ROWS =
-      Code.stop(321, "{table} has rows or a position, but no state of this version of Urutau",
+      Code.stop(
+          321,
+          "{table} has rows or a position, but no state of this version of Urutau",
           "choose another target, or drop the table to have it copied");
   static final Code OTHER_PIPELINE =
-      Code.stop(322, "{table} belongs to the pipeline {owner}",
+      Code.stop(
+          322,
+          "{table} belongs to the pipeline {owner}",
           "choose another target, or run under that name, or drop the table");
   static final Code ROLLED_BACK =
-      Code.stop(323, "{table} was rolled back, so its rows are not those of its stored position",
+      Code.stop(
+          323,
+          "{table} was rolled back, so its rows are not those of its stored position",
           "make {snapshot} its current snapshot again, or drop the table to have it copied again");
   static final Code FOREIGN_WRITE =
-      Code.stop(324, "another writer changed the rows of {table}: {change}",
+      Code.stop(
+          324,
+          "another writer changed the rows of {table}: {change}",
           "stop that writer, then roll the table back to the snapshot {snapshot}, or drop it to have it copied again");
   static final Code REPLACED =
-      Code.stop(325, "{table} was dropped or replaced while this run was writing it",
+      Code.stop(
+          325,
+          "{table} was dropped or replaced while this run was writing it",
           "start the pipeline again, which copies a table that is missing or empty");
   static final Code STAGING_LOST =
-      Code.stop(326, "the branch {branch} of {table}, which holds a copy in progress, was moved or removed",
+      Code.stop(
+          326,
+          "the branch {branch} of {table}, which holds a copy in progress, was moved or removed",
           "point the branch at the snapshot {snapshot} again, or drop the table to have it copied again");
   static final Code BAD_PARTITIONING =
-      Code.stop(327, "{table} cannot be partitioned by {fields}: {reason}",
+      Code.stop(
+          327,
+          "{table} cannot be partitioned by {fields}: {reason}",
           "correct partitionBy, or drop the table if it is empty");
   static final Code FORMAT_VERSION =
-      Code.stop(328, "{table} has format version {version}, and Urutau writes 2 and 3",
+      Code.stop(
+          328,
+          "{table} has format version {version}, and Urutau writes 2 and 3",
           "set the table's format-version to one of those, or drop the table");
   static final Code CONTENDED =
-      Code.retry(329, "another writer changed {table} during each of {attempts} attempts to commit",
+      Code.retry(
+          329,
+          "another writer changed {table} during each of {attempts} attempts to commit",
           "nothing, unless it repeats: then have other tools maintain the table less often");
 
   private IcebergCodes() {}

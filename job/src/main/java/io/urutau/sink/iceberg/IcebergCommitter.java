@@ -36,13 +36,23 @@ final class IcebergCommitter implements TableCommitter {
 
   @Override
   public StoredTable commit(Commit commit) {
-    if (state.copy() == null && !commit.next().equals(state) && (commit.next().copy() != null || !commit.chunks().isEmpty())) {
+    if (state.copy() == null
+        && !commit.next().equals(state)
+        && (commit.next().copy() != null || !commit.chunks().isEmpty())) {
       throw new IllegalArgumentException("no copy of " + route.target() + " has begun");
     }
     attempted = null;
-    TableMetadata landed = lake.call(route.target(), () -> CompareAndSet.apply(handle,
-        metadata -> Optional.of(standing(metadata).state()), Optional.of(state), commit.next(), IcebergCodes.REPLACED,
-        draft -> attempted = attempt(draft, commit)));
+    TableMetadata landed =
+        lake.call(
+            route.target(),
+            () ->
+                CompareAndSet.apply(
+                    handle,
+                    metadata -> Optional.of(standing(metadata).state()),
+                    Optional.of(state),
+                    commit.next(),
+                    IcebergCodes.REPLACED,
+                    draft -> attempted = attempt(draft, commit)));
     // After a lost reply it can be an earlier attempt that landed, whose files must then be read.
     if (attempted != null && landed.snapshot(attempted.latest().snapshotId()) != null) {
       attempted.landed().run();
@@ -61,24 +71,32 @@ final class IcebergCommitter implements TableCommitter {
   }
 
   private Standing standing(TableMetadata metadata) {
-    return Standing.read(state.pipeline(), route.target(), metadata).orElseThrow(() -> IcebergCodes.REPLACED.error(route.target()));
+    return Standing.read(state.pipeline(), route.target(), metadata)
+        .orElseThrow(() -> IcebergCodes.REPLACED.error(route.target()));
   }
 
   private Branches.Step attempt(Draft draft, Commit commit) {
     Standing standing = standing(draft.current());
     Audit.check(route.target(), draft.table(), standing);
-    Fields fields = TableSetup.prepare(draft, route, commit.next().followed().source().schema(), Optional.of(standing));
+    Fields fields =
+        TableSetup.prepare(
+            draft, route, commit.next().followed().source().schema(), Optional.of(standing));
     Branches.Step step = change(draft, commit, fields);
     Anchor before = standing.anchor();
     Anchor.Shown shown = before.shown();
     Map<String, Long> staged = new TreeMap<>();
     if (commit.next().copy() != null) {
-      before.staged().keySet().forEach(branch -> staged.put(branch, draft.current().ref(branch).snapshotId()));
+      before
+          .staged()
+          .keySet()
+          .forEach(branch -> staged.put(branch, draft.current().ref(branch).snapshotId()));
     } else {
       long rows = (state.copy() == null ? before.rows() : 0) + step.rowsGained();
       shown = new Anchor.Shown(step.latest().snapshotId(), step.latest().sequenceNumber(), rows);
     }
-    new Standing(commit.next(), new Anchor(shown, staged, fields.ids(), Partitioning.declared(route))).store(draft, step.latest());
+    new Standing(
+            commit.next(), new Anchor(shown, staged, fields.ids(), Partitioning.declared(route)))
+        .store(draft, step.latest());
     return step;
   }
 
@@ -90,7 +108,9 @@ final class IcebergCommitter implements TableCommitter {
       if (state.copy() == null) {
         return branches.advance(draft, commit);
       }
-      return commit.next().copy() == null ? branches.publish(draft, commit) : branches.stage(draft, commit);
+      return commit.next().copy() == null
+          ? branches.publish(draft, commit)
+          : branches.stage(draft, commit);
     } catch (RuntimeException e) {
       close();
       throw e;

@@ -63,59 +63,80 @@ final class IcebergSink implements Sink {
   @Override
   public Optional<StoredTable> inspect(Route route) {
     TableName name = route.target();
-    return load(name).flatMap(table -> {
-      TableMetadata metadata = table.operations().current();
-      Optional<Standing> standing = lake.call(name, () -> Standing.read(pipeline, name, metadata));
-      lake.read(name, () -> audit(name, table, standing)).ifPresent(ours -> lake.call(name, () -> {
-        Audit.checkRows(name, table, ours);
-        return ours;
-      }));
-      return standing.map(found -> Standing.stored(found.state(), metadata));
-    });
+    return load(name)
+        .flatMap(
+            table -> {
+              TableMetadata metadata = table.operations().current();
+              Optional<Standing> standing =
+                  lake.call(name, () -> Standing.read(pipeline, name, metadata));
+              lake.read(name, () -> audit(name, table, standing))
+                  .ifPresent(
+                      ours ->
+                          lake.call(
+                              name,
+                              () -> {
+                                Audit.checkRows(name, table, ours);
+                                return ours;
+                              }));
+              return standing.map(found -> Standing.stored(found.state(), metadata));
+            });
   }
 
   @Override
   public void check(Route route, TableSchema schema) {
     TableName name = route.target();
     Optional<BaseTable> table = load(name);
-    lake.read(name, () -> {
-      if (table.isEmpty()) {
-        return TableSetup.plan(plan, route, schema);
-      }
-      Draft draft = Draft.detached(table.get().operations().current());
-      Optional<Standing> standing = Standing.read(pipeline, name, draft.current());
-      if (standing.isEmpty()) {
-        Audit.requireUnused(name, table.get());
-      }
-      TableSetup.prepare(draft, route, schema, standing);
-      return draft.current();
-    });
+    lake.read(
+        name,
+        () -> {
+          if (table.isEmpty()) {
+            return TableSetup.plan(plan, route, schema);
+          }
+          Draft draft = Draft.detached(table.get().operations().current());
+          Optional<Standing> standing = Standing.read(pipeline, name, draft.current());
+          if (standing.isEmpty()) {
+            Audit.requireUnused(name, table.get());
+          }
+          TableSetup.prepare(draft, route, schema, standing);
+          return draft.current();
+        });
   }
 
   @Override
   public StoredTable beginCopy(Route route, @Nullable TableState expected, TableState next) {
     TableName name = route.target();
-    return lake.call(name, () -> {
-      TableHandle handle = new TableHandle(lake, name);
-      if (expected == null && handle.refresh().isEmpty()) {
-        TableMetadata planned = TableSetup.plan(plan, route, next.followed().source().schema());
-        lake.create(name, planned.schema(), planned.spec(), TableSetup.properties(plan));
-      }
-      TableMetadata landed = CompareAndSet.apply(handle, metadata -> Standing.read(pipeline, name, metadata).map(Standing::state),
-          Optional.ofNullable(expected), next, SinkCodes.MOVED, draft -> {
-            Optional<Standing> standing = Standing.read(pipeline, name, draft.current());
-            audit(name, draft.table(), standing).ifPresent(ours -> Audit.checkRows(name, draft.table(), ours));
-            TableSetup.beginCopy(draft, route, standing, next);
-          });
-      return Standing.stored(next, landed);
-    });
+    return lake.call(
+        name,
+        () -> {
+          TableHandle handle = new TableHandle(lake, name);
+          if (expected == null && handle.refresh().isEmpty()) {
+            TableMetadata planned = TableSetup.plan(plan, route, next.followed().source().schema());
+            lake.create(name, planned.schema(), planned.spec(), TableSetup.properties(plan));
+          }
+          TableMetadata landed =
+              CompareAndSet.apply(
+                  handle,
+                  metadata -> Standing.read(pipeline, name, metadata).map(Standing::state),
+                  Optional.ofNullable(expected),
+                  next,
+                  SinkCodes.MOVED,
+                  draft -> {
+                    Optional<Standing> standing = Standing.read(pipeline, name, draft.current());
+                    audit(name, draft.table(), standing)
+                        .ifPresent(ours -> Audit.checkRows(name, draft.table(), ours));
+                    TableSetup.beginCopy(draft, route, standing, next);
+                  });
+          return Standing.stored(next, landed);
+        });
   }
 
   @Override
   public TableWriter openWriter(Route route, TableState state) {
     TableSchema rows = state.followed().source().schema();
     Writable writable = writables.get(route);
-    if (writable == null || !writable.author().equals(state.author()) || !writable.layout().fields().rows().equals(rows)) {
+    if (writable == null
+        || !writable.author().equals(state.author())
+        || !writable.layout().fields().rows().equals(rows)) {
       writable = lake.read(route.target(), () -> writable(route, state));
       writables.put(route, writable);
     }
@@ -144,7 +165,12 @@ final class IcebergSink implements Sink {
   @Override
   public Size size(Route route) {
     Optional<BaseTable> table = load(route.target());
-    return lake.call(route.target(), () -> table.map(found -> size(route.target(), found.operations().current())).orElse(new Size(0, 0, 0)));
+    return lake.call(
+        route.target(),
+        () ->
+            table
+                .map(found -> size(route.target(), found.operations().current()))
+                .orElse(new Size(0, 0, 0)));
   }
 
   @Override
@@ -160,22 +186,34 @@ final class IcebergSink implements Sink {
     Snapshot head = metadata.currentSnapshot();
     Map<String, String> totals = head == null ? Map.of() : head.summary();
     return new Size(
-        Standing.read(pipeline, name, metadata).map(standing -> standing.anchor().rows()).orElse(0L),
-        PropertyUtil.propertyAsLong(totals, SnapshotSummary.TOTAL_DATA_FILES_PROP, 0) + PropertyUtil.propertyAsLong(totals, SnapshotSummary.TOTAL_DELETE_FILES_PROP, 0),
+        Standing.read(pipeline, name, metadata)
+            .map(standing -> standing.anchor().rows())
+            .orElse(0L),
+        PropertyUtil.propertyAsLong(totals, SnapshotSummary.TOTAL_DATA_FILES_PROP, 0)
+            + PropertyUtil.propertyAsLong(totals, SnapshotSummary.TOTAL_DELETE_FILES_PROP, 0),
         PropertyUtil.propertyAsLong(totals, SnapshotSummary.TOTAL_FILE_SIZE_PROP, 0));
   }
 
-  /** Writes with the partitioning that the next commit will give the table, if that is a new one. */
+  /**
+   * Writes with the partitioning that the next commit will give the table, if that is a new one.
+   */
   private Writable writable(Route route, TableState state) {
     TableName name = route.target();
     BaseTable table = lake.load(name).orElseThrow(() -> IcebergCodes.REPLACED.error(name));
     Draft draft = Draft.detached(table.operations().current());
-    Standing standing = Standing.read(pipeline, name, draft.current()).orElseThrow(() -> IcebergCodes.REPLACED.error(name));
-    Fields fields = TableSetup.prepare(draft, route, state.followed().source().schema(), Optional.of(standing));
-    return new Writable(state.author(), draft.current().uuid(), Layout.of(table, fields, draft.current().spec(), DATA_FILE_PREFIX, plan.targetFileSize()));
+    Standing standing =
+        Standing.read(pipeline, name, draft.current())
+            .orElseThrow(() -> IcebergCodes.REPLACED.error(name));
+    Fields fields =
+        TableSetup.prepare(draft, route, state.followed().source().schema(), Optional.of(standing));
+    return new Writable(
+        state.author(),
+        draft.current().uuid(),
+        Layout.of(table, fields, draft.current().spec(), DATA_FILE_PREFIX, plan.targetFileSize()));
   }
 
-  private static Optional<Anchor.Shown> audit(TableName name, Table table, Optional<Standing> standing) {
+  private static Optional<Anchor.Shown> audit(
+      TableName name, Table table, Optional<Standing> standing) {
     if (standing.isEmpty()) {
       Audit.requireUnused(name, table);
     }

@@ -40,12 +40,14 @@ final class IcebergWriter implements TableWriter {
 
   @Override
   public byte[] finish() {
-    return lake.call(layout.fields().table(), () -> {
-      if (sorter != null) {
-        sorter.drainTo(files);
-      }
-      return Prepared.encode(tableUuid, layout.spec(), files.finish());
-    });
+    return lake.call(
+        layout.fields().table(),
+        () -> {
+          if (sorter != null) {
+            sorter.drainTo(files);
+          }
+          return Prepared.encode(tableUuid, layout.spec(), files.finish());
+        });
   }
 
   @Override

@@ -1,7 +1,5 @@
 package io.urutau.sink.iceberg;
 
-import org.apache.iceberg.transforms.Transforms;
-import org.apache.iceberg.transforms.Transform;
 import io.urutau.lake.Draft;
 import io.urutau.plan.PartitionField;
 import io.urutau.plan.Route;
@@ -12,6 +10,8 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.UpdatePartitionSpec;
 import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.transforms.Transform;
+import org.apache.iceberg.transforms.Transforms;
 
 /** Brings a table's partitioning in line with a route's. */
 final class Partitioning {
@@ -37,7 +37,8 @@ final class Partitioning {
     }
     apply(draft, route);
     if (found.isPartitioned() && draft.current().defaultSpecId() != found.specId()) {
-      throw IcebergCodes.BAD_PARTITIONING.error(route.target(), declared(route), "it exists, and is partitioned by " + found);
+      throw IcebergCodes.BAD_PARTITIONING.error(
+          route.target(), declared(route), "it exists, and is partitioned by " + found);
     }
   }
 
@@ -46,7 +47,8 @@ final class Partitioning {
     List<PartitionField> missing = new ArrayList<>(route.partitionBy());
     for (PartitionField wanted : missing) {
       if (schema.asStruct().field(wanted.column()) == null) {
-        throw IcebergCodes.BAD_PARTITIONING.error(route.target(), declared(route), "it has no column " + wanted.column());
+        throw IcebergCodes.BAD_PARTITIONING.error(
+            route.target(), declared(route), "it has no column " + wanted.column());
       }
     }
     try {
@@ -54,17 +56,23 @@ final class Partitioning {
       boolean removes = false;
       for (var field : draft.current().spec().fields()) {
         String column = schema.findColumnName(field.sourceId());
-        if (!missing.removeIf(wanted -> wanted.column().equals(column) && transform(wanted).toString().equals(field.transform().toString()))) {
+        if (!missing.removeIf(
+            wanted ->
+                wanted.column().equals(column)
+                    && transform(wanted).toString().equals(field.transform().toString()))) {
           update.removeField(field.name());
           removes = true;
         }
       }
-      missing.forEach(wanted -> update.addField(Expressions.transform(wanted.column(), transform(wanted))));
+      missing.forEach(
+          wanted -> update.addField(Expressions.transform(wanted.column(), transform(wanted))));
       if (removes || !missing.isEmpty()) {
         update.commit();
       }
     } catch (IllegalArgumentException | UnsupportedOperationException | ValidationException e) {
-      throw IcebergCodes.BAD_PARTITIONING.error(route.target(), declared(route), String.valueOf(e.getMessage())).because(e);
+      throw IcebergCodes.BAD_PARTITIONING
+          .error(route.target(), declared(route), String.valueOf(e.getMessage()))
+          .because(e);
     }
   }
 

@@ -18,7 +18,9 @@ import org.apache.iceberg.util.SerializationUtil;
 record Prepared(String table, String spec, List<DataFile> files) implements Serializable {
 
   static byte[] encode(String table, PartitionSpec spec, List<DataFile> files) {
-    return files.isEmpty() ? new byte[0] : SerializationUtil.serializeToBytes(new Prepared(table, spec.toString(), files));
+    return files.isEmpty()
+        ? new byte[0]
+        : SerializationUtil.serializeToBytes(new Prepared(table, spec.toString(), files));
   }
 
   /** The files, if the table is still the one that the writer saw. */

@@ -22,12 +22,18 @@ import org.apache.iceberg.types.Types;
 
 /** The table without rows whose properties hold a pipeline's record. */
 final class RecordTable {
-  private static final Schema SCHEMA = new Schema(Types.NestedField.optional(1, "unused", Types.StringType.get()));
+  private static final Schema SCHEMA =
+      new Schema(Types.NestedField.optional(1, "unused", Types.StringType.get()));
   private static final Map<String, String> PROPERTIES =
-      Map.of(TableProperties.FORMAT_VERSION, "2",
-          TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED, "true",
-          TableProperties.METADATA_PREVIOUS_VERSIONS_MAX, "10",
-          "comment", "Urutau keeps a pipeline's record in the property " + StoredNames.RECORD);
+      Map.of(
+          TableProperties.FORMAT_VERSION,
+          "2",
+          TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED,
+          "true",
+          TableProperties.METADATA_PREVIOUS_VERSIONS_MAX,
+          "10",
+          "comment",
+          "Urutau keeps a pipeline's record in the property " + StoredNames.RECORD);
 
   private final Lake lake;
   private final TableName name;
@@ -40,26 +46,45 @@ final class RecordTable {
   }
 
   Optional<PipelineRecord> read() {
-    return lake.read(name, () -> lake.load(name).flatMap(table -> parse(table.operations().current())));
+    return lake.read(
+        name, () -> lake.load(name).flatMap(table -> parse(table.operations().current())));
   }
 
   synchronized void replace(Optional<PipelineRecord> expected, PipelineRecord next) {
-    lake.call(name, () -> {
-      if (expected.isEmpty() && handle.refresh().isEmpty()) {
-        lake.create(name, SCHEMA, PartitionSpec.unpartitioned(), PROPERTIES);
-      }
-      List<Snapshot> expired = new ArrayList<>();
-      TableMetadata stored = CompareAndSet.apply(handle, this::parse, expected, next, SinkCodes.MOVED, draft -> {
-        // A new snapshot moves main, which is what a REST catalog compares.
-        Snapshot previous = draft.current().currentSnapshot();
-        expired.clear();
-        draft.current().snapshots().stream().filter(snapshot -> !snapshot.equals(previous)).forEach(expired::add);
-        draft.restart(SnapshotRef.MAIN_BRANCH, Map.of());
-        draft.edit(metadata -> metadata.setProperties(Map.of(StoredNames.RECORD, StateJson.write(next))).removeSnapshots(expired));
-      });
-      CatalogUtil.deleteFiles(handle.operations().io(), expired.stream().map(Snapshot::manifestListLocation).toList(), "manifest list");
-      return stored;
-    });
+    lake.call(
+        name,
+        () -> {
+          if (expected.isEmpty() && handle.refresh().isEmpty()) {
+            lake.create(name, SCHEMA, PartitionSpec.unpartitioned(), PROPERTIES);
+          }
+          List<Snapshot> expired = new ArrayList<>();
+          TableMetadata stored =
+              CompareAndSet.apply(
+                  handle,
+                  this::parse,
+                  expected,
+                  next,
+                  SinkCodes.MOVED,
+                  draft -> {
+                    // A new snapshot moves main, which is what a REST catalog compares.
+                    Snapshot previous = draft.current().currentSnapshot();
+                    expired.clear();
+                    draft.current().snapshots().stream()
+                        .filter(snapshot -> !snapshot.equals(previous))
+                        .forEach(expired::add);
+                    draft.restart(SnapshotRef.MAIN_BRANCH, Map.of());
+                    draft.edit(
+                        metadata ->
+                            metadata
+                                .setProperties(Map.of(StoredNames.RECORD, StateJson.write(next)))
+                                .removeSnapshots(expired));
+                  });
+          CatalogUtil.deleteFiles(
+              handle.operations().io(),
+              expired.stream().map(Snapshot::manifestListLocation).toList(),
+              "manifest list");
+          return stored;
+        });
   }
 
   private Optional<PipelineRecord> parse(TableMetadata metadata) {
@@ -67,6 +92,7 @@ final class RecordTable {
     if (json == null && metadata.currentSnapshot() != null) {
       throw StateJson.UNREADABLE.error(name, "the property " + StoredNames.RECORD + " is missing");
     }
-    return Optional.ofNullable(json).map(text -> StateJson.read(text, PipelineRecord.class, name.toString()));
+    return Optional.ofNullable(json)
+        .map(text -> StateJson.read(text, PipelineRecord.class, name.toString()));
   }
 }

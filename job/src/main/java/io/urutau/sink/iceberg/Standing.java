@@ -27,12 +27,19 @@ record Standing(TableState state, Anchor anchor) {
       throw IcebergCodes.OTHER_PIPELINE.error(table, state.pipeline());
     }
     Anchor anchor = parse(table, properties, StoredNames.ANCHOR, Anchor.class);
-    if ((state.shown() == null) != (anchor.shown() == null) || (state.copy() == null) != anchor.staged().isEmpty()
+    if ((state.shown() == null) != (anchor.shown() == null)
+        || (state.copy() == null) != anchor.staged().isEmpty()
         || (state.shown() == null && state.copy() == null)) {
       throw StateJson.UNREADABLE.error(table, "its parts contradict each other");
     }
-    if (state.shown() != null && !state.shown().position().label().equals(properties.get(StoredNames.POSITION))) {
-      throw StateJson.UNREADABLE.error(table, StoredNames.POSITION + " is not " + state.shown().position().label() + ", where its rows are");
+    if (state.shown() != null
+        && !state.shown().position().label().equals(properties.get(StoredNames.POSITION))) {
+      throw StateJson.UNREADABLE.error(
+          table,
+          StoredNames.POSITION
+              + " is not "
+              + state.shown().position().label()
+              + ", where its rows are");
     }
     return Optional.of(new Standing(state, anchor));
   }
@@ -51,15 +58,19 @@ record Standing(TableState state, Anchor anchor) {
     if (state.shown() != null) {
       properties.put(StoredNames.POSITION, state.shown().position().label());
     }
-    SnapshotRef fence = SnapshotRef.tagBuilder(latest.snapshotId()).maxRefAgeMs(Long.MAX_VALUE).build();
+    SnapshotRef fence =
+        SnapshotRef.tagBuilder(latest.snapshotId()).maxRefAgeMs(Long.MAX_VALUE).build();
     draft.edit(metadata -> metadata.setProperties(properties).setRef(StoredNames.FENCE_TAG, fence));
   }
 
   static StoredTable stored(TableState state, TableMetadata metadata) {
-    return new StoredTable(state, state.shown() == null ? null : Long.toString(metadata.currentSnapshot().snapshotId()));
+    return new StoredTable(
+        state,
+        state.shown() == null ? null : Long.toString(metadata.currentSnapshot().snapshotId()));
   }
 
-  private static <T extends Record> T parse(TableName table, Map<String, String> properties, String name, Class<T> type) {
+  private static <T extends Record> T parse(
+      TableName table, Map<String, String> properties, String name, Class<T> type) {
     String json = properties.get(name);
     if (json == null) {
       throw StateJson.UNREADABLE.error(table, "the property " + name + " is missing");

@@ -27,11 +27,16 @@ import org.apache.iceberg.exceptions.ValidationException;
 final class TableSetup {
   private static final Set<Integer> FORMAT_VERSIONS = Set.of(2, 3);
   private static final Map<String, String> DEFAULTS =
-      Map.of(TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED, "true",
-          TableProperties.METADATA_PREVIOUS_VERSIONS_MAX, "50",
-          TableProperties.MANIFEST_MIN_MERGE_COUNT, "32",
+      Map.of(
+          TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED,
+          "true",
+          TableProperties.METADATA_PREVIOUS_VERSIONS_MAX,
+          "50",
+          TableProperties.MANIFEST_MIN_MERGE_COUNT,
+          "32",
           // A merge rewrites a manifest up to this size, which bounds what it adds to a commit.
-          TableProperties.MANIFEST_TARGET_SIZE_BYTES, Integer.toString(1 << 20));
+          TableProperties.MANIFEST_TARGET_SIZE_BYTES,
+          Integer.toString(1 << 20));
 
   private TableSetup() {}
 
@@ -42,7 +47,13 @@ final class TableSetup {
     }
     Draft draft;
     try {
-      draft = Draft.detached(TableMetadata.newTableMetadata(Fields.newSchema(rows), PartitionSpec.unpartitioned(), "/planned", properties(plan)));
+      draft =
+          Draft.detached(
+              TableMetadata.newTableMetadata(
+                  Fields.newSchema(rows),
+                  PartitionSpec.unpartitioned(),
+                  "/planned",
+                  properties(plan)));
     } catch (IllegalArgumentException | ValidationException e) {
       throw FileCodes.MISFIT.error(route.target(), String.valueOf(e.getMessage())).because(e);
     }
@@ -83,14 +94,18 @@ final class TableSetup {
     Map<String, Long> staged = new TreeMap<>();
     for (String branch : List.of(StoredNames.CHUNK_BRANCH, StoredNames.LOG_BRANCH)) {
       long snapshot = draft.restart(branch, Standing.summary(next)).snapshotId();
-      draft.edit(metadata -> metadata.setRef(branch, SnapshotRef.branchBuilder(snapshot).maxRefAgeMs(Long.MAX_VALUE).build()));
+      draft.edit(
+          metadata ->
+              metadata.setRef(
+                  branch, SnapshotRef.branchBuilder(snapshot).maxRefAgeMs(Long.MAX_VALUE).build()));
       staged.put(branch, snapshot);
     }
     Anchor.Shown shown = standing.map(found -> found.anchor().shown()).orElse(null);
     if ((shown == null) != (next.shown() == null)) {
       throw new IllegalArgumentException("beginning a copy cannot change whether rows are shown");
     }
-    new Standing(next, new Anchor(shown, staged, fields.ids(), Partitioning.declared(route))).store(draft, draft.table().snapshot(StoredNames.LOG_BRANCH));
+    new Standing(next, new Anchor(shown, staged, fields.ids(), Partitioning.declared(route)))
+        .store(draft, draft.table().snapshot(StoredNames.LOG_BRANCH));
   }
 
   /** Making a column required is safe here, since the table has no rows. */

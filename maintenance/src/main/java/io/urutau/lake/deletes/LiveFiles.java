@@ -55,7 +55,10 @@ public final class LiveFiles {
   /** Spares the next {@link #follow} from reading delete files that the caller has committed. */
   public void remember(List<DeleteFile> committed, Map<LiveFile, RoaringBitmap> positions) {
     committed.forEach(delete -> rememberedDeletes.add(id(delete)));
-    positions.forEach((file, dead) -> rememberedPositions.merge(file.file().location(), dead, (first, second) -> RoaringBitmap.or(first, second)));
+    positions.forEach(
+        (file, dead) ->
+            rememberedPositions.merge(
+                file.file().location(), dead, (first, second) -> RoaringBitmap.or(first, second)));
   }
 
   /** Catches up with the head of the branch. */
@@ -63,12 +66,13 @@ public final class LiveFiles {
     Snapshot head = table.snapshot(branch);
     try {
       followData(table, head == null ? List.of() : head.dataManifests(table.io()));
-      rememberedPositions.forEach((location, dead) -> {
-        LiveFile file = data.get(location);
-        if (file != null) {
-          file.dead().or(dead);
-        }
-      });
+      rememberedPositions.forEach(
+          (location, dead) -> {
+            LiveFile file = data.get(location);
+            if (file != null) {
+              file.dead().or(dead);
+            }
+          });
       followDeletes(table, head == null ? List.of() : head.deleteManifests(table.io()));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -135,7 +139,8 @@ public final class LiveFiles {
   }
 
   /** Drops the manifests that are not current, and gives what they listed. */
-  private static Set<String> forgetOthers(Map<String, List<String>> known, List<ManifestFile> current) {
+  private static Set<String> forgetOthers(
+      Map<String, List<String>> known, List<ManifestFile> current) {
     Set<String> stale = new HashSet<>(known.keySet());
     current.forEach(manifest -> stale.remove(manifest.path()));
     Set<String> listed = new HashSet<>();

@@ -1,6 +1,5 @@
 package io.urutau.lake.deletes;
 
-import org.apache.iceberg.TableUtil;
 import io.urutau.lake.LakeCodes;
 import io.urutau.lake.ParquetSettings;
 import java.io.IOException;
@@ -20,6 +19,7 @@ import org.apache.iceberg.MetricsConfig;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableUtil;
 import org.apache.iceberg.data.parquet.InternalReader;
 import org.apache.iceberg.deletes.BaseDVFileWriter;
 import org.apache.iceberg.deletes.PositionDelete;
@@ -72,41 +72,54 @@ public final class PositionDeletes {
         stream.seek(delete.contentOffset());
         IOUtil.readFully(stream, vector, 0, vector.length);
       }
-      PositionDeleteIndex.deserialize(vector, delete).forEach(position -> rows.accept(delete.referencedDataFile(), position));
+      PositionDeleteIndex.deserialize(vector, delete)
+          .forEach(position -> rows.accept(delete.referencedDataFile(), position));
       return;
     }
     if (delete.format() != FileFormat.PARQUET) {
       throw LakeCodes.UNSUPPORTED_FILE.error(delete.location(), delete.format());
     }
     try (CloseableIterable<StructLike> entries =
-        Parquet.read(file).project(DeleteSchemaUtil.pathPosSchema()).createReaderFunc(InternalReader.readerFunction()).reuseContainers().build()) {
+        Parquet.read(file)
+            .project(DeleteSchemaUtil.pathPosSchema())
+            .createReaderFunc(InternalReader.readerFunction())
+            .reuseContainers()
+            .build()) {
       entries.forEach(entry -> rows.accept(entry.get(0, String.class), entry.get(1, Long.class)));
     }
   }
 
-  private static List<DeleteFile> writeVectors(Table table, Map<LiveFile, RoaringBitmap> positions) throws IOException {
+  private static List<DeleteFile> writeVectors(Table table, Map<LiveFile, RoaringBitmap> positions)
+      throws IOException {
     Supplier<OutputFile> output = () -> newFile(table, FileFormat.PUFFIN);
     BaseDVFileWriter writer = new BaseDVFileWriter(output, location -> PositionDeleteIndex.empty());
     try (writer) {
-      positions.forEach((target, fresh) -> {
-        DataFile file = target.file();
-        PartitionSpec spec = table.specs().get(file.specId());
-        for (int position : RoaringBitmap.or(target.dead(), fresh)) {
-          writer.delete(file.location(), position, spec, file.partition());
-        }
-      });
+      positions.forEach(
+          (target, fresh) -> {
+            DataFile file = target.file();
+            PartitionSpec spec = table.specs().get(file.specId());
+            for (int position : RoaringBitmap.or(target.dead(), fresh)) {
+              writer.delete(file.location(), position, spec, file.partition());
+            }
+          });
     }
     return writer.result().deleteFiles();
   }
 
-  private static List<DeleteFile> writeFiles(Table table, Map<LiveFile, RoaringBitmap> positions) throws IOException {
+  private static List<DeleteFile> writeFiles(Table table, Map<LiveFile, RoaringBitmap> positions)
+      throws IOException {
     PartitionMap<Map<String, RoaringBitmap>> partitions = PartitionMap.create(table.specs());
-    positions.forEach((target, fresh) -> partitions.computeIfAbsent(target.file().specId(), target.file().partition(), TreeMap::new).put(target.file().location(), fresh));
+    positions.forEach(
+        (target, fresh) ->
+            partitions
+                .computeIfAbsent(target.file().specId(), target.file().partition(), TreeMap::new)
+                .put(target.file().location(), fresh));
     List<DeleteFile> written = new ArrayList<>();
     PositionDelete<Void> delete = PositionDelete.create();
     for (var partition : partitions.entrySet()) {
       PositionDeleteWriter<Void> writer =
-          Parquet.writeDeletes(newFile(table, FileFormat.PARQUET))
+          ParquetSettings.withoutHadoopFiles(
+                  () -> Parquet.writeDeletes(newFile(table, FileFormat.PARQUET)))
               .setAll(ParquetSettings.of(table.properties()))
               .metricsConfig(MetricsConfig.forPositionDelete())
               .withSpec(table.specs().get(partition.getKey().first()))
@@ -114,11 +127,14 @@ public final class PositionDeletes {
               .overwrite()
               .buildPositionWriter();
       try (writer) {
-        partition.getValue().forEach((location, fresh) -> {
-          for (int position : fresh) {
-            writer.write(delete.set(location, position));
-          }
-        });
+        partition
+            .getValue()
+            .forEach(
+                (location, fresh) -> {
+                  for (int position : fresh) {
+                    writer.write(delete.set(location, position));
+                  }
+                });
       }
       written.add(writer.toDeleteFile());
     }

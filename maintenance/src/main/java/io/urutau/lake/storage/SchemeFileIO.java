@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.aws.s3.S3FileIO;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
@@ -15,10 +16,13 @@ import org.apache.iceberg.io.StorageCredential;
 import org.apache.iceberg.io.SupportsBulkOperations;
 import org.apache.iceberg.io.SupportsPrefixOperations;
 import org.apache.iceberg.io.SupportsStorageCredentials;
+import org.apache.iceberg.relocated.com.google.common.collect.Streams;
 import org.apache.iceberg.util.LocationUtil;
 import org.jspecify.annotations.Nullable;
 
-/** Serves each location by its scheme: a local file, or an object in S3. Catalogs load it by name. */
+/**
+ * Serves each location by its scheme: a local file, or an object in S3. Catalogs load it by name.
+ */
 public final class SchemeFileIO implements SupportsBulkOperations, SupportsStorageCredentials {
   private static final long serialVersionUID = 1L;
   private static final Pattern S3 = Pattern.compile("s3[an]?://");
@@ -60,7 +64,9 @@ public final class SchemeFileIO implements SupportsBulkOperations, SupportsStora
 
   @Override
   public InputFile newInputFile(String location, long length) {
-    return isLocal(location) ? new LocalFile(location) : s3(location).newInputFile(location, length);
+    return isLocal(location)
+        ? new LocalFile(location)
+        : s3(location).newInputFile(location, length);
   }
 
   @Override
@@ -91,7 +97,10 @@ public final class SchemeFileIO implements SupportsBulkOperations, SupportsStora
   public void probe(String location) {
     if (!isLocal(location)) {
       String prefix = LocationUtil.stripTrailingSlash(location) + "/";
-      var unused = ((SupportsPrefixOperations) s3(location)).listPrefix(prefix).iterator().hasNext();
+      // The listing is lazy, and one object is enough to make it ask.
+      Streams.stream(((SupportsPrefixOperations) s3(location)).listPrefix(prefix))
+          .limit(1)
+          .forEach(object -> {});
     }
   }
 
@@ -113,7 +122,7 @@ public final class SchemeFileIO implements SupportsBulkOperations, SupportsStora
           location + " is neither an absolute folder nor in S3, and io-impl names no other FileIO");
     }
     if (s3 == null) {
-      s3 = CatalogUtil.loadFileIO("org.apache.iceberg.aws.s3.S3FileIO", properties, null, credentials);
+      s3 = CatalogUtil.loadFileIO(S3FileIO.class.getName(), properties, null, credentials);
     }
     return s3;
   }

@@ -70,7 +70,8 @@ final class ColumnEncoder {
       return Stream.of(new FieldMetrics<>(fieldId, values, nulls, notNumbers));
     }
     if (physical == PrimitiveTypeName.FLOAT) {
-      return Stream.of(new FieldMetrics<>(fieldId, values, nulls, notNumbers, (float) lowest, (float) highest));
+      return Stream.of(
+          new FieldMetrics<>(fieldId, values, nulls, notNumbers, (float) lowest, (float) highest));
     }
     return Stream.of(new FieldMetrics<>(fieldId, values, nulls, notNumbers, lowest, highest));
   }

@@ -33,7 +33,10 @@ public record Fields(TableName table, TableSchema rows, Schema stored) {
     for (int i = 0; i < count; i++) {
       Column column = rows.columns().get(i);
       Type type = typeOf(column.type(), count + i + 1);
-      fields.add(rows.key().contains(i) ? Types.NestedField.required(i + 1, column.name(), type) : Types.NestedField.optional(i + 1, column.name(), type));
+      fields.add(
+          rows.key().contains(i)
+              ? Types.NestedField.required(i + 1, column.name(), type)
+              : Types.NestedField.optional(i + 1, column.name(), type));
     }
     Set<Integer> identifiers = rows.key().stream().map(i -> i + 1).collect(Collectors.toSet());
     return new Schema(fields, canIdentify(rows) ? identifiers : Set.of());
@@ -41,7 +44,9 @@ public record Fields(TableName table, TableSchema rows, Schema stored) {
 
   /** Whether Iceberg allows the key as identifier fields, which it does not for floating point. */
   public static boolean canIdentify(TableSchema rows) {
-    return rows.keyColumns().stream().map(column -> column.type().kind()).noneMatch(kind -> kind == Kind.FLOAT || kind == Kind.DOUBLE || kind == Kind.LIST);
+    return rows.keyColumns().stream()
+        .map(column -> column.type().kind())
+        .noneMatch(kind -> kind == Kind.FLOAT || kind == Kind.DOUBLE || kind == Kind.LIST);
   }
 
   /** Matches columns by name, and refuses a table that cannot hold every such row exactly. */
@@ -53,7 +58,9 @@ public record Fields(TableName table, TableSchema rows, Schema stored) {
         throw FileCodes.MISFIT.error(table, "it has no column " + column.name());
       }
       if (!holds(field.type(), column.type())) {
-        throw FileCodes.MISFIT.error(table, "its column " + column.name() + " is " + field.type() + ", not " + column.type());
+        throw FileCodes.MISFIT.error(
+            table,
+            "its column " + column.name() + " is " + field.type() + ", not " + column.type());
       }
       fields.add(field);
     }
@@ -66,7 +73,8 @@ public record Fields(TableName table, TableSchema rows, Schema stored) {
     }
     for (Types.NestedField field : schema.columns()) {
       if (field.isRequired() && !key.contains(field.name())) {
-        throw FileCodes.MISFIT.error(table, "its column " + field.name() + " is required, and is not part of the key");
+        throw FileCodes.MISFIT.error(
+            table, "its column " + field.name() + " is required, and is not part of the key");
       }
     }
     return new Fields(table, rows, new Schema(fields));
@@ -75,7 +83,10 @@ public record Fields(TableName table, TableSchema rows, Schema stored) {
   /** The same for rows that hold only the key. */
   public Fields key() {
     List<Integer> all = IntStream.range(0, rows.key().size()).boxed().toList();
-    return new Fields(table, new TableSchema(rows.keyColumns(), all), new Schema(rows.key().stream().map(stored.columns()::get).toList()));
+    return new Fields(
+        table,
+        new TableSchema(rows.keyColumns(), all),
+        new Schema(rows.key().stream().map(stored.columns()::get).toList()));
   }
 
   public int size() {
@@ -101,7 +112,10 @@ public record Fields(TableName table, TableSchema rows, Schema stored) {
 
   private static boolean holds(Type type, ColumnType column) {
     if (column.element() != null) {
-      return type instanceof Types.ListType list && list.isElementOptional() && list.elementType().isPrimitiveType() && holds(list.elementType(), column.element());
+      return type instanceof Types.ListType list
+          && list.isElementOptional()
+          && list.elementType().isPrimitiveType()
+          && holds(list.elementType(), column.element());
     }
     return type.equals(typeOf(column, 0));
   }
@@ -121,7 +135,9 @@ public record Fields(TableName table, TableSchema rows, Schema stored) {
       case UUID -> Types.UUIDType.get();
       case STRING -> Types.StringType.get();
       case BINARY -> Types.BinaryType.get();
-      case LIST -> Types.ListType.ofOptional(elementId, typeOf(Objects.requireNonNull(type.element()), elementId));
+      case LIST ->
+          Types.ListType.ofOptional(
+              elementId, typeOf(Objects.requireNonNull(type.element()), elementId));
     };
   }
 }

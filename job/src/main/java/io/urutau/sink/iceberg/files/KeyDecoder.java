@@ -41,7 +41,10 @@ public final class KeyDecoder extends PrimitiveReader<Row> {
       throw LakeCodes.UNSUPPORTED_FILE.error(file.location(), file.format());
     }
     try (CloseableIterable<Row> rows =
-        Parquet.read(io.newInputFile(file)).project(key.stored()).createReaderFunc(type -> new KeyDecoder(key, type)).build()) {
+        Parquet.read(io.newInputFile(file))
+            .project(key.stored())
+            .createReaderFunc(type -> new KeyDecoder(key, type))
+            .build()) {
       rows.forEach(keys);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -69,7 +72,8 @@ public final class KeyDecoder extends PrimitiveReader<Row> {
         return descriptor;
       }
     }
-    throw FileCodes.MISFIT.error(key.table(), "a data file lacks the key column " + key.rows().columns().get(field).name());
+    throw FileCodes.MISFIT.error(
+        key.table(), "a data file lacks the key column " + key.rows().columns().get(field).name());
   }
 
   /** Reads one column into its field. */

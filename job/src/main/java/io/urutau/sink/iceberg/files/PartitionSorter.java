@@ -44,8 +44,10 @@ public final class PartitionSorter implements AutoCloseable {
       int column = stored.columns().indexOf(source);
       ColumnType type = layout.fields().type(column);
       @SuppressWarnings("unchecked") // The source's type is that of the values below.
-      Function<Object, Object> transform = (Function<Object, Object>) field.transform().bind(source.type());
-      transforms.add(row -> row.isNull(column) ? null : transform.apply(valueOf(row, column, type)));
+      Function<Object, Object> transform =
+          (Function<Object, Object>) field.transform().bind(source.type());
+      transforms.add(
+          row -> row.isNull(column) ? null : transform.apply(valueOf(row, column, type)));
     }
   }
 
@@ -64,17 +66,19 @@ public final class PartitionSorter implements AutoCloseable {
   /** Writes every row that was added. */
   public void drainTo(RollingFiles files) {
     GenericRecord template = GenericRecord.create(layout.spec().partitionType());
-    partitions.forEach((values, rows) -> {
-      StructLike partition = template.copy();
-      for (int i = 0; i < values.size(); i++) {
-        partition.set(i, values.get(i));
-      }
-      files.startPartition(partition);
-      for (Run run : rows.spilled) {
-        new RowBatch(Objects.requireNonNull(spill).read(run.offset(), run.length()), run.rows()).forEach(files::write);
-      }
-      rows.held.forEach(files::write);
-    });
+    partitions.forEach(
+        (values, rows) -> {
+          StructLike partition = template.copy();
+          for (int i = 0; i < values.size(); i++) {
+            partition.set(i, values.get(i));
+          }
+          files.startPartition(partition);
+          for (Run run : rows.spilled) {
+            new RowBatch(Objects.requireNonNull(spill).read(run.offset(), run.length()), run.rows())
+                .forEach(files::write);
+          }
+          rows.held.forEach(files::write);
+        });
     partitions.clear();
   }
 
@@ -93,7 +97,8 @@ public final class PartitionSorter implements AutoCloseable {
     for (Gathered rows : partitions.values()) {
       RowBatch held = rows.held;
       if (held.rows() > 0) {
-        rows.spilled.add(new Run(spill.append(held.array(), held.length()), held.length(), held.rows()));
+        rows.spilled.add(
+            new Run(spill.append(held.array(), held.length()), held.length(), held.rows()));
         rows.held = new RowBatch();
       }
     }

@@ -1,5 +1,6 @@
 package io.urutau.sink.iceberg.files;
 
+import io.urutau.lake.ParquetSettings;
 import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.Row;
 import io.urutau.row.RowBatch;
@@ -50,7 +51,8 @@ public final class RollingFiles implements AutoCloseable {
   public void write(Row row) {
     for (int field : key) {
       if (row.isNull(field)) {
-        throw FileCodes.NULL_KEY.error(layout.fields().table(), layout.fields().rows().columns().get(field).name());
+        throw FileCodes.NULL_KEY.error(
+            layout.fields().table(), layout.fields().rows().columns().get(field).name());
       }
     }
     if (writer == null) {
@@ -104,17 +106,31 @@ public final class RollingFiles implements AutoCloseable {
     OutputFile file = layout.newFile();
     unfinished.add(file.location());
     Parquet.WriteBuilder parquet =
-        Parquet.write(file).schema(fields.stored()).setAll(layout.settings()).metricsConfig(layout.metrics())
-            .createWriterFunc(type -> new RowEncoder(fields, type)).overwrite();
+        ParquetSettings.withoutHadoopFiles(() -> Parquet.write(file))
+            .schema(fields.stored())
+            .setAll(layout.settings())
+            .metricsConfig(layout.metrics())
+            .createWriterFunc(type -> new RowEncoder(fields, type))
+            .overwrite();
     for (int field = 0; field < fields.size(); field++) {
       String name = fields.rows().columns().get(field).name();
-      boolean chosen = layout.settings().containsKey(TableProperties.PARQUET_DICT_ENCODING_ENABLED_COLUMN_PREFIX + name);
+      boolean chosen =
+          layout
+              .settings()
+              .containsKey(TableProperties.PARQUET_DICT_ENCODING_ENABLED_COLUMN_PREFIX + name);
       if (!chosen && fields.type(field).kind() != Kind.LIST && !repeats(field)) {
         parquet.withDictionaryEncoding(name, false);
       }
     }
     try {
-      writer = new DataWriter<>(parquet.<Row>build(), FileFormat.PARQUET, file.location(), layout.spec(), partition, null);
+      writer =
+          new DataWriter<>(
+              parquet.<Row>build(),
+              FileFormat.PARQUET,
+              file.location(),
+              layout.spec(),
+              partition,
+              null);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -130,7 +146,10 @@ public final class RollingFiles implements AutoCloseable {
     for (Row row : sample) {
       if (!row.isNull(field)) {
         values++;
-        distinct.add(heldAsLong ? row.longAt(field) : ByteBuffer.wrap(row.array(), row.offsetAt(field), row.lengthAt(field)));
+        distinct.add(
+            heldAsLong
+                ? row.longAt(field)
+                : ByteBuffer.wrap(row.array(), row.offsetAt(field), row.lengthAt(field)));
       }
     }
     return distinct.size() * 2 <= values;

@@ -29,8 +29,13 @@ public final class ScratchFile implements AutoCloseable {
       if (!Files.isDirectory(folder)) {
         Files.createDirectories(folder);
       }
-      channel = FileChannel.open(folder.resolve("iceberg-" + UUID.randomUUID()), StandardOpenOption.CREATE_NEW,
-          StandardOpenOption.READ, StandardOpenOption.WRITE, StandardOpenOption.DELETE_ON_CLOSE);
+      channel =
+          FileChannel.open(
+              folder.resolve("iceberg-" + UUID.randomUUID()),
+              StandardOpenOption.CREATE_NEW,
+              StandardOpenOption.READ,
+              StandardOpenOption.WRITE,
+              StandardOpenOption.DELETE_ON_CLOSE);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -45,7 +50,10 @@ public final class ScratchFile implements AutoCloseable {
   public long append(byte[] bytes, int count) {
     try {
       for (int done = 0; done < count; ) {
-        done += channel.write(ByteBuffer.wrap(bytes, done, Math.min(TRANSFER_BYTES, count - done)), length + done);
+        done +=
+            channel.write(
+                ByteBuffer.wrap(bytes, done, Math.min(TRANSFER_BYTES, count - done)),
+                length + done);
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -67,7 +75,10 @@ public final class ScratchFile implements AutoCloseable {
     byte[] bytes = new byte[count];
     try {
       for (int done = 0; done < count; ) {
-        done += channel.read(ByteBuffer.wrap(bytes, done, Math.min(TRANSFER_BYTES, count - done)), offset + done);
+        done +=
+            channel.read(
+                ByteBuffer.wrap(bytes, done, Math.min(TRANSFER_BYTES, count - done)),
+                offset + done);
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);

@@ -37,7 +37,9 @@ final class KeyBlock {
   /** Key {@code i} is the words from {@code starts[i]} up to {@code starts[i + 1]}. */
   static KeyBlock of(long[] words, int[] starts, int keys) {
     int startsAt = Math.multiplyExact(starts[keys], Long.BYTES);
-    ByteBuffer bytes = ByteBuffer.allocate(startsAt + (3 * keys + 1) * Integer.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    ByteBuffer bytes =
+        ByteBuffer.allocate(startsAt + (3 * keys + 1) * Integer.BYTES)
+            .order(ByteOrder.LITTLE_ENDIAN);
     bytes.asLongBuffer().put(words, 0, starts[keys]);
     bytes.position(startsAt).asIntBuffer().put(starts, 0, keys + 1);
     var ranks = IntStream.range(0, keys).mapToLong(key -> words[starts[key]]).summaryStatistics();
@@ -74,7 +76,9 @@ final class KeyBlock {
     return word(start(key));
   }
 
-  /** Gives the number of each key here that is also in {@code wanted}, walking the smaller block. */
+  /**
+   * Gives the number of each key here that is also in {@code wanted}, walking the smaller block.
+   */
   void match(KeyBlock wanted, IntConsumer found) {
     if (keys <= wanted.keys) {
       for (int key = 0; key < keys; key++) {

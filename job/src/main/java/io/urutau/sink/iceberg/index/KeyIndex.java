@@ -43,7 +43,11 @@ public final class KeyIndex implements AutoCloseable {
    *
    * @param keys hands each key to the consumer that it is given
    */
-  public void find(FileIO io, Consumer<Consumer<Row>> keys, Collection<LiveFile> candidates, Map<LiveFile, RoaringBitmap> found) {
+  public void find(
+      FileIO io,
+      Consumer<Consumer<Row>> keys,
+      Collection<LiveFile> candidates,
+      Map<LiveFile, RoaringBitmap> found) {
     KeyWords wanted = new KeyWords(key, block -> search(io, block, candidates, found));
     keys.accept(wanted::add);
     wanted.flush();
@@ -64,7 +68,11 @@ public final class KeyIndex implements AutoCloseable {
     store.close();
   }
 
-  private void search(FileIO io, KeyBlock wanted, Collection<LiveFile> candidates, Map<LiveFile, RoaringBitmap> found) {
+  private void search(
+      FileIO io,
+      KeyBlock wanted,
+      Collection<LiveFile> candidates,
+      Map<LiveFile, RoaringBitmap> found) {
     long[] ranks = IntStream.range(0, wanted.keys()).mapToLong(wanted::rank).sorted().toArray();
     for (LiveFile candidate : candidates) {
       DataFile file = candidate.file();
@@ -81,11 +89,15 @@ public final class KeyIndex implements AutoCloseable {
       for (KeyBlock block : indexed.blocks()) {
         int first = rowsBefore;
         if (anyBetween(ranks, block.lowest(), block.highest())) {
-          block.match(wanted, number -> {
-            if (!candidate.dead().contains(first + number)) {
-              found.computeIfAbsent(candidate, unused -> new RoaringBitmap()).add(first + number);
-            }
-          });
+          block.match(
+              wanted,
+              number -> {
+                if (!candidate.dead().contains(first + number)) {
+                  found
+                      .computeIfAbsent(candidate, unused -> new RoaringBitmap())
+                      .add(first + number);
+                }
+              });
         }
         rowsBefore = Math.addExact(rowsBefore, block.keys());
       }
@@ -93,7 +105,10 @@ public final class KeyIndex implements AutoCloseable {
   }
 
   private Indexed unread(DataFile file) {
-    return new Indexed(rank(file.lowerBounds()).orElse(Long.MIN_VALUE), rank(file.upperBounds()).orElse(Long.MAX_VALUE), new ArrayList<>());
+    return new Indexed(
+        rank(file.lowerBounds()).orElse(Long.MIN_VALUE),
+        rank(file.upperBounds()).orElse(Long.MAX_VALUE),
+        new ArrayList<>());
   }
 
   private Optional<Long> rank(@Nullable Map<Integer, ByteBuffer> bounds) {

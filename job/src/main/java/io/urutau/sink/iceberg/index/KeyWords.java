@@ -43,8 +43,10 @@ final class KeyWords {
     byte[] bytes = ByteBuffers.toByteArray(bound);
     ByteBuffer number = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
     return switch (type.kind()) {
-      case INT, LONG, DATE, TIME, TIMESTAMP, TIMESTAMPTZ -> Optional.of(bytes.length == Integer.BYTES ? number.getInt() : number.getLong());
-      case DECIMAL -> type.heldAsLong() ? Optional.of(new BigInteger(bytes).longValue()) : Optional.empty();
+      case INT, LONG, DATE, TIME, TIMESTAMP, TIMESTAMPTZ ->
+          Optional.of(bytes.length == Integer.BYTES ? number.getInt() : number.getLong());
+      case DECIMAL ->
+          type.heldAsLong() ? Optional.of(new BigInteger(bytes).longValue()) : Optional.empty();
       case STRING, BINARY -> Optional.of(rank(type, bytes, 0, bytes.length));
       default -> Optional.empty();
     };
