@@ -1,0 +1,102 @@
+package io.urutau.sink.iceberg;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import io.urutau.testing.Loopback;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+
+/** Stands before a REST catalog, and spoils the next commit that passes through it. */
+final class CatalogProxy implements AutoCloseable {
+  private static final int GATEWAY_TIMEOUT = 504;
+
+  private final HttpClient client =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+  private final AtomicReference<Runnable> beforeCommit = new AtomicReference<>();
+  private final AtomicBoolean loseReply = new AtomicBoolean();
+  private final AtomicBoolean loseRequest = new AtomicBoolean();
+  private final AtomicBoolean rejectTokens = new AtomicBoolean();
+  private final String target;
+  private final HttpServer server;
+
+  CatalogProxy(String target) throws IOException {
+    this.target = target;
+    server = HttpServer.create(new InetSocketAddress(Loopback.HOST, 0), 0);
+    server.createContext("/", this::forward);
+    server.start();
+  }
+
+  String uri() {
+    return "http://" + Loopback.HOST + ":" + server.getAddress().getPort();
+  }
+
+  /** Holds the commit back, after its sender's last look at the table, until the action is done. */
+  void beforeNextCommit(Runnable action) {
+    beforeCommit.set(action);
+  }
+
+  void loseNextReply() {
+    loseReply.set(true);
+  }
+
+  void loseNextRequest() {
+    loseRequest.set(true);
+  }
+
+  /** Lasts until someone signs in. */
+  void rejectTokens() {
+    rejectTokens.set(true);
+  }
+
+  @Override
+  public void close() {
+    server.stop(0);
+  }
+
+  private void forward(HttpExchange exchange) throws IOException {
+    try (exchange) {
+      String path = exchange.getRequestURI().toString();
+      HttpRequest.Builder request =
+          HttpRequest.newBuilder(URI.create(target).resolve(path))
+              .method(
+                  exchange.getRequestMethod(),
+                  HttpRequest.BodyPublishers.ofByteArray(exchange.getRequestBody().readAllBytes()));
+      if (path.contains("/oauth/")) {
+        rejectTokens.set(false);
+      }
+      for (String header : List.of("Authorization", "Content-Type")) {
+        exchange
+            .getRequestHeaders()
+            .getOrDefault(header, List.of())
+            .forEach(value -> request.header(header, rejectTokens.get() ? "Bearer old" : value));
+      }
+      boolean commit =
+          exchange.getRequestMethod().equals("POST") && path.matches(".*/tables/[^/]+");
+      if (commit && loseRequest.getAndSet(false)) {
+        exchange.sendResponseHeaders(GATEWAY_TIMEOUT, -1);
+        return;
+      }
+      if (commit) {
+        Optional.ofNullable(beforeCommit.getAndSet(null)).ifPresent(Runnable::run);
+      }
+      HttpResponse<byte[]> response =
+          client.sendAsync(request.build(), HttpResponse.BodyHandlers.ofByteArray()).join();
+      if (commit && loseReply.getAndSet(false)) {
+        exchange.sendResponseHeaders(GATEWAY_TIMEOUT, -1);
+        return;
+      }
+      exchange.getResponseHeaders().set("Content-Type", "application/json");
+      exchange.sendResponseHeaders(
+          response.statusCode(), response.body().length == 0 ? -1 : response.body().length);
+      exchange.getResponseBody().write(response.body());
+    }
+  }
+}

@@ -1,0 +1,134 @@
+package io.urutau.sink.iceberg;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.urutau.event.Code;
+import io.urutau.lake.LakeCodes;
+import io.urutau.plan.SinkPlan;
+import io.urutau.sink.Sink;
+import io.urutau.testing.Loopback;
+import io.urutau.testing.MinioServer;
+import io.urutau.testing.PostgresServer;
+import io.urutau.testing.TestDatabase;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
+import software.amazon.awssdk.auth.credentials.AwsCredentials;
+import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
+
+/** Glue and JDBC catalogs, and what is said when one or its storage cannot be used. */
+class CatalogsTest {
+  @TempDir Path folder;
+
+  @Test
+  void writesThroughGlue() throws IOException {
+    MinioServer minio = MinioServer.shared();
+    Map<String, String> properties = new HashMap<>(minio.fileIoProperties());
+    properties.put("client.credentials-provider", FixedKey.class.getName());
+    properties.put("client.credentials-provider.id", MinioServer.ACCESS_KEY);
+    try (FakeGlue glue = new FakeGlue()) {
+      assertWorks(Plans.of("iceberg+glue", glue.uri(), minio.newWarehouse(), properties));
+      properties.put("client.credentials-provider.id", "unknown");
+      assertFails(
+          LakeCodes.DENIED, Plans.of("iceberg+glue", glue.uri(), minio.newWarehouse(), properties));
+    }
+  }
+
+  @Test
+  void writesThroughPostgres() {
+    try (TestDatabase database = PostgresServer.shared().newDatabase()) {
+      URI login = URI.create(database.applicationUri());
+      String uri =
+          "jdbc:postgresql://"
+              + login.getHost()
+              + ":"
+              + login.getPort()
+              + login.getPath()
+              + "?user="
+              + login.getUserInfo().replace(":", "&password=");
+      assertWorks(Plans.of("iceberg+jdbc", uri, "file://" + folder, Map.of()));
+      assertThat(
+              assertFails(
+                  LakeCodes.DENIED,
+                  Plans.of("iceberg+jdbc", uri + "-not", folder.toString(), Map.of())))
+          .doesNotContain(TestDatabase.PASSWORD);
+    }
+  }
+
+  @Test
+  void namesWhatIsWrongWithTheCatalog() throws IOException {
+    String closed = Loopback.HOST + ":" + Loopback.freePort();
+    String warehouse = folder.toString();
+    assertFails(
+        LakeCodes.UNAVAILABLE, Plans.of("iceberg+rest", "http://" + closed, warehouse, Map.of()));
+    assertFails(
+        LakeCodes.UNAVAILABLE,
+        Plans.of("iceberg+jdbc", "jdbc:postgresql://" + closed + "/lake", warehouse, Map.of()));
+    assertThat(
+            assertFails(
+                LakeCodes.REFUSED,
+                Plans.of("iceberg+jdbc", "jdbc:other:lake?password=hush", warehouse, Map.of())))
+        .doesNotContain("hush");
+    Path text = Files.writeString(folder.resolve("notes.txt"), "not a database ".repeat(100));
+    assertFails(
+        LakeCodes.REFUSED, Plans.of("iceberg+jdbc", "jdbc:sqlite:" + text, warehouse, Map.of()));
+  }
+
+  @Test
+  void namesWhatIsWrongWithTheStorage() throws IOException {
+    MinioServer minio = MinioServer.shared();
+    String sqlite = "jdbc:sqlite:" + folder.resolve("catalog.db");
+    Map<String, String> properties = new HashMap<>(minio.fileIoProperties());
+    assertFails(LakeCodes.NO_WAREHOUSE, Plans.of("iceberg+jdbc", sqlite, "ftp://lake", Map.of()));
+    assertFails(
+        LakeCodes.NO_BUCKET, Plans.of("iceberg+jdbc", sqlite, "s3://absent/lake", properties));
+    properties.put("s3.secret-access-key", "not-the-key");
+    assertThat(
+            assertFails(
+                LakeCodes.DENIED,
+                Plans.of("iceberg+jdbc", sqlite, minio.newWarehouse(), properties)))
+        .doesNotContain("not-the-key");
+    properties.put("s3.endpoint", "http://" + Loopback.HOST + ":" + Loopback.freePort());
+    assertFails(
+        LakeCodes.UNAVAILABLE, Plans.of("iceberg+jdbc", sqlite, minio.newWarehouse(), properties));
+    assertThat(folder).isEmptyDirectory();
+    Path file = Files.createFile(folder.resolve("file"));
+    try (Run run = new Run(Plans.of("iceberg+jdbc", sqlite, file.toString(), Map.of()), folder)) {
+      Run.failure(LakeCodes.DISK, run::beginCopy);
+    }
+  }
+
+  private void assertWorks(SinkPlan plan) {
+    try (Run run = new Run(plan, folder);
+        Outsider outsider = new Outsider(plan)) {
+      assertThat(run.sink.record()).isEmpty();
+      run.sink.replaceRecord(null, RecordTest.record(1, "run"));
+      run.copy(List.of(Rows.row(1L, "one"), Rows.row(2L, "two")))
+          .change(List.of(Rows.row(1L, "uno")), List.of());
+      assertThat(run.sink.record()).contains(RecordTest.record(1, "run"));
+      assertThat(outsider.rows())
+          .containsExactlyInAnyOrder(Rows.row(1L, "uno"), Rows.row(2L, "two"));
+      assertThat(outsider.table().properties()).containsEntry("owner", "tests");
+    }
+  }
+
+  private String assertFails(Code code, SinkPlan plan) {
+    try (Sink sink = Run.open("orders", plan, folder)) {
+      return Run.failure(code, sink::record);
+    }
+  }
+
+  /** Keeps the AWS SDK from looking for credentials of its own. */
+  public record FixedKey(AwsCredentials resolveCredentials) implements AwsCredentialsProvider {
+    public static FixedKey create(Map<String, String> properties) {
+      return new FixedKey(AwsBasicCredentials.create(properties.get("id"), MinioServer.SECRET_KEY));
+    }
+  }
+}

@@ -1,0 +1,174 @@
+package io.urutau.sink.iceberg;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.urutau.lake.LakeCodes;
+import io.urutau.plan.PartitionField;
+import io.urutau.plan.Route;
+import io.urutau.plan.SinkPlan;
+import io.urutau.row.TableSchema;
+import io.urutau.sink.Sink;
+import java.io.IOException;
+import java.math.BigInteger;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileContent;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.data.IcebergGenerics;
+import org.apache.iceberg.util.SnapshotUtil;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The files that commits leave, and sizes that do not fit one buffer or block. */
+class FilesTest {
+  private static final List<List<Object>> ROWS =
+      List.of(Rows.row(1L, "one"), Rows.row(2L, "two"), Rows.row(3L, "three"));
+
+  @TempDir Path folder;
+
+  @ParameterizedTest
+  @CsvSource({"2,2", "3,1"})
+  void deletesByPositionAndDropsAFileThatIsAllDead(int formatVersion, int deleteFiles) {
+    SinkPlan plan = Plans.sqlite(folder, formatVersion);
+    try (Run run = new Run(plan, folder).copy(ROWS);
+        Outsider outsider = new Outsider(plan)) {
+      run.change(List.of(), List.of(ROWS.get(0)));
+      run.change(List.of(), List.of(ROWS.get(0), ROWS.get(1)));
+      List<DeleteFile> deletes = Outsider.tasks(outsider.table()).get(0).deletes();
+      assertThat(deletes)
+          .hasSize(deleteFiles)
+          .allMatch(file -> file.content() == FileContent.POSITION_DELETES);
+      assertThat(deletes.stream().mapToLong(DeleteFile::recordCount).sum()).isEqualTo(2);
+      run.change(List.of(), List.of(ROWS.get(2)));
+      assertThat(run.sink.size(run.route)).isEqualTo(new Sink.Size(0, 0, 0));
+    }
+  }
+
+  @Test
+  void keepsEarlierDeletesThroughAnUpgradeToFormat3() {
+    SinkPlan plan = Plans.sqlite(folder, 2);
+    try (Run run = new Run(plan, folder).copy(ROWS);
+        Outsider outsider = new Outsider(plan)) {
+      run.change(List.of(), List.of(ROWS.get(0)));
+      outsider.table().updateProperties().set("format-version", "3").commit();
+      run.resume().change(List.of(), List.of(ROWS.get(1)));
+      assertThat(outsider.rows()).containsExactly(ROWS.get(2));
+      assertThat(run.sink.size(run.route).files()).isEqualTo(2);
+    }
+  }
+
+  @Test
+  void mainsHistoryHoldsWholeCopiesWithDistinctRowIds() {
+    SinkPlan plan = Plans.sqlite(folder, 3);
+    try (Run run = new Run(plan, folder).copy(ROWS);
+        Outsider outsider = new Outsider(plan)) {
+      long firstRowId = Outsider.tasks(outsider.table()).get(0).file().firstRowId();
+      run.beginCopy()
+          .commit(
+              run.next(List.of(run.write(List.of(Rows.row(9L, "abandoned")))), List.of(), false));
+      run.beginCopy().change(List.of(), List.of(ROWS.get(0)));
+      run.commit(run.next(List.of(run.write(ROWS)), List.of(), false));
+      run.commit(run.next(List.of(), List.of(), true));
+      Table table = outsider.table();
+      assertThat(SnapshotUtil.currentAncestorIds(table))
+          .map(id -> Outsider.rows(IcebergGenerics.read(table).useSnapshot(id)))
+          .containsExactly(ROWS.subList(1, 3), ROWS);
+      assertThat(Outsider.tasks(table).get(0).file().firstRowId())
+          .isEqualTo(table.currentSnapshot().firstRowId())
+          .isGreaterThanOrEqualTo(firstRowId + ROWS.size());
+    }
+  }
+
+  @Test
+  void anAppendTableKeepsEqualRowsAndMergesItsManifests() {
+    TableSchema keyless = new TableSchema(Rows.ID_AND_TEXT.columns(), List.of());
+    SinkPlan plan = Plans.sqlite(folder, 2);
+    try (Run run = new Run(plan, folder, Plans.route(Plans.TARGET, keyless), keyless).beginCopy();
+        Outsider outsider = new Outsider(plan)) {
+      run.change(ROWS, List.of());
+      run.commit(run.next(List.of(run.write(ROWS)), List.of(), true));
+      IntStream.range(0, 40).forEach(unused -> run.change(ROWS, List.of()));
+      assertThat(outsider.rows()).hasSize(42 * ROWS.size());
+      assertThat(outsider.table().currentSnapshot().allManifests(outsider.table().io()))
+          .hasSizeLessThan(32);
+    }
+  }
+
+  @Test
+  void findsKeysBeyondTheFirstBlockAndLeavesNothingInScratch() {
+    int count = 1_200_000;
+    TableSchema schema = new TableSchema(Rows.ID_AND_TEXT.columns().subList(0, 1), List.of(0));
+    SinkPlan plan =
+        Plans.of(
+            "iceberg+jdbc",
+            "jdbc:sqlite:" + folder.resolve("catalog.db"),
+            folder.toString(),
+            Map.of());
+    try (Run run =
+            new Run(
+                Plans.withFileSize(plan, 1 << 30),
+                folder,
+                Plans.route(Plans.TARGET, schema),
+                schema);
+        Outsider outsider = new Outsider(plan)) {
+      run.copy(LongStream.range(0, count).mapToObj(id -> Rows.row(id)).toList());
+      run.change(
+          List.of(),
+          LongStream.range(0, count)
+              .filter(id -> id % 400_000 != 7)
+              .mapToObj(id -> Rows.row(id))
+              .toList());
+      assertThat(Outsider.tasks(outsider.table())).hasSize(1);
+      assertThat(outsider.rows())
+          .containsExactly(Rows.row(7L), Rows.row(400_007L), Rows.row(800_007L));
+      assertThat(folder.resolve("scratch")).isEmptyDirectory();
+    }
+  }
+
+  @Test
+  void readsNoFileWhoseBoundsRuleTheKeysOut() throws IOException {
+    SinkPlan plan = Plans.sqlite(folder, 2);
+    try (Run run = new Run(plan, folder).copy(ROWS);
+        Outsider outsider = new Outsider(plan)) {
+      Files.delete(Path.of(Outsider.tasks(outsider.table()).get(0).file().location()));
+      run.change(List.of(Rows.row(0L, "below"), Rows.row(4L, "above")), List.of());
+      assertThat(run.sink.size(run.route).rows()).isEqualTo(5);
+      Run.failure(LakeCodes.DISK, () -> run.change(ROWS, List.of()));
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1,9,20", "100,100,100"})
+  void rollsAtTheTargetSizeAndGathersPartitionsThatOutgrowMemory(
+      int buckets, int fewestFiles, int mostFiles) {
+    Random random = new Random(1);
+    List<List<Object>> rows =
+        LongStream.range(0, 20_000)
+            .mapToObj(id -> Rows.row(id, new BigInteger(4000, random).toString(16)))
+            .toList();
+    SinkPlan plan = Plans.sqlite(folder, 2);
+    Route route =
+        Plans.route(
+            Plans.TARGET,
+            Rows.ID_AND_TEXT,
+            new PartitionField(PartitionField.Transform.BUCKET, buckets, "id"));
+    try (Run run = new Run(plan, folder, route, Rows.ID_AND_TEXT).copy(rows);
+        Outsider outsider = new Outsider(plan)) {
+      assertThat(run.sink.size(route).files()).isBetween((long) fewestFiles, (long) mostFiles);
+      assertThat(
+              outsider.rows().stream()
+                  .sorted(Comparator.comparing(row -> (Long) row.get(0)))
+                  .toList())
+          .isEqualTo(rows);
+    }
+  }
+}

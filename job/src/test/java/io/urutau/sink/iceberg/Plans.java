@@ -1,0 +1,102 @@
+package io.urutau.sink.iceberg;
+
+import io.urutau.plan.PartitionField;
+import io.urutau.plan.Route;
+import io.urutau.plan.Secret;
+import io.urutau.plan.SinkPlan;
+import io.urutau.plan.TableName;
+import io.urutau.plan.WriteMode;
+import io.urutau.row.Column;
+import io.urutau.row.TableSchema;
+import io.urutau.testing.RestCatalogServer;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** Destinations and routes for tests. */
+final class Plans {
+  static final TableName TARGET = new TableName("lake", "orders");
+
+  private Plans() {}
+
+  static SinkPlan sqlite(Path folder, int formatVersion) {
+    return new SinkPlan(
+        "iceberg+jdbc",
+        new Secret("jdbc:sqlite:" + folder.resolve("lake/catalog.db")),
+        "lake",
+        folder.resolve("ware house").toString(),
+        null,
+        null,
+        null,
+        Map.of("jdbc.synchronous", new Secret("OFF")),
+        Map.of(),
+        formatVersion,
+        1 << 20);
+  }
+
+  static SinkPlan of(String type, String uri, String warehouse, Map<String, String> properties) {
+    return new SinkPlan(
+        type,
+        new Secret(uri),
+        "lake",
+        warehouse,
+        null,
+        null,
+        null,
+        secrets(properties),
+        Map.of("owner", "tests"),
+        2,
+        1 << 20);
+  }
+
+  static SinkPlan rest(
+      RestCatalogServer server, String uri, String clientSecret, int formatVersion) {
+    return new SinkPlan(
+        "iceberg+rest",
+        new Secret(uri),
+        "lake",
+        server.warehouse(),
+        RestCatalogServer.CLIENT_ID,
+        new Secret(clientSecret),
+        "catalog",
+        secrets(server.fileIoProperties()),
+        Map.of(),
+        formatVersion,
+        1 << 20);
+  }
+
+  static SinkPlan withFileSize(SinkPlan plan, long bytes) {
+    return new SinkPlan(
+        plan.type(),
+        plan.uri(),
+        plan.namespace(),
+        plan.warehouse(),
+        plan.clientId(),
+        plan.clientSecret(),
+        plan.scope(),
+        plan.properties(),
+        plan.tableProperties(),
+        plan.formatVersion(),
+        bytes);
+  }
+
+  static Route route(TableName target, TableSchema schema, PartitionField... partitionBy) {
+    List<String> key = schema.keyColumns().stream().map(Column::name).toList();
+    return new Route(
+        new TableName("shop", "orders"),
+        target,
+        key.isEmpty() ? WriteMode.APPEND : WriteMode.UPSERT,
+        key,
+        List.of(partitionBy),
+        true,
+        1);
+  }
+
+  /** Without io-impl, so that the sink chooses by the location. */
+  private static Map<String, Secret> secrets(Map<String, String> properties) {
+    return properties.entrySet().stream()
+        .filter(entry -> !entry.getKey().equals("io-impl"))
+        .collect(Collectors.toMap(Map.Entry::getKey, entry -> new Secret(entry.getValue())));
+  }
+}

@@ -1,0 +1,86 @@
+package io.urutau.sink.iceberg;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.urutau.event.UrutauException;
+import io.urutau.sink.Sink;
+import io.urutau.sink.SinkCodes;
+import io.urutau.state.PipelineRecord;
+import io.urutau.state.StoredPosition;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The pipeline record. */
+class RecordTest {
+  @TempDir Path folder;
+
+  static PipelineRecord record(long sequence, String owner) {
+    Instant time = Instant.ofEpochSecond(sequence, 123456789);
+    return new PipelineRecord(
+        sequence,
+        owner,
+        List.of(),
+        time,
+        new PipelineRecord.Progress(
+            new StoredPosition("token", "0/1"),
+            time,
+            Map.of("lake.orders", new PipelineRecord.Mark(1, "7"))));
+  }
+
+  @Test
+  void staysSmallHoweverOftenItIsWritten() throws IOException {
+    try (Sink sink = Run.open("orders", Plans.sqlite(folder, 2), folder)) {
+      for (int sequence = 1; sequence <= 40; sequence++) {
+        sink.replaceRecord(
+            sequence == 1 ? null : record(sequence - 1, "run"), record(sequence, "run"));
+      }
+      assertThat(sink.record()).contains(record(40, "run"));
+      Run.failure(
+          SinkCodes.MOVED, () -> sink.replaceRecord(record(39, "run"), record(40, "other")));
+    }
+    try (Stream<Path> files =
+        Files.list(folder.resolve("ware house/lake/_urutau_orders/metadata"))) {
+      assertThat(files.toList()).hasSize(13).allMatch(file -> file.toFile().length() < 8000);
+    }
+  }
+
+  @Test
+  void pipelinesWithSimilarNamesHaveTheirOwn() {
+    for (String pipeline : List.of("a-b", "a_b", "A_b", "a.b")) {
+      try (Sink sink = Run.open(pipeline, Plans.sqlite(folder, 2), folder)) {
+        assertThat(sink.record()).isEmpty();
+        sink.replaceRecord(null, record(1, pipeline));
+      }
+    }
+  }
+
+  @Test
+  void oneOfSeveralRacingRunsCreatesIt() {
+    List<CompletableFuture<Boolean>> claims =
+        IntStream.range(0, 4)
+            .mapToObj(
+                run ->
+                    CompletableFuture.supplyAsync(
+                        () -> {
+                          try (Sink sink = Run.open("orders", Plans.sqlite(folder, 2), folder)) {
+                            sink.replaceRecord(null, record(1, "run " + run));
+                            return true;
+                          } catch (UrutauException e) {
+                            assertThat(e).hasMessageContaining(SinkCodes.MOVED.id());
+                            return false;
+                          }
+                        },
+                        task -> new Thread(task).start()))
+            .toList();
+    assertThat(claims.stream().filter(CompletableFuture::join)).hasSize(1);
+  }
+}

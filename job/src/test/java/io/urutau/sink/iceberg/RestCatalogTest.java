@@ -1,0 +1,163 @@
+package io.urutau.sink.iceberg;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.urutau.lake.LakeCodes;
+import io.urutau.plan.SinkPlan;
+import io.urutau.sink.Commit;
+import io.urutau.sink.Sink;
+import io.urutau.sink.SinkCodes;
+import io.urutau.testing.MinioServer;
+import io.urutau.testing.RestCatalogServer;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.rest.RESTCatalog;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A REST catalog over S3, which compares only the references that a commit moves. */
+class RestCatalogTest {
+  private static final List<List<Object>> ROWS =
+      List.of(Rows.row(1L, "one"), Rows.row(2L, "two"), Rows.row(3L, "three"));
+  private static RestCatalogServer server;
+
+  @TempDir Path folder;
+  private CatalogProxy proxy;
+  private Run run;
+  private Run rival;
+  private Outsider outsider;
+
+  @BeforeAll
+  static void start() {
+    server = RestCatalogServer.start(MinioServer.shared());
+  }
+
+  @AfterAll
+  static void stop() {
+    server.close();
+  }
+
+  @BeforeEach
+  void open() throws IOException {
+    proxy = new CatalogProxy(server.uri());
+    SinkPlan direct = Plans.rest(server, server.uri(), RestCatalogServer.CLIENT_SECRET, 3);
+    run = new Run(Plans.rest(server, proxy.uri(), RestCatalogServer.CLIENT_SECRET, 3), folder);
+    rival = new Run(direct, folder);
+    outsider = new Outsider(direct);
+  }
+
+  @AfterEach
+  void close() throws IOException {
+    run.close();
+    rival.close();
+    outsider.close();
+    proxy.close();
+    try (RESTCatalog catalog = server.connect()) {
+      catalog.dropTable(TableIdentifier.of("lake", "orders"), false);
+    }
+  }
+
+  @Test
+  void settlesLostRepliesAndRequests() {
+    proxy.loseNextReply();
+    run.beginCopy();
+    proxy.loseNextReply();
+    run.commit(run.next(List.of(run.write(ROWS)), List.of(), true));
+    proxy.loseNextReply();
+    run.change(List.of(), List.of(ROWS.get(0)));
+    Commit commit =
+        run.next(List.of(), List.of(run.segment(List.of(Rows.row(2L, "deux")), List.of())), false);
+    proxy.loseNextRequest();
+    Run.failure(LakeCodes.UNAVAILABLE, () -> run.commit(commit));
+    run.commit(commit);
+    assertThat(outsider.rows()).containsExactlyInAnyOrder(Rows.row(2L, "deux"), ROWS.get(2));
+    assertThat(outsider.table().properties().toString())
+        .doesNotContain(MinioServer.SECRET_KEY, RestCatalogServer.CLIENT_SECRET);
+  }
+
+  @Test
+  void looksKeysUpAgainAfterARacingCompaction() {
+    run.copy(ROWS);
+    proxy.beforeNextCommit(outsider::compact);
+    run.change(List.of(), List.of(ROWS.get(0)));
+    assertThat(outsider.rows()).containsExactlyInAnyOrder(ROWS.get(1), ROWS.get(2));
+  }
+
+  @Test
+  void aRivalsNewCopyFencesOffACommitToMain() {
+    run.copy(ROWS);
+    proxy.beforeNextCommit(() -> rival.resume().beginCopy());
+    assertLoses(() -> run.change(List.of(), ROWS));
+    assertThat(outsider.rows()).containsExactlyInAnyOrderElementsOf(ROWS);
+  }
+
+  @Test
+  void aRivalsCommitFencesOffANewCopy() {
+    run.copy(ROWS);
+    proxy.beforeNextCommit(() -> rival.resume().change(List.of(), List.of()));
+    assertLoses(run::beginCopy);
+  }
+
+  @Test
+  void aRivalsWholeCopyFencesOffTheFirstWrite() {
+    proxy.beforeNextCommit(() -> rival.resume().copy(ROWS));
+    assertLoses(run::beginCopy);
+  }
+
+  @Test
+  void aRivalsChunkFencesOffAPublish() {
+    run.beginCopy();
+    proxy.beforeNextCommit(
+        () -> rival.commit(rival.resume().next(List.of(rival.write(ROWS)), List.of(), false)));
+    assertLoses(() -> run.commit(run.next(List.of(), List.of(), true)));
+    assertThat(outsider.table().currentSnapshot()).isNull();
+  }
+
+  @Test
+  void onlyOneClaimsTheRecord() {
+    proxy.loseNextReply();
+    run.sink.replaceRecord(null, RecordTest.record(1, "first"));
+    run.sink.replaceRecord(RecordTest.record(1, "first"), RecordTest.record(2, "first"));
+    proxy.beforeNextCommit(
+        () ->
+            rival.sink.replaceRecord(
+                RecordTest.record(2, "first"), RecordTest.record(3, "second")));
+    Run.failure(
+        SinkCodes.MOVED,
+        () -> run.sink.replaceRecord(RecordTest.record(2, "first"), RecordTest.record(3, "first")));
+    assertThat(run.sink.record()).contains(RecordTest.record(3, "second"));
+  }
+
+  @Test
+  void signsInAgainWhenItsTokenIsRejected() {
+    run.copy(ROWS);
+    Commit commit = run.next(List.of(), List.of(run.segment(List.of(), ROWS)), false);
+    proxy.rejectTokens();
+    Run.failure(LakeCodes.SESSION_EXPIRED, () -> run.commit(commit));
+    run.commit(commit);
+    assertThat(outsider.rows()).isEmpty();
+  }
+
+  @Test
+  void tellsBadCredentialsFromAnOutage() {
+    try (Sink wrong =
+        Run.open("orders", Plans.rest(server, server.uri(), "not-the-secret", 2), folder)) {
+      assertThat(Run.failure(LakeCodes.DENIED, wrong::record)).doesNotContain("not-the-secret");
+    }
+    run.copy(ROWS);
+    proxy.close();
+    Run.failure(LakeCodes.UNAVAILABLE, run.sink::record);
+    Run.failure(LakeCodes.UNAVAILABLE, () -> run.commit(run.next(List.of(), List.of(), false)));
+  }
+
+  private void assertLoses(Runnable write) {
+    Run.failure(SinkCodes.MOVED, write);
+    assertThat(run.resume().state()).isEqualTo(rival.state());
+  }
+}

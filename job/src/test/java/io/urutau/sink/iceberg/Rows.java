@@ -1,0 +1,73 @@
+package io.urutau.sink.iceberg;
+
+import io.urutau.row.Column;
+import io.urutau.row.ColumnType;
+import io.urutau.row.ColumnType.Kind;
+import io.urutau.row.Row;
+import io.urutau.row.RowBuilder;
+import io.urutau.row.TableSchema;
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.UUID;
+import org.apache.iceberg.util.ByteBuffers;
+import org.apache.iceberg.util.DateTimeUtil;
+import org.apache.iceberg.util.UUIDUtil;
+
+/** Packs ordinary Java values, as {@link Values} gives them, into rows. */
+final class Rows {
+  static final TableSchema ID_AND_TEXT =
+      new TableSchema(
+          List.of(
+              new Column(1, "id", ColumnType.of(Kind.LONG)),
+              new Column(2, "text", ColumnType.of(Kind.STRING))),
+          List.of(0));
+
+  private Rows() {}
+
+  static List<Object> row(Object... values) {
+    return Arrays.asList(values);
+  }
+
+  static Row pack(TableSchema schema, List<?> values) {
+    return pack(schema.columns().stream().map(Column::type).toList(), values);
+  }
+
+  private static Row pack(List<ColumnType> types, List<?> values) {
+    RowBuilder row = new RowBuilder().begin(values.size());
+    for (int field = 0; field < values.size(); field++) {
+      if (values.get(field) != null) {
+        set(row, field, types.get(field), values.get(field));
+      }
+    }
+    return row.row();
+  }
+
+  private static void set(RowBuilder row, int field, ColumnType type, Object value) {
+    switch (type.kind()) {
+      case BOOLEAN -> row.setLong(field, (Boolean) value ? 1 : 0);
+      case INT, LONG -> row.setLong(field, ((Number) value).longValue());
+      case FLOAT -> row.setLong(field, Float.floatToRawIntBits((Float) value));
+      case DOUBLE -> row.setLong(field, Double.doubleToRawLongBits((Double) value));
+      case DECIMAL -> row.setDecimal(field, type, ((BigDecimal) value).unscaledValue());
+      case DATE -> row.setLong(field, ((LocalDate) value).toEpochDay());
+      case TIME -> row.setLong(field, DateTimeUtil.microsFromTime((LocalTime) value));
+      case TIMESTAMP -> row.setLong(field, DateTimeUtil.microsFromTimestamp((LocalDateTime) value));
+      case TIMESTAMPTZ ->
+          row.setLong(field, DateTimeUtil.microsFromTimestamptz((OffsetDateTime) value));
+      case UUID -> row.setBytes(field, UUIDUtil.convert((UUID) value));
+      case STRING -> row.setString(field, (String) value);
+      case BINARY -> row.setBytes(field, ByteBuffers.toByteArray((ByteBuffer) value));
+      case LIST ->
+          row.setList(
+              field,
+              pack(Collections.nCopies(((List<?>) value).size(), type.element()), (List<?>) value));
+    }
+  }
+}

@@ -1,0 +1,249 @@
+package io.urutau.sink.iceberg;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.urutau.event.Code;
+import io.urutau.lake.StoredNames;
+import io.urutau.plan.PartitionField;
+import io.urutau.plan.PartitionField.Transform;
+import io.urutau.plan.Route;
+import io.urutau.plan.SinkPlan;
+import io.urutau.plan.WriteMode;
+import io.urutau.sink.Sink;
+import io.urutau.sink.iceberg.files.FileCodes;
+import io.urutau.state.StateJson;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.LongStream;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Which tables are taken, and which are refused. */
+class TargetsTest {
+  private static final List<List<Object>> ROWS = List.of(Rows.row(1L, "one"), Rows.row(2L, "two"));
+  private static final Schema LOOSE =
+      new Schema(
+          Types.NestedField.optional(1, "text", Types.StringType.get()),
+          Types.NestedField.optional(2, "id", Types.LongType.get()));
+
+  @TempDir Path folder;
+  private SinkPlan plan;
+  private Run run;
+  private Outsider outsider;
+
+  @BeforeEach
+  void open() {
+    plan = Plans.sqlite(folder, 2);
+    run = new Run(plan, folder);
+    outsider = new Outsider(plan);
+  }
+
+  @AfterEach
+  void close() {
+    run.close();
+    outsider.close();
+  }
+
+  @Test
+  void readingAndCheckingCreateNothing() {
+    assertThat(run.sink.record()).isEmpty();
+    assertThat(run.sink.inspect(run.route)).isEmpty();
+    run.sink.check(run.route, run.schema);
+    Route existing =
+        new Route(
+            run.route.source(), Plans.TARGET, WriteMode.UPSERT, List.of("id"), List.of(), false, 1);
+    Run.failure(IcebergCodes.MISSING, () -> run.sink.check(existing, run.schema));
+    Run.failure(
+        IcebergCodes.BAD_PARTITIONING,
+        () -> run.sink.check(by(Transform.DAY, 0, "text"), run.schema));
+    Run.failure(
+        IcebergCodes.BAD_PARTITIONING,
+        () -> run.sink.check(by(Transform.IDENTITY, 0, "absent"), run.schema));
+    assertThat(folder).isEmptyDirectory();
+  }
+
+  @Test
+  void anEmptyTableKeepsItsFormatAndPartitioning() {
+    outsider.lake.create(
+        Plans.TARGET,
+        LOOSE,
+        PartitionSpec.builderFor(LOOSE).bucket("id", 2).build(),
+        Map.of("format-version", "3"));
+    assertThat(run.sink.inspect(run.route)).isEmpty();
+    run.sink.check(by(Transform.BUCKET, 2, "id"), run.schema);
+    Run.failure(
+        IcebergCodes.BAD_PARTITIONING,
+        () -> run.sink.check(by(Transform.BUCKET, 3, "id"), run.schema));
+    run.copy(ROWS).change(List.of(), List.of(ROWS.get(1)));
+    assertThat(outsider.rows()).containsExactly(Rows.row("one", 1L));
+    assertThat(outsider.table().operations().current().formatVersion()).isEqualTo(3);
+    assertThat(outsider.table().spec().isPartitioned()).isTrue();
+    assertThat(outsider.table().schema().identifierFieldNames()).containsExactly("id");
+  }
+
+  @Test
+  void refusesATableThatDoesNotFit() {
+    outsider.lake.create(
+        Plans.TARGET,
+        LOOSE.select("id"),
+        PartitionSpec.unpartitioned(),
+        Map.of("format-version", "1"));
+    Run.failure(IcebergCodes.FORMAT_VERSION, run::beginCopy);
+    outsider.table().updateProperties().set("format-version", "2").commit();
+    assertThat(Run.failure(FileCodes.MISFIT, run::beginCopy)).contains("no column text");
+    outsider.table().updateSchema().addColumn("text", Types.IntegerType.get()).commit();
+    assertThat(Run.failure(FileCodes.MISFIT, run::beginCopy)).contains("is int, not string");
+    outsider
+        .table()
+        .updateSchema()
+        .allowIncompatibleChanges()
+        .deleteColumn("text")
+        .addRequiredColumn("text", Types.StringType.get())
+        .commit();
+    assertThat(Run.failure(FileCodes.MISFIT, run::beginCopy)).contains("is required");
+  }
+
+  @Test
+  void refusesRowsThatAreNotOurs() {
+    outsider.lake.create(Plans.TARGET, LOOSE, PartitionSpec.unpartitioned(), Map.of());
+    outsider.append(1, "theirs");
+    Run.failure(IcebergCodes.FOREIGN_ROWS, run::resume);
+    Run.failure(IcebergCodes.FOREIGN_ROWS, run::beginCopy);
+  }
+
+  @Test
+  void refusesAnotherPipelinesTable() {
+    run.copy(ROWS);
+    try (Sink other = Run.open("other", plan, folder)) {
+      Run.failure(IcebergCodes.OTHER_PIPELINE, () -> other.inspect(run.route));
+    }
+  }
+
+  @Test
+  void stopsAtARollbackUntilItIsUndone() {
+    long first =
+        run.copy(ROWS)
+            .sink
+            .inspect(run.route)
+            .map(stored -> Long.parseLong(stored.snapshot()))
+            .orElseThrow();
+    long second =
+        Long.parseLong(run.change(List.of(Rows.row(1L, "changed")), List.of()).snapshot());
+    outsider.table().manageSnapshots().rollbackTo(first).commit();
+    assertStops(IcebergCodes.ROLLED_BACK);
+    outsider.compact();
+    assertStops(IcebergCodes.ROLLED_BACK);
+    outsider.table().manageSnapshots().setCurrentSnapshot(second).commit();
+    run.change(List.of(), List.of(ROWS.get(1)));
+    assertThat(outsider.rows()).containsExactly(Rows.row(1L, "changed"));
+  }
+
+  @Test
+  void stopsAtAForeignWriteEvenOnceItHasExpired() {
+    run.copy(ROWS);
+    outsider.append(3, "theirs");
+    assertStops(IcebergCodes.FOREIGN_WRITE);
+    outsider.compact();
+    outsider.expire();
+    assertStops(IcebergCodes.FOREIGN_WRITE);
+  }
+
+  @Test
+  void goesOnAfterCompactionsThatHaveExpired() {
+    run.copy(ROWS);
+    outsider.compact();
+    outsider.compact();
+    outsider.expire();
+    run.resume().change(List.of(), List.of(ROWS.get(0)));
+    assertThat(outsider.rows()).containsExactly(ROWS.get(1));
+  }
+
+  @Test
+  void takesAnAddedColumnButNotAReplacedOne() {
+    run.copy(ROWS);
+    outsider.table().updateSchema().addColumn("note", Types.StringType.get()).commit();
+    run.change(List.of(), List.of(ROWS.get(0)));
+    assertThat(outsider.rows()).containsExactly(Rows.row(2L, "two", null));
+    outsider
+        .table()
+        .updateSchema()
+        .deleteColumn("text")
+        .addColumn("text", Types.StringType.get())
+        .commit();
+    assertStops(FileCodes.MISFIT);
+  }
+
+  @Test
+  void stopsWhenTheTableIsReplaced() throws SQLException {
+    run.copy(ROWS);
+    try (Connection catalog = DriverManager.getConnection(plan.uri().reveal())) {
+      catalog.createStatement().execute("DELETE FROM iceberg_tables");
+    }
+    Run.failure(IcebergCodes.REPLACED, () -> run.change(ROWS, List.of()));
+    outsider.lake.create(Plans.TARGET, LOOSE, PartitionSpec.unpartitioned(), Map.of());
+    Run.failure(IcebergCodes.REPLACED, () -> run.change(ROWS, List.of()));
+  }
+
+  @Test
+  void stopsWhenStagingIsLost() {
+    run.beginCopy();
+    outsider.table().manageSnapshots().removeBranch(StoredNames.CHUNK_BRANCH).commit();
+    assertStops(IcebergCodes.STAGING_LOST);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"cdc.position", "urutau.state", "urutau.anchor"})
+  void anUnreadableStateIsAnError(String property) {
+    run.copy(ROWS);
+    outsider.table().updateProperties().set(property, "garbage").commit();
+    assertStops(StateJson.UNREADABLE);
+    outsider.table().updateProperties().remove(property).commit();
+    assertStops(StateJson.UNREADABLE);
+  }
+
+  @Test
+  void refusesANullKeyAndLeavesNoFile() {
+    run.beginCopy();
+    List<List<Object>> rows =
+        new ArrayList<>(LongStream.range(0, 5000).mapToObj(id -> Rows.row(id, "x")).toList());
+    rows.add(Rows.row(null, "x"));
+    Run.failure(FileCodes.NULL_KEY, () -> run.write(rows));
+    assertThat(Path.of(outsider.table().location(), "data")).isEmptyDirectory();
+  }
+
+  @Test
+  void followsAChangedPartitionBy() {
+    run.copy(ROWS);
+    try (Run next = new Run(plan, folder, by(Transform.IDENTITY, 0, "text"), run.schema).resume()) {
+      next.change(List.of(Rows.row(1L, "uno")), List.of());
+    }
+    assertThat(Outsider.tasks(outsider.table()))
+        .extracting(task -> task.spec().partitionToPath(task.partition()))
+        .containsExactlyInAnyOrder("", "text=uno");
+    run.resume().change(List.of(Rows.row(1L, "eins")), List.of());
+    assertThat(outsider.table().spec().isUnpartitioned()).isTrue();
+    assertThat(outsider.rows()).containsExactlyInAnyOrder(Rows.row(1L, "eins"), ROWS.get(1));
+  }
+
+  private void assertStops(Code code) {
+    Run.failure(code, () -> run.sink.inspect(run.route));
+    Run.failure(code, () -> run.commit(run.next(List.of(), List.of(), false)));
+  }
+
+  private static Route by(Transform transform, int argument, String column) {
+    return Plans.route(
+        Plans.TARGET, Rows.ID_AND_TEXT, new PartitionField(transform, argument, column));
+  }
+}
