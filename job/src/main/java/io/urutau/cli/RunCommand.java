@@ -74,12 +74,7 @@ final class RunCommand implements Callable<Integer> {
           command.commandLine(), "--server-id has no effect on a " + source.kind() + " source");
     }
     long id = within("--server-id", serverId, MAX_SERVER_ID);
-    return new Plan(
-        plan.pipeline(),
-        new SourcePlan(source.kind(), source.uri(), source.slotName(), source.publication(), id),
-        plan.sink(),
-        plan.routes(),
-        plan.commitInterval());
+    return plan.withSource(source.withServerId(id));
   }
 
   /** The option's value, or 0 if it was not given. */

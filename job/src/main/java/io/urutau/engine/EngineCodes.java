@@ -70,6 +70,12 @@ public final class EngineCodes {
           "cannot use the local folder {folder}: {error}",
           "free space there, or choose another folder with --index-dir");
 
+  public static final Code SHARED_TARGET =
+      Code.stop(
+          28,
+          "{table} and {other} would both be mirrored into {target}",
+          "list one of them by name with its own target, or leave it out with source.exclude");
+
   public static final Code DISPLACED =
       Code.stop(
           34,

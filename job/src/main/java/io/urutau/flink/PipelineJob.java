@@ -55,7 +55,7 @@ public final class PipelineJob {
 
   /** The job's parallelism: the one asked for, or more if a table is to have more writers. */
   public static int parallelism(Plan plan, int asked) {
-    return plan.routes().stream().mapToInt(Route::writers).reduce(asked, Math::max);
+    return Math.max(asked, plan.mostWriters());
   }
 
   /** The coordinator of a run, if its JobManager is in this process. */

@@ -72,6 +72,26 @@ public record ColumnType(Kind kind, int precision, int scale, @Nullable ColumnTy
     };
   }
 
+  /** Whether stored values of this type can be read as a wider one, without rewriting them. */
+  public boolean widensTo(ColumnType wider) {
+    return switch (kind) {
+      case INT -> wider.kind == Kind.LONG;
+      case FLOAT -> wider.kind == Kind.DOUBLE;
+      case DECIMAL -> wider.kind == kind && wider.scale == scale && wider.precision > precision;
+      default -> false;
+    };
+  }
+
+  /** Whether a value is plain enough for every reader to take it from a schema, as a default. */
+  public boolean canBeDefault(Row row, int field) {
+    return switch (kind) {
+      case FLOAT -> Float.isFinite(Float.intBitsToFloat((int) row.longAt(field)));
+      case DOUBLE -> Double.isFinite(Double.longBitsToDouble(row.longAt(field)));
+      case LIST -> false;
+      default -> true;
+    };
+  }
+
   @Override
   public String toString() {
     return switch (kind) {

@@ -24,6 +24,9 @@ public final class Row {
   static final byte UNCHANGED = 2;
   static final byte UNFIT = 4;
 
+  /** A flag beside NULL or PRESENT. */
+  static final byte REPLACED = 8;
+
   private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
 
   private byte[] array = new byte[HEADER];
@@ -55,10 +58,10 @@ public final class Row {
   }
 
   public boolean isNull(int field) {
-    return state(field) == NULL;
+    return (state(field) & ~REPLACED) == NULL;
   }
 
-  /** See {@link RowBuilder#setUnchanged}. A sink never meets such a field. */
+  /** See {@link RowBuilder#setUnchanged}. A sink's writer never meets such a field. */
   public boolean isUnchanged(int field) {
     return state(field) == UNCHANGED;
   }
@@ -68,7 +71,12 @@ public final class Row {
     return state(field) == UNFIT;
   }
 
-  /** Whether every field is a value or null. */
+  /** See {@link RowBuilder#markReplaced}. A sink never meets such a field. */
+  public boolean isReplaced(int field) {
+    return (state(field) & REPLACED) != 0;
+  }
+
+  /** Whether every field is plainly a value or null. */
   public boolean isComplete() {
     int states = 0;
     for (int field = 0; field < fields; field++) {
@@ -88,6 +96,11 @@ public final class Row {
 
   public int lengthAt(int field) {
     return (int) longAt(field);
+  }
+
+  /** A copy of the field's bytes. */
+  public byte[] bytesAt(int field) {
+    return Arrays.copyOfRange(array, offsetAt(field), offsetAt(field) + lengthAt(field));
   }
 
   public String stringAt(int field) {

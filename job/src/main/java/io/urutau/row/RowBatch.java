@@ -1,10 +1,13 @@
 package io.urutau.row;
 
+import java.io.Serializable;
 import java.util.Arrays;
 import java.util.Iterator;
 
 /** Packed rows, one after another in one array. */
-public final class RowBatch implements Iterable<Row> {
+public final class RowBatch implements Iterable<Row>, Serializable {
+  private static final long serialVersionUID = 1L;
+
   private byte[] array;
   private int length;
   private int rows;
@@ -42,6 +45,11 @@ public final class RowBatch implements Iterable<Row> {
 
   public int rows() {
     return rows;
+  }
+
+  /** Leaves the array's unused end out of the serialized form. */
+  private Object writeReplace() {
+    return length == array.length ? this : new RowBatch(Arrays.copyOf(array, length), rows);
   }
 
   /** Gives the same view each time, moved to the next row. */

@@ -72,9 +72,14 @@ public final class RowBuilder {
     append(field, Row.UNFIT, text, 0, text.length);
   }
 
-  /** Takes over a field of another row, whatever its state. */
+  /** The field, null or set before, stands for a value that the lake has no equal for. */
+  public void markReplaced(int field) {
+    array[Row.HEADER + field] |= Row.REPLACED;
+  }
+
+  /** Takes over a field of another row, whatever its state, but not as replaced. */
   public void copy(int field, Row from, int fromField, boolean heldAsLong) {
-    byte state = from.state(fromField);
+    byte state = (byte) (from.state(fromField) & ~Row.REPLACED);
     if (state == Row.UNFIT || (state == Row.PRESENT && !heldAsLong)) {
       append(field, state, from.array(), from.offsetAt(fromField), from.lengthAt(fromField));
     } else {

@@ -1,5 +1,6 @@
 package io.urutau.row;
 
+import java.util.Optional;
 import java.io.Serializable;
 import java.util.List;
 
@@ -12,6 +13,10 @@ public record TableSchema(List<Column> columns, List<Integer> key) implements Se
   public TableSchema {
     columns = List.copyOf(columns);
     key = List.copyOf(key);
+  }
+
+  public Optional<Column> column(int id) {
+    return columns.stream().filter(column -> column.id() == id).findFirst();
   }
 
   /** The fields of the rows that {@link KeyProjection} makes. */

@@ -39,7 +39,7 @@ public final class Values {
     for (int field = 0; field < columns.size(); field++) {
       Object value = at(key, field, columns.get(field).type());
       Object shown =
-          value instanceof ByteBuffer ? HexFormat.of().formatHex(bytes(key, field)) : value;
+          value instanceof ByteBuffer ? HexFormat.of().formatHex(key.bytesAt(field)) : value;
       text.add(columns.get(field).name() + "=" + shown);
     }
     return text.toString();
@@ -60,14 +60,14 @@ public final class Values {
       case DECIMAL ->
           type.heldAsLong()
               ? BigDecimal.valueOf(slot, type.scale())
-              : new BigDecimal(new BigInteger(bytes(row, field)), type.scale());
+              : new BigDecimal(new BigInteger(row.bytesAt(field)), type.scale());
       case DATE -> LocalDate.ofEpochDay(slot);
       case TIME -> LocalTime.MIDNIGHT.plus(slot, ChronoUnit.MICROS);
       case TIMESTAMP -> LocalDateTime.ofInstant(instant(slot), ZoneOffset.UTC);
       case TIMESTAMPTZ -> instant(slot).atOffset(ZoneOffset.UTC);
-      case UUID -> uuid(ByteBuffer.wrap(bytes(row, field)));
+      case UUID -> uuid(ByteBuffer.wrap(row.bytesAt(field)));
       case STRING -> row.stringAt(field);
-      case BINARY -> ByteBuffer.wrap(bytes(row, field));
+      case BINARY -> ByteBuffer.wrap(row.bytesAt(field));
       case LIST -> list(new Row().wrap(row.array(), row.offsetAt(field)), type);
     };
   }
@@ -78,11 +78,6 @@ public final class Values {
 
   private static UUID uuid(ByteBuffer bytes) {
     return new UUID(bytes.getLong(), bytes.getLong());
-  }
-
-  private static byte[] bytes(Row row, int field) {
-    int offset = row.offsetAt(field);
-    return Arrays.copyOfRange(row.array(), offset, offset + row.lengthAt(field));
   }
 
   private static List<@Nullable Object> list(Row elements, ColumnType type) {

@@ -1,6 +1,7 @@
 package io.urutau.sink;
 
 import io.urutau.row.RowBatch;
+import io.urutau.row.TableSchema;
 
 /**
  * A stretch of a table's log, folded by key. It removes every earlier row that has one of its keys,
@@ -16,4 +17,19 @@ public interface Segment {
    * memory at once.
    */
   RowBatch keys();
+
+  /**
+   * Further rows of this segment, which are in no file because some of their fields are {@link
+   * Row#isUnchanged unchanged}. Those take the values of the row that this segment removes by the
+   * same key; during a copy that is always a row of the staged log. If there is none, the commit
+   * fails with {@link SinkCodes#ROW_MISSING}. May be read from disk, as the keys are.
+   */
+  default RowBatch partialRows() {
+    return new RowBatch();
+  }
+
+  /** Of its rows: the table's, the commit's, or one between the two. */
+  default TableSchema schema() {
+    throw new UnsupportedOperationException("BRIDGE");
+  }
 }

@@ -23,13 +23,34 @@ public interface Sink extends AutoCloseable {
   /** Stores the record if the present one is {@code expected}, which is null for none. */
   void replaceRecord(@Nullable PipelineRecord expected, PipelineRecord next);
 
-  /**
-   * A target's state, fresh from the destination; empty if it is missing, or has neither rows nor
-   * state. Changes nothing. Refuses a table whose rows are not the ones that its state describes.
-   */
-  Optional<StoredTable> inspect(Route route);
+  /** A target, fresh from the destination. Changes nothing. Refuses another pipeline's table. */
+  default Found find(Route route) {
+    throw new UnsupportedOperationException("BRIDGE");
+  }
 
-  /** Checks, changing nothing, that the target can be made for such rows or can take them. */
+  /** A target that is ours or has nothing in it; any other is refused. */
+  default Optional<StoredTable> inspect(Route route) {
+    Found found = find(route);
+    if (found instanceof Found.Disturbed disturbed) {
+      throw disturbed.refusal();
+    }
+    if (found instanceof Found.Foreign foreign) {
+      throw foreign.refusal();
+    }
+    return found instanceof Found.Ours ours ? Optional.of(ours.stored()) : Optional.empty();
+  }
+
+  /**
+   * Gives state to a target that has none, and keeps its rows. It is created if it is missing, and
+   * gets the columns that it lacks, by name.
+   *
+   * @param next has shown rows and no copy
+   */
+  default StoredTable adopt(Route route, TableState next) {
+    throw new UnsupportedOperationException("BRIDGE");
+  }
+
+  /** Checks, changing nothing, that the target can be made for such rows, or can be copied into or adopted with them. */
   void check(Route route, TableSchema schema);
 
   /**
@@ -37,12 +58,12 @@ public interface Sink extends AutoCloseable {
    * missing. Readers see no difference.
    *
    * @param expected what {@link #inspect} gave, or null for empty
-   * @param next has a copy
+   * @param next has a copy, whose schema and key may be any
    */
   StoredTable beginCopy(Route route, @Nullable TableState expected, TableState next);
 
   /**
-   * Prepares files for the rows of {@link TableState#followed}. Cheap after a table's first call
+   * Prepares files for the rows of {@link TableState#followed}, whose schema may be one that the table evolves to, or passes over, in the commit of those files. Cheap after a table's first call
    * with a given state.
    */
   TableWriter openWriter(Route route, TableState state);

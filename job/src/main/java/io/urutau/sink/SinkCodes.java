@@ -10,5 +10,11 @@ public final class SinkCodes {
           "{table} no longer stands where this run left it, so the commit was not made",
           "nothing: the run reads its positions again. If it repeats, look for another writer");
 
+  public static final Code ROW_MISSING =
+      Code.retry(
+          27,
+          "{table} lacks a row whose untouched values an update needs",
+          "nothing: the table is compared with its source and mended");
+
   private SinkCodes() {}
 }

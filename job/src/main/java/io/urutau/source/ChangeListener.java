@@ -1,25 +1,27 @@
 package io.urutau.source;
 
-import io.urutau.row.Row;
 import org.jspecify.annotations.Nullable;
+import io.urutau.row.Row;
 
 /**
  * Hears what a {@link LogReader} decodes. A table is its index in the list that the reader was
- * opened with, and every row has all the fields of that table's schema. A call may block, and may
- * call {@link LogReader#keepAlive} meanwhile.
+ * opened with, and every row has all the fields of that table's latest schema. A call may block, and
+ * may call {@link LogReader#keepAlive} meanwhile. Each {@code what} is a phrase for the user, such as
+ * "column price changed its type".
  */
 public interface ChangeListener {
   void insert(int table, Row row);
 
   /**
-   * An update.
+   * An update. Fields may be {@link Row#isUnchanged unchanged} only if the key is the same, and the
+   * target is certain to have the row once the changes before this one are applied.
    *
    * @param before has the old key at least; null if the key is known to be the same
    */
   void update(int table, @Nullable Row before, Row after);
 
   /**
-   * A delete.
+   * A delete, or a keyed row that no longer passes the filter.
    *
    * @param before has the key at least, and is the whole row for an append table
    */
@@ -28,10 +30,35 @@ public interface ChangeListener {
   void truncate(int table);
 
   /**
-   * The table's columns or key changed, or it was dropped or renamed, or its rows changed in a way
-   * that the log does not give. No row that follows may be trusted.
+   * Columns were added, dropped, renamed, moved or given another type, or only the definition
+   * changed. A column that stays keeps its id and its values. The key's columns stay. The engine
+   * judges whether the target can follow.
    *
-   * @param what a phrase for the user, such as "column price was added"
+   * @param oldRows in the new schema: for each added column, the value that the rows already there
+   *     have. It is unfit if that is unknown or differs between them. Null if all have null
    */
+  default void evolved(int table, SourceTable next, @Nullable Row oldRows) {
+    throw new UnsupportedOperationException("BRIDGE");
+  }
+
+  /** The table's values may have changed without being logged. Its log can still be followed. */
+  default void rewritten(int table, String what) {
+    throw new UnsupportedOperationException("BRIDGE");
+  }
+
+  /** Like {@link #rewritten}, by a foreign key's action, which may happen all the time. */
+  default void cascaded(int table, String what) {
+    throw new UnsupportedOperationException("BRIDGE");
+  }
+
+  /**
+   * The log has passed the table's last change, and no table has its name. If one gets it while the
+   * log is still read, that is {@link #altered}.
+   */
+  default void dropped(int table) {
+    throw new UnsupportedOperationException("BRIDGE");
+  }
+
+  /** The log can no longer be followed for this table without a new copy. Nothing more comes of it. */
   void altered(int table, String what);
 }

@@ -20,14 +20,31 @@ public interface LogReader extends AutoCloseable {
    */
   Position position();
 
-  /** When the last transaction read was committed, by the server's clock. */
+  /** The position, or the id, of the transaction whose changes are being given. */
+  default String transaction() {
+    throw new UnsupportedOperationException("BRIDGE");
+  }
+
+  /** When the transaction being given, or else the last one, was committed, by the server's clock. */
   Optional<Instant> commitTime();
 
   /**
-   * Reports what has happened to the tables without showing in the log. Called between
+   * Gives any changes that it has held back, and reports what has happened to the tables without showing in the log. Called between
    * transactions, before {@link #position} is made durable.
    */
   void checkUnlogged(ChangeListener listener);
+
+  /**
+   * Whether the table's changes so far add up to the table at {@link #position}. They do not while a
+   * value that had to be read from the source may be newer than that, or while something has happened
+   * to the table that the reader has not placed in the log yet. Its commits wait meanwhile.
+   */
+  default boolean isExact(int table) {
+    return true;
+  }
+
+  /** The table's copy is published, so that it is now {@link FollowedTable#whole}. */
+  default void published(int table) {}
 
   /** Skips a table's rows in the transactions that {@code position} covers. */
   void skipThrough(int table, Position position);

@@ -1,5 +1,7 @@
 package io.urutau.source;
 
+import io.urutau.plan.FoundTable;
+import java.util.function.Predicate;
 import io.urutau.plan.Route;
 import io.urutau.row.TableSchema;
 import java.time.Duration;
@@ -12,15 +14,31 @@ import java.util.Optional;
  * <p>Every failure is a coded exception: one that can pass by itself, such as an outage, has the
  * outcome RETRY. No call waits on an unreachable server for more than about ten seconds.
  */
-public interface Source {
+public interface Source extends AutoCloseable {
   /** Reads what {@link Position#token} gave. Anything else is {@link SourceCodes#BAD_POSITION}. */
   Position parse(String token);
+
+  /**
+   * The tables that could be mirrored, in those schemas or databases that pass the test: no views,
+   * no partitions, none of the system's.
+   */
+  default List<FoundTable> tables(Predicate<String> namespaces) {
+    throw new UnsupportedOperationException("BRIDGE");
+  }
+
+  /**
+   * Like {@link #check}, but goes on after a problem, and also tells what a start would change, and
+   * how much log the server keeps and may keep for us. Throws only if it cannot connect.
+   */
+  default List<Finding> examine(List<Route> routes) {
+    throw new UnsupportedOperationException("BRIDGE");
+  }
 
   /**
    * Checks the server's settings, the account's grants and each table with its key, and changes
    * nothing. Whatever would make {@link #attach} or a read fail is found here.
    *
-   * @return each route's schema as it is now
+   * @return each route's schema as it is now: the carried columns, those cast to text as strings
    */
   List<TableSchema> check(List<Route> routes);
 
@@ -33,7 +51,8 @@ public interface Source {
   /**
    * Makes the server log these tables and keep its log for us, and describes them.
    *
-   * @param resuming whether some table has a position, so that a lost log must not be made anew
+   * @param resuming whether some table has a position, so that a lost log must not be made anew.
+   *     If not, whatever is lost or invalid is made anew
    */
   Catalog attach(List<Route> routes, boolean resuming);
 
@@ -65,6 +84,36 @@ public interface Source {
 
   /** Reads the log after {@code from}, taking it from any older run that still reads it. */
   LogReader openLog(Position from, List<FollowedTable> tables);
+
+  /**
+   * Reads the log beside a running or a stopped pipeline, without disturbing it or changing anything
+   * for good. It starts after {@code from}, or where that pipeline has confirmed if that is later.
+   * Only keys matter, so rows may have unchanged fields. It gets no confirmations.
+   */
+  default LogReader observe(Position from, List<FollowedTable> tables) {
+    throw new UnsupportedOperationException("BRIDGE");
+  }
+
+  /**
+   * A table's description, for following its log from a position before {@code describedAt}. A
+   * change of its columns before that is then {@link ChangeListener#altered}.
+   */
+  default SourceTable backdated(SourceTable table, Position describedAt) {
+    throw new UnsupportedOperationException("BRIDGE");
+  }
+
+  /**
+   * Removes what {@link #attach} made, unless a run is reading the log.
+   *
+   * @return a line for the user on each thing that was removed or left
+   */
+  default List<String> release() {
+    throw new UnsupportedOperationException("BRIDGE");
+  }
+
+  /** Ends what its connections share, such as a tunnel. Never throws. */
+  @Override
+  default void close() {} // BRIDGE
 
   /**
    * Tables as they are at a position.

@@ -1,17 +1,49 @@
 package io.urutau.state;
 
-import io.urutau.source.SourceTable;
+import org.jspecify.annotations.Nullable;
 import java.io.Serializable;
+import io.urutau.source.SourceTable;
+import io.urutau.row.TableSchema;
 
 /**
  * What a set of rows in the destination is a mirror of.
  *
  * @param source the table as it was at {@code position}
+ * @param schema of the rows in the destination: the source's after casts, then metadata
  * @param declaration the part of the spec that decides what the rows hold
+ * @param whole whether they began with a copy
+ * @param doubt why some may differ from the source, until they are compared and mended
  */
-public record Contents(StoredPosition position, SourceTable source, String declaration)
+public record Contents(
+    StoredPosition position,
+    SourceTable source,
+    TableSchema schema,
+    String declaration,
+    boolean whole,
+    @Nullable Doubt doubt)
     implements Serializable {
+
+  /**
+   * A reason to compare.
+   *
+   * @param recurring whether it is part of the source's everyday work, so that mending is rationed
+   */
+  public record Doubt(String reason, boolean recurring) implements Serializable {}
+
+  /** A copy of the source's rows as they are. */
+  public Contents(StoredPosition position, SourceTable source, String declaration) {
+    this(position, source, source.schema(), declaration, true, null);
+  }
+
   public Contents at(StoredPosition next) {
-    return new Contents(next, source, declaration);
+    return new Contents(next, source, schema, declaration, whole, doubt);
+  }
+
+  public Contents evolved(SourceTable nextSource, TableSchema nextSchema) {
+    return new Contents(position, nextSource, nextSchema, declaration, whole, doubt);
+  }
+
+  public Contents doubted(Doubt reason) {
+    return new Contents(position, source, schema, declaration, whole, reason);
   }
 }

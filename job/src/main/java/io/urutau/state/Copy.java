@@ -1,23 +1,29 @@
 package io.urutau.state;
 
-import io.urutau.source.ChunkPlan;
-import java.io.Serializable;
 import java.util.Base64;
 import java.util.BitSet;
+import io.urutau.source.ChunkPlan;
 import org.jspecify.annotations.Nullable;
+import java.io.Serializable;
 
 /**
  * A copy in progress, which readers are not shown.
  *
  * @param staged how far the log that is staged beside the chunks has come
+ * @param mend whether few rows are expected to differ from the shown ones, which have the same
+ *     schema and key. The publish then keeps those that are equal, and writes only the others
  * @param plan null until the first chunk is stored
  * @param finished the chunks that are stored, as Base64 of a bit set
  * @param rows how many rows those hold
  */
-public record Copy(Contents staged, @Nullable ChunkPlan plan, String finished, long rows)
+public record Copy(Contents staged, boolean mend, @Nullable ChunkPlan plan, String finished, long rows)
     implements Serializable {
   public static Copy begin(Contents staged) {
-    return new Copy(staged, null, "", 0);
+    return new Copy(staged, false, null, "", 0);
+  }
+
+  public static Copy beginMend(Contents staged) {
+    return new Copy(staged, true, null, "", 0);
   }
 
   public BitSet finishedChunks() {
@@ -32,10 +38,14 @@ public record Copy(Contents staged, @Nullable ChunkPlan plan, String finished, l
     BitSet chunks = finishedChunks();
     chunks.set(chunk);
     String encoded = Base64.getEncoder().encodeToString(chunks.toByteArray());
-    return new Copy(staged, chunkPlan, encoded, rows + chunkRows);
+    return new Copy(staged, mend, chunkPlan, encoded, rows + chunkRows);
   }
 
   public Copy at(StoredPosition position) {
-    return new Copy(staged.at(position), plan, finished, rows);
+    return with(staged.at(position));
+  }
+
+  public Copy with(Contents next) {
+    return new Copy(next, mend, plan, finished, rows);
   }
 }

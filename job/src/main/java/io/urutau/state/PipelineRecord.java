@@ -1,5 +1,6 @@
 package io.urutau.state;
 
+import io.urutau.plan.FoundTable;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -12,13 +13,20 @@ import org.jspecify.annotations.Nullable;
  * @param owner the id of the run that claimed the pipeline last
  * @param formerOwners the latest runs that were displaced, which never claim again
  * @param progress null until the first cut is committed
+ * @param recopies the targets, by name, whose new copy has not begun yet
  */
 public record PipelineRecord(
     long sequence,
     String owner,
     List<String> formerOwners,
     Instant heartbeat,
-    @Nullable Progress progress) {
+    @Nullable Progress progress,
+    Map<String, Recopy> recopies) {
+
+  public PipelineRecord(
+      long sequence, String owner, List<String> formerOwners, Instant heartbeat, @Nullable Progress progress) {
+    this(sequence, owner, formerOwners, heartbeat, progress, Map.of());
+  }
 
   /**
    * A position through which the listed tables are complete.
@@ -32,7 +40,8 @@ public record PipelineRecord(
    * A table at the record's position.
    *
    * @param sequence of its {@link TableState}
-   * @param snapshot what readers query to see it there; null while it is being copied
+   * @param snapshot what readers query to see it there; null while it is or has to be copied
+   * @param source by which a wildcard's match is still followed after it was dropped
    */
-  public record Mark(long sequence, @Nullable String snapshot) {}
+  public record Mark(long sequence, @Nullable String snapshot, FoundTable source) {}
 }

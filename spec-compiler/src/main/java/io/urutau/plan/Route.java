@@ -1,13 +1,14 @@
 package io.urutau.plan;
 
-import java.io.Serializable;
 import java.util.List;
+import java.io.Serializable;
 
 /**
  * The way of one source table into its target.
  *
  * @param primaryKey column names; empty exactly when the table is appended to
  * @param writers the most writers that the table's log gets
+ * @param metadata columns that follow the source's
  */
 public record Route(
     TableName source,
@@ -16,15 +17,46 @@ public record Route(
     List<String> primaryKey,
     List<PartitionField> partitionBy,
     boolean createIfNotExists,
-    int writers)
+    int writers,
+    Selection selection,
+    List<MetadataColumn> metadata,
+    Policies policies)
     implements Serializable {
   public Route {
     primaryKey = List.copyOf(primaryKey);
     partitionBy = List.copyOf(partitionBy);
+    metadata = List.copyOf(metadata);
+  }
+
+  /** A route that carries the whole table, with default policies. */
+  public Route(
+      TableName source,
+      TableName target,
+      WriteMode writeMode,
+      List<String> primaryKey,
+      List<PartitionField> partitionBy,
+      boolean createIfNotExists,
+      int writers) {
+    this(source, target, writeMode, primaryKey, partitionBy, createIfNotExists, writers,
+        Selection.ALL, List.of(), Policies.defaults(writeMode));
   }
 
   /** Whether the target holds one row for each key. */
   public boolean keyed() {
     return writeMode == WriteMode.UPSERT;
+  }
+
+  public Route with(Selection other) {
+    return new Route(source, target, writeMode, primaryKey, partitionBy, createIfNotExists, writers,
+        other, metadata, policies);
+  }
+
+  /**
+   * The part of the spec that decides what the target's rows are. It is stored with them, and a
+   * different one has the table copied again, so its form never changes.
+   */
+  public String declaration() {
+    String text = source + ", " + (keyed() ? "upsert by " + primaryKey : "append");
+    return selection.equals(Selection.ALL) && metadata.isEmpty() ? text : text + selection + metadata;
   }
 }

@@ -1,7 +1,7 @@
 package io.urutau.plan;
 
-import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
+import java.io.Serializable;
 
 /**
  * The database to read.
@@ -9,11 +9,36 @@ import org.jspecify.annotations.Nullable;
  * @param slotName the replication slot; present for Postgres only
  * @param publication a Postgres publication that an administrator made, which is never altered
  * @param serverId the MySQL replica id, an unsigned 32-bit number
+ * @param snapshotUri another account, or a replica, for copying
+ * @param tunnel through which Postgres is reached
+ * @param maxThreads the most chunks that are read at once, or 0 for no limit of the source's own
  */
 public record SourcePlan(
     String kind,
     DatabaseUri uri,
     @Nullable String slotName,
     @Nullable String publication,
-    long serverId)
-    implements Serializable {}
+    long serverId,
+    @Nullable DatabaseUri snapshotUri,
+    ReplicaIdentityMode replicaIdentity,
+    @Nullable SshTunnel tunnel,
+    int maxThreads)
+    implements Serializable {
+
+  /** When a Postgres table gets {@code REPLICA IDENTITY FULL}. */
+  public enum ReplicaIdentityMode {
+    AUTO,
+    FULL,
+    KEEP
+  }
+
+  /** A source with default settings otherwise. */
+  public SourcePlan(
+      String kind, DatabaseUri uri, @Nullable String slotName, @Nullable String publication, long serverId) {
+    this(kind, uri, slotName, publication, serverId, null, ReplicaIdentityMode.AUTO, null, 0);
+  }
+
+  public SourcePlan withServerId(long id) {
+    return new SourcePlan(kind, uri, slotName, publication, id, snapshotUri, replicaIdentity, tunnel, maxThreads);
+  }
+}

@@ -1,5 +1,6 @@
 package io.urutau.engine.coordinator;
 
+import io.urutau.plan.FoundTable;
 import io.urutau.engine.protocol.Epoch;
 import io.urutau.engine.protocol.Report;
 import io.urutau.sink.StoredTable;
@@ -120,7 +121,8 @@ final class Ledger {
       marks.put(
           epoch.tables().get(table).route().target().toString(),
           new PipelineRecord.Mark(
-              state.sequence(), state.copy() == null ? standing[table].snapshot() : null));
+              state.sequence(), state.copy() == null ? standing[table].snapshot() : null,
+ new FoundTable(epoch.tables().get(table).route().source(), epoch.tables().get(table).route().primaryKey())));
     }
     return new Standing(
         position, new PipelineRecord.Progress(StoredPosition.of(position), asOf, marks), published);

@@ -1,0 +1,51 @@
+package io.urutau.engine.coordinator;
+
+import java.util.Comparator;
+import io.urutau.engine.EngineCodes;
+import io.urutau.plan.FoundTable;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import io.urutau.state.PipelineRecord;
+import io.urutau.plan.Plan;
+import io.urutau.plan.Route;
+import java.util.Set;
+import io.urutau.source.Source;
+import io.urutau.plan.TableName;
+import java.util.TreeMap;
+
+/** The routes of a pipeline as the source's catalog has them now: named ones, then wildcards' matches. */
+public record Tables(List<Route> routes, Set<TableName> present) {
+
+  /**
+   * Lists the source. A match that is gone stays for as long as the record has it, so that its last
+   * changes are read.
+   */
+  public static Tables of(Plan plan, Source source, @Nullable PipelineRecord record) {
+    Map<TableName, FoundTable> found = new TreeMap<>(Comparator.comparing(TableName::namespace).thenComparing(TableName::name));
+    source.tables(plan::reads).forEach(table -> found.put(table.name(), table));
+    Set<TableName> present = Set.copyOf(found.keySet());
+    if (record != null && record.progress() != null) {
+      record.progress().tables().values().forEach(mark -> found.putIfAbsent(mark.source().name(), mark.source()));
+    }
+    Map<TableName, Route> byTarget = new LinkedHashMap<>();
+    plan.routes().forEach(route -> byTarget.put(route.target(), route));
+    for (FoundTable table : found.values()) {
+      plan.match(table)
+          .ifPresent(
+              route -> {
+                Route rival = byTarget.putIfAbsent(route.target(), route);
+                if (rival != null) {
+                  throw EngineCodes.SHARED_TARGET.error(rival.source(), route.source(), route.target());
+                }
+              });
+    }
+    return new Tables(List.copyOf(byTarget.values()), present);
+  }
+
+  /** The routes whose source table exists. */
+  public List<Route> existing() {
+    return routes.stream().filter(route -> present.contains(route.source())).toList();
+  }
+}

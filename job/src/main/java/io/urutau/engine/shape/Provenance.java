@@ -1,0 +1,35 @@
+package io.urutau.engine.shape;
+
+import io.urutau.state.Contents;
+import java.time.Instant;
+import java.util.Optional;
+
+/** Where a row comes from, for its metadata columns. Asked only if the table has such a column. */
+public interface Provenance {
+  String phase();
+
+  /** The position of its transaction, or the one that a copy began at. */
+  String position();
+
+  Optional<Instant> commitTime();
+
+  /** That of the rows of a copy. */
+  static Provenance copy(Contents staged) {
+    return new Provenance() {
+      @Override
+      public String phase() {
+        return "snapshot";
+      }
+
+      @Override
+      public String position() {
+        return staged.position().label();
+      }
+
+      @Override
+      public Optional<Instant> commitTime() {
+        return Optional.empty();
+      }
+    };
+  }
+}

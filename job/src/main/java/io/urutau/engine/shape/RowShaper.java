@@ -1,0 +1,169 @@
+package io.urutau.engine.shape;
+
+import java.util.Arrays;
+import io.urutau.row.ColumnType;
+import io.urutau.state.Contents;
+import java.time.Instant;
+import io.urutau.row.KeyProjection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Map;
+import io.urutau.plan.MetadataColumn;
+import java.util.Optional;
+import io.urutau.plan.Route;
+import io.urutau.row.Row;
+import io.urutau.row.RowBuilder;
+import io.urutau.row.TableSchema;
+import io.urutau.row.Values;
+import java.time.temporal.ChronoUnit;
+
+/** Makes one table's rows fit its target, or refuses them. Most pass untouched. One thread uses it. */
+public final class RowShaper {
+  private static final Logger LOG = LoggerFactory.getLogger(RowShaper.class);
+
+  private final Route route;
+  private final TableSchema source;
+  private final TableSchema target;
+  private final Provenance provenance;
+  private final boolean sameSchema;
+  private final Conversions.Conversion[] conversions;
+  private final RowBuilder builder = new RowBuilder();
+  private final KeyProjection keys;
+  private final Map<Replacement, Long> replaced = new LinkedHashMap<>();
+
+  private record Replacement(String column, String reason) {}
+
+  public RowShaper(Route route, Contents contents, Provenance provenance) {
+    this.route = route;
+    this.source = contents.source().schema();
+    this.target = contents.schema();
+    this.provenance = provenance;
+    sameSchema = source.equals(target) && route.selection().casts().isEmpty();
+    keys = new KeyProjection(target);
+    conversions = new Conversions.Conversion[source.columns().size()];
+    Arrays.setAll(
+        conversions,
+        field ->
+            Conversions.of(
+                    source.columns().get(field).type(),
+                    target.columns().get(field).type(),
+                    route.selection().casts().get(source.columns().get(field).name()))
+                .orElseThrow());
+  }
+
+  /**
+   * The target's row, valid until the next call. Only a keyed table's can have unchanged fields.
+   *
+   * @param operation insert, update or delete
+   */
+  public Row shape(Row row, String operation) {
+    if (sameSchema && row.isComplete()) {
+      return row;
+    }
+    builder.begin(target.columns().size());
+    for (int field = 0; field < conversions.length; field++) {
+      convert(row, field);
+    }
+    for (int i = 0; i < route.metadata().size(); i++) {
+      describe(conversions.length + i, route.metadata().get(i).from(), operation);
+    }
+    return builder.row();
+  }
+
+  /** The key of a row that {@link #shape} gave, valid until the next call. */
+  public Row key(Row shaped) {
+    Row key = keys.of(shaped);
+    for (int i = 0; i < key.fields(); i++) {
+      if (key.isNull(i)) {
+        throw ShapeCodes.KEY_MISSING.error(route.source(), target.keyColumns().get(i).name(), route.target());
+      }
+    }
+    return key;
+  }
+
+  /** The target's key for a source's row, whose other fields may be anything. */
+  public Row keyOfSource(Row row) {
+    if (sameSchema && row.isComplete()) {
+      return key(row);
+    }
+    builder.begin(target.columns().size());
+    source.key().forEach(field -> convert(row, field));
+    return key(builder.row());
+  }
+
+  /** A row of which only the given fields are set, converted; empty if one of them does not fit. */
+  public Optional<Row> shapeFields(Row row, List<Integer> fields) {
+    builder.begin(target.columns().size());
+    for (int field : fields) {
+      if (row.isUnfit(field) || (!row.isNull(field) && !conversions[field].apply(row, field, builder))) {
+        return Optional.empty();
+      }
+    }
+    return Optional.of(builder.row());
+  }
+
+  /** Logs how many values were replaced since the last call. */
+  public void reportReplaced() {
+    replaced.forEach(
+        (what, count) ->
+            LOG.warn(ShapeCodes.VALUES_REPLACED.line(what.column(), route.source(), count, what.reason())));
+    replaced.clear();
+  }
+
+  private void convert(Row row, int field) {
+    if (row.isReplaced(field)) {
+      count(field, "are infinite or zero dates, which the lake has no equal for");
+    }
+    if (row.isUnchanged(field)) {
+      if (!route.keyed() || source.key().contains(field)) {
+        throw ShapeCodes.VALUE_NOT_SENT.error(route.source(), describeKey(row), name(field), route.target());
+      }
+      builder.setUnchanged(field);
+    } else if (row.isUnfit(field)) {
+      refuse(row, field, row.stringAt(field));
+    } else if (!row.isNull(field) && !conversions[field].apply(row, field, builder)) {
+      refuse(row, field, "a value");
+    }
+  }
+
+  private void refuse(Row row, int field, String what) {
+    ColumnType type = target.columns().get(field).type();
+    if (!route.policies().nullBadValues() || source.key().contains(field)) {
+      throw ShapeCodes.VALUE_UNFIT.error(name(field), route.source(), describeKey(row), what, type);
+    }
+    count(field, "a " + type + " cannot hold, by null");
+  }
+
+  private void describe(int field, MetadataColumn.Origin origin, String operation) {
+    switch (origin) {
+      case OP -> builder.setString(field, operation);
+      case PHASE -> builder.setString(field, provenance.phase());
+      case POSITION -> builder.setString(field, provenance.position());
+      case SOURCE_TABLE -> builder.setString(field, route.source().toString());
+      case COMMIT_TS -> provenance.commitTime().ifPresent(time -> setTime(field, time));
+      case INGEST_TS -> setTime(field, Instant.now());
+    }
+  }
+
+  private void setTime(int field, Instant time) {
+    builder.setLong(field, ChronoUnit.MICROS.between(Instant.EPOCH, time));
+  }
+
+  private void count(int field, String reason) {
+    replaced.merge(new Replacement(name(field), reason), 1L, Long::sum);
+  }
+
+  private String name(int field) {
+    return source.columns().get(field).name();
+  }
+
+  private String describeKey(Row row) {
+    Row key = new KeyProjection(source).of(row);
+    if (key.fields() == 0 || !key.isComplete()) {
+      return "in a row with no key to show";
+    }
+    return "at key " + Values.show(key, source.keyColumns());
+  }
+}

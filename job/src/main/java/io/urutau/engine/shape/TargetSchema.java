@@ -1,0 +1,67 @@
+package io.urutau.engine.shape;
+
+import java.util.ArrayList;
+import io.urutau.plan.Cast;
+import io.urutau.row.Column;
+import io.urutau.row.ColumnType;
+import java.util.function.Function;
+import java.util.List;
+import io.urutau.plan.MetadataColumn;
+import java.util.Optional;
+import io.urutau.plan.Route;
+import java.util.Set;
+import io.urutau.row.TableSchema;
+import io.urutau.row.ColumnType.Kind;
+
+/** Derives a target's columns from a source's. */
+public final class TargetSchema {
+  private TargetSchema() {}
+
+  public static TableSchema of(Route route, TableSchema source) {
+    return of(route, source, column -> Optional.empty());
+  }
+
+  /** {@code existing} gives the type that the target has for a column, which stays if it is wider. */
+  public static TableSchema of(
+      Route route, TableSchema source, Function<Column, Optional<ColumnType>> existing) {
+    List<Column> columns = new ArrayList<>();
+    for (Column column : source.columns()) {
+      columns.add(new Column(column.id(), column.name(), typeOf(route, column, existing)));
+    }
+    int id = 0;
+    for (MetadataColumn metadata : route.metadata()) {
+      if (columns.stream().anyMatch(column -> column.name().equals(metadata.name()))) {
+        throw ShapeCodes.NAME_TAKEN.error(route.source(), metadata.name());
+      }
+      Kind kind =
+          switch (metadata.from()) {
+            case COMMIT_TS, INGEST_TS -> Kind.TIMESTAMPTZ;
+            case OP, POSITION, SOURCE_TABLE, PHASE -> Kind.STRING;
+          };
+      columns.add(new Column(--id, metadata.name(), ColumnType.of(kind)));
+    }
+    TableSchema target = new TableSchema(columns, source.key());
+    for (Column column : target.keyColumns()) {
+      if (Set.of(Kind.FLOAT, Kind.DOUBLE, Kind.LIST).contains(column.type().kind())) {
+        throw ShapeCodes.KEY_TYPE.error(column.name(), route.source(), column.type());
+      }
+    }
+    return target;
+  }
+
+  private static ColumnType typeOf(
+      Route route, Column column, Function<Column, Optional<ColumnType>> existing) {
+    Cast cast = route.selection().casts().get(column.name());
+    if (cast == null) {
+      return existing
+          .apply(column)
+          .filter(type -> Conversions.widening(column.type(), type).isPresent())
+          .orElse(column.type());
+    }
+    ColumnType type = Conversions.typeOf(cast);
+    if (Conversions.of(column.type(), type, cast).isEmpty()) {
+      throw ShapeCodes.BAD_CAST.error(column.name(), route.source(), column.type(), cast);
+    }
+    return type;
+  }
+}

@@ -1,0 +1,19 @@
+package io.urutau.source;
+
+/**
+ * One result of examining a source.
+ *
+ * @param text for a warning or a problem, a coded line that has the statement which fixes it
+ */
+public record Finding(Severity severity, String text) {
+  public enum Severity {
+    /** Something that is in order. */
+    OK,
+    /** Something that a start will change in the source. */
+    CHANGE,
+    /** Something that may cause trouble later. */
+    WARNING,
+    /** Something that stops a start. */
+    PROBLEM
+  }
+}

@@ -1,0 +1,12 @@
+package io.urutau.state;
+
+import java.io.Serializable;
+
+/**
+ * The wish for a new copy of a table.
+ *
+ * @param reason a phrase for the user
+ * @param asked whether a user asked, which also lets it replace rows that someone else wrote
+ * @param mend whether most rows are expected to be right
+ */
+public record Recopy(String reason, boolean asked, boolean mend) implements Serializable {}

@@ -1,0 +1,166 @@
+package io.urutau.plan;
+
+import java.util.stream.Collectors;
+import java.util.function.Function;
+import java.util.List;
+import java.io.Serializable;
+import java.util.function.UnaryOperator;
+import java.util.function.IntUnaryOperator;
+import com.fasterxml.jackson.annotation.JsonSubTypes;
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
+
+/** The rows to carry, with SQL's three-valued logic: a row passes only if this is true. */
+@JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "kind")
+@JsonSubTypes({
+  @JsonSubTypes.Type(value = Filter.All.class, name = "all"),
+  @JsonSubTypes.Type(value = Filter.Any.class, name = "any"),
+  @JsonSubTypes.Type(value = Filter.Not.class, name = "not"),
+  @JsonSubTypes.Type(value = Filter.Where.class, name = "where")
+})
+public sealed interface Filter extends Serializable {
+
+  /** A truth value. They are ordered so that AND is the least and OR the greatest. */
+  enum Truth {
+    FALSE,
+    UNKNOWN,
+    TRUE;
+
+    public static Truth of(boolean value) {
+      return value ? TRUE : FALSE;
+    }
+  }
+
+  enum Operator {
+    EQ,
+    NEQ,
+    LT,
+    LTE,
+    GT,
+    GTE,
+    IN,
+    NOT_IN,
+    IS_NULL,
+    IS_NOT_NULL
+  }
+
+  record All(List<Filter> parts) implements Filter {}
+
+  record Any(List<Filter> parts) implements Filter {}
+
+  record Not(Filter part) implements Filter {}
+
+  /**
+   * One condition.
+   *
+   * @param values as the spec spells them, never null: one, several for IN and NOT_IN, or none
+   */
+  record Where(String column, Operator operator, List<String> values) implements Filter {
+
+    /** Judges a value that is not null, given its order against the value at each index. */
+    public boolean holds(IntUnaryOperator order) {
+      return switch (operator) {
+        case EQ, IN -> equalsAny(order);
+        case NEQ, NOT_IN -> !equalsAny(order);
+        case LT -> order.applyAsInt(0) < 0;
+        case LTE -> order.applyAsInt(0) <= 0;
+        case GT -> order.applyAsInt(0) > 0;
+        case GTE -> order.applyAsInt(0) >= 0;
+        case IS_NULL -> false;
+        case IS_NOT_NULL -> true;
+      };
+    }
+
+    public Truth ofNull() {
+      return switch (operator) {
+        case IS_NULL -> Truth.TRUE;
+        case IS_NOT_NULL -> Truth.FALSE;
+        default -> Truth.UNKNOWN;
+      };
+    }
+
+    /** This in SQL, given safe forms of the column and of each value. */
+    public String sql(String operand, UnaryOperator<String> literal) {
+      String list = values.stream().map(literal).collect(Collectors.joining(", "));
+      return operand
+          + switch (operator) {
+            case EQ -> " = " + list;
+            case NEQ -> " <> " + list;
+            case LT -> " < " + list;
+            case LTE -> " <= " + list;
+            case GT -> " > " + list;
+            case GTE -> " >= " + list;
+            case IN -> " IN (" + list + ")";
+            case NOT_IN -> " NOT IN (" + list + ")";
+            case IS_NULL -> " IS NULL";
+            case IS_NOT_NULL -> " IS NOT NULL";
+          };
+    }
+
+    private boolean equalsAny(IntUnaryOperator order) {
+      for (int index = 0; index < values.size(); index++) {
+        if (order.applyAsInt(index) == 0) {
+          return true;
+        }
+      }
+      return false;
+    }
+  }
+
+  default List<Where> conditions() {
+    return fold(List::of, UnaryOperator.identity(), Filter::flatten, Filter::flatten);
+  }
+
+  /** This in SQL, given each condition's. */
+  default String toSql(Function<Where, String> condition) {
+    return fold(
+        where -> "(" + condition.apply(where) + ")",
+        part -> "(NOT " + part + ")",
+        parts -> "(" + String.join(" AND ", parts) + ")",
+        parts -> "(" + String.join(" OR ", parts) + ")");
+  }
+
+  /** This as a test of rows, given each condition's. */
+  default <R> Function<R, Truth> compile(Function<Where, Function<R, Truth>> condition) {
+    return fold(
+        condition,
+        part ->
+            row ->
+                switch (part.apply(row)) {
+                  case TRUE -> Truth.FALSE;
+                  case FALSE -> Truth.TRUE;
+                  case UNKNOWN -> Truth.UNKNOWN;
+                },
+        parts -> row -> combine(parts, row, Truth.FALSE, Truth.TRUE),
+        parts -> row -> combine(parts, row, Truth.TRUE, Truth.FALSE));
+  }
+
+  /** Builds a value from the leaves up. */
+  default <T> T fold(
+      Function<Where, T> where, UnaryOperator<T> not, Function<List<T>, T> all, Function<List<T>, T> any) {
+    if (this instanceof Where condition) {
+      return where.apply(condition);
+    }
+    if (this instanceof Not negation) {
+      return not.apply(negation.part().fold(where, not, all, any));
+    }
+    List<Filter> parts = this instanceof All every ? every.parts() : ((Any) this).parts();
+    List<T> folded = parts.stream().map(part -> part.fold(where, not, all, any)).toList();
+    return (this instanceof All ? all : any).apply(folded);
+  }
+
+  private static <R> Truth combine(List<Function<R, Truth>> parts, R row, Truth decisive, Truth otherwise) {
+    Truth result = otherwise;
+    for (Function<R, Truth> part : parts) {
+      Truth truth = part.apply(row);
+      if (truth == decisive) {
+        return decisive;
+      }
+      result = truth == Truth.UNKNOWN ? truth : result;
+    }
+    return result;
+  }
+
+  private static List<Where> flatten(List<List<Where>> lists) {
+    return lists.stream().flatMap(List::stream).toList();
+  }
+}

@@ -1,0 +1,11 @@
+package io.urutau.plan;
+
+import java.util.List;
+import java.io.Serializable;
+
+/**
+ * A table that the source has.
+ *
+ * @param primaryKey as its catalog gives it; empty if it has none that can serve as a target's key
+ */
+public record FoundTable(TableName name, List<String> primaryKey) implements Serializable {}

@@ -1,0 +1,15 @@
+package io.urutau.plan;
+
+import java.io.Serializable;
+
+/** A column of the target that tells of the change, and not of the row. */
+public record MetadataColumn(Origin from, String name) implements Serializable {
+  public enum Origin {
+    OP,
+    COMMIT_TS,
+    INGEST_TS,
+    POSITION,
+    SOURCE_TABLE,
+    PHASE
+  }
+}

@@ -1,0 +1,47 @@
+package io.urutau.plan;
+
+import org.jspecify.annotations.Nullable;
+import java.io.Serializable;
+
+/**
+ * What is done about a table when something happens to it.
+ *
+ * @param autoRecopy whether a table that needs a new copy gets one unasked
+ * @param repairCascades whether rows that a foreign key changed without logging them are mended
+ * @param nullBadValues whether a value that its column cannot hold becomes null
+ * @param evolveSchema whether the target follows the source's columns
+ * @param startAt the position from which an adopted table goes on; null for the current one
+ */
+public record Policies(
+    boolean autoRecopy,
+    boolean repairCascades,
+    boolean nullBadValues,
+    boolean evolveSchema,
+    OnTruncate onTruncate,
+    Bootstrap bootstrap,
+    @Nullable String startAt)
+    implements Serializable {
+
+  public enum OnTruncate {
+    PROPAGATE,
+    IGNORE,
+    FAIL
+  }
+
+  /** How a target that has no state begins. */
+  public enum Bootstrap {
+    /** With a copy; it must have no rows. */
+    SNAPSHOT,
+    /** Without a copy; it must have no rows. */
+    NONE,
+    /** With the rows that it has. */
+    ADOPT,
+    /** With the rows that it has, which are then compared and mended. */
+    ADOPT_VERIFY
+  }
+
+  public static Policies defaults(WriteMode mode) {
+    OnTruncate onTruncate = mode == WriteMode.UPSERT ? OnTruncate.PROPAGATE : OnTruncate.IGNORE;
+    return new Policies(true, true, false, true, onTruncate, Bootstrap.SNAPSHOT, null);
+  }
+}

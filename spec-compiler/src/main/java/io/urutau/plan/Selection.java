@@ -1,0 +1,59 @@
+package io.urutau.plan;
+
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.io.Serializable;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * Which of a table's rows and columns are read, and as what.
+ *
+ * @param columnFilter the columns to carry beside the key's; empty for all
+ * @param columnExclude the columns to leave out
+ * @param casts by column name
+ * @param skipDeletes whether an append table gets no row for a delete
+ * @param chunkColumn the key column to split a copy by
+ */
+public record Selection(
+    List<String> columnFilter,
+    List<String> columnExclude,
+    @Nullable Filter filter,
+    Map<String, Cast> casts,
+    boolean skipDeletes,
+    @Nullable String chunkColumn)
+    implements Serializable {
+  public static final Selection ALL = new Selection(List.of(), List.of(), null, Map.of(), false, null);
+
+  public Selection {
+    columnFilter = List.copyOf(columnFilter);
+    columnExclude = List.copyOf(columnExclude);
+    casts = Collections.unmodifiableMap(new TreeMap<>(casts));
+  }
+
+  /** Whether a column reaches the target. */
+  public boolean carries(String column, List<String> key) {
+    return key.contains(column)
+        || ((columnFilter.isEmpty() || columnFilter.contains(column)) && !columnExclude.contains(column));
+  }
+
+  /** Whether the source is to give a column as a string, as the server prints it. */
+  public boolean wantsText(String column) {
+    Cast cast = casts.get(column);
+    return cast != null && (cast.kind() == Cast.Kind.STRING || cast.kind() == Cast.Kind.JSON);
+  }
+
+  /** Every column that this names, each of which the table must have when it is first read. */
+  public Set<String> namedColumns() {
+    Set<String> names = new LinkedHashSet<>(columnFilter);
+    names.addAll(columnExclude);
+    names.addAll(casts.keySet());
+    if (filter != null) {
+      filter.conditions().forEach(condition -> names.add(condition.column()));
+    }
+    return names;
+  }
+}

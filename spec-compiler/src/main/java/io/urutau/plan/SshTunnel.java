@@ -1,0 +1,20 @@
+package io.urutau.plan;
+
+import org.jspecify.annotations.Nullable;
+import java.io.Serializable;
+
+/**
+ * A jump host.
+ *
+ * @param privateKey the path of a key file, or the key's own text
+ * @param knownHosts the path of the file that vouches for the host; null for the user's own
+ */
+public record SshTunnel(
+    String host,
+    int port,
+    String username,
+    @Nullable Secret password,
+    @Nullable Secret privateKey,
+    @Nullable Secret passphrase,
+    @Nullable String knownHosts)
+    implements Serializable {}
