@@ -1,16 +1,18 @@
 package io.urutau.source.postgres.session;
 
 import io.urutau.plan.DatabaseUri;
+import io.urutau.plan.SshTunnel;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.Objects;
 import java.util.Properties;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
 import org.postgresql.PGProperty;
 
 /** Opens sessions that print values alike, whatever the server's or the account's defaults are. */
-public record Server(DatabaseUri uri) {
+public final class Server implements AutoCloseable {
   /** A setting that this version of the server lacks is skipped. */
   private static final String PIN_SETTINGS =
       """
@@ -27,6 +29,28 @@ public record Server(DatabaseUri uri) {
       ) AS pinned (name, value)
       WHERE pg_catalog.current_setting(name, true) IS NOT NULL
       """;
+
+  private final DatabaseUri uri;
+
+  public Server(DatabaseUri uri) {
+    this(uri, null);
+  }
+
+  /** Connects to nothing until a session is opened. */
+  public Server(DatabaseUri uri, @Nullable SshTunnel tunnel) {
+    if (tunnel != null) {
+      throw new UnsupportedOperationException("SSH tunnels");
+    }
+    this.uri = uri;
+  }
+
+  public DatabaseUri uri() {
+    return uri;
+  }
+
+  /** Ends the tunnel, if any, and with it the sessions that are still open through it. */
+  @Override
+  public void close() {}
 
   /** For short statements: it waits two seconds for a lock, and ten for an answer. */
   public Session open() {
