@@ -41,7 +41,7 @@ final class Audit {
    */
   static Optional<Anchor.Shown> checkHistory(TableName name, Table table, Standing standing) {
     Anchor anchor = standing.anchor();
-    if (!Fields.match(name, standing.state().followed().source().schema(), table.schema())
+    if (!Fields.match(name, standing.state().followed().schema(), table.schema())
         .ids()
         .equals(anchor.fields())) {
       throw FileCodes.MISFIT.error(

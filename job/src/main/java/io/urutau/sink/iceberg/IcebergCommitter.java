@@ -80,7 +80,7 @@ final class IcebergCommitter implements TableCommitter {
     Audit.check(route.target(), draft.table(), standing);
     Fields fields =
         TableSetup.prepare(
-            draft, route, commit.next().followed().source().schema(), Optional.of(standing));
+            draft, route, commit.next().followed().schema(), Optional.of(standing));
     Branches.Step step = change(draft, commit, fields);
     Anchor before = standing.anchor();
     Anchor.Shown shown = before.shown();

@@ -10,6 +10,7 @@ import io.urutau.plan.Route;
 import io.urutau.plan.SinkPlan;
 import io.urutau.plan.TableName;
 import io.urutau.row.TableSchema;
+import io.urutau.sink.Found;
 import io.urutau.sink.Sink;
 import io.urutau.sink.SinkCodes;
 import io.urutau.sink.StoredTable;
@@ -61,7 +62,11 @@ final class IcebergSink implements Sink {
   }
 
   @Override
-  public Optional<StoredTable> inspect(Route route) {
+  public Found find(Route route) {
+    return ours(route).<Found>map(Found.Ours::new).orElseGet(Found.Nothing::new);
+  }
+
+  private Optional<StoredTable> ours(Route route) {
     TableName name = route.target();
     return load(name)
         .flatMap(
@@ -110,7 +115,7 @@ final class IcebergSink implements Sink {
         () -> {
           TableHandle handle = new TableHandle(lake, name);
           if (expected == null && handle.refresh().isEmpty()) {
-            TableMetadata planned = TableSetup.plan(plan, route, next.followed().source().schema());
+            TableMetadata planned = TableSetup.plan(plan, route, next.followed().schema());
             lake.create(name, planned.schema(), planned.spec(), TableSetup.properties(plan));
           }
           TableMetadata landed =
@@ -132,7 +137,7 @@ final class IcebergSink implements Sink {
 
   @Override
   public TableWriter openWriter(Route route, TableState state) {
-    TableSchema rows = state.followed().source().schema();
+    TableSchema rows = state.followed().schema();
     Writable writable = writables.get(route);
     if (writable == null
         || !writable.author().equals(state.author())
@@ -153,7 +158,7 @@ final class IcebergSink implements Sink {
     TableName name = route.target();
     BaseTable table = load(name).orElseThrow(() -> IcebergCodes.REPLACED.error(name));
     long snapshot = Long.parseLong(Objects.requireNonNull(stored.snapshot()));
-    TableSchema schema = Objects.requireNonNull(stored.state().shown()).source().schema();
+    TableSchema schema = Objects.requireNonNull(stored.state().shown()).schema();
     lake.call(
         name,
         () -> {
@@ -205,7 +210,7 @@ final class IcebergSink implements Sink {
         Standing.read(pipeline, name, draft.current())
             .orElseThrow(() -> IcebergCodes.REPLACED.error(name));
     Fields fields =
-        TableSetup.prepare(draft, route, state.followed().source().schema(), Optional.of(standing));
+        TableSetup.prepare(draft, route, state.followed().schema(), Optional.of(standing));
     return new Writable(
         state.author(),
         draft.current().uuid(),

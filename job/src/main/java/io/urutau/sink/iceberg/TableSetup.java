@@ -90,7 +90,7 @@ final class TableSetup {
 
   /** Opens empty staging branches in place of any earlier ones, and stores {@code next}. */
   static void beginCopy(Draft draft, Route route, Optional<Standing> standing, TableState next) {
-    Fields fields = prepare(draft, route, next.followed().source().schema(), standing);
+    Fields fields = prepare(draft, route, next.followed().schema(), standing);
     Map<String, Long> staged = new TreeMap<>();
     for (String branch : List.of(StoredNames.CHUNK_BRANCH, StoredNames.LOG_BRANCH)) {
       long snapshot = draft.restart(branch, Standing.summary(next)).snapshotId();
