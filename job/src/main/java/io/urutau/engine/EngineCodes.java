@@ -4,9 +4,6 @@ import io.urutau.event.Code;
 
 /** Conditions that do not depend on the source or the sink. */
 public final class EngineCodes {
-  private static final String COPY_AGAIN =
-      "drop {target} in the destination and start again, which copies the table anew";
-
   public static final Code UNEXPECTED =
       Code.stop(
           1,
@@ -15,48 +12,28 @@ public final class EngineCodes {
 
   public static final Code SCHEMA_CHANGED =
       Code.stop(
-          14, "{table} changed in a way that this version cannot carry: {change}", COPY_AGAIN);
+          14,
+          "the columns of {table} changed, and sink.evolveSchema is false",
+          "set it to true, or take the new columns once with: urutau resync {target}");
 
   public static final Code TRUNCATED =
-      Code.stop(15, "{table} got a TRUNCATE, which this version cannot carry", COPY_AGAIN);
-
-  public static final Code VALUE_NOT_SENT =
       Code.stop(
-          16,
-          "an update of {table}, {key}, left the large value in column {column} untouched,"
-              + " so the source did not send it (TOAST)",
-          "set REPLICA IDENTITY FULL on the table, then " + COPY_AGAIN);
+          15,
+          "{table} got a TRUNCATE, and source.onTruncate is fail",
+          "set it to propagate or ignore, or run: urutau resync {target}");
 
-  public static final Code VALUE_UNFIT =
-      Code.stop(
-          17,
-          "column {column} of {table}, {key}, holds {what}, which a {type} cannot",
-          "change the value in the source, then " + COPY_AGAIN);
-
-  public static final Code KEY_MISSING =
-      Code.stop(
-          18,
-          "a change to {table} came without its key column {column}",
-          "make the source keep the key not null and log it, then " + COPY_AGAIN);
-
-  public static final Code KEY_TYPE =
-      Code.stop(
-          19,
-          "column {column} of {table} is a {type}, which cannot be part of a key",
-          "choose another primaryKey, or use writeMode: append");
-
-  public static final Code DECLARATION_CHANGED =
+  public static final Code RECOPY_NEEDED =
       Code.stop(
           20,
-          "{target} holds \"{stored}\", but the spec now asks for \"{wanted}\"",
-          "undo that change to the spec, or " + COPY_AGAIN);
+          "{target} needs a new copy, because {reason}, and {policy}",
+          "run: urutau resync {target}");
 
   public static final Code BEHIND_RECORD =
       Code.stop(
           21,
           "{target} is at commit {found}, but the pipeline record has seen commit {recorded},"
               + " so an older version of the table was restored",
-          "restore its latest version, or " + COPY_AGAIN);
+          "restore its latest version, or run: urutau resync {target}");
 
   public static final Code WAITING_FOR_TRANSACTIONS =
       Code.warn(
@@ -76,11 +53,43 @@ public final class EngineCodes {
           "{table} and {other} would both be mirrored into {target}",
           "list one of them by name with its own target, or leave it out with source.exclude");
 
+  public static final Code RECOPYING =
+      Code.warn(
+          29,
+          "{target} is copied again, because {reason}",
+          "nothing: readers see its present rows until the copy is complete");
+
+  public static final Code SOURCE_DROPPED =
+      Code.warn(
+          30,
+          "{table} is gone from the source, and {target} stays as it is",
+          "nothing; if a table gets that name again, it is copied");
+
+  public static final Code MATCH_SKIPPED =
+      Code.warn(
+          31,
+          "{table} matches a wildcard but is not mirrored yet ({error})",
+          "mend that, and it is picked up; or leave it out with source.exclude");
+
+  public static final Code CASCADED =
+      Code.stop(
+          32,
+          "rows of {table} changed without being logged, because {reason}, so the append table"
+              + " {target} cannot record them",
+          "set cascades: ignore on the table, or use writeMode: upsert");
+
   public static final Code DISPLACED =
       Code.stop(
           34,
           "worker instance lost: run {owner} has claimed the pipeline, so run {worker} stops",
           "nothing, if that run was meant to take over; otherwise give each pipeline its own name");
+
+  public static final Code HISTORY_UNTOUCHED =
+      Code.warn(
+          37,
+          "rows of {table} may have changed without being logged, because {reason}; the append"
+              + " table {target} keeps its rows and records nothing for that",
+          "nothing, or replace its history by the present rows with: urutau resync {target}");
 
   private EngineCodes() {}
 }

@@ -12,24 +12,23 @@ import org.apache.flink.core.memory.DataOutputView;
 import org.apache.flink.util.InstantiationUtil;
 
 /**
- * Sends batches as the bytes that they are, and the few other messages by Java serialization. The
+ * Sends changes as the bytes that they are, and the few other messages by Java serialization. The
  * form is never stored, so it has no version.
  */
 public final class MessageSerializer extends TypeSerializerSingleton<Message> {
   private static final long serialVersionUID = 1L;
   private static final byte CHANGES = 0;
-  private static final byte WRITTEN = 1;
-  private static final byte OTHER = 2;
+  private static final byte OTHER = 1;
 
   @Override
   public void serialize(Message message, DataOutputView out) throws IOException {
     if (message instanceof Message.Changes changes) {
       out.writeByte(CHANGES);
-      writeBatch(message, changes.rows(), out);
-    } else if (message instanceof Message.Written written) {
-      out.writeByte(WRITTEN);
-      writeBatch(message, written.keys(), out);
-      writeBytes(written.files().bytes(), written.files().bytes().length, out);
+      out.writeLong(changes.epoch());
+      out.writeInt(changes.table());
+      out.writeInt(changes.writer());
+      out.writeInt(changes.rows().rows());
+      writeBytes(changes.rows().array(), changes.rows().length(), out);
     } else {
       byte[] bytes = InstantiationUtil.serializeObject(message);
       out.writeByte(OTHER);
@@ -39,8 +38,7 @@ public final class MessageSerializer extends TypeSerializerSingleton<Message> {
 
   @Override
   public Message deserialize(DataInputView in) throws IOException {
-    byte kind = in.readByte();
-    if (kind == OTHER) {
+    if (in.readByte() == OTHER) {
       try {
         return InstantiationUtil.deserializeObject(readBytes(in), Message.class.getClassLoader());
       } catch (ClassNotFoundException e) {
@@ -51,10 +49,7 @@ public final class MessageSerializer extends TypeSerializerSingleton<Message> {
     int table = in.readInt();
     int writer = in.readInt();
     int rows = in.readInt();
-    RowBatch batch = new RowBatch(readBytes(in), rows);
-    return kind == CHANGES
-        ? new Message.Changes(epoch, table, writer, batch)
-        : new Message.Written(epoch, table, writer, new ByteString(readBytes(in)), batch);
+    return new Message.Changes(epoch, table, writer, new RowBatch(readBytes(in), rows));
   }
 
   @Override
@@ -95,15 +90,6 @@ public final class MessageSerializer extends TypeSerializerSingleton<Message> {
   @Override
   public TypeSerializerSnapshot<Message> snapshotConfiguration() {
     return new Snapshot();
-  }
-
-  private static void writeBatch(Message message, RowBatch batch, DataOutputView out)
-      throws IOException {
-    out.writeLong(message.epoch());
-    out.writeInt(message.table());
-    out.writeInt(message.writer());
-    out.writeInt(batch.rows());
-    writeBytes(batch.array(), batch.length(), out);
   }
 
   private static void writeBytes(byte[] bytes, int length, DataOutputView out) throws IOException {

@@ -1,5 +1,7 @@
 package io.urutau.row;
 
+import java.util.stream.Collectors;
+import java.util.Map;
 import java.util.Optional;
 import java.io.Serializable;
 import java.util.List;
@@ -19,8 +21,18 @@ public record TableSchema(List<Column> columns, List<Integer> key) implements Se
     return columns.stream().filter(column -> column.id() == id).findFirst();
   }
 
+  /** Whether the two have the same names, types and key, whatever their ids and order. */
+  public boolean isLike(TableSchema other) {
+    return typesByName(columns).equals(typesByName(other.columns))
+        && keyColumns().stream().map(Column::name).toList().equals(other.keyColumns().stream().map(Column::name).toList());
+  }
+
   /** The fields of the rows that {@link KeyProjection} makes. */
   public List<Column> keyColumns() {
     return key.stream().map(columns::get).toList();
+  }
+
+  private static Map<String, ColumnType> typesByName(List<Column> columns) {
+    return columns.stream().collect(Collectors.toMap(Column::name, Column::type));
   }
 }

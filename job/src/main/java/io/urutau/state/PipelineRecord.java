@@ -28,6 +28,10 @@ public record PipelineRecord(
     this(sequence, owner, formerOwners, heartbeat, progress, Map.of());
   }
 
+  public PipelineRecord with(@Nullable Progress otherProgress, Map<String, Recopy> otherRecopies) {
+    return new PipelineRecord(sequence, owner, formerOwners, heartbeat, otherProgress, otherRecopies);
+  }
+
   /**
    * A position through which the listed tables are complete.
    *

@@ -22,6 +22,13 @@ public record TableState(
     return copy != null ? copy.staged() : Objects.requireNonNull(shown);
   }
 
+  /** This state with other contents for the rows that the log is applied to. */
+  public TableState following(Contents contents) {
+    return copy != null
+        ? new TableState(pipeline, sequence, author, shown, copy.with(contents))
+        : new TableState(pipeline, sequence, author, contents, null);
+  }
+
   public TableState next(String nextAuthor, @Nullable Contents nextShown, @Nullable Copy nextCopy) {
     return new TableState(pipeline, sequence + 1, nextAuthor, nextShown, nextCopy);
   }

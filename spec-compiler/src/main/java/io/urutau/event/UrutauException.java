@@ -29,6 +29,12 @@ public final class UrutauException extends RuntimeException {
     return new UrutauException(code, String.valueOf(getMessage()));
   }
 
+  /** This failure where it is not waited out. */
+  public UrutauException asStop() {
+    Code stop = Code.stop(code.number(), code.message(), code.fix());
+    return new UrutauException(stop, String.valueOf(getMessage())).because(this);
+  }
+
   /** Keeps the cause for the debug log. It must hold no secret. */
   public UrutauException because(Throwable cause) {
     initCause(cause);

@@ -12,20 +12,20 @@ import java.util.TreeMap;
 /** What a table's writers and readers have prepared, sorted into what can be committed. */
 final class Backlog {
   private final int writers;
-  private final Map<Integer, List<KeySpool.Held>> beforeNextCut = new HashMap<>();
+  private final Map<Integer, List<HeldSegment>> beforeNextCut = new HashMap<>();
   private final NavigableMap<Long, PreparedCut> cuts = new TreeMap<>();
   private final List<Message.Chunk> chunks = new ArrayList<>();
 
   /** The content of one commit. */
-  record Work(List<Message.Chunk> chunks, List<KeySpool.Held> segments, List<Message.Cut> cuts) {}
+  record Work(List<Message.Chunk> chunks, List<HeldSegment> segments, List<Message.Cut> cuts) {}
 
-  private record PreparedCut(List<Message.Cut> fromWriters, List<KeySpool.Held> segments) {}
+  private record PreparedCut(List<Message.Cut> fromWriters, List<HeldSegment> segments) {}
 
   Backlog(int writers) {
     this.writers = writers;
   }
 
-  void add(int writer, KeySpool.Held segment) {
+  void add(int writer, HeldSegment segment) {
     beforeNextCut.computeIfAbsent(writer, key -> new ArrayList<>()).add(segment);
   }
 
@@ -55,19 +55,21 @@ final class Backlog {
     Work work = new Work(List.copyOf(chunks), new ArrayList<>(), new ArrayList<>());
     chunks.clear();
     if (!ready.isEmpty()) {
-      var taken = cuts.headMap(roundest(ready.get(0), ready.get(ready.size() - 1)), true);
-      for (PreparedCut cut : taken.values()) {
+      long last = roundest(ready.get(0), ready.get(ready.size() - 1));
+      // What follows a publish is a change to the published table, so it gets a commit of its own.
+      for (boolean published = false; !published && !cuts.isEmpty() && cuts.firstKey() <= last; ) {
+        PreparedCut cut = cuts.pollFirstEntry().getValue();
         work.segments().addAll(cut.segments());
         work.cuts().add(cut.fromWriters().get(0));
+        published = cut.fromWriters().get(0).publish();
       }
-      taken.clear();
     }
     return Optional.of(work);
   }
 
   void clear() {
-    beforeNextCut.values().forEach(segments -> segments.forEach(KeySpool.Held::release));
-    cuts.values().forEach(cut -> cut.segments().forEach(KeySpool.Held::release));
+    beforeNextCut.values().forEach(segments -> segments.forEach(HeldSegment::release));
+    cuts.values().forEach(cut -> cut.segments().forEach(HeldSegment::release));
     beforeNextCut.clear();
     cuts.clear();
     chunks.clear();

@@ -24,7 +24,7 @@ public final class Committer implements AutoCloseable {
 
   private final Sink sink;
   private final Uplink uplink;
-  private final KeySpool spool;
+  private final Spool spool;
   private final ExecutorService threads =
       Executors.newFixedThreadPool(THREADS, Threads.named("committer"));
   private final Map<Integer, TableLane> lanes = new HashMap<>();
@@ -33,7 +33,7 @@ public final class Committer implements AutoCloseable {
   public Committer(Sink sink, Path scratch, Uplink uplink) {
     this.sink = sink;
     this.uplink = uplink;
-    this.spool = new KeySpool(scratch);
+    this.spool = new Spool(scratch);
   }
 
   public void obey(Order order) {
@@ -58,7 +58,7 @@ public final class Committer implements AutoCloseable {
             message.table(), table -> new TableLane(current, table, sink, uplink, threads));
     try {
       if (message instanceof Message.Written written) {
-        lane.add(written.writer(), spool.hold(written));
+        lane.add(written.writer(), HeldSegment.of(written, spool));
       } else if (message instanceof Message.Cut cut) {
         lane.add(cut);
       } else {

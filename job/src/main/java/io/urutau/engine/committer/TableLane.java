@@ -40,7 +40,8 @@ final class TableLane {
   private boolean busy;
   private volatile boolean closed;
 
-  // Only whoever has made the lane busy uses these two.
+  // Only whoever has made the lane busy uses these.
+  private int truncates;
   private TableState state;
   private @Nullable TableCommitter committer;
 
@@ -55,7 +56,7 @@ final class TableLane {
     this.backlog = new Backlog(route.writers());
   }
 
-  synchronized void add(int writer, KeySpool.Held segment) {
+  synchronized void add(int writer, HeldSegment segment) {
     backlog.add(writer, segment);
   }
 
@@ -95,8 +96,7 @@ final class TableLane {
 
   private void run(Backlog.Work work) {
     try {
-      List<byte[]> chunks = work.chunks().stream().map(chunk -> chunk.files().bytes()).toList();
-      Commit commit = new Commit(chunks, List.copyOf(work.segments()), stateAfter(work));
+      Commit commit = commitOf(work);
       StoredTable stored = Failsafe.with(throughOutages()).get(() -> attempt(commit));
       state = stored.state();
       long cut = work.cuts().stream().mapToLong(Message.Cut::number).max().orElse(0);
@@ -104,10 +104,10 @@ final class TableLane {
     } catch (RuntimeException | Error e) {
       if (!closed) {
         closed = true;
-        uplink.fail(epoch.number(), null, e);
+        uplink.fail(epoch.number(), table, e);
       }
     } finally {
-      work.segments().forEach(KeySpool.Held::release);
+      work.segments().forEach(HeldSegment::release);
       synchronized (this) {
         busy = false;
         advance();
@@ -131,11 +131,26 @@ final class TableLane {
             failure ->
                 failure instanceof UrutauException coded
                     && coded.retryable()
-                    && !coded.is(SinkCodes.MOVED))
+                    && !coded.is(SinkCodes.MOVED) && !coded.is(SinkCodes.ROW_MISSING))
         .withMaxRetries(-1)
         .withBackoff(Duration.ofMillis(250), Duration.ofSeconds(15))
         .onRetry(attempt -> LOG.warn(attempt.getLastException().getMessage()))
         .build();
+  }
+
+  private Commit commitOf(Backlog.Work work) {
+    TableState next = stateAfter(work);
+    int before = truncates;
+    work.cuts().forEach(cut -> truncates = cut.truncates());
+    return new Commit(
+        work.chunks().stream().map(chunk -> chunk.files().bytes()).toList(),
+        truncates > before,
+        List.copyOf(work.segments().stream().filter(segment -> segment.truncates() == truncates).toList()),
+        work.cuts().stream()
+            .flatMap(cut -> cut.defaults().stream())
+            .filter(value -> next.followed().schema().column(value.column()).isPresent())
+            .toList(),
+        next);
   }
 
   private TableState stateAfter(Backlog.Work work) {
@@ -145,13 +160,11 @@ final class TableLane {
       copy = Objects.requireNonNull(copy).withChunk(chunk.plan(), chunk.chunk(), chunk.rows());
     }
     for (Message.Cut cut : work.cuts()) {
-      if (copy == null) {
-        shown = Objects.requireNonNull(shown).at(cut.position());
-      } else if (cut.publish()) {
-        shown = copy.staged().at(cut.position());
+      if (copy == null || cut.publish()) {
+        shown = cut.contents();
         copy = null;
       } else {
-        copy = copy.at(cut.position());
+        copy = copy.with(cut.contents());
       }
     }
     return state.next(epoch.author(), shown, copy);

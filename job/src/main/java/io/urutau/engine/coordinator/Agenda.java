@@ -59,6 +59,7 @@ final class Agenda implements AutoCloseable {
 
     /** Only from the coordinator's thread. */
     void inBackground(Task task) {
+      waiting.removeIf(Future::isDone);
       waiting.add(
           background.submit(() -> run(task, failure -> soon(() -> onFailure.accept(failure)))));
     }

@@ -34,11 +34,11 @@ public final class Coordinator implements AutoCloseable {
   private final Source source;
   private final Sink sink;
   private final Ownership ownership;
+  private final Admissions admissions;
   private final Workers workers = new Workers();
   private final Agenda agenda = new Agenda(this::failed);
   private final Agenda.Scope always = agenda.newScope();
   private final CompletableFuture<UrutauException> stopped = new CompletableFuture<>();
-  private final Set<TableName> outdatedCopies = new HashSet<>();
   private @Nullable Term term;
   private @Nullable Position goal;
   private long epochs;
@@ -53,6 +53,7 @@ public final class Coordinator implements AutoCloseable {
     source = run.openSource();
     sink = run.openSink();
     ownership = new Ownership(run.id(), sink);
+    admissions = new Admissions(run, source, sink);
   }
 
   /** Completes with the error that must end the job without a restart. */
@@ -105,17 +106,15 @@ public final class Coordinator implements AutoCloseable {
           if (current == null || report.epoch() != current.epoch().number()) {
             return;
           }
-          if (report instanceof Report.Failed failure) {
-            if (failure.table() != null && failure.error().is(SourceCodes.COPY_OUTDATED)) {
-              outdatedCopies.add(current.epoch().tables().get(failure.table()).route().target());
-            }
-            throw failure.error();
-          }
           current.hear(worker, report);
           copyProgress = current.copyProgress();
-          if (current.done()) {
+          if (current.reachedGoal() || (current.over() && draining)) {
             current.beat();
             finish();
+          } else if (current.over()) {
+            current.beat();
+            closeTerm();
+            open();
           }
         });
   }
@@ -125,7 +124,7 @@ public final class Coordinator implements AutoCloseable {
     always.soon(
         () -> {
           draining = true;
-          if (term == null || !term.drain(source)) {
+          if (term == null || !term.drain()) {
             finish();
           }
         });
@@ -134,6 +133,7 @@ public final class Coordinator implements AutoCloseable {
   @Override
   public void close() {
     agenda.close();
+    source.close();
     sink.close();
   }
 
@@ -141,14 +141,15 @@ public final class Coordinator implements AutoCloseable {
     if (term != null || backingOff || finished || stopped.isDone() || !workers.allPresent()) {
       return;
     }
-    Survey survey = new Survey(run.plan(), source, sink, ownership.claim(), outdatedCopies);
-    Opening opening = Opening.of(++epochs, run, survey, source, sink);
-    outdatedCopies.clear();
+    ownership.claim();
+    Survey survey = admissions.survey(ownership.record());
+    Opening opening = new Opening(++epochs, run, survey, source, sink, ownership);
+    admissions.opened(survey);
     if (run.untilCaughtUp() && goal == null) {
       goal = opening.mark();
     }
     LOG.info("reading the log from {}", source.parse(opening.epoch().from()).label());
-    term = new Term(run, opening, goal, source, ownership, workers, agenda.newScope());
+    term = new Term(new Term.Office(run, source, ownership, admissions, workers), opening, goal, agenda.newScope());
     term.start();
   }
 

@@ -1,5 +1,9 @@
 package io.urutau.engine.coordinator;
 
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import io.urutau.engine.Run;
+import io.urutau.event.UrutauException;
 import io.urutau.engine.EngineCodes;
 import io.urutau.engine.protocol.Epoch;
 import io.urutau.engine.protocol.Order;
@@ -35,16 +39,27 @@ final class Copies {
   private final Set<Integer> publishing = new HashSet<>();
   private boolean visible;
 
-  Copies(Epoch epoch, Source source, Workers workers, Agenda.Scope agenda, ChunkSizing sizing) {
+  Copies(Epoch epoch, Term.Office office, Agenda.Scope agenda) {
     this.epoch = epoch;
-    this.source = source;
-    this.workers = workers;
     this.agenda = agenda;
-    this.sizing = sizing;
-    this.schedule = new CopySchedule(workers, sizing);
+    source = office.source();
+    workers = office.workers();
+    Run run = office.run();
+    int parallelism =
+        IntStream.of(run.maxParallelChunks(), run.plan().source().maxThreads(), workers.count(Role.READER))
+            .filter(limit -> limit > 0)
+            .findFirst()
+            .orElse(1);
+    sizing = new ChunkSizing(run.chunkRows(), parallelism);
+    schedule = new CopySchedule(workers, sizing);
   }
 
-  void start(Position mark) {
+  /** The append tables whose copy is not published yet. */
+  List<Integer> appendTables() {
+    return progress.keySet().stream().filter(table -> !route(table).keyed()).toList();
+  }
+
+  void start(Position mark, Consumer<Report.Failed> failures) {
     for (int table = 0; table < epoch.tables().size(); table++) {
       Copy copy = epoch.tables().get(table).state().copy();
       if (copy != null) {
@@ -68,7 +83,12 @@ final class Copies {
           source.awaitVisible(mark);
           agenda.soon(() -> visible = true);
           for (int table : tables) {
-            plan(table);
+            try {
+              plan(table);
+            } catch (UrutauException e) {
+              agenda.soon(() -> failures.accept(Report.Failed.of(epoch.number(), table, e)));
+              return;
+            }
           }
         });
   }

@@ -1,5 +1,6 @@
 package io.urutau.engine.coordinator;
 
+import io.urutau.plan.Route;
 import io.urutau.plan.FoundTable;
 import io.urutau.engine.protocol.Epoch;
 import io.urutau.engine.protocol.Report;
@@ -35,6 +36,7 @@ final class Ledger {
   private final StoredTable[] standing;
 
   private final BitSet overshot = new BitSet();
+  private final BitSet parked = new BitSet();
 
   /** Tables can begin ahead of the log. Until it covers them all, they share no position. */
   private Position furthestStart;
@@ -46,7 +48,7 @@ final class Ledger {
   /**
    * Where all tables stand together.
    *
-   * @param published whether no table has a copy in progress there
+   * @param published whether no table has or needs a copy there
    */
   record Standing(Position position, PipelineRecord.Progress progress, boolean published) {}
 
@@ -75,6 +77,16 @@ final class Ledger {
     }
   }
 
+  /** The table has no snapshot at any later position. */
+  void park(int table) {
+    parked.set(table);
+  }
+
+  /** A table's state at or before the last settled cut. */
+  TableState state(int table) {
+    return standing[table].state();
+  }
+
   /** The cut up to which all are committed. */
   long settled() {
     return settled;
@@ -101,8 +113,8 @@ final class Ledger {
       settled = cut.cut();
       lastCutSettled = cut.last();
       Position position = parser.apply(cut.position());
-      if (overshot.isEmpty() && position.covers(furthestStart)) {
-        latest = standingAt(position, cut.asOf());
+      if (cut.exact() && overshot.isEmpty() && position.covers(furthestStart)) {
+        latest = standingAt(position, cut);
       }
     }
   }
@@ -112,19 +124,22 @@ final class Ledger {
         .allMatch(table -> commits.get(table).ceilingKey(cut.cut()) != null);
   }
 
-  private Standing standingAt(Position position, Instant asOf) {
+  private Standing standingAt(Position position, Report.CutMade cut) {
     Map<String, PipelineRecord.Mark> marks = new TreeMap<>();
     boolean published = true;
     for (int table = 0; table < standing.length; table++) {
-      TableState state = standing[table].state();
-      published &= state.copy() == null;
-      marks.put(
-          epoch.tables().get(table).route().target().toString(),
-          new PipelineRecord.Mark(
-              state.sequence(), state.copy() == null ? standing[table].snapshot() : null,
- new FoundTable(epoch.tables().get(table).route().source(), epoch.tables().get(table).route().primaryKey())));
+      if (!cut.dropped().contains(table) || parked.get(table)) {
+        Route route = epoch.tables().get(table).route();
+        boolean shown = state(table).copy() == null && !parked.get(table);
+        published &= shown;
+        marks.put(
+            route.target().toString(),
+            new PipelineRecord.Mark(
+                state(table).sequence(),
+                shown ? standing[table].snapshot() : null,
+                new FoundTable(route.source(), route.primaryKey())));
+      }
     }
-    return new Standing(
-        position, new PipelineRecord.Progress(StoredPosition.of(position), asOf, marks), published);
+    return new Standing(position, new PipelineRecord.Progress(StoredPosition.of(position), cut.asOf(), marks), published);
   }
 }

@@ -1,53 +1,156 @@
 package io.urutau.engine.coordinator;
 
-import io.urutau.engine.Run;
-import io.urutau.engine.protocol.Epoch;
-import io.urutau.plan.Route;
-import io.urutau.sink.Sink;
-import io.urutau.sink.StoredTable;
-import io.urutau.source.Position;
-import io.urutau.source.Source;
-import io.urutau.source.SourceTable;
+import java.util.ArrayList;
+import io.urutau.row.Column;
 import io.urutau.state.Contents;
 import io.urutau.state.Copy;
-import io.urutau.state.StoredPosition;
-import io.urutau.state.TableState;
-import java.util.ArrayList;
+import io.urutau.engine.EngineCodes;
+import io.urutau.engine.protocol.Epoch;
+import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import io.urutau.source.Position;
+import io.urutau.state.Recopy;
+import io.urutau.plan.Route;
+import io.urutau.engine.Run;
+import java.util.Set;
+import io.urutau.sink.Sink;
+import io.urutau.source.Source;
+import io.urutau.source.SourceTable;
+import io.urutau.state.StoredPosition;
+import io.urutau.sink.StoredTable;
+import io.urutau.plan.TableName;
+import io.urutau.row.TableSchema;
+import io.urutau.state.TableState;
+import io.urutau.engine.shape.TargetSchema;
 import java.util.UUID;
 
-/**
- * The start of an epoch: the one path by which a run begins, recovers or is restored.
- *
- * @param mark covers all that the source had committed before
- */
-record Opening(Epoch epoch, Position mark) {
+/** The start of an epoch: the one path by which a run begins, recovers or takes on a table. */
+final class Opening {
+  private static final Logger LOG = LoggerFactory.getLogger(Opening.class);
 
-  /** Has the source log the surveyed tables, and begins a copy of each that has no position. */
-  static Opening of(long number, Run run, Survey survey, Source source, Sink sink) {
+  private final Run run;
+  private final Source source;
+  private final Sink sink;
+  private final String author;
+  private final Source.Catalog catalog;
+  private final Epoch epoch;
+
+  /** Has the source log the surveyed tables, and gives state to each that does not just go on. */
+  Opening(long number, Run run, Survey survey, Source source, Sink sink, Ownership ownership) {
+    this.run = run;
+    this.source = source;
+    this.sink = sink;
+    author = run.id() + "/" + UUID.randomUUID();
     boolean resuming = survey.checkLog();
-    Source.Catalog catalog = source.attach(run.plan().routes(), resuming);
-    String author = run.id() + "/" + UUID.randomUUID();
-    List<Epoch.Table> tables = new ArrayList<>();
-    Position earliest = catalog.position();
-    for (Survey.Target target : survey.targets()) {
-      Route route = target.route();
-      StoredTable stored = target.stored();
-      Position from = target.from();
-      if (stored == null || from == null) {
-        from = catalog.position();
-        SourceTable table = catalog.tables().get(tables.size());
-        Copy copy =
-            Copy.begin(new Contents(StoredPosition.of(from), table, survey.declaration(route)));
-        TableState found = stored == null ? null : stored.state();
-        Contents shown = found == null ? null : found.shown();
-        TableState next =
-            new TableState(run.plan().pipeline(), target.sequence() + 1, author, shown, copy);
-        stored = sink.beginCopy(route, found, next);
+    List<Start> starts = new ArrayList<>();
+    Set<TableName> anew = new HashSet<>();
+    for (Start start : survey.starts()) {
+      Route route = start.route();
+      if (start instanceof Start.Gone) {
+        LOG.warn(EngineCodes.SOURCE_DROPPED.line(route.source(), route.target()));
+        continue;
       }
-      tables.add(new Epoch.Table(route, stored, from.token()));
-      earliest = earliest.earliest(from);
+      starts.add(start);
+      if (!(start instanceof Start.Resume)) {
+        anew.add(route.target());
+      }
+      if (start instanceof Start.Adopt adopt && adopt.then() != null) {
+        ownership.request(route.target(), adopt.then());
+      }
     }
-    return new Opening(new Epoch(number, author, earliest.token(), tables), catalog.position());
+    Map<String, Recopy> granted = ownership.unlist(anew);
+    List<Route> existing = starts.stream().map(Start::route).filter(survey::isPresent).toList();
+    catalog = source.attach(existing, resuming);
+    Iterator<SourceTable> described = catalog.tables().iterator();
+    List<Epoch.Table> tables = new ArrayList<>();
+    for (Start start : starts) {
+      tables.add(enter(start, survey.isPresent(start.route()) ? described.next() : null));
+    }
+    ownership.clear(granted);
+    Position from =
+        tables.stream().map(table -> source.parse(table.from())).reduce(catalog.position(), Position::earliest);
+    epoch = new Epoch(number, author, from.token(), tables);
+  }
+
+  Epoch epoch() {
+    return epoch;
+  }
+
+  /** Covers all that the source had committed before this epoch. */
+  Position mark() {
+    return catalog.position();
+  }
+
+  /** The target's columns for a table that is copied or adopted. */
+  static TableSchema schemaFor(Start start, TableSchema source) {
+    Route route = start.route();
+    if (start instanceof Start.Adopt adopt) {
+      return keepingTypes(route, source, adopt.columns());
+    }
+    Start.Fresh fresh = (Start.Fresh) start;
+    Contents shown = fresh.found() == null ? null : fresh.found().shown();
+    if (shown == null || !shown.declaration().equals(route.declaration())) {
+      return TargetSchema.of(route, source);
+    }
+    boolean asked = fresh.why() != null && fresh.why().asked();
+    Copy begun = Objects.requireNonNull(fresh.found()).copy();
+    TableSchema allowed = (begun == null ? shown : begun.staged()).source().schema();
+    if (!asked && !route.policies().evolveSchema() && !allowed.isLike(source)) {
+      throw EngineCodes.SCHEMA_CHANGED.error(route.source(), route.target());
+    }
+    boolean mend = fresh.why() != null && fresh.why().mend();
+    return keepingTypes(route, source, mend ? shown.schema().columns() : List.of());
+  }
+
+  private static TableSchema keepingTypes(Route route, TableSchema source, List<Column> existing) {
+    return TargetSchema.of(
+        route,
+        source,
+        column -> existing.stream().filter(old -> old.name().equals(column.name())).map(Column::type).findFirst());
+  }
+
+  private Epoch.Table enter(Start start, @Nullable SourceTable now) {
+    if (start instanceof Start.Resume resume) {
+      return new Epoch.Table(start.route(), resume.stored(), resume.from().token(), now != null);
+    }
+    SourceTable table = Objects.requireNonNull(now);
+    StoredTable stored =
+        start instanceof Start.Adopt adopt ? adopt(adopt, table) : beginCopy((Start.Fresh) start, table);
+    return new Epoch.Table(start.route(), stored, stored.state().followed().position().token(), true);
+  }
+
+  private StoredTable adopt(Start.Adopt start, SourceTable table) {
+    Route route = start.route();
+    Position from = Objects.requireNonNullElse(start.from(), catalog.position());
+    SourceTable then = start.from() == null ? table : source.backdated(table, catalog.position());
+    Contents shown =
+        new Contents(StoredPosition.of(from), then, schemaFor(start, table.schema()), route.declaration(), start.whole(), null);
+    StoredTable stored = sink.adopt(route, new TableState(run.plan().pipeline(), 1, author, shown, null));
+    LOG.info("{}: keeping the rows it has, and going on from {}", route.target(), from.label());
+    return start.then() == null ? stored : beginCopy(new Start.Fresh(route, stored.state(), start.then()), table);
+  }
+
+  private StoredTable beginCopy(Start.Fresh start, SourceTable table) {
+    Route route = start.route();
+    TableState found = start.found();
+    Contents shown = found == null ? null : found.shown();
+    TableSchema schema = schemaFor(start, table.schema());
+    Contents staged = new Contents(StoredPosition.of(catalog.position()), table, schema, route.declaration(), true, null);
+    Recopy why = start.why();
+    boolean mend = why != null && why.mend() && route.keyed() && shown != null && shown.schema().isLike(schema);
+    if (why != null && mend) {
+      LOG.info("{}: comparing with the source and mending, because {}", route.target(), why.reason());
+    } else if (why != null) {
+      LOG.warn(EngineCodes.RECOPYING.line(route.target(), why.reason()));
+    }
+    long sequence = found == null ? 1 : found.sequence() + 1;
+    Copy copy = mend ? Copy.beginMend(staged) : Copy.begin(staged);
+    return sink.beginCopy(route, found, new TableState(run.plan().pipeline(), sequence, author, shown, copy));
   }
 }

@@ -1,17 +1,25 @@
 package io.urutau.engine.coordinator;
 
+import java.util.stream.Collectors;
 import io.urutau.engine.EngineCodes;
-import io.urutau.event.UrutauException;
-import io.urutau.sink.Sink;
-import io.urutau.sink.SinkCodes;
-import io.urutau.state.PipelineRecord;
+import java.util.HashMap;
 import java.time.Instant;
 import java.util.List;
-import java.util.Objects;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import io.urutau.state.PipelineRecord;
+import io.urutau.state.Recopy;
+import java.util.Set;
+import io.urutau.sink.Sink;
+import io.urutau.sink.SinkCodes;
+import java.util.stream.Stream;
+import io.urutau.plan.TableName;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+import io.urutau.event.UrutauException;
 
 /** This run's hold on the pipeline record. */
 final class Ownership {
@@ -20,6 +28,10 @@ final class Ownership {
 
   private final String runId;
   private final Sink sink;
+
+  /** Requests of this run that the next write is to store. */
+  private final Map<String, Recopy> unsaved = new HashMap<>();
+
   private @Nullable PipelineRecord record;
 
   Ownership(String runId, Sink sink) {
@@ -28,57 +40,101 @@ final class Ownership {
   }
 
   /** Takes the pipeline over, or finds that this run still has it. A displaced run never does. */
-  PipelineRecord claim() {
+  void claim() {
     PipelineRecord found = sink.record().orElse(null);
-    if (found == null) {
-      return replace(null, new PipelineRecord(1, runId, List.of(), Instant.now(), null));
-    }
-    if (found.owner().equals(runId)) {
+    if (found != null && found.owner().equals(runId)) {
       record = found;
-      return found;
+      return;
     }
-    if (record != null || found.formerOwners().contains(runId)) {
+    if (found != null && (record != null || found.formerOwners().contains(runId))) {
       throw EngineCodes.DISPLACED.error(found.owner(), runId);
     }
-    LOG.debug("taking over from run {}, last heard of at {}", found.owner(), found.heartbeat());
-    List<String> formerOwners =
-        Stream.concat(Stream.of(found.owner()), found.formerOwners().stream())
-            .limit(FORMER_OWNERS_KEPT)
-            .toList();
-    return replace(
-        found,
-        new PipelineRecord(
-            found.sequence() + 1, runId, formerOwners, Instant.now(), found.progress()));
+    try {
+      replace(found, found == null ? new PipelineRecord(1, runId, List.of(), Instant.now(), null) : takenOver(found));
+    } catch (UrutauException e) {
+      // The first write is part of the start, where a server that cannot be reached is an error.
+      throw record == null && !e.is(SinkCodes.MOVED) ? e.asStop() : e;
+    }
+  }
+
+  /** The record as this run knows it, with the requests that it has yet to store. */
+  PipelineRecord record() {
+    PipelineRecord stored = Objects.requireNonNull(record);
+    Map<String, Recopy> recopies = new TreeMap<>(stored.recopies());
+    unsaved.forEach((target, request) -> recopies.merge(target, request, (old, next) -> old.asked() ? old : next));
+    return stored.with(stored.progress(), recopies);
+  }
+
+  /** Asks for a new copy. No position is recorded from now on without this request. */
+  void request(TableName target, Recopy request) {
+    unsaved.putIfAbsent(target.toString(), request);
   }
 
   /** Writes a heartbeat, with new progress if there is any. */
   void beat(PipelineRecord.@Nullable Progress progress) {
-    PipelineRecord last = Objects.requireNonNull(record);
+    amend(last -> progress == null ? last : last.with(progress, last.recopies()));
+  }
+
+  /**
+   * Takes tables that start anew out of the recorded progress, which says nothing of their new rows.
+   *
+   * @return the requests that their copies will grant
+   */
+  Map<String, Recopy> unlist(Set<TableName> targets) {
+    Set<String> names = targets.stream().map(TableName::toString).collect(Collectors.toSet());
+    PipelineRecord.Progress progress = record().progress();
+    Map<String, PipelineRecord.Mark> marks = new TreeMap<>(progress == null ? Map.of() : progress.tables());
+    if (marks.keySet().removeAll(names) || !unsaved.isEmpty()) {
+      PipelineRecord.Progress rest =
+          progress == null || marks.isEmpty() ? null : new PipelineRecord.Progress(progress.position(), progress.asOf(), marks);
+      amend(last -> last.with(rest, last.recopies()));
+    }
+    Map<String, Recopy> granted = new HashMap<>(record().recopies());
+    granted.keySet().retainAll(names);
+    return granted;
+  }
+
+  /** Removes requests whose copies have begun. */
+  void clear(Map<String, Recopy> granted) {
+    if (!granted.isEmpty()) {
+      amend(
+          last -> {
+            Map<String, Recopy> open = new TreeMap<>(last.recopies());
+            granted.forEach(open::remove);
+            return last.with(last.progress(), open);
+          });
+    }
+  }
+
+  private void amend(UnaryOperator<PipelineRecord> change) {
     try {
-      beat(last, progress);
+      write(change.apply(record()));
     } catch (UrutauException e) {
       if (!e.is(SinkCodes.MOVED)) {
         throw e;
       }
-      // Either another run has claimed it, or a heartbeat that seemed to fail did land.
-      beat(claim(), progress);
+      // Another run has claimed it, a user has added a request, or a write that seemed to fail landed.
+      claim();
+      write(change.apply(record()));
     }
   }
 
-  private void beat(PipelineRecord last, PipelineRecord.@Nullable Progress progress) {
+  private void write(PipelineRecord next) {
     replace(
-        last,
-        new PipelineRecord(
-            last.sequence() + 1,
-            runId,
-            last.formerOwners(),
-            Instant.now(),
-            progress != null ? progress : last.progress()));
+        record,
+        new PipelineRecord(next.sequence() + 1, runId, next.formerOwners(), Instant.now(), next.progress(), next.recopies()));
+    unsaved.clear();
   }
 
-  private PipelineRecord replace(@Nullable PipelineRecord expected, PipelineRecord next) {
+  private PipelineRecord takenOver(PipelineRecord found) {
+    LOG.debug("taking over from run {}, last heard of at {}", found.owner(), found.heartbeat());
+    List<String> formerOwners =
+        Stream.concat(Stream.of(found.owner()), found.formerOwners().stream()).limit(FORMER_OWNERS_KEPT).toList();
+    return new PipelineRecord(found.sequence() + 1, runId, formerOwners, Instant.now(), found.progress(), found.recopies());
+  }
+
+  private void replace(@Nullable PipelineRecord expected, PipelineRecord next) {
     sink.replaceRecord(expected, next);
     record = next;
-    return next;
   }
 }

@@ -1,71 +1,112 @@
 package io.urutau.engine.coordinator;
 
-import io.urutau.engine.EngineCodes;
-import io.urutau.engine.Run;
-import io.urutau.event.UrutauException;
-import io.urutau.plan.Plan;
-import io.urutau.plan.Route;
-import io.urutau.plan.TableName;
-import io.urutau.row.Column;
-import io.urutau.row.TableSchema;
-import io.urutau.sink.Sink;
-import io.urutau.sink.StoredTable;
-import io.urutau.source.FollowedTable;
-import io.urutau.source.Position;
-import io.urutau.source.Source;
-import io.urutau.state.PipelineRecord;
-import io.urutau.state.TableState;
 import java.util.ArrayList;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import io.urutau.engine.EngineCodes;
+import io.urutau.source.Finding;
+import io.urutau.source.FollowedTable;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import io.urutau.state.PipelineRecord;
+import io.urutau.source.Position;
+import io.urutau.plan.Route;
+import io.urutau.engine.Run;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import io.urutau.sink.Sink;
+import io.urutau.source.Source;
+import io.urutau.plan.TableName;
+import io.urutau.row.TableSchema;
+import io.urutau.event.UrutauException;
 
 /** What a start finds in the source and the destination. Taking one changes nothing. */
 public final class Survey {
-  private final Plan plan;
   private final Source source;
-  private final List<Target> targets = new ArrayList<>();
+  private final Set<TableName> present;
+  private final List<Start> starts = new ArrayList<>();
 
   /**
-   * One table.
+   * The record behind {@code placement} must have been read before, since tables move before it does.
    *
-   * @param stored null if the target has no state
-   * @param from the position through which it is complete; null if it is to be copied from the
-   *     start
-   * @param sequence the highest that any commit to it is known to have had
+   * @param refusals hears of each table that cannot start, and throws unless it is to be left out
    */
-  record Target(
-      Route route, @Nullable StoredTable stored, @Nullable Position from, long sequence) {}
-
-  /** The record must have been read before, since tables move before the record does. */
-  Survey(
-      Plan plan,
-      Source source,
-      Sink sink,
-      @Nullable PipelineRecord record,
-      Set<TableName> restart) {
-    this.plan = plan;
+  Survey(Tables tables, Placement placement, Source source, Sink sink, BiConsumer<Route, UrutauException> refusals) {
     this.source = source;
-    List<TableSchema> schemas = source.check(plan.routes());
-    PipelineRecord.Progress progress = record == null ? null : record.progress();
-    for (int table = 0; table < schemas.size(); table++) {
-      Route route = plan.routes().get(table);
-      StoredTable stored = sink.inspect(route).orElse(null);
-      Target target = place(route, stored, progress, restart.contains(route.target()));
-      if (target.from() == null) {
-        checkKey(route, schemas.get(table));
-        sink.check(route, schemas.get(table));
+    this.present = tables.present();
+    Map<Route, TableSchema> schemas = check(tables.existing(), refusals);
+    for (Route route : tables.routes()) {
+      boolean exists = present.contains(route.source());
+      if (exists && !schemas.containsKey(route)) {
+        continue;
       }
-      targets.add(target);
+      try {
+        Start start = placement.of(route, sink.find(route), exists);
+        if (start instanceof Start.Fresh || start instanceof Start.Adopt) {
+          // For a table that is not there, the source's own check says why.
+          TableSchema schema = exists ? schemas.get(route) : source.check(List.of(route)).get(0);
+          sink.check(route, Opening.schemaFor(start, Objects.requireNonNull(schema)));
+        }
+        starts.add(start);
+      } catch (UrutauException e) {
+        refusals.accept(route, unlessRetryable(e));
+      }
     }
   }
 
   /** Finds whatever would stop a run at its start, so that a bad one displaces no good one. */
   public static void preflight(Run run) {
-    try (Sink sink = run.openSink()) {
+    take(
+        run,
+        (route, refusal) -> {
+          throw refusal;
+        });
+  }
+
+  /** What a start would do with each table, and what would stop it. */
+  public static List<Finding> preview(Run run) {
+    List<Finding> findings = new ArrayList<>();
+    Consumer<UrutauException> problem =
+        error -> findings.add(new Finding(Finding.Severity.PROBLEM, String.valueOf(error.getMessage())));
+    try {
+      take(run, (route, refusal) -> problem.accept(refusal)).starts.forEach(start -> findings.add(describe(start)));
+    } catch (UrutauException e) {
+      problem.accept(e);
+    }
+    return findings.stream().distinct().toList();
+  }
+
+  List<Start> starts() {
+    return starts;
+  }
+
+  boolean isPresent(Route route) {
+    return present.contains(route.source());
+  }
+
+  /** Checks that the log reaches back to each table that goes on; false if there is none. */
+  boolean checkLog() {
+    List<FollowedTable> followed = new ArrayList<>();
+    List<Position> needed = new ArrayList<>();
+    for (Start start : starts) {
+      if (start instanceof Start.Resume resume) {
+        followed.add(new FollowedTable(resume.stored().state().followed().source(), resume.from()));
+        needed.add(resume.from());
+      } else if (start instanceof Start.Adopt adopt && adopt.from() != null) {
+        needed.add(adopt.from());
+      }
+    }
+    needed.stream().reduce(Position::earliest).ifPresent(from -> source.checkResume(from, followed));
+    return !needed.isEmpty();
+  }
+
+  private static Survey take(Run run, BiConsumer<Route, UrutauException> refusals) {
+    try (Sink sink = run.openSink();
+        Source source = run.openSource()) {
       PipelineRecord record = sink.record().orElse(null);
-      Survey survey = new Survey(run.plan(), run.openSource(), sink, record, Set.of());
+      Placement placement = new Placement(source, record, (target, doubt) -> true);
+      Survey survey = new Survey(Tables.of(run.plan(), source, record), placement, source, sink, refusals);
       try {
         survey.checkLog();
       } catch (UrutauException e) {
@@ -74,71 +115,58 @@ public final class Survey {
           throw e;
         }
       }
+      return survey;
     }
   }
 
-  List<Target> targets() {
-    return targets;
-  }
-
-  /** Checks that the log reaches back to each table that goes on; false if there is none. */
-  boolean checkLog() {
-    List<FollowedTable> followed = new ArrayList<>();
-    for (Target target : targets) {
-      if (target.stored() != null && target.from() != null) {
-        followed.add(new FollowedTable(target.stored().state().followed().source(), target.from()));
+  /** All at once; one by one only to find which are at fault. */
+  private Map<Route, TableSchema> check(List<Route> routes, BiConsumer<Route, UrutauException> refusals) {
+    Map<Route, TableSchema> schemas = new HashMap<>();
+    try {
+      List<TableSchema> all = source.check(routes);
+      routes.forEach(route -> schemas.put(route, all.get(schemas.size())));
+    } catch (UrutauException e) {
+      if (e.retryable() || routes.isEmpty()) {
+        throw e;
+      }
+      source.check(List.of());
+      for (Route route : routes) {
+        try {
+          schemas.put(route, source.check(List.of(route)).get(0));
+        } catch (UrutauException own) {
+          refusals.accept(route, unlessRetryable(own));
+        }
+      }
+      if (schemas.size() == routes.size()) {
+        throw e;
       }
     }
-    followed.stream()
-        .map(FollowedTable::position)
-        .reduce(Position::earliest)
-        .ifPresent(from -> source.checkResume(from, followed));
-    return !followed.isEmpty();
+    return schemas;
   }
 
-  /** The part of the spec that decides what a table's rows are. */
-  String declaration(Route route) {
-    String mode = route.keyed() ? "upsert by " + route.primaryKey() : "append";
-    return plan.source().kind() + " " + route.source() + ", " + mode;
+  private static UrutauException unlessRetryable(UrutauException error) {
+    if (error.retryable()) {
+      throw error;
+    }
+    return error;
   }
 
-  private Target place(
-      Route route,
-      @Nullable StoredTable stored,
-      PipelineRecord.@Nullable Progress progress,
-      boolean restart) {
-    PipelineRecord.Mark mark =
-        progress == null ? null : progress.tables().get(route.target().toString());
-    long recorded = mark == null ? 0 : mark.sequence();
-    if (stored == null) {
-      return new Target(route, null, null, recorded);
+  private static Finding describe(Start start) {
+    Route route = start.route();
+    if (start instanceof Start.Resume resume) {
+      String what = resume.stored().state().copy() == null ? "goes on" : "goes on with its copy";
+      return new Finding(Finding.Severity.OK, "%s %s from %s".formatted(route.target(), what, resume.from().label()));
     }
-    TableState state = stored.state();
-    if (state.sequence() < recorded) {
-      throw EngineCodes.BEHIND_RECORD.error(route.target(), state.sequence(), recorded);
+    if (start instanceof Start.Fresh fresh) {
+      String why = fresh.why() == null ? " from " + route.source() : " again, because " + fresh.why().reason();
+      return new Finding(Finding.Severity.CHANGE, route.target() + " will be copied" + why);
     }
-    boolean sameDeclaration = state.followed().declaration().equals(declaration(route));
-    if (state.copy() != null && (restart || !route.keyed() || !sameDeclaration)) {
-      return new Target(route, stored, null, state.sequence());
+    if (start instanceof Start.Adopt adopt) {
+      String from = adopt.from() == null ? "the present position" : adopt.from().label();
+      String then = adopt.then() == null ? "without a copy" : "and is then copied, because " + adopt.then().reason();
+      return new Finding(
+          Finding.Severity.CHANGE, "%s keeps the rows it has and goes on from %s, %s".formatted(route.target(), from, then));
     }
-    if (!sameDeclaration) {
-      throw EngineCodes.DECLARATION_CHANGED.error(
-          route.target(), state.followed().declaration(), declaration(route));
-    }
-    Position from = source.parse(state.followed().position().token());
-    if (progress != null && mark != null) {
-      from = from.latest(source.parse(progress.position().token()));
-    }
-    return new Target(route, stored, from, state.sequence());
-  }
-
-  private static void checkKey(Route route, TableSchema schema) {
-    for (Column column : schema.keyColumns()) {
-      switch (column.type().kind()) {
-        case FLOAT, DOUBLE, LIST ->
-            throw EngineCodes.KEY_TYPE.error(column.name(), route.source(), column.type());
-        default -> {}
-      }
-    }
+    return new Finding(Finding.Severity.WARNING, EngineCodes.SOURCE_DROPPED.line(route.source(), route.target()));
   }
 }

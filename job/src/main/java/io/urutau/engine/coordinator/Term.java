@@ -1,20 +1,29 @@
 package io.urutau.engine.coordinator;
 
-import io.urutau.engine.Run;
-import io.urutau.engine.protocol.Epoch;
-import io.urutau.engine.protocol.Order;
-import io.urutau.engine.protocol.Report;
-import io.urutau.event.UrutauException;
-import io.urutau.source.ChunkSizing;
-import io.urutau.source.Position;
-import io.urutau.source.Source;
-import java.time.Duration;
 import java.util.Collections;
+import io.urutau.state.Contents;
+import java.time.Duration;
+import io.urutau.engine.protocol.Epoch;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import io.urutau.engine.protocol.Order;
+import io.urutau.state.PipelineRecord;
+import io.urutau.source.Position;
+import io.urutau.state.Recopy;
+import io.urutau.engine.protocol.Report;
+import io.urutau.engine.Run;
+import java.util.Set;
+import io.urutau.sink.SinkCodes;
+import io.urutau.source.Source;
+import io.urutau.source.SourceCodes;
+import io.urutau.plan.TableName;
+import io.urutau.state.TableState;
+import io.urutau.event.UrutauException;
 
 /** The coordinator's side of one epoch, from its opening until something ends it. */
 final class Term {
@@ -23,8 +32,7 @@ final class Term {
   private static final Duration LONGEST_HEARTBEAT = Duration.ofSeconds(10);
 
   private final Opening opening;
-  private final Workers workers;
-  private final Ownership ownership;
+  private final Office office;
   private final Agenda.Scope agenda;
   private final Ledger ledger;
   private final Copies copies;
@@ -33,27 +41,21 @@ final class Term {
   private int openedCommitters;
   private boolean reading;
   private boolean streaming;
+  private boolean newcomer;
+  private boolean closing;
+
+  /** What all terms of a run share. */
+  record Office(Run run, Source source, Ownership ownership, Admissions admissions, Workers workers) {}
 
   /** The {@code goal} is where the run is to end, if anywhere. */
-  Term(
-      Run run,
-      Opening opening,
-      @Nullable Position goal,
-      Source source,
-      Ownership ownership,
-      Workers workers,
-      Agenda.Scope agenda) {
+  Term(Office office, Opening opening, @Nullable Position goal, Agenda.Scope agenda) {
+    this.office = office;
     this.opening = opening;
     this.goal = goal;
-    this.workers = workers;
-    this.ownership = ownership;
     this.agenda = agenda;
-    int parallelism =
-        run.maxParallelChunks() > 0 ? run.maxParallelChunks() : workers.count(Role.READER);
-    ChunkSizing sizing = new ChunkSizing(run.chunkRows(), parallelism);
-    copies = new Copies(opening.epoch(), source, workers, agenda, sizing);
-    ledger = new Ledger(opening.epoch(), source::parse);
-    Duration interval = Collections.max(List.of(run.plan().commitInterval(), SHORTEST_HEARTBEAT));
+    copies = new Copies(opening.epoch(), office, agenda);
+    ledger = new Ledger(opening.epoch(), office.source()::parse);
+    Duration interval = Collections.max(List.of(office.run().plan().commitInterval(), SHORTEST_HEARTBEAT));
     heartbeat = Collections.min(List.of(interval, LONGEST_HEARTBEAT));
   }
 
@@ -63,14 +65,17 @@ final class Term {
 
   /** Readers start only when all committers will take what they send. */
   void start() {
-    workers.tellAll(Role.COMMITTER, new Order.Open(epoch(), false));
+    office.workers().tellAll(Role.COMMITTER, new Order.Open(epoch(), false));
     agenda.later(heartbeat, this::beatAndRepeat);
+    if (goal == null) {
+      agenda.later(heartbeat, this::watchCatalog);
+    }
   }
 
   void hear(int worker, Report report) {
     long settled = ledger.settled();
     if (report instanceof Report.Opened) {
-      if (++openedCommitters == workers.count(Role.COMMITTER)) {
+      if (++openedCommitters == office.workers().count(Role.COMMITTER)) {
         startReaders();
       }
     } else if (report instanceof Report.CutMade cut) {
@@ -82,20 +87,27 @@ final class Term {
       copies.hear(rows);
     } else if (report instanceof Report.CopyRead read) {
       copies.hear(worker, read);
+    } else if (report instanceof Report.Parked parked) {
+      ledger.park(parked.table());
+      office.ownership().request(target(parked.table()), new Recopy(parked.reason(), false, false));
+    } else if (report instanceof Report.Failed failure) {
+      throw failed(failure);
     }
     if (ledger.settled() > settled) {
-      workers.tellLog(new Order.Settled(ledger.settled()));
+      office.workers().tellLog(new Order.Settled(ledger.settled()));
       if (!streaming && ledger.latest().filter(Ledger.Standing::published).isPresent()) {
         streaming = true;
         LOG.info("all tables are streaming");
       }
     }
+    renewIfNeeded();
   }
 
-  /** Asks for one more cut, after which the term is {@link #done}. False if nothing was read. */
-  boolean drain(Source source) {
+  /** Asks for one more cut, after which the term is {@link #over}. False if nothing was read. */
+  boolean drain() {
     if (reading) {
-      workers.tellLog(new Order.LastCut(source.mark().token()));
+      closing = true;
+      office.workers().tellLog(new Order.LastCut(office.source().mark().token()));
     }
     return reading;
   }
@@ -104,20 +116,23 @@ final class Term {
     return ledger.settled() > 0;
   }
 
-  /** Whether the run has done all that it was to do. */
-  boolean done() {
-    return ledger.lastCutSettled()
-        || ledger
-            .latest()
-            .filter(at -> goal != null && at.published() && at.position().covers(goal))
-            .isPresent();
+  /** Whether all that was read is committed, and no more will be read. */
+  boolean over() {
+    return ledger.lastCutSettled();
+  }
+
+  boolean reachedGoal() {
+    Position end = goal;
+    return end != null
+        && ledger.latest().filter(at -> at.published() && at.position().covers(end)).isPresent()
+        && needingCopies().isEmpty();
   }
 
   /** Writes the pipeline record, and only then lets the source drop the log before it. */
   void beat() {
     Optional<Ledger.Standing> latest = ledger.latest();
-    ownership.beat(latest.map(Ledger.Standing::progress).orElse(null));
-    latest.ifPresent(at -> workers.tellLog(new Order.Confirm(at.position().token())));
+    office.ownership().beat(latest.map(Ledger.Standing::progress).orElse(null));
+    latest.ifPresent(at -> office.workers().tellLog(new Order.Confirm(at.position().token())));
   }
 
   List<CopyProgress> copyProgress() {
@@ -126,31 +141,101 @@ final class Term {
 
   void close() {
     agenda.cancel();
-    workers.tellAll(Role.READER, new Order.Close());
-    workers.tellAll(Role.COMMITTER, new Order.Close());
+    office.workers().tellAll(Role.READER, new Order.Close());
+    office.workers().tellAll(Role.COMMITTER, new Order.Close());
   }
 
   private void startReaders() {
     reading = true;
+    Workers workers = office.workers();
     for (int reader = 0; reader < workers.count(Role.READER); reader++) {
       workers.tell(Role.READER, reader, new Order.Open(epoch(), reader == Workers.LOG_READER));
     }
     if (goal != null) {
       workers.tellLog(new Order.CutAt(goal.token(), List.of()));
     }
-    copies.start(opening.mark());
+    copies.start(opening.mark(), failure -> hear(Workers.LOG_READER, failure));
   }
 
-  /** The record's outage alone does not end the epoch: copies in flight would be lost with it. */
+  /** Notes the copy that a table's failure calls for, which the next epoch begins. */
+  private UrutauException failed(Report.Failed failure) {
+    UrutauException error = failure.error();
+    if (failure.table() != null && error.is(SourceCodes.COPY_OUTDATED)) {
+      office.ownership().request(target(failure.table()), new Recopy("it changed during its copy", false, false));
+    } else if (failure.table() != null && error.is(SinkCodes.ROW_MISSING)) {
+      office.ownership().request(target(failure.table()), new Recopy("it lacks a row that the source updated", false, true));
+    }
+    return error;
+  }
+
+  /**
+   * Copies begin only with an epoch, so this one ends for them, after a last cut. It first lets the
+   * copies of append tables finish, which would otherwise start again.
+   */
+  private void renewIfNeeded() {
+    if (closing || !reading) {
+      return;
+    }
+    Set<Integer> needing = needingCopies();
+    if ((newcomer || !needing.isEmpty()) && needing.containsAll(copies.appendTables())) {
+      closing = true;
+      office.workers().tellLog(new Order.LastCut(epoch().from()));
+    }
+  }
+
+  private Set<Integer> needingCopies() {
+    Map<String, Recopy> requests = office.ownership().record().recopies();
+    Set<Integer> tables = new HashSet<>();
+    for (int table = 0; table < epoch().tables().size(); table++) {
+      TableState state = ledger.state(table);
+      Contents.Doubt doubt = state.copy() == null ? state.followed().doubt() : null;
+      boolean mend =
+          doubt != null && epoch().tables().get(table).present() && office.admissions().mendIsDue(target(table), doubt);
+      if (mend || (!requests.isEmpty() && requests.containsKey(target(table).toString()))) {
+        tables.add(table);
+      }
+    }
+    return tables;
+  }
+
   private void beatAndRepeat() {
     agenda.later(heartbeat, this::beatAndRepeat);
+    despiteOutage(this::beat);
+    renewIfNeeded();
+  }
+
+  private void watchCatalog() {
+    PipelineRecord record = office.ownership().record();
+    agenda.inBackground(
+        () -> {
+          despiteOutage(
+              () -> {
+                if (office.admissions().hasNewcomer(epoch(), record)) {
+                  agenda.soon(this::admitNewcomer);
+                }
+              });
+          agenda.later(heartbeat, this::watchCatalog);
+        });
+  }
+
+  private void admitNewcomer() {
+    newcomer = true;
+    renewIfNeeded();
+  }
+
+  /** An outage that only this meets does not end the epoch, with its copies in flight. */
+  private static void despiteOutage(Runnable errand) {
     try {
-      beat();
+      errand.run();
     } catch (UrutauException e) {
       if (!e.retryable()) {
         throw e;
       }
       LOG.warn(e.getMessage());
     }
+  }
+
+  private TableName target(int table) {
+    return epoch().tables().get(table).route().target();
   }
 }

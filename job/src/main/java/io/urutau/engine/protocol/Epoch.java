@@ -22,8 +22,9 @@ public record Epoch(long number, String author, String from, List<Table> tables)
    * A table as the epoch found it.
    *
    * @param from the token of the position through which the table is complete
+   * @param present false if the source has dropped it, and only its last changes are to be read
    */
-  public record Table(Route route, StoredTable stored, String from) implements Serializable {
+  public record Table(Route route, StoredTable stored, String from, boolean present) implements Serializable {
     public TableState state() {
       return stored.state();
     }

@@ -1,5 +1,10 @@
 package io.urutau.engine.protocol;
 
+import io.urutau.sink.ColumnDefault;
+import io.urutau.state.Contents;
+import java.util.List;
+import io.urutau.row.TableSchema;
+import io.urutau.sink.Segment;
 import io.urutau.plan.Route;
 import io.urutau.row.RowBatch;
 import io.urutau.source.ChunkPlan;
@@ -18,9 +23,13 @@ public sealed interface Message extends Serializable {
     return 0;
   }
 
-  /** Tells a writer of a table, before its first rows. */
-  record Assign(long epoch, int table, int writer, Route route, TableState state)
-      implements Message {}
+  /**
+   * Tells a writer of a table: before its first rows, and after each change of its schema or truncate.
+   *
+   * @param state has the schema of the rows that follow
+   * @param truncates how many the table has had in this epoch
+   */
+  record Assign(long epoch, int table, int writer, Route route, TableState state, int truncates) implements Message {}
 
   /**
    * Changes in log order. An append table's are its new rows. A keyed table's are pairs of rows:
@@ -31,14 +40,16 @@ public sealed interface Message extends Serializable {
   /**
    * A place between two transactions. Each writer of the table passes it on after its files.
    *
+   * @param contents what the table's rows are a mirror of there
+   * @param truncates how many the table has had in this epoch; only files after the last one count
+   * @param defaults of the columns that were added since the last cut
    * @param publish whether the table's copy is complete here
    */
-  record Cut(
-      long epoch, int table, int writer, long number, StoredPosition position, boolean publish)
+  record Cut(long epoch, int table, int writer, long number, Contents contents, int truncates, List<ColumnDefault> defaults, boolean publish)
       implements Message {}
 
-  /** A writer's files and the keys that they replace. They belong to its next cut. */
-  record Written(long epoch, int table, int writer, ByteString files, RowBatch keys)
+  /** A writer's {@link Segment}. It belongs to that writer's next cut. */
+  record Written(long epoch, int table, int writer, int truncates, TableSchema schema, ByteString files, RowBatch keys, RowBatch partialRows)
       implements Message {}
 
   /** A reader's files for one chunk of a copy. */

@@ -20,10 +20,14 @@ public sealed interface Report extends Serializable {
    * The log reader has sent a cut to the writers of the tables that changed.
    *
    * @param asOf the source's time at that position
+   * @param exact false if some table's changes had to wait for a later cut
+   * @param dropped the tables that the source no longer has, and whose last changes are cut
    */
   record CutMade(
-      long epoch, long cut, String position, Instant asOf, List<Integer> tables, boolean last)
-      implements Report {}
+      long epoch, long cut, String position, Instant asOf, List<Integer> tables, boolean exact, List<Integer> dropped, boolean last) implements Report {}
+
+  /** A table's log cannot be followed without a new copy. No later cut has the table. */
+  record Parked(long epoch, int table, String reason) implements Report {}
 
   /**
    * A table's commit.
@@ -41,7 +45,7 @@ public sealed interface Report extends Serializable {
   /**
    * The epoch cannot go on.
    *
-   * @param table whose copy was being read, or null
+   * @param table that was being copied or committed, or null
    */
   record Failed(long epoch, @Nullable Integer table, UrutauException error) implements Report {
     private static final Logger LOG = LoggerFactory.getLogger(Failed.class);

@@ -11,9 +11,9 @@ public interface Uplink {
   void crash(Throwable failure);
 
   /** A coded failure is the coordinator's to judge; any other one is a crash. */
-  default void fail(long epoch, @Nullable Integer copiedTable, Throwable failure) {
+  default void fail(long epoch, @Nullable Integer table, Throwable failure) {
     if (failure instanceof UrutauException coded) {
-      report(Report.Failed.of(epoch, copiedTable, coded));
+      report(Report.Failed.of(epoch, table, coded));
     } else {
       crash(failure);
     }

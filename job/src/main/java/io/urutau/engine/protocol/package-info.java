@@ -1,4 +1,4 @@
-/** What the coordinator and the workers say to each other. All of it carries its epoch. */
+/** What the coordinator and the workers say to each other. */
 @NullMarked
 package io.urutau.engine.protocol;
 

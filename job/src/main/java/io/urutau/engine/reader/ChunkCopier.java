@@ -1,5 +1,8 @@
 package io.urutau.engine.reader;
 
+import io.urutau.state.Contents;
+import io.urutau.engine.shape.Provenance;
+import io.urutau.engine.shape.RowShaper;
 import io.urutau.engine.protocol.ByteString;
 import io.urutau.engine.protocol.Epoch;
 import io.urutau.engine.protocol.Message;
@@ -63,7 +66,8 @@ final class ChunkCopier {
 
   private void read(ChunkReader reader, int table, ChunkPlan plan, int chunk) {
     Epoch.Table entry = shift.epoch().tables().get(table);
-    RowGuard guard = new RowGuard(entry.route(), entry.source().schema());
+    Contents staged = entry.state().followed();
+    RowShaper shaper = new RowShaper(entry.route(), staged, Provenance.copy(staged));
     long[] rows = {0};
     LongConsumer tell =
         count ->
@@ -75,11 +79,12 @@ final class ChunkCopier {
           plan,
           chunk,
           row -> {
-            writer.write(guard.complete(row));
+            writer.write(shaper.shape(row, "insert"));
             if (++rows[0] % ROWS_PER_REPORT == 0) {
               tell.accept(ROWS_PER_REPORT);
             }
           });
+      shaper.reportReplaced();
       shift.throwIfEnded();
       ByteString files = new ByteString(writer.finish());
       tell.accept(rows[0] % ROWS_PER_REPORT);

@@ -93,11 +93,11 @@ final class LogPump {
     Epoch epoch = shift.epoch();
     List<FollowedTable> followed =
         epoch.tables().stream()
-            .map(table -> new FollowedTable(table.source(), source.parse(table.from())))
+            .map(table -> new FollowedTable(table.source(), source.parse(table.from()), !table.copying() && table.state().followed().whole()))
             .toList();
     try (LogReader log = source.openLog(source.parse(epoch.from()), followed)) {
       ChangeRouter router =
-          new ChangeRouter(epoch, followed, message -> shift.send(message, () -> keepAlive(log)));
+          new ChangeRouter(shift, log, followed, message -> shift.send(message, () -> keepAlive(log)));
       try {
         pump(log, router);
       } catch (CancellationException e) {
@@ -150,7 +150,7 @@ final class LogPump {
       int table = frozen.get().table();
       ExactCopy copy = frozen.get().copy();
       log.skipThrough(table, copy.position());
-      router.unmute(table, copy.position());
+      router.frozen(table, copy.position());
       copier.copy(table, copy);
     }
   }
@@ -164,20 +164,33 @@ final class LogPump {
       return;
     }
     Position position = log.position();
-    List<Goal> reached = goals.stream().filter(goal -> position.covers(goal.position())).toList();
-    if (!due && reached.isEmpty()) {
+    if (!due && goalsReached(position, router).isEmpty()) {
       return;
     }
     log.checkUnlogged(router);
+    List<Goal> reached = goalsReached(position, router);
     goals.removeAll(reached);
     Set<Integer> publish = new HashSet<>();
     reached.forEach(goal -> publish.addAll(goal.publish()));
+    boolean exact = router.allExact();
     List<Integer> tables = router.cut(++cuts, position, publish);
     Instant asOf = idle ? Instant.now() : log.commitTime().orElseGet(Instant::now);
     shift.report(
-        new Report.CutMade(shift.number(), cuts, position.token(), asOf, tables, lastCutWanted));
+        new Report.CutMade(shift.number(), cuts, position.token(), asOf, tables, exact, router.dropped(), lastCutWanted));
+    if (!exact && goals.stream().noneMatch(goal -> goal.publish().isEmpty())) {
+      // The tables that had to wait are cut as soon as they can be, and not an interval later.
+      goals.add(new Goal(position, List.of()));
+    }
     lastCutNanos = now;
     lastCutMade = lastCutWanted;
+  }
+
+  /** A goal that publishes needs its own tables to be exact, and any other needs all. */
+  private List<Goal> goalsReached(Position position, ChangeRouter router) {
+    return goals.stream()
+        .filter(goal -> position.covers(goal.position()))
+        .filter(goal -> goal.publish().isEmpty() ? router.allExact() : goal.publish().stream().allMatch(router::isExact))
+        .toList();
   }
 
   private void keepAlive(LogReader log) {

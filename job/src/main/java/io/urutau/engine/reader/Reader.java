@@ -63,6 +63,7 @@ public final class Reader implements AutoCloseable {
   @Override
   public void close() {
     endShift();
+    source.close();
     sink.close();
   }
 }

@@ -1,14 +1,22 @@
 package io.urutau.engine.reader;
 
+import java.util.ArrayList;
+import java.util.Arrays;
+import io.urutau.sink.ColumnDefault;
+import java.util.function.Consumer;
+import io.urutau.state.Contents;
 import io.urutau.engine.protocol.Epoch;
+import java.util.List;
 import io.urutau.engine.protocol.Message;
+import org.jspecify.annotations.Nullable;
+import io.urutau.engine.shape.Provenance;
+import io.urutau.plan.Route;
 import io.urutau.row.Row;
 import io.urutau.row.RowBatch;
 import io.urutau.row.RowBuilder;
+import io.urutau.engine.shape.RowShaper;
 import io.urutau.state.StoredPosition;
-import java.util.Arrays;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
+import io.urutau.state.TableState;
 
 /** One table's changes on their way to its writers: a batch for each, filled by key. */
 final class TableFeed {
@@ -16,49 +24,84 @@ final class TableFeed {
 
   private final long epoch;
   private final int table;
-  private final Epoch.Table entry;
+  private final Route route;
+  private final TableState state;
+  private final Provenance provenance;
   private final Consumer<Message> out;
-  private final RowGuard guard;
-  private final RowGuard oldRows;
   private final RowBatch[] batches;
+  private final List<ColumnDefault> defaults = new ArrayList<>();
+  private Contents contents;
+  private RowShaper newRows;
+  private RowShaper oldKeys;
+  private int truncates;
   private boolean assigned;
   private boolean changed;
   private int turn;
 
-  TableFeed(long epoch, int table, Epoch.Table entry, Consumer<Message> out) {
+  TableFeed(long epoch, int table, Epoch.Table entry, Provenance provenance, Consumer<Message> out) {
     this.epoch = epoch;
     this.table = table;
-    this.entry = entry;
+    this.provenance = provenance;
     this.out = out;
-    this.guard = new RowGuard(entry.route(), entry.source().schema());
-    this.oldRows = new RowGuard(entry.route(), entry.source().schema());
-    this.batches = new RowBatch[entry.route().writers()];
+    route = entry.route();
+    state = entry.state();
+    contents = state.followed();
+    newRows = new RowShaper(route, contents, provenance);
+    oldKeys = new RowShaper(route, contents, provenance);
+    batches = new RowBatch[route.writers()];
     Arrays.setAll(batches, writer -> new RowBatch());
   }
 
+  Contents contents() {
+    return contents;
+  }
+
   /** An insert, or an update with the old row if its key may differ. */
-  void put(@Nullable Row before, Row after) {
-    guard.complete(after);
-    if (!entry.route().keyed()) {
-      append(after);
+  void put(String operation, @Nullable Row before, Row after) {
+    Row row = newRows.shape(after, operation);
+    if (!route.keyed()) {
+      append(row);
       return;
     }
-    Row key = guard.key(after);
+    Row key = newRows.key(row);
     if (before != null) {
-      Row oldKey = oldRows.key(before);
+      Row oldKey = oldKeys.keyOfSource(before);
       if (!oldKey.sameBytes(key)) {
         upsert(oldKey, DELETED);
       }
     }
-    upsert(key, after);
+    upsert(key, row);
   }
 
   void delete(Row before) {
-    if (entry.route().keyed()) {
-      upsert(oldRows.key(before), DELETED);
-    } else {
-      append(oldRows.complete(before));
+    if (route.keyed()) {
+      upsert(oldKeys.keyOfSource(before), DELETED);
+    } else if (!route.selection().skipDeletes()) {
+      append(newRows.shape(before, "delete"));
     }
+  }
+
+  void truncate() {
+    Arrays.setAll(batches, writer -> new RowBatch());
+    truncates++;
+    assigned = false;
+    changed = true;
+  }
+
+  /** What the next cut is to store. Rows that follow have its schema. */
+  void become(Contents next, List<ColumnDefault> addedDefaults) {
+    if (!next.schema().equals(contents.schema())) {
+      flush();
+      assigned = false;
+    }
+    if (!next.source().equals(contents.source())) {
+      newRows.reportReplaced();
+      newRows = new RowShaper(route, next, provenance);
+      oldKeys = new RowShaper(route, next, provenance);
+    }
+    changed |= !next.equals(contents);
+    contents = next;
+    defaults.addAll(addedDefaults);
   }
 
   /** Whether there was a change since the last cut. */
@@ -78,9 +121,12 @@ final class TableFeed {
 
   void cut(long number, StoredPosition position, boolean publish) {
     flush();
+    contents = contents.at(position);
     for (int writer = 0; writer < batches.length; writer++) {
-      send(new Message.Cut(epoch, table, writer, number, position, publish));
+      send(new Message.Cut(epoch, table, writer, number, contents, truncates, List.copyOf(defaults), publish));
     }
+    newRows.reportReplaced();
+    defaults.clear();
     changed = false;
     turn = 0;
   }
@@ -102,7 +148,7 @@ final class TableFeed {
     if (!assigned) {
       assigned = true;
       for (int writer = 0; writer < batches.length; writer++) {
-        out.accept(new Message.Assign(epoch, table, writer, entry.route(), entry.state()));
+        out.accept(new Message.Assign(epoch, table, writer, route, state.following(contents), truncates));
       }
     }
     out.accept(message);

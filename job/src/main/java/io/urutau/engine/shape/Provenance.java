@@ -1,5 +1,6 @@
 package io.urutau.engine.shape;
 
+import io.urutau.source.LogReader;
 import io.urutau.state.Contents;
 import java.time.Instant;
 import java.util.Optional;
@@ -12,6 +13,26 @@ public interface Provenance {
   String position();
 
   Optional<Instant> commitTime();
+
+  /** That of the change which the reader is giving. */
+  static Provenance stream(LogReader log) {
+    return new Provenance() {
+      @Override
+      public String phase() {
+        return "stream";
+      }
+
+      @Override
+      public String position() {
+        return log.transaction();
+      }
+
+      @Override
+      public Optional<Instant> commitTime() {
+        return log.commitTime();
+      }
+    };
+  }
 
   /** That of the rows of a copy. */
   static Provenance copy(Contents staged) {

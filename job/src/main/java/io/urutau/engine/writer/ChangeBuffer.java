@@ -1,14 +1,15 @@
 package io.urutau.engine.writer;
 
+import java.util.ArrayList;
 import io.urutau.engine.protocol.ByteString;
+import java.util.List;
 import io.urutau.engine.protocol.Message;
 import io.urutau.row.RowBatch;
 import io.urutau.sink.Sink;
+import io.urutau.row.TableSchema;
 import io.urutau.sink.TableWriter;
-import java.util.ArrayList;
-import java.util.List;
 
-/** The changes that one of a table's writers has not written yet. */
+/** The changes that one of a table's writers has not written yet, all of one schema. */
 final class ChangeBuffer {
   private final Message.Assign assignment;
   private final List<RowBatch> batches = new ArrayList<>();
@@ -27,16 +28,24 @@ final class ChangeBuffer {
     return bytes;
   }
 
+  int truncates() {
+    return assignment.truncates();
+  }
+
   /** Writes the changes as one segment, and forgets them. */
   Message.Written drainTo(Sink sink) {
+    TableSchema schema = assignment.state().followed().schema();
     RowBatch keys = new RowBatch();
+    RowBatch partialRows = new RowBatch();
     try (TableWriter writer = sink.openWriter(assignment.route(), assignment.state())) {
       if (assignment.route().keyed()) {
-        new KeyFold(batches)
+        new KeyFold(batches, schema.columns())
             .forEachLatest(
                 (key, row) -> {
                   keys.add(key);
-                  if (row.fields() > 0) {
+                  if (!row.isComplete()) {
+                    partialRows.add(row);
+                  } else if (row.fields() > 0) {
                     writer.write(row);
                   }
                 });
@@ -47,7 +56,7 @@ final class ChangeBuffer {
       batches.clear();
       bytes = 0;
       return new Message.Written(
-          assignment.epoch(), assignment.table(), assignment.writer(), files, keys);
+          assignment.epoch(), assignment.table(), assignment.writer(), truncates(), schema, files, keys, partialRows);
     }
   }
 }

@@ -1,65 +1,100 @@
 package io.urutau.engine.writer;
 
-import io.urutau.row.Row;
-import io.urutau.row.RowBatch;
+import java.util.Arrays;
+import java.util.function.BiConsumer;
 import java.util.BitSet;
+import io.urutau.row.Column;
 import java.util.Iterator;
 import java.util.List;
-import java.util.function.BiConsumer;
+import io.urutau.row.Row;
+import io.urutau.row.RowBatch;
+import io.urutau.row.RowBuilder;
 
-/** Finds the last change of each key among batches of (key, row) pairs, without copying any. */
+/** Finds the last change of each key among batches of (key, row) pairs. */
 final class KeyFold {
+  private static final int NONE = -1;
+
   private final List<RowBatch> batches;
+  private final List<Column> columns;
 
   /** Where each change begins: its batch in the high half, its offset in the low one. */
   private final long[] changes;
 
-  private final BitSet superseded = new BitSet();
+  /** For each change, the one before it of the same key. */
+  private final int[] previous;
 
-  KeyFold(List<RowBatch> batches) {
+  private final BitSet superseded = new BitSet();
+  private final RowBuilder filled = new RowBuilder();
+
+  KeyFold(List<RowBatch> batches, List<Column> columns) {
     this.batches = batches;
+    this.columns = columns;
     changes = new long[batches.stream().mapToInt(RowBatch::rows).sum() / 2];
+    previous = new int[changes.length];
     int change = 0;
     for (int batch = 0; batch < batches.size(); batch++) {
       for (Iterator<Row> rows = batches.get(batch).iterator(); rows.hasNext(); rows.next()) {
         changes[change++] = (long) batch << Integer.SIZE | rows.next().start();
       }
     }
-    markSuperseded();
+    link();
   }
 
-  /** Gives each key with its last row, in log order. */
+  /** Gives each key with its last row, in log order. Earlier changes fill its unchanged fields. */
   void forEachLatest(BiConsumer<Row, Row> action) {
     Row key = new Row();
     Row row = new Row();
     for (int change = 0; change < changes.length; change++) {
       if (!superseded.get(change)) {
-        keyOf(change, key);
-        action.accept(key, row.wrap(key.array(), key.start() + key.length()));
+        boolean asItIs = rowOf(change, row).isComplete() || previous[change] == NONE;
+        action.accept(keyOf(change, key), asItIs ? row : fill(change));
       }
     }
   }
 
-  /** Uses an open-addressing table, at most half full, of change numbers counted from 1. */
-  private void markSuperseded() {
+  private Row fill(int last) {
+    Row row = new Row();
+    filled.begin(columns.size());
+    for (int field = 0; field < columns.size(); field++) {
+      int change = last;
+      while (rowOf(change, row).isUnchanged(field) && previous[change] != NONE) {
+        change = previous[change];
+        if (rowOf(change, row).fields() == 0) {
+          throw new IllegalStateException("the source left a value unchanged in a deleted row");
+        }
+      }
+      filled.copy(field, row, field, columns.get(field).type().heldAsLong());
+    }
+    return filled.row();
+  }
+
+  /** Uses an open-addressing table, at most half full, of each key's latest change so far. */
+  private void link() {
     int[] latest = new int[Integer.highestOneBit(Math.max(1, changes.length)) * 4];
+    Arrays.fill(latest, NONE);
     int mask = latest.length - 1;
     Row key = new Row();
     Row other = new Row();
     for (int change = 0; change < changes.length; change++) {
       int slot = (int) keyOf(change, key).hash() & mask;
-      while (latest[slot] != 0 && !keyOf(latest[slot] - 1, other).sameBytes(key)) {
+      while (latest[slot] != NONE && !keyOf(latest[slot], other).sameBytes(key)) {
         slot = (slot + 1) & mask;
       }
-      if (latest[slot] != 0) {
-        superseded.set(latest[slot] - 1);
+      if (latest[slot] != NONE) {
+        superseded.set(latest[slot]);
       }
-      latest[slot] = change + 1;
+      previous[change] = latest[slot];
+      latest[slot] = change;
     }
   }
 
   private Row keyOf(int change, Row view) {
     long place = changes[change];
     return view.wrap(batches.get((int) (place >>> Integer.SIZE)).array(), (int) place);
+  }
+
+  private Row rowOf(int change, Row view) {
+    Row key = keyOf(change, view);
+    return view.wrap(key.array(), key.start() + key.length());
   }
 }

@@ -57,21 +57,20 @@ class BacklogTest {
       keys.add(builder.row());
     }
 
-    KeySpool.Held held =
-        new KeySpool(folder).hold(new Message.Written(1, 0, 0, new ByteString(new byte[0]), keys));
+    Spool.Held held = new Spool(folder).hold(keys);
 
-    assertThat(held.keys()).isNotSameAs(keys);
-    assertThat(held.keys().array()).isEqualTo(Arrays.copyOf(keys.array(), keys.length()));
+    assertThat(held.read()).isNotSameAs(keys);
+    assertThat(held.read().array()).isEqualTo(Arrays.copyOf(keys.array(), keys.length()));
     held.release();
     assertThat(folder).isEmptyDirectory();
   }
 
-  private KeySpool.Held segment(String name) {
+  private HeldSegment segment(String name) {
     ByteString files = new ByteString(name.getBytes(StandardCharsets.UTF_8));
-    return new KeySpool(folder).hold(new Message.Written(1, 0, 0, files, new RowBatch()));
+    return HeldSegment.of(new Message.Written(1, 0, 0, 0, null, files, new RowBatch(), new RowBatch()), new Spool(folder));
   }
 
   private static Message.Cut cut(int writer, long number) {
-    return new Message.Cut(1, 0, writer, number, new StoredPosition("p", "p"), false);
+    return new Message.Cut(1, 0, writer, number, null, 0, List.of(), false);
   }
 }

@@ -94,7 +94,7 @@ class LedgerTest {
   private static Ledger ledger(String... starts) {
     List<Epoch.Table> tables = new ArrayList<>();
     for (String start : starts) {
-      tables.add(new Epoch.Table(route("t" + tables.size()), stored(0), start));
+      tables.add(new Epoch.Table(route("t" + tables.size()), stored(0), start, true));
     }
     return new Ledger(new Epoch(1, "author", "10", tables), Offset::parse);
   }
@@ -105,7 +105,7 @@ class LedgerTest {
   }
 
   private static Report.CutMade cut(long number, String position, Integer... tables) {
-    return new Report.CutMade(1, number, position, Instant.EPOCH, List.of(tables), false);
+    return new Report.CutMade(1, number, position, Instant.EPOCH, List.of(tables), true, List.of(), false);
   }
 
   private static Report.Committed commit(int table, long cut) {

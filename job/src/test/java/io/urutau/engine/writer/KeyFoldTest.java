@@ -1,5 +1,8 @@
 package io.urutau.engine.writer;
 
+import java.util.ArrayList;
+import io.urutau.row.Column;
+import io.urutau.row.ColumnType;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.row.RowBatch;
@@ -28,10 +31,38 @@ class KeyFoldTest {
     }
 
     Map<String, Long> folded = new HashMap<>();
-    new KeyFold(batches)
+    new KeyFold(batches, List.of(new Column(1, "n", ColumnType.of(ColumnType.Kind.LONG))))
         .forEachLatest(
             (key, row) -> assertThat(folded.put(key.stringAt(0), row.longAt(0))).isNull());
 
     assertThat(folded).isEqualTo(expected);
+  }
+
+  @Test
+  void anUnchangedFieldTakesItsLatestEarlierValueOrStaysUnchanged() {
+    ColumnType type = ColumnType.of(ColumnType.Kind.STRING);
+    List<Column> columns = List.of(new Column(1, "a", type), new Column(2, "b", type), new Column(3, "c", type));
+    RowBatch batch = new RowBatch();
+    RowBuilder builder = new RowBuilder();
+    for (String change : List.of("1 1 -", "- 2 -", "- - -")) {
+      builder.begin(1).setLong(0, 7);
+      batch.add(builder.row());
+      builder.begin(3);
+      String[] values = change.split(" ");
+      for (int field = 0; field < 3; field++) {
+        if (values[field].equals("-")) {
+          builder.setUnchanged(field);
+        } else {
+          builder.setString(field, values[field]);
+        }
+      }
+      batch.add(builder.row());
+    }
+
+    List<Object> folded = new ArrayList<>();
+    new KeyFold(List.of(batch), columns)
+        .forEachLatest((key, row) -> folded.addAll(List.of(row.stringAt(0), row.stringAt(1), row.isUnchanged(2))));
+
+    assertThat(folded).containsExactly("1", "2", true);
   }
 }

@@ -1,5 +1,7 @@
 package io.urutau.sink.iceberg;
 
+import io.urutau.plan.FoundTable;
+import io.urutau.plan.TableName;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.event.UrutauException;
@@ -33,7 +35,7 @@ class RecordTest {
         new PipelineRecord.Progress(
             new StoredPosition("token", "0/1"),
             time,
-            Map.of("lake.orders", new PipelineRecord.Mark(1, "7"))));
+            Map.of("lake.orders", new PipelineRecord.Mark(1, "7", new FoundTable(new TableName("public", "t"), List.of())))));
   }
 
   @Test

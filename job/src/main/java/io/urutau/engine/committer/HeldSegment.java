@@ -1,0 +1,48 @@
+package io.urutau.engine.committer;
+
+import io.urutau.engine.protocol.ByteString;
+import io.urutau.engine.protocol.Message;
+import io.urutau.row.RowBatch;
+import io.urutau.sink.Segment;
+import io.urutau.row.TableSchema;
+import io.urutau.event.UrutauException;
+
+/**
+ * A segment that waits for its commit. It must be released, once, when it is committed or dropped.
+ *
+ * @param truncates how many the table had in this epoch before the segment
+ */
+record HeldSegment(int truncates, TableSchema schema, ByteString written, Spool.Held heldKeys, Spool.Held heldRows)
+    implements Segment {
+
+  static HeldSegment of(Message.Written written, Spool spool) {
+    Spool.Held keys = spool.hold(written.keys());
+    try {
+      Spool.Held rows = spool.hold(written.partialRows());
+      return new HeldSegment(written.truncates(), written.schema(), written.files(), keys, rows);
+    } catch (UrutauException e) {
+      keys.release();
+      throw e;
+    }
+  }
+
+  @Override
+  public byte[] files() {
+    return written.bytes();
+  }
+
+  @Override
+  public RowBatch keys() {
+    return heldKeys.read();
+  }
+
+  @Override
+  public RowBatch partialRows() {
+    return heldRows.read();
+  }
+
+  void release() {
+    heldKeys.release();
+    heldRows.release();
+  }
+}

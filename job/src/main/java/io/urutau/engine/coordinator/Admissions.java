@@ -1,0 +1,85 @@
+package io.urutau.engine.coordinator;
+
+import java.util.stream.Collectors;
+import java.util.concurrent.ConcurrentHashMap;
+import io.urutau.state.Contents;
+import java.time.Duration;
+import io.urutau.engine.EngineCodes;
+import io.urutau.engine.protocol.Epoch;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Map;
+import io.urutau.state.PipelineRecord;
+import io.urutau.plan.Route;
+import io.urutau.engine.Run;
+import java.util.Set;
+import io.urutau.sink.Sink;
+import io.urutau.source.Source;
+import io.urutau.plan.TableName;
+
+/** Which tables a running pipeline takes on, and when it mends one. It outlasts the epochs. */
+final class Admissions {
+  private static final Logger LOG = LoggerFactory.getLogger(Admissions.class);
+  private static final Duration MEND_INTERVAL = Duration.ofMinutes(10);
+
+  private final Run run;
+  private final Source source;
+  private final Sink sink;
+  private final Map<TableName, Long> lastCopyNanos = new ConcurrentHashMap<>();
+  private final Map<TableName, String> refusals = new ConcurrentHashMap<>();
+
+  Admissions(Run run, Source source, Sink sink) {
+    this.run = run;
+    this.source = source;
+    this.sink = sink;
+  }
+
+  Survey survey(PipelineRecord record) {
+    return survey(Tables.of(run.plan(), source, record), record);
+  }
+
+  /** Notes the copies that a survey has led to. */
+  void opened(Survey survey) {
+    for (Start start : survey.starts()) {
+      if (start instanceof Start.Fresh fresh && fresh.why() != null) {
+        lastCopyNanos.put(start.route().target(), System.nanoTime());
+      }
+    }
+  }
+
+  /** Whether the source now has a table that the epoch lacks and could take. Any thread may ask. */
+  boolean hasNewcomer(Epoch epoch, PipelineRecord record) {
+    Set<TableName> known = epoch.tables().stream().map(table -> table.route().source()).collect(Collectors.toSet());
+    Tables all = Tables.of(run.plan(), source, record);
+    List<Route> newcomers = all.existing().stream().filter(route -> !known.contains(route.source())).toList();
+    return !newcomers.isEmpty() && !survey(new Tables(newcomers, all.present()), record).starts().isEmpty();
+  }
+
+  /** A run that ends when caught up needs one mend of a recurring kind: it sees all before the start. */
+  boolean mendIsDue(TableName target, Contents.Doubt doubt) {
+    Long last = lastCopyNanos.get(target);
+    return !doubt.recurring()
+        || last == null
+        || (!run.untilCaughtUp() && System.nanoTime() - last >= MEND_INTERVAL.toNanos());
+  }
+
+  /** A wildcard's new match that cannot be mirrored is left out, so that it stops no other table. */
+  private Survey survey(Tables tables, PipelineRecord record) {
+    Placement placement = new Placement(source, record, this::mendIsDue);
+    return new Survey(
+        tables,
+        placement,
+        source,
+        sink,
+        (route, refusal) -> {
+          if (placement.isRecorded(route) || run.plan().routes().contains(route)) {
+            throw refusal;
+          }
+          String message = String.valueOf(refusal.getMessage());
+          if (!message.equals(refusals.put(route.source(), message))) {
+            LOG.warn(EngineCodes.MATCH_SKIPPED.line(route.source(), message));
+          }
+        });
+  }
+}

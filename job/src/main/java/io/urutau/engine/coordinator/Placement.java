@@ -1,0 +1,143 @@
+package io.urutau.engine.coordinator;
+
+import io.urutau.state.Contents;
+import io.urutau.engine.EngineCodes;
+import io.urutau.sink.Found;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import io.urutau.state.PipelineRecord;
+import io.urutau.plan.Policies;
+import io.urutau.source.Position;
+import io.urutau.state.Recopy;
+import io.urutau.plan.Route;
+import io.urutau.source.Source;
+import io.urutau.sink.StoredTable;
+import io.urutau.plan.TableName;
+import io.urutau.state.TableState;
+import java.util.function.BiPredicate;
+/** Decides how each table starts, from what the destination holds and what the spec asks for. */
+final class Placement {
+  private final Source source;
+  private final PipelineRecord.@Nullable Progress progress;
+  private final Map<String, Recopy> requests;
+  private final BiPredicate<TableName, Contents.Doubt> mendIsDue;
+
+  Placement(Source source, @Nullable PipelineRecord record, BiPredicate<TableName, Contents.Doubt> mendIsDue) {
+    this.source = source;
+    this.progress = record == null ? null : record.progress();
+    this.requests = record == null ? Map.of() : record.recopies();
+    this.mendIsDue = mendIsDue;
+  }
+
+  /** {@code present} says whether the source has the table. */
+  Start of(Route route, Found found, boolean present) {
+    Recopy request = requests.get(route.target().toString());
+    boolean asked = request != null && request.asked();
+    if (found instanceof Found.Ours ours) {
+      return ofOurs(route, ours.stored(), request, present);
+    }
+    if (found instanceof Found.Disturbed disturbed) {
+      if (present && !asked) {
+        throw disturbed.refusal();
+      }
+      return present ? new Start.Fresh(route, disturbed.stored().state(), request) : new Start.Gone(route);
+    }
+    if (found instanceof Found.Foreign foreign) {
+      return ofForeign(route, foreign, asked ? request : null);
+    }
+    Policies policies = route.policies();
+    return switch (asked ? Policies.Bootstrap.SNAPSHOT : policies.bootstrap()) {
+      case SNAPSHOT, ADOPT_VERIFY -> new Start.Fresh(route, null, null);
+      case NONE, ADOPT -> new Start.Adopt(route, List.of(), parse(policies.startAt()), false, null);
+    };
+  }
+
+  boolean isRecorded(Route route) {
+    return mark(route) != null;
+  }
+
+  private Start ofForeign(Route route, Found.Foreign table, @Nullable Recopy asked) {
+    Policies.Bootstrap bootstrap = route.policies().bootstrap();
+    String startAt = route.policies().startAt();
+    boolean adopts = bootstrap == Policies.Bootstrap.ADOPT || bootstrap == Policies.Bootstrap.ADOPT_VERIFY;
+    boolean resumable = table.position() != null && table.copied();
+    if (!adopts && table.position() == null) {
+      throw table.refusal();
+    }
+    Recopy copy = asked;
+    if (copy == null && bootstrap == Policies.Bootstrap.ADOPT_VERIFY) {
+      copy = new Recopy("its rows are adopted, and are to be verified", true, true);
+    } else if (copy == null && !adopts && !resumable) {
+      copy = new Recopy("its first copy was not finished", true, false);
+    }
+    if (copy != null) {
+      return new Start.Adopt(route, table.columns(), null, false, copy);
+    }
+    String from = startAt == null && resumable ? table.position() : startAt;
+    return new Start.Adopt(route, table.columns(), parse(from), !adopts, null);
+  }
+
+  private Start ofOurs(Route route, StoredTable stored, @Nullable Recopy request, boolean present) {
+    TableState state = stored.state();
+    Contents contents = state.followed();
+    PipelineRecord.Mark mark = mark(route);
+    boolean asked = request != null && request.asked();
+    if (asked) {
+      return present ? new Start.Fresh(route, state, request) : new Start.Gone(route);
+    }
+    if (mark != null && state.sequence() < mark.sequence()) {
+      throw EngineCodes.BEHIND_RECORD.error(route.target(), state.sequence(), mark.sequence());
+    }
+    Position from = source.parse(contents.position().token());
+    Position recorded = progress == null ? from : source.parse(progress.position().token());
+    Recopy why = request;
+    if (!contents.declaration().equals(route.declaration())) {
+      why = because("it holds \"%s\" and the spec asks for \"%s\"".formatted(contents.declaration(), route.declaration()));
+    } else if (why == null && mark == null && !from.covers(recorded)) {
+      why = because("the pipeline has gone on without it");
+    } else if (why == null && state.copy() != null && !route.keyed()) {
+      why = because("its copy was interrupted");
+    }
+    if (!present) {
+      boolean lastChangesUnread = why == null && mark != null && state.copy() == null;
+      return lastChangesUnread ? new Start.Resume(route, stored, from.latest(recorded)) : new Start.Gone(route);
+    }
+    if (why != null) {
+      return copyAgain(route, state, why);
+    }
+    Contents.Doubt doubt = contents.doubt();
+    if (doubt != null && state.copy() == null && mendIsDue.test(route.target(), doubt)) {
+      Recopy mend = new Recopy(doubt.reason(), false, true);
+      return doubt.recurring() ? new Start.Fresh(route, state, mend) : copyAgain(route, state, mend);
+    }
+    return new Start.Resume(route, stored, from.latest(recorded));
+  }
+
+  /** A copy that was allowed to begin may begin again. Any other needs leave to replace rows. */
+  private static Start copyAgain(Route route, TableState state, Recopy why) {
+    Contents shown = state.shown();
+    if (shown != null && state.copy() == null) {
+      if (shown.schema().key().isEmpty()) {
+        throw EngineCodes.RECOPY_NEEDED.error(
+            route.target(), why.reason(), "that replaces an append table's history by the present rows");
+      }
+      if (!route.policies().autoRecopy()) {
+        throw EngineCodes.RECOPY_NEEDED.error(route.target(), why.reason(), "its recopy is manual");
+      }
+    }
+    return new Start.Fresh(route, state, shown == null ? null : why);
+  }
+
+  private static Recopy because(String reason) {
+    return new Recopy(reason, false, false);
+  }
+
+  private PipelineRecord.@Nullable Mark mark(Route route) {
+    return progress == null ? null : progress.tables().get(route.target().toString());
+  }
+
+  private @Nullable Position parse(@Nullable String position) {
+    return position == null ? null : source.parse(position);
+  }
+}
