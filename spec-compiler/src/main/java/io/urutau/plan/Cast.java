@@ -1,8 +1,7 @@
 package io.urutau.plan;
 
-import java.util.Locale;
 import java.io.Serializable;
-import java.util.UUID;
+import java.util.Locale;
 
 /** The type that a column is to have in the target. Only a decimal has precision and scale. */
 public record Cast(Kind kind, int precision, int scale) implements Serializable {
@@ -29,6 +28,11 @@ public record Cast(Kind kind, int precision, int scale) implements Serializable 
 
   public static Cast to(Kind kind) {
     return new Cast(kind, 0, 0);
+  }
+
+  /** Whether the result is a float, which no key may be. */
+  public boolean givesFloat() {
+    return kind == Kind.FLOAT32 || kind == Kind.FLOAT64;
   }
 
   /** As a spec spells it. */

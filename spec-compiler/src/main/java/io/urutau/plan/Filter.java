@@ -1,13 +1,13 @@
 package io.urutau.plan;
 
-import java.util.stream.Collectors;
-import java.util.function.Function;
-import java.util.List;
-import java.io.Serializable;
-import java.util.function.UnaryOperator;
-import java.util.function.IntUnaryOperator;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import java.io.Serializable;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.IntUnaryOperator;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 
 /** The rows to carry, with SQL's three-valued logic: a row passes only if this is true. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "kind")
@@ -136,7 +136,10 @@ public sealed interface Filter extends Serializable {
 
   /** Builds a value from the leaves up. */
   default <T> T fold(
-      Function<Where, T> where, UnaryOperator<T> not, Function<List<T>, T> all, Function<List<T>, T> any) {
+      Function<Where, T> where,
+      UnaryOperator<T> not,
+      Function<List<T>, T> all,
+      Function<List<T>, T> any) {
     if (this instanceof Where condition) {
       return where.apply(condition);
     }
@@ -148,7 +151,8 @@ public sealed interface Filter extends Serializable {
     return (this instanceof All ? all : any).apply(folded);
   }
 
-  private static <R> Truth combine(List<Function<R, Truth>> parts, R row, Truth decisive, Truth otherwise) {
+  private static <R> Truth combine(
+      List<Function<R, Truth>> parts, R row, Truth decisive, Truth otherwise) {
     Truth result = otherwise;
     for (Function<R, Truth> part : parts) {
       Truth truth = part.apply(row);

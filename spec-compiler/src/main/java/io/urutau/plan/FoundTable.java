@@ -1,7 +1,7 @@
 package io.urutau.plan;
 
-import java.util.List;
 import java.io.Serializable;
+import java.util.List;
 
 /**
  * A table that the source has.

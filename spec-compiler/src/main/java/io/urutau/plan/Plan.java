@@ -1,9 +1,10 @@
 package io.urutau.plan;
 
+import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.io.Serializable;
+import java.util.stream.Stream;
 
 /**
  * A compiled pipeline.
@@ -12,31 +13,66 @@ import java.io.Serializable;
  * @param commitInterval the time between two cuts of the log
  */
 public record Plan(
-    String pipeline, SourcePlan source, SinkPlan sink, List<Route> routes, Duration commitInterval)
+    String pipeline,
+    SourcePlan source,
+    SinkPlan sink,
+    List<Route> routes,
+    Duration commitInterval,
+    Wildcards wildcards)
     implements Serializable {
   public Plan {
     routes = List.copyOf(routes);
   }
 
+  /** A plan that names all its tables. */
+  public Plan(
+      String pipeline,
+      SourcePlan source,
+      SinkPlan sink,
+      List<Route> routes,
+      Duration commitInterval) {
+    this(pipeline, source, sink, routes, commitInterval, Wildcards.NONE);
+  }
+
   public Plan withSource(SourcePlan other) {
-    return new Plan(pipeline, other, sink, routes, commitInterval);
+    return new Plan(pipeline, other, sink, routes, commitInterval, wildcards);
   }
 
   /** Whether a schema or database of the source can hold a table of this pipeline. */
   public boolean reads(String namespace) {
-    return routes.stream().anyMatch(route -> route.source().namespace().equals(namespace));
+    return routes.stream().anyMatch(route -> route.source().namespace().equals(namespace))
+        || wildcards.reach(namespace);
   }
 
   /** The most writers that any table gets. */
   public int mostWriters() {
-    return routes.stream().mapToInt(Route::writers).max().orElse(1);
+    return Stream.concat(routes.stream(), wildcards.entries().stream().map(Wildcard::keyed))
+        .mapToInt(Route::writers)
+        .max()
+        .orElse(1);
   }
 
   /**
-   * The route that a wildcard gives a table. Empty if none matches it, or if the spec names it. Two
-   * such routes may have one target.
+   * The route that a wildcard gives a table. Empty if none matches it, if the spec names it, or if
+   * there is an {@link #obstacle}. Two such routes may have one target.
    */
   public Optional<Route> match(FoundTable table) {
-    return Optional.empty();
+    return wildcardOf(table)
+        .filter(entry -> entry.obstacle(table).isEmpty())
+        .map(entry -> entry.route(table));
+  }
+
+  /**
+   * Why a table that a wildcard matches is left out all the same, as a clause for a warning. An
+   * entry of its own or {@code source.exclude} settles it.
+   */
+  public Optional<String> obstacle(FoundTable table) {
+    return wildcardOf(table).flatMap(entry -> entry.obstacle(table));
+  }
+
+  private Optional<Wildcard> wildcardOf(FoundTable table) {
+    return wildcards
+        .entryFor(table.name())
+        .filter(entry -> routes.stream().noneMatch(route -> route.source().equals(table.name())));
   }
 }

@@ -3,9 +3,11 @@ package io.urutau.plan;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Shows a plan as its job graph, in the order in which rows flow, and without any secret. */
 public final class PlanPrinter {
@@ -16,7 +18,8 @@ public final class PlanPrinter {
   /** Several lines, each ended by a line feed. */
   public static String print(Plan plan) {
     List<String> routes = new ArrayList<>();
-    plan.routes().forEach(route -> routes.add(route(plan.pipeline(), route)));
+    plan.routes().forEach(route -> routes.add(named(plan.pipeline(), route)));
+    plan.wildcards().entries().forEach(entry -> routes.add(wildcard(plan.pipeline(), entry)));
     return "pipeline "
         + plan.pipeline()
         + "\n\n"
@@ -34,19 +37,64 @@ public final class PlanPrinter {
     if (source.publication() != null) {
       log += ", publication " + source.publication();
     }
-    int tables = plan.routes().size();
-    return "source %s %s\n".formatted(source.kind(), source.uri())
-        + row("log reader", log)
-        + row("cuts", "every " + duration(plan.commitInterval()) + ", between transactions")
-        + row(
-            "chunk readers", "the first copy of " + tables + (tables == 1 ? " table" : " tables"));
+    StringBuilder text = new StringBuilder("source %s %s\n".formatted(source.kind(), source.uri()));
+    SshTunnel tunnel = source.tunnel();
+    if (tunnel != null) {
+      text.append(row("ssh tunnel", tunnel.username() + "@" + tunnel.host() + ":" + tunnel.port()));
+    }
+    text.append(row("log reader", log));
+    text.append(row("cuts", "every " + duration(plan.commitInterval()) + ", between transactions"));
+    text.append(row("chunk readers", copies(plan)));
+    if (source.replicaIdentity() != SourcePlan.ReplicaIdentityMode.AUTO) {
+      text.append(row("replica identity", word(source.replicaIdentity())));
+    }
+    plan.wildcards().exclude().forEach(pattern -> text.append(row("excluded", pattern.toString())));
+    return text.toString();
   }
 
-  private static String route(String pipeline, Route route) {
+  private static String copies(Plan plan) {
+    List<String> tables = new ArrayList<>();
+    long named =
+        plan.routes().stream()
+            .filter(route -> route.policies().bootstrap() == Policies.Bootstrap.SNAPSHOT)
+            .count();
+    if (named > 0) {
+      tables.add(named + (named == 1 ? " table" : " tables"));
+    }
+    if (plan.wildcards().entries().stream()
+        .anyMatch(entry -> entry.keyed().policies().bootstrap() == Policies.Bootstrap.SNAPSHOT)) {
+      tables.add("wildcard matches");
+    }
+    SourcePlan source = plan.source();
+    return (tables.isEmpty()
+            ? "no first copy"
+            : "the first copy of " + String.join(" and ", tables))
+        + (source.snapshotUri() == null ? "" : ", from " + source.snapshotUri())
+        + (source.maxThreads() == 0 ? "" : ", at most " + source.maxThreads() + " at once");
+  }
+
+  private static String named(String pipeline, Route route) {
+    String key = String.join(", ", route.primaryKey());
+    return route(pipeline, route, route.keyed() ? "upsert by " + key : "append");
+  }
+
+  private static String wildcard(String pipeline, Wildcard entry) {
+    String mode =
+        "upsert by each table's key; without one, "
+            + (entry.keyless() == null ? "left out" : "append");
+    return route(pipeline, entry.keyed(), entry.keyed().keyed() ? mode : "append");
+  }
+
+  private static String route(String pipeline, Route route, String mode) {
     StringBuilder text = new StringBuilder();
     text.append("route ").append(route.source()).append(" -> ").append(route.target()).append('\n');
-    String key = String.join(", ", route.primaryKey());
-    text.append(row("write mode", route.keyed() ? "upsert by " + key : "append"));
+    text.append(row("write mode", mode));
+    text.append(rows("contents", Declaration.contents(route)));
+    text.append(rows("policies", unusualPolicies(route)));
+    String chunkColumn = route.selection().chunkColumn();
+    if (chunkColumn != null) {
+      text.append(row("chunks by", chunkColumn));
+    }
     if (!route.partitionBy().isEmpty()) {
       String fields =
           route.partitionBy().stream().map(Object::toString).collect(Collectors.joining(", "));
@@ -59,6 +107,34 @@ public final class PlanPrinter {
     String table = route.createIfNotExists() ? "created if missing" : "which must exist";
     return text.append(row("committer", "commits each cut to " + route.target() + ", " + table))
         .toString();
+  }
+
+  private static List<String> unusualPolicies(Route route) {
+    Policies given = route.policies();
+    Policies usual = Policies.defaults(route.writeMode());
+    List<String> lines = new ArrayList<>();
+    if (given.bootstrap() != usual.bootstrap()) {
+      lines.add(
+          "bootstrap "
+              + word(given.bootstrap())
+              + (given.startAt() == null ? "" : " at " + given.startAt()));
+    }
+    if (given.onTruncate() != usual.onTruncate()) {
+      lines.add("on truncate, " + word(given.onTruncate()));
+    }
+    if (!given.evolveSchema()) {
+      lines.add("a schema change stops the run");
+    }
+    if (!given.autoRecopy()) {
+      lines.add("copied again only by resync");
+    }
+    if (!given.repairCascades()) {
+      lines.add("cascades are ignored");
+    }
+    if (given.nullBadValues()) {
+      lines.add("bad values become null");
+    }
+    return lines;
   }
 
   private static String sink(SinkPlan sink) {
@@ -76,6 +152,16 @@ public final class PlanPrinter {
       text.append(row("properties", String.join(", ", new TreeSet<>(sink.properties().keySet()))));
     }
     return text.toString();
+  }
+
+  private static String word(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+
+  private static String rows(String label, List<String> values) {
+    return IntStream.range(0, values.size())
+        .mapToObj(index -> row(index == 0 ? label : "", values.get(index)))
+        .collect(Collectors.joining());
   }
 
   private static String row(String label, String value) {

@@ -1,7 +1,7 @@
 package io.urutau.plan;
 
-import org.jspecify.annotations.Nullable;
 import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What is done about a table when something happens to it.

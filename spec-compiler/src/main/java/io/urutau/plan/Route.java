@@ -1,7 +1,7 @@
 package io.urutau.plan;
 
-import java.util.List;
 import java.io.Serializable;
+import java.util.List;
 
 /**
  * The way of one source table into its target.
@@ -37,8 +37,17 @@ public record Route(
       List<PartitionField> partitionBy,
       boolean createIfNotExists,
       int writers) {
-    this(source, target, writeMode, primaryKey, partitionBy, createIfNotExists, writers,
-        Selection.ALL, List.of(), Policies.defaults(writeMode));
+    this(
+        source,
+        target,
+        writeMode,
+        primaryKey,
+        partitionBy,
+        createIfNotExists,
+        writers,
+        Selection.ALL,
+        List.of(),
+        Policies.defaults(writeMode));
   }
 
   /** Whether the target holds one row for each key. */
@@ -47,8 +56,17 @@ public record Route(
   }
 
   public Route with(Selection other) {
-    return new Route(source, target, writeMode, primaryKey, partitionBy, createIfNotExists, writers,
-        other, metadata, policies);
+    return new Route(
+        source,
+        target,
+        writeMode,
+        primaryKey,
+        partitionBy,
+        createIfNotExists,
+        writers,
+        other,
+        metadata,
+        policies);
   }
 
   /**
@@ -56,7 +74,6 @@ public record Route(
    * different one has the table copied again, so its form never changes.
    */
   public String declaration() {
-    String text = source + ", " + (keyed() ? "upsert by " + primaryKey : "append");
-    return selection.equals(Selection.ALL) && metadata.isEmpty() ? text : text + selection + metadata;
+    return Declaration.of(this);
   }
 }

@@ -1,13 +1,13 @@
 package io.urutau.plan;
 
+import java.io.Serializable;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.io.Serializable;
 import java.util.Set;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Which of a table's rows and columns are read, and as what.
@@ -17,6 +17,7 @@ import java.util.TreeMap;
  * @param casts by column name
  * @param skipDeletes whether an append table gets no row for a delete
  * @param chunkColumn the key column to split a copy by
+ * @param shared whether this is a wildcard's, so that the table may lack an excluded or cast column
  */
 public record Selection(
     List<String> columnFilter,
@@ -24,9 +25,11 @@ public record Selection(
     @Nullable Filter filter,
     Map<String, Cast> casts,
     boolean skipDeletes,
-    @Nullable String chunkColumn)
+    @Nullable String chunkColumn,
+    boolean shared)
     implements Serializable {
-  public static final Selection ALL = new Selection(List.of(), List.of(), null, Map.of(), false, null);
+  public static final Selection ALL =
+      new Selection(List.of(), List.of(), null, Map.of(), false, null);
 
   public Selection {
     columnFilter = List.copyOf(columnFilter);
@@ -34,10 +37,30 @@ public record Selection(
     casts = Collections.unmodifiableMap(new TreeMap<>(casts));
   }
 
+  /** The selection of a table that the spec names. */
+  public Selection(
+      List<String> columnFilter,
+      List<String> columnExclude,
+      @Nullable Filter filter,
+      Map<String, Cast> casts,
+      boolean skipDeletes,
+      @Nullable String chunkColumn) {
+    this(columnFilter, columnExclude, filter, casts, skipDeletes, chunkColumn, false);
+  }
+
+  /** This for a wildcard's match with the given key. */
+  Selection forMatch(List<String> key) {
+    String splitBy = chunkColumn != null && key.contains(chunkColumn) ? chunkColumn : null;
+    boolean optionalColumns = !columnExclude.isEmpty() || !casts.isEmpty();
+    return new Selection(
+        columnFilter, columnExclude, filter, casts, skipDeletes, splitBy, optionalColumns);
+  }
+
   /** Whether a column reaches the target. */
   public boolean carries(String column, List<String> key) {
     return key.contains(column)
-        || ((columnFilter.isEmpty() || columnFilter.contains(column)) && !columnExclude.contains(column));
+        || ((columnFilter.isEmpty() || columnFilter.contains(column))
+            && !columnExclude.contains(column));
   }
 
   /** Whether the source is to give a column as a string, as the server prints it. */
@@ -46,11 +69,13 @@ public record Selection(
     return cast != null && (cast.kind() == Cast.Kind.STRING || cast.kind() == Cast.Kind.JSON);
   }
 
-  /** Every column that this names, each of which the table must have when it is first read. */
+  /** The columns that the table must have when it is first read. */
   public Set<String> namedColumns() {
     Set<String> names = new LinkedHashSet<>(columnFilter);
-    names.addAll(columnExclude);
-    names.addAll(casts.keySet());
+    if (!shared) {
+      names.addAll(columnExclude);
+      names.addAll(casts.keySet());
+    }
     if (filter != null) {
       filter.conditions().forEach(condition -> names.add(condition.column()));
     }

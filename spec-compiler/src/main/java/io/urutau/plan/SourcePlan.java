@@ -1,7 +1,7 @@
 package io.urutau.plan;
 
-import org.jspecify.annotations.Nullable;
 import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The database to read.
@@ -34,11 +34,16 @@ public record SourcePlan(
 
   /** A source with default settings otherwise. */
   public SourcePlan(
-      String kind, DatabaseUri uri, @Nullable String slotName, @Nullable String publication, long serverId) {
+      String kind,
+      DatabaseUri uri,
+      @Nullable String slotName,
+      @Nullable String publication,
+      long serverId) {
     this(kind, uri, slotName, publication, serverId, null, ReplicaIdentityMode.AUTO, null, 0);
   }
 
   public SourcePlan withServerId(long id) {
-    return new SourcePlan(kind, uri, slotName, publication, id, snapshotUri, replicaIdentity, tunnel, maxThreads);
+    return new SourcePlan(
+        kind, uri, slotName, publication, id, snapshotUri, replicaIdentity, tunnel, maxThreads);
   }
 }

@@ -1,7 +1,7 @@
 package io.urutau.plan;
 
-import org.jspecify.annotations.Nullable;
 import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A jump host.

@@ -1,12 +1,26 @@
 package io.urutau.plan;
 
 import java.io.Serializable;
+import java.util.Locale;
 
 /**
  * A table in a schema, database or namespace. Both parts are exact and unquoted, and may hold any
  * character, so {@link #toString} is for people and not for queries.
  */
 public record TableName(String namespace, String name) implements Serializable {
+  /** How the name of every pipeline record starts. */
+  public static final String RECORD_PREFIX = "_urutau_";
+
+  /** Whether a name stays one folder below its parent when a catalog makes a path of it. */
+  public static boolean isSafeFolder(String part) {
+    return !part.matches("(?s)\\.*|.*[/\\\\\\p{Cntrl}].*");
+  }
+
+  /** Whether a target may have this table's name. */
+  public boolean fitsAsTarget() {
+    return isSafeFolder(name) && !name.toLowerCase(Locale.ROOT).startsWith(RECORD_PREFIX);
+  }
+
   @Override
   public String toString() {
     return namespace + "." + name;

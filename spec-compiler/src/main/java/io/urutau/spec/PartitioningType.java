@@ -1,5 +1,6 @@
 package io.urutau.spec;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.urutau.plan.PartitionField;
 import io.urutau.plan.PartitionField.Transform;
 import io.urutau.spec.model.ListType;
@@ -33,6 +34,11 @@ final class PartitioningType implements ValueType<List<PartitionField>> {
   @Override
   public String description() {
     return FIELDS.description();
+  }
+
+  @Override
+  public ObjectNode schema() {
+    return FIELDS.schema();
   }
 
   @Override

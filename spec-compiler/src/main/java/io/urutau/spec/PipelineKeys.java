@@ -23,7 +23,7 @@ final class PipelineKeys {
       Key.of("source", SourceKeys.SHAPE, "the database to read").required();
   static final Key<Section> SINK = Key.of("sink", SinkKeys.SHAPE, "the destination").required();
   static final Key<List<Section>> TABLES =
-      Key.of("tables", new ListType<>(TableKeys.SHAPE), "the tables to mirror").required();
+      Key.of("tables", new ListType<>(TableKeys.SHAPE), "the tables to mirror");
   static final Key<Duration> COMMIT_INTERVAL =
       Key.of("commitInterval", Scalars.DURATION, "the time between two commits").byDefault("10s");
 

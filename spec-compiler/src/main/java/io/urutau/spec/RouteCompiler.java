@@ -1,7 +1,12 @@
 package io.urutau.spec;
 
+import io.urutau.plan.NamePattern;
 import io.urutau.plan.Route;
+import io.urutau.plan.Selection;
 import io.urutau.plan.TableName;
+import io.urutau.plan.TablePattern;
+import io.urutau.plan.Wildcard;
+import io.urutau.plan.Wildcards;
 import io.urutau.plan.WriteMode;
 import io.urutau.spec.model.Section;
 import java.util.ArrayList;
@@ -10,46 +15,140 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
-/** Turns {@code tables} into routes, no two of which share a source or a target. */
+/**
+ * Turns {@code tables} and {@code discover} into routes and wildcards. No two entries share a
+ * source, and no two routes a target.
+ */
 final class RouteCompiler {
+  private static final Map<String, List<NamePattern>> SYSTEM_NAMESPACES =
+      Map.of(
+          SourceKeys.POSTGRES,
+          List.of(new NamePattern("pg_*", true), NamePattern.exactly("information_schema")),
+          SourceKeys.MYSQL,
+          Stream.of("mysql", "sys", "information_schema", "performance_schema")
+              .map(NamePattern::exactly)
+              .toList());
+
+  private final Optional<Section> source;
   private final Optional<Section> sink;
-  private final Map<TableName, String> sources = new HashMap<>();
+  private final PolicyCompiler policies;
+  private final Map<TablePattern, String> sources = new HashMap<>();
   private final Map<TableName, String> targets = new HashMap<>();
+  private final List<Route> routes = new ArrayList<>();
+  private final List<Wildcard> wildcards = new ArrayList<>();
 
-  private RouteCompiler(Optional<Section> sink) {
-    this.sink = sink;
+  /** What a spec mirrors. */
+  record Tables(List<Route> routes, Wildcards wildcards) {
+    /** Those of named tables first, in the spec's order. */
+    List<String> targetNamespaces() {
+      return Stream.concat(routes.stream(), wildcards.entries().stream().map(Wildcard::keyed))
+          .map(route -> route.target().namespace())
+          .distinct()
+          .toList();
+    }
   }
 
-  static List<Route> compile(Section spec) {
+  private RouteCompiler(Section spec) {
+    this.source = spec.value(PipelineKeys.SOURCE);
+    this.sink = spec.value(PipelineKeys.SINK);
+    this.policies = new PolicyCompiler(source, sink);
+  }
+
+  static Tables compile(Section spec) {
+    return new RouteCompiler(spec).tables(spec);
+  }
+
+  private Tables tables(Section spec) {
     Optional<List<Section>> tables = spec.value(PipelineKeys.TABLES);
-    if (tables.filter(List::isEmpty).isPresent()) {
-      spec.at(PipelineKeys.TABLES).refuse("needs at least one table");
+    tables.orElse(List.of()).forEach(this::add);
+    Optional<Section> postgres =
+        source.flatMap(section -> section.value(SourceKeys.POSTGRES_BLOCK));
+    if (postgres.flatMap(block -> block.value(PostgresKeys.DISCOVER)).orElse(false)) {
+      discover(postgres.orElseThrow());
+    } else {
+      postgres.ifPresent(
+          block -> block.refuseIdle(PostgresKeys.SCHEMAS, "unless discover is true"));
+      if (!spec.has(PipelineKeys.TABLES)) {
+        spec.at(PipelineKeys.TABLES).refuse("required: the tables to mirror");
+      } else if (tables.filter(List::isEmpty).isPresent()) {
+        spec.at(PipelineKeys.TABLES).refuse("needs at least one table");
+      }
+      if (sources.keySet().stream().noneMatch(TablePattern::wild)) {
+        source.ifPresent(
+            section -> section.refuseIdle(SourceKeys.EXCLUDE, "without a wildcard or discover"));
+      }
     }
-    RouteCompiler compiler = new RouteCompiler(spec.value(PipelineKeys.SINK));
-    List<Route> routes = new ArrayList<>();
-    for (Section table : tables.orElse(List.of())) {
-      compiler.route(table).ifPresent(routes::add);
+    if (wildcards.isEmpty()) {
+      return new Tables(routes, Wildcards.NONE);
     }
-    return routes;
+    String kind = source.flatMap(section -> section.value(SourceKeys.KIND)).orElse("");
+    List<TablePattern> exclude =
+        source.flatMap(section -> section.value(SourceKeys.EXCLUDE)).orElse(List.of());
+    return new Tables(
+        routes, new Wildcards(wildcards, exclude, SYSTEM_NAMESPACES.getOrDefault(kind, List.of())));
   }
 
-  private Optional<Route> route(Section table) {
+  private void add(Section table) {
+    Optional<TablePattern> pattern = table.value(TableKeys.SOURCE);
+    boolean wild = pattern.filter(TablePattern::wild).isPresent();
     Optional<WriteMode> mode =
-        table.has(TableKeys.WRITE_MODE)
-            ? table.value(TableKeys.WRITE_MODE)
-            : sink.flatMap(section -> section.value(SinkKeys.DEFAULTS))
-                .flatMap(defaults -> defaults.value(SinkKeys.DEFAULT_WRITE_MODE));
-    List<String> key = mode.equals(Optional.of(WriteMode.UPSERT)) ? primaryKey(table) : List.of();
-    Optional<TableName> source = table.value(TableKeys.SOURCE);
-    Optional<TableName> target = target(table);
-    if (source.isEmpty()) {
-      return Optional.empty();
+        table.has(TableKeys.WRITE_MODE) ? table.value(TableKeys.WRITE_MODE) : defaultMode();
+    Optional<TableName> target = pattern.flatMap(found -> claimTarget(table, found));
+    if (mode.isEmpty()) {
+      return;
     }
-    String sameSource = sources.putIfAbsent(source.get(), table.path());
-    String sameTarget = target.map(name -> targets.putIfAbsent(name, table.path())).orElse(null);
+    boolean upsert = mode.get() == WriteMode.UPSERT;
+    if (wild) {
+      table.refuseIdle(TableKeys.PRIMARY_KEY, "on a wildcard, whose keys come from the catalog");
+    }
+    List<String> key = upsert && !wild ? primaryKey(table) : List.of();
+    boolean mayAppend =
+        !upsert || (wild && !table.has(TableKeys.WRITE_MODE) && !PolicyCompiler.needsKey(table));
+    ContentsCompiler contents = new ContentsCompiler(table);
+    contents.check(mode.get(), key, mayAppend);
+    policies.check(table, mode.get());
+    if (pattern.isEmpty() || target.isEmpty()) {
+      return;
+    }
+    Function<WriteMode, Route> route =
+        writeMode ->
+            new Route(
+                spelled(pattern.get()),
+                target.get(),
+                writeMode,
+                key,
+                table.value(TableKeys.PARTITION_BY).orElse(List.of()),
+                table.value(TableKeys.CREATE_IF_NOT_EXISTS).orElse(true),
+                table
+                    .value(TableKeys.WORKERS)
+                    .flatMap(workers -> workers.value(TableKeys.WORKER_NUMBER))
+                    .orElse(1L)
+                    .intValue(),
+                contents.selection(writeMode),
+                contents.metadata(),
+                policies.of(table, writeMode));
+    if (wild) {
+      Route keyless =
+          mayAppend && !contents.hasMutableFilter() ? route.apply(WriteMode.APPEND) : null;
+      wildcards.add(new Wildcard(pattern.get(), route.apply(mode.get()), keyless));
+    } else {
+      routes.add(route.apply(mode.get()));
+    }
+  }
+
+  private Optional<TableName> claimTarget(Section table, TablePattern pattern) {
+    Optional<TableName> target = new TargetCompiler(sink).target(table, pattern);
+    String sameSource = sources.putIfAbsent(pattern, table.path());
+    String sameTarget =
+        target
+            .filter(name -> !pattern.wild())
+            .map(name -> targets.putIfAbsent(name, table.path()))
+            .orElse(null);
     if (sameSource != null) {
-      table.at(TableKeys.SOURCE).refuse(source.get() + " is already listed as " + sameSource);
+      table.at(TableKeys.SOURCE).refuse(pattern + " is already listed as " + sameSource);
     } else if (sameTarget != null) {
       table
           .at(TableKeys.TARGET)
@@ -57,21 +156,49 @@ final class RouteCompiler {
               "%s is already the target of %s; give each source its own"
                   .formatted(target.orElseThrow(), sameTarget));
     }
-    Optional<Boolean> create = table.value(TableKeys.CREATE_IF_NOT_EXISTS);
-    Optional<Long> writers =
-        table.value(TableKeys.WORKERS).flatMap(workers -> workers.value(TableKeys.WORKER_NUMBER));
-    if (target.isEmpty() || mode.isEmpty() || create.isEmpty() || writers.isEmpty()) {
-      return Optional.empty();
+    return target;
+  }
+
+  private void discover(Section postgres) {
+    sink.filter(section -> !section.has(SinkKeys.NAMESPACE))
+        .ifPresent(
+            section ->
+                section.at(SinkKeys.NAMESPACE).refuse("required with source.postgres.discover"));
+    Optional<String> namespace = sink.flatMap(section -> section.value(SinkKeys.NAMESPACE));
+    Optional<WriteMode> mode = defaultMode();
+    if (namespace.isEmpty() || mode.isEmpty()) {
+      return;
     }
-    return Optional.of(
-        new Route(
-            source.get(),
-            target.get(),
-            mode.get(),
-            key,
-            table.value(TableKeys.PARTITION_BY).orElse(List.of()),
-            create.get(),
-            writers.get().intValue()));
+    for (NamePattern schema :
+        postgres
+            .value(PostgresKeys.SCHEMAS)
+            .filter(given -> !given.isEmpty())
+            .orElse(List.of(NamePattern.ANY))) {
+      TablePattern pattern = new TablePattern(schema, NamePattern.ANY);
+      Function<WriteMode, Route> route =
+          writeMode ->
+              new Route(
+                  spelled(pattern),
+                  new TableName(namespace.get(), "*"),
+                  writeMode,
+                  List.of(),
+                  List.of(),
+                  true,
+                  1,
+                  Selection.ALL,
+                  List.of(),
+                  policies.shared(writeMode));
+      wildcards.add(new Wildcard(pattern, route.apply(mode.get()), route.apply(WriteMode.APPEND)));
+    }
+  }
+
+  private Optional<WriteMode> defaultMode() {
+    return sink.flatMap(section -> section.value(SinkKeys.DEFAULTS))
+        .flatMap(defaults -> defaults.value(SinkKeys.DEFAULT_WRITE_MODE));
+  }
+
+  private static TableName spelled(TablePattern pattern) {
+    return new TableName(pattern.namespace().text(), pattern.name().text());
   }
 
   private static List<String> primaryKey(Section table) {
@@ -84,34 +211,5 @@ final class RouteCompiler {
       table.at(TableKeys.PRIMARY_KEY).refuse("names a column twice");
     }
     return columns;
-  }
-
-  private Optional<TableName> target(Section table) {
-    if (table.has(TableKeys.TARGET)) {
-      return table
-          .value(TableKeys.TARGET)
-          .flatMap(
-              parts ->
-                  parts.size() == 2
-                      ? Optional.of(new TableName(parts.get(0), parts.get(1)))
-                      : inSinkNamespace(table, parts.get(0)));
-    }
-    Optional<String> name = table.value(TableKeys.SOURCE).map(TableName::name);
-    if (name.isPresent() && !TableNames.isSafeFolder(name.get())) {
-      return table
-          .at(TableKeys.TARGET)
-          .refuse("required, since the source's name cannot be a folder in the warehouse");
-    }
-    return name.flatMap(found -> inSinkNamespace(table, found));
-  }
-
-  private Optional<TableName> inSinkNamespace(Section table, String name) {
-    if (sink.isPresent() && !sink.get().has(SinkKeys.NAMESPACE)) {
-      return table
-          .at(TableKeys.TARGET)
-          .refuse("needs a namespace; write namespace.table, or set sink.namespace");
-    }
-    return sink.flatMap(section -> section.value(SinkKeys.NAMESPACE))
-        .map(namespace -> new TableName(namespace, name));
   }
 }

@@ -1,13 +1,12 @@
 package io.urutau.spec;
 
-import io.urutau.plan.Route;
 import io.urutau.plan.Secret;
 import io.urutau.plan.SinkPlan;
+import io.urutau.plan.TableName;
 import io.urutau.spec.model.Key;
 import io.urutau.spec.model.Place;
 import io.urutau.spec.model.Section;
 import java.nio.file.Path;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -27,7 +26,7 @@ final class SinkCompiler {
 
   private SinkCompiler() {}
 
-  static Optional<SinkPlan> compile(Section sink, List<Route> routes, Path baseFolder) {
+  static Optional<SinkPlan> compile(Section sink, List<String> targetNamespaces, Path baseFolder) {
     Map<String, Secret> properties = sink.value(SinkKeys.PROPERTIES).orElse(Map.of());
     properties.keySet().forEach(name -> checkProperty(sink, name));
     Map<String, String> tableProperties = sink.value(SinkKeys.TABLE_PROPERTIES).orElse(Map.of());
@@ -44,7 +43,7 @@ final class SinkCompiler {
     SinkLocations locations = new SinkLocations(sink, type.get(), baseFolder);
     Optional<String> uri = locations.uri();
     Optional<String> warehouse = locations.warehouse();
-    Optional<String> namespace = sink.value(SinkKeys.NAMESPACE).or(() -> firstNamespace(routes));
+    Optional<String> namespace = recordNamespace(sink, targetNamespaces);
     Optional<Long> formatVersion = sink.value(SinkKeys.FORMAT_VERSION);
     Optional<Long> fileSize =
         sink.value(SinkKeys.DEFAULTS)
@@ -67,8 +66,18 @@ final class SinkCompiler {
             fileSize.get()));
   }
 
-  private static Optional<String> firstNamespace(List<Route> routes) {
-    return routes.stream().map(route -> route.target().namespace()).min(Comparator.naturalOrder());
+  // Any rule that chose among several would move the record when a target is added or removed.
+  private static Optional<String> recordNamespace(Section sink, List<String> ofTargets) {
+    if (sink.has(SinkKeys.NAMESPACE)) {
+      return sink.value(SinkKeys.NAMESPACE);
+    }
+    if (ofTargets.size() > 1) {
+      return sink.at(SinkKeys.NAMESPACE)
+          .refuse(
+              "required when targets are in several namespaces, since it holds the pipeline record; set it to %s or, if the pipeline has run, to the namespace that has its %s table"
+                  .formatted(ofTargets.get(0), TableName.RECORD_PREFIX + "*"));
+    }
+    return ofTargets.stream().findFirst();
   }
 
   private static void checkProperty(Section sink, String name) {

@@ -18,7 +18,8 @@ final class SinkKeys {
   static final String JDBC = "iceberg+jdbc";
   static final String GLUE = "iceberg+glue";
   static final String COUCHBASE = "couchbase";
-  static final DriverType TYPES = new DriverType("sink type", Set.of("clickhouse", COUCHBASE));
+  static final DriverType TYPES =
+      new DriverType("sink type", List.of(REST, JDBC, GLUE), Set.of("clickhouse", COUCHBASE));
 
   static final Key<String> TYPE = Key.of("type", TYPES, "the kind of destination").byDefault(REST);
   static final Key<Secret> URI =
@@ -55,6 +56,12 @@ final class SinkKeys {
               Scalars.choice(List.of("positional"), "equality"),
               "how rows are deleted")
           .byDefault("positional");
+  static final Key<Boolean> EVOLVE_SCHEMA =
+      Key.of(
+              "evolveSchema",
+              Scalars.BOOLEAN,
+              "whether targets follow schema changes, which otherwise stop the run")
+          .byDefault("true");
 
   static final Key<WriteMode> DEFAULT_WRITE_MODE =
       Key.of("writeMode", TableKeys.WRITE_MODE.type(), "the write mode of tables without their own")
@@ -79,7 +86,7 @@ final class SinkKeys {
           FORMAT_VERSION,
           DELETE_MODE,
           DEFAULTS,
-          Key.unsupported("evolveSchema"),
+          EVOLVE_SCHEMA,
           Key.unsupported("maintenance"),
           Key.unsupported("commitMode").onlyWhen(TYPE, COUCHBASE));
 

@@ -2,7 +2,6 @@ package io.urutau.spec;
 
 import io.urutau.spec.model.Place;
 import io.urutau.spec.model.Section;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Optional;
 
@@ -56,7 +55,7 @@ record SinkLocations(Section sink, String type, Path baseFolder) {
           ? Optional.of(text)
           : place.refuse("must be a folder, or a URI such as s3://bucket/folder");
     }
-    return absolute(text, place);
+    return LocalPaths.absolute(baseFolder, text, place);
   }
 
   private Optional<String> httpUri(String text, Place place) {
@@ -88,17 +87,6 @@ record SinkLocations(Section sink, String type, Path baseFolder) {
       String folder = baseFolder.toUri().getRawPath().replaceFirst("/?$", "/");
       return Optional.of(SQLITE + "file:" + (path.startsWith("/") ? path : folder + path));
     }
-    return absolute(file, place).map(path -> SQLITE + path + query);
-  }
-
-  private Optional<String> absolute(String path, Place place) {
-    if (path.startsWith("~")) {
-      return place.refuse("~ is not expanded; write ${HOME}");
-    }
-    try {
-      return Optional.of(baseFolder.resolve(path).normalize().toString());
-    } catch (InvalidPathException quotesTheText) {
-      return place.refuse("has a character that this system does not allow in a path");
-    }
+    return LocalPaths.absolute(baseFolder, file, place).map(path -> SQLITE + path + query);
   }
 }

@@ -1,10 +1,14 @@
 package io.urutau.spec;
 
 import io.urutau.plan.DatabaseUri;
+import io.urutau.plan.Secret;
 import io.urutau.plan.SourcePlan;
+import io.urutau.plan.SshTunnel;
+import io.urutau.spec.model.Key;
 import io.urutau.spec.model.Place;
 import io.urutau.spec.model.Section;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.zip.CRC32;
@@ -21,23 +25,71 @@ final class SourceCompiler {
 
   private SourceCompiler() {}
 
-  static Optional<SourcePlan> compile(Section source, String pipeline) {
+  static Optional<SourcePlan> compile(Section source, String pipeline, Path baseFolder) {
     checkNameLengths(source);
+    Optional<Section> postgres = source.value(SourceKeys.POSTGRES_BLOCK);
+    Optional<PostgresBlock> block = postgres.map(section -> new PostgresBlock(section, baseFolder));
+    Optional<DatabaseUri> uri =
+        connection(source, block.filter(PostgresBlock::describesConnection));
+    Optional<DatabaseUri> snapshotUri = uriAt(source, SourceKeys.SNAPSHOT_URI);
+    Optional<SshTunnel> tunnel = block.flatMap(PostgresBlock::tunnel);
+    Optional<SourcePlan.ReplicaIdentityMode> identity = replicaIdentity(source);
     Optional<String> kind = source.value(SourceKeys.KIND);
-    if (kind.isEmpty()) {
+    if (kind.isEmpty() || uri.isEmpty()) {
       return Optional.empty();
     }
+    return Optional.of(
+        new SourcePlan(
+            kind.get(),
+            uri.get(),
+            source.value(SourceKeys.SLOT_NAME).orElse(null),
+            source.value(SourceKeys.PUBLICATION).orElse(null),
+            source.value(SourceKeys.SERVER_ID).orElse(derivedServerId(pipeline)),
+            snapshotUri.orElse(null),
+            identity.orElse(SourcePlan.ReplicaIdentityMode.AUTO),
+            tunnel.orElse(null),
+            postgres
+                .flatMap(section -> section.value(PostgresKeys.MAX_THREADS))
+                .orElse(0L)
+                .intValue()));
+  }
+
+  private static Optional<DatabaseUri> connection(Section source, Optional<PostgresBlock> parts) {
+    Place place = source.at(SourceKeys.URI);
+    if (parts.isPresent()) {
+      return source.isWritten(SourceKeys.URI)
+          ? place.refuse("source.postgres describes the connection too; keep one")
+          : parts.get().uri();
+    }
+    return source.has(SourceKeys.URI)
+        ? uriAt(source, SourceKeys.URI)
+        : place.refuse(
+            "required: the server and the login, here or in " + SourceKeys.URI.variable());
+  }
+
+  private static Optional<SourcePlan.ReplicaIdentityMode> replicaIdentity(Section source) {
+    Optional<Section> block =
+        source
+            .value(SourceKeys.POSTGRES_BLOCK)
+            .filter(section -> section.has(PostgresKeys.REPLICA_IDENTITY));
+    if (block.isEmpty()) {
+      return source.value(SourceKeys.REPLICA_IDENTITY);
+    }
+    return source.has(SourceKeys.REPLICA_IDENTITY)
+        ? source
+            .at(SourceKeys.REPLICA_IDENTITY)
+            .refuse("is set under source.postgres too; keep one")
+        : block.get().value(PostgresKeys.REPLICA_IDENTITY);
+  }
+
+  private static Optional<DatabaseUri> uriAt(Section source, Key<Secret> key) {
     return source
-        .value(SourceKeys.URI)
-        .flatMap(text -> uri(text.reveal().strip(), kind.get(), source.at(SourceKeys.URI)))
-        .map(
-            uri ->
-                new SourcePlan(
-                    kind.get(),
-                    uri,
-                    source.value(SourceKeys.SLOT_NAME).orElse(null),
-                    source.value(SourceKeys.PUBLICATION).orElse(null),
-                    source.value(SourceKeys.SERVER_ID).orElse(derivedServerId(pipeline))));
+        .value(SourceKeys.KIND)
+        .flatMap(
+            kind ->
+                source
+                    .value(key)
+                    .flatMap(text -> uri(text.reveal().strip(), kind, source.at(key))));
   }
 
   private static Optional<DatabaseUri> uri(String text, String kind, Place place) {

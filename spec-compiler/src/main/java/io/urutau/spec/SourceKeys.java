@@ -1,10 +1,16 @@
 package io.urutau.spec;
 
+import io.urutau.plan.Policies;
 import io.urutau.plan.Secret;
+import io.urutau.plan.SourcePlan;
+import io.urutau.plan.TablePattern;
 import io.urutau.spec.model.DriverType;
 import io.urutau.spec.model.Key;
+import io.urutau.spec.model.ListType;
 import io.urutau.spec.model.Scalars;
+import io.urutau.spec.model.Section;
 import io.urutau.spec.model.Shape;
+import java.util.List;
 import java.util.Set;
 
 /** The keys under {@code source}. */
@@ -12,13 +18,12 @@ final class SourceKeys {
   static final String POSTGRES = "postgres";
   static final String MYSQL = "mysql";
   static final String KAFKA = "kafka";
-  static final DriverType KINDS = new DriverType("source kind", Set.of(KAFKA));
+  static final DriverType KINDS =
+      new DriverType("source kind", List.of(POSTGRES, MYSQL), Set.of(KAFKA));
 
   static final Key<String> KIND = Key.of("kind", KINDS, "the kind of database").required();
   static final Key<Secret> URI =
-      Key.of("uri", Scalars.SECRET, "the server and the login")
-          .orVariable("URUTAU_SOURCE_URI")
-          .required();
+      Key.of("uri", Scalars.SECRET, "the server and the login").orVariable("URUTAU_SOURCE_URI");
   static final Key<String> SLOT_NAME =
       Key.of(
               "slotName",
@@ -36,6 +41,29 @@ final class SourceKeys {
               Scalars.number(1, 0xFFFF_FFFFL),
               "the replica id, by default derived from the name of the pipeline")
           .onlyWhen(KIND, MYSQL);
+  static final Key<Secret> SNAPSHOT_URI =
+      Key.of("snapshotUri", Scalars.SECRET, "another account, or a replica, for copying");
+  static final Key<List<TablePattern>> EXCLUDE =
+      Key.of(
+          "exclude",
+          new ListType<>(TableNames.EXCLUDED),
+          "patterns of tables that wildcards leave out");
+  static final Key<String> SNAPSHOT_MODE =
+      Key.of(
+              "snapshotMode",
+              Scalars.choice(List.of("initial", "none")),
+              "whether a new target gets a first copy")
+          .byDefault("initial");
+  static final Key<Policies.OnTruncate> ON_TRUNCATE =
+      Key.of(
+          "onTruncate",
+          Scalars.choice(List.of(Policies.OnTruncate.values())),
+          "what TRUNCATE does; by default propagate for upsert tables and ignore for append tables");
+  static final Key<SourcePlan.ReplicaIdentityMode> REPLICA_IDENTITY =
+      PostgresKeys.REPLICA_IDENTITY.onlyWhen(KIND, POSTGRES);
+  static final Key<Section> POSTGRES_BLOCK =
+      Key.of("postgres", PostgresKeys.SHAPE, "the connection in parts, a tunnel, and discovery")
+          .onlyWhen(KIND, POSTGRES);
 
   static final Shape SHAPE =
       Shape.of(
@@ -44,13 +72,15 @@ final class SourceKeys {
           SLOT_NAME,
           PUBLICATION,
           SERVER_ID,
-          Key.unsupported("snapshotUri"),
-          Key.unsupported("exclude"),
-          Key.unsupported("snapshotMode"),
-          Key.unsupported("maxReconnectAttempts"),
-          Key.unsupported("onTruncate"),
-          Key.unsupported("replicaIdentity").onlyWhen(KIND, POSTGRES),
-          Key.unsupported("postgres").onlyWhen(KIND, POSTGRES),
+          SNAPSHOT_URI,
+          EXCLUDE,
+          SNAPSHOT_MODE,
+          ON_TRUNCATE,
+          REPLICA_IDENTITY,
+          POSTGRES_BLOCK,
+          Key.unsupported("maxReconnectAttempts", PostgresKeys.NO_RETRY_LIMIT),
+          Key.unsupported("bootstrapServers").onlyWhen(KIND, KAFKA),
+          Key.unsupported("groupId").onlyWhen(KIND, KAFKA),
           Key.unsupported("format").onlyWhen(KIND, KAFKA),
           Key.unsupported("schemaRegistry").onlyWhen(KIND, KAFKA),
           Key.unsupported("schemaRegistryAuth").onlyWhen(KIND, KAFKA),

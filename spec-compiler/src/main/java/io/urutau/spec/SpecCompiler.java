@@ -1,7 +1,6 @@
 package io.urutau.spec;
 
 import io.urutau.plan.Plan;
-import io.urutau.plan.Route;
 import io.urutau.plan.SinkPlan;
 import io.urutau.plan.SourcePlan;
 import io.urutau.spec.model.Reading;
@@ -85,16 +84,21 @@ public final class SpecCompiler {
   private static Optional<Plan> plan(Section spec, Path baseFolder) {
     String name = spec.value(PipelineKeys.PIPELINE).orElse("");
     Optional<SourcePlan> source =
-        spec.value(PipelineKeys.SOURCE).flatMap(section -> SourceCompiler.compile(section, name));
-    List<Route> routes = RouteCompiler.compile(spec);
+        spec.value(PipelineKeys.SOURCE)
+            .flatMap(section -> SourceCompiler.compile(section, name, baseFolder));
+    RouteCompiler.Tables tables = RouteCompiler.compile(spec);
     Optional<SinkPlan> sink =
         spec.value(PipelineKeys.SINK)
-            .flatMap(section -> SinkCompiler.compile(section, routes, baseFolder));
+            .flatMap(
+                section -> SinkCompiler.compile(section, tables.targetNamespaces(), baseFolder));
     if (source.isEmpty() || sink.isEmpty()) {
       return Optional.empty();
     }
     return spec.value(PipelineKeys.COMMIT_INTERVAL)
-        .map(interval -> new Plan(name, source.get(), sink.get(), routes, interval));
+        .map(
+            interval ->
+                new Plan(
+                    name, source.get(), sink.get(), tables.routes(), interval, tables.wildcards()));
   }
 
   private static Node parse(String yaml) {

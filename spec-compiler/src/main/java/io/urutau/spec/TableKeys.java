@@ -1,20 +1,31 @@
 package io.urutau.spec;
 
+import io.urutau.plan.Cast;
+import io.urutau.plan.Filter;
+import io.urutau.plan.MetadataColumn;
+import io.urutau.plan.NamePattern;
 import io.urutau.plan.PartitionField;
-import io.urutau.plan.TableName;
+import io.urutau.plan.TablePattern;
 import io.urutau.plan.WriteMode;
 import io.urutau.spec.model.Key;
 import io.urutau.spec.model.ListType;
+import io.urutau.spec.model.MapType;
+import io.urutau.spec.model.NullableChoice;
+import io.urutau.spec.model.ScalarType;
 import io.urutau.spec.model.Scalars;
 import io.urutau.spec.model.Section;
 import io.urutau.spec.model.Shape;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
 
 /** The keys of one item of {@code tables}. */
 final class TableKeys {
-  static final Key<TableName> SOURCE =
-      Key.of("source", TableNames.SOURCE, "the table to read").required();
-  static final Key<List<String>> TARGET =
+  static final Key<TablePattern> SOURCE =
+      Key.of("source", TableNames.SOURCE, "the table to read, or a pattern such as shop.*")
+          .required();
+  static final Key<List<NamePattern>> TARGET =
       Key.of("target", TableNames.TARGET, "the table to write, by default named like its source");
   static final Key<WriteMode> WRITE_MODE =
       Key.of(
@@ -22,10 +33,7 @@ final class TableKeys {
           Scalars.choice(List.of(WriteMode.values()), "append-idempotent"),
           "what a change does to the target");
   static final Key<List<String>> PRIMARY_KEY =
-      Key.of(
-          "primaryKey",
-          new ListType<>(Scalars.matching(".+", "the name of a column")),
-          "the columns that identify a row");
+      Key.of("primaryKey", new ListType<>(TableNames.COLUMN), "the columns that identify a row");
   static final Key<List<PartitionField>> PARTITION_BY =
       Key.of("partitionBy", new PartitioningType(), "the partitioning of a new target");
   static final Key<Boolean> CREATE_IF_NOT_EXISTS =
@@ -45,6 +53,89 @@ final class TableKeys {
               Key.unsupported("memory")),
           "the writers of the table");
 
+  static final Key<String> ON_DELETE =
+      Key.of(
+              "onDelete",
+              Scalars.choice(List.of("record", "skip")),
+              "whether an append table gets a row for a delete")
+          .byDefault("record");
+  static final Key<List<String>> COLUMN_FILTER =
+      Key.of(
+          "columnFilter",
+          new ListType<>(TableNames.COLUMN),
+          "the columns to carry, beside the key's");
+  static final Key<List<String>> COLUMN_EXCLUDE =
+      Key.of("columnExclude", new ListType<>(TableNames.COLUMN), "the columns to leave out");
+  static final Key<Filter> FILTER = Key.of("filter", new FilterType(), "the rows to carry");
+  static final Key<Boolean> FILTER_IMMUTABLE =
+      Key.of(
+              "filterImmutable",
+              Scalars.BOOLEAN,
+              "a promise that no update moves a row into or out of an append table's filter")
+          .byDefault("false");
+  static final Key<Map<String, Cast>> CAST =
+      Key.of("cast", new MapType<>(Casts.TYPE), "the types that columns get in the target");
+  static final Key<String> CHUNK_COLUMN =
+      Key.of("chunkColumn", TableNames.COLUMN, "the key column to split a copy by");
+  static final Key<String> ON_BAD_VALUE =
+      Key.of(
+              "onBadValue",
+              new NullableChoice(Scalars.choice(List.of("fail", "null"))),
+              "what becomes of a value that its column cannot hold")
+          .byDefault("fail");
+  static final Key<String> RECOPY =
+      Key.of(
+              "recopy",
+              Scalars.choice(List.of("auto", "manual")),
+              "whether a table that needs a new copy gets it unasked")
+          .byDefault("auto");
+  static final Key<String> CASCADES =
+      Key.of(
+              "cascades",
+              Scalars.choice(List.of("repair", "ignore")),
+              "whether rows that a cascading foreign key changed are mended")
+          .byDefault("repair")
+          .onlyWhen(SourceKeys.KIND, SourceKeys.MYSQL);
+
+  private static final ScalarType<MetadataColumn.Origin> ORIGINS =
+      Scalars.choice(List.of(MetadataColumn.Origin.values()));
+  private static final List<String> KAFKA_ORIGINS =
+      List.of("stream", "shard", "sequence", "msg_ts", "msg_key", "headers");
+  static final Key<MetadataColumn.Origin> METADATA_FROM =
+      Key.of(
+              "from",
+              new ScalarType<>(ORIGINS.description(), TableKeys::origin, ORIGINS.schema()),
+              "what the column tells")
+          .required();
+  static final Key<String> METADATA_AS =
+      Key.of("as", TableNames.COLUMN, "the name of the column").required();
+  static final Key<List<Section>> METADATA =
+      Key.of(
+          "metadata",
+          new ListType<>(Shape.of(METADATA_FROM, METADATA_AS)),
+          "further columns, which tell of the change");
+
+  static final Key<String> BOOTSTRAP_MODE =
+      Key.of(
+              "mode",
+              Scalars.choice(List.of("snapshot", "adopt", "adopt-verify")),
+              "whether the target is copied, or keeps the rows that it has")
+          .byDefault("snapshot");
+  static final Key<String> START_AT =
+      Key.of(
+              "startAt",
+              Scalars.choice(List.of("current", "explicit")),
+              "where in the log an adopted table goes on")
+          .byDefault("current")
+          .onlyWhen(BOOTSTRAP_MODE, "adopt", "adopt-verify");
+  static final Key<String> POSITION =
+      Key.of("position", Scalars.TEXT, "the LSN or GTID set for startAt: explicit");
+  static final Key<Section> BOOTSTRAP =
+      Key.of(
+          "bootstrap",
+          Shape.of(BOOTSTRAP_MODE, START_AT, POSITION),
+          "how a target that is new to the pipeline begins");
+
   static final Shape SHAPE =
       Shape.of(
           SOURCE,
@@ -54,24 +145,33 @@ final class TableKeys {
           PARTITION_BY,
           CREATE_IF_NOT_EXISTS,
           WORKERS,
-          Key.unsupported("onDelete"),
-          Key.unsupported("columnFilter"),
-          Key.unsupported("columnExclude"),
-          Key.unsupported("recopy"),
-          Key.unsupported("filter"),
-          Key.unsupported("filterImmutable"),
-          Key.unsupported("cast"),
-          Key.unsupported("onBadValue"),
-          Key.unsupported("metadata"),
-          Key.unsupported("bootstrap"),
-          Key.unsupported("chunkColumn"),
+          ON_DELETE,
+          COLUMN_FILTER,
+          COLUMN_EXCLUDE,
+          FILTER,
+          FILTER_IMMUTABLE,
+          CAST,
+          CHUNK_COLUMN,
+          ON_BAD_VALUE,
+          RECOPY,
+          CASCADES,
+          METADATA,
+          BOOTSTRAP,
           Key.unsupported("mode"),
           Key.unsupported("cursor"),
           Key.unsupported("enrich"),
           Key.unsupported("maintenance"),
-          Key.unsupported("cascades").onlyWhen(SourceKeys.KIND, SourceKeys.MYSQL),
           Key.unsupported("identity").onlyWhen(SourceKeys.KIND, SourceKeys.KAFKA),
           Key.unsupported("columns").onlyWhen(SourceKeys.KIND, SourceKeys.KAFKA));
 
   private TableKeys() {}
+
+  private static Optional<MetadataColumn.Origin> origin(String text) {
+    String name = text.strip().toLowerCase(Locale.ROOT);
+    if (KAFKA_ORIGINS.contains(name)) {
+      throw new IllegalArgumentException(
+          name + " has no effect unless source.kind is kafka; use " + ORIGINS.description());
+    }
+    return ORIGINS.parser().apply(name);
+  }
 }

@@ -25,12 +25,14 @@ record UriParameters(
     String key) {
   private static final ScalarType<String> FILE = Scalars.matching(".+", "the path of a file");
 
+  static final ScalarType<String> SSL_MODE =
+      Scalars.choice(List.of("disable", "allow", "prefer", "require", "verify-ca", "verify-full"));
+
   static final UriParameters POSTGRES =
       new UriParameters(
           Map.of(
               "sslmode",
-              Scalars.choice(
-                  List.of("disable", "allow", "prefer", "require", "verify-ca", "verify-full")),
+              SSL_MODE,
               "sslrootcert",
               FILE,
               "sslcert",

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.plan.Secret;
 import io.urutau.plan.SinkPlan;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -90,11 +91,20 @@ class SinkTest {
   }
 
   @Test
-  void theNamespaceDefaultsToTheFirstOfTheTargets() {
-    String yaml =
-        table("target: z.orders") + "  - {source: public.b, target: m.b, writeMode: append}";
+  void aNewTargetCannotMoveThePipelineRecord() {
+    String yaml = table("target: z.orders").replace("namespace: lake", "");
 
-    assertThat(compile(yaml.replace("namespace: lake", "")).sink().namespace()).isEqualTo("m");
+    assertThat(compile(yaml).sink().namespace()).isEqualTo("z");
+    for (String added :
+        List.of(
+            "{source: public.b, target: m.b, writeMode: append}",
+            "{source: public.*, target: m.*}")) {
+      assertThat(problems(yaml + "  - " + added))
+          .singleElement()
+          .asString()
+          .startsWith("spec: sink.namespace: required when targets are in several namespaces")
+          .contains("set it to z or,");
+    }
   }
 
   @Test

@@ -135,18 +135,16 @@ class SpecCompilerTest {
   @Test
   void refusesWhatThisVersionLacks() {
     String yaml =
-        sink("deleteMode: equality", "evolveSchema: true")
-            + "    writeMode: append-idempotent\n    workers: {max: 4}\n    filter:\n"
-            + "  - source: shop.*\n    writeMode: append\n";
+        sink("deleteMode: equality", "maintenance: {enabled: true}")
+            + "    writeMode: append-idempotent\n    workers: {max: 4}\n    enrich:\n";
 
     assertThat(problems(yaml))
         .containsExactly(
             "spec: sink.deleteMode: this version does not support equality; use positional (line 9)",
-            "spec: sink.evolveSchema: this version does not support this key; remove it (line 10)",
+            "spec: sink.maintenance: this version does not support this key; remove it (line 10)",
             "spec: tables[0].writeMode: this version does not support append-idempotent; use upsert or append (line 14)",
             "spec: tables[0].workers.max: this version does not support this key; remove it (line 15)",
-            "spec: tables[0].filter: this version does not support this key; remove it (line 16)",
-            "spec: tables[1].source: this version does not support wildcards; list each table (line 17)");
+            "spec: tables[0].enrich: this version does not support this key; remove it (line 16)");
   }
 
   @Test

@@ -1,5 +1,6 @@
 package io.urutau.spec.model;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.urutau.spec.yaml.Node;
 import java.util.List;
 import java.util.Optional;
@@ -9,12 +10,21 @@ import java.util.Set;
  * The name of a registered driver.
  *
  * @param role what the driver is called in messages, such as "source kind"
+ * @param builtIn the drivers that an editor offers
  * @param unsupported drivers of the format that this version does not bring
  */
-public record DriverType(String role, Set<String> unsupported) implements ValueType<String> {
+public record DriverType(String role, List<String> builtIn, Set<String> unsupported)
+    implements ValueType<String> {
   @Override
   public String description() {
     return "a " + role;
+  }
+
+  @Override
+  public ObjectNode schema() {
+    ObjectNode schema = Schemas.type("string");
+    builtIn.forEach(schema.putArray("examples")::add);
+    return schema;
   }
 
   @Override

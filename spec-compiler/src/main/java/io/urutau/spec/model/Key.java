@@ -1,5 +1,6 @@
 package io.urutau.spec.model;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +30,11 @@ public record Key<T>(
 
   /** A key of the format that this version refuses, whatever its value. */
   public static Key<Void> unsupported(String name) {
-    return of(name, Unsupported.TYPE, "not supported by this version");
+    return unsupported(name, "this version does not support this key");
+  }
+
+  public static Key<Void> unsupported(String name, String reason) {
+    return of(name, new Unsupported(reason), "not supported by this version");
   }
 
   /** The key must be given wherever it has an effect. */
@@ -48,5 +53,25 @@ public record Key<T>(
   public Key<T> onlyWhen(Key<String> selector, String... values) {
     Condition when = new Condition(selector, List.of(values));
     return new Key<>(name, type, description, isRequired, defaultValue, variable, when);
+  }
+
+  ObjectNode schema() {
+    StringBuilder help = new StringBuilder(description);
+    if (condition != null) {
+      help.append("; only when ")
+          .append(condition.selector().name())
+          .append(" is ")
+          .append(Words.either(condition.values()));
+    }
+    if (variable != null) {
+      help.append("; or set ").append(variable);
+    }
+    if (defaultValue != null) {
+      help.append(" (default: ").append(defaultValue).append(')');
+    }
+    ObjectNode schema = Schemas.empty().put("description", help.toString());
+    ObjectNode value = type.schema();
+    // Draft 7 ignores whatever stands beside a reference.
+    return schema.setAll(value.has("$ref") ? Schemas.anyOf(value) : value);
   }
 }

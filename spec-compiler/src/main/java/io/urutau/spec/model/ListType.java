@@ -1,5 +1,6 @@
 package io.urutau.spec.model;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.urutau.spec.yaml.Node;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,6 +14,12 @@ public record ListType<T>(ValueType<T> item) implements ValueType<List<T>> {
   @Override
   public String description() {
     return "a list, each item after a \"- \"";
+  }
+
+  @Override
+  public ObjectNode schema() {
+    ObjectNode list = Schemas.type("array").set("items", item.schema());
+    return item instanceof Shape ? list : Schemas.anyOf(list, item.schema());
   }
 
   @Override

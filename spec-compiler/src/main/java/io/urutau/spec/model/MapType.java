@@ -1,5 +1,6 @@
 package io.urutau.spec.model;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.urutau.spec.yaml.Node;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -10,6 +11,11 @@ public record MapType<T>(ValueType<T> value) implements ValueType<Map<String, T>
   @Override
   public String description() {
     return "a mapping of \"name: value\" lines";
+  }
+
+  @Override
+  public ObjectNode schema() {
+    return Schemas.type("object").set("additionalProperties", value.schema());
   }
 
   @Override

@@ -94,6 +94,10 @@ public final class Place {
     return new Place(reading, path, line, variableName);
   }
 
+  boolean isVariable() {
+    return variable != null;
+  }
+
   Reading reading() {
     return reading;
   }

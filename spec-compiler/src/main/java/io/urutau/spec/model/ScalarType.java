@@ -1,5 +1,6 @@
 package io.urutau.spec.model;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.urutau.spec.yaml.Node;
 import java.util.Optional;
 import java.util.function.Function;
@@ -9,9 +10,21 @@ import java.util.function.Function;
  *
  * @param parser gives nothing for text that does not fit the description, or throws an {@link
  *     IllegalArgumentException} whose message says more and quotes nothing that may be a secret
+ * @param form the JSON Schema of a value
  */
-public record ScalarType<T>(String description, Function<String, Optional<T>> parser)
+public record ScalarType<T>(
+    String description, Function<String, Optional<T>> parser, ObjectNode form)
     implements ValueType<T> {
+  /** A type that is any text to an editor. */
+  public ScalarType(String description, Function<String, Optional<T>> parser) {
+    this(description, parser, Schemas.text());
+  }
+
+  @Override
+  public ObjectNode schema() {
+    return form.deepCopy();
+  }
+
   @Override
   public Optional<T> read(Node node, Place place) {
     if (!(node instanceof Node.Scalar scalar)) {

@@ -16,7 +16,8 @@ public final class Scalars {
   public static final ScalarType<Secret> SECRET =
       new ScalarType<>("text", text -> Optional.of(new Secret(text)));
   public static final ScalarType<Boolean> BOOLEAN =
-      new ScalarType<>("true or false", Scalars::parseBoolean);
+      new ScalarType<>(
+          "true or false", Scalars::parseBoolean, Schemas.orVariable(Schemas.type("boolean")));
   public static final ScalarType<Duration> DURATION =
       new ScalarType<>(
           "a duration of 1ms or more, such as 500ms, 10s, 1h30m or 7d", Scalars::parseDuration);
@@ -44,7 +45,10 @@ public final class Scalars {
         text ->
             text.strip().matches("[0-9]{1,18}")
                 ? within(new BigDecimal(text.strip()), least, most)
-                : Optional.empty());
+                : Optional.empty(),
+        Schemas.anyOf(
+            Schemas.type("integer").put("minimum", least).put("maximum", most),
+            Schemas.type("string").put("pattern", "^[0-9]+$|\\$\\{")));
   }
 
   /**
@@ -65,7 +69,8 @@ public final class Scalars {
           return names.contains(name)
               ? Optional.of(values.get(names.indexOf(name)))
               : Optional.empty();
-        });
+        },
+        Schemas.oneOf(names));
   }
 
   static String folded(String text) {

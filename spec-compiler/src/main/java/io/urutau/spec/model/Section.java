@@ -28,6 +28,18 @@ public final class Section {
     return given.containsKey(key.name());
   }
 
+  /** Whether the key has a value in the file itself, and not from its variable. */
+  public boolean isWritten(Key<?> key) {
+    return has(key) && !at(key).isVariable();
+  }
+
+  /** Reports the key if it is given, as one that would change nothing {@code when} so. */
+  public void refuseIdle(Key<?> key, String when) {
+    if (has(key)) {
+      at(key).refuse("has no effect " + when + "; remove it");
+    }
+  }
+
   /** Where a problem with the key is reported, whether or not it is given. */
   public Place at(Key<?> key) {
     return given.getOrDefault(key.name(), place.child(key.name()));
@@ -51,8 +63,7 @@ public final class Section {
     Node.Entry entry = mapping.entries().get(key.name());
     Place at = entry == null ? place.child(key.name()) : place.entry(entry);
     Node node = entry == null ? new Node.Empty(at.line()) : at.expand(entry.value());
-    boolean empty =
-        node instanceof Node.Empty || (node instanceof Node.Scalar text && text.text().isEmpty());
+    boolean empty = entry == null || key.type().isBlank(node);
     Key.Condition condition = key.condition();
     if (condition != null && place.reading().rulesOut(condition)) {
       if (!empty) {
@@ -76,7 +87,8 @@ public final class Section {
       store(key, new Node.Scalar(at.line(), key.defaultValue()), at);
     } else if (key.isRequired()) {
       requireAt(key, at);
-    } else if (key.type() instanceof Shape) {
+    } else if (key.type() instanceof Shape shape
+        && shape.keys().stream().noneMatch(Key::isRequired)) {
       store(key, Shape.omitted(at.line()), at);
     }
   }

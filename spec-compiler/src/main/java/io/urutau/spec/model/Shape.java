@@ -1,5 +1,6 @@
 package io.urutau.spec.model;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.urutau.spec.yaml.Node;
 import java.util.List;
 import java.util.Map;
@@ -14,6 +15,21 @@ public record Shape(List<Key<?>> keys) implements ValueType<Section> {
   @Override
   public String description() {
     return "a mapping with keys such as \"" + keys.get(0).name() + ": ...\"";
+  }
+
+  @Override
+  public ObjectNode schema() {
+    ObjectNode schema = Schemas.type("object").put("additionalProperties", false);
+    ObjectNode properties = schema.putObject("properties");
+    for (Key<?> key : keys) {
+      if (!(key.type() instanceof Unsupported)) {
+        properties.set(key.name(), key.schema());
+      }
+      if (key.isRequired() && key.variable() == null && key.condition() == null) {
+        schema.withArrayProperty("required").add(key.name());
+      }
+    }
+    return schema;
   }
 
   @Override

@@ -13,8 +13,12 @@ public sealed interface Node {
    */
   record Scalar(int line, String text) implements Node {}
 
-  /** Nothing, {@code ~} or {@code null}. */
-  record Empty(int line) implements Node {}
+  /** Nothing at all, or else {@code spelled} as {@code ~} or {@code null}. */
+  record Empty(int line, boolean spelled) implements Node {
+    public Empty(int line) {
+      this(line, false);
+    }
+  }
 
   /** Valid YAML that a spec cannot use, kept so that it is reported with the other problems. */
   record Unusable(int line, String reason) implements Node {}

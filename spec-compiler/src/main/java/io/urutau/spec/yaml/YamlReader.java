@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.events.AliasEvent;
 import org.yaml.snakeyaml.events.CollectionStartEvent;
@@ -20,6 +21,8 @@ import org.yaml.snakeyaml.reader.ReaderException;
 public final class YamlReader {
   private static final int MAX_DEPTH = 64;
   private static final Set<String> NULLS = Set.of("", "~", "null", "Null", "NULL");
+  private static final Pattern CUT_DECIMAL =
+      Pattern.compile("(?i)decimal *\\( *[0-9]+,[0-9]+ *\\)");
 
   private final EventParser parser;
   private final Map<String, Node> anchors = new HashMap<>();
@@ -102,7 +105,7 @@ public final class YamlReader {
       return new Node.Scalar(line, event.getValue());
     }
     return event.getAnchor() == null
-        ? new Node.Empty(line)
+        ? new Node.Empty(line, !event.getValue().isEmpty())
         : new Node.Unusable(line, "starts with &, which YAML reads as an anchor; put it in quotes");
   }
 
@@ -117,14 +120,23 @@ public final class YamlReader {
   private Node mapping(int line, int depth) throws IOException, SyntaxException {
     Map<String, Node.Entry> entries = new LinkedHashMap<>();
     List<Node.Entry> repeats = new ArrayList<>();
+    Node.Entry previous = null;
     while (parser.nextToken() != JsonToken.END_OBJECT) {
       int keyLine = parser.line();
       String key = parser.currentName();
       parser.nextToken();
       Node.Entry entry = new Node.Entry(keyLine, key, node(depth + 1));
-      if (entries.putIfAbsent(key, entry) != null) {
+      // To YAML, {a: decimal(9,2)} has the value "decimal(9" and then the key "2)".
+      if (previous != null
+          && previous.value() instanceof Node.Scalar head
+          && entry.value() instanceof Node.Empty
+          && CUT_DECIMAL.matcher(head.text() + "," + key).matches()) {
+        Node whole = new Node.Scalar(head.line(), head.text() + "," + key);
+        entries.put(previous.key(), new Node.Entry(previous.line(), previous.key(), whole));
+      } else if (entries.putIfAbsent(key, entry) != null) {
         repeats.add(entry);
       }
+      previous = entry;
     }
     Node.Entry merge = entries.remove("<<");
     if (merge != null) {

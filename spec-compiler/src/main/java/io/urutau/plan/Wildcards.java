@@ -1,0 +1,56 @@
+package io.urutau.plan;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/**
+ * All that decides which unnamed tables belong to a pipeline.
+ *
+ * @param entries in the spec's order, of which the first that matches counts
+ * @param exclude the tables that no entry matches
+ * @param systemNamespaces the server's own, which only an entry that spells them out reaches
+ */
+public record Wildcards(
+    List<Wildcard> entries, List<TablePattern> exclude, List<NamePattern> systemNamespaces)
+    implements Serializable {
+  public static final Wildcards NONE = new Wildcards(List.of(), List.of(), List.of());
+
+  /** The tables that gh-ost and pt-online-schema-change keep beside one that they alter. */
+  private static final Pattern SHADOW = Pattern.compile("(?s)_.+_(gho|ghc|ghk|del|new|old)");
+
+  public Wildcards {
+    entries = List.copyOf(entries);
+    exclude = List.copyOf(exclude);
+    systemNamespaces = List.copyOf(systemNamespaces);
+  }
+
+  public boolean isEmpty() {
+    return entries.isEmpty();
+  }
+
+  boolean reach(String namespace) {
+    return entries.stream().anyMatch(entry -> reaches(entry, namespace))
+        && exclude.stream()
+            .noneMatch(
+                tables ->
+                    tables.name().equals(NamePattern.ANY) && tables.namespace().matches(namespace));
+  }
+
+  Optional<Wildcard> entryFor(TableName table) {
+    if (SHADOW.matcher(table.name()).matches()
+        || exclude.stream().anyMatch(pattern -> pattern.matches(table))) {
+      return Optional.empty();
+    }
+    return entries.stream()
+        .filter(entry -> reaches(entry, table.namespace()) && entry.pattern().matches(table))
+        .findFirst();
+  }
+
+  private boolean reaches(Wildcard entry, String namespace) {
+    NamePattern pattern = entry.pattern().namespace();
+    return pattern.matches(namespace)
+        && !(pattern.wild() && systemNamespaces.stream().anyMatch(own -> own.matches(namespace)));
+  }
+}

@@ -1,0 +1,51 @@
+package io.urutau.spec;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.urutau.plan.Cast;
+import io.urutau.spec.model.ScalarType;
+import io.urutau.spec.model.Scalars;
+import io.urutau.spec.model.Schemas;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** The syntax of the types under {@code cast}. */
+final class Casts {
+  private static final int MAX_PRECISION = 38;
+  private static final Pattern DECIMAL = Pattern.compile("decimal\\(([0-9]{1,9}),([0-9]{1,9})\\)");
+  private static final List<Cast> PLAIN =
+      Stream.of(Cast.Kind.values())
+          .filter(kind -> kind != Cast.Kind.DECIMAL)
+          .map(Cast::to)
+          .toList();
+  private static final ScalarType<Cast> CHOICE = Scalars.choice(PLAIN);
+
+  static final ScalarType<Cast> TYPE =
+      new ScalarType<>("decimal(p,s), " + CHOICE.description(), Casts::parse, schema());
+
+  private Casts() {}
+
+  private static ObjectNode schema() {
+    return Schemas.anyOf(CHOICE.schema(), Schemas.type("string").put("pattern", "^decimal *\\("));
+  }
+
+  private static Optional<Cast> parse(String text) {
+    String name = text.strip().replaceAll(" *([(),]) *", "$1").toLowerCase(Locale.ROOT);
+    Matcher decimal = DECIMAL.matcher(name);
+    if (!decimal.matches()) {
+      return CHOICE.parser().apply(name);
+    }
+    int precision = Integer.parseInt(decimal.group(1));
+    int scale = Integer.parseInt(decimal.group(2));
+    if (precision < 1 || precision > MAX_PRECISION || scale > precision) {
+      throw new IllegalArgumentException(
+          "decimal(p,s) needs a p from 1 to "
+              + MAX_PRECISION
+              + " and an s of at most p; string holds any number");
+    }
+    return Optional.of(new Cast(Cast.Kind.DECIMAL, precision, scale));
+  }
+}

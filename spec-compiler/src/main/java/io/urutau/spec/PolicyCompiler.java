@@ -1,0 +1,96 @@
+package io.urutau.spec;
+
+import io.urutau.plan.Policies;
+import io.urutau.plan.Policies.Bootstrap;
+import io.urutau.plan.WriteMode;
+import io.urutau.spec.model.Key;
+import io.urutau.spec.model.Place;
+import io.urutau.spec.model.Section;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** Gathers a table's {@link Policies} from its own keys and from those of source and sink. */
+record PolicyCompiler(Optional<Section> source, Optional<Section> sink) {
+  private static final Pattern LSN = Pattern.compile("(?i)[0-9a-f]{1,8}/[0-9a-f]{1,8}");
+  private static final Pattern GTID_SET = Pattern.compile("(?i)[0-9a-f-]{36}:[\\w\\s:,-]*[0-9]");
+
+  /** For a table that has no entry of its own. */
+  Policies shared(WriteMode mode) {
+    Policies usual = Policies.defaults(mode);
+    boolean skipsCopy = ofSource(SourceKeys.SNAPSHOT_MODE).equals(Optional.of("none"));
+    return new Policies(
+        usual.autoRecopy(),
+        usual.repairCascades(),
+        usual.nullBadValues(),
+        sink.flatMap(section -> section.value(SinkKeys.EVOLVE_SCHEMA)).orElse(true),
+        ofSource(SourceKeys.ON_TRUNCATE).orElse(usual.onTruncate()),
+        skipsCopy ? Bootstrap.NONE : usual.bootstrap(),
+        null);
+  }
+
+  Policies of(Section table, WriteMode mode) {
+    Policies shared = shared(mode);
+    return new Policies(
+        !table.value(TableKeys.RECOPY).equals(Optional.of("manual")),
+        !table.value(TableKeys.CASCADES).equals(Optional.of("ignore")),
+        table.value(TableKeys.ON_BAD_VALUE).equals(Optional.of("null")),
+        shared.evolveSchema(),
+        shared.onTruncate(),
+        bootstrap(table).orElse(shared.bootstrap()),
+        table
+            .value(TableKeys.BOOTSTRAP)
+            .flatMap(block -> block.value(TableKeys.POSITION))
+            .map(String::strip)
+            .orElse(null));
+  }
+
+  /** Whether the entry asks for a comparison by key. */
+  static boolean needsKey(Section table) {
+    return bootstrap(table).equals(Optional.of(Bootstrap.ADOPT_VERIFY));
+  }
+
+  void check(Section table, WriteMode mode) {
+    table.value(TableKeys.BOOTSTRAP).ifPresent(this::checkPosition);
+    if (mode == WriteMode.UPSERT) {
+      return;
+    }
+    if (needsKey(table)) {
+      table
+          .at(TableKeys.BOOTSTRAP)
+          .refuse("adopt-verify compares rows by key, which an append table lacks; use adopt");
+    }
+    if (table.value(TableKeys.RECOPY).equals(Optional.of("auto"))) {
+      table.refuseIdle(TableKeys.RECOPY, "on an append table, which is never copied again unasked");
+    }
+  }
+
+  private void checkPosition(Section block) {
+    Place place = block.at(TableKeys.POSITION);
+    Optional<String> position = block.value(TableKeys.POSITION).map(String::strip);
+    String kind = ofSource(SourceKeys.KIND).orElse("");
+    if (!block.value(TableKeys.START_AT).equals(Optional.of("explicit"))) {
+      block.refuseIdle(TableKeys.POSITION, "unless the table is adopted and startAt is explicit");
+    } else if (!block.has(TableKeys.POSITION)) {
+      place.refuse("required when startAt is explicit");
+    } else if (kind.equals(SourceKeys.POSTGRES)
+        && position.filter(LSN.asMatchPredicate().negate()).isPresent()) {
+      place.refuse("must be an LSN such as 0/16B3748");
+    } else if (kind.equals(SourceKeys.MYSQL)
+        && position.filter(GTID_SET.asMatchPredicate().negate()).isPresent()) {
+      place.refuse("must be a GTID set, as SELECT @@gtid_executed prints it");
+    }
+  }
+
+  private static Optional<Bootstrap> bootstrap(Section table) {
+    return table
+        .value(TableKeys.BOOTSTRAP)
+        .filter(block -> block.has(TableKeys.BOOTSTRAP_MODE))
+        .flatMap(block -> block.value(TableKeys.BOOTSTRAP_MODE))
+        .map(mode -> Bootstrap.valueOf(mode.toUpperCase(Locale.ROOT).replace('-', '_')));
+  }
+
+  private <T> Optional<T> ofSource(Key<T> key) {
+    return source.flatMap(section -> section.value(key));
+  }
+}

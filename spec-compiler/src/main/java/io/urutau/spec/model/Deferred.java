@@ -1,0 +1,41 @@
+package io.urutau.spec.model;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.urutau.spec.yaml.Node;
+import java.util.Optional;
+
+/**
+ * The type of a value whose reading depends on its neighbours, and so is left to the caller. Null
+ * and empty text count as values.
+ *
+ * @param form the JSON Schema of a value
+ */
+public record Deferred(ObjectNode form) implements ValueType<Deferred.Value> {
+
+  /** A value that has not been checked. */
+  public record Value(Node node, Place place) {
+    public <T> Optional<T> as(ValueType<T> type) {
+      return type.read(node, place);
+    }
+  }
+
+  @Override
+  public String description() {
+    return "a value";
+  }
+
+  @Override
+  public ObjectNode schema() {
+    return form.deepCopy();
+  }
+
+  @Override
+  public boolean isBlank(Node node) {
+    return false;
+  }
+
+  @Override
+  public Optional<Value> read(Node node, Place place) {
+    return Optional.of(new Value(node, place));
+  }
+}
