@@ -43,12 +43,12 @@ final class Bank implements AutoCloseable {
 
   /** Checks that no snapshot that readers were shown differs from a state of the source. */
   void assertEverySnapshotIsWhole() {
-    for (List<List<Object>> rows : history("accounts")) {
+    for (List<List<Object>> rows : mirror.lake().history("accounts")) {
       assertThat(rows.size()).isEqualTo(accounts);
       assertThat(column(rows, 0).distinct().count()).isEqualTo(accounts);
       assertThat(column(rows, 1).sum()).isEqualTo((long) accounts * BALANCE);
     }
-    for (List<List<Object>> rows : history("journal")) {
+    for (List<List<Object>> rows : mirror.lake().history("journal")) {
       assertThat(column(rows, 0).sorted().toArray())
           .isEqualTo(LongStream.rangeClosed(1, rows.size()).toArray());
     }
@@ -62,18 +62,6 @@ final class Bank implements AutoCloseable {
   @Override
   public void close() {
     stop();
-  }
-
-  private List<List<List<Object>>> history(String name) {
-    Table table = mirror.lake().table(name);
-    List<List<List<Object>>> history = new ArrayList<>();
-    for (Snapshot snapshot : SnapshotUtil.currentAncestors(table)) {
-      if (!"0".equals(snapshot.summary().get("total-records"))) {
-        history.add(Lake.rows(table, snapshot.snapshotId()));
-      }
-    }
-    assertThat(history.size()).as("snapshots of " + name).isPositive();
-    return history;
   }
 
   private static LongStream column(List<List<Object>> rows, int index) {

@@ -1,5 +1,6 @@
 package io.urutau.pipeline;
 
+import java.util.Set;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -59,18 +60,13 @@ class ExactlyOnceTest {
       Copy copy = mirror.state("accounts").copy();
       assertThat(copy.allChunksFinished()).isFalse();
       assertThat(mirror.lake().rows("accounts")).isEmpty();
-      String branch =
-          halfCopied.refs().keySet().stream()
-              .filter(ref -> !ref.equals("main"))
-              .findAny()
-              .orElseThrow();
-      Map<String, Long> staged = rowsByFile(halfCopied.newScan().useRef(branch));
+      Map<String, Long> staged = Lake.files(halfCopied.newScan().useRef("urutau_copy"));
 
       bank.stop();
       mirror.catchUp();
 
       mirror.assertAllEqual();
-      Map<String, Long> published = rowsByFile(mirror.lake().table("accounts").newScan());
+      Map<String, Long> published = mirror.lake().files("accounts");
       published.keySet().retainAll(staged.keySet());
       assertThat(published.values().stream().mapToLong(rows -> rows).sum())
           .isGreaterThanOrEqualTo(copy.rows());
@@ -92,6 +88,24 @@ class ExactlyOnceTest {
         bank.stop();
         newer.awaitThat(mirror::assertAllEqual);
       }
+      bank.assertEverySnapshotIsWhole();
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aTableIsCopiedAgainByTheRunningJobWhileOthersStream(Engine engine) {
+    try (Mirror mirror = new Mirror(engine, folder);
+        Bank bank = new Bank(mirror, 2_000);
+        Job job = mirror.start()) {
+      job.awaitThat(() -> assertThat(mirror.state("journal").shown()).isNotNull());
+      Set<String> firstCopy = mirror.lake().files("accounts").keySet();
+
+      mirror.resync("accounts");
+
+      job.awaitThat(() -> assertThat(mirror.lake().files("accounts").keySet()).doesNotContainAnyElementsOf(firstCopy));
+      bank.stop();
+      job.awaitThat(mirror::assertAllEqual);
       bank.assertEverySnapshotIsWhole();
     }
   }
@@ -144,14 +158,5 @@ class ExactlyOnceTest {
       job.awaitThat(mirror::assertAllEqual);
       bank.assertEverySnapshotIsWhole();
     }
-  }
-
-  private static Map<String, Long> rowsByFile(TableScan scan) {
-    Map<String, Long> rows = new HashMap<>();
-    for (var task : scan.planFiles()) {
-      DataFile file = task.file();
-      rows.put(file.location(), file.recordCount());
-    }
-    return rows;
   }
 }

@@ -81,11 +81,6 @@ final class Job implements AutoCloseable {
     }
   }
 
-  void drain() {
-    PipelineJob.coordinator(run).orElseThrow().drain();
-    awaitEnd();
-  }
-
   @Override
   public void close() {
     if (!result.isDone()) {

@@ -1,5 +1,9 @@
 package io.urutau.pipeline;
 
+import java.util.Objects;
+import org.apache.iceberg.util.SnapshotUtil;
+import org.apache.iceberg.TableScan;
+import org.apache.iceberg.Snapshot;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -56,6 +60,49 @@ final class Lake {
 
   static List<List<Object>> rows(Table table, long snapshot) {
     return read(IcebergGenerics.read(table).useSnapshot(snapshot));
+  }
+
+  /** Each row by column name, without its nulls. */
+  List<Map<String, Object>> namedRows(String name) {
+    var columns = table(name).schema().columns();
+    List<Map<String, Object>> named = new ArrayList<>();
+    for (List<Object> row : rows(name)) {
+      Map<String, Object> values = new HashMap<>();
+      IntStream.range(0, columns.size()).forEach(i -> values.put(columns.get(i).name(), row.get(i)));
+      values.values().removeIf(Objects::isNull);
+      named.add(values);
+    }
+    return named;
+  }
+
+  /** The rows of each snapshot with any that readers were shown. */
+  List<List<List<Object>>> history(String name) {
+    Table table = table(name);
+    List<List<List<Object>>> history = new ArrayList<>();
+    for (Snapshot snapshot : SnapshotUtil.currentAncestors(table)) {
+      if (!"0".equals(snapshot.summary().get("total-records"))) {
+        history.add(rows(table, snapshot.snapshotId()));
+      }
+    }
+    assertThat(history.size()).as("snapshots of " + name).isPositive();
+    return history;
+  }
+
+  /** How many rows each data file was written with. */
+  Map<String, Long> files(String name) {
+    return files(table(name).newScan());
+  }
+
+  static Map<String, Long> files(TableScan scan) {
+    Map<String, Long> rows = new HashMap<>();
+    scan.planFiles().forEach(task -> rows.put(task.file().location(), task.file().recordCount()));
+    return rows;
+  }
+
+  long rowsWrittenSince(String name, Map<String, Long> earlierFiles) {
+    Map<String, Long> files = files(name);
+    files.keySet().removeAll(earlierFiles.keySet());
+    return files.values().stream().mapToLong(rows -> rows).sum();
   }
 
   /** Checks that the table has exactly the rows of a query, each as often. */

@@ -1,5 +1,10 @@
 package io.urutau.pipeline;
 
+import io.urutau.engine.coordinator.Recopies;
+import io.urutau.state.Recopy;
+import io.urutau.plan.TableName;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.iceberg.jdbc.JdbcCatalog;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.urutau.engine.InstalledDrivers;
 import io.urutau.engine.Run;
@@ -144,6 +149,22 @@ final class Mirror implements AutoCloseable {
     try (Sink sink = InstalledDrivers.sink(plan(), folder.resolve("index"))) {
       return sink.record().orElse(null);
     }
+  }
+
+  Mirror resync(String table) {
+    try (Sink sink = InstalledDrivers.sink(plan(), folder.resolve("index"))) {
+      Recopies.request(sink, Map.of(new TableName("lake", table), new Recopy("a test asked", true, false)));
+    }
+    return this;
+  }
+
+  /** The SQLite catalog, as another engine would write to it. */
+  JdbcCatalog openCatalog() {
+    JdbcCatalog catalog = new JdbcCatalog();
+    catalog.setConf(new Configuration());
+    catalog.initialize(
+        "urutau", Map.of("uri", (String) sinkKeys.get("uri"), "warehouse", (String) sinkKeys.get("warehouse")));
+    return catalog;
   }
 
   void assertEqual(String table) {

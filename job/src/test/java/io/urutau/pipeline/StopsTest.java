@@ -1,90 +1,133 @@
 package io.urutau.pipeline;
 
+import java.util.Arrays;
+import org.junit.jupiter.params.provider.EnumSource;
+import java.io.IOException;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import java.nio.file.Path;
-import java.util.List;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
-
-/** What cannot be carried stops the run with a code, each time, and leaves the table as it was. */
+/** What is not to be carried stops the run with a code, each time, until the named way out is taken. */
 class StopsTest {
-  private static final List<List<Object>> FIRST_ROW = List.of(List.of(1, 1));
-
   @TempDir Path folder;
 
   @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      textBlock =
-          """
-          POSTGRES | ALTER TABLE t ADD extra int DEFAULT 7 | URU0014
-          MYSQL    | ALTER TABLE t ADD extra int DEFAULT 7 | URU0014
-          POSTGRES | DROP TABLE t                          | URU0
-          POSTGRES | TRUNCATE t                            | URU0015
-          MYSQL    | TRUNCATE t                            | URU0015
-          """)
-  void aChangeThatCannotBeCarried(Engine engine, String statement, String code) {
-    try (Mirror mirror = mirrorOfOneRow(engine)) {
-      mirror.source.execute(statement);
+  @EnumSource
+  void aSchemaChangeWhereEvolutionIsOff(Engine engine) {
+    try (Mirror mirror = mirrorOfOneRow(engine, "")) {
+      mirror.sinkKeys.put("evolveSchema", false);
+      mirror.source.execute("ALTER TABLE t ADD extra int");
 
-      assertThatThrownBy(mirror::catchUp).hasMessageContaining("code=" + code);
-      assertThatThrownBy(mirror::catchUp).hasMessageContaining("code=" + code);
-      assertThat(mirror.lake().rows("t")).isEqualTo(FIRST_ROW);
+      assertStops(mirror, "URU0014", "evolveSchema");
+
+      mirror.sinkKeys.put("evolveSchema", true);
+      assertCatchesUp(mirror);
     }
   }
 
   @Test
-  void aValueThatTheSourceDidNotSendOrTheColumnCannotHold() {
+  void aTruncateThatIsToFail() {
+    try (Mirror mirror = mirrorOfOneRow(Engine.POSTGRES, "")) {
+      mirror.sourceKeys.put("onTruncate", "fail");
+      mirror.source.execute("TRUNCATE t");
+
+      assertStops(mirror, "URU0015", "onTruncate");
+
+      assertCatchesUp(mirror.resync("t"));
+    }
+  }
+
+  @Test
+  void aNewCopyThatIsManual() {
+    try (Mirror mirror = mirrorOfOneRow(Engine.POSTGRES, ", recopy: manual")) {
+      mirror.source.execute("ALTER TABLE t ALTER n TYPE text");
+
+      assertStops(mirror, "URU0020", "manual", "resync lake.t");
+
+      assertCatchesUp(mirror.resync("t"));
+    }
+  }
+
+  @Test
+  void aValueThatItsColumnCannotHold() {
     try (Mirror mirror = new Mirror(Engine.POSTGRES, folder)) {
-      mirror.source.execute(
-          "CREATE TABLE t (id int PRIMARY KEY, price numeric(9, 2), body text)",
-          "INSERT INTO t SELECT 1, 'NaN', string_agg(md5(g::text), '') FROM generate_series(1, 999) g");
-      mirror.table("t", "primaryKey: [id]");
+      mirror.source.execute("CREATE TABLE t (id int PRIMARY KEY, price numeric(9, 2))");
+      mirror.table("t", "primaryKey: [id]").catchUp();
+      mirror.source.execute("INSERT INTO t VALUES (1, 'NaN')");
+
       assertThatThrownBy(mirror::catchUp)
-          .hasMessageContainingAll("code=URU0017", "price", "public.t", "(id=1)", "NaN");
+          .hasMessageContainingAll("code=URU0017", "public.t", "(id=1)", "NaN", "price: string");
 
-      mirror.source.execute("UPDATE t SET price = 1");
-      assertThatThrownBy(mirror::catchUp).hasMessageContainingAll("code=URU0016", "body", "(id=1)");
-    }
-  }
-
-  @Test
-  void anotherKeyInTheSpec() {
-    try (Mirror mirror = mirrorOfOneRow(Engine.POSTGRES)) {
-      mirror.table("t", "writeMode: append");
-
-      assertThatThrownBy(mirror::catchUp).hasMessageContainingAll("code=URU0020", "upsert by [id]");
+      mirror.table("t", "primaryKey: [id], onBadValue: null").catchUp();
+      assertThat(mirror.lake().rows("t")).containsExactly(Arrays.asList(1, null));
+      mirror.table("t", "primaryKey: [id], cast: {price: string}").catchUp();
+      assertThat(mirror.lake().rows("t")).containsExactly(List.of(1, "NaN"));
     }
   }
 
   @Test
   void aSlotThatWasMadeAgain() {
-    try (Mirror mirror = mirrorOfOneRow(Engine.POSTGRES)) {
+    try (Mirror mirror = mirrorOfOneRow(Engine.POSTGRES, "")) {
       mirror.source.execute("INSERT INTO t VALUES (2, 2)");
       await()
           .ignoreExceptions()
-          .untilAsserted(
-              () ->
-                  mirror.source.executeAsAdmin(
-                      "SELECT pg_drop_replication_slot(current_database())"));
-      mirror.source.executeAsAdmin(
-          "SELECT pg_create_logical_replication_slot(current_database(), 'pgoutput')");
+          .untilAsserted(() -> mirror.source.executeAsAdmin("SELECT pg_drop_replication_slot(current_database())"));
+      mirror.source.executeAsAdmin("SELECT pg_create_logical_replication_slot(current_database(), 'pgoutput')");
 
-      assertThatThrownBy(mirror::catchUp).hasMessageContainingAll("code=URU01", "slot");
-      assertThat(mirror.lake().rows("t")).isEqualTo(FIRST_ROW);
+      assertStops(mirror, "URU01", "slot", "resync");
+
+      assertCatchesUp(mirror.resync("t"));
     }
   }
 
-  private Mirror mirrorOfOneRow(Engine engine) {
+  @Test
+  void aSessionThatLogsStatements() {
+    try (Mirror mirror = mirrorOfOneRow(Engine.MYSQL, ", recopy: manual")) {
+      mirror.source.executeAsAdmin("SET binlog_format = STATEMENT", "INSERT INTO t VALUES (2, 2)");
+
+      assertStops(mirror, "URU0", "binlog_format", "resync");
+
+      assertCatchesUp(mirror.resync("t"));
+    }
+  }
+
+  @Test
+  void aTargetThatWasRolledBack() throws IOException {
+    try (Mirror mirror = mirrorOfOneRow(Engine.POSTGRES, "");
+        var catalog = mirror.openCatalog()) {
+      long first = mirror.lake().table("t").currentSnapshot().snapshotId();
+      mirror.source.execute("INSERT INTO t VALUES (2, 2)");
+      mirror.catchUp();
+      Lake.in(catalog).table("t").manageSnapshots().rollbackTo(first).commit();
+
+      assertStops(mirror, "URU03", "resync");
+
+      assertCatchesUp(mirror.resync("t"));
+    }
+  }
+
+  private Mirror mirrorOfOneRow(Engine engine, String keys) {
     Mirror mirror = new Mirror(engine, folder).commitInterval("10s");
-    mirror.source.execute(
-        "CREATE TABLE t (id int PRIMARY KEY, n int)", "INSERT INTO t VALUES (1, 1)");
-    mirror.table("t", "primaryKey: [id]").catchUp();
+    mirror.source.execute("CREATE TABLE t (id int PRIMARY KEY, n int)", "INSERT INTO t VALUES (1, 1)");
+    mirror.table("t", "primaryKey: [id]" + keys).catchUp();
     return mirror;
+  }
+
+  private static void assertStops(Mirror mirror, String... words) {
+    assertThatThrownBy(mirror::catchUp).hasMessageContainingAll(words);
+    assertThatThrownBy(mirror::catchUp).hasMessageContainingAll(words);
+    assertThat(mirror.lake().rows("t")).containsExactly(List.of(1, 1));
+  }
+
+  private static void assertCatchesUp(Mirror mirror) {
+    mirror.catchUp();
+    mirror.source.execute("INSERT INTO t (id) VALUES (99)");
+    mirror.catchUp();
+    mirror.assertAllEqual();
   }
 }

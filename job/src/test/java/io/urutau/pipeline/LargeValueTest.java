@@ -1,0 +1,84 @@
+package io.urutau.pipeline;
+
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import java.util.Random;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** Postgres does not log a large value that an update leaves untouched. */
+class LargeValueTest {
+  private static final int ROWS = 300;
+
+  @TempDir Path folder;
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", ", filter: {where: {col: n, op: gt, value: 0}}"})
+  void everyRowKeepsItsOwnValueThroughACopyUnderTrafficAndRestarts(String filter) {
+    try (Mirror mirror = new Mirror(Engine.POSTGRES, folder)) {
+      mirror.source.execute(
+          "CREATE TABLE t (id int PRIMARY KEY, n int, owner int, body text)",
+          "ALTER TABLE t ALTER body SET STORAGE EXTERNAL",
+          "INSERT INTO t SELECT g, g % 3, g, repeat(g || ' ', 1500) FROM generate_series(1, " + ROWS + ") g");
+      mirror.table("t", "primaryKey: [id], workers: {number: 2}" + filter);
+      Random random = new Random(3);
+
+      for (int round = 1; round <= 3; round++) {
+        long commits = 6L * round;
+        try (Job job = Job.start(mirror.run(false, 40, 1))) {
+          job.awaitThat(
+              () -> {
+                shuffle(mirror, random);
+                assertThat(mirror.state("t").sequence()).isGreaterThan(commits);
+              });
+        }
+        shuffle(mirror, random);
+      }
+      mirror.catchUp();
+
+      String rows = "SELECT * FROM t" + (filter.isEmpty() ? "" : " WHERE n > 0");
+      mirror.lake().assertHolds("t", mirror.source.query(rows));
+      for (List<List<Object>> snapshot : mirror.lake().history("t")) {
+        assertThat(snapshot).allMatch(row -> row.get(3).equals((row.get(2) + " ").repeat(1500)));
+      }
+      assertThat(mirror.source.query("SELECT relreplident::text FROM pg_class WHERE relname = 't'"))
+          .containsExactly(List.of("d"));
+    }
+  }
+
+  @Test
+  void withoutAFirstCopyTheValueComesFromTheSource() {
+    try (Mirror mirror = new Mirror(Engine.POSTGRES, folder)) {
+      mirror.source.execute(
+          "CREATE TABLE t (id int PRIMARY KEY, n int, body text)",
+          "ALTER TABLE t ALTER body SET STORAGE EXTERNAL",
+          "INSERT INTO t SELECT g, 0, repeat('x', 9000) FROM generate_series(1, 2) g");
+      mirror.sourceKeys.put("snapshotMode", "none");
+      mirror.table("t", "primaryKey: [id]").catchUp();
+      assertThat(mirror.lake().rows("t")).isEmpty();
+
+      mirror.source.execute("UPDATE t SET n = 1 WHERE id = 2");
+      mirror.catchUp();
+
+      assertThat(mirror.lake().rows("t")).containsExactly(List.of(2, 1, "x".repeat(9000)));
+    }
+  }
+
+  /** Updates rows in place, and has two swap their keys, all without touching a body. */
+  private static void shuffle(Mirror mirror, Random random) {
+    for (int i = 0; i < 5; i++) {
+      mirror.source.execute(
+          "UPDATE t SET n = %d WHERE id = %d".formatted(random.nextInt(3), 1 + random.nextInt(ROWS)));
+    }
+    mirror.source.execute(
+        """
+        UPDATE t SET id = 0 WHERE id = %1$d;
+        UPDATE t SET id = %1$d WHERE id = %2$d;
+        UPDATE t SET id = %2$d WHERE id = 0
+        """
+            .formatted(1 + random.nextInt(10), 11 + random.nextInt(ROWS - 10)));
+  }
+}
