@@ -91,7 +91,8 @@ final class Transcoder {
       int next = text[at] & 0xff;
       byte[] character = page.characters[next];
       int taken = at + 1 - start;
-      if (character != null) {
+      // The server takes a lone first byte of eucjpms for a character, which converts to nothing.
+      if (character != null && (character.length > 0 || at + 1 == end)) {
         append(character);
         return taken;
       }
