@@ -1,0 +1,200 @@
+package io.urutau.spec;
+
+import static io.urutau.spec.Specs.MYSQL;
+import static io.urutau.spec.Specs.POSTGRES;
+import static io.urutau.spec.Specs.compile;
+import static io.urutau.spec.Specs.problems;
+import static io.urutau.spec.Specs.source;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.urutau.plan.FoundTable;
+import io.urutau.plan.Plan;
+import io.urutau.plan.PlanPrinter;
+import io.urutau.plan.Route;
+import io.urutau.plan.Selection;
+import io.urutau.plan.TableName;
+import io.urutau.plan.WriteMode;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class WildcardTest {
+  private static String with(String... entries) {
+    return POSTGRES
+        + Stream.of(entries).map(entry -> "  - {" + entry + "}\n").collect(Collectors.joining());
+  }
+
+  private static FoundTable found(String namespace, String name, String... key) {
+    return new FoundTable(new TableName(namespace, name), List.of(key));
+  }
+
+  @Test
+  void aMatchTakesItsKeyFromTheCatalogOrIsAppendedTo() {
+    Plan plan = compile(with("source: shop.*"));
+    TableName source = new TableName("shop", "a.b");
+    TableName target = new TableName("lake", "a.b");
+
+    assertThat(plan.match(found("shop", "a.b", "y", "x")))
+        .contains(
+            new Route(source, target, WriteMode.UPSERT, List.of("y", "x"), List.of(), true, 1));
+    assertThat(plan.match(found("shop", "a.b")))
+        .contains(new Route(source, target, WriteMode.APPEND, List.of(), List.of(), true, 1));
+    assertThat(plan.match(found("Shop", "a", "id"))).isEmpty();
+  }
+
+  @Test
+  void aNamedEntryWinsAndThenTheFirstWildcard() {
+    Plan plan =
+        compile(
+            with(
+                "source: public.order*, target: first.*, writeMode: append",
+                "source: public.*, workers: {number: 3}"));
+    Route lines = plan.match(found("public", "order_lines", "id")).orElseThrow();
+
+    assertThat(plan.match(found("public", "orders", "id"))).isEmpty();
+    assertThat(lines.target()).hasToString("first.order_lines");
+    assertThat(lines.primaryKey()).isEmpty();
+    assertThat(plan.match(found("public", "items", "id")).map(Route::writers)).contains(3);
+    assertThat(plan.mostWriters()).isEqualTo(3);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "a_*, a_, true",
+    "a_*, ab, false",
+    "*_log, a_log_log, true",
+    "*_log, a_logs, false",
+    "a?c, a😀c, true",
+    "a?c, ac, false",
+    "a+*, aa, false"
+  })
+  void aPatternCoversTheWholeName(String pattern, String name, boolean matches) {
+    assertThat(
+            compile(with("source: 'shop." + pattern + "'")).match(found("shop", name)).isPresent())
+        .isEqualTo(matches);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "_a_gho",
+        "_a_ghc",
+        "_a_del",
+        "_a_20260101120000_del",
+        "_a_new",
+        "__a_old",
+        "tmp_1",
+        "drafts"
+      })
+  void shadowAndExcludedTablesNeverMatch(String name) {
+    Plan plan = compile(source("exclude: [tmp_*, shop.drafts]") + "  - source: shop.*");
+
+    assertThat(plan.match(found("shop", name, "id"))).isEmpty();
+    assertThat(plan.obstacle(found("shop", name, "id"))).isEmpty();
+    assertThat(plan.match(found("shop", "prices_old", "id"))).isPresent();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          recopy: auto                           | ../a      | id | its name cannot be that of a target
+          recopy: auto                           | ..        | id | its name cannot be that of a target
+          recopy: auto                           | _urutau_x | id | its name cannot be that of a target
+          writeMode: upsert                      | a         | '' | it has no key
+          bootstrap: {mode: adopt-verify}        | a         | '' | it has no key
+          filter: {where: {col: a, op: is_null}} | a         | '' | it has no key
+          columnExclude: [mail]                  | a       | mail | columnExclude of shop.* names its key column mail
+          cast: {n: float64}                     | a         | n  | cast of shop.* makes a float of its key column n
+          """)
+  void aMatchThatContradictsItsEntryIsLeftOutWithAReason(
+      String option, String name, String key, String reason) {
+    Plan plan = compile(with("source: shop.*, " + option, "source: '*.*'"));
+    FoundTable table = key.isEmpty() ? found("shop", name) : found("shop", name, key);
+
+    assertThat(plan.match(table)).isEmpty();
+    assertThat(plan.obstacle(table).orElseThrow()).startsWith(reason);
+  }
+
+  @Test
+  void aMatchMayLackAnExcludedCastOrChunkColumn() {
+    Plan plan =
+        compile(
+            with(
+                "source: shop.*, columnExclude: [pin], cast: {n: string}, chunkColumn: id, onDelete: skip,"
+                    + " filterImmutable: true, filter: {where: {col: shop, op: eq, value: 1}}"));
+    Selection keyed = plan.match(found("shop", "a", "id")).orElseThrow().selection();
+    Selection keyless = plan.match(found("shop", "b")).orElseThrow().selection();
+
+    assertThat(keyed.namedColumns()).containsExactly("shop");
+    assertThat(keyed.carries("pin", List.of("id"))).isFalse();
+    assertThat(keyed.chunkColumn()).isEqualTo("id");
+    assertThat(keyed.skipDeletes()).isFalse();
+    assertThat(keyless.chunkColumn()).isNull();
+    assertThat(keyless.skipDeletes()).isTrue();
+  }
+
+  @Test
+  void discoverNeedsNoTablesAndSkipsTheServersOwnSchemas() {
+    String yaml =
+        source("exclude: audit.*", "postgres: {discover: true}").replaceFirst("(?s)tables:.*", "");
+    List<String> schemas =
+        List.of("public", "sys", "audit", "pg_catalog", "pg_temp_3", "information_schema");
+
+    assertThat(schemas).filteredOn(compile(yaml)::reads).containsExactly("public", "sys");
+    assertThat(schemas)
+        .filteredOn(compile(yaml.replace("true", "true, schemas: [sys]"))::reads)
+        .containsExactly("sys");
+    assertThat(schemas)
+        .filteredOn(compile(MYSQL + "  - source: '*.*'")::reads)
+        .contains("audit")
+        .doesNotContain("sys");
+    assertThat(compile(yaml).match(found("sys", "a", "id")).orElseThrow().target())
+        .hasToString("lake.a");
+    assertThat(problems(yaml.replace("namespace: lake", "")))
+        .containsExactly("spec: sink.namespace: required with source.postgres.discover (line 8)");
+  }
+
+  @Test
+  void refusesWhatAWildcardCannotHave() {
+    assertThat(
+            problems(
+                with("source: a.*, primaryKey: id", "source: b.*, target: lake.b", "source: a.*")))
+        .containsExactly(
+            "spec: tables[1].primaryKey: has no effect on a wildcard, whose keys come from the catalog; remove it (line 12)",
+            "spec: tables[2].target: must be namespace.* for a wildcard, since each match keeps its name (line 13)",
+            "spec: tables[3].source: a.* is already listed as tables[1] (line 14)");
+    assertThat(problems(source("exclude: [a.b]", "postgres: {schemas: [a]}")))
+        .containsExactly(
+            "spec: source.exclude: has no effect without a wildcard or discover; remove it (line 6)",
+            "spec: source.postgres.schemas: has no effect unless discover is true; remove it (line 7)");
+  }
+
+  @Test
+  void thePrintedPlanShowsWildcardsContentsAndPolicies() {
+    String yaml =
+        source(
+                "exclude: tmp_*",
+                "snapshotUri: postgres://bob:hunter@replica/shop",
+                "onTruncate: fail")
+            + "  - {source: shop.*, columnExclude: pin, onBadValue: null}";
+
+    assertThat(PlanPrinter.print(compile(yaml)))
+        .doesNotContain("hunter")
+        .contains(
+            "  chunk readers    the first copy of 1 table and wildcard matches, from bob@replica:5432/shop\n",
+            "  excluded         *.tmp_*\n",
+            """
+        route shop.* -> lake.*
+          write mode       upsert by each table's key; without one, append
+          contents         without [pin]
+          policies         on truncate, fail
+                           bad values become null
+        """);
+  }
+}
