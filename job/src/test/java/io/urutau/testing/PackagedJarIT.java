@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URL;
+import java.net.URLClassLoader;
+import java.util.List;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
 import org.junit.jupiter.api.Test;
@@ -19,6 +21,18 @@ class PackagedJarIT {
           .noneMatch(name -> name.matches("org/apache/flink/(?!cdc/).*"))
           .noneMatch(name -> name.matches("(org/slf4j|org/apache/logging|io/zonky)/.*"))
           .noneMatch(name -> name.endsWith(".txz"));
+    }
+  }
+
+  /** The SSH library has working Ed25519 only among its classes for newer versions of Java. */
+  @Test
+  void keepsTheClassesOfNewerJavaVersionsInForce() throws IOException {
+    URL[] jar = {Launcher.jar().toUri().toURL()};
+    try (URLClassLoader loader = new URLClassLoader(jar, ClassLoader.getPlatformClassLoader())) {
+      for (String name : List.of("JavaVersion", "jce/SignatureEd25519", "jce/XDH")) {
+        assertThat(loader.getResource("com/jcraft/jsch/" + name + ".class").toString())
+            .contains("META-INF/versions/");
+      }
     }
   }
 

@@ -2,8 +2,10 @@ package io.urutau.source.postgres.session;
 
 import io.urutau.plan.DatabaseUri;
 import io.urutau.plan.SshTunnel;
+import io.urutau.source.postgres.ssh.Tunnel;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Objects;
 import java.util.Properties;
@@ -31,6 +33,7 @@ public final class Server implements AutoCloseable {
       """;
 
   private final DatabaseUri uri;
+  private final @Nullable Tunnel tunnel;
 
   public Server(DatabaseUri uri) {
     this(uri, null);
@@ -38,10 +41,8 @@ public final class Server implements AutoCloseable {
 
   /** Connects to nothing until a session is opened. */
   public Server(DatabaseUri uri, @Nullable SshTunnel tunnel) {
-    if (tunnel != null) {
-      throw new UnsupportedOperationException("SSH tunnels");
-    }
     this.uri = uri;
+    this.tunnel = tunnel == null ? null : new Tunnel(tunnel, uri);
   }
 
   public DatabaseUri uri() {
@@ -50,7 +51,11 @@ public final class Server implements AutoCloseable {
 
   /** Ends the tunnel, if any, and with it the sessions that are still open through it. */
   @Override
-  public void close() {}
+  public void close() {
+    if (tunnel != null) {
+      tunnel.close();
+    }
+  }
 
   /** For short statements: it waits two seconds for a lock, and ten for an answer. */
   public Session open() {
@@ -74,7 +79,11 @@ public final class Server implements AutoCloseable {
     Session session;
     try {
       // DriverManager does not find a driver in the class loader of a Flink job.
-      session = new Session(Objects.requireNonNull(new Driver().connect(url, properties)), uri);
+      Connection connection =
+          tunnel == null
+              ? Objects.requireNonNull(new Driver().connect(url, properties))
+              : TunnelSockets.connect(tunnel, url, properties);
+      session = new Session(connection, uri);
     } catch (SQLException e) {
       throw Failures.coded(e, uri);
     }
