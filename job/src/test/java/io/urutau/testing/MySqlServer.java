@@ -13,12 +13,13 @@ import org.testcontainers.containers.GenericContainer;
 import org.testcontainers.containers.wait.strategy.Wait;
 import org.testcontainers.utility.MountableFile;
 
-/** MySQL 8.4 with a row-based binary log, GTIDs and optional TLS. */
+/** MySQL with a row-based binary log, GTIDs and optional TLS. scripts/test tells the versions. */
 public final class MySqlServer implements AutoCloseable {
   private static final Shared<MySqlServer> SHARED = new Shared<>(() -> start(Map.of()));
 
+  private static final String VERSION = System.getProperty("mysql.version", "8.4");
   private static final ServerProgram PROGRAM =
-      new ServerProgram("mysql-server", "8.4", "mysqld", "mysql:8.4");
+      new ServerProgram("mysql-server", VERSION, "mysqld", "mysql:" + VERSION);
 
   private static final Map<String, String> SETTINGS =
       Map.ofEntries(

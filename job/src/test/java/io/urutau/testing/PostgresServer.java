@@ -12,7 +12,10 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** PostgreSQL 17, set up for logical replication, with passwords and optional TLS. */
+/**
+ * PostgreSQL, set up for logical replication, with passwords and optional TLS. scripts/test tells
+ * the versions.
+ */
 public final class PostgresServer implements AutoCloseable {
   private static final Shared<PostgresServer> SHARED = new Shared<>(() -> start(Map.of()));
 
