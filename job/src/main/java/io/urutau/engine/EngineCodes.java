@@ -91,5 +91,12 @@ public final class EngineCodes {
               + " table {target} keeps its rows and records nothing for that",
           "nothing, or replace its history by the present rows with: urutau resync {target}");
 
+  public static final Code TAKEOVER_GAP =
+      Code.stop(
+          38,
+          "{target} was left at {position}, and the source's log no longer reaches back to there",
+          "if the table has been idle since, adopt it with bootstrap.startAt: explicit and the"
+              + " position where the log now begins; otherwise run: urutau resync {target}");
+
   private EngineCodes() {}
 }

@@ -58,6 +58,22 @@ class AdoptionTest {
   }
 
   @Test
+  void aGoTableThatTheSlotHasPassedIsComparedWithItsSource() throws IOException {
+    try (Mirror mirror = new Mirror(Engine.POSTGRES, folder);
+        JdbcCatalog catalog = mirror.openCatalog()) {
+      Table table = createBothSides(mirror, catalog);
+      upsert(table, 1, "one");
+      table.updateProperties().set("cdc.position", "0/1").commit();
+      leaveLog(mirror);
+
+      assertThatThrownBy(mirror.table("t", "writeMode: append")::catchUp).hasMessageContaining("code=URU0038");
+      mirror.table("t", "primaryKey: [id]").catchUp();
+
+      mirror.assertAllEqual();
+    }
+  }
+
+  @Test
   void anyOtherTableIsRefusedUnlessTheSpecAdoptsIt() throws IOException {
     try (Mirror mirror = new Mirror(Engine.POSTGRES, folder);
         JdbcCatalog catalog = mirror.openCatalog()) {

@@ -27,7 +27,7 @@ final class Admissions {
   private final Source source;
   private final Sink sink;
   private final Map<TableName, Long> lastCopyNanos = new ConcurrentHashMap<>();
-  private final Map<TableName, String> refusals = new ConcurrentHashMap<>();
+  private final Set<String> warnings = ConcurrentHashMap.newKeySet();
 
   Admissions(Run run, Source source, Sink sink) {
     this.run = run;
@@ -36,7 +36,7 @@ final class Admissions {
   }
 
   Survey survey(PipelineRecord record) {
-    return survey(Tables.of(run.plan(), source, record), record);
+    return survey(list(record), record);
   }
 
   /** Notes the copies that a survey has led to. */
@@ -51,9 +51,9 @@ final class Admissions {
   /** Whether the source now has a table that the epoch lacks and could take. Any thread may ask. */
   boolean hasNewcomer(Epoch epoch, PipelineRecord record) {
     Set<TableName> known = epoch.tables().stream().map(table -> table.route().source()).collect(Collectors.toSet());
-    Tables all = Tables.of(run.plan(), source, record);
+    Tables all = list(record);
     List<Route> newcomers = all.existing().stream().filter(route -> !known.contains(route.source())).toList();
-    return !newcomers.isEmpty() && !survey(new Tables(newcomers, all.present()), record).starts().isEmpty();
+    return !newcomers.isEmpty() && !survey(new Tables(newcomers, all.present(), List.of()), record).starts().isEmpty();
   }
 
   /** A run that ends when caught up needs one mend of a recurring kind: it sees all before the start. */
@@ -76,10 +76,19 @@ final class Admissions {
           if (placement.isRecorded(route) || run.plan().routes().contains(route)) {
             throw refusal;
           }
-          String message = String.valueOf(refusal.getMessage());
-          if (!message.equals(refusals.put(route.source(), message))) {
-            LOG.warn(EngineCodes.MATCH_SKIPPED.line(route.source(), message));
-          }
+          warnOnce(EngineCodes.MATCH_SKIPPED.line(route.source(), refusal.getMessage()));
         });
+  }
+
+  private Tables list(PipelineRecord record) {
+    Tables tables = Tables.of(run.plan(), source, record);
+    tables.warnings().forEach(this::warnOnce);
+    return tables;
+  }
+
+  private void warnOnce(String line) {
+    if (warnings.add(line)) {
+      LOG.warn(line);
+    }
   }
 }

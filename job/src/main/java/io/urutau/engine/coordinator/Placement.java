@@ -1,5 +1,7 @@
 package io.urutau.engine.coordinator;
 
+import java.util.Objects;
+import io.urutau.event.UrutauException;
 import io.urutau.state.Contents;
 import io.urutau.engine.EngineCodes;
 import io.urutau.sink.Found;
@@ -70,12 +72,33 @@ final class Placement {
       copy = new Recopy("its rows are adopted, and are to be verified", true, true);
     } else if (copy == null && !adopts && !resumable) {
       copy = new Recopy("its first copy was not finished", true, false);
+    } else if (copy == null && resumable && startAt == null) {
+      copy = gapAfter(route, source.parse(Objects.requireNonNull(table.position())));
     }
     if (copy != null) {
       return new Start.Adopt(route, table.columns(), null, false, copy);
     }
     String from = startAt == null && resumable ? table.position() : startAt;
     return new Start.Adopt(route, table.columns(), parse(from), !adopts, null);
+  }
+
+  /**
+   * The Go Urutau lets the log move past an idle table. That cannot be told from a log that was lost,
+   * so such a table is compared with its source.
+   */
+  private @Nullable Recopy gapAfter(Route route, Position position) {
+    try {
+      source.checkResume(position, List.of());
+      return null;
+    } catch (UrutauException e) {
+      if (e.retryable()) {
+        throw e;
+      }
+      if (!route.keyed() || !route.policies().autoRecopy()) {
+        throw EngineCodes.TAKEOVER_GAP.error(route.target(), position.label()).because(e);
+      }
+      return new Recopy("the log no longer reaches back to its position", true, true);
+    }
   }
 
   private Start ofOurs(Route route, StoredTable stored, @Nullable Recopy request, boolean present) {

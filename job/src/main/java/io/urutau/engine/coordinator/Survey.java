@@ -24,7 +24,7 @@ import io.urutau.event.UrutauException;
 /** What a start finds in the source and the destination. Taking one changes nothing. */
 public final class Survey {
   private final Source source;
-  private final Set<TableName> present;
+  private final Tables tables;
   private final List<Start> starts = new ArrayList<>();
 
   /**
@@ -34,10 +34,10 @@ public final class Survey {
    */
   Survey(Tables tables, Placement placement, Source source, Sink sink, BiConsumer<Route, UrutauException> refusals) {
     this.source = source;
-    this.present = tables.present();
+    this.tables = tables;
     Map<Route, TableSchema> schemas = check(tables.existing(), refusals);
     for (Route route : tables.routes()) {
-      boolean exists = present.contains(route.source());
+      boolean exists = isPresent(route);
       if (exists && !schemas.containsKey(route)) {
         continue;
       }
@@ -70,7 +70,9 @@ public final class Survey {
     Consumer<UrutauException> problem =
         error -> findings.add(new Finding(Finding.Severity.PROBLEM, String.valueOf(error.getMessage())));
     try {
-      take(run, (route, refusal) -> problem.accept(refusal)).starts.forEach(start -> findings.add(describe(start)));
+      Survey survey = take(run, (route, refusal) -> problem.accept(refusal));
+      survey.starts.forEach(start -> findings.add(describe(start)));
+      survey.tables.warnings().forEach(line -> findings.add(new Finding(Finding.Severity.WARNING, line)));
     } catch (UrutauException e) {
       problem.accept(e);
     }
@@ -82,7 +84,7 @@ public final class Survey {
   }
 
   boolean isPresent(Route route) {
-    return present.contains(route.source());
+    return tables.present().contains(route.source());
   }
 
   /** Checks that the log reaches back to each table that goes on; false if there is none. */

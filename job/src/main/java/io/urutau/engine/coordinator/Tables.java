@@ -1,5 +1,6 @@
 package io.urutau.engine.coordinator;
 
+import java.util.ArrayList;
 import java.util.Comparator;
 import io.urutau.engine.EngineCodes;
 import io.urutau.plan.FoundTable;
@@ -15,8 +16,12 @@ import io.urutau.source.Source;
 import io.urutau.plan.TableName;
 import java.util.TreeMap;
 
-/** The routes of a pipeline as the source's catalog has them now: named ones, then wildcards' matches. */
-public record Tables(List<Route> routes, Set<TableName> present) {
+/**
+ * The routes of a pipeline as the source's catalog has them now: named ones, then wildcards' matches.
+ *
+ * @param warnings a coded line for each table that a wildcard matches and cannot give a route
+ */
+public record Tables(List<Route> routes, Set<TableName> present, List<String> warnings) {
 
   /**
    * Lists the source. A match that is gone stays for as long as the record has it, so that its last
@@ -31,7 +36,9 @@ public record Tables(List<Route> routes, Set<TableName> present) {
     }
     Map<TableName, Route> byTarget = new LinkedHashMap<>();
     plan.routes().forEach(route -> byTarget.put(route.target(), route));
+    List<String> warnings = new ArrayList<>();
     for (FoundTable table : found.values()) {
+      plan.obstacle(table).ifPresent(why -> warnings.add(EngineCodes.MATCH_SKIPPED.line(table.name(), why)));
       plan.match(table)
           .ifPresent(
               route -> {
@@ -41,7 +48,7 @@ public record Tables(List<Route> routes, Set<TableName> present) {
                 }
               });
     }
-    return new Tables(List.copyOf(byTarget.values()), present);
+    return new Tables(List.copyOf(byTarget.values()), present, warnings);
   }
 
   /** The routes whose source table exists. */
