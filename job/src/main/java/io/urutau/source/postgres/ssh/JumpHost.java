@@ -105,7 +105,7 @@ final class JumpHost {
   /** What was taken for a path may be a mangled key, so no failure quotes it or keeps its cause. */
   private void addKey(JSch client, String pathOrText) {
     try {
-      if (pathOrText.contains("PRIVATE KEY-----")) {
+      if (pathOrText.contains("-----BEGIN") || pathOrText.contains("\n")) {
         client.addIdentity("privateKey", (pathOrText.strip() + "\n").getBytes(UTF_8), null, null);
       } else {
         client.addIdentity(pathOrText);
