@@ -2,6 +2,7 @@ package io.urutau.testing;
 
 import static io.urutau.testing.TestDatabase.PASSWORD;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -9,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.commons.io.FileUtils;
 import org.testcontainers.containers.GenericContainer;
 import org.testcontainers.containers.wait.strategy.Wait;
 import org.testcontainers.utility.MountableFile;
@@ -16,6 +18,9 @@ import org.testcontainers.utility.MountableFile;
 /** MySQL with a row-based binary log, GTIDs and optional TLS. scripts/test tells the versions. */
 public final class MySqlServer implements AutoCloseable {
   private static final Shared<MySqlServer> SHARED = new Shared<>(() -> start(Map.of()));
+
+  /** Initializing takes longer than starting, so it is done once, and each server gets a copy. */
+  private static final Shared<Path> BLANK_DATA = new Shared<>(MySqlServer::initialize);
 
   private static final String VERSION = System.getProperty("mysql.version", "8.4");
   private static final ServerProgram PROGRAM =
@@ -106,28 +111,43 @@ public final class MySqlServer implements AutoCloseable {
             "DROP DATABASE IF EXISTS " + name);
   }
 
-  private ChildProcess startProcess(List<String> options) {
-    String mysqld = PROGRAM.install();
-    Path folder = Cleanup.temporaryFolder("mysql");
+  private static List<String> mysqld(Path data, String... options) {
     List<String> command =
         new ArrayList<>(
             List.of(
-                mysqld,
+                PROGRAM.install(),
                 "--no-defaults",
                 "--user=" + System.getProperty("user.name"),
-                "--datadir=" + folder.resolve("data"),
-                "--socket=" + folder.resolve("socket"),
-                "--bind-address=" + Loopback.HOST,
-                "--port=" + port,
-                "--innodb-flush-method=nosync",
-                "--ssl-ca=" + certificates.authority(),
-                "--ssl-cert=" + certificates.serverCertificate(),
-                "--ssl-key=" + certificates.serverKey()));
-    command.addAll(options);
+                "--datadir=" + data,
+                "--innodb-flush-method=nosync"));
+    command.addAll(List.of(options));
+    return command;
+  }
 
-    ProcessBuilder initialize = new ProcessBuilder(new ArrayList<>(command));
-    initialize.command().add("--initialize-insecure");
-    ChildProcess.start("mysqld", initialize).awaitSuccess();
+  /** Without auto.cnf, each copy of the folder gets a server UUID of its own. */
+  private static Path initialize() {
+    Path data = Cleanup.temporaryFolder("mysql").resolve("data");
+    List<String> command = mysqld(data, "--initialize-insecure", "--innodb-doublewrite=OFF");
+    ChildProcess.start("mysqld", new ProcessBuilder(command)).awaitSuccess();
+    Unchecked.run(() -> Files.delete(data.resolve("auto.cnf")));
+    return data;
+  }
+
+  private ChildProcess startProcess(List<String> options) {
+    Path folder = Cleanup.temporaryFolder("mysql");
+    Path data = folder.resolve("data");
+    Path blank = BLANK_DATA.value();
+    Unchecked.run(() -> FileUtils.copyDirectory(blank.toFile(), data.toFile()));
+    List<String> command =
+        mysqld(
+            data,
+            "--socket=" + folder.resolve("socket"),
+            "--bind-address=" + Loopback.HOST,
+            "--port=" + port,
+            "--ssl-ca=" + certificates.authority(),
+            "--ssl-cert=" + certificates.serverCertificate(),
+            "--ssl-key=" + certificates.serverKey());
+    command.addAll(options);
 
     ChildProcess process = ChildProcess.start("mysqld", new ProcessBuilder(command));
     process.awaitWhileAlive("accept a connection", () -> !admin("").query("SELECT 1").isEmpty());
