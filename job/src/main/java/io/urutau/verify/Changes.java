@@ -1,0 +1,89 @@
+package io.urutau.verify;
+
+import io.urutau.engine.EngineCodes;
+import io.urutau.engine.shape.Provenance;
+import io.urutau.engine.shape.RowShaper;
+import io.urutau.event.UrutauException;
+import io.urutau.plan.Route;
+import io.urutau.row.Row;
+import io.urutau.state.Contents;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the log has done to one table since its snapshot: the keys that it touched, or something
+ * that leaves no row comparable. The observer's thread fills it.
+ */
+final class Changes implements AutoCloseable {
+  private final Route route;
+  private final List<Integer> keyFields;
+  private final RowShaper shaper;
+  private final Fingerprints fingerprints;
+  private final EntryFile keys;
+  private volatile @Nullable String upset;
+  private boolean sealed;
+
+  Changes(Route route, Contents shown, Path folder) {
+    this.route = route;
+    keyFields = shown.source().schema().key();
+    shaper = new RowShaper(route, shown, Provenance.copy(shown));
+    fingerprints = new Fingerprints(shown.schema());
+    keys = new EntryFile(folder);
+  }
+
+  /** An insert, an update or a delete. */
+  void change(@Nullable Row before, @Nullable Row after) {
+    if (sealed || upset != null) {
+      return;
+    }
+    try {
+      if (route.keyed()) {
+        touchKeys(before, after);
+      } else if (after != null) {
+        // Only a row that is new can be in the source and not in the snapshot.
+        fingerprints.take(shaper.shape(after, "insert"), keys::add);
+      }
+    } catch (UrutauException e) {
+      if (e.is(EngineCodes.SCRATCH_FAILED)) {
+        throw e;
+      }
+      upset("the row of a change made meanwhile cannot be told: " + e.getMessage());
+    }
+  }
+
+  /** Keeps the first reason why the rows cannot be compared. */
+  void upset(String reason) {
+    if (!sealed && upset == null) {
+      upset = reason;
+    }
+  }
+
+  Optional<String> upset() {
+    return Optional.ofNullable(upset);
+  }
+
+  /** Nothing that happens from now on matters. */
+  void seal() {
+    sealed = true;
+  }
+
+  void replay(EntryFile.Entries entries) {
+    keys.replay(entries);
+  }
+
+  @Override
+  public void close() {
+    keys.close();
+  }
+
+  private void touchKeys(@Nullable Row before, @Nullable Row after) {
+    if (before != null) {
+      keys.add(shaper.keyOfSource(before), 0);
+    }
+    if (after != null && (before == null || keyFields.stream().noneMatch(after::isUnchanged))) {
+      keys.add(shaper.keyOfSource(after), 0);
+    }
+  }
+}

@@ -1,0 +1,66 @@
+package io.urutau.verify;
+
+import io.urutau.row.Column;
+import io.urutau.row.ColumnType;
+import io.urutau.row.KeyProjection;
+import io.urutau.row.Row;
+import io.urutau.row.RowBuilder;
+import io.urutau.row.TableSchema;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reduces a target's rows to a key and a 64-bit digest, which are equal for equal values whatever
+ * the rows' bytes. Metadata columns do not count. One thread uses it.
+ */
+final class Fingerprints {
+  private final ColumnType[] types;
+  private final @Nullable KeyProjection keys;
+  private final RowBuilder canonical = new RowBuilder();
+  private final RowBuilder digestAsKey = new RowBuilder();
+
+  Fingerprints(TableSchema schema) {
+    types =
+        schema.columns().stream()
+            .filter(column -> column.id() > 0)
+            .map(Column::type)
+            .toArray(ColumnType[]::new);
+    keys = schema.key().isEmpty() ? null : new KeyProjection(schema);
+  }
+
+  /** Gives the row's entry. Without a key, the digest stands for one. */
+  void take(Row row, EntryFile.Entries entries) {
+    canonical.begin(types.length);
+    for (int field = 0; field < types.length; field++) {
+      copy(row, field, types[field], canonical);
+    }
+    long digest = canonical.row().hash();
+    if (keys != null) {
+      entries.add(keys.of(row), digest);
+    } else {
+      digestAsKey.begin(1).setLong(0, digest);
+      entries.add(digestAsKey.row(), digest);
+    }
+  }
+
+  /** Fields are packed in their order, in lists too, and all NaNs become the same one. */
+  private static void copy(Row row, int field, ColumnType type, RowBuilder to) {
+    if (row.isNull(field)) {
+      return;
+    }
+    long slot = row.longAt(field);
+    switch (type.kind()) {
+      case FLOAT -> to.setLong(field, Float.floatToIntBits(Float.intBitsToFloat((int) slot)));
+      case DOUBLE -> to.setLong(field, Double.doubleToLongBits(Double.longBitsToDouble(slot)));
+      case LIST -> {
+        Row elements = new Row().wrap(row.array(), row.offsetAt(field));
+        RowBuilder list = new RowBuilder().begin(elements.fields());
+        for (int i = 0; i < elements.fields(); i++) {
+          copy(elements, i, Objects.requireNonNull(type.element()), list);
+        }
+        to.setList(field, list.row());
+      }
+      default -> to.copy(field, row, field, type.heldAsLong());
+    }
+  }
+}

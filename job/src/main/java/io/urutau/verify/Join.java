@@ -1,0 +1,194 @@
+package io.urutau.verify;
+
+import io.urutau.row.Column;
+import io.urutau.row.Row;
+import io.urutau.row.Values;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Matches the two sides of a table by key, one partition at a time. The source's keys and the
+ * changed ones are held in memory, and the target's pass by. A partition that would take more than
+ * its budget is read several times, for a part of its keys each time.
+ */
+final class Join implements AutoCloseable {
+  /** Of entries on disk. In memory they take up to five times as much. */
+  private static final long BUDGET_BYTES = 8 << 20;
+
+  private static final int SAMPLES = 5;
+
+  private final List<Column> keyColumns;
+  private final long budget;
+  private final Partitions source;
+  private final Partitions target;
+  private final Partitions changed;
+  private final Findings missing = new Findings();
+  private final Findings extra = new Findings();
+  private final Findings different = new Findings();
+  private long sourceRows;
+  private long targetRows;
+  private long changedKeys;
+
+  /** An append table has no key columns. */
+  Join(List<Column> keyColumns, Path folder) {
+    this(keyColumns, folder, BUDGET_BYTES);
+  }
+
+  Join(List<Column> keyColumns, Path folder, long budget) {
+    this.keyColumns = keyColumns;
+    this.budget = budget;
+    source = new Partitions(folder);
+    target = new Partitions(folder);
+    changed = new Partitions(folder);
+  }
+
+  EntryFile.Entries source() {
+    return source;
+  }
+
+  EntryFile.Entries target() {
+    return target;
+  }
+
+  EntryFile.Entries changed() {
+    return changed;
+  }
+
+  /** Called once, when all entries are in. */
+  Tally tally() {
+    for (int partition = 0; partition < Partitions.COUNT; partition++) {
+      long passes = (source.file(partition).bytes() + changed.file(partition).bytes()) / budget + 1;
+      for (long pass = 0; pass < passes; pass++) {
+        long part = pass;
+        match(partition, key -> passes == 1 || (key.hash() >>> 24) % passes == part);
+      }
+    }
+    return new Tally(
+        sourceRows, targetRows, changedKeys, missing.rows(), extra.rows(), different.rows());
+  }
+
+  @Override
+  public void close() {
+    source.close();
+    target.close();
+    changed.close();
+  }
+
+  private void match(int partition, Predicate<Row> wanted) {
+    Map<Key, Match> matches = new HashMap<>();
+    Function<Row, Match> matchOf =
+        key -> matches.computeIfAbsent(Key.of(key), unused -> new Match());
+    replay(changed.file(partition), wanted, (key, digest) -> matchOf.apply(key).changed = true);
+    replay(
+        source.file(partition),
+        wanted,
+        (key, digest) -> {
+          sourceRows++;
+          Match match = matchOf.apply(key);
+          match.inSource++;
+          match.digest = digest;
+        });
+    replay(
+        target.file(partition),
+        wanted,
+        (key, digest) -> {
+          targetRows++;
+          Key copy = Key.of(key);
+          Match match = matches.get(copy);
+          if (match != null) {
+            match.inTarget++;
+            match.sameValues |= match.digest == digest;
+          } else if (keyed()) {
+            extra.add(copy, 1);
+          }
+        });
+    matches.forEach(this::judge);
+  }
+
+  private void judge(Key key, Match match) {
+    if (match.changed) {
+      changedKeys++;
+      return;
+    }
+    missing.add(key, match.inSource - match.inTarget);
+    // What an append table has beyond its source's rows is their history.
+    if (keyed() && match.inTarget > 0) {
+      extra.add(key, match.inTarget - match.inSource);
+      different.add(key, match.sameValues ? 0 : 1);
+    }
+  }
+
+  private boolean keyed() {
+    return !keyColumns.isEmpty();
+  }
+
+  private static void replay(EntryFile file, Predicate<Row> wanted, EntryFile.Entries entries) {
+    file.replay(
+        (key, digest) -> {
+          if (wanted.test(key)) {
+            entries.add(key, digest);
+          }
+        });
+  }
+
+  private static final class Key {
+    private final byte[] bytes;
+    private final int hash;
+
+    private Key(byte[] bytes, int hash) {
+      this.bytes = bytes;
+      this.hash = hash;
+    }
+
+    static Key of(Row key) {
+      return new Key(
+          Arrays.copyOfRange(key.array(), key.start(), key.start() + key.length()),
+          (int) key.hash());
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Key key && Arrays.equals(bytes, key.bytes);
+    }
+
+    @Override
+    public int hashCode() {
+      return hash;
+    }
+  }
+
+  /** What both sides have under one key. */
+  private static final class Match {
+    long inSource;
+    long inTarget;
+    long digest;
+    boolean sameValues;
+    boolean changed;
+  }
+
+  private final class Findings {
+    private final Set<String> samples = new TreeSet<>();
+    private long count;
+
+    void add(Key key, long rows) {
+      if (rows > 0) {
+        count += rows;
+        if (keyed() && samples.size() < SAMPLES) {
+          samples.add(Values.show(new Row().wrap(key.bytes, 0), keyColumns));
+        }
+      }
+    }
+
+    Tally.Rows rows() {
+      return new Tally.Rows(count, List.copyOf(samples));
+    }
+  }
+}

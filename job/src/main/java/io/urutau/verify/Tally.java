@@ -1,0 +1,26 @@
+package io.urutau.verify;
+
+import java.util.List;
+
+/**
+ * The rows of a table's two sides, counted.
+ *
+ * @param changed keys that were left out, as the log touched them meanwhile
+ * @param missing rows that only the source has
+ * @param extra rows that only the target has, or has a second time
+ * @param different rows that both have, with other values
+ */
+public record Tally(
+    long sourceRows, long targetRows, long changed, Rows missing, Rows extra, Rows different) {
+
+  /**
+   * The rows of one kind of finding.
+   *
+   * @param samples a few of their keys; none for an append table, whose key is the whole row
+   */
+  public record Rows(long count, List<String> samples) {}
+
+  public boolean equal() {
+    return missing.count() + extra.count() + different.count() == 0;
+  }
+}

@@ -1,0 +1,45 @@
+package io.urutau.verify;
+
+import io.urutau.engine.Threads;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.ThreadFactory;
+
+/** Work on other threads, which fails as it would on this one. */
+final class Tasks {
+  private static final ThreadFactory THREADS = Threads.named("verify");
+
+  private Tasks() {}
+
+  static CompletableFuture<Void> start(Runnable task) {
+    return CompletableFuture.runAsync(task, work -> THREADS.newThread(work).start());
+  }
+
+  /** Runs all at once. The first failure is thrown without waiting for the others. */
+  static void runAll(List<Runnable> tasks) throws InterruptedException {
+    CompletableFuture<Void> failed = new CompletableFuture<>();
+    CompletableFuture<?>[] all = new CompletableFuture<?>[tasks.size()];
+    for (int i = 0; i < all.length; i++) {
+      all[i] =
+          start(tasks.get(i))
+              .exceptionallyCompose(
+                  failure -> {
+                    failed.completeExceptionally(failure);
+                    return failed;
+                  });
+    }
+    await(CompletableFuture.anyOf(failed, CompletableFuture.allOf(all)));
+  }
+
+  static void await(Future<?> future) throws InterruptedException {
+    try {
+      future.get();
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof RuntimeException failure
+          ? failure
+          : new IllegalStateException(e.getCause());
+    }
+  }
+}

@@ -1,0 +1,163 @@
+package io.urutau.verify;
+
+import io.urutau.engine.Run;
+import io.urutau.event.UrutauException;
+import io.urutau.plan.FoundTable;
+import io.urutau.plan.Route;
+import io.urutau.plan.TableName;
+import io.urutau.sink.Sink;
+import io.urutau.source.FollowedTable;
+import io.urutau.source.Position;
+import io.urutau.source.Source;
+import io.urutau.source.SourceCodes;
+import io.urutau.state.PipelineRecord;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Compares targets with their sources, whether the pipeline is running, lagging or stopped.
+ *
+ * <p>A snapshot equals the source at its position, and the source is read some time later. So the
+ * log is observed from before that position until after the read, and the keys that it touches are
+ * left out. Every other row was the same all along, and must be equal on both sides.
+ */
+public final class Verification {
+  private static final Logger LOG = LoggerFactory.getLogger(Verification.class);
+  private static final String LOG_GAP =
+      "the log is not kept back to its position, so it needs a re-copy";
+
+  private final Run run;
+  private final Source source;
+  private final Sink sink;
+
+  public Verification(Run run, Source source, Sink sink) {
+    this.run = run;
+    this.source = source;
+    this.sink = sink;
+  }
+
+  /** One verdict for each route, in their order. Changes nothing. */
+  public List<Verdict> of(List<Route> routes) throws InterruptedException {
+    Set<TableName> present =
+        source.tables(run.plan()::reads).stream().map(FoundTable::name).collect(Collectors.toSet());
+    PipelineRecord record = sink.record().orElse(null);
+    Optional<Position> recorded = Snapshot.recorded(record, source);
+    Map<Route, Verdict> verdicts = new HashMap<>();
+    List<Snapshot> candidates = new ArrayList<>();
+    for (Route route : routes) {
+      Condition condition = Condition.of(route, sink, record);
+      if (!present.contains(route.source())) {
+        verdicts.put(
+            route, Verdict.notCompared(route, "the source has no table " + route.source()));
+      } else if (condition.phase() != Condition.Phase.MIRRORED) {
+        verdicts.put(route, withoutRows(route, condition));
+      } else {
+        Snapshot snapshot = snapshot(route, condition, record);
+        if (recorded.map(snapshot.position()::covers).orElse(true)) {
+          candidates.add(snapshot);
+        } else {
+          verdicts.put(route, Verdict.notCompared(route, LOG_GAP));
+        }
+      }
+    }
+    if (!candidates.isEmpty()) {
+      try (Observer observer = observe(recorded, candidates)) {
+        source.awaitVisible(source.mark());
+        for (int table = 0; table < candidates.size(); table++) {
+          verdicts.put(
+              candidates.get(table).route(), judge(candidates.get(table), observer, table));
+        }
+      }
+    }
+    return routes.stream().map(route -> Objects.requireNonNull(verdicts.get(route))).toList();
+  }
+
+  private Observer observe(Optional<Position> recorded, List<Snapshot> tables) {
+    Position from =
+        recorded
+            .or(() -> tables.stream().map(Snapshot::position).reduce(Position::earliest))
+            .orElseThrow();
+    List<Changes> changes =
+        tables.stream()
+            .map(table -> new Changes(table.route(), table.contents(), run.scratch()))
+            .toList();
+    List<FollowedTable> followed =
+        tables.stream()
+            .map(table -> new FollowedTable(table.contents().source(), table.position()))
+            .toList();
+    return new Observer(source.observe(from, followed), changes);
+  }
+
+  /**
+   * Looks the table up again. A running pipeline may have let go of some log before the observer
+   * opened, and only a snapshot taken since then is sure to hold that stretch.
+   */
+  private Verdict judge(Snapshot observed, Observer observer, int table)
+      throws InterruptedException {
+    Route route = observed.route();
+    PipelineRecord record = sink.record().orElse(null);
+    Condition condition = Condition.of(route, sink, record);
+    if (condition.phase() != Condition.Phase.MIRRORED) {
+      return withoutRows(route, condition);
+    }
+    Snapshot snapshot = snapshot(route, condition, record);
+    if (!snapshot.contents().source().equals(observed.contents().source())
+        || !snapshot.contents().schema().equals(observed.contents().schema())) {
+      return Verdict.notCompared(route, "its definition changed meanwhile");
+    }
+    if (!snapshot.position().covers(observer.start().latest(observed.position()))) {
+      return Verdict.notCompared(route, LOG_GAP);
+    }
+    LOG.info("{}: comparing with {}", route.target(), route.source());
+    return compare(snapshot, observer, table);
+  }
+
+  private Verdict compare(Snapshot snapshot, Observer observer, int table)
+      throws InterruptedException {
+    Route route = snapshot.route();
+    try (Join join = new Join(snapshot.contents().schema().keyColumns(), run.scratch())) {
+      UrutauException failure = null;
+      try {
+        new Sides(run, source, sink).read(snapshot, join);
+      } catch (UrutauException e) {
+        failure = e;
+      }
+      try (Changes changes = observer.seal(table, source.mark())) {
+        // What has happened to the table also explains a read that failed.
+        Optional<String> upset = changes.upset();
+        if (upset.isPresent()) {
+          return Verdict.notCompared(route, upset.get());
+        }
+        if (failure != null) {
+          return failure.is(SourceCodes.COPY_OUTDATED)
+              ? Verdict.notCompared(route, "the source's table was altered or rebuilt meanwhile")
+              : new Verdict(
+                  route, Verdict.Outcome.FAILED, String.valueOf(failure.getMessage()), null);
+        }
+        changes.replay(join.changed());
+      }
+      Tally rows = join.tally();
+      boolean neverCopied = rows.missing().count() > 0 && !snapshot.contents().whole();
+      return Verdict.of(route, rows, neverCopied ? "it began without a copy" : "");
+    }
+  }
+
+  private Snapshot snapshot(Route route, Condition mirrored, @Nullable PipelineRecord record) {
+    return Snapshot.of(route, Objects.requireNonNull(mirrored.stored()), record, source);
+  }
+
+  private static Verdict withoutRows(Route route, Condition condition) {
+    return condition.phase() == Condition.Phase.DISTURBED
+        ? new Verdict(route, Verdict.Outcome.DISTURBED, condition.reason(), null)
+        : Verdict.notCompared(route, condition.reason());
+  }
+}
