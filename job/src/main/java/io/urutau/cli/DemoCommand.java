@@ -1,23 +1,27 @@
 package io.urutau.cli;
 
-import java.util.concurrent.Callable;
-import io.urutau.demo.Comparison;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import java.util.concurrent.Executors;
+import io.urutau.demo.Shop;
+import io.urutau.engine.Run;
+import io.urutau.plan.Plan;
+import io.urutau.sink.Sink;
+import io.urutau.source.Source;
+import io.urutau.verify.Verdict;
+import io.urutau.verify.Verification;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import io.urutau.plan.Plan;
-import io.urutau.plan.Route;
-import io.urutau.engine.Run;
-import java.util.concurrent.ScheduledExecutorService;
-import io.urutau.demo.Shop;
-import io.urutau.sink.Sink;
-import java.util.StringJoiner;
-import java.util.concurrent.TimeUnit;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -55,25 +59,31 @@ final class DemoCommand implements Callable<Integer> {
       System.out.printf("Mirroring it as %s says. Ctrl-C ends the demo.%n%n", file);
       try (EmbeddedFlink flink = new EmbeddedFlink(plan)) {
         stream(flink, plan, stop);
-        System.out.printf("%nThe shop closes after %,d transactions. Catching up...%n", shop.stopTrading());
+        System.out.printf(
+            "%nThe shop closes after %,d transactions. Catching up...%n", shop.stopTrading());
         flink.execute(Run.of(plan, true), new CompletableFuture<>());
       }
-      boolean equal = compare(plan);
+      int status = compare(plan);
       System.out.printf("%nThe Iceberg tables stay in %s.%n", folder.resolve("warehouse"));
-      return equal ? 0 : 1;
+      return status;
     }
   }
 
-  private void stream(EmbeddedFlink flink, Plan plan, CompletableFuture<Void> stop) throws Exception {
+  private void stream(EmbeddedFlink flink, Plan plan, CompletableFuture<Void> stop)
+      throws Exception {
     ScheduledExecutorService clock = Executors.newSingleThreadScheduledExecutor();
+    List<Future<?>> timers = new ArrayList<>();
     try {
       if (duration != null) {
-        var unused = clock.schedule(() -> stop.complete(null), duration.toMillis(), TimeUnit.MILLISECONDS);
+        timers.add(
+            clock.schedule(() -> stop.complete(null), duration.toMillis(), TimeUnit.MILLISECONDS));
       }
-      var unused =
-          clock.scheduleWithFixedDelay(() -> show(plan), STATUS_SECONDS, STATUS_SECONDS, TimeUnit.SECONDS);
+      timers.add(
+          clock.scheduleWithFixedDelay(
+              () -> show(plan), STATUS_SECONDS, STATUS_SECONDS, TimeUnit.SECONDS));
       flink.execute(Run.of(plan, false), stop);
     } finally {
+      timers.forEach(timer -> timer.cancel(false));
       clock.shutdown();
     }
   }
@@ -86,19 +96,13 @@ final class DemoCommand implements Callable<Integer> {
     LOG.info("{}", line);
   }
 
-  private static boolean compare(Plan plan) {
+  private static int compare(Plan plan) throws InterruptedException {
     Run run = Run.of(plan, true);
-    TextTable table = new TextTable("TABLE", "ROWS IN POSTGRES", "ROWS IN ICEBERG", "RESULT");
-    boolean equal = true;
-    try (Sink sink = run.openSink()) {
-      for (Route route : plan.routes()) {
-        Comparison found = Comparison.of(route, run.openSource(), sink);
-        String result = found.differing() == 0 ? "equal, row by row" : found.differing() + " rows differ";
-        table.add(route.target(), found.sourceRows(), found.lakeRows(), result);
-        equal &= found.differing() == 0;
-      }
+    try (Source source = run.openSource();
+        Sink sink = run.openSink()) {
+      List<Verdict> verdicts = new Verification(run, source, sink).of(plan.routes());
+      System.out.printf("%n%s%n", VerifyReport.text(verdicts));
+      return VerifyReport.status(verdicts);
     }
-    System.out.printf("%n%s%n", table);
-    return equal;
   }
 }

@@ -1,24 +1,41 @@
 package io.urutau.cli;
 
-import org.apache.flink.configuration.DeploymentOptions;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /** The entry point of {@code flink run urutau-job.jar}. */
 public final class Main {
+  private static final String FLINK_CLIENT = "org.apache.flink.client.cli.CliFrontend";
+
   private Main() {}
 
   public static void main(String[] arguments) {
-    StreamExecutionEnvironment environment = StreamExecutionEnvironment.getExecutionEnvironment();
-    int status = Urutau.execute(new ClusterHost(environment), arguments);
-    if (status == 0) {
+    Host host = new ClusterHost(StreamExecutionEnvironment.getExecutionEnvironment());
+    if (calledByFlinkClient()) {
+      int status = Urutau.execute(host, arguments);
+      if (status != 0) {
+        // An exception would bury the message under the client's stack trace.
+        System.exit(status);
+      }
       return;
     }
-    // In application mode, and when submitted over REST, this runs inside the JobManager.
-    if ("embedded".equals(environment.getConfiguration().get(DeploymentOptions.TARGET))) {
+    // The process is another's: a JobManager runs this in application mode, for a submission over
+    // REST, and for the web UI's "Show Plan".
+    StringWriter errors = new StringWriter();
+    int status =
+        Urutau.execute(host, Urutau.writer(System.out), new PrintWriter(errors), arguments);
+    if (status != 0) {
+      String reason = errors.toString().strip();
       throw new IllegalStateException(
-          "urutau ended with status " + status + "; the JobManager's output has the reason");
+          reason.isEmpty()
+              ? "urutau ended with status " + status + "; its output has the reason"
+              : reason);
     }
-    // An exception would bury the message under the client's stack trace.
-    System.exit(status);
+  }
+
+  private static boolean calledByFlinkClient() {
+    return StackWalker.getInstance()
+        .walk(frames -> frames.anyMatch(frame -> frame.getClassName().equals(FLINK_CLIENT)));
   }
 }

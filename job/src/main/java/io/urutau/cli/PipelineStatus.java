@@ -9,10 +9,13 @@ import io.urutau.sink.StoredTable;
 import io.urutau.state.Copy;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.TableState;
+import io.urutau.verify.Condition;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +27,7 @@ record PipelineStatus(
   /**
    * One target.
    *
+   * @param reason why it is disturbed, or awaits a re-copy or a mend
    * @param chunks finished and planned, while it is being copied
    * @param position through which it is known to be complete
    * @param lagSeconds how long ago the source stood at the pipeline record's position
@@ -32,6 +36,7 @@ record PipelineStatus(
       String source,
       String target,
       String state,
+      @Nullable String reason,
       @Nullable String chunks,
       @Nullable String position,
       @Nullable Long lagSeconds,
@@ -40,26 +45,53 @@ record PipelineStatus(
 
   static PipelineStatus read(Plan plan) {
     try (Sink sink = InstalledDrivers.sink(plan, Run.defaultScratch())) {
-      Optional<PipelineRecord> record = sink.record();
-      PipelineRecord.Progress progress = record.map(PipelineRecord::progress).orElse(null);
+      PipelineRecord record = sink.record().orElse(null);
+      // A request for a new copy can make the record before any run has.
+      Optional<PipelineRecord> owned =
+          Optional.ofNullable(record).filter(found -> found.heartbeat().isAfter(Instant.EPOCH));
       return new PipelineStatus(
           plan.pipeline(),
-          record.map(PipelineRecord::owner).orElse(null),
-          record.map(PipelineRecord::heartbeat).orElse(null),
-          plan.routes().stream().map(route -> table(sink, route, progress)).toList());
+          owned.map(PipelineRecord::owner).orElse(null),
+          owned.map(PipelineRecord::heartbeat).orElse(null),
+          routes(plan, record).stream().map(route -> table(sink, route, record)).toList());
     }
   }
 
-  private static Table table(Sink sink, Route route, PipelineRecord.@Nullable Progress progress) {
+  /** The named tables, then the wildcards' matches that the record knows of. */
+  private static List<Route> routes(Plan plan, @Nullable PipelineRecord record) {
+    List<Route> routes = new ArrayList<>(plan.routes());
+    PipelineRecord.Progress progress = record == null ? null : record.progress();
+    if (progress != null) {
+      new TreeMap<>(progress.tables())
+          .values()
+          .forEach(mark -> plan.match(mark.source()).ifPresent(routes::add));
+    }
+    return routes;
+  }
+
+  private static Table table(Sink sink, Route route, @Nullable PipelineRecord record) {
     String source = route.source().toString();
     String target = route.target().toString();
-    TableState state = sink.inspect(route).map(StoredTable::state).orElse(null);
-    if (state == null) {
-      return new Table(source, target, "not started", null, null, null, 0, 0);
+    Condition condition = Condition.of(route, sink, record);
+    String phase = condition.phase().toString();
+    StoredTable stored = condition.stored();
+    if (stored == null) {
+      return new Table(source, target, phase, null, null, null, null, 0, 0);
     }
+    String reason =
+        switch (condition.phase()) {
+          case DISTURBED, AWAITS_RECOPY, AWAITS_MEND -> condition.reason();
+          case NOT_STARTED, COPYING, MENDING, MIRRORED -> null;
+        };
+    Sink.Size size = sink.size(route);
+    if (condition.phase() == Condition.Phase.DISTURBED) {
+      return new Table(source, target, phase, reason, null, null, null, size.rows(), size.files());
+    }
+    TableState state = stored.state();
     String position = state.shown() == null ? null : state.shown().position().label();
     Long lag = null;
-    PipelineRecord.Mark mark = progress == null ? null : progress.tables().get(target);
+    PipelineRecord.Progress progress = record == null ? null : record.progress();
+    PipelineRecord.Mark mark = Condition.mark(route, record);
     if (progress != null && mark != null && mark.snapshot() != null) {
       lag = Math.max(0, Duration.between(progress.asOf(), Instant.now()).toSeconds());
       position = mark.sequence() == state.sequence() ? progress.position().label() : position;
@@ -69,8 +101,7 @@ record PipelineStatus(
         copy == null || copy.plan() == null
             ? null
             : copy.finishedChunks().cardinality() + "/" + copy.plan().chunks();
-    Sink.Size size = sink.size(route);
-    String phase = copy == null ? "mirrored" : "copying";
-    return new Table(source, target, phase, chunks, position, lag, size.rows(), size.files());
+    return new Table(
+        source, target, phase, reason, chunks, position, lag, size.rows(), size.files());
   }
 }

@@ -1,88 +1,26 @@
 package io.urutau.cli;
 
-import io.urutau.engine.Run;
-import io.urutau.plan.Plan;
-import io.urutau.plan.SourcePlan;
 import java.util.concurrent.Callable;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParentCommand;
-import picocli.CommandLine.Spec;
 
 @Command(name = "run", description = "Replicate. This is the default command.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class RunCommand implements Callable<Integer> {
-  private static final long MAX_SERVER_ID = 0xFFFF_FFFFL;
-  private static final int MAX_PARALLEL_CHUNKS = 256;
-
   @ParentCommand Urutau root;
-  @Spec CommandSpec command;
   @Mixin SpecFile spec;
+  @Mixin RunOptions options;
 
   @Option(
       names = "--until-caught-up",
       description = "End once all that the source had committed at the start is mirrored.")
   boolean untilCaughtUp;
 
-  @Option(
-      names = "--chunk-size",
-      paramLabel = "ROWS",
-      description = "Rows in a chunk of a copy (default: sized for good files).")
-  @Nullable Long chunkSize;
-
-  @Option(
-      names = "--max-parallel-chunks",
-      paramLabel = "N",
-      description = "Chunks that are read at once (default: the job's parallelism).")
-  @Nullable Long maxParallelChunks;
-
-  @Option(
-      names = "--server-id",
-      paramLabel = "ID",
-      description = "The MySQL replica id, in place of source.serverId.")
-  @Nullable Long serverId;
-
-  @Option(
-      names = "--index-dir",
-      paramLabel = "FOLDER",
-      description = "Where each worker keeps its key index (default: its temporary folder).")
-  @Nullable String indexDirectory;
-
   @Override
   public Integer call() throws Exception {
-    long chunkRows = within("--chunk-size", chunkSize, Integer.MAX_VALUE);
-    int parallelChunks =
-        (int) within("--max-parallel-chunks", maxParallelChunks, MAX_PARALLEL_CHUNKS);
-    Plan plan = withServerId(spec.compile());
-    root.host()
-        .execute(
-            new Run(Run.newId(), plan, untilCaughtUp, chunkRows, parallelChunks, indexDirectory));
+    root.host().execute(options.run(spec, untilCaughtUp));
     return 0;
-  }
-
-  private Plan withServerId(Plan plan) {
-    if (serverId == null) {
-      return plan;
-    }
-    SourcePlan source = plan.source();
-    if (!source.kind().equals("mysql")) {
-      throw new ParameterException(
-          command.commandLine(), "--server-id has no effect on a " + source.kind() + " source");
-    }
-    long id = within("--server-id", serverId, MAX_SERVER_ID);
-    return plan.withSource(source.withServerId(id));
-  }
-
-  /** The option's value, or 0 if it was not given. */
-  private long within(String option, @Nullable Long value, long most) {
-    if (value != null && (value < 1 || value > most)) {
-      throw new ParameterException(
-          command.commandLine(), option + " must be between 1 and " + most + ", not " + value);
-    }
-    return value == null ? 0 : value;
   }
 }

@@ -5,6 +5,7 @@ import io.urutau.plan.Plan;
 import io.urutau.spec.Drivers;
 import io.urutau.spec.SpecCompiler;
 import java.nio.file.Path;
+import java.util.Map;
 import picocli.CommandLine.Option;
 
 /** The option that names the spec. */
@@ -20,7 +21,11 @@ final class SpecFile {
   }
 
   static Plan compile(Path file) {
+    return compiler(System.getenv()).compile(file);
+  }
+
+  static SpecCompiler compiler(Map<String, String> environment) {
     Drivers drivers = new Drivers(InstalledDrivers.sourceKinds(), InstalledDrivers.sinkTypes());
-    return new SpecCompiler(drivers, System.getenv()).compile(file);
+    return new SpecCompiler(drivers, environment);
   }
 }

@@ -11,11 +11,15 @@ import java.util.Objects;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
 @Command(name = "status", description = "Show the pipeline's state, from the destination alone.")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class StatusCommand implements Callable<Integer> {
-  @Mixin SpecFile spec = new SpecFile();
+  @Spec CommandSpec command;
+  @Mixin SpecFile spec;
 
   @Option(names = "--json", description = "Print JSON.")
   boolean json;
@@ -23,12 +27,13 @@ final class StatusCommand implements Callable<Integer> {
   @Override
   public Integer call() throws JsonProcessingException {
     PipelineStatus status = PipelineStatus.read(spec.compile());
-    System.out.println(json ? asJson(status) : asText(status));
+    command.commandLine().getOut().println(json ? asJson(status) : asText(status));
     return 0;
   }
 
   static String asText(PipelineStatus status) {
     TextTable table = new TextTable("TABLE", "STATE", "POSITION", "LAG", "ROWS", "FILES");
+    StringBuilder reasons = new StringBuilder();
     for (PipelineStatus.Table row : status.tables()) {
       table.add(
           row.target(),
@@ -37,15 +42,17 @@ final class StatusCommand implements Callable<Integer> {
           row.lagSeconds() == null ? "-" : Units.duration(Duration.ofSeconds(row.lagSeconds())),
           row.rows(),
           row.files());
+      if (row.reason() != null) {
+        reasons.append("%n%n%s: %s".formatted(row.target(), row.reason()));
+      }
     }
     Instant heartbeat = status.heartbeat();
     String owner =
         heartbeat == null
             ? "has not run yet"
             : "is owned by run %s, last heard of %s ago"
-                .formatted(
-                    status.owner(), Units.duration(Duration.between(heartbeat, Instant.now())));
-    return "pipeline %s %s%n%n%s".formatted(status.pipeline(), owner, table);
+                .formatted(status.owner(), Units.since(heartbeat));
+    return "pipeline %s %s%n%n%s%s".formatted(status.pipeline(), owner, table, reasons);
   }
 
   private static String asJson(PipelineStatus status) throws JsonProcessingException {

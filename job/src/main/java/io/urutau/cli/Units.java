@@ -2,6 +2,7 @@ package io.urutau.cli;
 
 import java.text.NumberFormat;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Locale;
 
 /** Figures as people read them at a glance. */
@@ -13,6 +14,15 @@ final class Units {
         NumberFormat.getCompactNumberInstance(Locale.US, NumberFormat.Style.SHORT);
     format.setMaximumFractionDigits(1);
     return format.format(count);
+  }
+
+  /** Such as "1 table" or "1,200 tables". */
+  static String counted(long count, String noun) {
+    return String.format(Locale.US, "%,d %s%s", count, noun, count == 1 ? "" : "s");
+  }
+
+  static String since(Instant time) {
+    return duration(Duration.between(time, Instant.now()));
   }
 
   static String duration(Duration duration) {

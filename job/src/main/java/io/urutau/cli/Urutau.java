@@ -2,6 +2,9 @@ package io.urutau.cli;
 
 import io.urutau.engine.EngineCodes;
 import io.urutau.spec.SpecException;
+import java.io.PrintStream;
+import java.io.PrintWriter;
+import java.nio.charset.Charset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -10,9 +13,11 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.RunLast;
 import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
 
 /** The commands, and the one place where a failure becomes a message and an exit status. */
 @Command(
@@ -20,13 +25,19 @@ import picocli.CommandLine.ScopeType;
     description = "Keeps lake tables equal to the database tables they mirror.",
     subcommands = {
       RunCommand.class,
+      InitCommand.class,
       ValidateCommand.class,
+      CheckCommand.class,
       StatusCommand.class,
+      VerifyCommand.class,
+      ResyncCommand.class,
+      ReleaseCommand.class,
       DemoCommand.class,
       VersionCommand.class
     })
 final class Urutau {
   private static final Pattern CODED = Pattern.compile("code=URU\\d{4} .*");
+  private static final Pattern LOGIN = Pattern.compile("://.*@[^\\s']*");
 
   private final Host host;
 
@@ -48,16 +59,27 @@ final class Urutau {
     this.host = host;
   }
 
-  /** Returns 0 when done, 1 for a failure, 2 for a bad spec or usage. */
   static int execute(Host host, String... arguments) {
+    return execute(host, writer(System.out), writer(System.err), arguments);
+  }
+
+  /** Returns 0 when done, 1 for a failure, 2 for a bad spec or usage, or a command's own status. */
+  static int execute(Host host, PrintWriter out, PrintWriter err, String... arguments) {
     Urutau root = new Urutau(host);
     CommandLine commands = new CommandLine(root);
     return commands
+        .setOut(out)
+        .setErr(err)
+        .setParameterExceptionHandler((misuse, words) -> explainUsage(misuse))
         .setCaseInsensitiveEnumValuesAllowed(true)
         .setExpandAtFiles(false)
         .setExecutionStrategy(root::run)
         .setExecutionExceptionHandler((failure, command, parsed) -> root.explain(failure, command))
         .execute(withCommand(commands, arguments));
+  }
+
+  static PrintWriter writer(PrintStream stream) {
+    return new PrintWriter(stream, true, Charset.defaultCharset());
   }
 
   Host host() {
@@ -85,6 +107,16 @@ final class Urutau {
     return new RunLast().execute(parsed);
   }
 
+  /** The message may quote an argument, and that may be a URI with a password. */
+  private static int explainUsage(ParameterException misuse) {
+    CommandLine command = misuse.getCommandLine();
+    PrintWriter err = command.getErr();
+    err.println(LOGIN.matcher(String.valueOf(misuse.getMessage())).replaceAll("://***"));
+    UnmatchedArgumentException.printSuggestions(misuse, err);
+    err.printf("See `%s --help`.%n", command.getCommandSpec().qualifiedName());
+    return ExitCode.USAGE;
+  }
+
   private int explain(Exception failure, CommandLine command) {
     if (failure instanceof SpecException bad) {
       bad.problems().forEach(command.getErr()::println);
@@ -98,7 +130,7 @@ final class Urutau {
   }
 
   /** A failure that came from the job has been through Flink's wrappers, and kept only its text. */
-  private static String codedLine(Throwable failure) {
+  static String codedLine(Throwable failure) {
     Throwable deepest = failure;
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
       Matcher coded = CODED.matcher(String.valueOf(cause.getMessage()));

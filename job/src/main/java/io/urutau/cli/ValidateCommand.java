@@ -2,13 +2,18 @@ package io.urutau.cli;
 
 import io.urutau.plan.Plan;
 import io.urutau.plan.PlanPrinter;
+import java.util.StringJoiner;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
 @Command(name = "validate", description = "Check the spec, without connecting to anything.")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class ValidateCommand implements Runnable {
-  @Mixin SpecFile spec = new SpecFile();
+  @Spec CommandSpec command;
+  @Mixin SpecFile spec;
 
   @Option(names = "--plan", description = "Print the job graph.")
   boolean printPlan;
@@ -16,11 +21,23 @@ final class ValidateCommand implements Runnable {
   @Override
   public void run() {
     Plan plan = spec.compile();
-    int tables = plan.routes().size();
-    System.out.println(
-        printPlan
-            ? PlanPrinter.print(plan).stripTrailing()
-            : "pipeline %s is valid: %d %s"
-                .formatted(plan.pipeline(), tables, tables == 1 ? "table" : "tables"));
+    command
+        .commandLine()
+        .getOut()
+        .println(printPlan ? PlanPrinter.print(plan).stripTrailing() : summary(plan));
+  }
+
+  /** What a wildcard matches is known only to the source. */
+  private static String summary(Plan plan) {
+    StringJoiner parts = new StringJoiner(" and ");
+    if (!plan.routes().isEmpty()) {
+      parts.add(Units.counted(plan.routes().size(), "table"));
+    }
+    if (!plan.wildcards().isEmpty()) {
+      parts.add(
+          Units.counted(plan.wildcards().entries().size(), "wildcard")
+              + ", whose matches `urutau check` lists");
+    }
+    return "pipeline %s is valid: %s".formatted(plan.pipeline(), parts);
   }
 }

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -45,6 +46,27 @@ class CommandLineIT {
     String shown = Launcher.start("demo", "--for", "12s").awaitSuccess().stdout();
 
     assertThat(shown.lines().filter(line -> line.endsWith("equal, row by row"))).hasSize(3);
+  }
+
+  @Test
+  void aPipelineLivesFromInitToRelease() {
+    try (TestDatabase shop = Engine.POSTGRES.newDatabase()) {
+      shop.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1), (2)");
+      Map<String, String> environment = Map.of("URUTAU_SOURCE_URI", shop.uri());
+      Function<String, String> urutau =
+          line -> Launcher.start(folder, environment, line.split(" ")).awaitSuccess().stdout();
+
+      assertThat(urutau.apply("init")).contains("1 table", "keep URUTAU_SOURCE_URI set");
+      assertThat(urutau.apply("check")).contains("lake.t will be copied", "can start");
+      assertThat(urutau.apply("run --until-caught-up")).doesNotContain("WARN");
+      assertThat(urutau.apply("verify")).containsPattern("lake.t +2 +2 +0 +equal");
+      assertThat(urutau.apply("resync t")).contains("lake.t will be copied again");
+      assertThat(urutau.apply("release")).contains("urutau_" + shop.name(), "resync --all");
+
+      assertThat(
+              shop.query("SELECT 1 FROM pg_replication_slots WHERE database = current_database()"))
+          .isEmpty();
+    }
   }
 
   @Test

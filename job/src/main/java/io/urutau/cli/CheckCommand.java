@@ -1,0 +1,53 @@
+package io.urutau.cli;
+
+import io.urutau.engine.Run;
+import io.urutau.source.Finding;
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "check",
+    description =
+        "Check servers, settings, grants and tables, and tell what a start would do. Changes nothing.")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class CheckCommand implements Callable<Integer> {
+  @Spec CommandSpec command;
+  @Mixin SpecFile spec;
+
+  @Override
+  public Integer call() {
+    Checkup checkup = Checkup.of(Run.of(spec.compile(), false));
+    PrintWriter out = command.commandLine().getOut();
+    checkup.sections().forEach((title, findings) -> print(out, title, findings));
+    long problems = checkup.count(Finding.Severity.PROBLEM);
+    long warnings = checkup.count(Finding.Severity.WARNING);
+    out.printf(
+        "%s%s. Nothing was changed.%n",
+        problems == 0
+            ? "The pipeline can start"
+            : Units.counted(problems, "problem") + " would stop a start",
+        warnings == 0 ? "" : "; " + Units.counted(warnings, "warning"));
+    return problems == 0 ? 0 : 1;
+  }
+
+  private static void print(PrintWriter out, String title, List<Finding> findings) {
+    if (findings.isEmpty()) {
+      return;
+    }
+    out.println(title);
+    for (Finding finding : findings) {
+      String[] parts = finding.text().split("(?<=\\.) (?=Fix: )", 2);
+      out.printf("  %-8s %s%n", finding.severity().name().toLowerCase(Locale.ROOT), parts[0]);
+      if (parts.length > 1) {
+        out.printf("  %-8s %s%n", "", parts[1]);
+      }
+    }
+    out.println();
+  }
+}

@@ -1,0 +1,43 @@
+package io.urutau.cli;
+
+import io.urutau.engine.Run;
+import io.urutau.sink.Sink;
+import io.urutau.source.Source;
+import io.urutau.verify.Heartbeat;
+import java.io.PrintWriter;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "release",
+    description = "Remove what a finished pipeline has in the source, such as its slot.")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class ReleaseCommand implements Callable<Integer> {
+  @Spec CommandSpec command;
+  @Mixin SpecFile spec;
+
+  @Override
+  public Integer call() throws InterruptedException {
+    Run run = Run.of(spec.compile(), false);
+    try (Source source = run.openSource();
+        Sink sink = run.openSink()) {
+      Optional<String> alive = Heartbeat.liveRun(sink);
+      if (alive.isPresent()) {
+        throw CommandCodes.STILL_RUNNING.error(alive.get(), run.plan().pipeline());
+      }
+      PrintWriter out = command.commandLine().getOut();
+      source.release().forEach(out::println);
+      out.printf(
+          "The lake's tables stay as they are. %s needs `urutau resync --all` first, which copies"
+              + " every table again and costs append tables their history.%n",
+          run.plan().source().slotName() != null
+              ? "A later start"
+              : "Once the server has purged its log, a start");
+    }
+    return 0;
+  }
+}

@@ -1,0 +1,165 @@
+package io.urutau.cli;
+
+import io.urutau.plan.DatabaseUri;
+import io.urutau.plan.FoundTable;
+import io.urutau.plan.Plan;
+import io.urutau.plan.SourcePlan;
+import io.urutau.spec.SpecCompiler;
+import io.urutau.spec.SpecException;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.StringJoiner;
+
+/** The spec that {@code init} writes, but for its tables. It holds no secret. */
+final class StarterSpec {
+  static final String URI_VARIABLE = "URUTAU_SOURCE_URI";
+
+  private static final String PASSWORD_VARIABLE = "DB_PASSWORD";
+  private static final String KEY_PASSWORD_VARIABLE = "DB_KEY_PASSWORD";
+  private static final String KEY_PASSWORD = "sslpassword";
+  private static final int MAX_NAME_LENGTH = 48;
+
+  private static final String TEXT =
+      """
+      # `urutau check` tells what a start would do, and `urutau run` starts.
+      pipeline: %s
+      commitInterval: 10s
+
+      source:
+        kind: %s
+      %s
+      # A lake in a folder beside this file, which needs no server. Other types: iceberg+rest, iceberg+glue.
+      sink:
+        type: iceberg+jdbc
+        uri: jdbc:sqlite:lake/catalog.db
+        warehouse: lake/warehouse
+        namespace: lake
+
+      # Remove the tables that you do not need. Further keys of a table include target, partitionBy,
+      # columnExclude, filter and cast.
+      tables:
+      %s""";
+
+  private final DatabaseUri uri;
+  private final boolean postgres;
+  private final boolean fromEnvironment;
+  private final SpecCompiler compiler;
+  private final SourcePlan source;
+
+  /**
+   * Checks the URI as a spec's is checked.
+   *
+   * @throws IllegalArgumentException with a message that quotes no secret
+   */
+  StarterSpec(String uriText, boolean fromEnvironment) {
+    this.uri = DatabaseUri.parse(uriText);
+    this.postgres = !uriText.strip().toLowerCase(Locale.ROOT).startsWith("mysql:");
+    this.fromEnvironment = fromEnvironment;
+    compiler = SpecFile.compiler(Map.of(URI_VARIABLE, uriText));
+    try {
+      source = compile("  - {source: a.b, writeMode: append}\n").source();
+    } catch (SpecException e) {
+      throw new IllegalArgumentException(
+          String.join("; ", e.problems()).replaceAll("spec: source\\.uri: | \\(line \\d+\\)", ""),
+          e);
+    }
+  }
+
+  SourcePlan source() {
+    return source;
+  }
+
+  /**
+   * A Postgres URI names the database whose schemas are read; a MySQL one may name a single one.
+   */
+  boolean reads(String namespace) {
+    return postgres || uri.database().isEmpty() || uri.database().equals(namespace);
+  }
+
+  /** Whether a spec reads the entry back as this very table. */
+  boolean accepts(FoundTable table, String entry) {
+    try {
+      return compile(entry).routes().stream()
+          .anyMatch(route -> new FoundTable(route.source(), route.primaryKey()).equals(table));
+    } catch (SpecException refused) {
+      return false;
+    }
+  }
+
+  String text(String entries) {
+    StringBuilder lines = new StringBuilder();
+    secrets().forEach(line -> lines.append("  # ").append(line).append('\n'));
+    if (!fromEnvironment) {
+      lines.append("  uri: ").append(YamlText.quoted(uriWithoutSecrets())).append('\n');
+    }
+    return text(lines.toString(), entries);
+  }
+
+  /** A line for the user on each variable that the spec needs. */
+  List<String> secrets() {
+    if (fromEnvironment) {
+      return List.of("The file has no URI: keep " + URI_VARIABLE + " set.");
+    }
+    List<String> lines = new ArrayList<>();
+    String advice = "The file does not hold %s: set %s to it, percent-encoded as in a URI.";
+    if (!uri.password().isEmpty()) {
+      lines.add(advice.formatted("the password", PASSWORD_VARIABLE));
+    }
+    if (uri.parameters().containsKey(KEY_PASSWORD)) {
+      lines.add(advice.formatted("the key's password", KEY_PASSWORD_VARIABLE));
+    }
+    return lines;
+  }
+
+  private Plan compile(String entries) {
+    return compiler.compile(text("", entries), Path.of(""));
+  }
+
+  private String text(String uriLines, String entries) {
+    String words =
+        uri.database()
+            .toLowerCase(Locale.ROOT)
+            .replaceAll("[^a-z0-9]+", "_")
+            .replaceAll("^_|_$", "");
+    String name =
+        words.isEmpty() ? "mirror" : words.substring(0, Math.min(words.length(), MAX_NAME_LENGTH));
+    String slot =
+        "  # The slot keeps the log for this pipeline, also while it is stopped. `urutau release` drops it.\n"
+            + ("  slotName: urutau_" + name + "\n");
+    return TEXT.formatted(
+        YamlText.scalar(name),
+        postgres ? "postgres" : "mysql",
+        uriLines + (postgres ? slot : ""),
+        entries);
+  }
+
+  private String uriWithoutSecrets() {
+    StringJoiner query = new StringJoiner("&", "?", "").setEmptyValue("");
+    uri.parameters()
+        .forEach(
+            (name, value) ->
+                query.add(
+                    name
+                        + "="
+                        + (name.equals(KEY_PASSWORD)
+                            ? "${" + KEY_PASSWORD_VARIABLE + "}"
+                            : encode(value).replace("%2F", "/"))));
+    return "%s://%s%s@%s/%s%s"
+        .formatted(
+            source.kind(),
+            encode(uri.user()),
+            uri.password().isEmpty() ? "" : ":${" + PASSWORD_VARIABLE + "}",
+            uri.address(),
+            encode(uri.database()),
+            query);
+  }
+
+  private static String encode(String text) {
+    return URLEncoder.encode(text, StandardCharsets.UTF_8).replace("+", "%20");
+  }
+}

@@ -1,0 +1,49 @@
+package io.urutau.cli;
+
+import io.urutau.plan.Route;
+import io.urutau.spec.model.Words;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import picocli.CommandLine;
+import picocli.CommandLine.ParameterException;
+
+/** Finds the tables that a command line names. */
+final class TableChoice {
+  static final String HELP = "A target or a source, as namespace.table or the table's name alone.";
+
+  /** A target's name comes first, since that is what messages tell users to type. */
+  private static final List<Function<Route, String>> SPELLINGS =
+      List.of(
+          route -> route.target().toString(),
+          route -> route.source().toString(),
+          route -> route.target().name(),
+          route -> route.source().name());
+
+  private TableChoice() {}
+
+  /** Each named route, once. A name that does not mean exactly one is a usage error. */
+  static List<Route> of(List<String> names, List<Route> routes, CommandLine command) {
+    return names.stream().map(name -> find(name, routes, command)).distinct().toList();
+  }
+
+  private static Route find(String name, List<Route> routes, CommandLine command) {
+    List<String> known = new ArrayList<>();
+    for (Function<Route, String> spelling : SPELLINGS) {
+      List<Route> found =
+          routes.stream().filter(route -> spelling.apply(route).equals(name)).toList();
+      if (found.size() == 1) {
+        return found.get(0);
+      }
+      if (found.size() > 1) {
+        throw new ParameterException(
+            command,
+            "\"%s\" may mean any of %s; give the target's whole name"
+                .formatted(name, found.stream().map(Route::target).toList()));
+      }
+      routes.stream().map(spelling).forEach(known::add);
+    }
+    String hint = known.isEmpty() ? "" : "; the nearest is \"" + Words.nearest(name, known) + "\"";
+    throw new ParameterException(command, "the pipeline has no table \"" + name + "\"" + hint);
+  }
+}

@@ -1,0 +1,92 @@
+package io.urutau.cli;
+
+import io.urutau.plan.TableName;
+import io.urutau.verify.Tally;
+import io.urutau.verify.Verdict;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Verdicts as text, and as an exit status. */
+final class VerifyReport {
+  /** Nothing was found wrong, and not everything was looked at. */
+  private static final int INCOMPLETE = 3;
+
+  private VerifyReport() {}
+
+  static int status(List<Verdict> verdicts) {
+    if (verdicts.stream()
+        .anyMatch(each -> each.isWrong() || each.outcome() == Verdict.Outcome.FAILED)) {
+      return 1;
+    }
+    return verdicts.stream().allMatch(each -> each.outcome() == Verdict.Outcome.EQUAL)
+        ? 0
+        : INCOMPLETE;
+  }
+
+  static String text(List<Verdict> verdicts) {
+    if (verdicts.isEmpty()) {
+      return "No table matches the spec.";
+    }
+    TextTable table =
+        new TextTable("TABLE", "SOURCE ROWS", "LAKE ROWS", "CHANGED MEANWHILE", "RESULT");
+    StringBuilder details = new StringBuilder();
+    for (Verdict verdict : verdicts) {
+      TableName target = verdict.route().target();
+      Tally rows = verdict.rows();
+      if (rows == null) {
+        table.add(target, "-", "-", "-", result(verdict));
+      } else {
+        table.add(target, rows.sourceRows(), rows.targetRows(), rows.changed(), result(verdict));
+      }
+      if (verdict.outcome() != Verdict.Outcome.EQUAL) {
+        details.append("%n%n%s".formatted(target));
+        details(verdict).forEach(line -> details.append("%n  %s".formatted(line)));
+      }
+    }
+    long equal = verdicts.stream().filter(each -> each.outcome() == Verdict.Outcome.EQUAL).count();
+    return "%s%s%n%nEqual: %d of %s."
+        .formatted(table, details, equal, Units.counted(verdicts.size(), "table"));
+  }
+
+  private static String result(Verdict verdict) {
+    return switch (verdict.outcome()) {
+      case EQUAL -> "equal, row by row";
+      case DIFFERS -> {
+        Tally rows = Objects.requireNonNull(verdict.rows());
+        yield "%d missing, %d extra, %d different"
+            .formatted(rows.missing().count(), rows.extra().count(), rows.different().count());
+      }
+      case DISTURBED -> "disturbed";
+      case NOT_COMPARED -> "not compared";
+      case FAILED -> "failed";
+    };
+  }
+
+  private static List<String> details(Verdict verdict) {
+    List<String> lines = new ArrayList<>();
+    Tally rows = verdict.rows();
+    if (rows != null) {
+      samples("missing", rows.missing()).ifPresent(lines::add);
+      samples("extra", rows.extra()).ifPresent(lines::add);
+      samples("different", rows.different()).ifPresent(lines::add);
+    }
+    if (!verdict.note().isEmpty()) {
+      lines.add(verdict.note());
+    }
+    if (verdict.isWrong() && !verdict.route().keyed()) {
+      lines.add(
+          "An append table is never mended. `urutau resync %s` replaces it with the source's present rows, and its history is lost."
+              .formatted(verdict.route().target()));
+    }
+    return lines;
+  }
+
+  private static Optional<String> samples(String kind, Tally.Rows rows) {
+    String more = rows.count() > rows.samples().size() ? " ..." : "";
+    return rows.samples().isEmpty()
+        ? Optional.empty()
+        : Optional.of(kind + ": " + String.join(" ", rows.samples()) + more);
+  }
+}

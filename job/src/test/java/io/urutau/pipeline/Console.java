@@ -1,0 +1,69 @@
+package io.urutau.pipeline;
+
+import io.urutau.cli.Invocation;
+import io.urutau.engine.Run;
+import io.urutau.sink.Sink;
+import io.urutau.source.Source;
+import io.urutau.state.PipelineRecord;
+import io.urutau.state.StoredPosition;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** The commands on a mirror's spec, inside the test's JVM. */
+record Console(Mirror mirror) {
+
+  /** All that a command printed, if it ended with this status and started no run. */
+  String expect(int status, String... arguments) {
+    return Invocation.of(withSpec(arguments)).endedWith(status);
+  }
+
+  /** Like {@link #expect}, for a command that runs the pipeline. */
+  String expectWithRun(int status, String... arguments) {
+    Consumer<Run> flink =
+        run -> {
+          try (Job job = Job.start(run)) {
+            job.awaitEnd();
+          }
+        };
+    return Invocation.of(flink, withSpec(arguments)).endedWith(status);
+  }
+
+  /** Makes the last run's end long ago, so that no command waits to see whether it is alive. */
+  void ageHeartbeat() {
+    rewriteRecord(mirror.record().progress());
+  }
+
+  /** Has a stopped pipeline pass over changes, as a bug that loses them would. */
+  void lose(String... statements) {
+    mirror.source.execute(statements);
+    PipelineRecord.Progress last = mirror.record().progress();
+    try (Source source = mirror.run(false, 0, 0).openSource()) {
+      rewriteRecord(
+          new PipelineRecord.Progress(
+              StoredPosition.of(source.mark()), last.asOf(), last.tables()));
+    }
+  }
+
+  private void rewriteRecord(PipelineRecord.Progress progress) {
+    try (Sink sink = mirror.run(false, 0, 0).openSink()) {
+      PipelineRecord last = sink.record().orElseThrow();
+      Instant longAgo = last.heartbeat().minus(Duration.ofHours(1));
+      sink.replaceRecord(
+          last,
+          new PipelineRecord(
+              last.sequence() + 1,
+              last.owner(),
+              last.formerOwners(),
+              longAgo,
+              progress,
+              last.recopies()));
+    }
+  }
+
+  private String[] withSpec(String... arguments) {
+    return Stream.concat(Stream.of(arguments), Stream.of("-f", mirror.file()))
+        .toArray(String[]::new);
+  }
+}
