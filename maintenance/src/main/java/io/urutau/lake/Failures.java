@@ -1,5 +1,6 @@
 package io.urutau.lake;
 
+import static java.net.HttpURLConnection.HTTP_BAD_REQUEST;
 import static java.net.HttpURLConnection.HTTP_FORBIDDEN;
 import static java.net.HttpURLConnection.HTTP_INTERNAL_ERROR;
 import static java.net.HttpURLConnection.HTTP_UNAUTHORIZED;
@@ -44,6 +45,7 @@ final class Failures {
       Pattern.compile("(?i)password=([^&;]+)|//[^/:@]*:([^@]+)@");
   private static final Pattern AWS_DENIED =
       Pattern.compile("AccessDenied|UnrecognizedClient|Signature|Token");
+  private static final Pattern AWS_EXPIRED = Pattern.compile("Expired|TokenRefreshRequired");
   private static final Pattern AWS_PASSING =
       Pattern.compile("Timeout|ConcurrentModification|InternalService");
   private static final Pattern SQL_PASSING =
@@ -115,7 +117,7 @@ final class Failures {
       return Optional.of(ofAws(aws));
     }
     if (cause instanceof SdkClientException && text.contains("Unable to load credentials")) {
-      return Optional.of(LakeCodes.DENIED);
+      return Optional.of(LakeCodes.NO_CREDENTIALS);
     }
     if (cause instanceof ApiCallTimeoutException
         || cause instanceof ApiCallAttemptTimeoutException) {
@@ -172,10 +174,14 @@ final class Failures {
     String code =
         failure.awsErrorDetails() == null
             ? ""
-            : String.valueOf(failure.awsErrorDetails().errorCode());
+            : Objects.requireNonNullElse(failure.awsErrorDetails().errorCode(), "");
     int status = failure.statusCode();
     if (code.equals("NoSuchBucket")) {
       return LakeCodes.NO_BUCKET;
+    }
+    // The answer to a HEAD request has no body, so there an expired token is a bare 400.
+    if (AWS_EXPIRED.matcher(code).find() || (status == HTTP_BAD_REQUEST && code.isEmpty())) {
+      return LakeCodes.NO_CREDENTIALS;
     }
     if (status == HTTP_UNAUTHORIZED
         || status == HTTP_FORBIDDEN

@@ -1,5 +1,7 @@
 package io.urutau.lake;
 
+import java.io.InputStream;
+import org.apache.iceberg.Snapshot;
 import io.urutau.event.UrutauException;
 import io.urutau.plan.SinkPlan;
 import io.urutau.plan.TableName;
@@ -86,6 +88,16 @@ public final class Lake implements AutoCloseable {
     }
   }
 
+  /** As {@link #call}, for work without a result. */
+  public void run(TableName table, Runnable work) {
+    call(
+        table,
+        () -> {
+          work.run();
+          return table;
+        });
+  }
+
   /** As {@link #call}, for work that changes nothing, and so can be given up when it hangs. */
   public <T> T read(TableName table, Supplier<T> work) {
     FutureTask<T> task = new FutureTask<>(() -> call(table, work));
@@ -121,6 +133,21 @@ public final class Lake implements AutoCloseable {
       table = Optional.empty();
     }
     signedIn.set(true);
+    return table;
+  }
+
+  /** Fails if the table's storage cannot be read, which loading it from a REST catalog hides. */
+  public BaseTable probe(BaseTable table) {
+    Snapshot head = table.currentSnapshot();
+    String file =
+        head == null ? table.operations().current().metadataFileLocation() : head.manifestListLocation();
+    if (plan.type().equals(Catalogs.REST) && file != null) {
+      try (InputStream stream = table.io().newInputFile(file).newStream()) {
+        stream.read();
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
     return table;
   }
 

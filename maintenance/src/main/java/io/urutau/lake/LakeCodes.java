@@ -43,8 +43,13 @@ public final class LakeCodes {
   public static final Code UNSUPPORTED_FILE =
       Code.stop(
           307,
-          "{file} is {kind}, and Urutau reads only Parquet rows and position deletes",
-          "have the tool that wrote it rewrite the table as Parquet, without equality deletes");
+          "{file} is {kind}, which Urutau does not read",
+          "have the tool that wrote it rewrite the table as Parquet, or choose another target");
+  public static final Code NO_CREDENTIALS =
+      Code.retry(
+          308,
+          "the AWS credentials for the catalog {catalog} or the storage of {table} are missing or have expired: {reason}",
+          "nothing if they renew themselves; otherwise give new ones in the environment or in sink.properties");
 
   private LakeCodes() {}
 }

@@ -20,8 +20,11 @@ public final class StoredNames {
   /** Branch: the chunks of a copy in progress. */
   public static final String CHUNK_BRANCH = "urutau_copy";
 
-  /** Branch: the log that is staged beside the chunks, and the keys that it touched. */
+  /** Branch: the log that is staged beside the chunks. */
   public static final String LOG_BRANCH = "urutau_copy_log";
+
+  /** Branch: the keys that the staged log touched. */
+  public static final String KEY_BRANCH = "urutau_copy_keys";
 
   /**
    * Tag: the snapshot of the latest change of state. A REST catalog checks no property, only the

@@ -45,6 +45,11 @@ public final class TableHandle {
     return load();
   }
 
+  /** Has the next {@link #refresh} load the table anew, with new credentials for its storage. */
+  public void forget() {
+    operations = null;
+  }
+
   /** Of the table that the last {@link #refresh} found. */
   public TableOperations operations() {
     return Objects.requireNonNull(operations);

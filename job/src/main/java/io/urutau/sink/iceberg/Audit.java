@@ -1,10 +1,17 @@
 package io.urutau.sink.iceberg;
 
+import io.urutau.event.Code;
+import io.urutau.row.Column;
+import io.urutau.state.Contents;
+import java.util.Set;
+import io.urutau.row.TableSchema;
+import io.urutau.event.UrutauException;
+import io.urutau.sink.iceberg.files.FieldTypes;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types;
 import io.urutau.lake.StoredNames;
 import io.urutau.lake.deletes.LiveFiles;
 import io.urutau.plan.TableName;
-import io.urutau.sink.iceberg.files.Fields;
-import io.urutau.sink.iceberg.files.FileCodes;
 import java.util.List;
 import java.util.Optional;
 import org.apache.iceberg.DataFile;
@@ -25,13 +32,40 @@ final class Audit {
           SnapshotSummary.ADDED_DELETE_FILES_PROP,
           SnapshotSummary.REMOVED_DELETE_FILES_PROP);
 
+  private static final Set<Code> DISTURBANCES =
+      Set.of(
+          IcebergCodes.ROLLED_BACK,
+          IcebergCodes.FOREIGN_WRITE,
+          IcebergCodes.ALTERED,
+          IcebergCodes.STAGING_LOST);
+
   private Audit() {}
 
-  /** Refuses a table without state unless it is empty. */
-  static void requireUnused(TableName name, Table table) {
-    if (hasFiles(table) || table.properties().containsKey(StoredNames.POSITION)) {
-      throw IcebergCodes.FOREIGN_ROWS.error(name);
+  /** Whether a table without state has neither rows nor a position. */
+  static boolean isUnused(Table table) {
+    return !hasFiles(table) && !table.properties().containsKey(StoredNames.POSITION);
+  }
+
+  /** The refusal that a check ends with, if it is one that a new copy mends. */
+  static Optional<UrutauException> disturbance(Runnable check) {
+    try {
+      check.run();
+      return Optional.empty();
+    } catch (UrutauException e) {
+      if (DISTURBANCES.contains(e.code())) {
+        return Optional.of(e);
+      }
+      throw e;
     }
+  }
+
+  /** Whether the state describes what readers see, whatever became of a copy in progress. */
+  static boolean describesMain(TableName name, Table table, Standing standing) {
+    Anchor.Staging staging = standing.anchor().staging();
+    return (staging == null || !staging.overrides())
+        && disturbance(
+                () -> checkMain(name, table, standing).ifPresent(ours -> checkRows(name, table, ours)))
+            .isEmpty();
   }
 
   /**
@@ -40,15 +74,12 @@ final class Audit {
    * @return the live rows that it must have, if expiry has left no other way to tell
    */
   static Optional<Anchor.Shown> checkHistory(TableName name, Table table, Standing standing) {
-    Anchor anchor = standing.anchor();
-    if (!Fields.match(name, standing.state().followed().schema(), table.schema())
-        .ids()
-        .equals(anchor.fields())) {
-      throw FileCodes.MISFIT.error(
-          name, "one of its columns was replaced by another of the same name");
+    Anchor.Staging staging = standing.anchor().staging();
+    if (staging == null) {
+      return checkMain(name, table, standing);
     }
-    anchor
-        .staged()
+    staging
+        .heads()
         .forEach(
             (branch, snapshot) -> {
               Snapshot head = table.snapshot(branch);
@@ -56,11 +87,47 @@ final class Audit {
                 throw IcebergCodes.STAGING_LOST.error(branch, name, snapshot);
               }
             });
-    Anchor.Shown ours = anchor.shown();
-    if (ours == null) {
-      requireUnused(name, table);
+    return staging.overrides() ? Optional.empty() : checkMain(name, table, standing);
+  }
+
+  private static Optional<Anchor.Shown> checkMain(TableName name, Table table, Standing standing) {
+    Anchor.Shown ours = standing.anchor().shown();
+    Contents shown = standing.state().shown();
+    if (ours == null || shown == null) {
+      if (hasFiles(table)) {
+        throw IcebergCodes.ALTERED.error(name, "it was given rows during its first copy");
+      }
       return Optional.empty();
     }
+    checkColumns(name, table.schema(), shown.schema(), standing.anchor().fields());
+    Optional<Anchor.Shown> unproven = checkSnapshots(name, table, ours);
+    String position = shown.position().label();
+    if (!position.equals(table.properties().get(StoredNames.POSITION))) {
+      throw IcebergCodes.ALTERED.error(
+          name, StoredNames.POSITION + " is not " + position + ", where its rows are");
+    }
+    return unproven;
+  }
+
+  private static void checkColumns(TableName name, Schema schema, TableSchema rows, FieldIds ids) {
+    for (Column column : rows.columns()) {
+      Types.NestedField field = schema.asStruct().field(column.name());
+      if (field == null
+          || field.fieldId() != ids.of(column)
+          || !FieldTypes.holds(field.type(), column.type())) {
+        throw IcebergCodes.ALTERED.error(
+            name, "its column " + column.name() + " was dropped, renamed or retyped");
+      }
+    }
+    List<String> key = rows.keyColumns().stream().map(Column::name).toList();
+    for (Types.NestedField field : schema.columns()) {
+      if (field.isRequired() && !key.contains(field.name())) {
+        throw IcebergCodes.ALTERED.error(name, "its column " + field.name() + " is required");
+      }
+    }
+  }
+
+  private static Optional<Anchor.Shown> checkSnapshots(TableName name, Table table, Anchor.Shown ours) {
     Snapshot head = table.currentSnapshot();
     Long id = head == null ? null : head.snapshotId();
     while (id == null || id != ours.snapshot()) {
@@ -82,8 +149,11 @@ final class Audit {
 
   /** Completes {@link #checkHistory}. This reads every delete file, so it can take long. */
   static void checkRows(TableName name, Table table, Anchor.Shown ours) {
-    long rows =
-        new LiveFiles(DataFile::copyWithoutStats).follow(table, SnapshotRef.MAIN_BRANCH).liveRows();
+    LiveFiles main = new LiveFiles(DataFile::copyWithoutStats).follow(table, SnapshotRef.MAIN_BRANCH);
+    if (!main.equalityDeletes().isEmpty()) {
+      throw IcebergCodes.FOREIGN_WRITE.error(name, "it has equality deletes", ours.snapshot());
+    }
+    long rows = main.liveRows();
     if (rows != ours.rows()) {
       throw IcebergCodes.FOREIGN_WRITE.error(
           name, "it has " + rows + " rows in place of " + ours.rows(), ours.snapshot());
@@ -101,7 +171,7 @@ final class Audit {
                 .anyMatch(count -> !snapshot.summary().getOrDefault(count, "0").equals("0")));
   }
 
-  private static boolean hasFiles(Table table) {
+  static boolean hasFiles(Table table) {
     Snapshot head = table.currentSnapshot();
     return head != null
         && head.dataManifests(table.io()).stream()

@@ -1,50 +1,46 @@
 package io.urutau.sink.iceberg;
 
-import io.urutau.lake.Draft;
-import io.urutau.lake.StoredNames;
+import java.util.Collection;
+import io.urutau.sink.Commit;
+import java.util.List;
 import io.urutau.lake.deletes.LiveFile;
 import io.urutau.lake.deletes.LiveFiles;
-import io.urutau.plan.TableName;
-import io.urutau.sink.Commit;
-import io.urutau.sink.Segment;
-import io.urutau.sink.iceberg.files.Fields;
-import io.urutau.sink.iceberg.files.KeyDecoder;
-import io.urutau.sink.iceberg.files.Layout;
-import io.urutau.sink.iceberg.files.RollingFiles;
-import io.urutau.sink.iceberg.index.KeyIndex;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Collection;
-import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.function.Supplier;
+import io.urutau.lake.StoredNames;
+import java.util.stream.Stream;
 import java.util.function.UnaryOperator;
-import org.apache.iceberg.DataFile;
+import io.urutau.sink.iceberg.compare.Differences;
+import io.urutau.sink.iceberg.files.Fields;
+import io.urutau.sink.iceberg.index.KeyIndex;
+import io.urutau.sink.iceberg.files.Layout;
+import io.urutau.sink.iceberg.files.RowDecoder;
+import io.urutau.sink.iceberg.files.RowFiles;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.Table;
-
 /**
- * Turns commits into snapshots, and keeps what it learns of the table's files for the next one.
- * After a failure it can only be closed.
+ * Turns commits into snapshots, and keeps what it learns of the table's files for the next one. It
+ * is of no use after a failure, or for another schema, whose partition values may be wider.
  *
- * <p>During a copy the log is applied to its own branch, along with files of the keys that it
- * touched. Chunks are only collected; those keys are looked up in them once, at the publish.
+ * <p>During a copy the log is applied to one branch, and the keys that it touched are added to
+ * another. Chunks are only collected; those keys are looked up in them once, at the publish.
  */
-final class Branches implements AutoCloseable {
-  private static final String KEY_FILE_PREFIX = "keys-";
-
-  private final TableName name;
-  private final Fields key;
+final class Branches {
+  private final Schema schema;
   private final KeyIndex index;
+  private final Path scratch;
+  private final Replay replay;
   private final LiveFiles main;
   private LiveFiles stagedLog = new LiveFiles(UnaryOperator.identity());
 
-  Branches(Fields fields, Path scratch) {
-    name = fields.table();
-    key = fields.key();
-    index = new KeyIndex(key, scratch);
+  Branches(Attempt attempt, KeyIndex index, Path scratch) {
+    this.index = index;
+    this.scratch = scratch;
+    schema = attempt.table().schema();
+    replay = new Replay(index, scratch);
+    Fields key = attempt.layout().fields().key();
     main =
         new LiveFiles(
             file ->
@@ -53,125 +49,128 @@ final class Branches implements AutoCloseable {
                     : file.copyWithStats(Set.of(key.fieldId(0))));
   }
 
+  boolean serves(Attempt attempt) {
+    return schema.sameSchema(attempt.table().schema());
+  }
+
   /** Applies segments to what readers see. */
-  Step advance(Draft draft, Commit commit) {
+  Step advance(Attempt attempt) {
     Delta delta = new Delta();
-    applyLog(
-        draft, commit, delta, () -> main.follow(draft.table(), SnapshotRef.MAIN_BRANCH).data());
-    Snapshot snapshot =
-        delta.apply(draft, SnapshotRef.MAIN_BRANCH, Standing.summary(commit.next()));
-    return new Step(snapshot, delta.rowsGained(), () -> delta.landedOn(main));
+    boolean truncate = attempt.commit().truncate();
+    if (truncate) {
+      delta.replace(LiveFiles.listed(attempt.table(), SnapshotRef.MAIN_BRANCH));
+    }
+    replay.apply(attempt, delta, () -> truncate ? List.of() : shown(attempt), List.of());
+    Snapshot snapshot = attempt.snapshot(delta, SnapshotRef.MAIN_BRANCH);
+    long before = truncate ? 0 : attempt.standing().anchor().rows();
+    return new Step(snapshot, before + delta.rowsGained(), () -> delta.landedOn(main));
   }
 
   /** Adds chunks and segments to the copy. */
-  Step stage(Draft draft, Commit commit) {
-    Map<String, String> summary = Standing.summary(commit.next());
+  Step stage(Attempt attempt) {
+    Commit commit = attempt.commit();
     if (!commit.chunks().isEmpty()) {
-      Delta chunks = new Delta();
-      chunkFiles(draft, commit).forEach(chunks::add);
-      Snapshot snapshot = chunks.apply(draft, StoredNames.CHUNK_BRANCH, summary);
+      Snapshot snapshot = append(attempt, attempt.chunks(), StoredNames.CHUNK_BRANCH);
       if (commit.segments().isEmpty()) {
         return new Step(snapshot, 0, () -> {});
       }
     }
-    Delta log = new Delta();
-    applyLog(
-        draft,
-        commit,
-        log,
-        () ->
-            stagedLog.follow(draft.table(), StoredNames.LOG_BRANCH).data().stream()
-                .filter(file -> !holdsKeys(file))
-                .toList());
-    if (key.size() > 0) {
-      Table table = draft.table();
-      try (RollingFiles keys =
-          new RollingFiles(Layout.of(table, key, table.spec(), KEY_FILE_PREFIX, Long.MAX_VALUE))) {
+    if (attempt.keyed() && !commit.segments().isEmpty()) {
+      Layout layout = attempt.layout().keys();
+      try (RowFiles keys = new RowFiles(layout, scratch)) {
         commit.segments().forEach(segment -> segment.keys().forEach(keys::write));
-        keys.finish().forEach(file -> log.add(new LiveFile(file)));
+        List<LiveFile> files = Placement.of(attempt.draft(), layout.spec(), keys.finish());
+        append(attempt, files, StoredNames.KEY_BRANCH);
       }
     }
-    return new Step(
-        log.apply(draft, StoredNames.LOG_BRANCH, summary), 0, () -> log.landedOn(stagedLog));
+    Delta log = new Delta();
+    replay.apply(
+        attempt, log, () -> stagedLog.follow(attempt.table(), StoredNames.LOG_BRANCH).data(), List.of());
+    return new Step(attempt.snapshot(log, StoredNames.LOG_BRANCH), 0, () -> log.landedOn(stagedLog));
   }
 
-  /**
-   * Puts the copy in place of what readers see. The step gains every row that the table then has.
-   */
-  Step publish(Draft draft, Commit commit) {
-    Table table = draft.table();
-    List<LiveFile> chunks =
-        new ArrayList<>(
-            new LiveFiles(UnaryOperator.identity()).follow(table, StoredNames.CHUNK_BRANCH).data());
-    chunks.addAll(chunkFiles(draft, commit));
-    List<LiveFile> rows = new ArrayList<>(chunks);
-    List<DataFile> keyFiles = new ArrayList<>();
-    for (LiveFile file : stagedLog.follow(table, StoredNames.LOG_BRANCH).data()) {
-      if (holdsKeys(file)) {
-        keyFiles.add(file.file());
-      } else {
-        rows.add(file);
-      }
+  /** Puts the copy in place of what readers see. */
+  Step publish(Attempt attempt) {
+    Delta copy = wholeCopy(attempt);
+    boolean mends = attempt.standing().mends();
+    Delta delta = mends ? differences(attempt, copy) : copy;
+    if (!mends) {
+      delta.replace(LiveFiles.listed(attempt.table(), SnapshotRef.MAIN_BRANCH));
     }
+    Snapshot snapshot = attempt.snapshot(delta, SnapshotRef.MAIN_BRANCH);
+    Anchor.Staging.BRANCHES.forEach(branch -> attempt.draft().edit(table -> table.removeRef(branch)));
+    return new Step(
+        snapshot,
+        (mends ? attempt.standing().anchor().rows() : 0) + delta.rowsGained(),
+        () -> stagedLog = new LiveFiles(UnaryOperator.identity()));
+  }
+
+  private Collection<LiveFile> shown(Attempt attempt) {
+    return main.follow(attempt.table(), SnapshotRef.MAIN_BRANCH).withoutEqualityDeletes().data();
+  }
+
+  private Delta wholeCopy(Attempt attempt) {
+    Table table = attempt.table();
+    Layout layout = attempt.layout();
+    UnaryOperator<LiveFile> settle = file -> Placement.settle(table, layout, file);
+    List<LiveFile> chunks =
+        Stream.concat(
+                LiveFiles.listed(table, StoredNames.CHUNK_BRANCH).data().stream(),
+                attempt.chunks().stream())
+            .map(settle)
+            .toList();
+    List<LiveFile> log =
+        stagedLog.follow(table, StoredNames.LOG_BRANCH).data().stream().map(settle).toList();
     Delta delta = new Delta();
-    rows.forEach(delta::add);
+    chunks.forEach(delta::add);
+    log.forEach(delta::add);
+    Fields key = layout.fields().key();
+    Collection<LiveFile> touched = LiveFiles.listed(table, StoredNames.KEY_BRANCH).data();
     index.find(
         table.io(),
-        keys -> keyFiles.forEach(file -> KeyDecoder.read(table.io(), file, key, keys)),
+        key,
+        keys -> touched.forEach(file -> RowDecoder.readAll(table.io(), file.file(), key, keys)),
         chunks,
         delta.killed());
-    applyLog(draft, commit, delta, () -> rows);
-    delta.replace(main.follow(table, SnapshotRef.MAIN_BRANCH));
-    Snapshot snapshot =
-        delta.apply(draft, SnapshotRef.MAIN_BRANCH, Standing.summary(commit.next()));
-    draft.edit(
-        metadata -> metadata.removeRef(StoredNames.CHUNK_BRANCH).removeRef(StoredNames.LOG_BRANCH));
-    return new Step(
-        snapshot, delta.rowsGained(), () -> stagedLog = new LiveFiles(UnaryOperator.identity()));
+    replay.apply(attempt, delta, () -> log, chunks);
+    return delta;
   }
 
-  @Override
-  public void close() {
-    index.close();
-  }
-
-  /** Each segment removes its keys from the files before it, then adds its own. */
-  private void applyLog(
-      Draft draft, Commit commit, Delta delta, Supplier<Collection<LiveFile>> earlier) {
-    boolean searches = key.size() > 0 && !commit.segments().isEmpty();
-    List<LiveFile> candidates = new ArrayList<>();
-    if (searches) {
-      candidates.addAll(earlier.get());
-      index.retain(candidates);
+  /** The change that gives main the copy's rows, and leaves those that it has already. */
+  private Delta differences(Attempt attempt, Delta copy) {
+    Layout layout = attempt.layout();
+    Differences differences = Differences.between(layout, shown(attempt), copy.addedRows(), scratch);
+    Delta delta = new Delta();
+    delta.killed().putAll(differences.stale());
+    try (RowFiles files = new RowFiles(layout, scratch)) {
+      differences
+          .fresh()
+          .forEach(
+              (file, positions) -> {
+                if (positions.getLongCardinality() == file.file().recordCount()) {
+                  delta.add(file);
+                } else {
+                  RowDecoder.read(
+                      layout.io(), file.file(), layout.fields(), positions, (row, at) -> files.write(row));
+                }
+              });
+      Placement.of(attempt.draft(), layout.spec(), files.finish()).forEach(delta::add);
     }
-    for (Segment segment : commit.segments()) {
-      if (searches && !candidates.isEmpty()) {
-        index.find(draft.io(), keys -> segment.keys().forEach(keys), candidates, delta.killed());
-      }
-      for (DataFile file : Prepared.decode(segment.files(), name, draft.current())) {
-        candidates.add(delta.add(new LiveFile(file)));
-      }
-    }
+    return delta;
   }
 
-  private List<LiveFile> chunkFiles(Draft draft, Commit commit) {
-    return commit.chunks().stream()
-        .flatMap(chunk -> Prepared.decode(chunk, name, draft.current()).stream())
-        .map(LiveFile::new)
-        .toList();
-  }
-
-  private static boolean holdsKeys(LiveFile file) {
-    String location = file.file().location();
-    return location.startsWith(KEY_FILE_PREFIX, location.lastIndexOf('/') + 1);
+  private static Snapshot append(Attempt attempt, List<LiveFile> files, String branch) {
+    Delta delta = new Delta();
+    files.forEach(delta::add);
+    return attempt.snapshot(delta, branch);
   }
 
   /**
    * What a commit did to a draft.
    *
    * @param latest the last snapshot that it made
-   * @param rowsGained by main
+   * @param rows that main then has, if the commit changed it
    * @param landed to be run if that very draft lands
    */
-  record Step(Snapshot latest, long rowsGained, Runnable landed) {}
+  record Step(Snapshot latest, long rows, Runnable landed) {}
 }

@@ -38,6 +38,21 @@ final class CompareAndSet {
       V next,
       Code missing,
       Consumer<Draft> change) {
+    try {
+      return attempts(table, read, expected, next, missing, change);
+    } catch (RuntimeException e) {
+      table.forget();
+      throw e;
+    }
+  }
+
+  private static <V> TableMetadata attempts(
+      TableHandle table,
+      Function<TableMetadata, Optional<V>> read,
+      Optional<V> expected,
+      V next,
+      Code missing,
+      Consumer<Draft> change) {
     Supplier<TableMetadata> look =
         () -> table.refresh().orElseThrow(() -> missing.error(table.name()));
     TableMetadata base = look.get();

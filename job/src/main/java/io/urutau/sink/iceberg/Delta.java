@@ -1,5 +1,7 @@
 package io.urutau.sink.iceberg;
 
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import io.urutau.lake.Draft;
 import io.urutau.lake.deletes.LiveFile;
 import io.urutau.lake.deletes.LiveFiles;
@@ -44,6 +46,19 @@ final class Delta {
   void replace(LiveFiles branch) {
     branch.data().forEach(file -> removed.add(file.file()));
     removedDeletes.addAll(branch.deletes());
+  }
+
+  void removeDeletes(Collection<DeleteFile> deletes) {
+    removedDeletes.addAll(deletes);
+  }
+
+  /** The positions that are live in each added file. */
+  Map<LiveFile, RoaringBitmap> addedRows() {
+    Map<LiveFile, RoaringBitmap> rows = new LinkedHashMap<>();
+    for (LiveFile file : added) {
+      rows.put(file, RoaringBitmap.andNot(file.live(), killed.getOrDefault(file, new RoaringBitmap())));
+    }
+    return rows;
   }
 
   /** Writes the deletes, and makes the snapshot in the draft. */

@@ -13,7 +13,7 @@ final class IcebergCodes {
       Code.stop(
           321,
           "{table} has rows or a position, but no state of this version of Urutau",
-          "choose another target, or drop the table to have it copied");
+          "choose another target, or set bootstrap.mode to adopt or adopt-verify to keep its rows");
   static final Code OTHER_PIPELINE =
       Code.stop(
           322,
@@ -23,12 +23,12 @@ final class IcebergCodes {
       Code.stop(
           323,
           "{table} was rolled back, so its rows are not those of its stored position",
-          "make {snapshot} its current snapshot again, or drop the table to have it copied again");
+          "make {snapshot} its current snapshot again, or run `urutau resync {table}`");
   static final Code FOREIGN_WRITE =
       Code.stop(
           324,
           "another writer changed the rows of {table}: {change}",
-          "stop that writer, then roll the table back to the snapshot {snapshot}, or drop it to have it copied again");
+          "stop that writer, then roll the table back to the snapshot {snapshot}, or run `urutau resync {table}`");
   static final Code REPLACED =
       Code.stop(
           325,
@@ -38,7 +38,7 @@ final class IcebergCodes {
       Code.stop(
           326,
           "the branch {branch} of {table}, which holds a copy in progress, was moved or removed",
-          "point the branch at the snapshot {snapshot} again, or drop the table to have it copied again");
+          "point the branch at the snapshot {snapshot} again, or run `urutau resync {table}`");
   static final Code BAD_PARTITIONING =
       Code.stop(
           327,
@@ -54,6 +54,26 @@ final class IcebergCodes {
           329,
           "another writer changed {table} during each of {attempts} attempts to commit",
           "nothing, unless it repeats: then have other tools maintain the table less often");
+  static final Code ALTERED =
+      Code.stop(
+          330,
+          "someone else changed {table}: {change}",
+          "undo that change, or run `urutau resync {table}`");
+  static final Code CANNOT_EVOLVE =
+      Code.stop(
+          331,
+          "{table} cannot be given the column {column} of type {type} in place",
+          "run `urutau resync {table}`");
+  static final Code PARTITION_NAME =
+      Code.stop(
+          332,
+          "{table} has been partitioned under the name {column}, which Iceberg keeps a new or retyped column from taking",
+          "cast or rename the column that partitionBy named so that it stays as it was, or choose another target");
+  static final Code RESERVED_NAME =
+      Code.stop(
+          333,
+          "{table} cannot be a target, since names that begin with {prefix} are for pipeline records",
+          "choose another target");
 
   private IcebergCodes() {}
 }

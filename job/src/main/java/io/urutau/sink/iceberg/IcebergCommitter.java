@@ -7,12 +7,9 @@ import io.urutau.plan.Route;
 import io.urutau.sink.Commit;
 import io.urutau.sink.StoredTable;
 import io.urutau.sink.TableCommitter;
-import io.urutau.sink.iceberg.files.Fields;
 import io.urutau.state.TableState;
 import java.nio.file.Path;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
@@ -21,16 +18,22 @@ final class IcebergCommitter implements TableCommitter {
   private final Lake lake;
   private final Route route;
   private final Path scratch;
+  private final long fileSize;
+  private final Indexes indexes;
   private final TableHandle handle;
   private TableState state;
+  private Indexes.@Nullable Kept index;
   private @Nullable Branches branches;
   private Branches.@Nullable Step attempted;
 
-  IcebergCommitter(Lake lake, Route route, TableState state, Path scratch) {
+  IcebergCommitter(
+      Lake lake, Route route, TableState state, Path scratch, long fileSize, Indexes indexes) {
     this.lake = lake;
     this.route = route;
     this.state = state;
     this.scratch = scratch;
+    this.fileSize = fileSize;
+    this.indexes = indexes;
     this.handle = new TableHandle(lake, route.target());
   }
 
@@ -40,6 +43,9 @@ final class IcebergCommitter implements TableCommitter {
         && !commit.next().equals(state)
         && (commit.next().copy() != null || !commit.chunks().isEmpty())) {
       throw new IllegalArgumentException("no copy of " + route.target() + " has begun");
+    }
+    if (state.copy() != null && commit.truncate()) {
+      throw new IllegalArgumentException("a copy of " + route.target() + " cannot be truncated");
     }
     attempted = null;
     TableMetadata landed =
@@ -64,9 +70,10 @@ final class IcebergCommitter implements TableCommitter {
 
   @Override
   public void close() {
-    if (branches != null) {
-      branches.close();
-      branches = null;
+    branches = null;
+    if (index != null) {
+      indexes.giveBack(route.target(), index);
+      index = null;
     }
   }
 
@@ -78,39 +85,39 @@ final class IcebergCommitter implements TableCommitter {
   private Branches.Step attempt(Draft draft, Commit commit) {
     Standing standing = standing(draft.current());
     Audit.check(route.target(), draft.table(), standing);
-    Fields fields =
-        TableSetup.prepare(
-            draft, route, commit.next().followed().schema(), Optional.of(standing));
-    Branches.Step step = change(draft, commit, fields);
+    boolean stages = commit.next().copy() != null;
+    Draft shaped = stages ? Draft.detached(draft.current()) : draft;
+    Shape shape = new Shape(shaped, route, Optional.of(standing));
+    Branches.Step step = change(Attempt.shaping(draft, standing, commit, shape, shaped.table(), fileSize));
     Anchor before = standing.anchor();
-    Anchor.Shown shown = before.shown();
-    Map<String, Long> staged = new TreeMap<>();
-    if (commit.next().copy() != null) {
-      before
-          .staged()
-          .keySet()
-          .forEach(branch -> staged.put(branch, draft.current().ref(branch).snapshotId()));
-    } else {
-      long rows = (state.copy() == null ? before.rows() : 0) + step.rowsGained();
-      shown = new Anchor.Shown(step.latest().snapshotId(), step.latest().sequenceNumber(), rows);
-    }
-    new Standing(
-            commit.next(), new Anchor(shown, staged, fields.ids(), Partitioning.declared(route)))
-        .store(draft, step.latest());
+    Anchor.Staging staging = before.staging();
+    Anchor after =
+        stages && staging != null
+            ? new Anchor(
+                before.shown(),
+                Anchor.Staging.at(draft.current(), staging.fields(), staging.overrides()),
+                before.fields(),
+                before.partitionBy())
+            : new Anchor(
+                new Anchor.Shown(step.latest(), step.rows()), null, shape.ids(), shape.partitionBy());
+    new Standing(commit.next(), after).store(draft, step.latest());
     return step;
   }
 
-  private Branches.Step change(Draft draft, Commit commit, Fields fields) {
-    if (branches == null) {
-      branches = new Branches(fields, scratch);
+  private Branches.Step change(Attempt attempt) {
+    if (index == null) {
+      index = indexes.borrow(route.target(), attempt.draft().current().uuid());
+    }
+    if (branches == null || !branches.serves(attempt)) {
+      branches = new Branches(attempt, index.index(), scratch);
     }
     try {
       if (state.copy() == null) {
-        return branches.advance(draft, commit);
+        return branches.advance(attempt);
       }
-      return commit.next().copy() == null
-          ? branches.publish(draft, commit)
-          : branches.stage(draft, commit);
+      return attempt.commit().next().copy() == null
+          ? branches.publish(attempt)
+          : branches.stage(attempt);
     } catch (RuntimeException e) {
       close();
       throw e;

@@ -1,7 +1,6 @@
 package io.urutau.sink.iceberg;
 
 import java.util.function.Consumer;
-import java.util.Objects;
 import io.urutau.row.Row;
 import io.urutau.lake.Draft;
 import io.urutau.lake.Lake;
@@ -16,32 +15,27 @@ import io.urutau.sink.SinkCodes;
 import io.urutau.sink.StoredTable;
 import io.urutau.sink.TableCommitter;
 import io.urutau.sink.TableWriter;
-import io.urutau.sink.iceberg.files.Fields;
-import io.urutau.sink.iceberg.files.Layout;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.TableState;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
-import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 
 /** One pipeline's tables in one catalog. */
 final class IcebergSink implements Sink {
-  private static final String DATA_FILE_PREFIX = "rows-";
-
   private final String pipeline;
   private final SinkPlan plan;
   private final Path scratch;
   private final Lake lake;
   private final RecordTable record;
-  private final Map<Route, Writable> writables = new ConcurrentHashMap<>();
+  private final Layouts layouts;
+  private final Indexes indexes;
 
   IcebergSink(String pipeline, SinkPlan plan, Path scratch) {
     this.pipeline = pipeline;
@@ -49,6 +43,8 @@ final class IcebergSink implements Sink {
     this.scratch = scratch;
     this.lake = new Lake(plan);
     this.record = new RecordTable(lake, plan.namespace(), pipeline);
+    this.layouts = new Layouts(lake, plan.targetFileSize());
+    this.indexes = new Indexes(scratch);
   }
 
   @Override
@@ -63,108 +59,72 @@ final class IcebergSink implements Sink {
 
   @Override
   public Found find(Route route) {
-    return ours(route).<Found>map(Found.Ours::new).orElseGet(Found.Nothing::new);
-  }
-
-  private Optional<StoredTable> ours(Route route) {
-    TableName name = route.target();
-    return load(name)
-        .flatMap(
-            table -> {
-              TableMetadata metadata = table.operations().current();
-              Optional<Standing> standing =
-                  lake.call(name, () -> Standing.read(pipeline, name, metadata));
-              lake.read(name, () -> audit(name, table, standing))
-                  .ifPresent(
-                      ours ->
-                          lake.call(
-                              name,
-                              () -> {
-                                Audit.checkRows(name, table, ours);
-                                return ours;
-                              }));
-              return standing.map(found -> Standing.stored(found.state(), metadata));
-            });
+    TableName name = RecordTable.requireOther(route.target());
+    BaseTable table = loadAndProbe(name).orElse(null);
+    if (table == null) {
+      return new Found.Nothing();
+    }
+    TableMetadata metadata = table.operations().current();
+    Standing standing = lake.call(name, () -> Standing.read(pipeline, name, metadata)).orElse(null);
+    if (standing == null) {
+      return lake.read(name, () -> Adoption.find(name, table));
+    }
+    StoredTable stored = Standing.stored(standing.state(), metadata);
+    return Audit.disturbance(
+            () ->
+                lake.read(name, () -> Audit.checkHistory(name, table, standing))
+                    .ifPresent(ours -> lake.run(name, () -> Audit.checkRows(name, table, ours))))
+        .<Found>map(refusal -> new Found.Disturbed(stored, refusal))
+        .orElseGet(() -> new Found.Ours(stored));
   }
 
   @Override
   public void check(Route route, TableSchema schema) {
-    TableName name = route.target();
-    Optional<BaseTable> table = load(name);
-    lake.read(
+    TableName name = RecordTable.requireOther(route.target());
+    Optional<TableMetadata> found = loadAndProbe(name).map(table -> table.operations().current());
+    lake.run(
         name,
-        () -> {
-          if (table.isEmpty()) {
-            return TableSetup.plan(plan, route, schema);
-          }
-          Draft draft = Draft.detached(table.get().operations().current());
-          Optional<Standing> standing = Standing.read(pipeline, name, draft.current());
-          if (standing.isEmpty()) {
-            Audit.requireUnused(name, table.get());
-          }
-          TableSetup.prepare(draft, route, schema, standing);
-          return draft.current();
-        });
+        () ->
+            found.ifPresentOrElse(
+                table -> TableSetup.check(table, route, schema, Standing.read(pipeline, name, table)),
+                () -> TableSetup.plan(plan, route, schema)));
+  }
+
+  @Override
+  public StoredTable adopt(Route route, TableState next) {
+    if (next.copy() != null) {
+      throw new IllegalArgumentException("a table is adopted without a copy");
+    }
+    return replaceState(route, null, next, draft -> Adoption.adopt(draft, route, next, scratch));
   }
 
   @Override
   public StoredTable beginCopy(Route route, @Nullable TableState expected, TableState next) {
-    TableName name = route.target();
-    return lake.call(
-        name,
-        () -> {
-          TableHandle handle = new TableHandle(lake, name);
-          if (expected == null && handle.refresh().isEmpty()) {
-            TableMetadata planned = TableSetup.plan(plan, route, next.followed().schema());
-            lake.create(name, planned.schema(), planned.spec(), TableSetup.properties(plan));
-          }
-          TableMetadata landed =
-              CompareAndSet.apply(
-                  handle,
-                  metadata -> Standing.read(pipeline, name, metadata).map(Standing::state),
-                  Optional.ofNullable(expected),
-                  next,
-                  SinkCodes.MOVED,
-                  draft -> {
-                    Optional<Standing> standing = Standing.read(pipeline, name, draft.current());
-                    audit(name, draft.table(), standing)
-                        .ifPresent(ours -> Audit.checkRows(name, draft.table(), ours));
-                    TableSetup.beginCopy(draft, route, standing, next);
-                  });
-          return Standing.stored(next, landed);
-        });
+    return replaceState(
+        route,
+        expected,
+        next,
+        draft ->
+            TableSetup.beginCopy(
+                draft, route, Standing.read(pipeline, route.target(), draft.current()), next));
   }
 
   @Override
   public TableWriter openWriter(Route route, TableState state) {
-    TableSchema rows = state.followed().schema();
-    Writable writable = writables.get(route);
-    if (writable == null
-        || !writable.author().equals(state.author())
-        || !writable.layout().fields().rows().equals(rows)) {
-      writable = lake.read(route.target(), () -> writable(route, state));
-      writables.put(route, writable);
-    }
-    return new IcebergWriter(lake, writable.tableUuid(), writable.layout(), scratch);
+    return new IcebergWriter(lake, layouts.of(route, state), scratch, () -> layouts.forget(route));
   }
 
   @Override
   public TableCommitter openCommitter(Route route, TableState state) {
-    return new IcebergCommitter(lake, route, state, scratch);
+    layouts.forget(route);
+    return new IcebergCommitter(lake, route, state, scratch, plan.targetFileSize(), indexes);
   }
 
   @Override
   public void scan(Route route, StoredTable stored, Consumer<Row> rows) {
     TableName name = route.target();
     BaseTable table = load(name).orElseThrow(() -> IcebergCodes.REPLACED.error(name));
-    long snapshot = Long.parseLong(Objects.requireNonNull(stored.snapshot()));
-    TableSchema schema = Objects.requireNonNull(stored.state().shown()).schema();
-    lake.call(
-        name,
-        () -> {
-          Scan.read(table, snapshot, Fields.match(name, schema, table.schema()), rows);
-          return table;
-        });
+    lake.run(name, () -> Scan.read(name, table, stored, rows));
   }
 
   @Override
@@ -180,6 +140,7 @@ final class IcebergSink implements Sink {
 
   @Override
   public void close() {
+    indexes.close();
     lake.close();
   }
 
@@ -199,32 +160,32 @@ final class IcebergSink implements Sink {
         PropertyUtil.propertyAsLong(totals, SnapshotSummary.TOTAL_FILE_SIZE_PROP, 0));
   }
 
-  /**
-   * Writes with the partitioning that the next commit will give the table, if that is a new one.
-   */
-  private Writable writable(Route route, TableState state) {
-    TableName name = route.target();
-    BaseTable table = lake.load(name).orElseThrow(() -> IcebergCodes.REPLACED.error(name));
-    Draft draft = Draft.detached(table.operations().current());
-    Standing standing =
-        Standing.read(pipeline, name, draft.current())
-            .orElseThrow(() -> IcebergCodes.REPLACED.error(name));
-    Fields fields =
-        TableSetup.prepare(draft, route, state.followed().schema(), Optional.of(standing));
-    return new Writable(
-        state.author(),
-        draft.current().uuid(),
-        Layout.of(table, fields, draft.current().spec(), DATA_FILE_PREFIX, plan.targetFileSize()));
+  private Optional<BaseTable> loadAndProbe(TableName name) {
+    return lake.read(name, () -> lake.load(name).map(lake::probe));
   }
 
-  private static Optional<Anchor.Shown> audit(
-      TableName name, Table table, Optional<Standing> standing) {
-    if (standing.isEmpty()) {
-      Audit.requireUnused(name, table);
-    }
-    return standing.flatMap(found -> Audit.checkHistory(name, table, found));
+  /** Makes the table first if it is missing, and no state is expected. */
+  private StoredTable replaceState(
+      Route route, @Nullable TableState expected, TableState next, Consumer<Draft> change) {
+    TableName name = RecordTable.requireOther(route.target());
+    return lake.call(
+        name,
+        () -> {
+          TableHandle handle = new TableHandle(lake, name);
+          if (expected == null && handle.refresh().isEmpty()) {
+            TableMetadata planned = TableSetup.plan(plan, route, next.followed().schema());
+            lake.create(name, planned.schema(), planned.spec(), TableSetup.properties(plan));
+          }
+          TableMetadata landed =
+              CompareAndSet.apply(
+                  handle,
+                  metadata -> Standing.read(pipeline, name, metadata).map(Standing::state),
+                  Optional.ofNullable(expected),
+                  next,
+                  SinkCodes.MOVED,
+                  change);
+          layouts.forget(route);
+          return Standing.stored(next, landed);
+        });
   }
-
-  /** How to write a table, for as long as its states have one author. */
-  private record Writable(String author, String tableUuid, Layout layout) {}
 }

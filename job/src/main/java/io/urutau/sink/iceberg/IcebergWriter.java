@@ -1,60 +1,50 @@
 package io.urutau.sink.iceberg;
 
 import io.urutau.lake.Lake;
+import java.nio.file.Path;
 import io.urutau.row.Row;
 import io.urutau.sink.TableWriter;
-import io.urutau.sink.iceberg.files.Layout;
-import io.urutau.sink.iceberg.files.PartitionSorter;
-import io.urutau.sink.iceberg.files.RollingFiles;
-import java.nio.file.Path;
-import org.jspecify.annotations.Nullable;
-
+import io.urutau.event.UrutauException;
+import io.urutau.sink.iceberg.files.RowFiles;
 /** Writes one chunk or segment as data files that no snapshot has yet. */
 final class IcebergWriter implements TableWriter {
   private final Lake lake;
-  private final String tableUuid;
-  private final Layout layout;
-  private final RollingFiles files;
-  private final @Nullable PartitionSorter sorter;
+  private final Layouts.Known known;
+  private final Runnable failed;
+  private final RowFiles files;
 
-  IcebergWriter(Lake lake, String tableUuid, Layout layout, Path scratch) {
+  IcebergWriter(Lake lake, Layouts.Known known, Path scratch, Runnable failed) {
     this.lake = lake;
-    this.tableUuid = tableUuid;
-    this.layout = layout;
-    this.files = new RollingFiles(layout);
-    this.sorter = layout.spec().isPartitioned() ? new PartitionSorter(layout, scratch) : null;
+    this.known = known;
+    this.failed = failed;
+    this.files = new RowFiles(known.layout(), scratch);
   }
 
   @Override
   public void write(Row row) {
     try {
-      if (sorter == null) {
-        files.write(row);
-      } else {
-        sorter.add(row);
-      }
+      files.write(row);
     } catch (RuntimeException e) {
-      throw lake.explain(layout.fields().table(), e);
+      throw explain(e);
     }
   }
 
   @Override
   public byte[] finish() {
-    return lake.call(
-        layout.fields().table(),
-        () -> {
-          if (sorter != null) {
-            sorter.drainTo(files);
-          }
-          return Prepared.encode(tableUuid, layout.spec(), files.finish());
-        });
+    try {
+      return Prepared.encode(known.tableUuid(), known.layout(), files.finish());
+    } catch (RuntimeException e) {
+      throw explain(e);
+    }
   }
 
   @Override
   public void close() {
     files.close();
-    if (sorter != null) {
-      sorter.close();
-    }
+  }
+
+  private UrutauException explain(RuntimeException failure) {
+    failed.run();
+    return lake.explain(known.layout().fields().table(), failure);
   }
 }

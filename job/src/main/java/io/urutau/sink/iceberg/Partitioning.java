@@ -1,5 +1,9 @@
 package io.urutau.sink.iceberg;
 
+import java.util.Optional;
+import io.urutau.sink.iceberg.files.Fields;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.types.Types;
 import io.urutau.lake.Draft;
 import io.urutau.plan.PartitionField;
 import io.urutau.plan.Route;
@@ -22,35 +26,41 @@ final class Partitioning {
     return route.partitionBy().stream().map(PartitionField::toString).toList();
   }
 
-  /** Applies the route's partitioning if it has changed since the last commit. Old files stay. */
-  static void follow(Draft draft, Route route, Anchor anchor) {
-    if (!declared(route).equals(anchor.partitionBy())) {
-      apply(draft, route);
-    }
+  /** A column that the route partitions by, and the rows do not have. */
+  static Optional<String> lacking(Route route, Fields fields) {
+    return route.partitionBy().stream()
+        .map(PartitionField::column)
+        .filter(column -> fields.stored().asStruct().field(column) == null)
+        .findFirst();
   }
 
-  /** For a table that was found empty: it keeps its partitioning, unless the route has another. */
-  static void adopt(Draft draft, Route route) {
-    PartitionSpec found = draft.current().spec();
-    if (route.partitionBy().isEmpty()) {
-      return;
-    }
-    apply(draft, route);
-    if (found.isPartitioned() && draft.current().defaultSpecId() != found.specId()) {
-      throw IcebergCodes.BAD_PARTITIONING.error(
-          route.target(), declared(route), "it exists, and is partitioned by " + found);
-    }
+  /** Whether the rows have every column that the table is partitioned by. */
+  static boolean isSourced(Draft draft, Fields fields) {
+    return draft.current().spec().fields().stream()
+        .allMatch(field -> fields.stored().findField(field.sourceId()) != null);
   }
 
-  private static void apply(Draft draft, Route route) {
-    Schema schema = draft.current().schema();
-    List<PartitionField> missing = new ArrayList<>(route.partitionBy());
-    for (PartitionField wanted : missing) {
-      if (schema.asStruct().field(wanted.column()) == null) {
-        throw IcebergCodes.BAD_PARTITIONING.error(
-            route.target(), declared(route), "it has no column " + wanted.column());
+  /** Iceberg lets no column have the name of a partition field, past or present, but its source. */
+  static void requireFreeNames(Route route, TableMetadata table, Schema next) {
+    for (PartitionSpec spec : table.specs()) {
+      for (var field : spec.fields()) {
+        Types.NestedField namesake = next.findField(field.name());
+        if (namesake != null && namesake.fieldId() != field.sourceId()) {
+          throw IcebergCodes.PARTITION_NAME.error(route.target(), field.name());
+        }
       }
     }
+  }
+
+  /** Applies the route's partitioning. Old files stay as they are. */
+  static void apply(Draft draft, Route route, Fields fields) {
+    Optional<String> lacking = lacking(route, fields);
+    if (lacking.isPresent()) {
+      throw IcebergCodes.BAD_PARTITIONING.error(
+          route.target(), declared(route), "its rows have no column " + lacking.get());
+    }
+    Schema schema = draft.current().schema();
+    List<PartitionField> missing = new ArrayList<>(route.partitionBy());
     try {
       UpdatePartitionSpec update = draft.table().updateSpec();
       boolean removes = false;

@@ -1,38 +1,42 @@
 package io.urutau.sink.iceberg;
 
-import io.urutau.plan.TableName;
-import io.urutau.sink.SinkCodes;
-import java.io.Serializable;
+import io.urutau.lake.Draft;
 import java.util.List;
+import io.urutau.lake.deletes.LiveFile;
+import java.util.Map;
+import java.io.Serializable;
+import io.urutau.sink.SinkCodes;
 import org.apache.iceberg.DataFile;
+import io.urutau.sink.iceberg.files.Fields;
+import io.urutau.sink.iceberg.files.Layout;
 import org.apache.iceberg.PartitionSpec;
-import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.util.SerializationUtil;
-
 /**
  * Finished files, on their way from a writer to the committer of the same run.
  *
  * @param table the UUID of the table that they were written for
- * @param spec their partitioning, which the commit may be the first to add to the table
+ * @param fields the id of each column's field in them
+ * @param spec their partitioning, which the table may not have yet
  */
-record Prepared(String table, String spec, List<DataFile> files) implements Serializable {
+record Prepared(String table, Map<Integer, Integer> fields, PartitionSpec spec, List<DataFile> files)
+    implements Serializable {
 
-  static byte[] encode(String table, PartitionSpec spec, List<DataFile> files) {
+  static byte[] encode(String table, Layout layout, List<DataFile> files) {
     return files.isEmpty()
         ? new byte[0]
-        : SerializationUtil.serializeToBytes(new Prepared(table, spec.toString(), files));
+        : SerializationUtil.serializeToBytes(
+            new Prepared(table, layout.fields().ids(), layout.spec(), files));
   }
 
-  /** The files, if the table is still the one that the writer saw. */
-  static List<DataFile> decode(byte[] bytes, TableName name, TableMetadata metadata) {
+  /** The files, if the writer saw this table and these fields. */
+  static List<LiveFile> decode(byte[] bytes, Draft draft, Fields fields) {
     if (bytes.length == 0) {
       return List.of();
     }
     Prepared prepared = SerializationUtil.deserializeFromBytes(bytes);
-    PartitionSpec spec = metadata.spec(prepared.files.get(0).specId());
-    if (!prepared.table.equals(metadata.uuid()) || !prepared.spec.equals(String.valueOf(spec))) {
-      throw SinkCodes.MOVED.error(name);
+    if (!prepared.table.equals(draft.current().uuid()) || !prepared.fields.equals(fields.ids())) {
+      throw SinkCodes.MOVED.error(fields.table());
     }
-    return prepared.files;
+    return Placement.of(draft, prepared.spec, prepared.files);
   }
 }

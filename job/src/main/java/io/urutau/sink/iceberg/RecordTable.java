@@ -1,5 +1,6 @@
 package io.urutau.sink.iceberg;
 
+import java.util.Locale;
 import io.urutau.lake.Lake;
 import io.urutau.lake.StoredNames;
 import io.urutau.lake.TableHandle;
@@ -22,6 +23,7 @@ import org.apache.iceberg.types.Types;
 
 /** The table without rows whose properties hold a pipeline's record. */
 final class RecordTable {
+  private static final String PREFIX = "_urutau_";
   private static final Schema SCHEMA =
       new Schema(Types.NestedField.optional(1, "unused", Types.StringType.get()));
   private static final Map<String, String> PROPERTIES =
@@ -41,8 +43,16 @@ final class RecordTable {
 
   RecordTable(Lake lake, String namespace, String pipeline) {
     this.lake = lake;
-    this.name = new TableName(namespace, "_urutau_" + Lake.plainName(pipeline));
+    this.name = new TableName(namespace, PREFIX + Lake.plainName(pipeline));
     this.handle = new TableHandle(lake, name);
+  }
+
+  /** Refuses a target that could be this or another pipeline's record. */
+  static TableName requireOther(TableName target) {
+    if (target.name().toLowerCase(Locale.ROOT).startsWith(PREFIX)) {
+      throw IcebergCodes.RESERVED_NAME.error(target, PREFIX);
+    }
+    return target;
   }
 
   Optional<PipelineRecord> read() {

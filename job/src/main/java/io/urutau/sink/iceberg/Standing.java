@@ -1,5 +1,6 @@
 package io.urutau.sink.iceberg;
 
+import io.urutau.state.Copy;
 import io.urutau.lake.Draft;
 import io.urutau.lake.StoredNames;
 import io.urutau.plan.TableName;
@@ -15,6 +16,7 @@ import org.apache.iceberg.TableMetadata;
 
 /** What a table's properties say of it. */
 record Standing(TableState state, Anchor anchor) {
+  private static final int FIRST_FORMAT_WITH_DEFAULTS = 3;
 
   /** Empty for a table without state. Refuses one that is unreadable or another pipeline's. */
   static Optional<Standing> read(String pipeline, TableName table, TableMetadata metadata) {
@@ -28,20 +30,24 @@ record Standing(TableState state, Anchor anchor) {
     }
     Anchor anchor = parse(table, properties, StoredNames.ANCHOR, Anchor.class);
     if ((state.shown() == null) != (anchor.shown() == null)
-        || (state.copy() == null) != anchor.staged().isEmpty()
+        || (state.copy() == null) != (anchor.staging() == null)
         || (state.shown() == null && state.copy() == null)) {
       throw StateJson.UNREADABLE.error(table, "its parts contradict each other");
     }
-    if (state.shown() != null
-        && !state.shown().position().label().equals(properties.get(StoredNames.POSITION))) {
-      throw StateJson.UNREADABLE.error(
-          table,
-          StoredNames.POSITION
-              + " is not "
-              + state.shown().position().label()
-              + ", where its rows are");
-    }
     return Optional.of(new Standing(state, anchor));
+  }
+
+  /** Whether the publish of the copy in progress keeps the shown rows that are right. */
+  boolean mends() {
+    Copy copy = state.copy();
+    Anchor.Staging staging = anchor.staging();
+    return copy != null
+        && staging != null
+        && copy.mend()
+        && !staging.overrides()
+        && state.shown() != null
+        && !copy.staged().schema().key().isEmpty()
+        && staging.fields().fields().equals(anchor.fields().fields());
   }
 
   /** What a snapshot of the followed rows says of itself. */
@@ -64,9 +70,11 @@ record Standing(TableState state, Anchor anchor) {
   }
 
   static StoredTable stored(TableState state, TableMetadata metadata) {
+    Snapshot head = metadata.currentSnapshot();
     return new StoredTable(
         state,
-        state.shown() == null ? null : Long.toString(metadata.currentSnapshot().snapshotId()));
+        state.shown() == null || head == null ? null : Long.toString(head.snapshotId()),
+        metadata.formatVersion() >= FIRST_FORMAT_WITH_DEFAULTS);
   }
 
   private static <T extends Record> T parse(

@@ -1,5 +1,7 @@
 package io.urutau.sink.iceberg;
 
+import io.urutau.sink.iceberg.files.FieldTypes;
+import org.apache.iceberg.types.Types;
 import io.urutau.lake.Draft;
 import io.urutau.lake.StoredNames;
 import io.urutau.plan.Route;
@@ -10,22 +12,16 @@ import io.urutau.sink.iceberg.files.Fields;
 import io.urutau.sink.iceberg.files.FileCodes;
 import io.urutau.state.TableState;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeMap;
-import java.util.stream.Collectors;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
-import org.apache.iceberg.UpdateSchema;
 import org.apache.iceberg.exceptions.ValidationException;
 
 /** Makes a target, or makes ready one that exists. */
 final class TableSetup {
-  private static final Set<Integer> FORMAT_VERSIONS = Set.of(2, 3);
   private static final Map<String, String> DEFAULTS =
       Map.of(
           TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED,
@@ -57,7 +53,7 @@ final class TableSetup {
     } catch (IllegalArgumentException | ValidationException e) {
       throw FileCodes.MISFIT.error(route.target(), String.valueOf(e.getMessage())).because(e);
     }
-    prepare(draft, route, rows, Optional.empty());
+    take(draft, route, rows, true);
     return draft.current();
   }
 
@@ -69,52 +65,76 @@ final class TableSetup {
     return properties;
   }
 
-  /** Refuses a table that cannot take the rows, and changes the draft so that it is ready to. */
-  static Fields prepare(Draft draft, Route route, TableSchema rows, Optional<Standing> standing) {
+  /**
+   * Gives a table without state the columns and the partitioning for such rows. Someone chose its
+   * types and its partitioning, so it is refused where they differ.
+   */
+  static Shape take(Draft draft, Route route, TableSchema rows, boolean empty) {
     TableMetadata found = draft.current();
-    if (!FORMAT_VERSIONS.contains(found.formatVersion())) {
-      throw IcebergCodes.FORMAT_VERSION.error(route.target(), found.formatVersion());
+    Shape shape = new Shape(draft, route, Optional.empty());
+    for (Column column : rows.columns()) {
+      Types.NestedField field = found.schema().asStruct().field(column.name());
+      if (field != null && !FieldTypes.reaches(field.type(), column.type())) {
+        throw FileCodes.MISFIT.error(
+            route.target(),
+            "its column " + column.name() + " is " + field.type() + ", not " + column.type());
+      }
     }
-    Fields.match(route.target(), rows, found.schema());
-    if (standing.isPresent()) {
-      Partitioning.follow(draft, route, standing.get().anchor());
+    shape.replace(rows, FieldIds.byName(found, rows), empty);
+    if (found.spec().isPartitioned() && draft.current().defaultSpecId() != found.defaultSpecId()) {
+      throw IcebergCodes.BAD_PARTITIONING.error(
+          route.target(), shape.partitionBy(), "it exists, and is partitioned by " + found.spec());
+    }
+    setDefaults(draft);
+    return shape;
+  }
+
+  /** Refuses a table that such rows could not be copied into. */
+  static void check(TableMetadata table, Route route, TableSchema rows, Optional<Standing> standing) {
+    Draft draft = Draft.detached(table);
+    if (standing.isEmpty()) {
+      take(draft, route, rows, true);
     } else {
-      Partitioning.adopt(draft, route);
-      declareKey(draft, rows);
-      Map<String, String> unset = new HashMap<>(DEFAULTS);
-      unset.keySet().removeAll(found.properties().keySet());
-      draft.edit(metadata -> metadata.setProperties(unset));
+      new Shape(draft, route, standing).replace(rows, FieldIds.byName(table, rows), true);
     }
-    return Fields.match(route.target(), rows, draft.current().schema());
   }
 
   /** Opens empty staging branches in place of any earlier ones, and stores {@code next}. */
   static void beginCopy(Draft draft, Route route, Optional<Standing> standing, TableState next) {
-    Fields fields = prepare(draft, route, next.followed().schema(), standing);
-    Map<String, Long> staged = new TreeMap<>();
-    for (String branch : List.of(StoredNames.CHUNK_BRANCH, StoredNames.LOG_BRANCH)) {
+    Anchor.Shown shown = standing.map(found -> found.anchor().shown()).orElse(null);
+    if ((shown == null) != (next.shown() == null)) {
+      throw new IllegalArgumentException("beginning a copy cannot change whether rows are shown");
+    }
+    TableSchema rows = next.followed().schema();
+    check(draft.current(), route, rows, standing);
+    if (standing.isEmpty() && !Audit.isUnused(draft.table())) {
+      throw IcebergCodes.FOREIGN_ROWS.error(route.target());
+    }
+    boolean overrides =
+        standing.isPresent() && !Audit.describesMain(route.target(), draft.table(), standing.get());
+    FieldIds staged = FieldIds.byName(draft.current(), rows);
+    Shape shape = new Shape(draft, route, standing);
+    if (shown == null && !overrides) {
+      shape.replace(rows, staged, true);
+    }
+    if (standing.isEmpty()) {
+      setDefaults(draft);
+    }
+    for (String branch : Anchor.Staging.BRANCHES) {
       long snapshot = draft.restart(branch, Standing.summary(next)).snapshotId();
       draft.edit(
           metadata ->
               metadata.setRef(
                   branch, SnapshotRef.branchBuilder(snapshot).maxRefAgeMs(Long.MAX_VALUE).build()));
-      staged.put(branch, snapshot);
     }
-    Anchor.Shown shown = standing.map(found -> found.anchor().shown()).orElse(null);
-    if ((shown == null) != (next.shown() == null)) {
-      throw new IllegalArgumentException("beginning a copy cannot change whether rows are shown");
-    }
-    new Standing(next, new Anchor(shown, staged, fields.ids(), Partitioning.declared(route)))
+    Anchor.Staging staging = Anchor.Staging.at(draft.current(), staged, overrides);
+    new Standing(next, new Anchor(shown, staging, shape.ids(), shape.partitionBy()))
         .store(draft, draft.table().snapshot(StoredNames.LOG_BRANCH));
   }
 
-  /** Making a column required is safe here, since the table has no rows. */
-  private static void declareKey(Draft draft, TableSchema rows) {
-    Set<String> key = rows.keyColumns().stream().map(Column::name).collect(Collectors.toSet());
-    if (Fields.canIdentify(rows) && !key.equals(draft.current().schema().identifierFieldNames())) {
-      UpdateSchema update = draft.table().updateSchema().allowIncompatibleChanges();
-      key.forEach(update::requireColumn);
-      update.setIdentifierFields(key).commit();
-    }
+  private static void setDefaults(Draft draft) {
+    Map<String, String> unset = new HashMap<>(DEFAULTS);
+    unset.keySet().removeAll(draft.current().properties().keySet());
+    draft.edit(metadata -> metadata.setProperties(unset));
   }
 }

@@ -34,7 +34,12 @@ class CatalogsTest {
     properties.put("client.credentials-provider", FixedKey.class.getName());
     properties.put("client.credentials-provider.id", MinioServer.ACCESS_KEY);
     try (FakeGlue glue = new FakeGlue()) {
-      assertWorks(Plans.of("iceberg+glue", glue.uri(), minio.newWarehouse(), properties));
+      SinkPlan plan = Plans.of("iceberg+glue", glue.uri(), minio.newWarehouse(), properties);
+      assertWorks(plan);
+      glue.refuse("ExpiredTokenException");
+      assertFails(LakeCodes.NO_CREDENTIALS, plan);
+      glue.refuse("UnrecognizedClientException");
+      assertFails(LakeCodes.DENIED, plan);
       properties.put("client.credentials-provider.id", "unknown");
       assertFails(
           LakeCodes.DENIED, Plans.of("iceberg+glue", glue.uri(), minio.newWarehouse(), properties));

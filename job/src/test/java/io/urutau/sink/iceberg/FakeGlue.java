@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import io.urutau.testing.Loopback;
-import io.urutau.testing.MinioServer;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
@@ -20,6 +19,7 @@ final class FakeGlue implements AutoCloseable {
   private final Map<String, JsonNode> databases = new HashMap<>();
   private final Map<String, ObjectNode> tables = new HashMap<>();
   private final HttpServer server;
+  private volatile String refusal;
 
   FakeGlue() throws IOException {
     server = HttpServer.create(new InetSocketAddress(Loopback.HOST, 0), 0);
@@ -31,6 +31,11 @@ final class FakeGlue implements AutoCloseable {
     return "http://" + Loopback.HOST + ":" + server.getAddress().getPort();
   }
 
+  /** Answers every further request with this error. */
+  void refuse(String error) {
+    refusal = error;
+  }
+
   @Override
   public void close() {
     server.stop(0);
@@ -38,13 +43,11 @@ final class FakeGlue implements AutoCloseable {
 
   private void serve(HttpExchange exchange) throws IOException {
     try (exchange) {
-      boolean known =
-          exchange.getRequestHeaders().getFirst("Authorization").contains(MinioServer.ACCESS_KEY);
       JsonNode request = JSON.readTree(exchange.getRequestBody());
       JsonNode answer =
-          known
+          refusal == null
               ? answer(exchange.getRequestHeaders().getFirst("X-Amz-Target"), request)
-              : error("UnrecognizedClientException");
+              : error(refusal);
       byte[] body = JSON.writeValueAsBytes(answer);
       exchange.sendResponseHeaders(answer.has("__type") ? 400 : 200, body.length);
       exchange.getResponseBody().write(body);

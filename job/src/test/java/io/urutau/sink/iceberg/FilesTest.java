@@ -1,5 +1,17 @@
 package io.urutau.sink.iceberg;
 
+import java.util.concurrent.atomic.AtomicLong;
+import io.urutau.sink.StoredTable;
+import java.util.ArrayList;
+import java.util.Collections;
+import io.urutau.row.Column;
+import io.urutau.row.ColumnType;
+import io.urutau.sink.Commit;
+import java.util.HashSet;
+import io.urutau.sink.Segment;
+import io.urutau.sink.SinkCodes;
+import org.junit.jupiter.params.provider.ValueSource;
+import io.urutau.row.ColumnType.Kind;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.lake.LakeCodes;
@@ -104,7 +116,7 @@ class FilesTest {
   }
 
   @Test
-  void findsKeysBeyondTheFirstBlockAndLeavesNothingInScratch() {
+  void mendsAndFindsMoreKeysThanFitInMemoryAndLeavesNothingInScratch() {
     int count = 1_200_000;
     TableSchema schema = new TableSchema(Rows.ID_AND_TEXT.columns().subList(0, 1), List.of(0));
     SinkPlan plan =
@@ -120,7 +132,16 @@ class FilesTest {
                 Plans.route(Plans.TARGET, schema),
                 schema);
         Outsider outsider = new Outsider(plan)) {
-      run.copy(LongStream.range(0, count).mapToObj(id -> Rows.row(id)).toList());
+      List<List<Object>> rows = LongStream.range(0, count).mapToObj(id -> Rows.row(id)).toList();
+      run.copy(rows).beginMend();
+      Commit mend = run.next(List.of(run.write(rows.subList(1, count))), List.of(), true);
+      long t0 = System.nanoTime(); //TIMING
+      StoredTable mended = run.commit(mend);
+      long t1 = System.nanoTime(); //TIMING
+      AtomicLong sum = new AtomicLong();
+      run.sink.scan(run.route, mended, row -> sum.addAndGet(row.longAt(0) + 1));
+      System.out.println("TIMING mend " + (t1 - t0) / 1000000 + " scan " + (System.nanoTime() - t1) / 1000000); //TIMING
+      assertThat(sum).hasValue(count * (count + 1L) / 2 - 1);
       run.change(
           List.of(),
           LongStream.range(0, count)
@@ -143,6 +164,110 @@ class FilesTest {
       run.change(List.of(Rows.row(0L, "below"), Rows.row(4L, "above")), List.of());
       assertThat(run.sink.size(run.route).rows()).isEqualTo(5);
       Run.failure(LakeCodes.DISK, () -> run.change(ROWS, List.of()));
+    }
+  }
+
+  @Test
+  void keepsTheIndexFromOneCommitterToTheNext() throws IOException {
+    SinkPlan plan = Plans.sqlite(folder, 2);
+    try (Run run = new Run(plan, folder).copy(ROWS);
+        Outsider outsider = new Outsider(plan)) {
+      run.change(List.of(), List.of(ROWS.get(0)));
+      Files.delete(Path.of(Outsider.tasks(outsider.table()).get(0).file().location()));
+      run.resume().change(List.of(), List.of(ROWS.get(1)));
+      assertThat(run.sink.size(run.route).rows()).isEqualTo(1);
+    }
+  }
+
+  @Test
+  void tellsKeysFromRowsWhateverTheFilesAreCalled() {
+    SinkPlan plan = Plans.sqlite(folder, 2);
+    try (Run run = new Run(plan, folder).beginCopy();
+        Outsider outsider = new Outsider(plan)) {
+      outsider
+          .table()
+          .updateProperties()
+          .set("write.object-storage.enabled", "true")
+          .set("write.object-storage.partitioned-paths", "false")
+          .commit();
+      run.change(List.of(Rows.row(2L, "deux")), List.of(ROWS.get(0)));
+      run.commit(run.next(List.of(run.write(ROWS)), List.of(), true));
+      assertThat(outsider.rows()).containsExactlyInAnyOrder(Rows.row(2L, "deux"), ROWS.get(2));
+    }
+  }
+
+  @Test
+  void fillsRowsFromScatteredPagesAndRowGroups() {
+    TableSchema schema =
+        Rows.schema(
+            Rows.column(1, "id", Kind.LONG),
+            Rows.column(2, "n", Kind.INT),
+            Rows.column(3, "text", Kind.STRING),
+            new Column(4, "list", ColumnType.listOf(ColumnType.of(Kind.LONG))));
+    List<List<Object>> rows = new ArrayList<>();
+    for (long id = 0; id < 3000; id++) {
+      List<Long> list = id % 7 == 0 ? null : Collections.nCopies((int) id % 5, id);
+      rows.add(Rows.row(id, 0, id % 11 == 0 ? null : ("t" + id).repeat(9), list));
+    }
+    SinkPlan plan = Plans.sqlite(folder, 2);
+    try (Run run = new Run(plan, folder, Plans.route(Plans.TARGET, schema), schema).beginCopy();
+        Outsider outsider = new Outsider(plan)) {
+      outsider
+          .table()
+          .updateProperties()
+          .set("write.parquet.page-size-bytes", "512")
+          .set("write.parquet.row-group-size-bytes", "16000")
+          .commit();
+      run.commit(run.next(List.of(run.write(rows)), List.of(), true));
+      Random random = new Random(1);
+      for (int count : List.of(1, 2, 5, 20, 100, 400, 3000)) {
+        List<List<Object>> partial = new ArrayList<>();
+        for (int id : random.ints(count, 0, rows.size()).distinct().toArray()) {
+          rows.get(id).set(1, count);
+          partial.add(Rows.row((long) id, count, Rows.UNCHANGED, Rows.UNCHANGED));
+        }
+        run.change(partial, List.of());
+      }
+      assertThat(new HashSet<>(outsider.rows())).isEqualTo(new HashSet<>(rows));
+      assertThat(run.sink.size(run.route).rows()).isEqualTo(rows.size());
+    }
+  }
+
+  @Test
+  void aPartialRowNeedsALiveRowOutsideTheChunks() {
+    List<List<Object>> partial = List.of(Rows.row(1L, Rows.UNCHANGED));
+    try (Run run = new Run(Plans.sqlite(folder, 2), folder).copy(ROWS)) {
+      List<Segment> afterDelete =
+          List.of(run.segment(List.of(), ROWS), run.segment(partial, List.of()));
+      Run.failure(SinkCodes.ROW_MISSING, () -> run.commit(run.next(List.of(), afterDelete, false)));
+      run.beginCopy();
+      Commit publish =
+          run.next(List.of(run.write(ROWS)), List.of(run.segment(partial, List.of())), true);
+      Run.failure(SinkCodes.ROW_MISSING, () -> run.commit(publish));
+      assertThat(run.scan()).isEqualTo(ROWS);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {2, 3})
+  void aMendWritesOnlyTheDifferences(int formatVersion) {
+    TableSchema schema =
+        Rows.schema(
+            Rows.column(1, "id", Kind.LONG),
+            Rows.column(2, "text", Kind.STRING),
+            Rows.column(-1, "seen", Kind.STRING));
+    SinkPlan plan = Plans.sqlite(folder, formatVersion);
+    try (Run run = new Run(plan, folder, Plans.route(Plans.TARGET, schema), schema);
+        Outsider outsider = new Outsider(plan)) {
+      run.copy(LongStream.range(0, 100).mapToObj(id -> Rows.row(id, "a", "first")).toList());
+      List<List<Object>> source =
+          LongStream.range(1, 101).mapToObj(id -> Rows.row(id, id == 5 ? "b" : "a", "again")).toList();
+      run.beginMend().commit(run.next(List.of(run.write(source)), List.of(), true));
+      assertThat(outsider.table().currentSnapshot().summary()).containsEntry("added-records", "2");
+      assertThat(outsider.rows())
+          .hasSize(100)
+          .filteredOn(row -> row.contains("again") || row.contains(0L))
+          .containsExactlyInAnyOrder(source.get(4), source.get(99));
     }
   }
 

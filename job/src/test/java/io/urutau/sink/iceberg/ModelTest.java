@@ -1,5 +1,12 @@
 package io.urutau.sink.iceberg;
 
+import io.urutau.row.Column;
+import io.urutau.sink.ColumnDefault;
+import io.urutau.state.Contents;
+import java.util.stream.IntStream;
+import io.urutau.row.TableSchema;
+import io.urutau.row.ColumnType.Kind;
+import io.urutau.plan.PartitionField.Transform;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.lake.StoredNames;
@@ -28,46 +35,53 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Random histories of one table, which must show what a map would at every step. */
 class ModelTest {
-  private static final int STEPS = 36;
+  private static final int STEPS = 42;
+  private static final int ROUND = 14;
   private static final int KEYS = 40;
 
   @TempDir Path folder;
-  private final Map<Long, List<Object>> shown = new HashMap<>();
-  private final Map<Long, List<Object>> chunkRows = new HashMap<>();
-  private final Map<Long, Optional<List<Object>>> stagedLog = new HashMap<>();
+  private final Map<Long, Map<Integer, Object>> shown = new HashMap<>();
+  private final Map<Long, Map<Integer, Object>> chunkRows = new HashMap<>();
+  private final Map<Long, Optional<Map<Integer, Object>>> stagedLog = new HashMap<>();
+  private final List<ColumnDefault> defaults = new ArrayList<>();
   private Random random;
+  private RandomColumns columns;
+  private boolean holdsDefaults;
 
   @ParameterizedTest
-  @CsvSource({"1,2,false", "2,3,false", "3,2,true", "4,3,true"})
-  void showsWhatTheModelHolds(long seed, int formatVersion, boolean partitioned) {
+  @CsvSource({"1,2,", "2,3,", "3,2,text", "4,3,text", "5,2,id", "6,3,id"})
+  void showsWhatTheModelHolds(long seed, int formatVersion, String partitionColumn) {
     random = new Random(seed * 7919);
+    columns = new RandomColumns(random);
+    holdsDefaults = formatVersion == 3;
     SinkPlan plan = Plans.sqlite(folder, formatVersion);
     Route route =
-        partitioned
-            ? Plans.route(
+        partitionColumn == null
+            ? Plans.route(Plans.TARGET, columns.schema())
+            : Plans.route(
                 Plans.TARGET,
-                Rows.ID_AND_TEXT,
-                new PartitionField(PartitionField.Transform.TRUNCATE, 1, "text"))
-            : Plans.route(Plans.TARGET, Rows.ID_AND_TEXT);
-    Run run = new Run(plan, folder, route, Rows.ID_AND_TEXT).beginCopy();
+                columns.schema(),
+                new PartitionField(Transform.TRUNCATE, partitionColumn.equals("id") ? 20 : 1, partitionColumn));
+    Run run = new Run(plan, folder, route, columns.schema()).beginCopy();
     try (Outsider outsider = new Outsider(plan)) {
       for (int step = 0; step < STEPS; step++) {
-        switch (step == STEPS / 2 ? 0 : 1 + random.nextInt(12)) {
-          case 0 -> {
-            run.beginCopy();
-            chunkRows.clear();
-            stagedLog.clear();
-          }
+        switch (step > 0 && step % ROUND == 0 ? 0 : 1 + random.nextInt(12)) {
+          case 0 -> copyAgain(run, step == ROUND);
           case 1 -> outsider.compact();
           case 2 -> outsider.expire();
           case 3, 4 -> run = takeOver(plan, run);
           default -> {}
         }
-        commit(run, outsider, step % (STEPS / 2) == 6);
-        assertThat(outsider.rows())
-            .as("step %d", step)
-            .containsExactlyInAnyOrderElementsOf(shown.values());
+        commit(run, outsider, step % ROUND == 4);
+        Contents contents = run.state().shown();
+        TableSchema schema = contents == null ? run.schema : contents.schema();
+        List<List<Object>> expected = shown.values().stream().map(row -> values(schema, row)).toList();
+        assertThat(outsider.columns()).isEqualTo(schema.columns().stream().map(Column::name).toList());
+        assertThat(outsider.rows()).as("step %d", step).containsExactlyInAnyOrderElementsOf(expected);
         assertThat(run.sink.size(route).rows()).isEqualTo(shown.size());
+        if (contents != null) {
+          assertThat(run.scan()).containsExactlyInAnyOrderElementsOf(expected);
+        }
       }
       Table table = outsider.table();
       assertThat(table.refs()).containsOnlyKeys("main", StoredNames.FENCE_TAG);
@@ -79,13 +93,26 @@ class ModelTest {
     }
   }
 
+  private void copyAgain(Run run, boolean mend) {
+    chunkRows.clear();
+    stagedLog.clear();
+    if (mend) {
+      run.beginMend();
+    } else {
+      IntStream.range(0, 4).forEach(unused -> columns.evolve());
+      columns.retype();
+      run.schema = columns.schema();
+      run.beginCopy();
+    }
+  }
+
   /** A new run resumes and commits, after which the old one cannot. */
   private Run takeOver(SinkPlan plan, Run old) {
     try (old) {
       Run next = new Run(plan, folder, old.route, old.schema).resume();
       assertThat(next.state()).isEqualTo(old.state());
       next.commit(next.next(List.of(), List.of(), false));
-      Run.failure(SinkCodes.MOVED, () -> old.change(List.of(Rows.row(1L, "late")), List.of()));
+      Run.failure(SinkCodes.MOVED, () -> old.change(List.of(values(old.schema, newRow(1))), List.of()));
       return next;
     }
   }
@@ -94,18 +121,29 @@ class ModelTest {
     boolean copying = run.state().copy() != null;
     List<byte[]> chunks = new ArrayList<>();
     if (copying && random.nextInt(3) > 0) {
-      List<List<Object>> rows =
-          someKeys(15).filter(key -> !chunkRows.containsKey(key)).map(this::newRow).toList();
-      rows.forEach(row -> chunkRows.put((Long) row.get(0), row));
+      List<List<Object>> rows = new ArrayList<>();
+      for (long key : someKeys(15).filter(each -> !chunkRows.containsKey(each)).toList()) {
+        boolean same = run.state().copy().mend() && shown.containsKey(key) && random.nextInt(3) > 0;
+        chunkRows.put(key, same ? shown.get(key) : newRow(key));
+        rows.add(values(run.schema, chunkRows.get(key)));
+      }
       chunks.add(run.write(rows));
     }
+    boolean truncate = !copying && random.nextInt(12) == 0;
+    if (truncate) {
+      shown.clear();
+    }
+    defaults.clear();
     List<Segment> segments = new ArrayList<>();
     for (int count = random.nextInt(4); count > 0; count--) {
+      maybeEvolve(run);
       Segment segment = newSegment(run, copying);
       segments.add(random.nextInt(6) == 0 ? racing(segment, outsider) : segment);
     }
     TableState before = run.state();
-    Commit commit = run.next(chunks, segments, publish);
+    maybeEvolve(run);
+    Commit commit =
+        new Commit(chunks, truncate, segments, List.copyOf(defaults), run.next(chunks, segments, publish).next());
     if (random.nextInt(5) == 0) {
       // The commit lands without the run's committer hearing of it.
       try (TableCommitter unheard = run.sink.openCommitter(run.route, before)) {
@@ -120,21 +158,44 @@ class ModelTest {
     }
   }
 
+  private void maybeEvolve(Run run) {
+    if (run.state().copy() != null || random.nextInt(2) == 0) {
+      return;
+    }
+    Optional<Column> added = columns.evolve();
+    run.schema = columns.schema();
+    if (added.isPresent() && holdsDefaults && random.nextBoolean()) {
+      Column column = added.get();
+      Object value = columns.value(column);
+      shown.values().forEach(row -> row.put(column.id(), value));
+      RowBatch batch = new RowBatch();
+      batch.add(Rows.pack(Rows.schema(column), List.of(value)));
+      defaults.add(new ColumnDefault(column.id(), column.type(), batch));
+    }
+  }
+
   private Segment newSegment(Run run, boolean copying) {
     List<List<Object>> upserted = new ArrayList<>();
     List<List<Object>> deleted = new ArrayList<>();
-    someKeys(random.nextInt(10))
-        .forEach(
-            key -> {
-              List<Object> row = newRow(key);
-              boolean deletes = random.nextInt(3) == 0;
-              (deletes ? deleted : upserted).add(row);
-              if (copying) {
-                stagedLog.put(key, deletes ? Optional.empty() : Optional.of(row));
-              } else {
-                shown.compute(key, (unused, old) -> deletes ? null : row);
-              }
-            });
+    for (long key : someKeys(random.nextInt(14)).toList()) {
+      Map<Integer, Object> row = newRow(key);
+      Map<Integer, Object> sent = new HashMap<>(row);
+      Map<Integer, Object> old =
+          copying ? stagedLog.getOrDefault(key, Optional.empty()).orElse(null) : shown.get(key);
+      boolean deletes = random.nextInt(4) == 0;
+      for (Column column : run.schema.columns()) {
+        if (old != null && column.id() != RandomColumns.KEY && random.nextInt(3) == 0) {
+          sent.put(column.id(), Rows.UNCHANGED);
+          row.put(column.id(), old.get(column.id()));
+        }
+      }
+      (deletes ? deleted : upserted).add(values(run.schema, sent));
+      if (copying) {
+        stagedLog.put(key, deletes ? Optional.empty() : Optional.of(row));
+      } else {
+        shown.compute(key, (unused, before) -> deletes ? null : row);
+      }
+    }
     return run.segment(upserted, deleted);
   }
 
@@ -145,6 +206,16 @@ class ModelTest {
       @Override
       public byte[] files() {
         return segment.files();
+      }
+
+      @Override
+      public TableSchema schema() {
+        return segment.schema();
+      }
+
+      @Override
+      public RowBatch partialRows() {
+        return segment.partialRows();
       }
 
       @Override
@@ -162,9 +233,25 @@ class ModelTest {
     return random.longs(count, -KEYS / 2, KEYS / 2).distinct().boxed();
   }
 
-  private List<Object> newRow(long key) {
-    return Rows.row(
-        key,
-        random.nextInt(8) == 0 ? null : "a/".charAt(random.nextInt(2)) + "-" + random.nextInt());
+  private Map<Integer, Object> newRow(long key) {
+    Map<Integer, Object> row = new HashMap<>();
+    for (Column column : columns.schema().columns()) {
+      row.put(column.id(), random.nextInt(8) == 0 ? null : columns.value(column));
+    }
+    row.put(RandomColumns.KEY, key);
+    return row;
+  }
+
+  /** The model holds every number as a long. */
+  private static List<Object> values(TableSchema schema, Map<Integer, Object> row) {
+    List<Object> values = new ArrayList<>();
+    for (Column column : schema.columns()) {
+      Object value = row.get(column.id());
+      if (value instanceof Long number && column.type().kind() == Kind.INT) {
+        value = number.intValue();
+      }
+      values.add(value);
+    }
+    return values;
   }
 }

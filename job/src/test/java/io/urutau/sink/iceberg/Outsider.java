@@ -1,5 +1,9 @@
 package io.urutau.sink.iceberg;
 
+import org.apache.iceberg.deletes.EqualityDeleteWriter;
+import org.apache.iceberg.RowDelta;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types;
 import io.urutau.lake.Lake;
 import io.urutau.plan.SinkPlan;
 import java.io.IOException;
@@ -97,6 +101,38 @@ final class Outsider implements AutoCloseable {
     append.commit();
   }
 
+  /** Adds rows and deletes earlier ones by id in one snapshot, all within one text's partition. */
+  void upsert(String text, List<Long> deleted, List<Long> added) {
+    Table table = table();
+    Record template = GenericRecord.create(table.schema()).copy("text", text);
+    PartitionKey partition = new PartitionKey(table.spec(), table.schema());
+    partition.partition(template);
+    Schema key = table.schema().select("id");
+    RowDelta delta = table.newRowDelta();
+    try {
+      EqualityDeleteWriter<Record> writer =
+          Parquet.writeDeletes(newFile(table))
+              .forTable(table)
+              .rowSchema(key)
+              .withPartition(partition)
+              .equalityFieldIds(key.findField("id").fieldId())
+              .createWriterFunc(GenericParquetWriter::create)
+              .buildEqualityWriter();
+      try (writer) {
+        deleted.forEach(id -> writer.write(GenericRecord.create(key).copy("id", id)));
+      }
+      delta.addDeletes(writer.toDeleteFile());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    write(table, added.stream().map(id -> template.copy("id", id)).toList()).forEach(delta::addRows);
+    delta.commit();
+  }
+
+  List<String> columns() {
+    return table().schema().columns().stream().map(Types.NestedField::name).toList();
+  }
+
   @Override
   public void close() {
     lake.close();
@@ -112,11 +148,7 @@ final class Outsider implements AutoCloseable {
     List<DataFile> files = new ArrayList<>();
     partitions.forEach(
         (key, rows) -> {
-          OutputFile file =
-              table
-                  .io()
-                  .newOutputFile(
-                      table.locationProvider().newDataLocation(UUID.randomUUID() + ".parquet"));
+          OutputFile file = newFile(table);
           try {
             DataWriter<Record> writer =
                 Parquet.writeData(file)
@@ -133,6 +165,10 @@ final class Outsider implements AutoCloseable {
           }
         });
     return files;
+  }
+
+  private static OutputFile newFile(Table table) {
+    return table.io().newOutputFile(table.locationProvider().newDataLocation(UUID.randomUUID() + ".parquet"));
   }
 
   private static List<Record> records(IcebergGenerics.ScanBuilder scan) {

@@ -1,5 +1,6 @@
 package io.urutau.sink.iceberg;
 
+import java.util.HashMap;
 import io.urutau.plan.PartitionField;
 import io.urutau.plan.Route;
 import io.urutau.plan.Secret;
@@ -67,6 +68,16 @@ final class Plans {
   }
 
   static SinkPlan withFileSize(SinkPlan plan, long bytes) {
+    return with(plan, plan.properties(), bytes);
+  }
+
+  static SinkPlan withProperty(SinkPlan plan, String name, String value) {
+    Map<String, Secret> properties = new HashMap<>(plan.properties());
+    properties.put(name, new Secret(value));
+    return with(plan, properties, plan.targetFileSize());
+  }
+
+  private static SinkPlan with(SinkPlan plan, Map<String, Secret> properties, long bytes) {
     return new SinkPlan(
         plan.type(),
         plan.uri(),
@@ -75,7 +86,7 @@ final class Plans {
         plan.clientId(),
         plan.clientSecret(),
         plan.scope(),
-        plan.properties(),
+        properties,
         plan.tableProperties(),
         plan.formatVersion(),
         bytes);

@@ -1,5 +1,10 @@
 package io.urutau.sink.iceberg;
 
+import io.urutau.row.Column;
+import io.urutau.plan.PartitionField;
+import io.urutau.sink.Segment;
+import io.urutau.row.ColumnType.Kind;
+import io.urutau.plan.PartitionField.Transform;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.lake.LakeCodes;
@@ -154,6 +159,31 @@ class RestCatalogTest {
     proxy.close();
     Run.failure(LakeCodes.UNAVAILABLE, run.sink::record);
     Run.failure(LakeCodes.UNAVAILABLE, () -> run.commit(run.next(List.of(), List.of(), false)));
+  }
+
+  @Test
+  void findsRefusedStorageWithoutWriting() {
+    run.copy(ROWS);
+    SinkPlan plan = Plans.rest(server, server.uri(), RestCatalogServer.CLIENT_SECRET, 3);
+    try (Sink wrong =
+        Run.open("orders", Plans.withProperty(plan, "s3.secret-access-key", "not-the-key"), folder)) {
+      Run.failure(LakeCodes.DENIED, () -> wrong.find(run.route));
+    }
+  }
+
+  @Test
+  void evolvesAndCopiesAgainWithAnotherSchema() {
+    Column id = run.schema.columns().get(0);
+    run.copy(ROWS.subList(0, 1)).schema = Rows.schema(id, Rows.column(3, "text", Kind.INT));
+    Segment first = run.segment(List.of(Rows.row(2L, 2)), List.of());
+    run.schema = Rows.schema(id, Rows.column(3, "number", Kind.LONG));
+    run.commit(run.next(List.of(), List.of(first), false));
+    assertThat(outsider.rows()).containsExactlyInAnyOrder(Rows.row(1L, null), Rows.row(2L, 2L));
+    run.schema = Rows.ID_AND_TEXT;
+    run.route = Plans.route(Plans.TARGET, run.schema, new PartitionField(Transform.IDENTITY, 0, "text"));
+    run.beginCopy().commit(run.next(List.of(run.write(ROWS)), List.of(), false));
+    run.commit(run.next(List.of(), List.of(), true));
+    assertThat(outsider.rows()).containsExactlyInAnyOrderElementsOf(ROWS);
   }
 
   private void assertLoses(Runnable write) {

@@ -29,7 +29,19 @@ final class Rows {
               new Column(2, "text", ColumnType.of(Kind.STRING))),
           List.of(0));
 
+  /** Stands for a value that an update left untouched. */
+  static final Object UNCHANGED = new Object();
+
   private Rows() {}
+
+  static Column column(int id, String name, Kind kind) {
+    return new Column(id, name, ColumnType.of(kind));
+  }
+
+  /** Its key is the first column. */
+  static TableSchema schema(Column... columns) {
+    return new TableSchema(List.of(columns), List.of(0));
+  }
 
   static List<Object> row(Object... values) {
     return Arrays.asList(values);
@@ -42,7 +54,9 @@ final class Rows {
   private static Row pack(List<ColumnType> types, List<?> values) {
     RowBuilder row = new RowBuilder().begin(values.size());
     for (int field = 0; field < values.size(); field++) {
-      if (values.get(field) != null) {
+      if (UNCHANGED.equals(values.get(field))) {
+        row.setUnchanged(field);
+      } else if (values.get(field) != null) {
         set(row, field, types.get(field), values.get(field));
       }
     }

@@ -1,5 +1,8 @@
 package io.urutau.sink.iceberg;
 
+import java.util.ArrayList;
+import io.urutau.row.Column;
+import io.urutau.row.Values;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.urutau.event.Code;
@@ -31,8 +34,11 @@ import java.util.stream.Stream;
 /** Drives one table through a sink, as a run of the engine does. */
 final class Run implements AutoCloseable {
   final Sink sink;
-  final Route route;
-  final TableSchema schema;
+  Route route;
+
+  /** Of the rows that are written next; the next commit or copy gives it to the table. */
+  TableSchema schema;
+
   private final String author = UUID.randomUUID().toString();
   private TableState state;
   private TableCommitter committer;
@@ -76,10 +82,36 @@ final class Run implements AutoCloseable {
     return this;
   }
 
-  Run beginCopy() {
+  /** The shown rows, as the sink itself reads them. */
+  List<List<Object>> scan() {
+    List<List<Object>> rows = new ArrayList<>();
+    StoredTable stored = sink.inspect(route).orElseThrow();
+    List<Column> columns = stored.state().shown().schema().columns();
+    sink.scan(route, stored, row -> rows.add(Values.of(row, columns)));
+    return rows;
+  }
+
+  Run adopt() {
     sink.check(route, schema);
-    Copy copy =
-        Copy.begin(new Contents(position(), new SourceTable(route.source(), schema, "{}"), "all"));
+    state = sink.adopt(route, new TableState("orders", 1, author, contents(), null)).state();
+    return this;
+  }
+
+  Run beginCopy() {
+    return begin(Copy.begin(contents()));
+  }
+
+  Run beginMend() {
+    return begin(Copy.beginMend(contents()));
+  }
+
+  private Contents contents() {
+    SourceTable source = new SourceTable(route.source(), schema, "{}");
+    return new Contents(position(), source, schema, "all", true, null);
+  }
+
+  private Run begin(Copy copy) {
+    sink.check(route, schema);
     TableState next =
         state == null
             ? new TableState("orders", 1, author, null, copy)
@@ -97,7 +129,7 @@ final class Run implements AutoCloseable {
   }
 
   byte[] write(Collection<List<Object>> rows) {
-    try (TableWriter writer = sink.openWriter(route, state)) {
+    try (TableWriter writer = sink.openWriter(route, state.following(contents()))) {
       rows.forEach(row -> writer.write(Rows.pack(schema, row)));
       return writer.finish();
     }
@@ -110,7 +142,12 @@ final class Run implements AutoCloseable {
       Stream.concat(upserted.stream(), deleted.stream())
           .forEach(row -> keys.add(key.of(Rows.pack(schema, row))));
     }
-    return new Written(write(upserted), keys);
+    RowBatch partial = new RowBatch();
+    upserted.stream()
+        .filter(row -> row.contains(Rows.UNCHANGED))
+        .forEach(row -> partial.add(Rows.pack(schema, row)));
+    List<List<Object>> whole = upserted.stream().filter(row -> !row.contains(Rows.UNCHANGED)).toList();
+    return new Written(write(whole), keys, partial, schema);
   }
 
   /** A commit that moves the position on. */
@@ -121,7 +158,7 @@ final class Run implements AutoCloseable {
         segments,
         stages
             ? state.next(author, state.shown(), state.copy().at(position()))
-            : state.next(author, state.followed().at(position()), null));
+            : state.next(author, contents(), null));
   }
 
   StoredTable commit(Commit commit) {
@@ -155,5 +192,5 @@ final class Run implements AutoCloseable {
     return new StoredPosition("token " + next, "0/" + next);
   }
 
-  private record Written(byte[] files, RowBatch keys) implements Segment {}
+  private record Written(byte[] files, RowBatch keys, RowBatch partialRows, TableSchema schema) implements Segment {}
 }

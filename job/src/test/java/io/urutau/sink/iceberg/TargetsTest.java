@@ -1,5 +1,9 @@
 package io.urutau.sink.iceberg;
 
+import java.nio.file.Files;
+import io.urutau.sink.Found;
+import java.io.IOException;
+import io.urutau.plan.TableName;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.event.Code;
@@ -87,7 +91,7 @@ class TargetsTest {
         IcebergCodes.BAD_PARTITIONING,
         () -> run.sink.check(by(Transform.BUCKET, 3, "id"), run.schema));
     run.copy(ROWS).change(List.of(), List.of(ROWS.get(1)));
-    assertThat(outsider.rows()).containsExactly(Rows.row("one", 1L));
+    assertThat(outsider.rows()).containsExactly(Rows.row(1L, "one"));
     assertThat(outsider.table().operations().current().formatVersion()).isEqualTo(3);
     assertThat(outsider.table().spec().isPartitioned()).isTrue();
     assertThat(outsider.table().schema().identifierFieldNames()).containsExactly("id");
@@ -102,7 +106,6 @@ class TargetsTest {
         Map.of("format-version", "1"));
     Run.failure(IcebergCodes.FORMAT_VERSION, run::beginCopy);
     outsider.table().updateProperties().set("format-version", "2").commit();
-    assertThat(Run.failure(FileCodes.MISFIT, run::beginCopy)).contains("no column text");
     outsider.table().updateSchema().addColumn("text", Types.IntegerType.get()).commit();
     assertThat(Run.failure(FileCodes.MISFIT, run::beginCopy)).contains("is int, not string");
     outsider
@@ -112,7 +115,8 @@ class TargetsTest {
         .deleteColumn("text")
         .addRequiredColumn("text", Types.StringType.get())
         .commit();
-    assertThat(Run.failure(FileCodes.MISFIT, run::beginCopy)).contains("is required");
+    run.copy(List.of(Rows.row(1L, null)));
+    assertThat(outsider.rows()).containsExactly(Rows.row(1L, null));
   }
 
   @Test
@@ -182,7 +186,7 @@ class TargetsTest {
         .deleteColumn("text")
         .addColumn("text", Types.StringType.get())
         .commit();
-    assertStops(FileCodes.MISFIT);
+    assertStops(IcebergCodes.ALTERED);
   }
 
   @Test
@@ -204,13 +208,52 @@ class TargetsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"cdc.position", "urutau.state", "urutau.anchor"})
+  @ValueSource(strings = {"urutau.state", "urutau.anchor"})
   void anUnreadableStateIsAnError(String property) {
     run.copy(ROWS);
     outsider.table().updateProperties().set(property, "garbage").commit();
     assertStops(StateJson.UNREADABLE);
     outsider.table().updateProperties().remove(property).commit();
     assertStops(StateJson.UNREADABLE);
+  }
+
+  @Test
+  void stopsAtAnEditedPosition() {
+    run.copy(ROWS);
+    outsider.table().updateProperties().set("cdc.position", "0/99").commit();
+    assertStops(IcebergCodes.ALTERED);
+  }
+
+  @Test
+  void refusesTheNameOfARecord() {
+    Route record = Plans.route(new TableName("lake", "_urutau_orders"), run.schema);
+    Run.failure(IcebergCodes.RESERVED_NAME, () -> run.sink.find(record));
+    Run.failure(IcebergCodes.RESERVED_NAME, () -> run.sink.check(record, run.schema));
+  }
+
+  @Test
+  void namesTheOptionForAnUnusableScratchFolder() throws IOException {
+    run.copy(ROWS);
+    Files.createFile(folder.resolve("scratch"));
+    assertThat(Run.failure(FileCodes.NO_SCRATCH, () -> run.change(ROWS, List.of())))
+        .contains("--index-dir");
+  }
+
+  @Test
+  void aNewCopyReplacesWhateverADisturbedTableShows() {
+    run.copy(ROWS);
+    outsider.upsert("theirs", List.of(1L), List.of(7L));
+    outsider.table().updateSchema().renameColumn("text", "renamed").commit();
+    assertThat(run.sink.find(run.route))
+        .isInstanceOfSatisfying(
+            Found.Disturbed.class,
+            found -> assertThat(found.refusal()).hasMessageContaining("urutau resync lake.orders"));
+    run.beginMend().resume().beginMend();
+    assertThat(outsider.rows()).containsExactlyInAnyOrder(ROWS.get(1), Rows.row(7L, "theirs"));
+    run.commit(run.next(List.of(run.write(ROWS)), List.of(), true));
+    assertThat(outsider.rows()).containsExactlyElementsOf(ROWS);
+    assertThat(run.sink.size(run.route).files()).isEqualTo(1);
+    assertThat(run.scan()).isEqualTo(ROWS);
   }
 
   @Test

@@ -1,5 +1,11 @@
 package io.urutau.sink.iceberg;
 
+import java.util.Collections;
+import io.urutau.sink.ColumnDefault;
+import io.urutau.sink.Commit;
+import io.urutau.row.RowBatch;
+import io.urutau.state.TableState;
+import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.plan.PartitionField;
@@ -114,6 +120,7 @@ class TypesTest {
         Outsider outsider = new Outsider(plan)) {
       run.change(List.of(rows.get(1)), List.of());
       assertThat(outsider.rows()).containsExactlyInAnyOrderElementsOf(rows);
+      assertThat(run.scan()).containsExactlyInAnyOrderElementsOf(rows);
       Schema stored = outsider.table().schema();
       assertThat(stored.identifierFieldNames()).containsExactly("the.key");
       assertThat(stored.columns()).filteredOn(Types.NestedField::isRequired).hasSize(1);
@@ -201,6 +208,38 @@ class TypesTest {
       Set<String> ours = partitions(outsider.table());
       outsider.compact();
       assertThat(ours).hasSizeGreaterThan(1).isEqualTo(partitions(outsider.table()));
+    }
+  }
+
+  @Test
+  void givesOldRowsADefaultOfEveryType() {
+    List<Column> columns = new ArrayList<>(List.of(Rows.column(1, "id", Kind.INT)));
+    List<Object> old = new ArrayList<>(List.of(1));
+    List<ColumnDefault> defaults = new ArrayList<>();
+    for (Sample sample : SAMPLES) {
+      for (Object value : sample.values()) {
+        Column column = new Column(columns.size() + 1, "c" + columns.size(), sample.type());
+        RowBatch batch = new RowBatch();
+        batch.add(Rows.pack(Rows.schema(column), List.of(value)));
+        if (sample.type().canBeDefault(batch.iterator().next(), 0)) {
+          columns.add(column);
+          old.add(value);
+          defaults.add(new ColumnDefault(column.id(), column.type(), batch));
+        }
+      }
+    }
+    TableSchema schema = Rows.schema(columns.get(0));
+    SinkPlan plan = Plans.sqlite(folder, 3);
+    try (Run run = new Run(plan, folder, Plans.route(Plans.TARGET, schema), schema);
+        Outsider outsider = new Outsider(plan)) {
+      run.copy(List.of(Rows.row(1))).schema = new TableSchema(columns, List.of(0));
+      TableState next = run.next(List.of(), List.of(), false).next();
+      assertThat(run.commit(new Commit(List.of(), false, List.of(), defaults, next)).holdsDefaults()).isTrue();
+      assertThat(run.scan()).containsExactly(old);
+      List<Object> partial = new ArrayList<>(Collections.nCopies(columns.size(), Rows.UNCHANGED));
+      partial.set(0, 1);
+      run.change(List.of(partial), List.of());
+      assertThat(outsider.rows()).containsExactly(old);
     }
   }
 

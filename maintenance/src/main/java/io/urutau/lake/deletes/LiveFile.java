@@ -26,6 +26,18 @@ public final class LiveFile {
     return dead;
   }
 
+  /** The positions that are not dead. */
+  public RoaringBitmap live() {
+    return RoaringBitmap.flip(dead, 0L, file.recordCount());
+  }
+
+  /** The same rows under another entry, which no delete file covers yet. */
+  public LiveFile as(DataFile entry) {
+    LiveFile other = new LiveFile(entry);
+    other.dead.or(dead);
+    return other;
+  }
+
   public long liveRows() {
     return file.recordCount() - dead.getLongCardinality();
   }

@@ -1,5 +1,8 @@
 package io.urutau.lake.deletes;
 
+import io.urutau.lake.LakeCodes;
+import org.jspecify.annotations.Nullable;
+import org.apache.iceberg.FileContent;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -34,10 +37,18 @@ public final class LiveFiles {
   private final Map<String, DeleteFile> deletes = new HashMap<>();
   private final Set<String> rememberedDeletes = new HashSet<>();
   private final Map<String, RoaringBitmap> rememberedPositions = new HashMap<>();
+  private boolean readsDeletes = true;
 
   /** Holds each data file as {@code trim} gives it, which may drop statistics to save memory. */
   public LiveFiles(UnaryOperator<DataFile> trim) {
     this.trim = trim;
+  }
+
+  /** The files of a branch, with no delete file read, and so with no row dead. */
+  public static LiveFiles listed(Table table, String branch) {
+    LiveFiles files = new LiveFiles(UnaryOperator.identity());
+    files.readsDeletes = false;
+    return files.follow(table, branch);
   }
 
   public Collection<LiveFile> data() {
@@ -46,6 +57,22 @@ public final class LiveFiles {
 
   public Collection<DeleteFile> deletes() {
     return deletes.values();
+  }
+
+  /** The rows that these delete are not among the dead ones here. */
+  public List<DeleteFile> equalityDeletes() {
+    return deletes.values().stream()
+        .filter(delete -> delete.content() == FileContent.EQUALITY_DELETES)
+        .toList();
+  }
+
+  /** Refuses files whose dead rows are not all known. */
+  public LiveFiles withoutEqualityDeletes() {
+    List<DeleteFile> unread = equalityDeletes();
+    if (!unread.isEmpty()) {
+      throw LakeCodes.UNSUPPORTED_FILE.error(unread.get(0).location(), "a file of equality deletes");
+    }
+    return this;
   }
 
   public long liveRows() {
@@ -63,7 +90,11 @@ public final class LiveFiles {
 
   /** Catches up with the head of the branch. */
   public LiveFiles follow(Table table, String branch) {
-    Snapshot head = table.snapshot(branch);
+    return follow(table, table.snapshot(branch));
+  }
+
+  /** Catches up with a snapshot, or with none. */
+  public LiveFiles follow(Table table, @Nullable Snapshot head) {
     try {
       followData(table, head == null ? List.of() : head.dataManifests(table.io()));
       rememberedPositions.forEach(
@@ -112,7 +143,10 @@ public final class LiveFiles {
       try (var entries = ManifestFiles.readDeleteManifest(manifest, table.io(), table.specs())) {
         for (DeleteFile delete : entries) {
           String id = id(delete);
-          if (deletes.put(id, delete) == null && !rememberedDeletes.contains(id)) {
+          if (deletes.put(id, delete) == null
+ && readsDeletes
+ && delete.content() == FileContent.POSITION_DELETES
+ && !rememberedDeletes.contains(id)) {
             PositionDeletes.read(table.io(), delete, this::markDead);
           }
           onlyTarget(delete).ifPresent(file -> file.link(id, delete));

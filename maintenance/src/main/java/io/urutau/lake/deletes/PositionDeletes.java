@@ -13,7 +13,6 @@ import java.util.function.ObjLongConsumer;
 import java.util.function.Supplier;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
-import org.apache.iceberg.FileContent;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.MetricsConfig;
 import org.apache.iceberg.PartitionSpec;
@@ -62,9 +61,6 @@ public final class PositionDeletes {
 
   /** Gives the location of the data file and the position of each row that is deleted. */
   static void read(FileIO io, DeleteFile delete, ObjLongConsumer<String> rows) throws IOException {
-    if (delete.content() != FileContent.POSITION_DELETES) {
-      throw LakeCodes.UNSUPPORTED_FILE.error(delete.location(), "a file of equality deletes");
-    }
     InputFile file = io.newInputFile(delete);
     if (ContentFileUtil.isDV(delete)) {
       byte[] vector = new byte[Math.toIntExact(delete.contentSizeInBytes())];

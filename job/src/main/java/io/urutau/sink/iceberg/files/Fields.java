@@ -6,13 +6,10 @@ import io.urutau.row.ColumnType;
 import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.TableSchema;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.iceberg.Schema;
@@ -32,7 +29,7 @@ public record Fields(TableName table, TableSchema rows, Schema stored) {
     int count = rows.columns().size();
     for (int i = 0; i < count; i++) {
       Column column = rows.columns().get(i);
-      Type type = typeOf(column.type(), count + i + 1);
+      Type type = FieldTypes.of(column.type(), count + i + 1);
       fields.add(
           rows.key().contains(i)
               ? Types.NestedField.required(i + 1, column.name(), type)
@@ -49,35 +46,26 @@ public record Fields(TableName table, TableSchema rows, Schema stored) {
         .noneMatch(kind -> kind == Kind.FLOAT || kind == Kind.DOUBLE || kind == Kind.LIST);
   }
 
-  /** Matches columns by name, and refuses a table that cannot hold every such row exactly. */
-  public static Fields match(TableName table, TableSchema rows, Schema schema) {
+  /** The fields that have the columns' names. Refuses a schema that lacks one, or its type. */
+  public static Fields named(TableName table, TableSchema rows, Schema schema) {
     List<Types.NestedField> fields = new ArrayList<>();
     for (Column column : rows.columns()) {
       Types.NestedField field = schema.asStruct().field(column.name());
-      if (field == null) {
-        throw FileCodes.MISFIT.error(table, "it has no column " + column.name());
-      }
-      if (!holds(field.type(), column.type())) {
+      if (field == null || !FieldTypes.holds(field.type(), column.type())) {
         throw FileCodes.MISFIT.error(
-            table,
-            "its column " + column.name() + " is " + field.type() + ", not " + column.type());
+            table, "it has no column " + column.name() + " of type " + column.type());
       }
       fields.add(field);
     }
-    Set<String> key = new HashSet<>();
-    for (Column column : rows.keyColumns()) {
-      if (column.type().kind() == Kind.LIST) {
-        throw FileCodes.MISFIT.error(table, "the key column " + column.name() + " is a list");
-      }
-      key.add(column.name());
-    }
-    for (Types.NestedField field : schema.columns()) {
-      if (field.isRequired() && !key.contains(field.name())) {
-        throw FileCodes.MISFIT.error(
-            table, "its column " + field.name() + " is required, and is not part of the key");
-      }
-    }
     return new Fields(table, rows, new Schema(fields));
+  }
+
+  /** The same for rows that hold only some of the columns, by index, and have no key. */
+  public Fields select(List<Integer> columns) {
+    return new Fields(
+        table,
+        new TableSchema(columns.stream().map(rows.columns()::get).toList(), List.of()),
+        new Schema(columns.stream().map(stored.columns()::get).toList()));
   }
 
   /** The same for rows that hold only the key. */
@@ -108,36 +96,5 @@ public record Fields(TableName table, TableSchema rows, Schema stored) {
       ids.put(rows.columns().get(column).id(), fieldId(column));
     }
     return ids;
-  }
-
-  private static boolean holds(Type type, ColumnType column) {
-    if (column.element() != null) {
-      return type instanceof Types.ListType list
-          && list.isElementOptional()
-          && list.elementType().isPrimitiveType()
-          && holds(list.elementType(), column.element());
-    }
-    return type.equals(typeOf(column, 0));
-  }
-
-  private static Type typeOf(ColumnType type, int elementId) {
-    return switch (type.kind()) {
-      case BOOLEAN -> Types.BooleanType.get();
-      case INT -> Types.IntegerType.get();
-      case LONG -> Types.LongType.get();
-      case FLOAT -> Types.FloatType.get();
-      case DOUBLE -> Types.DoubleType.get();
-      case DECIMAL -> Types.DecimalType.of(type.precision(), type.scale());
-      case DATE -> Types.DateType.get();
-      case TIME -> Types.TimeType.get();
-      case TIMESTAMP -> Types.TimestampType.withoutZone();
-      case TIMESTAMPTZ -> Types.TimestampType.withZone();
-      case UUID -> Types.UUIDType.get();
-      case STRING -> Types.StringType.get();
-      case BINARY -> Types.BinaryType.get();
-      case LIST ->
-          Types.ListType.ofOptional(
-              elementId, typeOf(Objects.requireNonNull(type.element()), elementId));
-    };
   }
 }

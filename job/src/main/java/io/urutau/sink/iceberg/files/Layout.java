@@ -14,7 +14,7 @@ import org.apache.iceberg.io.OutputFile;
 /**
  * All that decides how rows become files of a table.
  *
- * @param prefix begins the name of each file
+ * @param prefix is put in the name of each file, for whoever looks into the folder
  * @param targetSize in bytes
  */
 public record Layout(
@@ -27,17 +27,27 @@ public record Layout(
     String prefix,
     long targetSize) {
 
-  public static Layout of(
-      Table table, Fields fields, PartitionSpec spec, String prefix, long targetSize) {
+  /**
+   * For files of rows.
+   *
+   * @param storage the table as it is
+   * @param shaped the table with the columns and the partitioning that the files are for
+   */
+  public static Layout of(Table storage, Table shaped, Fields fields, long targetSize) {
     return new Layout(
         fields,
-        spec,
-        table.io(),
-        table.locationProvider(),
-        ParquetSettings.of(table.properties()),
-        MetricsConfig.forTable(table),
-        prefix,
+        shaped.spec(),
+        storage.io(),
+        storage.locationProvider(),
+        ParquetSettings.of(storage.properties()),
+        MetricsConfig.forTable(shaped),
+        "rows-",
         targetSize);
+  }
+
+  /** For a file of the keys of such rows. */
+  public Layout keys() {
+    return new Layout(fields.key(), PartitionSpec.unpartitioned(), io, locations, settings, metrics, "keys-", Long.MAX_VALUE);
   }
 
   /** Holds no partition value: manifests have those, and any value is safe there. */

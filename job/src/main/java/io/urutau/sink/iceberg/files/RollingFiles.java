@@ -25,7 +25,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Writes the rows of one partition after another, starting a new file at the target size. */
-public final class RollingFiles implements AutoCloseable {
+final class RollingFiles implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(RollingFiles.class);
   private static final int SAMPLE_ROWS = 2048;
   private static final int MAX_STEP_BYTES = 1 << 20;
@@ -41,14 +41,14 @@ public final class RollingFiles implements AutoCloseable {
   private long unmeasuredBytes;
 
   /** Starts in the partition whose values are all null. */
-  public RollingFiles(Layout layout) {
+  RollingFiles(Layout layout) {
     this.layout = layout;
     key = layout.fields().rows().key().stream().mapToInt(Integer::intValue).toArray();
     stepBytes = Math.min(MAX_STEP_BYTES, layout.targetSize() / 8);
     partition = GenericRecord.create(layout.spec().partitionType());
   }
 
-  public void write(Row row) {
+  void write(Row row) {
     for (int field : key) {
       if (row.isNull(field)) {
         throw FileCodes.NULL_KEY.error(
@@ -73,7 +73,7 @@ public final class RollingFiles implements AutoCloseable {
   }
 
   /** Closes the files, which are the caller's from now on. */
-  public List<DataFile> finish() {
+  List<DataFile> finish() {
     endFile();
     unfinished.clear();
     return files;

@@ -1,7 +1,6 @@
 package io.urutau.sink.iceberg.files;
 
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -21,10 +20,12 @@ public final class ScratchFile implements AutoCloseable {
   /** The JDK copies each transfer through direct memory, of which a TaskManager has little. */
   private static final int TRANSFER_BYTES = 1 << 16;
 
+  private final Path folder;
   private final FileChannel channel;
   private long length;
 
   public ScratchFile(Path folder) {
+    this.folder = folder;
     try {
       if (!Files.isDirectory(folder)) {
         Files.createDirectories(folder);
@@ -37,7 +38,7 @@ public final class ScratchFile implements AutoCloseable {
               StandardOpenOption.WRITE,
               StandardOpenOption.DELETE_ON_CLOSE);
     } catch (IOException e) {
-      throw new UncheckedIOException(e);
+      throw FileCodes.NO_SCRATCH.error(folder, e).because(e);
     }
   }
 
@@ -56,7 +57,7 @@ public final class ScratchFile implements AutoCloseable {
                 length + done);
       }
     } catch (IOException e) {
-      throw new UncheckedIOException(e);
+      throw FileCodes.SCRATCH_FAILED.error(folder, e).because(e);
     }
     length += count;
     return length - count;
@@ -67,7 +68,7 @@ public final class ScratchFile implements AutoCloseable {
     try {
       return channel.map(FileChannel.MapMode.READ_ONLY, 0, size);
     } catch (IOException e) {
-      throw new UncheckedIOException(e);
+      throw FileCodes.SCRATCH_FAILED.error(folder, e).because(e);
     }
   }
 
@@ -81,7 +82,7 @@ public final class ScratchFile implements AutoCloseable {
                 offset + done);
       }
     } catch (IOException e) {
-      throw new UncheckedIOException(e);
+      throw FileCodes.SCRATCH_FAILED.error(folder, e).because(e);
     }
     return bytes;
   }

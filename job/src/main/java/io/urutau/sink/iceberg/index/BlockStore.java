@@ -50,10 +50,15 @@ final class BlockStore implements AutoCloseable {
   @Override
   public void close() {
     List.copyOf(homes.keySet()).forEach(this::release);
-    if (filling != null) {
+    seal();
+  }
+
+  /** Stores no more in the present slab, which an interrupt may have closed for writing. */
+  void seal() {
+    if (filling != null && filling.blocks == 0) {
       filling.file.close();
-      filling = null;
     }
+    filling = null;
   }
 
   private static final class Slab {

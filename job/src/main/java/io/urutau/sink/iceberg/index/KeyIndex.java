@@ -1,9 +1,9 @@
 package io.urutau.sink.iceberg.index;
 
+import io.urutau.sink.iceberg.files.RowDecoder;
 import io.urutau.lake.deletes.LiveFile;
 import io.urutau.row.Row;
 import io.urutau.sink.iceberg.files.Fields;
-import io.urutau.sink.iceberg.files.KeyDecoder;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -25,15 +25,14 @@ import org.roaringbitmap.RoaringBitmap;
 
 /**
  * The keys of a table's data files. A file's are read the first time its bounds could hold a wanted
- * key, and stay good for as long as the file lives. After a failure the index can only be closed.
+ * key, and stay good for as long as the file lives. For one thread at a time.
  */
 public final class KeyIndex implements AutoCloseable {
-  private final Fields key;
   private final BlockStore store;
   private final Map<String, Indexed> files = new HashMap<>();
+  private List<String> encoding = List.of();
 
-  public KeyIndex(Fields key, Path scratch) {
-    this.key = key;
+  public KeyIndex(Path scratch) {
     this.store = new BlockStore(scratch);
   }
 
@@ -45,10 +44,15 @@ public final class KeyIndex implements AutoCloseable {
    */
   public void find(
       FileIO io,
+      Fields key,
       Consumer<Consumer<Row>> keys,
       Collection<LiveFile> candidates,
       Map<LiveFile, RoaringBitmap> found) {
-    KeyWords wanted = new KeyWords(key, block -> search(io, block, candidates, found));
+    if (!encoding.equals(KeyWords.encoding(key))) {
+      close();
+      encoding = KeyWords.encoding(key);
+    }
+    KeyWords wanted = new KeyWords(key, block -> search(io, key, block, candidates, found));
     keys.accept(wanted::add);
     wanted.flush();
   }
@@ -62,6 +66,7 @@ public final class KeyIndex implements AutoCloseable {
     }
   }
 
+  /** Forgets every file. The index can still be used. */
   @Override
   public void close() {
     files.clear();
@@ -70,20 +75,19 @@ public final class KeyIndex implements AutoCloseable {
 
   private void search(
       FileIO io,
+      Fields key,
       KeyBlock wanted,
       Collection<LiveFile> candidates,
       Map<LiveFile, RoaringBitmap> found) {
     long[] ranks = IntStream.range(0, wanted.keys()).mapToLong(wanted::rank).sorted().toArray();
     for (LiveFile candidate : candidates) {
       DataFile file = candidate.file();
-      Indexed indexed = files.computeIfAbsent(file.location(), location -> unread(file));
+      Indexed indexed = files.computeIfAbsent(file.location(), location -> unread(key, file));
       if (!anyBetween(ranks, indexed.lowest(), indexed.highest())) {
         continue;
       }
       if (indexed.blocks().isEmpty()) {
-        KeyWords stored = new KeyWords(key, block -> indexed.blocks().add(store.store(block)));
-        KeyDecoder.read(io, file, key, stored::add);
-        stored.flush();
+        read(io, key, file, indexed.blocks());
       }
       int rowsBefore = 0;
       for (KeyBlock block : indexed.blocks()) {
@@ -104,14 +108,27 @@ public final class KeyIndex implements AutoCloseable {
     }
   }
 
-  private Indexed unread(DataFile file) {
+  private void read(FileIO io, Fields key, DataFile file, List<KeyBlock> blocks) {
+    try {
+      KeyWords stored = new KeyWords(key, block -> blocks.add(store.store(block)));
+      RowDecoder.readAll(io, file, key, stored::add);
+      stored.flush();
+    } catch (RuntimeException | Error e) {
+      blocks.forEach(store::release);
+      blocks.clear();
+      store.seal();
+      throw e;
+    }
+  }
+
+  private static Indexed unread(Fields key, DataFile file) {
     return new Indexed(
-        rank(file.lowerBounds()).orElse(Long.MIN_VALUE),
-        rank(file.upperBounds()).orElse(Long.MAX_VALUE),
+        rank(key, file.lowerBounds()).orElse(Long.MIN_VALUE),
+        rank(key, file.upperBounds()).orElse(Long.MAX_VALUE),
         new ArrayList<>());
   }
 
-  private Optional<Long> rank(@Nullable Map<Integer, ByteBuffer> bounds) {
+  private static Optional<Long> rank(Fields key, @Nullable Map<Integer, ByteBuffer> bounds) {
     ByteBuffer bound = bounds == null ? null : bounds.get(key.fieldId(0));
     return bound == null ? Optional.empty() : KeyWords.rankOfBound(key.type(0), bound);
   }

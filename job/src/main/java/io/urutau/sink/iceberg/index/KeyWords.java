@@ -1,5 +1,8 @@
 package io.urutau.sink.iceberg.index;
 
+import java.util.ArrayList;
+import java.util.List;
+import io.urutau.sink.iceberg.files.FileCodes;
 import io.urutau.row.ColumnType;
 import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.Row;
@@ -23,6 +26,7 @@ final class KeyWords {
   private static final int MAX_WORDS = 1 << 20;
   private static final int FIRST_BEYOND_ASCII = 0x80;
 
+  private final Fields fields;
   private final ColumnType[] types;
   private final Consumer<KeyBlock> blocks;
   private long[] words = new long[64];
@@ -31,8 +35,20 @@ final class KeyWords {
   private int keys;
 
   KeyWords(Fields key, Consumer<KeyBlock> blocks) {
+    this.fields = key;
     this.types = IntStream.range(0, key.size()).mapToObj(key::type).toArray(ColumnType[]::new);
     this.blocks = blocks;
+  }
+
+  /** Equal for two keys whose words are, such as an int and the long that it was widened to. */
+  static List<String> encoding(Fields key) {
+    List<String> encoding = new ArrayList<>();
+    for (int field = 0; field < key.size(); field++) {
+      ColumnType type = key.type(field);
+      Kind kind = type.kind() == Kind.INT ? Kind.LONG : type.kind();
+      encoding.add(key.fieldId(field) + " " + kind + " " + type.heldAsLong());
+    }
+    return encoding;
   }
 
   /**
@@ -55,6 +71,9 @@ final class KeyWords {
   void add(Row key) {
     for (int field = 0; field < types.length; field++) {
       ColumnType type = types[field];
+      if (key.isNull(field)) {
+        throw FileCodes.NULL_KEY.error(fields.table(), fields.rows().columns().get(field).name());
+      }
       long slot = key.longAt(field);
       switch (type.kind()) {
         // Parquet keeps only one of the many NaNs.

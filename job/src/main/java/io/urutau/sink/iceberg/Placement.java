@@ -1,0 +1,130 @@
+package io.urutau.sink.iceberg;
+
+import java.util.ArrayList;
+import io.urutau.lake.Draft;
+import java.util.HashSet;
+import java.util.stream.IntStream;
+import java.util.List;
+import io.urutau.lake.deletes.LiveFile;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import io.urutau.sink.iceberg.files.Fields;
+import io.urutau.sink.iceberg.files.Layout;
+import org.apache.iceberg.Metrics;
+import org.apache.iceberg.PartitionSpec;
+import io.urutau.sink.iceberg.files.Partitioner;
+import io.urutau.sink.iceberg.files.RowDecoder;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
+/**
+ * Lists written files under a spec that the table has. A copy can be partitioned in a way that the
+ * table only can be once it is published, so until then its files are listed as unpartitioned.
+ */
+final class Placement {
+  private Placement() {}
+
+  /** The files, which were written with {@code written}, as the draft can take them. */
+  static List<LiveFile> of(Draft draft, PartitionSpec written, List<DataFile> files) {
+    if (files.isEmpty()) {
+      return List.of();
+    }
+    Optional<PartitionSpec> same = find(draft, written);
+    if (same.isEmpty() && find(draft, PartitionSpec.unpartitioned()).isEmpty()) {
+      draft.edit(metadata -> metadata.addPartitionSpec(PartitionSpec.unpartitioned()));
+    }
+    PartitionSpec spec = same.or(() -> find(draft, PartitionSpec.unpartitioned())).orElseThrow();
+    return files.stream().map(file -> new LiveFile(listed(file, spec, values(file, spec)))).toList();
+  }
+
+  /** Gives an unpartitioned file its partition in the layout, if all its rows have the same. */
+  static LiveFile settle(Table table, Layout layout, LiveFile file) {
+    PartitionSpec spec = layout.spec();
+    if (spec.isUnpartitioned()
+        || Objects.requireNonNull(table.specs().get(file.file().specId())).isPartitioned()) {
+      return file;
+    }
+    Fields all = layout.fields();
+    Fields sources =
+        all.select(
+            IntStream.range(0, all.size())
+                .filter(column -> !spec.getFieldsBySourceId(all.fieldId(column)).isEmpty())
+                .boxed()
+                .toList());
+    Partitioner partitioner = new Partitioner(sources, spec);
+    Set<List<@Nullable Object>> seen = new HashSet<>();
+    RowDecoder.readAll(
+        layout.io(),
+        file.file(),
+        sources,
+        row -> {
+          if (seen.size() < 2) {
+            seen.add(partitioner.of(row));
+          }
+        });
+    return seen.size() == 1 ? file.as(listed(file.file(), spec, seen.iterator().next())) : file;
+  }
+
+  private static Optional<PartitionSpec> find(Draft draft, PartitionSpec written) {
+    return Stream.concat(Stream.of(draft.current().spec()), draft.current().specs().stream())
+        .filter(spec -> takes(spec, written))
+        .findFirst();
+  }
+
+  private static boolean takes(PartitionSpec spec, PartitionSpec written) {
+    boolean takes = spec.fields().size() == written.fields().size();
+    for (int i = 0; takes && i < spec.fields().size(); i++) {
+      var field = spec.fields().get(i);
+      var other = written.fields().get(i);
+      takes =
+          field.sourceId() == other.sourceId()
+              && field.transform().toString().equals(other.transform().toString())
+              && TypeUtil.isPromotionAllowed(type(written, i), type(spec, i).asPrimitiveType());
+    }
+    return takes;
+  }
+
+  /** The spec's source columns may have been widened since the file was written. */
+  private static List<@Nullable Object> values(DataFile file, PartitionSpec spec) {
+    List<@Nullable Object> values = new ArrayList<>();
+    for (int i = 0; i < spec.fields().size(); i++) {
+      Object value = file.partition().get(i, Object.class);
+      if (value instanceof Integer narrow && type(spec, i).equals(Types.LongType.get())) {
+        value = narrow.longValue();
+      } else if (value instanceof Float narrow && type(spec, i).equals(Types.DoubleType.get())) {
+        value = narrow.doubleValue();
+      }
+      values.add(value);
+    }
+    return values;
+  }
+
+  private static Type type(PartitionSpec spec, int field) {
+    return spec.partitionType().fields().get(field).type();
+  }
+
+  private static DataFile listed(DataFile file, PartitionSpec spec, List<@Nullable Object> values) {
+    return DataFiles.builder(spec)
+        .withPath(file.location())
+        .withFormat(file.format())
+        .withFileSizeInBytes(file.fileSizeInBytes())
+        .withSplitOffsets(file.splitOffsets())
+        .withPartition(Partitioner.struct(spec, values))
+        .withMetrics(
+            new Metrics(
+                file.recordCount(),
+                file.columnSizes(),
+                file.valueCounts(),
+                file.nullValueCounts(),
+                file.nanValueCounts(),
+                file.lowerBounds(),
+                file.upperBounds()))
+        .build();
+  }
+}

@@ -1,0 +1,131 @@
+package io.urutau.sink.iceberg;
+
+import io.urutau.row.Column;
+import io.urutau.sink.ColumnDefault;
+import io.urutau.state.Contents;
+import io.urutau.lake.Draft;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.Optional;
+import io.urutau.plan.Route;
+import java.util.Set;
+import io.urutau.row.TableSchema;
+import io.urutau.sink.iceberg.files.FieldTypes;
+import io.urutau.sink.iceberg.files.Fields;
+import io.urutau.sink.iceberg.files.FileCodes;
+import io.urutau.row.ColumnType.Kind;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.exceptions.ValidationException;
+/**
+ * Brings a draft's columns and partitioning in line with some rows. A writer does so on a draft
+ * that it throws away, and gets the fields that the commit of its files will.
+ */
+final class Shape {
+  private static final Set<Integer> FORMAT_VERSIONS = Set.of(2, 3);
+
+  private final Draft draft;
+  private final Route route;
+  private FieldIds ids;
+  private List<String> partitionBy;
+  private @Nullable TableSchema rows;
+
+  /** Of a table with this standing, or without one. */
+  Shape(Draft draft, Route route, Optional<Standing> standing) {
+    if (!FORMAT_VERSIONS.contains(draft.current().formatVersion())) {
+      throw IcebergCodes.FORMAT_VERSION.error(route.target(), draft.current().formatVersion());
+    }
+    this.draft = draft;
+    this.route = route;
+    ids = standing.map(found -> found.anchor().fields()).orElse(FieldIds.NONE);
+    partitionBy = standing.map(found -> found.anchor().partitionBy()).orElse(List.of());
+    rows = standing.map(found -> found.state().shown()).map(Contents::schema).orElse(null);
+  }
+
+  FieldIds ids() {
+    return ids;
+  }
+
+  /** The declared partitioning that the table has been given. */
+  List<String> partitionBy() {
+    return partitionBy;
+  }
+
+  /** Changes the columns in place, telling them apart by id. */
+  Fields evolve(TableSchema next, List<ColumnDefault> defaults) {
+    if (!next.equals(rows)) {
+      next.columns().forEach(this::requireReachable);
+      Set<Integer> dropped = route.keyed() ? ids.fields() : Set.of();
+      ids = route.keyed() ? ids.only(next) : ids.plus(next);
+      set(new NextSchema(next, ids, dropped, defaults, false));
+    }
+    Fields fields = Fields.named(route.target(), next, draft.current().schema());
+    // The log may not have come to a column that partitionBy names already.
+    if (!Partitioning.isSourced(draft, fields) || Partitioning.lacking(route, fields).isEmpty()) {
+      partition(fields);
+    }
+    return fields;
+  }
+
+  /**
+   * Changes the columns to those of a copy.
+   *
+   * @param empty whether none of the table's rows stays
+   */
+  Fields replace(TableSchema next, FieldIds nextIds, boolean empty) {
+    set(new NextSchema(next, nextIds, ids.fields(), List.of(), empty));
+    ids = nextIds;
+    Fields fields = Fields.named(route.target(), next, draft.current().schema());
+    partition(fields);
+    return fields;
+  }
+
+  /** Makes the change that the publish of the table's copy makes. */
+  Fields publish(Standing standing) {
+    return replace(
+        standing.state().followed().schema(),
+        Objects.requireNonNull(standing.anchor().staging()).fields(),
+        !standing.mends());
+  }
+
+  private void partition(Fields fields) {
+    List<String> declared = Partitioning.declared(route);
+    if (!declared.equals(partitionBy)
+        || (!declared.isEmpty() && !Partitioning.isSourced(draft, fields))) {
+      Partitioning.apply(draft, route, fields);
+      partitionBy = declared;
+    }
+  }
+
+  private void requireReachable(Column column) {
+    int id = ids.of(column);
+    Types.NestedField field = draft.current().schema().asStruct().field(id);
+    boolean reachable =
+        ids.known().containsKey(column.id())
+            ? field != null && FieldTypes.reaches(field.type(), column.type())
+            : draft.current().schemas().stream().allMatch(schema -> schema.findField(id) == null);
+    if (!reachable) {
+      throw IcebergCodes.CANNOT_EVOLVE.error(route.target(), column.name(), column.type());
+    }
+  }
+
+  private void set(NextSchema next) {
+    for (Column column : next.rows().keyColumns()) {
+      if (column.type().kind() == Kind.LIST) {
+        throw FileCodes.MISFIT.error(
+            route.target(), "the key column " + column.name() + " is a list");
+      }
+    }
+    TableMetadata table = draft.current();
+    try {
+      Schema schema = next.after(table);
+      Partitioning.requireFreeNames(route, table, schema);
+      draft.commit(table, table.updateSchema(schema));
+    } catch (IllegalArgumentException | ValidationException e) {
+      throw FileCodes.MISFIT.error(route.target(), String.valueOf(e.getMessage())).because(e);
+    }
+    rows = next.rows();
+  }
+}

@@ -1,0 +1,89 @@
+package io.urutau.sink.iceberg.compare;
+
+import java.util.ArrayList;
+import java.nio.ByteBuffer;
+import java.util.Collection;
+import io.urutau.row.Column;
+import java.util.HashMap;
+import java.util.stream.IntStream;
+import java.util.List;
+import io.urutau.lake.deletes.LiveFile;
+import java.util.Map;
+import java.util.Objects;
+import java.nio.file.Path;
+import io.urutau.sink.iceberg.files.Fields;
+import io.urutau.sink.iceberg.files.Layout;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import org.roaringbitmap.RoaringBitmap;
+import io.urutau.sink.iceberg.files.RowDecoder;
+/**
+ * How a copy differs from the rows that are shown. Rows are compared by 128 bits of the SHA-256 of
+ * all but their metadata columns.
+ *
+ * @param stale the shown rows that the copy has no equal of
+ * @param fresh the copy's rows that no shown one equals
+ */
+public record Differences(Map<LiveFile, RoaringBitmap> stale, Map<LiveFile, RoaringBitmap> fresh) {
+  private static final int DIGEST_BYTES = 16;
+
+  /** {@code copied} has the positions of the copy's live rows. */
+  public static Differences between(
+      Layout layout, Collection<LiveFile> shown, Map<LiveFile, RoaringBitmap> copied, Path scratch) {
+    List<Column> columns = layout.fields().rows().columns();
+    Fields compared =
+        layout.fields().select(
+            IntStream.range(0, columns.size()).filter(i -> columns.get(i).id() > 0).boxed().toList());
+    List<LiveFile> files = new ArrayList<>(shown);
+    files.addAll(copied.keySet());
+    Differences differences = new Differences(new HashMap<>(), new HashMap<>());
+    MessageDigest digest = sha256();
+    try (Meetings meetings = new Meetings(scratch)) {
+      for (int i = 0; i < files.size(); i++) {
+        int number = i;
+        LiveFile file = files.get(number);
+        RowDecoder.read(
+            layout.io(),
+            file.file(),
+            compared,
+            Objects.requireNonNullElseGet(copied.get(file), file::live),
+            (row, position) -> {
+              digest.update(row.array(), row.start(), row.length());
+              meetings.add(digest.digest(), 0, DIGEST_BYTES, number, position);
+            });
+      }
+      meetings.forEachShare(share -> differences.pair(share, files, shown.size()));
+    }
+    return differences;
+  }
+
+  /** The shown rows come first. An adopted table can show a row twice. */
+  private void pair(List<Meetings.Entry> share, List<LiveFile> files, int shownFiles) {
+    Map<ByteBuffer, Meetings.Entry> unpaired = new HashMap<>();
+    for (Meetings.Entry entry : share) {
+      if (entry.file() < shownFiles) {
+        if (unpaired.putIfAbsent(entry.bytes(), entry) != null) {
+          note(stale, files, entry);
+        }
+      } else if (unpaired.remove(entry.bytes()) == null) {
+        note(fresh, files, entry);
+      }
+    }
+    unpaired.values().forEach(entry -> note(stale, files, entry));
+  }
+
+  private static void note(
+      Map<LiveFile, RoaringBitmap> positions, List<LiveFile> files, Meetings.Entry entry) {
+    positions
+        .computeIfAbsent(files.get(entry.file()), unused -> new RoaringBitmap())
+        .add(entry.position());
+  }
+
+  private static MessageDigest sha256() {
+    try {
+      return MessageDigest.getInstance("SHA-256");
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+}

@@ -1,0 +1,91 @@
+package io.urutau.sink.iceberg.compare;
+
+import java.util.Arrays;
+import java.nio.ByteBuffer;
+import java.util.function.Consumer;
+import java.util.HashMap;
+import java.util.stream.IntStream;
+import io.urutau.row.KeyProjection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import io.urutau.lake.deletes.LiveFile;
+import java.util.Map;
+import java.nio.file.Path;
+import io.urutau.row.Row;
+import io.urutau.row.RowBatch;
+import io.urutau.row.RowBuilder;
+import java.util.Set;
+import io.urutau.sink.SinkCodes;
+import io.urutau.row.TableSchema;
+import org.apache.iceberg.DataFile;
+import io.urutau.sink.iceberg.files.Fields;
+import io.urutau.sink.iceberg.files.Layout;
+import java.util.function.ObjIntConsumer;
+import org.roaringbitmap.RoaringBitmap;
+import io.urutau.sink.iceberg.files.RowDecoder;
+import io.urutau.sink.iceberg.files.RowFiles;
+/** Completes rows with untouched values from the rows that they replace, one at a time. */
+public final class PartialRows {
+  private final Layout layout;
+  private final RowBatch rows;
+  private final KeyProjection key;
+
+  public PartialRows(Layout layout, RowBatch rows) {
+    this.layout = layout;
+    this.rows = rows;
+    this.key = new KeyProjection(layout.fields().rows());
+  }
+
+  public void forEachKey(Consumer<Row> keys) {
+    rows.forEach(row -> keys.accept(key.of(row)));
+  }
+
+  /** Writes the whole rows, given the positions of the live rows that have their keys. */
+  public List<DataFile> fill(Map<LiveFile, RoaringBitmap> replaced, Path scratch) {
+    Fields fields = layout.fields();
+    Map<ByteBuffer, Integer> waiting = new HashMap<>();
+    Set<Integer> needed = new LinkedHashSet<>(fields.rows().key());
+    for (Row row : rows) {
+      waiting.put(bytes(key.of(row)), row.start());
+      IntStream.range(0, row.fields()).filter(row::isUnchanged).forEach(needed::add);
+    }
+    List<Integer> columns = List.copyOf(needed);
+    Fields read = fields.select(columns);
+    KeyProjection oldKey =
+        new KeyProjection(new TableSchema(read.rows().columns(), fields.key().rows().key()));
+    Row partial = new Row();
+    RowBuilder whole = new RowBuilder();
+    try (RowFiles files = new RowFiles(layout, scratch)) {
+      ObjIntConsumer<Row> complete =
+          (old, position) -> {
+            Integer start = waiting.remove(bytes(oldKey.of(old)));
+            if (start != null) {
+              files.write(merge(partial.wrap(rows.array(), start), old, columns, whole));
+            }
+          };
+      replaced.forEach(
+          (file, positions) -> RowDecoder.read(layout.io(), file.file(), read, positions, complete));
+      if (!waiting.isEmpty()) {
+        throw SinkCodes.ROW_MISSING.error(fields.table());
+      }
+      return files.finish();
+    }
+  }
+
+  private Row merge(Row partial, Row old, List<Integer> oldColumns, RowBuilder whole) {
+    whole.begin(partial.fields());
+    for (int field = 0; field < partial.fields(); field++) {
+      boolean heldAsLong = layout.fields().type(field).heldAsLong();
+      if (partial.isUnchanged(field)) {
+        whole.copy(field, old, oldColumns.indexOf(field), heldAsLong);
+      } else {
+        whole.copy(field, partial, field, heldAsLong);
+      }
+    }
+    return whole.row();
+  }
+
+  private static ByteBuffer bytes(Row key) {
+    return ByteBuffer.wrap(Arrays.copyOfRange(key.array(), key.start(), key.start() + key.length()));
+  }
+}

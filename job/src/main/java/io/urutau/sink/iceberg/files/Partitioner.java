@@ -1,0 +1,54 @@
+package io.urutau.sink.iceberg.files;
+
+import java.util.ArrayList;
+import io.urutau.row.ColumnType;
+import java.util.function.Function;
+import java.util.List;
+import org.apache.iceberg.transforms.Transforms;
+import org.jspecify.annotations.Nullable;
+import io.urutau.row.Row;
+import org.apache.iceberg.data.GenericRecord;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.types.Types;
+/** Tells a row's partition. A field whose source the rows lack is null. */
+public final class Partitioner {
+  private final List<Function<Row, @Nullable Object>> transforms = new ArrayList<>();
+
+  public Partitioner(Fields fields, PartitionSpec spec) {
+    Schema stored = fields.stored();
+    for (var field : spec.fields()) {
+      Types.NestedField source = stored.findField(field.sourceId());
+      if (source == null) {
+        transforms.add(row -> null);
+        continue;
+      }
+      int column = stored.columns().indexOf(source);
+      ColumnType type = fields.type(column);
+      // The spec's own transform stays tied to the type that its source had before a widening.
+      @SuppressWarnings("unchecked") // The source's type is that of the values below.
+      Function<Object, Object> transform =
+          (Function<Object, Object>) Transforms.fromString(field.transform().toString()).bind(source.type());
+      transforms.add(
+          row -> row.isNull(column) ? null : transform.apply(InternalValues.at(row, column, type)));
+    }
+  }
+
+  public List<@Nullable Object> of(Row row) {
+    List<@Nullable Object> values = new ArrayList<>(transforms.size());
+    for (Function<Row, @Nullable Object> transform : transforms) {
+      values.add(transform.apply(row));
+    }
+    return values;
+  }
+
+  /** The values as a manifest takes them. */
+  public static StructLike struct(PartitionSpec spec, List<@Nullable Object> values) {
+    StructLike partition = GenericRecord.create(spec.partitionType());
+    for (int i = 0; i < values.size(); i++) {
+      partition.set(i, values.get(i));
+    }
+    return partition;
+  }
+}

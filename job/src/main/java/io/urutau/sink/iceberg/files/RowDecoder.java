@@ -1,0 +1,165 @@
+package io.urutau.sink.iceberg.files;
+
+import java.util.function.Consumer;
+import java.util.HashMap;
+import java.io.IOException;
+import io.urutau.lake.LakeCodes;
+import java.util.List;
+import java.util.Map;
+import io.urutau.row.Row;
+import io.urutau.row.RowBuilder;
+import java.io.UncheckedIOException;
+import org.apache.iceberg.shaded.org.apache.parquet.hadoop.metadata.BlockMetaData;
+import org.apache.iceberg.shaded.org.apache.parquet.column.ColumnDescriptor;
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.shaded.org.apache.parquet.schema.MessageType;
+import java.util.function.ObjIntConsumer;
+import org.apache.iceberg.shaded.org.apache.parquet.internal.column.columnindex.OffsetIndex;
+import org.apache.iceberg.shaded.org.apache.parquet.column.page.PageReadStore;
+import org.apache.iceberg.shaded.org.apache.parquet.hadoop.ParquetFileReader;
+import java.util.PrimitiveIterator;
+import org.apache.iceberg.shaded.org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+import org.roaringbitmap.RoaringBitmap;
+import org.apache.iceberg.shaded.org.apache.parquet.internal.filter2.columnindex.RowRanges;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.shaded.org.apache.parquet.schema.LogicalTypeAnnotation.TimeLogicalTypeAnnotation;
+import org.apache.iceberg.shaded.org.apache.parquet.schema.LogicalTypeAnnotation.TimeUnit;
+import org.apache.iceberg.shaded.org.apache.parquet.schema.LogicalTypeAnnotation.TimestampLogicalTypeAnnotation;
+
+/**
+ * Reads some columns of a Parquet file, whoever wrote it and with whichever older schema, as packed
+ * rows. Row groups and pages without a wanted row are not fetched.
+ */
+public final class RowDecoder {
+  private final ParquetFileReader reader;
+  private final Fields fields;
+  private final Map<Integer, ColumnDescriptor> present = new HashMap<>();
+  private final RowBuilder builder = new RowBuilder();
+
+  private RowDecoder(ParquetFileReader reader, Fields fields) {
+    this.reader = reader;
+    this.fields = fields;
+    MessageType schema = reader.getFileMetaData().getSchema();
+    Map<Integer, ColumnDescriptor> byId = new HashMap<>();
+    for (ColumnDescriptor column : schema.getColumns()) {
+      var id = schema.getType(column.getPath()[0]).getId();
+      if (id != null) {
+        byId.put(id.intValue(), column);
+      }
+    }
+    for (int field = 0; field < fields.size(); field++) {
+      ColumnDescriptor column = byId.get(fields.fieldId(field));
+      if (column != null) {
+        requireMicroseconds(column);
+        present.put(field, column);
+      }
+    }
+    reader.setRequestedSchema(List.copyOf(present.values()));
+  }
+
+  /** Refuses a file whose columns could not be read. */
+  public static void check(FileIO io, ContentFile<?> file, Fields fields) {
+    read(io, file, fields, new RoaringBitmap(), (row, position) -> {});
+  }
+
+  /** Gives every row, dead ones too, in the order of their positions. */
+  public static void readAll(FileIO io, ContentFile<?> file, Fields fields, Consumer<Row> rows) {
+    RoaringBitmap all = RoaringBitmap.bitmapOfRange(0, file.recordCount());
+    read(io, file, fields, all, (row, position) -> rows.accept(row));
+  }
+
+  /** Gives the rows at these positions, in order, each with its position. */
+  public static void read(
+      FileIO io,
+      ContentFile<?> file,
+      Fields fields,
+      RoaringBitmap positions,
+      ObjIntConsumer<Row> rows) {
+    try (ParquetFileReader reader = ParquetInput.open(io, file)) {
+      RowDecoder decoder = new RowDecoder(reader, fields);
+      int first = 0;
+      for (int group = 0; group < reader.getRowGroups().size(); group++) {
+        int end = Math.toIntExact(first + reader.getRowGroups().get(group).getRowCount());
+        RoaringBitmap wanted = RoaringBitmap.and(positions, RoaringBitmap.bitmapOfRange(first, end));
+        if (!wanted.isEmpty()) {
+          decoder.readGroup(group, first, wanted, rows);
+        }
+        first = end;
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private void readGroup(int group, int first, RoaringBitmap wanted, ObjIntConsumer<Row> rows)
+      throws IOException {
+    try (PageReadStore pages = pages(group, first, wanted)) {
+      ColumnDecoder[] columns = new ColumnDecoder[fields.size()];
+      present.forEach(
+          (field, column) ->
+              columns[field] = new ColumnDecoder(field, fields.type(field), column, pages));
+      Object[] defaults =
+          fields.stored().columns().stream().map(Types.NestedField::initialDefault).toArray();
+      for (var positions = wanted.getIntIterator(); positions.hasNext(); ) {
+        int position = positions.next();
+        builder.begin(columns.length);
+        for (int field = 0; field < columns.length; field++) {
+          if (columns[field] != null) {
+            columns[field].read(position - first, builder);
+          } else if (defaults[field] != null) {
+            InternalValues.set(builder, field, fields.type(field), defaults[field]);
+          }
+        }
+        rows.accept(builder.row(), position);
+      }
+    }
+  }
+
+  private PageReadStore pages(int group, int first, RoaringBitmap wanted) throws IOException {
+    BlockMetaData block = reader.getRowGroups().get(group);
+    boolean skips =
+        wanted.getLongCardinality() * 2 < block.getRowCount()
+            && block.getColumns().stream().allMatch(chunk -> chunk.getOffsetIndexReference() != null);
+    if (!skips) {
+      return reader.readRowGroup(group);
+    }
+    PrimitiveIterator.OfInt rows = wanted.stream().map(position -> position - first).iterator();
+    return reader.readFilteredRowGroup(
+        group, RowRanges.create(block.getRowCount(), rows, new SingleRows((int) block.getRowCount())));
+  }
+
+  /** Files that were added to a table as they were can hold times in other units. */
+  private void requireMicroseconds(ColumnDescriptor column) {
+    var logical = column.getPrimitiveType().getLogicalTypeAnnotation();
+    if (column.getPrimitiveType().getPrimitiveTypeName() == PrimitiveTypeName.INT96
+        || (logical instanceof TimestampLogicalTypeAnnotation stamp
+            && stamp.getUnit() != TimeUnit.MICROS)
+        || (logical instanceof TimeLogicalTypeAnnotation time && time.getUnit() != TimeUnit.MICROS)) {
+      throw LakeCodes.UNSUPPORTED_FILE.error(reader.getFile(), "a file whose times are not microseconds");
+    }
+  }
+
+  /** Parquet makes ranges only of pages, so this describes each row as one. */
+  private record SingleRows(int count) implements OffsetIndex {
+    @Override
+    public int getPageCount() {
+      return count;
+    }
+
+    @Override
+    public long getOffset(int page) {
+      return 0;
+    }
+
+    @Override
+    public int getCompressedPageSize(int page) {
+      return 0;
+    }
+
+    @Override
+    public long getFirstRowIndex(int page) {
+      return page;
+    }
+  }
+}

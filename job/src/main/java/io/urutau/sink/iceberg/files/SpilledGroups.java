@@ -1,0 +1,80 @@
+package io.urutau.sink.iceberg.files;
+
+import java.util.ArrayList;
+import java.util.function.Consumer;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.nio.file.Path;
+import io.urutau.row.Row;
+import io.urutau.row.RowBatch;
+import java.util.Set;
+
+/** Gathers rows into groups in bounded memory, spilling to local disk. */
+public final class SpilledGroups<K> implements AutoCloseable {
+  private static final int MAX_HELD_BYTES = 16 << 20;
+
+  private final Path scratch;
+  private final Map<K, Gathered> groups = new LinkedHashMap<>();
+  private @Nullable ScratchFile spill;
+  private long heldBytes;
+
+  public SpilledGroups(Path scratch) {
+    this.scratch = scratch;
+  }
+
+  public void add(K group, Row row) {
+    groups.computeIfAbsent(group, unused -> new Gathered()).held.add(row);
+    heldBytes += row.length();
+    if (heldBytes > MAX_HELD_BYTES) {
+      spill();
+    }
+  }
+
+  public Set<K> groups() {
+    return groups.keySet();
+  }
+
+  /** Gives a group's rows in the order in which they were added. Their arrays are not reused. */
+  public void read(K group, Consumer<Row> rows) {
+    Gathered gathered = Objects.requireNonNull(groups.get(group));
+    for (Run run : gathered.spilled) {
+      new RowBatch(Objects.requireNonNull(spill).read(run.offset(), run.length()), run.rows())
+          .forEach(rows);
+    }
+    gathered.held.forEach(rows);
+  }
+
+  @Override
+  public void close() {
+    groups.clear();
+    if (spill != null) {
+      spill.close();
+      spill = null;
+    }
+  }
+
+  private void spill() {
+    if (spill == null) {
+      spill = new ScratchFile(scratch);
+    }
+    for (Gathered rows : groups.values()) {
+      RowBatch held = rows.held;
+      if (held.rows() > 0) {
+        rows.spilled.add(
+            new Run(spill.append(held.array(), held.length()), held.length(), held.rows()));
+        rows.held = new RowBatch();
+      }
+    }
+    heldBytes = 0;
+  }
+
+  private record Run(long offset, int length, int rows) {}
+
+  private static final class Gathered {
+    private final List<Run> spilled = new ArrayList<>();
+    private RowBatch held = new RowBatch();
+  }
+}

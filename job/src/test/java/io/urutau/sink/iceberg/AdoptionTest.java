@@ -1,0 +1,127 @@
+package io.urutau.sink.iceberg;
+
+import java.util.ArrayList;
+import org.junit.jupiter.params.provider.CsvSource;
+import java.nio.file.Files;
+import io.urutau.sink.Found;
+import java.io.IOException;
+import io.urutau.lake.LakeCodes;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import java.util.Random;
+import io.urutau.plan.SinkPlan;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import io.urutau.sink.iceberg.files.FileCodes;
+import io.urutau.row.ColumnType.Kind;
+import org.apache.iceberg.shaded.org.apache.parquet.schema.MessageType;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types;
+import static io.urutau.sink.iceberg.Rows.column;
+import static io.urutau.sink.iceberg.Rows.row;
+
+import org.apache.iceberg.shaded.org.apache.parquet.hadoop.example.ExampleParquetWriter;
+import org.apache.iceberg.shaded.org.apache.parquet.io.LocalOutputFile;
+import org.apache.iceberg.shaded.org.apache.parquet.schema.MessageTypeParser;
+import org.apache.iceberg.shaded.org.apache.parquet.example.data.simple.SimpleGroup;
+
+/** Taking over tables that someone else wrote. */
+class AdoptionTest {
+  private static final Schema THEIRS =
+      new Schema(
+          Types.NestedField.required(1, "id", Types.LongType.get()),
+          Types.NestedField.required(2, "text", Types.StringType.get()),
+          Types.NestedField.optional(3, "extra", Types.FixedType.ofLength(2)));
+
+  @TempDir Path folder;
+
+  @ParameterizedTest
+  @CsvSource({"2,false", "3,false", "2,true", "3,true"})
+  void turnsEqualityDeletesIntoPositions(int formatVersion, boolean partitioned) {
+    SinkPlan plan = Plans.sqlite(folder, formatVersion);
+    try (Run run = new Run(plan, folder);
+        Outsider outsider = new Outsider(plan)) {
+      outsider.lake.create(
+          Plans.TARGET,
+          THEIRS,
+          partitioned ? PartitionSpec.builderFor(THEIRS).identity("text").build() : PartitionSpec.unpartitioned(),
+          Map.of("format-version", "" + formatVersion, "cdc.position", "0/7", "cdc.snapshot.state", "complete"));
+      Random random = new Random(formatVersion);
+      for (int step = 0; step < 10; step++) {
+        List<Long> ids = random.longs(6, 0, 20).distinct().boxed().toList();
+        outsider.upsert("p" + step % 3, ids, ids.subList(1, ids.size()));
+      }
+      List<List<Object>> rows = new ArrayList<>();
+      outsider.rows().forEach(old -> rows.add(row(old.get(0), old.get(1), null, null)));
+      assertThat(run.sink.find(run.route))
+          .isInstanceOfSatisfying(
+              Found.Foreign.class,
+              found -> {
+                assertThat(found.position()).isEqualTo("0/7");
+                assertThat(found.copied()).isTrue();
+                assertThat(found.columns()).isEqualTo(Rows.ID_AND_TEXT.columns());
+              });
+
+      run.schema =
+          Rows.schema(column(4, "id", Kind.LONG), column(6, "text", Kind.STRING), column(7, "n", Kind.INT));
+      run.adopt();
+      assertThat(outsider.rows()).containsExactlyInAnyOrderElementsOf(rows);
+      assertThat(run.sink.size(run.route).rows()).isEqualTo(rows.size());
+      assertThat(outsider.table().currentSnapshot().summary()).containsEntry("total-equality-deletes", "0");
+
+      Object id = rows.get(0).get(0);
+      run.resume().change(List.of(row(id, null, 1)), List.of());
+      rows.removeIf(old -> old.get(0).equals(id));
+      rows.add(row(id, null, 1, null));
+      assertThat(outsider.rows()).containsExactlyInAnyOrderElementsOf(rows);
+
+      run.beginMend().commit(run.next(List.of(run.write(List.of(row(id, null, 1)))), List.of(), true));
+      assertThat(outsider.rows()).containsExactly(row(id, null, 1, null));
+      assertThat(outsider.table().currentSnapshot().summary()).doesNotContainKey("added-records");
+    }
+  }
+
+  @Test
+  void makesAMissingTable() {
+    try (Run run = new Run(Plans.sqlite(folder, 2), folder).adopt()) {
+      assertThat(run.scan()).isEmpty();
+      run.change(List.of(row(1L, "one")), List.of());
+      assertThat(run.scan()).containsExactly(row(1L, "one"));
+    }
+  }
+
+  @Test
+  void refusesRowsThatItCouldNotFindAgain() throws IOException {
+    SinkPlan plan = Plans.sqlite(folder, 2);
+    try (Run run = new Run(plan, folder);
+        Outsider outsider = new Outsider(plan)) {
+      outsider.lake.create(Plans.TARGET, THEIRS, PartitionSpec.unpartitioned(), Map.of("format-version", "1"));
+      outsider.table().newAppend().appendFile(fileWithoutIds()).commit();
+      Run.failure(IcebergCodes.FORMAT_VERSION, run::adopt);
+      outsider.table().updateProperties().set("format-version", "2").commit();
+      assertThat(Run.failure(LakeCodes.UNSUPPORTED_FILE, run::adopt)).contains("without field ids");
+      run.schema = Rows.schema(column(1, "code", Kind.LONG));
+      assertThat(Run.failure(FileCodes.MISFIT, run::adopt)).contains("key column code");
+      assertThat(run.sink.find(run.route)).isInstanceOf(Found.Foreign.class);
+    }
+  }
+
+  private DataFile fileWithoutIds() throws IOException {
+    Path path = folder.resolve("plain.parquet");
+    MessageType type = MessageTypeParser.parseMessageType("message m { required int64 id; }");
+    try (var writer = ExampleParquetWriter.builder(new LocalOutputFile(path)).withType(type).build()) {
+      writer.write(new SimpleGroup(type).append("id", 1L));
+    }
+    return DataFiles.builder(PartitionSpec.unpartitioned())
+        .withPath(path.toString())
+        .withFileSizeInBytes(Files.size(path))
+        .withRecordCount(1)
+        .build();
+  }
+}

@@ -1,0 +1,148 @@
+package io.urutau.sink.iceberg;
+
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import java.math.BigDecimal;
+import io.urutau.row.Column;
+import io.urutau.row.ColumnType;
+import java.util.List;
+import io.urutau.plan.PartitionField;
+import java.nio.file.Path;
+import io.urutau.sink.Segment;
+import io.urutau.plan.SinkPlan;
+import io.urutau.row.TableSchema;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import org.apache.iceberg.data.IcebergGenerics;
+import io.urutau.row.ColumnType.Kind;
+import org.apache.iceberg.Table;
+import io.urutau.plan.PartitionField.Transform;
+import org.apache.iceberg.types.Types;
+import static io.urutau.sink.iceberg.Rows.column;
+import static io.urutau.sink.iceberg.Rows.row;
+import static io.urutau.sink.iceberg.Rows.schema;
+
+/** Changes of columns, in place and by a new copy, that random histories do not reach. */
+class SchemasTest {
+  private static final Column ID = column(1, "id", Kind.LONG);
+  private static final Column TEXT = column(2, "text", Kind.STRING);
+
+  @TempDir Path folder;
+  private Run run;
+  private Outsider outsider;
+
+  @BeforeEach
+  void open() {
+    SinkPlan plan = Plans.sqlite(folder, 2);
+    run = new Run(plan, folder);
+    outsider = new Outsider(plan);
+  }
+
+  @AfterEach
+  void close() {
+    run.close();
+    outsider.close();
+  }
+
+  @Test
+  void anAppendTableKeepsDroppedColumnsUnderAnotherName() {
+    use(new TableSchema(List.of(ID, TEXT), List.of()));
+    run.copy(List.of(row(1L, "old")));
+    run.schema = new TableSchema(List.of(ID, column(3, "brief", Kind.INT)), List.of());
+    Segment brief = run.segment(List.of(row(2L, 2)), List.of());
+    run.schema = new TableSchema(List.of(ID, column(4, "text", Kind.STRING)), List.of());
+    run.commit(run.next(List.of(), List.of(brief, run.segment(List.of(row(3L, "new")), List.of())), false));
+    assertThat(outsider.columns()).containsExactly("id", "text", "brief", "text_old_2");
+    assertThat(outsider.rows())
+        .containsExactlyInAnyOrder(
+            row(1L, null, null, "old"), row(2L, null, 2, null), row(3L, "new", null, null));
+  }
+
+  @Test
+  void anotherToolsColumnNeverTakesTheIdOfOneThatIsBeingWritten() {
+    run.copy(List.of(row(1L, "one"))).schema = schema(ID, TEXT, column(3, "n", Kind.INT));
+    run.change(List.of(), List.of());
+    run.schema = schema(ID, TEXT, column(3, "n", Kind.INT), column(4, "ours", Kind.INT));
+    Segment written = run.segment(List.of(row(1L, "one", 3, 4)), List.of());
+    outsider.table().updateSchema().addColumn("theirs", Types.IntegerType.get()).commit();
+    run.commit(run.next(List.of(), List.of(written), false));
+    assertThat(outsider.rows()).containsExactly(row(1L, "one", 3, 4, null));
+  }
+
+  @Test
+  void widensDecimalsAndFloatsInKeysAndValues() {
+    Column narrow = new Column(1, "id", ColumnType.decimal(6, 2));
+    use(schema(narrow, column(2, "f", Kind.FLOAT)));
+    BigDecimal one = new BigDecimal("-1.00");
+    BigDecimal two = new BigDecimal("2.00");
+    run.copy(List.of(row(one, 1.5f), row(two, 2.5f)));
+    for (int precision : List.of(12, 30)) {
+      run.schema = schema(new Column(1, "id", ColumnType.decimal(precision, 2)), column(2, "f", Kind.DOUBLE));
+      run.change(List.of(row(precision == 12 ? one : two, Rows.UNCHANGED)), List.of());
+      assertThat(outsider.rows()).containsExactlyInAnyOrder(row(one, 1.5), row(two, 2.5));
+    }
+  }
+
+  @Test
+  void refusesAChangeThatNeedsANewCopy() {
+    run.copy(List.of(row(1L, "one"))).schema = schema(ID, column(2, "text", Kind.INT));
+    Run.failure(IcebergCodes.CANNOT_EVOLVE, () -> run.commit(run.next(List.of(), List.of(), false)));
+  }
+
+  @Test
+  void aNewCopySwapsColumnsKeyAndPartitioningAtOnceAndKeepsHistory() {
+    long before = Long.parseLong(run.copy(List.of()).change(List.of(row(1L, "one")), List.of()).snapshot());
+    use(schema(column(7, "code", Kind.STRING), column(2, "text", Kind.INT)), by(Transform.IDENTITY, "text"));
+    run.beginCopy().commit(run.next(List.of(run.write(List.of(row("a", 1), row("b", 2)))), List.of(), false));
+    run.change(List.of(row("b", 3), row("c", 3)), List.of());
+    run.change(List.of(), List.of(row("c", 3)));
+    assertThat(outsider.rows()).containsExactly(row(1L, "one"));
+    run.commit(run.next(List.of(), List.of(), true));
+    Table table = outsider.table();
+    assertThat(outsider.rows()).containsExactlyInAnyOrder(row("a", 1), row("b", 3));
+    assertThat(table.schema().identifierFieldNames()).containsExactly("code");
+    assertThat(Outsider.tasks(table))
+        .extracting(task -> task.spec().partitionToPath(task.partition()))
+        .containsExactlyInAnyOrder("text=1", "text=3");
+    assertThat(Outsider.rows(IcebergGenerics.read(table).useSnapshot(before).project(table.schemas().get(0))))
+        .containsExactly(row(1L, "one"));
+    use(new TableSchema(run.schema.columns(), List.of()), by(Transform.IDENTITY, "text"));
+    run.copy(List.of(row(null, 1), row(null, 1)));
+    assertThat(outsider.rows()).containsExactly(row(null, 1), row(null, 1));
+  }
+
+  @Test
+  void aDroppedPartitionColumnStopsUntilPartitionByIsCorrected() {
+    use(run.schema, by(Transform.IDENTITY, "text"));
+    run.copy(List.of(row(1L, "one"), row(2L, "one"))).schema = schema(ID);
+    assertThat(Run.failure(IcebergCodes.BAD_PARTITIONING, () -> run.change(List.of(), List.of())))
+        .contains("partitionBy");
+    use(run.schema);
+    run.resume().change(List.of(row(1L)), List.of());
+    assertThat(outsider.rows()).containsExactlyInAnyOrder(row(1L, null), row(2L, "one"));
+    run.schema = schema(ID, column(3, "text", Kind.INT));
+    Run.failure(IcebergCodes.PARTITION_NAME, () -> run.change(List.of(), List.of()));
+  }
+
+  @Test
+  void aRetypedColumnIsPartitionedAsBefore() {
+    use(run.schema, new PartitionField(Transform.BUCKET, 2, "text"));
+    run.copy(List.of(row(1L, "one"))).schema = schema(ID, column(2, "text", Kind.INT));
+    run.copy(List.of(row(1L, 1))).change(List.of(row(2L, 2)), List.of());
+    assertThat(run.scan()).containsExactlyInAnyOrder(row(1L, 1), row(2L, 2));
+    Table table = outsider.table();
+    assertThat(table.spec().fields())
+        .extracting(field -> table.schema().findColumnName(field.sourceId()))
+        .containsExactly("text");
+  }
+
+  private void use(TableSchema schema, PartitionField... partitionBy) {
+    run.schema = schema;
+    run.route = Plans.route(Plans.TARGET, schema, partitionBy);
+  }
+
+  private static PartitionField by(Transform transform, String column) {
+    return new PartitionField(transform, 0, column);
+  }
+}
