@@ -4,6 +4,7 @@ import io.urutau.plan.SourcePlan;
 import io.urutau.source.Source;
 import io.urutau.source.SourceDriver;
 import io.urutau.source.mysql.server.Server;
+import java.util.Objects;
 
 /** The source of kind {@code mysql}. */
 public final class MySqlDriver implements SourceDriver {
@@ -14,6 +15,7 @@ public final class MySqlDriver implements SourceDriver {
 
   @Override
   public Source open(SourcePlan plan) {
-    return new MySqlSource(new Server(plan.uri()), plan.serverId());
+    Server copies = new Server(Objects.requireNonNullElse(plan.snapshotUri(), plan.uri()));
+    return new MySqlSource(new Server(plan.uri()), copies, plan.serverId());
   }
 }

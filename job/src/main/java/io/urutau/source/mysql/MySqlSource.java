@@ -1,11 +1,13 @@
 package io.urutau.source.mysql;
 
+import io.urutau.plan.FoundTable;
 import io.urutau.plan.Route;
 import io.urutau.row.TableSchema;
 import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkReader;
 import io.urutau.source.ChunkSizing;
 import io.urutau.source.ExactCopy;
+import io.urutau.source.Finding;
 import io.urutau.source.FollowedTable;
 import io.urutau.source.LogReader;
 import io.urutau.source.Position;
@@ -16,26 +18,35 @@ import io.urutau.source.mysql.copy.RangeReader;
 import io.urutau.source.mysql.copy.Snapshots;
 import io.urutau.source.mysql.log.BinlogReader;
 import io.urutau.source.mysql.log.LogHistory;
+import io.urutau.source.mysql.log.Stillness;
 import io.urutau.source.mysql.server.GtidPosition;
 import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.server.Server;
 import io.urutau.source.mysql.server.Session;
 import io.urutau.source.mysql.table.Dictionary;
+import io.urutau.source.mysql.table.TableDefinition;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 
 /** A MySQL server as a source. It keeps no connection, and never changes anything on the server. */
 final class MySqlSource implements Source {
   private static final int DESCRIBE_ATTEMPTS = 3;
   private static final Duration VISIBILITY_POLL = Duration.ofMillis(50);
+  private static final long LEAST_OBSERVER_ID = 1L << 31;
 
   private final Server server;
+  private final Server copies;
   private final long serverId;
 
-  MySqlSource(Server server, long serverId) {
+  /** {@code copies} is where tables are copied from, and may be {@code server} itself. */
+  MySqlSource(Server server, Server copies, long serverId) {
     this.server = server;
+    this.copies = copies;
     this.serverId = serverId;
   }
 
@@ -45,15 +56,23 @@ final class MySqlSource implements Source {
   }
 
   @Override
+  public List<FoundTable> tables(Predicate<String> namespaces) {
+    try (Session session = server.connect()) {
+      return new Dictionary(session).tables(namespaces);
+    }
+  }
+
+  @Override
+  public List<Finding> examine(List<Route> routes) {
+    try (Session session = server.connect()) {
+      return new ServerCheck(server, copies, session, serverId).examine(routes);
+    }
+  }
+
+  @Override
   public List<TableSchema> check(List<Route> routes) {
     try (Session session = server.connect()) {
-      ServerCheck check = new ServerCheck(server, session);
-      check.settings(serverId);
-      check.logs(routes);
-      LogHistory.checkAccess(server, session);
-      List<SourceTable> tables = describe(session, routes);
-      check.canLock(routes);
-      return tables.stream().map(SourceTable::schema).toList();
+      return new ServerCheck(server, copies, session, serverId).check(routes);
     }
   }
 
@@ -88,43 +107,126 @@ final class MySqlSource implements Source {
         .toList();
   }
 
+  /** Where the source is itself a replica, the server that is copied from can be ahead of it. */
   @Override
   public Position mark() {
     try (Session session = server.connect()) {
-      return session.mark();
-    }
-  }
-
-  @Override
-  public void awaitVisible(Position position) throws InterruptedException {
-    try (Session session = server.connect()) {
-      while (!session.executed().covers(position)) {
-        Thread.sleep(VISIBILITY_POLL.toMillis());
+      if (copies.uri().address().equals(server.uri().address()) || !session.replicates()) {
+        return session.mark();
+      }
+      try (Session other = copies.connect()) {
+        GtidPosition seen = other.mark().from(session.lineage());
+        return session.mark().latest(seen);
       }
     }
   }
 
   @Override
+  public void awaitVisible(Position position) throws InterruptedException {
+    awaitCopies(position, () -> true);
+  }
+
+  private boolean awaitCopies(Position position, BooleanSupplier patient)
+      throws InterruptedException {
+    try (Session session = copies.connect()) {
+      while (!session.executed().covers(position)) {
+        if (!patient.getAsBoolean()) {
+          return false;
+        }
+        Thread.sleep(VISIBILITY_POLL.toMillis());
+      }
+      return true;
+    }
+  }
+
+  @Override
   public ChunkPlan planChunks(SourceTable table, ChunkSizing sizing) {
-    return ChunkPlanner.plan(server, table, sizing, ChronoUnit.FOREVER.getDuration());
+    return ChunkPlanner.plan(copies, table, sizing, ChronoUnit.FOREVER.getDuration());
   }
 
   @Override
   public ChunkReader openChunkReader() {
-    return RangeReader.open(server);
+    return RangeReader.open(copies);
   }
 
   @Override
   public Optional<ExactCopy> openExactCopy(
       SourceTable table, ChunkSizing sizing, Duration patience) {
-    return Snapshots.open(server, table, sizing, patience);
+    long deadline = System.nanoTime() + patience.toNanos();
+    Position read;
+    List<String> lineage;
+    try (Session session = server.connect()) {
+      read = session.mark();
+      lineage = session.lineage();
+    }
+    try {
+      if (!awaitCopies(read, () -> System.nanoTime() - deadline < 0)) {
+        return Optional.empty();
+      }
+      ChunkPlan plan = ChunkPlanner.plan(copies, table, sizing, patience);
+      // What was written on a replica alone never comes in the source's log.
+      Snapshots.Witness witness =
+          (from, to) -> leftAlone(table, from.from(lineage), to.from(lineage));
+      return new Snapshots(copies, table.name(), witness)
+          .open(plan, sizing.parallelism(), deadline)
+          .map(
+              copy ->
+                  new ExactCopy(
+                      ((GtidPosition) copy.position()).from(lineage), plan, copy.readers()));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw server.failure(e);
+    }
+  }
+
+  private boolean leftAlone(SourceTable table, GtidPosition from, GtidPosition to)
+      throws InterruptedException {
+    LogReader log;
+    try (Session session = server.connect()) {
+      if (!session.mark().covers(to)) {
+        return false;
+      }
+      log =
+          new BinlogReader(
+              server, session, observerId(), from, List.of(new FollowedTable(table, from)));
+    }
+    try (log) {
+      return Stillness.lastsThrough(log, to);
+    }
   }
 
   @Override
   public LogReader openLog(Position from, List<FollowedTable> tables) {
+    return read(serverId, (GtidPosition) from, tables);
+  }
+
+  @Override
+  public LogReader observe(Position from, List<FollowedTable> tables) {
+    return read(observerId(), (GtidPosition) from, tables);
+  }
+
+  private static long observerId() {
+    return ThreadLocalRandom.current().nextLong(LEAST_OBSERVER_ID, 2 * LEAST_OBSERVER_ID);
+  }
+
+  private LogReader read(long id, GtidPosition from, List<FollowedTable> tables) {
     try (Session session = server.connect()) {
-      LogHistory.checkResume(server, session, (GtidPosition) from, tables);
-      return new BinlogReader(server, session, serverId, (GtidPosition) from, tables);
+      LogHistory.checkResume(server, session, from, tables);
+      return new BinlogReader(server, session, id, from, tables);
     }
   }
+
+  @Override
+  public SourceTable backdated(SourceTable table, Position describedAt) {
+    return TableDefinition.of(table).backdated(describedAt.label()).toSourceTable(table.name());
+  }
+
+  @Override
+  public List<String> release() {
+    return List.of("nothing to remove: a pipeline keeps nothing on a MySQL server");
+  }
+
+  /** Its connections share nothing. */
+  @Override
+  public void close() {}
 }

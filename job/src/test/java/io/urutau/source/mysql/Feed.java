@@ -34,7 +34,7 @@ import java.util.stream.IntStream;
 final class Feed implements ChangeListener, AutoCloseable {
   private static final AtomicInteger SERVER_IDS = new AtomicInteger(7000);
 
-  final Source source;
+  Source source;
   final List<SourceTable> tables;
   final List<List<Object>> inserted = new ArrayList<>();
   private final List<String> lines = new ArrayList<>();
@@ -42,10 +42,14 @@ final class Feed implements ChangeListener, AutoCloseable {
   private LogReader log;
 
   Feed(String uri, Route... routes) {
-    source = source(uri);
+    this(source(uri), routes);
+  }
+
+  Feed(Source source, Route... routes) {
+    this.source = source;
     source.check(List.of(routes));
     Source.Catalog catalog = source.attach(List.of(routes), false);
-    tables = catalog.tables();
+    tables = new ArrayList<>(catalog.tables());
     position = catalog.position();
   }
 
@@ -76,6 +80,28 @@ final class Feed implements ChangeListener, AutoCloseable {
             UrutauException.class, e -> assertThat(e.code()).as(e.getMessage()).isEqualTo(code))
         .hasMessageContaining(text)
         .hasMessageNotContaining(TestDatabase.PASSWORD);
+  }
+
+  static Source source(String uri, String snapshotUri) {
+    return new MySqlDriver()
+        .open(
+            new SourcePlan(
+                "mysql",
+                DatabaseUri.parse(uri),
+                null,
+                null,
+                SERVER_IDS.incrementAndGet(),
+                DatabaseUri.parse(snapshotUri),
+                SourcePlan.ReplicaIdentityMode.AUTO,
+                null,
+                0));
+  }
+
+  /** The first table's columns, each as its id, name and type. */
+  List<String> columns() {
+    return tables.get(0).schema().columns().stream()
+        .map(column -> column.id() + " " + column.name() + " " + column.type())
+        .toList();
   }
 
   List<FollowedTable> followed() {
@@ -110,6 +136,7 @@ final class Feed implements ChangeListener, AutoCloseable {
               }
               return true;
             });
+    reader.checkUnlogged(this);
     position = reader.position();
     List<String> said = List.copyOf(lines);
     lines.clear();
@@ -119,6 +146,7 @@ final class Feed implements ChangeListener, AutoCloseable {
   /** Goes on from the stored form of the position, as after a crash. */
   void restart() {
     close();
+    lines.clear();
     position = source.parse(position.token());
   }
 
@@ -169,6 +197,29 @@ final class Feed implements ChangeListener, AutoCloseable {
   @Override
   public void truncate(int table) {
     lines.add("truncate");
+  }
+
+  @Override
+  public void evolved(int table, SourceTable next, Row oldRows) {
+    boolean visible = !tables.set(table, next).schema().equals(next.schema());
+    if (visible) {
+      lines.add("evolved" + (oldRows == null ? "" : " " + values(table, oldRows)));
+    }
+  }
+
+  @Override
+  public void rewritten(int table, String what) {
+    lines.add("rewritten: " + what);
+  }
+
+  @Override
+  public void cascaded(int table, String what) {
+    lines.add("cascaded: " + what);
+  }
+
+  @Override
+  public void dropped(int table) {
+    lines.add("dropped");
   }
 
   @Override

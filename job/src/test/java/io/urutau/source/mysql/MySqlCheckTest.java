@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.urutau.event.UrutauException;
+import io.urutau.plan.Route;
 import io.urutau.source.Source;
 import io.urutau.source.SourceCodes;
 import io.urutau.source.mysql.server.MySqlCodes;
@@ -91,13 +92,47 @@ class MySqlCheckTest {
           CREATE TABLE u (id int UNIQUE) | id can be null
           CREATE TABLE u (id double PRIMARY KEY) | floating-point
           CREATE TABLE u (id int, n int, PRIMARY KEY (id, n)) | keeps it unique
-          CREATE TABLE u (id int PRIMARY KEY, e enum('🦉')) | column e
           """)
   void refusesATableThatCannotBeMirrored(String definition, String phrase) {
     database.execute(definition);
     assertThatThrownBy(() -> new Feed(database.uri(), Feed.route(database, "u", "id")))
         .isInstanceOfSatisfying(UrutauException.class, e -> assertThat(e.retryable()).isFalse())
         .hasMessageContaining(phrase);
+  }
+
+  @Test
+  void examinesEverythingAndNamesEachFix() {
+    List<Route> routes =
+        List.of(Feed.route(database, "absent", "id"), Feed.route(database, "t", "id"));
+    database.executeAsAdmin(
+        "SET GLOBAL binlog_row_image = MINIMAL, GLOBAL binlog_expire_logs_seconds = 7200");
+    try {
+      assertThat(Feed.source(database.uri()).examine(routes))
+          .map(finding -> finding.severity() + " " + finding.text())
+          .anyMatch(line -> line.matches("PROBLEM .*SET PERSIST binlog_row_image = FULL.*"))
+          .anyMatch(line -> line.matches("PROBLEM .*absent does not exist.*"))
+          .anyMatch(line -> line.matches("WARNING .*SET PERSIST binlog_expire_logs_seconds.*"))
+          .anyMatch(line -> line.matches("OK .*t can be mirrored"))
+          .anyMatch(line -> line.matches("OK .*MiB of binlog.*since 20.*"));
+    } finally {
+      database.executeAsAdmin(
+          "SET GLOBAL binlog_row_image = DEFAULT, GLOBAL binlog_expire_logs_seconds = DEFAULT");
+    }
+  }
+
+  @Test
+  void findsTablesWithTheirKeys() {
+    database.execute(
+        "CREATE TABLE u (a int, b int, PRIMARY KEY (b, a))",
+        "CREATE TABLE v (a int, f float, PRIMARY KEY (a, f))",
+        "CREATE TABLE w (a int NOT NULL UNIQUE)",
+        "CREATE VIEW x AS SELECT 1");
+    Source source = Feed.source(database.uri());
+    assertThat(source.tables(name -> true))
+        .map(table -> table.name().name() + table.primaryKey())
+        .containsExactly("t[id]", "u[b, a]", "v[]", "w[]");
+    assertThat(source.tables(name -> false)).isEmpty();
+    assertThat(source.release()).singleElement().asString().contains("nothing to remove");
   }
 
   @Test

@@ -9,6 +9,8 @@ import io.urutau.source.ExactCopy;
 import io.urutau.source.SourceCodes;
 import io.urutau.testing.MySqlServer;
 import io.urutau.testing.TestDatabase;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -107,10 +109,46 @@ class MySqlCopyTest {
   }
 
   @Test
-  void anExactCopyGivesWayToAnOpenTransaction() {
+  void anExactCopyIsTakenBesideWritersThatAlwaysOverlap() throws SQLException {
+    database.execute(
+        "CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY)", "CREATE TABLE busy (n int)");
+    AtomicBoolean writing = new AtomicBoolean(true);
+    try (Feed feed = new Feed(database.uri(), Feed.route(database, "t"));
+        Statement open = database.connect().createStatement()) {
+      open.execute("BEGIN");
+      open.execute("INSERT INTO t VALUES ()");
+      CompletableFuture<Void> writer =
+          CompletableFuture.runAsync(
+              () -> {
+                // A write that had to wait for a second would fail.
+                database.execute("SET lock_wait_timeout = 1");
+                for (int round = 0; writing.get(); round++) {
+                  database.execute(
+                      "INSERT INTO " + (round % 20 == 0 ? "t" : "busy") + " VALUES ()");
+                }
+              });
+      ExactCopy copy =
+          feed.source
+              .openExactCopy(feed.tables.get(0), SIZING, Duration.ofSeconds(30))
+              .orElseThrow();
+      feed.log().skipThrough(0, copy.position());
+      open.execute("COMMIT");
+      writing.set(false);
+      writer.join();
+
+      List<List<Object>> rows = feed.read(copy.readers().get(0), copy.plan(), 0);
+      copy.readers().forEach(ChunkReader::close);
+      feed.catchUp();
+      rows.addAll(feed.inserted);
+      assertThat(rows).containsExactlyInAnyOrderElementsOf(database.query("SELECT id FROM t"));
+    }
+  }
+
+  @Test
+  void anExactCopyGivesWayToALockedTable() {
     database.execute("CREATE TABLE t (n int)");
     Feed feed = new Feed(database.uri(), Feed.route(database, "t"));
-    database.execute("BEGIN", "INSERT INTO t VALUES (1)");
+    database.execute("LOCK TABLES t WRITE");
     assertThat(feed.source.openExactCopy(feed.tables.get(0), SIZING, Duration.ofSeconds(1)))
         .isEmpty();
   }

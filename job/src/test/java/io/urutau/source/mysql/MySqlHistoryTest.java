@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import io.urutau.plan.Route;
 import io.urutau.plan.TableName;
 import io.urutau.plan.WriteMode;
+import io.urutau.source.Position;
 import io.urutau.source.Source;
 import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.testing.MySqlServer;
@@ -102,6 +103,12 @@ class MySqlHistoryTest {
           MySqlCodes.OTHER_SERVER,
           "different server",
           () -> other.checkResume(feed.position(), feed.followed()));
+      Position plain = other.parse(feed.position().label());
+      assertFails(
+          MySqlCodes.OTHER_SERVER, "resync --all", () -> other.checkResume(plain, List.of()));
+      feed.source.checkResume(plain, List.of());
+      Source copying = Feed.source(database.uri(), elsewhere.uri());
+      assertFails(MySqlCodes.UNRELATED_REPLICA, "snapshotUri", () -> copying.check(List.of()));
     }
   }
 

@@ -151,6 +151,9 @@ class MySqlLogTest {
         "SET SESSION " + setting,
         write);
     assertFails(MySqlCodes.SESSION_SETTING, named, feed::catchUp);
+    feed.restart();
+    feed.log().skipThrough(0, feed.source.mark());
+    assertThat(feed.catchUp()).isEmpty();
   }
 
   @Test
@@ -179,27 +182,42 @@ class MySqlLogTest {
   }
 
   @Test
-  void stopsWhenAForeignKeyMayHaveCascaded() {
+  void tellsWhenAForeignKeyMayHaveCascaded() {
     database.execute(
         "CREATE TABLE top (id int PRIMARY KEY)",
         "CREATE TABLE parent (note text, id int PRIMARY KEY, top int, FOREIGN KEY (top) REFERENCES top (id) ON DELETE CASCADE)",
-        "ALTER TABLE t ADD FOREIGN KEY (id) REFERENCES parent (id) ON DELETE CASCADE ON UPDATE CASCADE",
-        "INSERT INTO top VALUES (1)",
-        "INSERT INTO parent VALUES ('a', 1, 1)");
-    assertThat(feed.catchUp()).containsExactly("altered: a cascading foreign key was added");
-    follow("UPDATE parent SET note = 'longer'", "ALTER TABLE parent ADD more int");
+        "INSERT INTO top VALUES (1), (2)",
+        "INSERT INTO parent VALUES ('a', 1, 1), ('b', 5, 2), ('c', 6, 2), ('d', 7, 2)",
+        "ALTER TABLE t ADD CONSTRAINT up FOREIGN KEY (id) REFERENCES parent (id) ON DELETE CASCADE ON UPDATE CASCADE",
+        "DELETE FROM parent WHERE id = 7");
+    String in = " in " + database.name();
+    assertThat(feed.catchUp())
+        .satisfiesExactly(
+            line -> assertThat(line).startsWith("cascaded: a delete" + in + ".parent"),
+            line -> assertThat(line).startsWith("cascaded: a foreign key now").endsWith(".top"));
+    feed.restart();
+    database.execute("UPDATE parent SET note = 'longer'", "ALTER TABLE parent ADD more int FIRST");
     assertThat(feed.catchUp()).isEmpty();
-    follow("UPDATE parent SET id = 2");
-    assertFails(
-        MySqlCodes.CASCADE, "a key change in " + database.name() + ".parent", feed::catchUp);
-    follow("DELETE FROM top");
-    assertFails(MySqlCodes.CASCADE, "a delete in " + database.name() + ".top", feed::catchUp);
+    database.execute("UPDATE parent SET more = 1", "UPDATE parent SET id = 2 WHERE id = 1");
+    assertThat(feed.catchUp()).singleElement().asString().contains("a key change" + in + ".parent");
+    database.execute(
+        "BEGIN", "DELETE FROM top WHERE id = 1", "DELETE FROM parent WHERE id = 5", "COMMIT");
+    assertThat(feed.catchUp()).singleElement().asString().contains("a delete" + in + ".top");
+    database.execute("ALTER TABLE t DROP FOREIGN KEY up", "DELETE FROM parent", "DELETE FROM top");
+    assertThat(feed.catchUp()).isEmpty();
   }
 
-  private void follow(String... statements) {
-    feed.close();
-    feed = Feed.of(database);
-    database.execute(statements);
+  @Test
+  void anObserverLeavesTheReaderAlone() {
+    feed.catchUp();
+    try (LogReader observer = feed.source.observe(feed.position(), feed.followed())) {
+      database.execute("INSERT INTO t VALUES (1, 'a')");
+      await().pollInSameThread().until(() -> observer.read(feed) && feed.inserted.size() == 1);
+      assertThat(feed.source.mark().covers(feed.source.parse(observer.transaction()))).isTrue();
+      assertThat(feed.position().covers(feed.source.parse(observer.transaction()))).isFalse();
+      assertThat(observer.commitTime()).isPresent();
+      assertThat(feed.catchUp()).containsExactly("insert [1, a]", "insert [1, a]");
+    }
   }
 
   @Test

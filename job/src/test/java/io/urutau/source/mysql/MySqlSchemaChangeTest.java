@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.urutau.testing.MySqlServer;
 import io.urutau.testing.TestDatabase;
 import java.util.List;
+import java.util.StringJoiner;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -71,30 +73,142 @@ class MySqlSchemaChangeTest {
       quoteCharacter = '^',
       textBlock =
           """
-          ALTER TABLE t ADD c int | column c was added
-          ALTER TABLE t DROP a | column a was dropped
-          ALTER TABLE t CHANGE a c int unsigned | column a was renamed
-          ALTER TABLE t MODIFY a int | column a was changed
-          ALTER TABLE t MODIFY a int unsigned AFTER b | column a was changed
-          ALTER TABLE t MODIFY d datetime | column d was changed
-          ALTER TABLE t MODIFY e enum('y', 'x') | column e was changed
-          ALTER TABLE t MODIFY b varchar(9) CHARSET latin1 NOT NULL | column b was changed
-          ALTER TABLE t CONVERT TO CHARACTER SET latin1 | CONVERT TO
-          ALTER TABLE t DROP INDEX by_id | kept its key unique
-          DROP INDEX BY_ID ON t | kept its key unique
-          ALTER TABLE t /*!50100 TRUNCATE PARTITION p0 */ | TRUNCATE PARTITION
-          ALTER TABLE t DROP PARTITION p0 | PARTITION
-          ALTER TABLE t EXCHANGE PARTITION p0 WITH TABLE other | EXCHANGE
-          ALTER TABLE t RENAME TO gone | RENAME
-          RENAME TABLE t TO old, other TO t | renamed or swapped
-          DROP TABLE IF EXISTS other, t | was dropped
-          SET sql_mode = ANSI_QUOTES; ALTER TABLE "t" ADD "c" int | column c was added
-          SET sql_log_bin = 0; ALTER TABLE t ADD c int; SET sql_log_bin = 1; INSERT INTO t (id) VALUES (1) | 6 columns, not 5
-          SET sql_log_bin = 0; ALTER TABLE t MODIFY a int; SET sql_log_bin = 1; INSERT INTO t (id) VALUES (1) | column a has another type
+          SET sql_mode = ''; ALTER TABLE t MODIFY a int unsigned NOT NULL | rewritten: column a
+          ALTER TABLE t MODIFY d datetime | rewritten: column d
+          ALTER TABLE t MODIFY e enum('x') | rewritten: column e
+          ALTER TABLE t MODIFY b char(9) NOT NULL | rewritten: column b
+          ALTER TABLE t CONVERT TO CHARACTER SET latin1 | rewritten: column
+          ALTER TABLE t MODIFY a int unsigned AS (id + 1) STORED | rewritten: column a
+          ALTER TABLE t /*!50100 TRUNCATE PARTITION p0, p1 */ | rewritten: it was altered with TRUNCATE PARTITION
+          ALTER TABLE t DROP PARTITION p0 | rewritten: it was altered with DROP PARTITION
+          ALTER TABLE t EXCHANGE PARTITION p0 WITH TABLE other | rewritten: it was altered with EXCHANGE
+          ALTER TABLE t DROP INDEX by_id | altered: the index by_id
+          ALTER TABLE t RENAME KEY by_id TO k; DROP INDEX K ON t | altered: the index k
+          ALTER TABLE t MODIFY id int | altered: column id
+          ALTER TABLE t RENAME TO gone | dropped
+          DROP TABLE IF EXISTS other, t | dropped
+          RENAME TABLE t TO old, other TO t | altered: another table
+          RENAME TABLE other TO passing, t TO other, passing TO t | altered: another table
+          SET sql_log_bin = 0; DROP TABLE t | dropped
+          SET sql_log_bin = 0; ALTER TABLE t MODIFY e enum('y', 'x') | altered: its columns were changed
+          SET sql_log_bin = 0; ALTER TABLE t ADD c int; SET sql_log_bin = 1; INSERT INTO t (id) VALUES (1) | altered: its rows in the binlog have 6
+          SET sql_log_bin = 0; ALTER TABLE t MODIFY a int; SET sql_log_bin = 1; INSERT INTO t (id) VALUES (1) | altered: column a has another type
           """)
-  void reportsEveryOtherChange(String statements, String phrase) {
+  void reportsWhatTheLogCannotExpress(String statements, String report) {
     database.execute(statements.split(";"));
-    assertThat(feed.catchUp()).singleElement().asString().startsWith("altered: ").contains(phrase);
+    assertThat(feed.catchUp()).singleElement().asString().startsWith(report);
+  }
+
+  @Test
+  void decodesEachRowWithTheColumnsOfItsTime() {
+    database.execute(
+        "ALTER TABLE t DROP d, MODIFY e enum('new', 'y', 'x') AFTER id",
+        "INSERT INTO t (id, a, b, e) VALUES (1, 2, 'b', 'x')",
+        "SET sql_mode = 'ANSI_QUOTES,STRICT_ALL_TABLES'",
+        "ALTER TABLE \"t\" ADD \"d\" text FIRST, RENAME COLUMN a TO b, CHANGE B a varchar(99) NOT NULL",
+        "INSERT INTO t (id, a, b, d) VALUES (2, 'a', 3, 'd')",
+        "RENAME TABLE t TO passing, passing TO t",
+        "ALTER TABLE t MODIFY id bigint NOT NULL, ADD (f int, INDEX (f), g int DEFAULT 4)",
+        "INSERT INTO t (id, a) VALUES (3, '')");
+    assertThat(feed.catchUp())
+        .containsExactly(
+            "evolved",
+            "insert [1, x, 2, b]",
+            "evolved",
+            "insert [d, 2, null, 3, a]",
+            "evolved [null, null, null, null, null, null, 4]",
+            "insert [null, 3, null, null, , null, 4]");
+    assertThat(feed.columns())
+        .containsExactly(
+            "6 d string",
+            "1 id long",
+            "4 e string",
+            "2 b long",
+            "3 a string",
+            "7 f int",
+            "8 g int");
+  }
+
+  @Test
+  void keepsTheValuesOfAColumnThatIsWidened() {
+    database.execute(
+        "CREATE TABLE w (id int PRIMARY KEY, n smallint, p decimal(5,2), f float, s varchar(9), l text,"
+            + " c char(2), m set('a','b'), w time) CHARSET latin1");
+    feed = new Feed(database.uri(), Feed.route(database, "w", "id"));
+    database.execute(
+        "ALTER TABLE w MODIFY id bigint, MODIFY n int unsigned NOT NULL, MODIFY p numeric(9,2), MODIFY f double",
+        "ALTER TABLE w MODIFY s varchar(300), MODIFY m set('a','z','b'), MODIFY w time(3)",
+        "ALTER TABLE w CONVERT TO CHARACTER SET utf8mb4",
+        "ALTER TABLE w DEFAULT COLLATE utf8mb4_bin, MODIFY s text, MODIFY c varchar(2)",
+        "ALTER TABLE w DROP PRIMARY KEY, ADD CONSTRAINT PRIMARY KEY (id DESC)",
+        "INSERT INTO w VALUES (1, 4000000000, 1234567.5, 0.1, '🦉', 'é', 'ç', 'b,z', '01:02:03.5')");
+    assertThat(feed.catchUp())
+        .containsExactly(
+            "evolved", "insert [1, 4000000000, 1234567.50, 0.1, 🦉, é, ç, z,b, 01:02:03.500]");
+  }
+
+  @Test
+  void knowsWhatOldRowsGetOfAnAddedColumn() {
+    database.execute(
+        "CREATE TABLE w (id int PRIMARY KEY)", "INSERT INTO w VALUES (1)", "SET sql_mode = ''");
+    feed = new Feed(database.uri(), Feed.route(database, "w", "id"));
+    String declarations =
+        """
+        int NOT NULL; integer(5) zerofill DEFAULT '7'; bool DEFAULT TRUE; bigint unsigned DEFAULT 18446744073709551615
+        dec(6,2) DEFAULT -1.005; decimal NOT NULL; decimal(50,3) DEFAULT .5; float DEFAULT 0.1; real DEFAULT 1e-3
+        float(30) NOT NULL; double(5,2) DEFAULT 1.5; bit DEFAULT b'1'; bit(12) DEFAULT 200; bit(64) NOT NULL
+        year DEFAULT 2020; year NOT NULL; date DEFAULT '2020-02-29'; date NOT NULL; time(2) DEFAULT '01:02:03.4'
+        time NOT NULL; datetime(3) DEFAULT '2020-01-02'; timestamp NOT NULL DEFAULT '2020-01-02 03:04:00'
+        char(5) DEFAULT 'a  '; varchar(9) BINARY DEFAULT 'it''s\\n' "é" COMMENT 'x'; nvarchar(3) DEFAULT 12
+        national char(2) NOT NULL; text(100) NOT NULL; long NOT NULL; varchar(3) CHARSET utf8 DEFAULT _utf8mb4'a'
+        binary(3) DEFAULT 0x01; varbinary(3) DEFAULT 'ab'; char(2) CHARSET binary NOT NULL; blob NOT NULL
+        enum('p ', 'q') NOT NULL; enum('p', '🦉') DEFAULT 'p'; set('p', 'q') DEFAULT 'q,p'; set('p') NOT NULL
+        json; point SRID 4326; int DEFAULT NULL INVISIBLE CHECK (1 = 1) NOT ENFORCED
+        """;
+    StringJoiner clauses = new StringJoiner(", ");
+    declarations
+        .strip()
+        .lines()
+        .flatMap(line -> Stream.of(line.split(";")))
+        .forEach(declared -> clauses.add("ADD c" + clauses.length() + " " + declared));
+    database.execute("ALTER TABLE w " + clauses);
+    List<String> said = feed.catchUp();
+    List<Object> expected = feed.copy(0).get(0).get(0);
+    expected.set(0, null);
+    assertThat(said).containsExactly("evolved " + expected);
+    database.execute("INSERT INTO w (id) VALUES (2)");
+    feed.catchUp();
+    assertThat(feed.inserted).containsExactly(feed.copy(0).get(0).get(1));
+  }
+
+  @Test
+  void doesNotGuessWhatTheServerComputes() {
+    database.execute("CREATE TABLE w (id int PRIMARY KEY)");
+    feed = new Feed(database.uri(), Feed.route(database, "w", "id"));
+    database.execute(
+        "ALTER TABLE w ADD a int DEFAULT (1 + 1), ADD b datetime(3) DEFAULT now(3) ON UPDATE CURRENT_TIMESTAMP(3),"
+            + " ADD c serial, ADD d int GENERATED ALWAYS AS (id * 2) VIRTUAL");
+    assertThat(feed.catchUp())
+        .containsExactly(
+            "evolved [null" + ", unfit: a value that the server computed".repeat(4) + "]");
+  }
+
+  @Test
+  void noticesANewTableUnderADroppedNameAfterARestart() {
+    database.execute("DROP TABLE t");
+    assertThat(feed.catchUp()).containsExactly("dropped");
+    feed.restart();
+    database.execute("CREATE TABLE IF NOT EXISTS t LIKE other");
+    assertThat(feed.catchUp()).containsExactly("altered: another table has taken its name");
+  }
+
+  @Test
+  void aBackdatedTableCannotPassAChangeThatItAlreadyShows() {
+    database.execute("INSERT INTO t (id) VALUES (1)", "ALTER TABLE t RENAME COLUMN a TO c");
+    Feed later = Feed.of(database);
+    feed.tables.set(0, feed.source.backdated(later.tables.get(0), later.position()));
+    assertThat(feed.log().isExact(0)).isFalse();
+    assertThat(feed.catchUp()).hasSize(2).last().asString().startsWith("altered: its columns");
   }
 
   @Test

@@ -2,6 +2,9 @@ package io.urutau.source.mysql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.urutau.source.ChunkReader;
+import io.urutau.source.ChunkSizing;
+import io.urutau.source.SourceTable;
 import io.urutau.testing.MySqlServer;
 import io.urutau.testing.TestDatabase;
 import java.nio.ByteBuffer;
@@ -109,6 +112,9 @@ class MySqlValuesTest {
             "'no'",
             ""),
         type("set('x', 'y', 'z')", "string", "'z,x'", "x,z", "''", ""),
+        type("enum('🦉', '🦆', 'why?')", "string", "2", "🦆", "1", "🦉", "3", "why?"),
+        type("set('🦉', '🦆')", "string", "3", "🦉,🦆"),
+        type("enum('é', 'b ') CHARSET binary", "string", "1", "é", "2", "b "),
         type("point", "binary", "POINT(1, 2)", "0101000000000000000000f03f0000000000000040"),
         type("int AS (id + 1) VIRTUAL INVISIBLE", "int", "DEFAULT", "1"));
   }
@@ -148,6 +154,37 @@ class MySqlValuesTest {
       documents.add("'[" + any + ", " + everyday + "]'");
     }
     assertThat(carried("json", "string", documents)).hasSameSizeAs(documents).doesNotContain("");
+  }
+
+  @Test
+  void asksForANewCopyWhereNoRowShowsAGarbledLabel() {
+    database.execute("CREATE TABLE t (id int PRIMARY KEY, v enum('🦉', 'plain'))");
+    try (Feed feed = Feed.of(database)) {
+      database.execute("INSERT INTO t VALUES (1, 'plain'), (2, '🦉')", "DELETE FROM t");
+      assertThat(feed.catchUp())
+          .containsExactly(
+              "insert [1, plain]",
+              "altered: the server hides a label of column v, and no row shows it");
+    }
+  }
+
+  @Test
+  void marksAZeroDateAsReplaced() {
+    database.execute(
+        "SET sql_mode = ''",
+        "CREATE TABLE t (id int PRIMARY KEY, v date)",
+        "INSERT INTO t VALUES (1, 0), (2, NULL)");
+    Feed feed = Feed.of(database);
+    SourceTable table = feed.tables.get(0);
+    List<Boolean> replaced = new ArrayList<>();
+    try (ChunkReader reader = feed.source.openChunkReader()) {
+      reader.read(
+          table,
+          feed.source.planChunks(table, new ChunkSizing(0, 1)),
+          0,
+          row -> replaced.add(row.isReplaced(1)));
+    }
+    assertThat(replaced).containsExactly(true, false);
   }
 
   @Test

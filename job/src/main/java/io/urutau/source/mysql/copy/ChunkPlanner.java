@@ -11,16 +11,21 @@ import io.urutau.source.mysql.table.ColumnDefinition;
 import io.urutau.source.mysql.table.Dictionary;
 import io.urutau.source.mysql.table.Dictionary.IndexPart;
 import io.urutau.source.mysql.table.Family;
+import io.urutau.source.mysql.table.TableDefinition;
 import java.math.BigInteger;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
-/** Divides a table by its primary key, or failing that by a unique index. */
+/**
+ * Divides a table by the unique index that its chunkColumn leads, its primary key, or another
+ * unique index.
+ */
 public final class ChunkPlanner {
   /** Listed bounds are stored with every commit of the copy. */
   private static final int MOST_LISTED_CHUNKS = 500;
@@ -51,11 +56,12 @@ public final class ChunkPlanner {
   public static ChunkPlan plan(
       Server server, SourceTable table, ChunkSizing sizing, Duration patience) {
     try (Session session = server.connect(RangeReader.SCAN_SILENCE)) {
-      return new ChunkPlanner(session, table.name()).plan(sizing, patience);
+      return new ChunkPlanner(session, table.name())
+          .plan(TableDefinition.of(table), sizing, patience);
     }
   }
 
-  private ChunkPlan plan(ChunkSizing sizing, Duration patience) {
+  private ChunkPlan plan(TableDefinition definition, ChunkSizing sizing, Duration patience) {
     Dictionary dictionary = new Dictionary(session);
     List<ColumnDefinition> columns = dictionary.columns(table);
     Size size =
@@ -65,7 +71,12 @@ public final class ChunkPlanner {
     long rows = size.rows();
     int chunks =
         sizing.chunks(rows, Math.max(size.bytes(), rows * columns.size() * LEAST_COLUMN_BYTES));
-    for (List<IndexPart> index : dictionary.uniqueIndexes(table)) {
+    String chosen =
+        definition.column(definition.choice().chunkColumn()).map(ColumnDefinition::name).orElse("");
+    List<List<IndexPart>> indexes = new ArrayList<>(dictionary.uniqueIndexes(table));
+    // Ranges of a column that leads no index would each scan the whole table.
+    indexes.sort(Comparator.comparing(index -> !index.get(0).column().equals(chosen)));
+    for (List<IndexPart> index : indexes) {
       List<ColumnDefinition> key = leadingColumns(index, columns);
       if (chunks > 1 && !key.isEmpty()) {
         Optional<ChunkPlan> even =

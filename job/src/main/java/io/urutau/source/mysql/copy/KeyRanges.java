@@ -30,7 +30,7 @@ record KeyRanges(
   static KeyRanges over(List<ColumnDefinition> columns, List<List<String>> bounds, long step) {
     return new KeyRanges(
         columns.stream().map(ColumnDefinition::name).toList(),
-        columns.stream().map(ColumnDefinition::collation).toList(),
+        columns.stream().map(column -> column.type().collation().name()).toList(),
         bounds,
         step);
   }
@@ -53,7 +53,7 @@ record KeyRanges(
         columns.stream()
             .flatMap(name -> table.stream().filter(column -> column.name().equals(name)))
             .toList();
-    if (!key.stream().map(ColumnDefinition::collation).toList().equals(collations)) {
+    if (!key.stream().map(column -> column.type().collation().name()).toList().equals(collations)) {
       return Optional.empty();
     }
     String lower = chunk == 0 ? "TRUE" : above(key, bound(chunk - 1));
@@ -110,7 +110,9 @@ record KeyRanges(
       case TEXT ->
           "CONVERT(%s USING %s) COLLATE %s"
               .formatted(
-                  bytes(value), Session.quote(column.charset()), Session.quote(column.collation()));
+                  bytes(value),
+                  Session.quote(column.type().collation().charset()),
+                  Session.quote(column.type().collation().name()));
       case BYTES -> bytes(value);
       default -> "_ascii " + bytes(value);
     };

@@ -4,17 +4,21 @@ import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import io.urutau.event.UrutauException;
 import io.urutau.plan.TableName;
 import io.urutau.row.Row;
+import io.urutau.row.RowBuilder;
 import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkReader;
 import io.urutau.source.SourceCodes;
 import io.urutau.source.SourceTable;
+import io.urutau.source.mysql.filter.RowFilter;
 import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.server.Server;
 import io.urutau.source.mysql.server.Session;
 import io.urutau.source.mysql.table.ColumnDefinition;
 import io.urutau.source.mysql.table.Dictionary;
 import io.urutau.source.mysql.table.TableDefinition;
+import io.urutau.source.mysql.table.TextParser;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -77,8 +81,8 @@ public final class RangeReader implements ChunkReader {
   private void select(SourceTable table, ChunkPlan plan, int chunk, Consumer<Row> rows) {
     TableName name = table.name();
     TableDefinition definition = TableDefinition.of(table);
-    if (!session.serverUuid().equals(definition.server())) {
-      throw MySqlCodes.OTHER_SERVER.error(name, definition.server(), session.serverUuid());
+    if (Collections.disjoint(session.lineage(), definition.lineage())) {
+      throw MySqlCodes.OTHER_SERVER.error(definition.lineage().get(0), session.address());
     }
     holdDefinition(session, name);
     List<ColumnDefinition> columns = new Dictionary(session).columns(name);
@@ -89,11 +93,26 @@ public final class RangeReader implements ChunkReader {
         KeyRanges.of(plan, name)
             .condition(columns, chunk, plan.chunks())
             .orElseThrow(() -> SourceCodes.COPY_OUTDATED.error(name, "its key sorts differently"));
-    TextRowDecoder decoder = new TextRowDecoder(definition);
+    List<String> fields = definition.carried().stream().map(TextParser::expression).toList();
+    RowBuilder row = new RowBuilder();
+    TextParser parser = new TextParser(row, definition);
     session.stream(
-        "SELECT %s FROM %s WHERE %s"
-            .formatted(decoder.selectList(), Session.quote(name), condition),
-        result -> rows.accept(decoder.decode(result)));
+        "SELECT %s FROM %s WHERE %s AND %s"
+            .formatted(
+                String.join(", ", fields),
+                Session.quote(name),
+                condition,
+                RowFilter.sql(name, definition)),
+        result -> {
+          row.begin(fields.size());
+          for (int field = 0; field < fields.size(); field++) {
+            byte[] text = result.getBytes(field + 1);
+            if (text != null) {
+              parser.set(field, text);
+            }
+          }
+          rows.accept(row.row());
+        });
   }
 
   @Override

@@ -1,217 +1,224 @@
 package io.urutau.source.mysql.ddl;
 
-import io.debezium.antlr.CaseChangingCharStream;
-import io.debezium.connector.mysql.antlr.MySqlAntlrDdlParser;
-import io.debezium.ddl.parser.mysql.generated.MySqlLexer;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByAddCheckTableConstraintContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByAddColumnContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByAddForeignKeyContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByAddIndexContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByAddPartitionContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByAddSpecialIndexContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByAddUniqueKeyContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByAlterIndexVisibilityContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByAnalyzePartitionContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByChangeColumnContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByChangeDefaultContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByCheckPartitionContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByCoalescePartitionContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByDefaultCharsetContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByDisableKeysContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByDropColumnContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByDropConstraintCheckContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByDropForeignKeyContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByDropIndexContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByDropPrimaryKeyContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByEnableKeysContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByForceContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByLockContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByModifyColumnContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByOptimizePartitionContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByOrderContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByRebuildPartitionContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByRemovePartitioningContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByRenameIndexContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByReorganizePartitionContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterBySetAlgorithmContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByTableOptionContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterByValidateContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.AlterSpecificationContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.ColumnDefinitionContext;
-import io.debezium.ddl.parser.mysql.generated.MySqlParser.TableOptionEngineContext;
-import io.debezium.relational.Column;
-import io.debezium.relational.Tables;
+import io.urutau.source.mysql.ddl.Relayout.Edit;
+import io.urutau.source.mysql.table.Cascade;
+import io.urutau.source.mysql.table.Collation;
 import io.urutau.source.mysql.table.ColumnDefinition;
-import io.urutau.source.mysql.table.Family;
 import io.urutau.source.mysql.table.TableDefinition;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
-import org.antlr.v4.runtime.BailErrorStrategy;
-import org.antlr.v4.runtime.CharStreams;
-import org.antlr.v4.runtime.CommonTokenStream;
-import org.antlr.v4.runtime.ParserRuleContext;
-import org.antlr.v4.runtime.Token;
-import org.antlr.v4.runtime.misc.Interval;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
-/** Judges an ALTER TABLE of a followed table. A clause is harmful unless it is known not to be. */
+/** Reads an ALTER TABLE of a followed table. A clause that is not known makes it unfollowable. */
 final class AlterTable {
-  private static final Logger LOG = LoggerFactory.getLogger(AlterTable.class);
-  private static final int QUOTED_CHARACTERS = 80;
+  private static final String[] OPTIONS = {
+    "ALGORITHM",
+    "LOCK",
+    "AUTOEXTEND_SIZE",
+    "AUTO_INCREMENT",
+    "AVG_ROW_LENGTH",
+    "CHECKSUM",
+    "COMMENT",
+    "COMPRESSION",
+    "CONNECTION",
+    "DATA DIRECTORY",
+    "INDEX DIRECTORY",
+    "DELAY_KEY_WRITE",
+    "ENCRYPTION",
+    "ENGINE_ATTRIBUTE",
+    "INSERT_METHOD",
+    "KEY_BLOCK_SIZE",
+    "MAX_ROWS",
+    "MIN_ROWS",
+    "PACK_KEYS",
+    "PASSWORD",
+    "ROW_FORMAT",
+    "SECONDARY_ENGINE",
+    "SECONDARY_ENGINE_ATTRIBUTE",
+    "STATS_AUTO_RECALC",
+    "STATS_PERSISTENT",
+    "STATS_SAMPLE_PAGES",
+    "STORAGE",
+    "TABLESPACE"
+  };
 
-  private static final Set<Class<?>> HARMLESS =
-      Set.of(
-          AlterByAddIndexContext.class,
-          AlterByAddUniqueKeyContext.class,
-          AlterByAddSpecialIndexContext.class,
-          AlterByAlterIndexVisibilityContext.class,
-          AlterByDisableKeysContext.class,
-          AlterByEnableKeysContext.class,
-          AlterByAddForeignKeyContext.class,
-          AlterByDropForeignKeyContext.class,
-          AlterByAddCheckTableConstraintContext.class,
-          AlterByChangeDefaultContext.class,
-          AlterByDefaultCharsetContext.class,
-          AlterBySetAlgorithmContext.class,
-          AlterByLockContext.class,
-          AlterByForceContext.class,
-          AlterByOrderContext.class,
-          AlterByValidateContext.class,
-          AlterByAddPartitionContext.class,
-          AlterByCoalescePartitionContext.class,
-          AlterByAnalyzePartitionContext.class,
-          AlterByCheckPartitionContext.class,
-          AlterByOptimizePartitionContext.class,
-          AlterByRebuildPartitionContext.class,
-          AlterByRemovePartitioningContext.class);
+  /** These come last, and fail if a row would be left without a place. */
+  private static final String[] REARRANGEMENTS = {
+    "ORDER BY", "PARTITION BY", "REMOVE PARTITIONING", "ADD PARTITION", "COALESCE PARTITION",
+    "ANALYZE PARTITION", "CHECK PARTITION", "OPTIMIZE PARTITION", "REBUILD PARTITION",
+        "REPAIR PARTITION",
+    "SECONDARY_LOAD", "SECONDARY_UNLOAD"
+  };
 
+  private final Sql sql;
+  private final Cursor in;
+  private final Dialect dialect;
   private final TableDefinition table;
-  private final MySqlAntlrDdlParser model = new MySqlAntlrDdlParser();
+  private final List<Edit> edits = new ArrayList<>();
+  private final List<String> primaryKey = new ArrayList<>();
+  private final Set<String> droppedConstraints = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+  private String keyIndex;
+  private boolean keyIndexDropped;
+  private String charset = "";
+  private String collation = "";
+  private @Nullable Collation conversion;
+  private String rewritten = "";
 
-  AlterTable(TableDefinition table) {
+  AlterTable(Sql sql, Dialect dialect, TableDefinition table) {
+    this.sql = sql;
+    this.in = new Cursor(sql, sql.afterTable(2));
+    this.dialect = dialect;
     this.table = table;
+    this.keyIndex = table.keyIndex();
   }
 
-  /** What it means that an index is dropped or renamed. */
-  static Optional<String> ofIndex(String index, TableDefinition table) {
-    return index.equalsIgnoreCase(table.keyIndex())
-        ? Optional.of("the index " + index + ", which kept its key unique, was dropped or renamed")
-        : Optional.empty();
+  static Unfollowable lostKeyIndex(TableDefinition table) {
+    return new Unfollowable(
+        "the index " + table.keyIndex() + ", which kept its key unique, was dropped");
   }
 
-  Optional<String> alteration(String sql) {
-    try {
-      MySqlLexer lexer =
-          new MySqlLexer(new CaseChangingCharStream(CharStreams.fromString(sql), true));
-      lexer.removeErrorListeners();
-      MySqlParser parser = new MySqlParser(new CommonTokenStream(lexer));
-      parser.removeErrorListeners();
-      parser.setErrorHandler(new BailErrorStrategy());
-      List<AlterSpecificationContext> clauses = parser.alterTable().alterSpecification();
-      int next = parser.getCurrentToken().getType();
-      if (next == Token.EOF || next == MySqlLexer.SEMI) {
-        return clauses.stream().map(this::alteration).flatMap(Optional::stream).findFirst();
-      }
-    } catch (RuntimeException e) {
-      LOG.debug("Could not parse an ALTER TABLE", e);
+  /** {@code shown} says that the definition was read after this statement had run. */
+  Effect apply(boolean shown) {
+    while (!in.atEnd()) {
+      clause();
+      in.takes(",");
     }
-    return Optional.of("it was altered by a statement that could not be parsed");
+    if (shown && (!edits.isEmpty() || conversion != null)) {
+      throw new Unfollowable("its columns were changed after the position that it starts from");
+    }
+    if (shown) {
+      return new Effect(table, null, rewritten);
+    }
+    Collation tableDefault =
+        dialect.collation(charset, collation, conversion == null ? table.collation() : conversion);
+    Relayout layout = new Relayout(table, dialect, tableDefault, conversion, primaryKey);
+    Effect effect = layout.apply(edits, keyIndexDropped ? "PRIMARY" : keyIndex);
+    TableDefinition next = effect.next();
+    if (keyIndexDropped && !keepsKeyUnique(next)) {
+      throw lostKeyIndex(table);
+    }
+    List<Cascade> cascades =
+        next.cascades().stream()
+            .filter(cascade -> !droppedConstraints.contains(cascade.via()))
+            .toList();
+    return new Effect(
+        next.withCascades(cascades),
+        effect.oldRows(),
+        rewritten.isEmpty() ? effect.rewritten() : rewritten);
   }
 
-  private Optional<String> alteration(AlterSpecificationContext clause) {
-    if (HARMLESS.contains(clause.getClass())) {
-      return Optional.empty();
-    } else if (clause instanceof AlterByReorganizePartitionContext
-        && new Sql(textOf(clause), "", false, true).has("LESS", "THAN")) {
+  private boolean keepsKeyUnique(TableDefinition next) {
+    return !primaryKey.isEmpty()
+        && primaryKey.stream()
+            .allMatch(
+                name ->
+                    ColumnDefinition.find(next.columns(), name)
+                        .filter(column -> next.key().contains(column.id()))
+                        .isPresent());
+  }
+
+  private void clause() {
+    if (in.takes(REARRANGEMENTS)) {
+      in.skipRest();
+    } else if (in.sees(
+        "DROP PARTITION", "TRUNCATE", "EXCHANGE", "DISCARD", "IMPORT", "REORGANIZE")) {
       // New ranges must cover the old ones, whereas new lists drop the rows that they leave out.
-      return Optional.empty();
-    } else if (clause instanceof AlterByTableOptionContext options) {
-      return options.tableOption().stream()
-          .filter(
-              option ->
-                  option instanceof TableOptionEngineContext engine
-                      && !engine.engineName().getText().matches("(?i)\\W?InnoDB\\W?"))
-          .findAny()
-          .map(unused -> "its engine was changed");
-    } else if (clause instanceof AlterByDropIndexContext drop) {
-      return ofIndex(model.parseName(drop.uid()), table);
-    } else if (clause instanceof AlterByDropConstraintCheckContext drop) {
-      return ofIndex(model.parseName(drop.uid()), table);
-    } else if (clause instanceof AlterByRenameIndexContext rename) {
-      return ofIndex(model.parseName(rename.uid(0)), table);
-    } else if (clause instanceof AlterByDropPrimaryKeyContext) {
-      return ofIndex("PRIMARY", table);
-    } else if (clause instanceof AlterByAddColumnContext add) {
-      return Optional.of("column " + model.parseName(add.uid(0)) + " was added");
-    } else if (clause instanceof AlterByDropColumnContext drop) {
-      return Optional.of("column " + model.parseName(drop.uid()) + " was dropped");
-    } else if (clause instanceof AlterByModifyColumnContext modify) {
-      boolean moved = modify.FIRST() != null || modify.AFTER() != null;
-      return redefinition(model.parseName(modify.uid(0)), modify.columnDefinition(), moved);
-    } else if (clause instanceof AlterByChangeColumnContext change) {
-      String name = model.parseName(change.oldColumn);
-      boolean moved = change.FIRST() != null || change.AFTER() != null;
-      return name.equals(model.parseName(change.newColumn))
-          ? redefinition(name, change.columnDefinition(), moved)
-          : Optional.of("column " + name + " was renamed");
+      if (!in.sees("REORGANIZE") || sql.has("VALUES", "IN")) {
+        rewritten = "it was altered with " + (in.next() + " " + in.next()).toUpperCase(Locale.ROOT);
+      }
+      in.skipRest();
+    } else if (in.takes("ADD COLUMN", "ADD")) {
+      boolean several = in.takes("(");
+      do {
+        add();
+      } while (several && in.takes(","));
+      if (several) {
+        in.expect(")");
+      }
+    } else if (in.takes("DROP")) {
+      drop();
+    } else if (in.takes("MODIFY COLUMN", "MODIFY")) {
+      edits.add(new Relayout.Change(in.fork().next(), new ColumnSyntax(in, dialect)));
+    } else if (in.takes("CHANGE COLUMN", "CHANGE")) {
+      edits.add(new Relayout.Change(in.next(), new ColumnSyntax(in, dialect)));
+    } else if (in.takes("RENAME COLUMN")) {
+      edits.add(new Relayout.Rename(in.next(), newName()));
+    } else if (in.takes("RENAME INDEX", "RENAME KEY")) {
+      boolean ofKey = in.next().equalsIgnoreCase(table.keyIndex());
+      String name = newName();
+      keyIndex = ofKey ? name : keyIndex;
+    } else if (in.takes("ALTER", "RENAME", "FORCE", "ENABLE", "DISABLE", "WITH", "WITHOUT")) {
+      in.skipClause();
+    } else {
+      option();
     }
-    String text = textOf(clause);
-    return Optional.of(
-        "it was altered with " + text.substring(0, Math.min(text.length(), QUOTED_CHARACTERS)));
   }
 
-  /** A column is written out in full even to change only its comment or its default. */
-  private Optional<String> redefinition(
-      String name, ColumnDefinitionContext declared, boolean moved) {
-    boolean same =
-        !moved
-            && table.columns().stream()
-                .filter(column -> column.name().equals(name))
-                .anyMatch(column -> declaresAgain(textOf(declared), column));
-    return same ? Optional.empty() : Optional.of("column " + name + " was changed");
+  private String newName() {
+    in.expect("TO");
+    return in.next();
   }
 
-  private boolean declaresAgain(String declaration, ColumnDefinition column) {
-    Column now = parseColumn(declaration);
-    Column before = parseColumn(column.declaredType());
-    Sql words = new Sql(declaration, "", false, true);
-    int collate = words.find("COLLATE");
-    boolean sameCollation =
-        collate >= 0
-            ? words.name(collate + 1).equalsIgnoreCase(column.collation())
-            : column.collation().equals(table.collation())
-                && !words.has("BINARY")
-                && (now.charsetName() == null
-                    || now.charsetName().equalsIgnoreCase(column.charset()));
-    return typeName(now).equals(typeName(before))
-        && (column.family() == Family.INTEGER
-            || (now.length() == before.length() && now.scale().equals(before.scale())))
-        && Objects.equals(now.enumValues(), before.enumValues())
-        && (column.collation().isEmpty() || sameCollation)
-        && now.isOptional() == column.nullable()
-        && words.has("AUTO_INCREMENT") == column.autoIncrement()
-        && !column.generated()
-        && !words.has("AS");
+  private void add() {
+    if (in.takes("CONSTRAINT") && !in.sees("PRIMARY", "UNIQUE", "FOREIGN", "CHECK")) {
+      in.next();
+    }
+    if (in.takes("PRIMARY KEY")) {
+      while (!in.takes("(")) {
+        in.next();
+      }
+      do {
+        primaryKey.add(in.next());
+        in.skipClause();
+      } while (in.takes(","));
+      in.expect(")");
+      in.skipClause();
+    } else if (in.takes("INDEX", "KEY", "FULLTEXT", "SPATIAL", "UNIQUE", "FOREIGN", "CHECK")) {
+      in.skipClause();
+    } else {
+      edits.add(new Relayout.Add(new ColumnSyntax(in, dialect)));
+    }
   }
 
-  private Column parseColumn(String declaration) {
-    Tables tables = new Tables();
-    model.parse("CREATE TABLE t (c " + declaration + ")", tables);
-    return tables.forTable(tables.tableIds().iterator().next()).columns().get(0);
+  private void drop() {
+    if (in.takes("PRIMARY KEY")) {
+      keyIndexDropped |= table.keyIndex().equals("PRIMARY");
+    } else if (in.takes("FOREIGN KEY", "CHECK")) {
+      droppedConstraints.add(in.next());
+    } else if (in.sees("INDEX", "KEY", "CONSTRAINT")) {
+      boolean constraint = in.next().equalsIgnoreCase("CONSTRAINT");
+      String name = in.next();
+      keyIndexDropped |= name.equalsIgnoreCase(table.keyIndex());
+      if (constraint) {
+        droppedConstraints.add(name);
+      }
+    } else {
+      in.takes("COLUMN");
+      edits.add(new Relayout.Drop(in.next()));
+      in.takes("RESTRICT", "CASCADE");
+    }
   }
 
-  private static String typeName(Column column) {
-    return column.typeName().toUpperCase(Locale.ROOT).replace("INTEGER", "INT");
-  }
-
-  private static String textOf(ParserRuleContext rule) {
-    return rule.start
-        .getInputStream()
-        .getText(Interval.of(rule.start.getStartIndex(), rule.stop.getStopIndex()));
+  private void option() {
+    in.takes("DEFAULT");
+    if (in.takes("CONVERT TO") && in.takesCharset()) {
+      conversion =
+          dialect.collation(in.next(), in.takes("COLLATE") ? in.next() : "", Collation.NONE);
+    } else if (in.takesCharset()) {
+      charset = in.value();
+    } else if (in.takes("COLLATE")) {
+      collation = in.value();
+    } else if (in.takes("ENGINE")) {
+      if (!in.value().equalsIgnoreCase("InnoDB")) {
+        throw new Unfollowable("its engine was changed");
+      }
+    } else if (in.takes(OPTIONS)) {
+      in.value();
+    } else {
+      throw Unfollowable.unparsed();
+    }
   }
 }

@@ -1,113 +1,202 @@
 package io.urutau.source.mysql.ddl;
 
 import io.urutau.plan.TableName;
+import io.urutau.source.mysql.table.Cascade;
 import io.urutau.source.mysql.table.TableDefinition;
-import io.urutau.source.mysql.table.TableDefinition.Cascade;
-import java.util.Comparator;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** What one statement does to tables. Only an ALTER TABLE of a table asked about is ever parsed. */
 public final class Ddl {
   private static final Set<String> DROPPED_BESIDE_COLUMNS =
       Set.of("INDEX", "KEY", "PRIMARY", "FOREIGN", "CHECK", "CONSTRAINT", "DEFAULT", "PARTITION");
 
-  private final Sql sql;
-  private final Comparator<String> names;
+  private record Renaming(TableName from, TableName to) {}
 
-  /** {@code names} compares the names of tables and databases as the server does. */
-  public Ddl(Sql sql, Comparator<String> names) {
+  private final Sql sql;
+  private final Dialect dialect;
+  private final TableNames names;
+  private final List<Renaming> renamings = new ArrayList<>();
+
+  public Ddl(Sql sql, Dialect dialect, TableNames names) {
     this.sql = sql;
+    this.dialect = dialect;
     this.names = names;
+    if (sql.startsWith("RENAME", "TABLE") || sql.startsWith("RENAME", "TABLES")) {
+      List<TableName> listed = listed(2);
+      for (int i = 0; i + 1 < listed.size(); i += 2) {
+        renamings.add(new Renaming(listed.get(i), listed.get(i + 1)));
+      }
+    } else if (sql.startsWith("ALTER", "TABLE")) {
+      for (int i = sql.afterTable(2); i < sql.size(); i++) {
+        Cursor in = new Cursor(sql, i);
+        if (in.takes("RENAME") && !in.sees("COLUMN", "INDEX", "KEY")) {
+          renamings.clear();
+          renamings.add(
+              new Renaming(sql.table(2), sql.table(i + (in.sees("TO", "AS", "=") ? 2 : 1))));
+        }
+      }
+    }
   }
 
   public boolean truncates(TableName table) {
     return sql.startsWith("TRUNCATE") && isAt(sql.is(1, "TABLE") ? 2 : 1, table);
   }
 
-  /** A phrase for how the table's columns, key or rows changed; empty if they did not. */
-  public Optional<String> alteration(TableName table, TableDefinition definition) {
-    Optional<String> own = removal(table).or(() -> change(table, definition));
-    if (own.isPresent()) {
-      return own;
+  /**
+   * What becomes of a table.
+   *
+   * @param shown whether the definition was read after this statement had run
+   * @throws Unfollowable if it needs a new copy
+   */
+  public Effect effectOn(TableName table, TableDefinition definition, boolean shown) {
+    if (replaces(table, definition.gone() || shown)) {
+      throw new Unfollowable("another table has taken its name");
     }
-    return definition.cascades().stream()
-        .map(Cascade::parent)
-        .filter(parent -> removal(parent).isPresent() || (alters(parent) && movesCascades()))
-        .map(parent -> parent + ", from which a foreign key cascades to it, was changed")
-        .findFirst();
+    if (definition.gone()) {
+      return Effect.of(definition);
+    }
+    if (drops(table) || !names.same(renamed(table), table)) {
+      return Effect.of(definition.dropped());
+    }
+    Effect own = change(table, definition, shown);
+    TableDefinition next = own.next().withCascades(cascades(table, own.next().cascades()));
+    return new Effect(next, own.oldRows(), own.rewritten());
   }
 
-  private Optional<String> removal(TableName table) {
-    if (sql.startsWith("DROP", "DATABASE") || sql.startsWith("DROP", "SCHEMA")) {
-      boolean ours =
-          names.compare(sql.name(sql.is(2, "IF", "EXISTS") ? 4 : 2), table.namespace()) == 0;
-      return ours ? Optional.of("its database was dropped") : Optional.empty();
-    }
-    boolean aboutTables = sql.is(1, "TABLE") || sql.is(1, "TABLES");
-    if (aboutTables && sql.startsWith("DROP") && lists(sql.is(2, "IF", "EXISTS") ? 4 : 2, table)) {
-      return Optional.of("the table was dropped");
-    }
-    if (aboutTables && sql.startsWith("RENAME") && lists(2, table)) {
-      return Optional.of("the table was renamed or swapped with another");
-    }
-    return Optional.empty();
+  /** Whether this may have changed the table, or a way by which foreign keys cascade into it. */
+  public boolean concerns(TableName table, TableDefinition definition) {
+    return Stream.concat(Stream.of(table), definition.cascades().stream().map(Cascade::parent))
+        .anyMatch(any -> alters(any) || drops(any) || !names.same(renamed(any), any));
   }
 
-  private Optional<String> change(TableName table, TableDefinition definition) {
-    if (sql.startsWith("DROP", "INDEX") && isAt(4, table)) {
-      return AlterTable.ofIndex(sql.name(2), definition);
+  /** CREATE TABLE IF NOT EXISTS is logged even when it does nothing. */
+  private boolean replaces(TableName table, boolean mayBeAbsent) {
+    if (sql.startsWith("CREATE", "TABLE")) {
+      return sql.is(2, "IF", "NOT", "EXISTS") ? mayBeAbsent && isAt(5, table) : isAt(2, table);
     }
-    if (sql.startsWith("ALTER", "TABLE")
-        && sql.has("WITH", "TABLE")
-        && isAt(sql.find("WITH", "TABLE") + 2, table)) {
-      return Optional.of("its rows were exchanged with a partition of another table");
-    }
-    if (!alters(table)) {
-      return Optional.empty();
-    }
-    if (addsCascade()) {
-      return Optional.of("a cascading foreign key was added");
-    }
-    return new AlterTable(definition).alteration(sql.plain());
+    return renamings.stream()
+        .map(Renaming::from)
+        .anyMatch(
+            other ->
+                !names.same(other, table)
+                    && existsAtFirst(other)
+                    && names.same(renamed(other), table));
   }
 
-  private boolean alters(TableName table) {
-    return sql.startsWith("ALTER", "TABLE") && isAt(2, table);
+  /** Tells a table from a name that is used only in passing. */
+  private boolean existsAtFirst(TableName table) {
+    return renamings.stream()
+        .filter(step -> names.same(step.from(), table) || names.same(step.to(), table))
+        .limit(1)
+        .allMatch(step -> names.same(step.from(), table));
   }
 
-  private boolean addsCascade() {
-    return sql.has("REFERENCES") && (sql.has("CASCADE") || sql.has("SET", "NULL"));
+  private TableName renamed(TableName table) {
+    TableName name = table;
+    for (Renaming step : renamings) {
+      name = names.same(step.from(), name) ? step.to() : name;
+    }
+    return name;
   }
 
-  /** Whether an ALTER TABLE of a parent may move its columns, rename it, or give it a parent. */
-  private boolean movesCascades() {
+  private boolean drops(TableName table) {
+    if (!sql.startsWith("DROP")) {
+      return false;
+    }
+    int first = sql.is(2, "IF", "EXISTS") ? 4 : 2;
+    if (sql.is(1, "DATABASE") || sql.is(1, "SCHEMA")) {
+      return names.same(sql.name(first), table.namespace());
+    }
+    return (sql.is(1, "TABLE") || sql.is(1, "TABLES"))
+        && listed(first).stream().anyMatch(other -> names.same(other, table));
+  }
+
+  private Effect change(TableName table, TableDefinition definition, boolean shown) {
+    if (sql.startsWith("DROP", "INDEX")
+        && isAt(4, table)
+        && sql.name(2).equalsIgnoreCase(definition.keyIndex())) {
+      throw AlterTable.lostKeyIndex(definition);
+    }
+    if (alters(table)) {
+      return new AlterTable(sql, dialect, definition).apply(shown);
+    }
+    boolean exchanged =
+        sql.startsWith("ALTER", "TABLE")
+            && sql.has("WITH", "TABLE")
+            && isAt(sql.find("WITH", "TABLE") + 2, table);
+    return new Effect(
+        definition,
+        null,
+        exchanged ? "its rows were exchanged with a partition of another table" : "");
+  }
+
+  /** Errs towards watching too much. The dictionary puts that right once the log has caught up. */
+  private List<Cascade> cascades(TableName table, List<Cascade> known) {
+    Set<Cascade> next = new LinkedHashSet<>();
+    boolean onTheWay = alters(table);
+    for (Cascade cascade : known) {
+      TableName parent = cascade.parent();
+      onTheWay |= alters(parent);
+      TableName moved = renamed(parent);
+      boolean unknown =
+          (alters(parent) && movesColumns()) || drops(parent) || !names.same(moved, parent);
+      Cascade kept = unknown ? cascade.withUnknownColumns() : cascade;
+      next.add(kept);
+      next.add(
+          new Cascade(kept.via(), moved, kept.onDelete(), kept.onUpdate(), kept.onAnyUpdate()));
+    }
+    boolean onDelete = follows("DELETE");
+    boolean onUpdate = follows("UPDATE");
+    for (int i = 0; onTheWay && (onDelete || onUpdate) && i < sql.size(); i++) {
+      if (sql.is(i, "REFERENCES")) {
+        String database = sql.is(i + 2, ".") ? sql.name(i + 1) : sql.table(2).namespace();
+        next.add(
+            new Cascade(
+                "",
+                new TableName(database, sql.table(i + 1).name()),
+                onDelete,
+                List.of(),
+                onUpdate));
+      }
+    }
+    return List.copyOf(next);
+  }
+
+  private boolean follows(String change) {
+    return sql.has("ON", change, "CASCADE") || sql.has("ON", change, "SET", "NULL");
+  }
+
+  private boolean movesColumns() {
     for (int i = sql.afterTable(2); i < sql.size(); i++) {
       String next = sql.name(i + 1).toUpperCase(Locale.ROOT);
       if (sql.is(i, "FIRST")
           || sql.is(i, "AFTER")
-          || (sql.is(i, "DROP") && !DROPPED_BESIDE_COLUMNS.contains(next))
-          || (sql.is(i, "RENAME") && !Set.of("COLUMN", "INDEX", "KEY").contains(next))) {
-        return true;
-      }
-    }
-    return addsCascade();
-  }
-
-  /** Whether the table is among names that a comma or a TO separates. */
-  private boolean lists(int first, TableName table) {
-    for (int index = first; index < sql.size(); index = sql.afterTable(index) + 1) {
-      if (isAt(index, table)) {
+          || (sql.is(i, "DROP") && !DROPPED_BESIDE_COLUMNS.contains(next))) {
         return true;
       }
     }
     return false;
   }
 
+  private boolean alters(TableName table) {
+    return sql.startsWith("ALTER", "TABLE") && isAt(2, table);
+  }
+
+  /** Names that a comma or a TO separates. */
+  private List<TableName> listed(int first) {
+    List<TableName> tables = new ArrayList<>();
+    for (int index = first; index < sql.size(); index = sql.afterTable(index) + 1) {
+      tables.add(sql.table(index));
+    }
+    return tables;
+  }
+
   private boolean isAt(int index, TableName table) {
-    TableName named = sql.table(index);
-    return names.compare(named.namespace(), table.namespace()) == 0
-        && names.compare(named.name(), table.name()) == 0;
+    return names.same(sql.table(index), table);
   }
 }

@@ -1,11 +1,12 @@
 package io.urutau.source.mysql.ddl;
 
 import io.urutau.plan.TableName;
-import io.urutau.source.mysql.server.Session;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -17,15 +18,18 @@ public final class Sql {
   private static final Set<String> WRITES =
       Set.of("INSERT", "UPDATE", "DELETE", "REPLACE", "LOAD", "SELECT", "WITH", "DO", "CALL", "(");
 
+  private static final Pattern NUMBER =
+      Pattern.compile(
+          "(?i)(?<![\\w`\".])(?>(\\d+\\.?\\d*|\\.\\d+)(e[+-]?\\d+)?)(?![\\w$\\P{ASCII}])");
+
   /** {@code text} has no quotes; a keyword is never {@code quoted}. */
-  private record Token(String text, boolean quoted) {}
+  private record Token(String text, boolean quoted, boolean string) {}
 
   private final String text;
   private final String database;
   private final boolean ansiQuotes;
   private final boolean backslashEscapes;
   private final List<Token> tokens = new ArrayList<>();
-  private final StringBuilder plain = new StringBuilder();
   private boolean inVersionComment;
 
   /** Splits the text as a session with this default database and these modes did. */
@@ -77,6 +81,10 @@ public final class Sql {
     return true;
   }
 
+  boolean isString(int index) {
+    return index < tokens.size() && tokens.get(index).string();
+  }
+
   /** Where the keywords first occur, or -1. */
   int find(String... words) {
     return IntStream.range(0, size()).filter(index -> is(index, words)).findFirst().orElse(-1);
@@ -94,27 +102,21 @@ public final class Sql {
     return index + (is(index + 1, ".") ? 3 : 1);
   }
 
-  /** The statement without comments, as a session with the default modes would write it. */
-  String plain() {
-    return plain.toString();
-  }
-
   private int scan(int at) {
     char first = text.charAt(at);
     int afterComment = skipComment(at);
     if (afterComment > at || Character.isWhitespace(first)) {
-      plain.append(' ');
       return Math.max(afterComment, at + 1);
     }
     if (first == '`' || first == '"' || first == '\'') {
       return scanQuoted(at, first);
     }
-    int end = at + 1;
+    Matcher number = NUMBER.matcher(text).useTransparentBounds(true).region(at, text.length());
+    int end = number.lookingAt() ? number.end() : at + 1;
     while (inWord(first) && end < text.length() && inWord(text.charAt(end))) {
       end++;
     }
-    tokens.add(new Token(text.substring(at, end), false));
-    plain.append(text, at, end);
+    tokens.add(new Token(text.substring(at, end), false, false));
     return end;
   }
 
@@ -153,7 +155,7 @@ public final class Sql {
       char next = text.charAt(at);
       boolean more = at + 1 < text.length();
       if (more && next == '\\' && backslashEscapes && !identifier) {
-        content.append(next).append(text.charAt(++at));
+        content.append(unescape(text.charAt(++at)));
       } else if (more && next == quote && text.charAt(at + 1) == quote) {
         content.append(text.charAt(++at));
       } else if (next == quote) {
@@ -162,15 +164,21 @@ public final class Sql {
         content.append(next);
       }
     }
-    int end = Math.min(at + 1, text.length());
-    tokens.add(new Token(content.toString(), true));
-    if (identifier) {
-      plain.append(Session.quote(content.toString()));
-    } else {
-      String literal = text.substring(start, end);
-      plain.append(backslashEscapes ? literal : literal.replace("\\", "\\\\"));
-    }
-    return end;
+    tokens.add(new Token(content.toString(), true, !identifier));
+    return Math.min(at + 1, text.length());
+  }
+
+  private static String unescape(char escaped) {
+    return switch (escaped) {
+      case '0' -> "\0";
+      case 'b' -> "\b";
+      case 'n' -> "\n";
+      case 'r' -> "\r";
+      case 't' -> "\t";
+      case 'Z' -> "\032";
+      case '%', '_' -> "\\" + escaped;
+      default -> String.valueOf(escaped);
+    };
   }
 
   private static boolean inWord(char character) {

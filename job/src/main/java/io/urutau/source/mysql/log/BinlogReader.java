@@ -6,13 +6,18 @@ import io.urutau.source.FollowedTable;
 import io.urutau.source.LogReader;
 import io.urutau.source.Position;
 import io.urutau.source.mysql.ddl.Sql;
+import io.urutau.source.mysql.ddl.TableNames;
+import io.urutau.source.mysql.filter.Arbiter;
 import io.urutau.source.mysql.server.GtidPosition;
 import io.urutau.source.mysql.server.GtidSet;
 import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.server.Server;
 import io.urutau.source.mysql.server.Session;
+import io.urutau.source.mysql.table.Collations;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -45,7 +50,10 @@ public final class BinlogReader implements LogReader {
   private final Event event = new Event();
   private final Gtid gtid = new Gtid();
   private final CharacterSets charsets;
+  private final Arbiter arbiter;
+  private final List<Followed> followed = new ArrayList<>();
   private final Tables tables;
+  private final DictionaryWatch dictionary;
   private final Progress progress;
   private final Map<String, Prepared> prepared = new LinkedHashMap<>();
   private final Map<String, Long> savepoints = new HashMap<>();
@@ -59,18 +67,20 @@ public final class BinlogReader implements LogReader {
 
   /** Reads the log after {@code from}. The session is used only during this call. */
   public BinlogReader(
-      Server server,
-      Session session,
-      long serverId,
-      GtidPosition from,
-      List<FollowedTable> followed) {
+      Server server, Session session, long serverId, GtidPosition from, List<FollowedTable> given) {
     this.server = server;
     this.serverId = serverId;
-    this.charsets = new CharacterSets(server);
+    this.charsets = new CharacterSets(server, new Collations(session));
+    this.arbiter = new Arbiter(server);
+    for (FollowedTable table : given) {
+      followed.add(new Followed(followed.size(), table, gtid, server, charsets, arbiter));
+    }
     boolean exactNames = session.value("SELECT @@global.lower_case_table_names").equals("0");
-    this.tables = new Tables(followed, exactNames, charsets, gtid);
+    this.tables = new Tables(followed, new TableNames(exactNames), charsets, gtid);
+    GtidPosition now = session.executed();
+    this.dictionary = new DictionaryWatch(server, followed, now.executed());
     GtidSet start = from.replayFrom().union(session.purged().intersection(from.executed()));
-    this.progress = new Progress(from, start);
+    this.progress = new Progress(from, start, now);
     this.events = new EventStream(server, serverId, start);
   }
 
@@ -130,11 +140,13 @@ public final class BinlogReader implements LogReader {
         }
       }
       case Event.ANONYMOUS_GTID -> throw unreadable("it was written with gtid_mode off");
-      case Event.INCIDENT ->
-          throw unreadable("an incident event says that changes were not logged");
+      case Event.INCIDENT -> {
+        stopUnlessCovered("an incident event says that changes were not logged");
+        end();
+      }
       default -> {
         if (!event.changesNothing()) {
-          throw unreadable("it has an event of the unknown type " + event.type());
+          stopUnlessCovered("it has an event of the unknown type " + event.type());
         }
       }
     }
@@ -172,9 +184,10 @@ public final class BinlogReader implements LogReader {
     } else if (sql.startsWith("ROLLBACK", "TO")) {
       Long size = savepoints.get(sql.name(2).toLowerCase(Locale.ROOT));
       if (size == null || held == null) {
-        throw unreadable("transaction " + gtid + " rolls back to a savepoint that is not logged");
+        stopUnlessCovered("transaction " + gtid + " rolls back to a savepoint that is not logged");
+      } else {
+        held.truncate(size);
       }
-      held.truncate(size);
     } else if (sql.startsWith("ROLLBACK")) {
       tables.rolledBack(listener);
       end();
@@ -254,6 +267,13 @@ public final class BinlogReader implements LogReader {
     begun = false;
   }
 
+  /** A transaction that every table has already, as after a new copy, need not be understood. */
+  private void stopUnlessCovered(String reason) {
+    if (!inTransaction || tables.anyFollows()) {
+      throw unreadable(reason);
+    }
+  }
+
   private UrutauException unreadable(String reason) {
     return MySqlCodes.LOG_UNREADABLE.error(position().label(), reason);
   }
@@ -271,16 +291,31 @@ public final class BinlogReader implements LogReader {
 
   @Override
   public Optional<Instant> commitTime() {
-    return progress.commitTime();
+    return gtid.commitMicros() == 0
+        ? Optional.empty()
+        : Optional.of(Instant.EPOCH.plus(gtid.commitMicros(), ChronoUnit.MICROS));
   }
 
-  /** MySQL logs every change of a definition, so there is nothing to look for. */
   @Override
-  public void checkUnlogged(ChangeListener listener) {}
+  public String transaction() {
+    return gtid.toString();
+  }
+
+  @Override
+  public void checkUnlogged(ChangeListener listener) {
+    dictionary.check(position().executed(), listener);
+    tables.definitionsChanged();
+  }
+
+  @Override
+  public boolean isExact(int table) {
+    Followed one = followed.get(table);
+    return !one.isBackdatedAt(position().executed()) && !dictionary.doubts(one);
+  }
 
   @Override
   public void skipThrough(int table, Position position) {
-    tables.skipThrough(table, ((GtidPosition) position).executed());
+    followed.get(table).skipThrough(((GtidPosition) position).executed());
   }
 
   /** The server keeps its log by age alone. */
@@ -294,6 +329,7 @@ public final class BinlogReader implements LogReader {
   @Override
   public void close() {
     events.close();
+    arbiter.close();
     prepared.values().forEach(transaction -> transaction.events().close());
     Stream.of(held, released).filter(Objects::nonNull).forEach(Spool::close);
   }

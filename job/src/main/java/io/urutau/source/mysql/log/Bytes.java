@@ -38,6 +38,11 @@ final class Bytes {
     return start;
   }
 
+  /** Goes back to what {@link #at} gave. */
+  void returnTo(int place) {
+    at = place;
+  }
+
   int next() {
     return array[take(1)] & 0xff;
   }

@@ -1,7 +1,8 @@
 package io.urutau.source.mysql.log;
 
 import io.urutau.source.mysql.server.Server;
-import io.urutau.source.mysql.server.Session;
+import io.urutau.source.mysql.table.Collation;
+import io.urutau.source.mysql.table.Collations;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.Map;
@@ -10,10 +11,15 @@ import java.util.Map;
 final class CharacterSets {
   private final Server server;
   private final Map<String, Transcoder> transcoders = new HashMap<>();
-  private final Map<Integer, String> charsetOfCollation = new HashMap<>();
+  private final Collations collations;
 
-  CharacterSets(Server server) {
+  CharacterSets(Server server, Collations collations) {
     this.server = server;
+    this.collations = collations;
+  }
+
+  Collations collations() {
+    return collations;
   }
 
   static boolean isUtf8(String charset) {
@@ -32,14 +38,7 @@ final class CharacterSets {
     if (utf8.chars().allMatch(character -> character < 0x80)) {
       return utf8;
     }
-    if (charsetOfCollation.isEmpty()) {
-      try (Session session = server.connect()) {
-        session.stream(
-            "SELECT id, character_set_name FROM information_schema.collations",
-            row -> charsetOfCollation.put(row.getInt(1), row.getString(2)));
-      }
-    }
-    String charset = charsetOfCollation.getOrDefault(collation, "binary");
+    String charset = collations.withId(collation).orElse(Collation.NONE).charset();
     if (isUtf8(charset) || charset.equals("binary")) {
       return utf8;
     }

@@ -1,9 +1,7 @@
 package io.urutau.source.mysql.log;
 
-import com.fasterxml.jackson.core.io.NumberOutput;
 import com.mysql.cj.MysqlType;
-import java.math.BigDecimal;
-import java.math.MathContext;
+import io.urutau.source.mysql.table.ValueText;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.HexFormat;
@@ -29,9 +27,6 @@ final class JsonText {
 
   private static final List<String> LITERALS = List.of("null", "true", "false");
   private static final Base64.Encoder BASE64 = Base64.getMimeEncoder(76, new byte[] {'\n'});
-
-  /** The server writes a double without an exponent up to this many places from the point. */
-  private static final int PLAIN_PLACES = 15;
 
   private final StringBuilder text = new StringBuilder();
   private final Bytes cursor = new Bytes();
@@ -134,23 +129,8 @@ final class JsonText {
   }
 
   private void floating(double value) {
-    text.append(Double.doubleToRawLongBits(value) < 0 ? "-" : "");
-    BigDecimal number = shortest(Math.abs(value));
-    int point = number.precision() - number.scale();
-    if (point > -PLAIN_PLACES && (point <= PLAIN_PLACES || number.scale() > 0)) {
-      text.append(number.toPlainString()).append(number.scale() > 0 ? "" : ".0");
-    } else {
-      text.append(number.scaleByPowerOfTen(1 - point).toPlainString())
-          .append('e')
-          .append(point - 1);
-    }
-  }
-
-  /** The fewest digits that read back as the value. Jackson gives two where one would do. */
-  private static BigDecimal shortest(double value) {
-    BigDecimal number = new BigDecimal(NumberOutput.toString(value, true)).stripTrailingZeros();
-    BigDecimal rounded = number.round(new MathContext(1));
-    return value < Double.MIN_NORMAL && rounded.doubleValue() == value ? rounded : number;
+    String digits = ValueText.shortest(value);
+    text.append(digits).append(digits.contains(".") || digits.contains("e") ? "" : ".0");
   }
 
   /** A value of an SQL type that JSON has no word for. */

@@ -7,6 +7,8 @@ import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.server.Server;
 import io.urutau.source.mysql.server.Session;
 import io.urutau.source.mysql.table.TableDefinition;
+import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
 
 /** Checks that the server's log is the one that a position lies in, and reaches back to it. */
@@ -29,34 +31,65 @@ public final class LogHistory {
     fileAfter(server, session.executed().executed());
   }
 
-  /** See {@link Source#checkResume}. */
+  /** A phrase for how much log the server has. */
+  public static String extent(Server server, Session session) {
+    List<Long> sizes = session.query("SHOW BINARY LOGS", row -> row.getLong("File_size"));
+    return "the server keeps %s MiB of binlog in %s files, written since %s"
+        .formatted(
+            sizes.stream().mapToLong(Long::longValue).sum() >> 20,
+            sizes.size(),
+            Instant.ofEpochSecond(fileAfter(server, session.purged()).created()));
+  }
+
+  /**
+   * See {@link Source#checkResume}. Any server will do that has our transactions and the log after
+   * them.
+   */
   public static void checkResume(
       Server server, Session session, GtidPosition from, List<FollowedTable> tables) {
-    String uuid = session.serverUuid();
     GtidPosition now = session.mark();
-    GtidSet executed = now.executed();
+    List<String> lineage = session.lineage();
     for (FollowedTable followed : tables) {
-      String origin = TableDefinition.of(followed.table()).server();
-      if (!origin.equals(uuid)) {
-        throw MySqlCodes.OTHER_SERVER.error(followed.table().name(), origin, uuid);
+      List<String> origin = TableDefinition.of(followed.table()).lineage();
+      if (Collections.disjoint(origin, lineage)) {
+        throw MySqlCodes.OTHER_SERVER.error(origin.get(0), server.uri().address());
       }
-      if (!executed.covers(((GtidPosition) followed.position()).executed())) {
-        throw MySqlCodes.LOG_RESET.error(followed.position().label());
-      }
+      checkHas(server, session, now, (GtidPosition) followed.position());
     }
-    if (!executed.covers(from.executed())) {
-      throw MySqlCodes.LOG_RESET.error(from.label());
-    }
+    checkHas(server, session, now, from);
     GtidSet purged = session.purged();
     if (!from.executed().covers(purged)) {
       throw MySqlCodes.LOG_PURGED.error();
     }
     // After a reset the numbers are given out again, but in files younger than the position.
+    // The files of another server say nothing of that, as it may have got the transactions late.
     FileHead file = fileAfter(server, from.executed());
-    boolean younger = file.created() > from.loggedBy() && file.created() <= now.loggedBy();
+    boolean younger =
+        from.server().equals(now.server())
+            && file.created() > from.loggedBy()
+            && file.created() <= now.loggedBy();
     if (younger && !file.before().union(purged).covers(from.executed())) {
       throw MySqlCodes.LOG_RESET.error(from.label());
     }
+  }
+
+  private static void checkHas(
+      Server server, Session session, GtidPosition now, GtidPosition position) {
+    if (now.covers(position)) {
+      return;
+    }
+    if (position.server().equals(now.server())) {
+      throw MySqlCodes.LOG_RESET.error(position.label());
+    }
+    List<String> origins = position.executed().servers();
+    if (session.replicates() && !Collections.disjoint(origins, now.executed().servers())) {
+      throw MySqlCodes.REPLICA_BEHIND.error(server.uri().address());
+    }
+    throw origins.contains(now.server())
+        ? MySqlCodes.LOG_RESET.error(position.label())
+        : MySqlCodes.OTHER_SERVER.error(
+            position.server().isEmpty() ? origins.get(0) : position.server(),
+            server.uri().address());
   }
 
   /** The file in which the server starts to look for the transactions after a set. */

@@ -2,9 +2,6 @@ package io.urutau.source.mysql.log;
 
 import io.urutau.source.mysql.server.GtidPosition;
 import io.urutau.source.mysql.server.GtidSet;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
-import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -14,14 +11,16 @@ final class Progress {
   private GtidSet executed;
   private GtidSet streamed;
   private long loggedBy;
-  private long commitMicros;
+  private final String server;
   private String runOrigin = "";
   private long runFirst = 1;
   private long runLast;
 
-  Progress(GtidPosition from, GtidSet streamStart) {
+  /** {@code now} is where the server that is read stands. */
+  Progress(GtidPosition from, GtidSet streamStart, GtidPosition now) {
+    this.server = now.server();
     this.executed = from.executed();
-    this.loggedBy = from.loggedBy();
+    this.loggedBy = from.server().equals(server) ? from.loggedBy() : now.loggedBy();
     this.streamed = streamStart;
   }
 
@@ -32,8 +31,7 @@ final class Progress {
       runFirst = gtid.number();
     }
     runLast = gtid.number();
-    commitMicros = gtid.commitMicros();
-    noteTime(TimeUnit.MICROSECONDS.toSeconds(commitMicros));
+    noteTime(TimeUnit.MICROSECONDS.toSeconds(gtid.commitMicros()));
   }
 
   /**
@@ -57,13 +55,7 @@ final class Progress {
 
   GtidPosition position(GtidSet replayFrom) {
     settle();
-    return new GtidPosition(executed, replayFrom, loggedBy);
-  }
-
-  Optional<Instant> commitTime() {
-    return commitMicros == 0
-        ? Optional.empty()
-        : Optional.of(Instant.EPOCH.plus(commitMicros, ChronoUnit.MICROS));
+    return new GtidPosition(executed, replayFrom, loggedBy, server);
   }
 
   private void settle() {

@@ -1,5 +1,6 @@
 package io.urutau.source.mysql.log;
 
+import io.urutau.source.mysql.ddl.Dialect;
 import io.urutau.source.mysql.ddl.Sql;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
@@ -12,12 +13,11 @@ import java.util.Set;
  * @param databases those whose tables it used, through triggers, views and functions too; empty if
  *     the server did not say
  */
-record Query(Sql sql, Set<String> databases) {
+record Query(Sql sql, Dialect dialect, Set<String> databases) {
   private static final byte[] BEGIN = "BEGIN".getBytes(StandardCharsets.US_ASCII);
   private static final int LOAD_DATA_HEADER = 13;
   private static final int UNLISTED_DATABASES = 254;
-  private static final long ANSI_QUOTES = 1L << 2;
-  private static final long NO_BACKSLASH_ESCAPES = 1L << 20;
+  private static final int UTF8MB4_GENERAL_CI = 45;
 
   /** Tells the commonest statement without decoding it. */
   static boolean isBegin(Event event) {
@@ -44,6 +44,9 @@ record Query(Sql sql, Set<String> databases) {
 
     long mode = 0;
     int collation = 0;
+    String timeZone = "";
+    int utf8mb4Collation = UTF8MB4_GENERAL_CI;
+    boolean explicitTimestamps = true;
     Set<String> databases = new HashSet<>();
     // Each variable is a code and a value. Those that are needed come before any that is unknown.
     while (status.remaining() > 0) {
@@ -51,9 +54,13 @@ record Query(Sql sql, Set<String> databases) {
         case 0, 3, 10 -> status.take(4);
         case 1 -> mode = status.number(8);
         case 4 -> collation = (int) (status.number(6) & 0xffff);
-        case 5, 6 -> status.take(status.next());
+        case 5 -> timeZone = status.string(status.next());
+        case 6 -> status.take(status.next());
         case 7, 8 -> status.take(2);
-        case 9 -> status.take(8);
+        case 9, 17 -> status.take(8);
+        case 13 -> status.take(3);
+        case 16 -> explicitTimestamps = status.next() != 0;
+        case 18 -> utf8mb4Collation = status.integer(2);
         case 11 -> {
           status.take(status.next());
           status.take(status.next());
@@ -68,8 +75,8 @@ record Query(Sql sql, Set<String> databases) {
       }
     }
     String text = charsets.statement(collation, body);
-    return new Query(
-        new Sql(text, database, (mode & ANSI_QUOTES) != 0, (mode & NO_BACKSLASH_ESCAPES) == 0),
-        databases);
+    Dialect dialect =
+        new Dialect(mode, timeZone, utf8mb4Collation, explicitTimestamps, charsets.collations());
+    return new Query(dialect.split(text, database), dialect, databases);
   }
 }

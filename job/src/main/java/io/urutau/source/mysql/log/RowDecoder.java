@@ -5,16 +5,18 @@ import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
 import io.urutau.source.mysql.table.ColumnDefinition;
 import io.urutau.source.mysql.table.FieldWriter;
-import io.urutau.source.mysql.table.TableDefinition;
-import java.nio.charset.StandardCharsets;
+import io.urutau.source.mysql.table.SqlType;
+import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.function.Function;
 
 /** Decodes one table's row images straight into packed rows. */
 final class RowDecoder {
   /** Microseconds in one unit of a fraction that takes this many bytes. */
   private static final int[] FRACTION_UNIT = {0, 10_000, 100, 1};
+
+  private static final byte[] NO_LABEL = {};
 
   /** Reads a value of a known length into its field. */
   private interface ValueReader {
@@ -24,41 +26,59 @@ final class RowDecoder {
   private final RowBuilder row = new RowBuilder();
   private final FieldWriter fields;
   private final ValueReader[] readers;
+  private final int fieldCount;
 
-  RowDecoder(TableDefinition table, CharacterSets charsets) {
-    fields = new FieldWriter(row, table);
-    readers = new ValueReader[table.columns().size()];
-    for (int field = 0; field < readers.length; field++) {
-      readers[field] = reader(field, table.columns().get(field), charsets);
+  /** Makes a field of each column that has a use. {@code key} has the ids of the key's columns. */
+  RowDecoder(
+      List<ColumnDefinition> columns,
+      List<Integer> key,
+      CharacterSets charsets,
+      Function<ColumnDefinition, Labels> labels) {
+    fields = new FieldWriter(row, columns.stream().filter(ColumnDefinition::carried).toList(), key);
+    readers = new ValueReader[columns.size()];
+    int field = 0;
+    for (int position = 0; position < readers.length; position++) {
+      ColumnDefinition column = columns.get(position);
+      readers[position] =
+          column.carried() ? reader(field++, column, charsets, labels) : Bytes::take;
     }
+    fieldCount = field;
   }
 
   /** The next image, valid until the one after it. The map must match the definition. */
   Row decode(Bytes images, TableMap map) {
-    row.begin(readers.length);
+    row.begin(fieldCount);
     int nulls = images.take((readers.length + 7) / 8);
-    for (int field = 0; field < readers.length; field++) {
-      if (!images.bit(nulls, field)) {
-        readers[field].read(images, map.enterValue(images, field));
+    for (int position = 0; position < readers.length; position++) {
+      if (!images.bit(nulls, position)) {
+        readers[position].read(images, map.enterValue(images, position));
       }
     }
     return row.row();
   }
 
-  private ValueReader reader(int field, ColumnDefinition column, CharacterSets charsets) {
-    return switch (column.family()) {
-      case INTEGER -> integer(field, column);
+  private ValueReader reader(
+      int field,
+      ColumnDefinition column,
+      CharacterSets charsets,
+      Function<ColumnDefinition, Labels> labels) {
+    SqlType type = column.type();
+    boolean heldAsLong = column.inLake().heldAsLong();
+    return switch (type.family()) {
+      case INTEGER -> integer(field, type.unsigned(), heldAsLong);
       case YEAR ->
-          (in, length) -> {
-            int year = in.next();
-            row.setLong(field, year == 0 ? 0 : 1900 + year);
-          };
+          heldAsLong
+              ? (in, length) -> row.setLong(field, year(in))
+              : (in, length) -> fields.unsignedLong(field, year(in));
       case BIT ->
-          column.type().heldAsLong()
+          heldAsLong
               ? (in, length) -> row.setLong(field, in.bigEndian(length))
               : (in, length) -> fields.unsignedLong(field, in.bigEndian(length));
-      case FLOAT, DOUBLE -> (in, length) -> row.setLong(field, in.signed(length));
-      case DECIMAL -> decimal(field, column);
+      case FLOAT ->
+          (in, length) -> fields.floating(field, Float.intBitsToFloat(in.integer(length)));
+      case DOUBLE ->
+          (in, length) -> fields.floating(field, Double.longBitsToDouble(in.number(length)));
+      case DECIMAL -> decimal(field, type, column.inLake());
       case DATE ->
           (in, length) -> {
             int date = in.integer(length);
@@ -66,34 +86,44 @@ final class RowDecoder {
           };
       case TIME -> (in, length) -> time(field, in, length);
       case DATETIME -> (in, length) -> dateTime(field, in, length);
-      case TIMESTAMP -> (in, length) -> timestamp(field, in, length);
-      case TEXT -> text(field, column.charset(), charsets);
-      case BYTES ->
-          column.dataType().equals("binary") ? padded(field, (int) column.octets()) : plain(field);
-      case ENUM -> label(field, column);
-      case SET -> (in, length) -> row.setString(field, members(column.labels(), in.number(length)));
+      case TIMESTAMP ->
+          (in, length) -> fields.instant(field, in.bigEndian(4), fraction(in, length - 4));
+      case TEXT -> text(field, type.collation().charset(), charsets);
+      case BYTES, VECTOR ->
+          type.name().equals("binary")
+              ? padded(field, (int) type.octets())
+              : (in, length) -> fields.bytes(field, in.array(), in.take(length), length);
+      case ENUM -> label(field, labels.apply(column));
+      case SET -> members(field, labels.apply(column));
       case JSON ->
           (in, length) -> row.setString(field, JsonText.of(in.array(), in.take(length), length));
       case SPATIAL -> (in, length) -> fields.spatial(field, in.array(), in.take(length), length);
     };
   }
 
-  private ValueReader integer(int field, ColumnDefinition column) {
-    if (!column.unsigned()) {
-      return (in, length) -> row.setLong(field, in.signed(length));
-    }
-    return column.type().heldAsLong()
-        ? (in, length) -> row.setLong(field, in.number(length))
-        : (in, length) -> fields.unsignedLong(field, in.number(length));
+  private static int year(Bytes in) {
+    int year = in.next();
+    return year == 0 ? 0 : 1900 + year;
   }
 
-  private ValueReader decimal(int field, ColumnDefinition column) {
-    int precision = column.precision();
-    int scale = column.scale();
-    if (precision > ColumnType.MAX_PRECISION) {
-      return (in, length) -> row.setString(field, PackedDecimal.text(in, precision, scale));
+  private ValueReader integer(int field, boolean unsigned, boolean heldAsLong) {
+    if (unsigned) {
+      return heldAsLong
+          ? (in, length) -> row.setLong(field, in.number(length))
+          : (in, length) -> fields.unsignedLong(field, in.number(length));
     }
-    boolean heldAsLong = column.type().heldAsLong();
+    return heldAsLong
+        ? (in, length) -> row.setLong(field, in.signed(length))
+        : (in, length) -> fields.digits(field, Long.toString(in.signed(length)));
+  }
+
+  private ValueReader decimal(int field, SqlType type, ColumnType inLake) {
+    int precision = type.precision();
+    int scale = type.scale();
+    if (inLake.kind() == ColumnType.Kind.STRING) {
+      return (in, length) -> fields.digits(field, PackedDecimal.text(in, precision, scale));
+    }
+    boolean heldAsLong = inLake.heldAsLong();
     PackedDecimal.Digits digits = fields::appendDigits;
     return (in, length) ->
         fields.decimal(field, PackedDecimal.read(in, precision, scale, digits), heldAsLong);
@@ -120,33 +150,31 @@ final class RowDecoder {
     return (in, length) -> {
       System.arraycopy(in.array(), in.take(length), value, 0, length);
       Arrays.fill(value, length, width, (byte) 0);
-      row.setBytes(field, value);
+      fields.bytes(field, value, 0, width);
     };
   }
 
   /** Labels count from 1; 0 is what a lenient session stores for a value that is none of them. */
-  private ValueReader label(int field, ColumnDefinition column) {
-    byte[][] labels =
-        Stream.concat(Stream.of(""), column.labels().stream())
-            .map(label -> label.getBytes(StandardCharsets.UTF_8))
-            .toArray(byte[][]::new);
+  private ValueReader label(int field, Labels labels) {
     return (in, length) -> {
-      int index = in.integer(length);
-      if (index < labels.length) {
-        row.setBytes(field, labels[index]);
-      } else {
-        row.setUnfit(field, "a label that was added without being logged");
-      }
+      int number = in.integer(length);
+      row.setBytes(field, number == 0 ? NO_LABEL : labels.at(number - 1));
     };
   }
 
   /** As the server joins them, an empty first label gets no comma. */
-  private static String members(List<String> labels, long bits) {
-    StringBuilder text = new StringBuilder();
-    for (long rest = bits; rest != 0; rest &= rest - 1) {
-      text.append(text.isEmpty() ? "" : ",").append(labels.get(Long.numberOfTrailingZeros(rest)));
-    }
-    return text.toString();
+  private ValueReader members(int field, Labels labels) {
+    ByteArrayOutputStream text = new ByteArrayOutputStream();
+    return (in, length) -> {
+      text.reset();
+      for (long rest = in.number(length); rest != 0; rest &= rest - 1) {
+        if (text.size() > 0) {
+          text.write(',');
+        }
+        text.writeBytes(labels.at(Long.numberOfTrailingZeros(rest)));
+      }
+      row.setBytes(field, text.toByteArray());
+    };
   }
 
   private void time(int field, Bytes in, int length) {
@@ -167,16 +195,6 @@ final class RowDecoder {
         FieldWriter.micros(
             stored >> 12 & 31, stored >> 6 & 63, stored & 63, fraction(in, length - 5));
     fields.dateTime(field, months / 13, months % 13, (int) (stored >> 17 & 31), micros);
-  }
-
-  private void timestamp(int field, Bytes in, int length) {
-    long seconds = in.bigEndian(4);
-    long fraction = fraction(in, length - 4);
-    if (seconds == 0) {
-      fields.zeroDate(field);
-    } else {
-      row.setLong(field, FieldWriter.micros(0, 0, seconds, fraction));
-    }
   }
 
   private static long fraction(Bytes in, int bytes) {

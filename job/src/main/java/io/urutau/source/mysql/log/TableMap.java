@@ -21,8 +21,8 @@ import static com.mysql.cj.MysqlType.FIELD_TYPE_VECTOR;
 import static com.mysql.cj.MysqlType.FIELD_TYPE_YEAR;
 
 import io.urutau.plan.TableName;
-import io.urutau.source.mysql.table.ColumnDefinition;
 import io.urutau.source.mysql.table.Family;
+import io.urutau.source.mysql.table.SqlType;
 import io.urutau.source.mysql.table.TableDefinition;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
@@ -40,7 +40,6 @@ final class TableMap {
   private static final int SIGNEDNESS_FIELD = 1;
   private static final int USUAL_COLLATION_FIELD = 2;
   private static final int COLLATIONS_FIELD = 3;
-  private static final int BINARY_COLLATION = 63;
 
   /**
    * One column.
@@ -159,6 +158,9 @@ final class TableMap {
 
   /** Why rows of this layout cannot be decoded with the definition; empty if they can. */
   Optional<String> difference(TableDefinition table) {
+    if (table.gone()) {
+      return Optional.of("another table has taken its name");
+    }
     if (table.columns().size() != columns.length) {
       return Optional.of(
           "its rows in the binlog have "
@@ -167,15 +169,16 @@ final class TableMap {
               + table.columns().size());
     }
     return IntStream.range(0, columns.length)
-        .filter(i -> !matches(i, table.columns().get(i)))
+        .filter(i -> table.choice().needs(table.columns().get(i)))
+        .filter(i -> !matches(i, table.columns().get(i).type()))
         .mapToObj(
             i -> "column " + table.columns().get(i).name() + " has another type in the binlog")
         .findFirst();
   }
 
-  private boolean matches(int position, ColumnDefinition column) {
+  private boolean matches(int position, SqlType column) {
     Layout layout = columns[position];
-    int collation = column.family() == Family.BYTES ? BINARY_COLLATION : column.collationId();
+    int collation = column.collation().id();
     boolean sameSize =
         switch (layout.type()) {
           case FIELD_TYPE_NEWDECIMAL ->
@@ -188,11 +191,12 @@ final class TableMap {
     return layout.type() == typeOf(column)
         && sameSize
         && unsigned.getOrDefault(position, column.unsigned()) == column.unsigned()
-        && collations.getOrDefault(position, collation) == collation;
+        && (column.family() == Family.VECTOR
+            || collations.getOrDefault(position, collation) == collation);
   }
 
-  private static int typeOf(ColumnDefinition column) {
-    return switch (column.dataType()) {
+  private static int typeOf(SqlType column) {
+    return switch (column.name()) {
       case "tinyint" -> FIELD_TYPE_TINY;
       case "smallint" -> FIELD_TYPE_SHORT;
       case "mediumint" -> FIELD_TYPE_INT24;
@@ -211,6 +215,7 @@ final class TableMap {
       case "varchar", "varbinary" -> FIELD_TYPE_VARCHAR;
       case "enum" -> FIELD_TYPE_ENUM;
       case "set" -> FIELD_TYPE_SET;
+      case "vector" -> FIELD_TYPE_VECTOR;
       case "json" -> FIELD_TYPE_JSON;
       default -> column.family() == Family.SPATIAL ? FIELD_TYPE_GEOMETRY : FIELD_TYPE_BLOB;
     };

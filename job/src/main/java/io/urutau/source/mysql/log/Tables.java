@@ -1,19 +1,15 @@
 package io.urutau.source.mysql.log;
 
 import io.urutau.plan.TableName;
-import io.urutau.row.Row;
 import io.urutau.source.ChangeListener;
-import io.urutau.source.FollowedTable;
 import io.urutau.source.mysql.ddl.Ddl;
-import io.urutau.source.mysql.server.GtidPosition;
-import io.urutau.source.mysql.server.GtidSet;
+import io.urutau.source.mysql.ddl.TableNames;
 import io.urutau.source.mysql.server.MySqlCodes;
+import io.urutau.source.mysql.table.Cascade;
 import io.urutau.source.mysql.table.TableDefinition;
-import io.urutau.source.mysql.table.TableDefinition.Cascade;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,26 +23,6 @@ final class Tables {
   private static final int TABLE_ID_BYTES = 6;
   private static final int MOST_MAPPINGS = 10_000;
 
-  /** One followed table. */
-  private static final class Followed {
-    final int index;
-    final TableName name;
-    final TableDefinition definition;
-    final RowDecoder before;
-    final RowDecoder after;
-    GtidSet skipped;
-    boolean altered;
-
-    Followed(int index, FollowedTable table, CharacterSets charsets) {
-      this.index = index;
-      this.name = table.table().name();
-      this.definition = TableDefinition.of(table.table());
-      this.before = new RowDecoder(definition, charsets);
-      this.after = new RowDecoder(definition, charsets);
-      this.skipped = ((GtidPosition) table.position()).executed();
-    }
-  }
-
   /** A followed table, and how its rows in the log differ from its definition, if they do. */
   private record Target(Followed table, Optional<String> difference) {}
 
@@ -56,28 +32,25 @@ final class Tables {
   private record Mapping(
       ByteBuffer body, @Nullable TableMap map, List<Target> targets, List<Child> children) {}
 
-  private final List<Followed> followed = new ArrayList<>();
+  private final List<Followed> followed;
   private final Map<Long, Mapping> mappings = new HashMap<>();
   private final BitSet changed = new BitSet();
+  private final BitSet cascaded = new BitSet();
   private final RowsEvent rows = new RowsEvent();
-  private final Comparator<String> names;
+  private final TableNames names;
   private final CharacterSets charsets;
   private final Gtid gtid;
 
-  Tables(List<FollowedTable> tables, boolean exactNames, CharacterSets charsets, Gtid gtid) {
-    this.names = exactNames ? Comparator.naturalOrder() : String.CASE_INSENSITIVE_ORDER;
+  Tables(List<Followed> followed, TableNames names, CharacterSets charsets, Gtid gtid) {
+    this.followed = followed;
+    this.names = names;
     this.charsets = charsets;
     this.gtid = gtid;
-    tables.forEach(table -> followed.add(new Followed(followed.size(), table, charsets)));
-  }
-
-  void skipThrough(int table, GtidSet position) {
-    followed.get(table).skipped = followed.get(table).skipped.union(position);
   }
 
   /** Whether some table does not have the current transaction yet. */
   boolean anyFollows() {
-    return followed.stream().anyMatch(this::follows);
+    return followed.stream().anyMatch(Followed::follows);
   }
 
   /** Whether {@link #apply} may need this event, whatever transaction it takes effect in. */
@@ -109,19 +82,20 @@ final class Tables {
 
   void endTransaction() {
     changed.clear();
+    cascaded.clear();
     if (mappings.size() > MOST_MAPPINGS) {
       mappings.clear();
     }
   }
 
-  private boolean follows(Followed table) {
-    return !table.altered && !table.skipped.contains(gtid.origin(), gtid.number());
+  /** Has the next table maps judged anew. Only between statements. */
+  void definitionsChanged() {
+    mappings.clear();
   }
 
-  private void alter(Followed table, String what, ChangeListener listener) {
-    if (follows(table)) {
-      table.altered = true;
-      listener.altered(table.index, what);
+  private static void alter(Followed table, String what, ChangeListener listener) {
+    if (table.follows()) {
+      table.alter(what, listener);
     }
   }
 
@@ -136,11 +110,12 @@ final class Tables {
       return known;
     }
     TableName name = TableMap.readName(body);
-    List<Followed> same = followed.stream().filter(table -> same(table.name, name)).toList();
+    List<Followed> same =
+        followed.stream().filter(table -> names.same(table.name(), name)).toList();
     List<Child> children = new ArrayList<>();
     for (Followed table : followed) {
-      table.definition.cascades().stream()
-          .filter(cascade -> same(cascade.parent(), name))
+      table.definition().cascades().stream()
+          .filter(cascade -> names.same(cascade.parent(), name))
           .forEach(cascade -> children.add(new Child(table, cascade)));
     }
     TableMap map = same.isEmpty() && children.isEmpty() ? null : new TableMap(body);
@@ -148,18 +123,13 @@ final class Tables {
         map == null
             ? List.of()
             : same.stream()
-                .map(table -> new Target(table, map.difference(table.definition)))
+                .map(table -> new Target(table, map.difference(table.definition())))
                 .toList();
     Mapping mapping =
         new Mapping(
             ByteBuffer.allocate(content.remaining()).put(content).flip(), map, targets, children);
     mappings.put(id, mapping);
     return mapping;
-  }
-
-  private boolean same(TableName one, TableName other) {
-    return names.compare(one.namespace(), other.namespace()) == 0
-        && names.compare(one.name(), other.name()) == 0;
   }
 
   private Mapping mapping(Event event) {
@@ -177,17 +147,24 @@ final class Tables {
       return;
     }
     for (Child child : mapping.children()) {
-      if (follows(child.table())) {
-        checkCascade(event, map, child);
+      int index = child.table().index();
+      if (child.table().follows()
+          && !cascaded.get(index)
+          && cascades(event, map, child.cascade())) {
+        cascaded.set(index);
+        String change = rows.change() == RowsEvent.Change.DELETE ? "a delete" : "a key change";
+        listener.cascaded(
+            index, change + " in " + child.cascade().parent() + " may have cascaded to it");
       }
     }
     for (Target target : mapping.targets()) {
       Followed table = target.table();
       if (target.difference().isPresent()) {
         alter(table, target.difference().orElseThrow(), listener);
-      } else if (follows(table)) {
-        changed.set(table.index);
-        deliver(wholeRows(event, table), map, table, listener);
+      } else if (table.follows()) {
+        changed.set(table.index());
+        Bytes images = wholeRows(event, table);
+        table.deliver(rows.change(), images, map, listener);
       }
     }
   }
@@ -195,57 +172,49 @@ final class Tables {
   private Bytes wholeRows(Event event, Followed table) {
     if (event.type() == Event.PARTIAL_UPDATE_ROWS) {
       throw MySqlCodes.SESSION_SETTING.error(
-          gtid, "logged only parts of JSON values", table.name, "binlog_row_value_options=''");
+          gtid,
+          "logged only parts of JSON values",
+          table.name(),
+          "binlog_row_value_options=''",
+          "TABLE");
     }
     Bytes images = rows.open(event);
     if (!rows.whole()) {
       throw MySqlCodes.SESSION_SETTING.error(
-          gtid, "logged only some columns", table.name, "binlog_row_image=FULL");
+          gtid, "logged only some columns", table.name(), "binlog_row_image=FULL", "TABLE");
     }
     return images;
   }
 
-  private void deliver(Bytes images, TableMap map, Followed table, ChangeListener listener) {
-    while (images.remaining() > 0) {
-      Row row = table.before.decode(images, map);
-      switch (rows.change()) {
-        case INSERT -> listener.insert(table.index, row);
-        case UPDATE -> listener.update(table.index, row, table.after.decode(images, map));
-        case DELETE -> listener.delete(table.index, row);
-      }
-    }
-  }
-
-  private void checkCascade(Event event, TableMap map, Child child) {
-    Cascade cascade = child.cascade();
-    rows.open(event);
-    if (!rows.checksForeignKeys()) {
-      return;
-    }
-    if (rows.change() == RowsEvent.Change.DELETE && cascade.onDelete()) {
-      throw MySqlCodes.CASCADE.error("a delete", cascade.parent(), child.table().name);
-    }
-    if (rows.change() == RowsEvent.Change.UPDATE
-        && !cascade.onUpdate().isEmpty()
-        && map.updatesAny(wholeRows(event, child.table()), cascade.onUpdate())) {
-      throw MySqlCodes.CASCADE.error("a key change", cascade.parent(), child.table().name);
-    }
+  private boolean cascades(Event event, TableMap map, Cascade cascade) {
+    Bytes images = rows.open(event);
+    boolean partial = event.type() == Event.PARTIAL_UPDATE_ROWS || !rows.whole();
+    return rows.checksForeignKeys()
+        && switch (rows.change()) {
+          case INSERT -> false;
+          case DELETE -> cascade.onDelete();
+          case UPDATE ->
+              cascade.onAnyUpdate()
+                  || (!cascade.onUpdate().isEmpty()
+                      && (partial || map.updatesAny(images, cascade.onUpdate())));
+        };
   }
 
   private void statement(Query query, ChangeListener listener) {
-    Ddl ddl = new Ddl(query.sql(), names);
+    Ddl ddl = new Ddl(query.sql(), query.dialect(), names);
     for (Followed table : followed) {
-      if (!follows(table)) {
+      if (!table.follows()) {
         continue;
       }
-      if (query.sql().writesRows() && mayReach(query, table)) {
+      TableDefinition before = table.definition();
+      if (query.sql().writesRows() && !before.gone() && mayReach(query, table)) {
         throw MySqlCodes.SESSION_SETTING.error(
-            gtid, "was logged as a statement", table.name, "binlog_format=ROW");
+            gtid, "was logged as a statement", table.name(), "binlog_format=ROW", "--all");
       }
-      if (ddl.truncates(table.name)) {
-        listener.truncate(table.index);
+      table.apply(ddl, listener);
+      if (!table.definition().equals(before)) {
+        definitionsChanged();
       }
-      ddl.alteration(table.name, table.definition).ifPresent(what -> alter(table, what, listener));
     }
   }
 
@@ -253,6 +222,6 @@ final class Tables {
   private boolean mayReach(Query query, Followed table) {
     return query.databases().isEmpty()
         || query.databases().stream()
-            .anyMatch(database -> names.compare(database, table.name.namespace()) == 0);
+            .anyMatch(database -> names.same(database, table.name().namespace()));
   }
 }

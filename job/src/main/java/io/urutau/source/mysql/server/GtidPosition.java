@@ -2,6 +2,8 @@ package io.urutau.source.mysql.server;
 
 import io.urutau.source.Position;
 import io.urutau.source.SourceCodes;
+import java.util.List;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -13,12 +15,13 @@ import java.util.regex.Pattern;
  *     and undecided, since its rows are logged at the prepare; otherwise {@code executed}
  * @param loggedBy a second on the server's clock by which all of {@code executed} was logged. It
  *     tells these transactions from others that got their numbers after the log was reset
+ * @param server the server_uuid of the server whose log {@code loggedBy} is about; empty if unknown
  */
-public record GtidPosition(GtidSet executed, GtidSet replayFrom, long loggedBy)
+public record GtidPosition(GtidSet executed, GtidSet replayFrom, long loggedBy, String server)
     implements Position {
   private static final long UNKNOWN_TIME = Long.MAX_VALUE;
   private static final Pattern TOKEN =
-      Pattern.compile("([^;]*)(?:;replay=([^;]*))?(?:;by=([0-9]+))?");
+      Pattern.compile("([^;]*)(?:;replay=([^;]*))?(?:;by=([0-9]+))?(?:;on=([0-9a-f-]+))?");
 
   /** Reads a {@link #token} or a plain GTID set. */
   public static GtidPosition parse(String token) {
@@ -31,7 +34,8 @@ public record GtidPosition(GtidSet executed, GtidSet replayFrom, long loggedBy)
             parts.group(2) == null
                 ? executed
                 : GtidSet.parse(parts.group(2)).intersection(executed),
-            parts.group(3) == null ? UNKNOWN_TIME : Long.parseLong(parts.group(3)));
+            parts.group(3) == null ? UNKNOWN_TIME : Long.parseLong(parts.group(3)),
+            Objects.requireNonNullElse(parts.group(4), ""));
       }
     } catch (IllegalArgumentException e) {
       throw SourceCodes.BAD_POSITION.error(token, "a GTID set").because(e);
@@ -54,7 +58,8 @@ public record GtidPosition(GtidSet executed, GtidSet replayFrom, long loggedBy)
     return new GtidPosition(
         both,
         replays() || that.replays() ? replayFrom.intersection(that.replayFrom) : both,
-        Math.max(loggedBy, that.loggedBy));
+        Math.max(loggedBy, that.loggedBy),
+        commonServer(that));
   }
 
   @Override
@@ -63,7 +68,8 @@ public record GtidPosition(GtidSet executed, GtidSet replayFrom, long loggedBy)
     return new GtidPosition(
         executed.intersection(that.executed),
         replayFrom.intersection(that.replayFrom),
-        Math.min(loggedBy, that.loggedBy));
+        Math.min(loggedBy, that.loggedBy),
+        commonServer(that));
   }
 
   @Override
@@ -75,7 +81,17 @@ public record GtidPosition(GtidSet executed, GtidSet replayFrom, long loggedBy)
   public String token() {
     return label()
         + (replays() ? ";replay=" + replayFrom : "")
-        + (loggedBy == UNKNOWN_TIME ? "" : ";by=" + loggedBy);
+        + (loggedBy == UNKNOWN_TIME ? "" : ";by=" + loggedBy)
+        + (server.isEmpty() ? "" : ";on=" + server);
+  }
+
+  /** This without the transactions that none of these servers began. */
+  public GtidPosition from(List<String> servers) {
+    return new GtidPosition(executed.from(servers), replayFrom.from(servers), loggedBy, server);
+  }
+
+  private String commonServer(GtidPosition that) {
+    return server.equals(that.server) ? server : "";
   }
 
   private boolean replays() {

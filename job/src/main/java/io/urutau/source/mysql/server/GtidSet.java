@@ -1,6 +1,7 @@
 package io.urutau.source.mysql.server;
 
 import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 import java.util.NavigableMap;
 import java.util.StringJoiner;
@@ -95,6 +96,22 @@ public final class GtidSet {
 
   public boolean isEmpty() {
     return edges.isEmpty();
+  }
+
+  /** The server_uuid of each server whose transactions this has. */
+  public List<String> servers() {
+    return edges.keySet().stream().map(GtidSet::server).distinct().toList();
+  }
+
+  /** Only the transactions that one of these servers began. */
+  public GtidSet from(List<String> servers) {
+    NavigableMap<String, long[]> kept = new TreeMap<>(edges);
+    kept.keySet().removeIf(origin -> !servers.contains(server(origin)));
+    return new GtidSet(kept);
+  }
+
+  private static String server(String origin) {
+    return origin.split(":", -1)[0];
   }
 
   public GtidSet union(GtidSet other) {

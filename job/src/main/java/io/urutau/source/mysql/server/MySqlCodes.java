@@ -4,8 +4,7 @@ import io.urutau.event.Code;
 
 /** Conditions of a MySQL source. */
 public final class MySqlCodes {
-  private static final String COPY_AGAIN =
-      "drop the pipeline's tables in the destination, so that they are copied again";
+  private static final String COPY_AGAIN = "run `urutau resync --all` to copy the tables again";
 
   public static final Code UNREACHABLE =
       Code.retry(
@@ -42,7 +41,7 @@ public final class MySqlCodes {
       Code.stop(
           205,
           "the MySQL server has {setting}={value}",
-          "set {setting} to {needed} in the server's configuration or parameter group");
+          "{statement}, or set it in the server's configuration or parameter group");
 
   public static final Code UNSUPPORTED_SERVER =
       Code.stop(206, "the server's version is {version}", "use MySQL 8.0 or later");
@@ -64,6 +63,18 @@ public final class MySqlCodes {
           209,
           "MySQL at {address} answered with error {number}: {reason}",
           "nothing if it passes; otherwise look in the server's error log");
+
+  public static final Code UNRELATED_REPLICA =
+      Code.stop(
+          210,
+          "the server at {address} in source.snapshotUri has none of the transactions of source.uri",
+          "name the same server, or one that replicates from it with GTIDs");
+
+  public static final Code SHORT_RETENTION =
+      Code.warn(
+          211,
+          "the server has binlog_expire_logs_seconds={seconds}, so a longer outage has every table copied again",
+          "SET PERSIST binlog_expire_logs_seconds = 604800");
 
   public static final Code NO_TABLE =
       Code.stop(
@@ -106,6 +117,33 @@ public final class MySqlCodes {
           "the stored definition of {table} is not one of a MySQL table",
           "check source.kind, or " + COPY_AGAIN);
 
+  public static final Code NO_COLUMN =
+      Code.stop(
+          227,
+          "the entry for {table} names the column {column}, which the table does not have",
+          "correct its columnFilter, columnExclude, cast, filter or chunkColumn");
+
+  public static final Code BAD_FILTER =
+      Code.stop(
+          228,
+          "the filter of {table} cannot compare the column {column} with \"{value}\"",
+          "give {expected}");
+
+  public static final Code BAD_CHUNK_COLUMN =
+      Code.stop(
+          229,
+          "the chunkColumn {column} of {table} is not part of its primaryKey",
+          "name a column of the key, or leave chunkColumn out");
+
+  public static final Code NOT_PRINTABLE =
+      Code.stop(
+          230,
+          "cannot cast the column {column} of {table} to text, since the server gives it as bytes",
+          "cast it to string(hex) or string(base64)");
+
+  public static final Code NOTHING_CARRIED =
+      Code.stop(231, "columnExclude leaves {table} no column", "carry at least one");
+
   public static final Code LOG_PURGED =
       Code.stop(
           240,
@@ -122,8 +160,7 @@ public final class MySqlCodes {
   public static final Code OTHER_SERVER =
       Code.stop(
           242,
-          "{table} came from the binlog of the server {expected}, but source.uri leads to the"
-              + " different server {actual}",
+          "the pipeline's tables came from the server {expected}, but {address} is a different server, which lacks some of its transactions",
           "correct source.uri, or " + COPY_AGAIN);
 
   public static final Code LOG_TAKEN =
@@ -137,18 +174,16 @@ public final class MySqlCodes {
       Code.stop(
           244,
           "transaction {gtid} {problem}, so the changes to {table} cannot be known",
-          "keep {setting} on the server and in every session, and " + COPY_AGAIN);
+          "keep {setting} on the server and in every session, and run `urutau resync {tables}`");
 
   public static final Code LOG_UNREADABLE =
       Code.stop(245, "cannot go on in the binlog after {position}: {reason}", COPY_AGAIN);
 
-  public static final Code CASCADE =
-      Code.stop(
+  public static final Code REPLICA_BEHIND =
+      Code.retry(
           246,
-          "{change} in {parent} may have cascaded to {table} through a foreign key, and MySQL"
-              + " logs no rows for that",
-          "make the foreign key RESTRICT and let the application change the child rows, and "
-              + COPY_AGAIN);
+          "the replica at {address} has not yet applied all that the pipeline has read",
+          "nothing if it is catching up; otherwise start its replication, or " + COPY_AGAIN);
 
   public static final Code SPOOL_FAILED =
       Code.retry(

@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -49,6 +50,10 @@ public final class Session implements AutoCloseable {
   /** Whether the server answered with this error number. */
   public static boolean answered(UrutauException failure, int number) {
     return failure.getCause() instanceof SQLException sql && sql.getErrorCode() == number;
+  }
+
+  public String address() {
+    return server.uri().address();
   }
 
   public void execute(String sql) {
@@ -110,16 +115,35 @@ public final class Session implements AutoCloseable {
 
   /** The transactions that are committed and visible, by the server's own account. */
   public GtidPosition executed() {
-    GtidSet executed = GtidSet.parse(value("SELECT @@global.gtid_executed"));
-    return new GtidPosition(executed, executed, Long.parseLong(value("SELECT UNIX_TIMESTAMP()")));
+    return query(
+            "SELECT @@global.gtid_executed, UNIX_TIMESTAMP(SYSDATE()), @@global.server_uuid",
+            row -> {
+              GtidSet executed = GtidSet.parse(row.getString(1));
+              return new GtidPosition(executed, executed, row.getLong(2), row.getString(3));
+            })
+        .get(0);
   }
 
   public GtidSet purged() {
     return GtidSet.parse(value("SELECT @@global.gtid_purged"));
   }
 
-  public String serverUuid() {
-    return value("SELECT @@global.server_uuid");
+  /**
+   * This server and those whose transactions it has. Servers of one topology have some in common.
+   */
+  public List<String> lineage() {
+    GtidPosition now = executed();
+    return Stream.concat(Stream.of(now.server()), now.executed().servers().stream())
+        .distinct()
+        .toList();
+  }
+
+  /** Whether the server is set up to take transactions from another. */
+  public boolean replicates() {
+    String channels = isAtLeast(8, 0, 22) ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS";
+    return !query(channels, row -> true).isEmpty()
+        || !query("SHOW GLOBAL VARIABLES LIKE 'group_replication_group_name'", row -> true)
+            .isEmpty();
   }
 
   /**

@@ -1,9 +1,8 @@
 package io.urutau.source.mysql.table;
 
 import io.urutau.plan.TableName;
-import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.server.Session;
-import io.urutau.source.mysql.table.TableDefinition.Cascade;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -12,6 +11,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** Follows cascading foreign keys up from one table, to find the changes that reach it unlogged. */
 final class Cascades {
@@ -34,7 +34,12 @@ final class Cascades {
 
   /** One column of a foreign key. */
   private record Reference(
-      String column, TableName parent, String parentColumn, String onDelete, String onUpdate) {
+      String name,
+      String column,
+      TableName parent,
+      String parentColumn,
+      String onDelete,
+      String onUpdate) {
     boolean followsUpdate() {
       return onUpdate.equals("CASCADE") || onUpdate.equals("SET NULL");
     }
@@ -44,46 +49,58 @@ final class Cascades {
   private final Set<TableName> deletes = new LinkedHashSet<>();
   private final Map<TableName, Set<String>> updates = new LinkedHashMap<>();
 
-  Cascades(Session session) {
+  private Cascades(Session session) {
     this.session = session;
   }
 
-  List<Cascade> into(TableName table) {
-    watchCauses(table, true, column -> true);
-    Set<TableName> parents = new LinkedHashSet<>(deletes);
-    parents.addAll(updates.keySet());
-    return parents.stream().map(parent -> cascade(parent, table)).toList();
+  static List<Cascade> into(Session session, TableName table) {
+    Map<String, Cascades> ways = new LinkedHashMap<>();
+    for (Reference reference : references(session, table)) {
+      ways.computeIfAbsent(reference.name(), unused -> new Cascades(session))
+          .watchCause(reference, true, true);
+    }
+    List<Cascade> cascades = new ArrayList<>();
+    ways.forEach(
+        (via, way) ->
+            Stream.concat(way.deletes.stream(), way.updates.keySet().stream())
+                .distinct()
+                .forEach(parent -> cascades.add(way.cascade(via, parent))));
+    return cascades;
   }
 
   /**
    * Watches whatever deletes rows of the table, if that matters, or changes the columns that do.
    */
   private void watchCauses(TableName table, boolean deletesMatter, Predicate<String> matters) {
-    for (Reference reference : references(table)) {
-      TableName parent = reference.parent();
-      boolean columnMatters = matters.test(reference.column());
-      boolean followsDelete =
-          (deletesMatter && reference.onDelete().equals("CASCADE"))
-              || (columnMatters && reference.onDelete().equals("SET NULL"));
-      if (followsDelete && deletes.add(parent)) {
-        watchCauses(parent, true, column -> false);
-      }
-      if (columnMatters
-          && reference.followsUpdate()
-          && updates
-              .computeIfAbsent(parent, unused -> new TreeSet<>())
-              .add(reference.parentColumn())) {
-        watchCauses(parent, false, reference.parentColumn()::equals);
-      }
+    for (Reference reference : references(session, table)) {
+      watchCause(reference, deletesMatter, matters.test(reference.column()));
     }
   }
 
-  private List<Reference> references(TableName table) {
+  private void watchCause(Reference reference, boolean deletesMatter, boolean columnMatters) {
+    TableName parent = reference.parent();
+    boolean followsDelete =
+        (deletesMatter && reference.onDelete().equals("CASCADE"))
+            || (columnMatters && reference.onDelete().equals("SET NULL"));
+    if (followsDelete && deletes.add(parent)) {
+      watchCauses(parent, true, column -> false);
+    }
+    if (columnMatters
+        && reference.followsUpdate()
+        && updates
+            .computeIfAbsent(parent, unused -> new TreeSet<>())
+            .add(reference.parentColumn())) {
+      watchCauses(parent, false, reference.parentColumn()::equals);
+    }
+  }
+
+  private static List<Reference> references(Session session, TableName table) {
     return session.query(
         REFERENCES,
         table,
         row ->
             new Reference(
+                row.getString(1),
                 row.getString(2).toLowerCase(Locale.ROOT),
                 new TableName(row.getString(3), row.getString(4)),
                 row.getString(5).toLowerCase(Locale.ROOT),
@@ -91,7 +108,7 @@ final class Cascades {
                 row.getString(7)));
   }
 
-  private Cascade cascade(TableName parent, TableName child) {
+  private Cascade cascade(String via, TableName parent) {
     var positions =
         session.query(POSITIONS, parent, row -> Map.entry(row.getString(1), row.getInt(2)));
     Set<String> watched = updates.getOrDefault(parent, Set.of());
@@ -101,9 +118,7 @@ final class Cascades {
             .map(Map.Entry::getValue)
             .sorted()
             .toList();
-    if (positions.isEmpty() || onUpdate.size() != watched.size()) {
-      throw MySqlCodes.PARENT_HIDDEN.error(parent, child);
-    }
-    return new Cascade(parent, deletes.contains(parent), onUpdate);
+    boolean hidden = positions.isEmpty() || onUpdate.size() != watched.size();
+    return new Cascade(via, parent, deletes.contains(parent), onUpdate, hidden);
   }
 }

@@ -1,78 +1,60 @@
 package io.urutau.source.mysql.table;
 
 import io.urutau.row.ColumnType;
-import io.urutau.row.ColumnType.Kind;
 import java.util.List;
+import java.util.Optional;
 
 /**
- * A column as information_schema describes it.
+ * A column of a table, carried or not.
  *
  * @param id see {@link Column#id}
- * @param dataType the bare name, such as {@code varchar}
- * @param declaredType in full, such as {@code varchar(20)}
- * @param precision the digits of a decimal or the bits of a BIT
- * @param scale the digits after the point, of a decimal or of a second
- * @param octets the most bytes of text or binary
- * @param charset empty where there is none, like {@code collation}
- * @param labels of an ENUM or a SET
  */
 public record ColumnDefinition(
     int id,
     String name,
-    Family family,
-    String dataType,
-    String declaredType,
-    boolean unsigned,
-    int precision,
-    int scale,
-    long octets,
-    String charset,
-    String collation,
-    int collationId,
-    List<String> labels,
+    SqlType type,
     boolean nullable,
     boolean generated,
-    boolean autoIncrement) {
-  private static final ColumnType UNSIGNED_LONG = ColumnType.decimal(20, 0);
-
-  /** The type in the destination. */
-  public ColumnType type() {
-    return switch (family) {
-      case INTEGER -> integerType();
-      case YEAR -> ColumnType.of(Kind.INT);
-      case BIT ->
-          precision == Long.SIZE
-              ? UNSIGNED_LONG
-              : ColumnType.of(precision == 1 ? Kind.BOOLEAN : Kind.LONG);
-      case FLOAT -> ColumnType.of(Kind.FLOAT);
-      case DOUBLE -> ColumnType.of(Kind.DOUBLE);
-      case DECIMAL ->
-          precision > ColumnType.MAX_PRECISION
-              ? ColumnType.of(Kind.STRING)
-              : ColumnType.decimal(precision, scale);
-      case DATE -> ColumnType.of(Kind.DATE);
-      case TIME -> ColumnType.of(Kind.TIME);
-      case DATETIME -> ColumnType.of(Kind.TIMESTAMP);
-      case TIMESTAMP -> ColumnType.of(Kind.TIMESTAMPTZ);
-      case TEXT, ENUM, SET, JSON -> ColumnType.of(Kind.STRING);
-      case BYTES, SPATIAL -> ColumnType.of(Kind.BINARY);
-    };
+    boolean autoIncrement,
+    Use use) {
+  /** What a row gets of a column. */
+  public enum Use {
+    NONE,
+    VALUE,
+    TEXT
   }
 
-  private ColumnType integerType() {
-    return switch (dataType) {
-      case "bigint" -> unsigned ? UNSIGNED_LONG : ColumnType.of(Kind.LONG);
-      case "int" -> ColumnType.of(unsigned ? Kind.LONG : Kind.INT);
-      default -> ColumnType.of(Kind.INT);
-    };
+  public Family family() {
+    return type.family();
   }
 
-  /** Whether a query gives the same values for both. */
-  boolean readsLike(ColumnDefinition other) {
-    return name.equals(other.name)
-        && dataType.equals(other.dataType)
-        && type().equals(other.type())
-        && scale == other.scale
-        && labels.equals(other.labels);
+  public boolean carried() {
+    return use != Use.NONE;
+  }
+
+  /** The type of its field. */
+  public ColumnType inLake() {
+    return use == Use.TEXT ? ColumnType.of(ColumnType.Kind.STRING) : type.inLake();
+  }
+
+  /** Column names ignore case. */
+  public boolean hasName(String other) {
+    return name.equalsIgnoreCase(other);
+  }
+
+  public ColumnDefinition as(int newId, String newName, Use newUse) {
+    return new ColumnDefinition(newId, newName, type, nullable, generated, autoIncrement, newUse);
+  }
+
+  public ColumnDefinition with(Use newUse) {
+    return as(id, name, newUse);
+  }
+
+  public ColumnDefinition with(SqlType newType, boolean newNullable) {
+    return new ColumnDefinition(id, name, newType, newNullable, generated, autoIncrement, use);
+  }
+
+  public static Optional<ColumnDefinition> find(List<ColumnDefinition> columns, String name) {
+    return columns.stream().filter(column -> column.hasName(name)).findFirst();
   }
 }

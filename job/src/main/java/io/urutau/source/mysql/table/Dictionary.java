@@ -1,19 +1,21 @@
 package io.urutau.source.mysql.table;
 
 import io.urutau.event.UrutauException;
+import io.urutau.plan.FoundTable;
 import io.urutau.plan.Route;
 import io.urutau.plan.TableName;
 import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.server.Session;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -25,15 +27,24 @@ public final class Dictionary {
       WHERE table_schema = ? AND table_name = ?
       """;
 
-  private static final String COLUMNS =
+  private static final String ALL_TABLES =
       """
-      SELECT c.ordinal_position, c.column_name, c.data_type, c.column_type, c.numeric_precision,
-        COALESCE(c.numeric_scale, c.datetime_precision) AS scale, c.character_octet_length,
-        COALESCE(c.character_set_name, '') AS charset, COALESCE(c.collation_name, '') AS collation,
-        l.id, c.is_nullable, c.generation_expression, c.extra
-      FROM information_schema.columns c
-        LEFT JOIN information_schema.collations l ON l.collation_name = c.collation_name
-      WHERE c.table_schema = ? AND c.table_name = ? ORDER BY c.ordinal_position
+      SELECT t.table_schema, t.table_name FROM information_schema.tables t
+      WHERE t.table_type = 'BASE TABLE'
+        AND t.table_schema NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')
+      ORDER BY 1, 2
+      """;
+
+  private static final String PRIMARY_KEYS =
+      """
+      SELECT table_schema, table_name, column_name FROM information_schema.statistics
+      WHERE index_name = 'PRIMARY' ORDER BY 1, 2, seq_in_index
+      """;
+
+  private static final String FLOATING_KEYS =
+      """
+      SELECT table_schema, table_name FROM information_schema.columns
+      WHERE data_type IN ('float', 'double') AND column_key = 'PRI'
       """;
 
   private static final String UNIQUE_INDEXES =
@@ -43,11 +54,6 @@ public final class Dictionary {
       WHERE table_schema = ? AND table_name = ? AND non_unique = 0
       ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index
       """;
-
-  private static final Pattern LABEL = Pattern.compile("'((?:[^']++|'')*+)'");
-  private static final Pattern ESCAPE = Pattern.compile("''|\\\\.");
-  private static final Set<String> BEYOND_THE_DICTIONARY =
-      Set.of("utf8mb4", "utf16", "utf16le", "utf32", "gb18030");
 
   /**
    * One part of a unique index.
@@ -60,9 +66,27 @@ public final class Dictionary {
   private record Storage(String type, @Nullable String engine, String collation) {}
 
   private final Session session;
+  private @Nullable Collations collations;
 
   public Dictionary(Session session) {
     this.session = session;
+  }
+
+  /** See {@link Source#tables}. */
+  public List<FoundTable> tables(Predicate<String> databases) {
+    Map<TableName, List<String>> keys = new HashMap<>();
+    session.stream(
+        PRIMARY_KEYS,
+        row -> keys.computeIfAbsent(name(row), unused -> new ArrayList<>()).add(row.getString(3)));
+    session.stream(FLOATING_KEYS, row -> keys.remove(name(row)));
+    return session.query(ALL_TABLES, Dictionary::name).stream()
+        .filter(table -> databases.test(table.namespace()))
+        .map(table -> new FoundTable(table, List.copyOf(keys.getOrDefault(table, List.of()))))
+        .toList();
+  }
+
+  private static TableName name(ResultSet row) throws SQLException {
+    return new TableName(row.getString(1), row.getString(2));
   }
 
   /** The route's table as it is now. */
@@ -87,21 +111,47 @@ public final class Dictionary {
     // The dictionary leaves out the columns that the account may not read; this fails instead.
     session.execute("SELECT * FROM " + Session.quote(table) + " LIMIT 0");
     List<ColumnDefinition> columns = columns(table);
-    List<Integer> key =
+    List<ColumnDefinition> key =
         route.primaryKey().stream().map(name -> keyColumn(route, columns, name)).toList();
-    return new TableDefinition(
-        session.serverUuid(),
-        storage.collation(),
-        columns,
-        columns.size(),
-        key,
-        key.isEmpty() ? "" : keyIndex(route, key.stream().map(i -> columns.get(i).name()).toList()),
-        new Cascades(session).into(table));
+    List<Integer> keyIds = key.stream().map(ColumnDefinition::id).toList();
+    Choice choice = Choice.of(route, columns, keyIds);
+    List<Cascade> cascades = cascades(table);
+    for (Cascade cascade : cascades) {
+      if (cascade.onAnyUpdate()) {
+        throw MySqlCodes.PARENT_HIDDEN.error(cascade.parent(), table);
+      }
+    }
+    if (collations == null) {
+      collations = new Collations(session);
+    }
+    TableDefinition definition =
+        new TableDefinition(
+            session.lineage(),
+            collations.named(storage.collation()).orElseThrow(),
+            columns.stream()
+                .map(column -> column.with(choice.useOf(column.name(), key.contains(column))))
+                .toList(),
+            columns.size(),
+            keyIds,
+            key.isEmpty() ? "" : keyIndex(route, key.stream().map(ColumnDefinition::name).toList()),
+            choice,
+            cascades,
+            "",
+            false);
+    if (definition.carried().isEmpty()) {
+      throw MySqlCodes.NOTHING_CARRIED.error(table);
+    }
+    return definition;
   }
 
   /** A table's columns, numbered from 1; none if there is no such table. */
   public List<ColumnDefinition> columns(TableName table) {
-    return session.query(COLUMNS, table, row -> column(table, row));
+    return new LiveColumns(session, table).read();
+  }
+
+  /** Whatever cascades into a table. Any update counts in a parent that the account cannot see. */
+  public List<Cascade> cascades(TableName table) {
+    return Cascades.into(session, table);
   }
 
   /** The parts of each unique index, the primary key first. */
@@ -116,21 +166,18 @@ public final class Dictionary {
         .values();
   }
 
-  private static int keyColumn(Route route, List<ColumnDefinition> columns, String name) {
-    for (int position = 0; position < columns.size(); position++) {
-      ColumnDefinition column = columns.get(position);
-      if (!column.name().equalsIgnoreCase(name)) {
-        continue;
-      }
-      if (column.nullable()) {
-        throw badKey(route, name + " can be null");
-      }
-      if (column.family() == Family.FLOAT || column.family() == Family.DOUBLE) {
-        throw badKey(route, name + " is a floating-point number");
-      }
-      return position;
+  private static ColumnDefinition keyColumn(
+      Route route, List<ColumnDefinition> columns, String name) {
+    ColumnDefinition column =
+        ColumnDefinition.find(columns, name)
+            .orElseThrow(() -> badKey(route, "there is no column " + name));
+    if (column.nullable()) {
+      throw badKey(route, name + " can be null");
     }
-    throw badKey(route, "there is no column " + name);
+    if (column.family().floating()) {
+      throw badKey(route, name + " is a floating-point number");
+    }
+    return column;
   }
 
   /** Columns that differ in an indexed prefix differ as wholes too, so such an index will do. */
@@ -144,61 +191,5 @@ public final class Dictionary {
 
   private static UrutauException badKey(Route route, String reason) {
     return MySqlCodes.BAD_KEY.error(route.primaryKey(), route.source(), reason);
-  }
-
-  private static ColumnDefinition column(TableName table, ResultSet row) throws SQLException {
-    String name = row.getString("column_name");
-    String dataType = row.getString("data_type");
-    String declared = row.getString("column_type");
-    String charset = row.getString("charset");
-    Family family =
-        Family.of(dataType)
-            .orElseThrow(
-                () -> MySqlCodes.UNSUPPORTED_COLUMN.error(name, table, "its type is " + dataType));
-    boolean labelled = family == Family.ENUM || family == Family.SET;
-    if (declared.contains("binary format") && !labelled) {
-      throw MySqlCodes.UNSUPPORTED_COLUMN.error(name, table, "it has the format of MySQL 5.5");
-    }
-    if (labelled && (charset.isEmpty() || charset.equals("binary"))) {
-      throw MySqlCodes.UNSUPPORTED_COLUMN.error(name, table, "its labels are binary");
-    }
-    if (labelled && declared.contains("?") && BEYOND_THE_DICTIONARY.contains(charset)) {
-      throw MySqlCodes.UNSUPPORTED_COLUMN.error(
-          name, table, "the server shows a ? in its labels, which may stand for any emoji");
-    }
-    return new ColumnDefinition(
-        row.getInt("ordinal_position"),
-        name,
-        family,
-        dataType,
-        declared,
-        !labelled && declared.contains("unsigned"),
-        row.getInt("numeric_precision"),
-        row.getInt("scale"),
-        row.getLong("character_octet_length"),
-        charset,
-        row.getString("collation"),
-        row.getInt("id"),
-        labelled ? labels(declared) : List.of(),
-        row.getString("is_nullable").equals("YES"),
-        !row.getString("generation_expression").isEmpty(),
-        row.getString("extra").contains("auto_increment"));
-  }
-
-  private static List<String> labels(String declaredType) {
-    return LABEL
-        .matcher(declaredType)
-        .results()
-        .map(label -> ESCAPE.matcher(label.group(1)).replaceAll(escape -> unescape(escape.group())))
-        .toList();
-  }
-
-  private static String unescape(String escape) {
-    return switch (escape) {
-      case "\\0" -> "\0";
-      case "\\n" -> "\n";
-      case "\\r" -> "\r";
-      default -> Matcher.quoteReplacement(escape.substring(1));
-    };
   }
 }

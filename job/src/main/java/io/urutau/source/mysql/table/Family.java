@@ -21,6 +21,7 @@ public enum Family {
   ENUM("enum"),
   SET("set"),
   JSON("json"),
+  VECTOR("vector"),
   SPATIAL(
       "geometry",
       "point",
@@ -39,7 +40,11 @@ public enum Family {
     this.dataTypes = List.of(dataTypes);
   }
 
-  static Optional<Family> of(String dataType) {
+  public boolean floating() {
+    return this == FLOAT || this == DOUBLE;
+  }
+
+  public static Optional<Family> of(String dataType) {
     return Arrays.stream(values()).filter(family -> family.dataTypes.contains(dataType)).findAny();
   }
 }

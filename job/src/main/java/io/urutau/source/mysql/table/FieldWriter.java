@@ -2,9 +2,12 @@ package io.urutau.source.mysql.table;
 
 import io.urutau.row.RowBuilder;
 import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.StandardCharsets;
 import java.time.LocalDate;
 import java.time.Month;
 import java.time.Year;
+import java.util.List;
 
 /** Sets the fields whose rules the copy and the log share, so that both give the same value. */
 public final class FieldWriter {
@@ -14,14 +17,22 @@ public final class FieldWriter {
 
   private final RowBuilder row;
   private final boolean[] inKey;
+  private final boolean[] asText;
+  private final SqlType[] types;
   private final ByteBuffer wide = ByteBuffer.allocate(2 * Long.BYTES);
   private long high;
   private long low;
 
-  public FieldWriter(RowBuilder row, TableDefinition table) {
+  /** Writes one field for each of {@code columns}; {@code key} has the ids of the key's. */
+  public FieldWriter(RowBuilder row, List<ColumnDefinition> columns, List<Integer> key) {
     this.row = row;
-    this.inKey = new boolean[table.columns().size()];
-    table.key().forEach(field -> inKey[field] = true);
+    this.inKey = new boolean[columns.size()];
+    this.asText = new boolean[columns.size()];
+    this.types = columns.stream().map(ColumnDefinition::type).toArray(SqlType[]::new);
+    for (int field = 0; field < types.length; field++) {
+      inKey[field] = key.contains(columns.get(field).id());
+      asText[field] = columns.get(field).use() == ColumnDefinition.Use.TEXT;
+    }
   }
 
   public static long micros(long hours, long minutes, long seconds, long fraction) {
@@ -29,26 +40,67 @@ public final class FieldWriter {
   }
 
   public void date(int field, int year, int month, int day) {
-    if (acceptDate(field, year, month, day)) {
+    if (asText[field]) {
+      row.setString(field, ValueText.date(year, month, day));
+    } else if (acceptDate(field, year, month, day)) {
       row.setLong(field, LocalDate.of(year, month, day).toEpochDay());
     }
   }
 
   public void dateTime(int field, int year, int month, int day, long micros) {
-    if (acceptDate(field, year, month, day)) {
+    if (asText[field]) {
+      String clock = ValueText.clock(micros, types[field].scale());
+      row.setString(field, ValueText.date(year, month, day) + " " + clock);
+    } else if (acceptDate(field, year, month, day)) {
       row.setLong(field, LocalDate.of(year, month, day).toEpochDay() * MICROS_PER_DAY + micros);
     }
   }
 
-  /** A zero date stays null, which a key cannot be. */
-  public void zeroDate(int field) {
-    if (inKey[field]) {
-      row.setUnfit(field, "a zero date");
+  /** A TIMESTAMP as it is stored, where second 0 is the zero date. */
+  public void instant(int field, long seconds, long fraction) {
+    long micros = micros(0, 0, seconds, fraction);
+    if (seconds == 0) {
+      dateTime(field, 0, 0, 0, 0);
+    } else if (asText[field]) {
+      LocalDate day = LocalDate.ofEpochDay(micros / MICROS_PER_DAY);
+      dateTime(
+          field, day.getYear(), day.getMonthValue(), day.getDayOfMonth(), micros % MICROS_PER_DAY);
+    } else {
+      row.setLong(field, micros);
+    }
+  }
+
+  /** An exact number whose field is a string. */
+  public void digits(int field, String plain) {
+    int width = types[field].family() == Family.YEAR ? 4 : types[field].zeroFill();
+    row.setString(field, asText[field] ? ValueText.padded(plain, width) : plain);
+  }
+
+  public void floating(int field, double value) {
+    if (asText[field]) {
+      row.setString(field, ValueText.floating(value, types[field]));
+    } else if (types[field].family() == Family.FLOAT) {
+      row.setLong(field, Float.floatToRawIntBits((float) value));
+    } else {
+      row.setLong(field, Double.doubleToRawLongBits(value));
+    }
+  }
+
+  public void bytes(int field, byte[] bytes, int offset, int count) {
+    try {
+      if (asText[field]) {
+        StandardCharsets.UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes, offset, count));
+      }
+      row.setBytes(field, bytes, offset, count);
+    } catch (CharacterCodingException e) {
+      row.setUnfit(field, "bytes that are not UTF-8");
     }
   }
 
   public void time(int field, long micros) {
-    if (micros < 0 || micros >= MICROS_PER_DAY) {
+    if (asText[field]) {
+      row.setString(field, ValueText.clock(micros, types[field].scale()));
+    } else if (micros < 0 || micros >= MICROS_PER_DAY) {
       row.setUnfit(field, "a time outside one day");
     } else {
       row.setLong(field, micros);
@@ -58,13 +110,17 @@ public final class FieldWriter {
   /** The server stores a geometry as its reference system's number and then WKB. */
   public void spatial(int field, byte[] bytes, int offset, int count) {
     int skipped = Math.min(count, SRID_BYTES);
-    row.setBytes(field, bytes, offset + skipped, count - skipped);
+    bytes(field, bytes, offset + skipped, count - skipped);
   }
 
   public void unsignedLong(int field, long value) {
-    high = 0;
-    low = value;
-    decimal(field, false, false);
+    if (asText[field]) {
+      digits(field, Long.toUnsignedString(value));
+    } else {
+      high = 0;
+      low = value;
+      decimal(field, false, false);
+    }
   }
 
   /** Appends digits to the decimal that is being put together; {@code shift} is a power of ten. */
@@ -93,7 +149,12 @@ public final class FieldWriter {
 
   private boolean acceptDate(int field, int year, int month, int day) {
     if (month == 0 || day == 0) {
-      zeroDate(field);
+      // A zero date stays null, which a key cannot be.
+      if (inKey[field]) {
+        row.setUnfit(field, "a zero date");
+      } else {
+        row.markReplaced(field);
+      }
       return false;
     }
     if (month > 12 || day > Month.of(month).length(Year.isLeap(year))) {

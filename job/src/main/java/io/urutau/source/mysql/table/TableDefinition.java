@@ -8,35 +8,34 @@ import io.urutau.row.TableSchema;
 import io.urutau.source.SourceTable;
 import io.urutau.source.mysql.server.MySqlCodes;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.Optional;
 
 /**
- * All that is needed to decode a table's rows. It is stored as {@link SourceTable#definition}.
+ * All that is needed to select and decode a table's rows. It is stored as {@link
+ * SourceTable#definition}.
  *
- * @param server the server_uuid of the server that it was read from
+ * @param lineage of the server that it was read from; see {@link Session#lineage}
  * @param collation the default for columns that name none
  * @param lastColumnId the highest id that a column has ever had
- * @param key the positions of the key's columns; empty for an append table
+ * @param key the ids of the key's columns; empty for an append table
  * @param keyIndex the index that keeps the key unique; empty for an append table
  * @param cascades the changes of other tables that change this one without being logged
+ * @param describedAt a GTID set within which a change of the columns cannot be applied, since this
+ *     already shows it
+ * @param gone whether the table was dropped or renamed away
  */
 public record TableDefinition(
-    String server,
-    String collation,
+    List<String> lineage,
+    Collation collation,
     List<ColumnDefinition> columns,
     int lastColumnId,
     List<Integer> key,
     String keyIndex,
-    List<Cascade> cascades) {
+    Choice choice,
+    List<Cascade> cascades,
+    String describedAt,
+    boolean gone) {
   private static final ObjectMapper JSON = new ObjectMapper();
-
-  /**
-   * A table from which foreign keys cascade to this one, directly or through others.
-   *
-   * @param onDelete whether deleting one of its rows cascades
-   * @param onUpdate the positions of its columns whose change cascades
-   */
-  public record Cascade(TableName parent, boolean onDelete, List<Integer> onUpdate) {}
 
   public static TableDefinition of(SourceTable table) {
     try {
@@ -48,15 +47,95 @@ public record TableDefinition(
 
   public SourceTable toSourceTable(TableName name) {
     List<Column> fields =
-        columns.stream()
-            .map(column -> new Column(column.id(), column.name(), column.type()))
+        carried().stream()
+            .map(column -> new Column(column.id(), column.name(), column.inLake()))
             .toList();
-    return new SourceTable(name, new TableSchema(fields, key), JSON.valueToTree(this).toString());
+    List<Integer> ids = fields.stream().map(Column::id).toList();
+    TableSchema schema = new TableSchema(fields, key.stream().map(ids::indexOf).toList());
+    return new SourceTable(name, schema, JSON.valueToTree(this).toString());
   }
 
-  /** Whether a query of a table with those columns gives rows of this definition. */
-  public boolean readsLike(List<ColumnDefinition> others) {
-    return others.size() == columns.size()
-        && IntStream.range(0, others.size()).allMatch(i -> columns.get(i).readsLike(others.get(i)));
+  /** The columns that are a row's fields. */
+  public List<ColumnDefinition> carried() {
+    return columns.stream().filter(ColumnDefinition::carried).toList();
+  }
+
+  public Optional<ColumnDefinition> column(int id) {
+    return columns.stream().filter(column -> column.id() == id).findFirst();
+  }
+
+  /**
+   * Whether a query of a table with those columns gives rows of this definition. The order tells
+   * columns that have swapped their names.
+   */
+  public boolean readsLike(List<ColumnDefinition> live) {
+    int previous = -1;
+    int found = 0;
+    for (ColumnDefinition other : live) {
+      ColumnDefinition own = ColumnDefinition.find(columns, other.name()).orElse(null);
+      if (own == null) {
+        boolean mayBeRenamed =
+            columns.stream().anyMatch(old -> ColumnDefinition.find(live, old.name()).isEmpty());
+        if (!mayBeRenamed && choice.useOf(other.name(), false) != ColumnDefinition.Use.NONE) {
+          return false;
+        }
+        continue;
+      }
+      int position = columns.indexOf(own);
+      if (position < previous || (choice.needs(own) && !own.type().readsLike(other.type()))) {
+        return false;
+      }
+      previous = position;
+      found += choice.needs(own) ? 1 : 0;
+    }
+    return found == columns.stream().filter(choice::needs).count();
+  }
+
+  public TableDefinition withLayout(
+      Collation newCollation, List<ColumnDefinition> newColumns, int lastId, String newKeyIndex) {
+    return new TableDefinition(
+        lineage,
+        newCollation,
+        newColumns,
+        lastId,
+        key,
+        newKeyIndex,
+        choice,
+        cascades,
+        describedAt,
+        gone);
+  }
+
+  public TableDefinition withCascades(List<Cascade> others) {
+    return new TableDefinition(
+        lineage,
+        collation,
+        columns,
+        lastColumnId,
+        key,
+        keyIndex,
+        choice,
+        others,
+        describedAt,
+        gone);
+  }
+
+  public TableDefinition backdated(String position) {
+    return new TableDefinition(
+        lineage, collation, columns, lastColumnId, key, keyIndex, choice, cascades, position, gone);
+  }
+
+  public TableDefinition dropped() {
+    return new TableDefinition(
+        lineage,
+        collation,
+        columns,
+        lastColumnId,
+        key,
+        keyIndex,
+        choice,
+        List.of(),
+        describedAt,
+        true);
   }
 }

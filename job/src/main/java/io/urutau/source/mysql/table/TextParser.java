@@ -1,64 +1,41 @@
-package io.urutau.source.mysql.copy;
+package io.urutau.source.mysql.table;
 
 import io.urutau.row.ColumnType;
-import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
 import io.urutau.source.mysql.server.Session;
-import io.urutau.source.mysql.table.ColumnDefinition;
-import io.urutau.source.mysql.table.Family;
-import io.urutau.source.mysql.table.FieldWriter;
-import io.urutau.source.mysql.table.TableDefinition;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
-import java.sql.ResultSet;
-import java.sql.SQLException;
-import java.util.StringJoiner;
+import java.util.List;
 
-/** Makes rows from a query's result, parsing the server's text without an object in between. */
-final class TextRowDecoder {
+/** Sets fields from values as a query gives them, without an object in between. */
+public final class TextParser {
   private static final int DATE_LENGTH = "2000-01-01 ".length();
   private static final int FRACTION_DIGITS = 6;
 
-  private final RowBuilder row = new RowBuilder();
+  private final RowBuilder row;
   private final FieldWriter fields;
-  private final ColumnDefinition[] columns;
+  private final Family[] families;
   private final ColumnType[] types;
 
-  TextRowDecoder(TableDefinition table) {
-    this.fields = new FieldWriter(row, table);
-    this.columns = table.columns().toArray(ColumnDefinition[]::new);
-    this.types = table.columns().stream().map(ColumnDefinition::type).toArray(ColumnType[]::new);
+  public TextParser(RowBuilder row, TableDefinition table) {
+    List<ColumnDefinition> columns = table.carried();
+    this.row = row;
+    this.fields = new FieldWriter(row, columns, table.key());
+    this.families = columns.stream().map(ColumnDefinition::family).toArray(Family[]::new);
+    this.types = columns.stream().map(ColumnDefinition::inLake).toArray(ColumnType[]::new);
   }
 
-  /** What to select. The server prints all of a floating-point value only as a plain DOUBLE. */
-  String selectList() {
-    StringJoiner list = new StringJoiner(", ");
-    for (ColumnDefinition column : columns) {
-      boolean floating = column.family() == Family.FLOAT || column.family() == Family.DOUBLE;
-      list.add(Session.quote(column.name()) + (floating ? " * 1e0" : ""));
-    }
-    return list.toString();
+  /** What to select for a column. The server prints all of a float only as a plain DOUBLE. */
+  public static String expression(ColumnDefinition column) {
+    return Session.quote(column.name()) + (column.family().floating() ? " * 1e0" : "");
   }
 
-  Row decode(ResultSet result) throws SQLException {
-    row.begin(columns.length);
-    for (int field = 0; field < columns.length; field++) {
-      byte[] text = result.getBytes(field + 1);
-      if (text != null) {
-        set(field, text);
-      }
-    }
-    return row.row();
-  }
-
-  private void set(int field, byte[] text) {
-    switch (columns[field].family()) {
+  public void set(int field, byte[] text) {
+    switch (families[field]) {
       case INTEGER, YEAR, DECIMAL -> number(field, text);
       case BIT -> bits(field, text);
-      case FLOAT ->
-          row.setLong(field, Float.floatToRawIntBits((float) Double.parseDouble(ascii(text))));
-      case DOUBLE ->
-          row.setLong(field, Double.doubleToRawLongBits(Double.parseDouble(ascii(text))));
+      case FLOAT -> fields.floating(field, (float) Double.parseDouble(ascii(text)));
+      case DOUBLE -> fields.floating(field, Double.parseDouble(ascii(text)));
       case DATE -> fields.date(field, digits(text, 0, 4), digits(text, 5, 7), digits(text, 8, 10));
       case TIME -> fields.time(field, text[0] == '-' ? -clock(text, 1) : clock(text, 0));
       case DATETIME, TIMESTAMP ->
@@ -68,7 +45,8 @@ final class TextRowDecoder {
               digits(text, 5, 7),
               digits(text, 8, 10),
               clock(text, DATE_LENGTH));
-      case TEXT, BYTES, ENUM, SET, JSON -> row.setBytes(field, text);
+      case TEXT, ENUM, SET, JSON -> row.setBytes(field, text);
+      case BYTES, VECTOR -> fields.bytes(field, text, 0, text.length);
       case SPATIAL -> fields.spatial(field, text, 0, text.length);
     }
   }
@@ -77,7 +55,7 @@ final class TextRowDecoder {
   private void number(int field, byte[] text) {
     boolean negative = text[0] == '-';
     if (types[field].kind() == ColumnType.Kind.STRING) {
-      row.setString(field, new BigDecimal(ascii(text)).toPlainString());
+      fields.digits(field, new BigDecimal(ascii(text)).toPlainString());
     } else if (types[field].heldAsLong()) {
       long value = 0;
       for (byte digit : text) {

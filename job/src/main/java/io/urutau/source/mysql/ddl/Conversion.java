@@ -1,0 +1,98 @@
+package io.urutau.source.mysql.ddl;
+
+import io.urutau.row.ColumnType;
+import io.urutau.source.mysql.table.ColumnDefinition;
+import io.urutau.source.mysql.table.Family;
+import io.urutau.source.mysql.table.SqlType;
+import java.util.List;
+import java.util.Set;
+
+/** Judges whether every value survives when a column is declared anew. */
+final class Conversion {
+  private static final List<String> INTEGERS =
+      List.of("tinyint", "smallint", "mediumint", "int", "bigint");
+  private static final Set<String> ALL_OF_UNICODE = Set.of("utf8mb4", "utf16", "utf16le", "utf32");
+
+  private Conversion() {}
+
+  /** A strict session fails where another would clip an integer or replace a null. */
+  static boolean keepsValues(ColumnDefinition before, ColumnDefinition after, boolean strict) {
+    boolean fillsNulls =
+        before.nullable() && !after.nullable() && (!strict || after.family() == Family.TIMESTAMP);
+    boolean numbersRows = after.autoIncrement() && !before.autoIncrement();
+    return !fillsNulls
+        && !numbersRows
+        && holds(before.type(), after.type(), strict)
+        && (before.inLake().kind() != ColumnType.Kind.STRING
+            || printsAlike(before.type(), after.type()));
+  }
+
+  /** Whether a filter judges the same values alike in both. */
+  static boolean comparesAlike(SqlType before, SqlType after) {
+    return before.collation().equals(after.collation());
+  }
+
+  private static boolean printsAlike(SqlType before, SqlType after) {
+    return before.family() == after.family()
+        && before.scale() == after.scale()
+        && before.zeroFill() == after.zeroFill();
+  }
+
+  private static boolean holds(SqlType before, SqlType after, boolean strict) {
+    boolean sameSign = before.unsigned() || !after.unsigned();
+    if (before.family() != after.family()) {
+      return before.family() == Family.FLOAT
+          && after.family() == Family.DOUBLE
+          && after.scale() == SqlType.FLOATING
+          && sameSign;
+    }
+    return switch (before.family()) {
+      case INTEGER -> {
+        int growth = INTEGERS.indexOf(after.name()) - INTEGERS.indexOf(before.name());
+        yield strict || (sameSign && growth >= (before.unsigned() == after.unsigned() ? 0 : 1));
+      }
+      case DECIMAL ->
+          sameSign
+              && after.scale() >= before.scale()
+              && after.precision() - after.scale() >= before.precision() - before.scale();
+      case FLOAT, DOUBLE ->
+          sameSign
+              && (after.scale() == SqlType.FLOATING || (strict && after.scale() == before.scale()));
+      case BIT -> after.precision() >= before.precision();
+      case TIME, DATETIME, TIMESTAMP -> after.scale() >= before.scale();
+      case YEAR, DATE, JSON, SPATIAL, VECTOR -> true;
+      case BYTES ->
+          after.name().equals("binary") ? after.equals(before) : after.octets() >= before.octets();
+      case TEXT -> holdsText(before, after);
+      case ENUM -> after.labels().containsAll(before.labels()) && spells(before, after);
+      case SET ->
+          after.labels().stream().filter(before.labels()::contains).toList().equals(before.labels())
+              && spells(before, after);
+    };
+  }
+
+  /** A CHAR drops the spaces at the end of a value. */
+  private static boolean holdsText(SqlType before, SqlType after) {
+    if (after.name().equals("char") && !before.name().equals("char")) {
+      return false;
+    }
+    long characters =
+        before.large() ? before.octets() : before.octets() / before.collation().width();
+    boolean sameBytes =
+        before.collation().charset().equals(after.collation().charset())
+            || (before.collation().charset().startsWith("utf8")
+                && after.collation().charset().equals("utf8mb4"));
+    boolean room =
+        after.name().equals("longtext")
+            || (sameBytes && after.large() && after.octets() >= before.octets())
+            || after.octets() / after.collation().width() >= characters;
+    return room && spells(before, after);
+  }
+
+  /** Whether the new character set has every character of the old one. */
+  private static boolean spells(SqlType before, SqlType after) {
+    String charset = after.collation().charset();
+    return charset.equals(before.collation().charset())
+        || (before.collated() && ALL_OF_UNICODE.contains(charset));
+  }
+}

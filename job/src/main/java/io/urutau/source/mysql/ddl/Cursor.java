@@ -1,0 +1,102 @@
+package io.urutau.source.mysql.ddl;
+
+/** Moves through a statement's tokens. What is not as expected is {@link Unfollowable}. */
+final class Cursor {
+  private final Sql sql;
+  private int at;
+
+  Cursor(Sql sql, int at) {
+    this.sql = sql;
+    this.at = at;
+  }
+
+  /** Another cursor at the same place. */
+  Cursor fork() {
+    return new Cursor(sql, at);
+  }
+
+  boolean atEnd() {
+    return at >= sql.size() || sql.is(at, ";");
+  }
+
+  /** Whether one of the phrases comes next. A space separates the words of a phrase. */
+  boolean sees(String... phrases) {
+    return fork().takes(phrases);
+  }
+
+  /** Moves over the first of the phrases that comes next, if any does. */
+  boolean takes(String... phrases) {
+    for (String phrase : phrases) {
+      String[] words = phrase.split(" ", -1);
+      if (sql.is(at, words)) {
+        at += words.length;
+        return true;
+      }
+    }
+    return false;
+  }
+
+  boolean takesCharset() {
+    return takes("CHARACTER SET", "CHAR SET", "CHARSET");
+  }
+
+  void expect(String phrase) {
+    if (!takes(phrase)) {
+      throw Unfollowable.unparsed();
+    }
+  }
+
+  String next() {
+    if (atEnd()) {
+      throw Unfollowable.unparsed();
+    }
+    return sql.name(at++);
+  }
+
+  /** The value of an option. */
+  String value() {
+    takes("=");
+    return next();
+  }
+
+  boolean seesString() {
+    return sql.isString(at);
+  }
+
+  /** Strings that stand side by side are one. */
+  String string() {
+    if (!seesString()) {
+      throw Unfollowable.unparsed();
+    }
+    StringBuilder text = new StringBuilder();
+    while (seesString()) {
+      text.append(next());
+    }
+    return text.toString();
+  }
+
+  /** Moves over one token, or over a bracket with all that is in it. */
+  void skip() {
+    if (takes("(")) {
+      while (!takes(")")) {
+        skip();
+      }
+    } else {
+      next();
+    }
+  }
+
+  boolean atClauseEnd() {
+    return atEnd() || sees(",", ")");
+  }
+
+  void skipClause() {
+    while (!atClauseEnd()) {
+      skip();
+    }
+  }
+
+  void skipRest() {
+    at = sql.size();
+  }
+}

@@ -1,0 +1,53 @@
+package io.urutau.source.mysql.ddl;
+
+import io.urutau.source.mysql.table.Collation;
+import io.urutau.source.mysql.table.Collations;
+import java.util.Optional;
+
+/**
+ * The settings of the session that ran a statement, as far as they decide what it means.
+ *
+ * @param sqlMode as bits
+ * @param timeZone empty if the statement did not use it
+ * @param utf8mb4Collation the id of the collation that goes with a bare {@code CHARSET utf8mb4}
+ * @param explicitTimestamps the setting explicit_defaults_for_timestamp
+ */
+public record Dialect(
+    long sqlMode,
+    String timeZone,
+    int utf8mb4Collation,
+    boolean explicitTimestamps,
+    Collations collations) {
+  private static final long REAL_AS_FLOAT = 1;
+  private static final long ANSI_QUOTES = 1L << 2;
+  private static final long NO_BACKSLASH_ESCAPES = 1L << 20;
+  private static final long STRICT = 3L << 21;
+
+  /** Splits a statement of a session with this default database. */
+  public Sql split(String text, String database) {
+    return new Sql(
+        text, database, (sqlMode & ANSI_QUOTES) != 0, (sqlMode & NO_BACKSLASH_ESCAPES) == 0);
+  }
+
+  boolean realAsFloat() {
+    return (sqlMode & REAL_AS_FLOAT) != 0;
+  }
+
+  boolean strict() {
+    return (sqlMode & STRICT) != 0;
+  }
+
+  /** The collation that these names stand for. Either may be empty. */
+  Collation collation(String charset, String collation, Collation otherwise) {
+    if (collation.isEmpty() && charset.isEmpty()) {
+      return otherwise;
+    }
+    Optional<Collation> found =
+        !collation.isEmpty()
+            ? collations.named(collation)
+            : charset.equalsIgnoreCase("utf8mb4")
+                ? collations.withId(utf8mb4Collation)
+                : collations.defaultOf(charset);
+    return found.orElseThrow(Unfollowable::unparsed);
+  }
+}

@@ -1,0 +1,58 @@
+package io.urutau.source.mysql.filter;
+
+import io.urutau.event.UrutauException;
+import io.urutau.source.mysql.server.Server;
+import io.urutau.source.mysql.server.Session;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** A connection, opened when it is first needed, on which the server compares strings. */
+public final class Arbiter implements AutoCloseable {
+  private final Server server;
+  private @Nullable Session session;
+
+  public Arbiter(Server server) {
+    this.server = server;
+  }
+
+  /** Whether each of the conditions is true. */
+  List<Boolean> judge(List<String> conditions) {
+    String sql =
+        "SELECT "
+            + conditions.stream()
+                .map(test -> "(" + test + ") AS c")
+                .collect(Collectors.joining(", "));
+    if (session != null) {
+      try {
+        return ask(session, sql, conditions.size());
+      } catch (UrutauException e) {
+        // Something on the way may have ended a connection that was idle for long.
+        close();
+      }
+    }
+    session = server.connect();
+    return ask(session, sql, conditions.size());
+  }
+
+  private static List<Boolean> ask(Session session, String sql, int count) {
+    List<Boolean> verdicts = new ArrayList<>();
+    session.stream(
+        sql,
+        row -> {
+          for (int column = 1; column <= count; column++) {
+            verdicts.add(row.getBoolean(column));
+          }
+        });
+    return verdicts;
+  }
+
+  @Override
+  public void close() {
+    if (session != null) {
+      session.close();
+      session = null;
+    }
+  }
+}

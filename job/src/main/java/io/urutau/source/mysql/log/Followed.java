@@ -1,0 +1,130 @@
+package io.urutau.source.mysql.log;
+
+import io.urutau.event.UrutauException;
+import io.urutau.plan.TableName;
+import io.urutau.source.ChangeListener;
+import io.urutau.source.FollowedTable;
+import io.urutau.source.mysql.ddl.Ddl;
+import io.urutau.source.mysql.ddl.Effect;
+import io.urutau.source.mysql.ddl.Unfollowable;
+import io.urutau.source.mysql.filter.Arbiter;
+import io.urutau.source.mysql.server.GtidPosition;
+import io.urutau.source.mysql.server.GtidSet;
+import io.urutau.source.mysql.server.Server;
+import io.urutau.source.mysql.table.TableDefinition;
+import java.util.function.Function;
+
+/** One followed table, as it is at the reader's place in the log. */
+final class Followed {
+  private final int index;
+  private final TableName name;
+  private final Gtid gtid;
+  private final Function<TableDefinition, Delivery> deliveries;
+  private final GtidSet describedAt;
+  private TableDefinition definition;
+  private Delivery delivery;
+  private GtidSet skipped;
+  private boolean altered;
+  private long statements;
+
+  Followed(
+      int index,
+      FollowedTable table,
+      Gtid gtid,
+      Server server,
+      CharacterSets charsets,
+      Arbiter arbiter) {
+    this.index = index;
+    this.name = table.table().name();
+    this.gtid = gtid;
+    this.deliveries =
+        next -> new Delivery(index, table.table().name(), next, server, charsets, arbiter);
+    this.definition = TableDefinition.of(table.table());
+    this.describedAt = GtidSet.parse(definition.describedAt());
+    this.delivery = deliveries.apply(definition);
+    this.skipped = ((GtidPosition) table.position()).executed();
+  }
+
+  int index() {
+    return index;
+  }
+
+  TableName name() {
+    return name;
+  }
+
+  TableDefinition definition() {
+    return definition;
+  }
+
+  void deliver(RowsEvent.Change change, Bytes images, TableMap map, ChangeListener listener) {
+    try {
+      delivery.deliver(change, images, map, listener);
+    } catch (Unfollowable e) {
+      alter(String.valueOf(e.getMessage()), listener);
+    }
+  }
+
+  /** How many statements have concerned it so far. */
+  long statements() {
+    return statements;
+  }
+
+  void skipThrough(GtidSet position) {
+    skipped = skipped.union(position);
+  }
+
+  /** Whether it does not have the current transaction yet. */
+  boolean follows() {
+    return !altered && !skipped.contains(gtid.origin(), gtid.number());
+  }
+
+  /** Whether it exists at a position, and the definition is the one that it has there. */
+  boolean standsAt(GtidSet position) {
+    return !altered && !definition.gone() && position.covers(skipped.union(describedAt));
+  }
+
+  /** Whether its rows may so far have been decoded with columns that it got only later. */
+  boolean isBackdatedAt(GtidSet position) {
+    return !altered && !position.covers(describedAt);
+  }
+
+  void alter(String what, ChangeListener listener) {
+    altered = true;
+    listener.altered(index, what);
+  }
+
+  void apply(Ddl ddl, ChangeListener listener) {
+    if (ddl.truncates(name)) {
+      listener.truncate(index);
+    }
+    statements += ddl.concerns(name, definition) ? 1 : 0;
+    try {
+      apply(
+          ddl.effectOn(name, definition, describedAt.contains(gtid.origin(), gtid.number())),
+          listener);
+    } catch (Unfollowable e) {
+      alter(String.valueOf(e.getMessage()), listener);
+    }
+  }
+
+  void apply(Effect effect, ChangeListener listener) {
+    TableDefinition next = effect.next();
+    if (!next.equals(definition)) {
+      try {
+        delivery = deliveries.apply(next);
+      } catch (UrutauException e) {
+        alter("a column of its filter has a type that the filter does not suit", listener);
+        return;
+      }
+      definition = next;
+      listener.evolved(index, next.toSourceTable(name), effect.oldRows());
+      if (next.gone()) {
+        listener.dropped(index);
+      }
+    }
+    if (!effect.rewritten().isEmpty()) {
+      listener.rewritten(index, effect.rewritten());
+    }
+  }
+}

@@ -1,0 +1,102 @@
+package io.urutau.source.mysql.log;
+
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import io.urutau.event.UrutauException;
+import io.urutau.plan.TableName;
+import io.urutau.source.mysql.ddl.Unfollowable;
+import io.urutau.source.mysql.server.Server;
+import io.urutau.source.mysql.server.Session;
+import io.urutau.source.mysql.table.ColumnDefinition;
+import io.urutau.source.mysql.table.Dictionary;
+import io.urutau.source.mysql.table.Family;
+import io.urutau.source.mysql.table.SqlType;
+import java.math.BigInteger;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The labels of an ENUM or a SET. One that the dictionary garbles is read from a row that has it,
+ * when the log first uses it.
+ */
+final class Labels {
+  private static final String SAMPLE =
+      "SELECT /*+ MAX_EXECUTION_TIME(8000) */ %1$s, CAST(%1$s AS UNSIGNED) FROM %2$s WHERE %1$s %3$s LIMIT 1";
+
+  private final Server server;
+  private final TableName table;
+  private final ColumnDefinition column;
+  private final byte[] @Nullable [] known;
+
+  Labels(Server server, TableName table, ColumnDefinition column) {
+    this.server = server;
+    this.table = table;
+    this.column = column;
+    List<String> labels = column.type().labels();
+    this.known = new byte[labels.size()][];
+    for (int index = 0; index < known.length; index++) {
+      if (labels.get(index).indexOf(SqlType.UNKNOWN) < 0) {
+        known[index] = labels.get(index).getBytes(StandardCharsets.UTF_8);
+      }
+    }
+  }
+
+  /**
+   * A label in UTF-8, counting from 0.
+   *
+   * @throws Unfollowable if it cannot be known
+   */
+  byte[] at(int index) {
+    if (index >= known.length) {
+      throw new Unfollowable("column " + column.name() + " got a label without that being logged");
+    }
+    byte[] label = known[index];
+    if (label == null) {
+      label = sample(index).orElseThrow(this::hidden).getBytes(StandardCharsets.UTF_8);
+      known[index] = label;
+    }
+    return label;
+  }
+
+  private Optional<String> sample(int index) {
+    String test = column.family() == Family.SET ? "& (1 << " + index + ")" : "= " + (index + 1);
+    try (Session session = server.connect()) {
+      return ColumnDefinition.find(new Dictionary(session).columns(table), column.name())
+          .filter(live -> live.type().readsLike(column.type()))
+          .flatMap(
+              live ->
+                  session
+                      .query(
+                          SAMPLE.formatted(
+                              Session.quote(column.name()), Session.quote(table), test),
+                          row ->
+                              member(
+                                  row.getString(1),
+                                  new BigInteger(row.getString(2)).longValue(),
+                                  index))
+                      .stream()
+                      .findAny())
+          .filter(label -> SqlType.garbled(label).equals(column.type().labels().get(index)));
+    } catch (UrutauException e) {
+      if (Session.answered(e, MysqlErrorNumbers.ER_QUERY_TIMEOUT)) {
+        return Optional.empty();
+      }
+      throw e;
+    }
+  }
+
+  /** Counts from the end, since an empty first member has no comma. */
+  private String member(String value, long bits, int index) {
+    if (column.family() == Family.ENUM) {
+      return value;
+    }
+    String[] members = value.split(",", -1);
+    return members[members.length - Long.bitCount(bits >>> index)];
+  }
+
+  private Unfollowable hidden() {
+    return new Unfollowable(
+        "the server hides a label of column " + column.name() + ", and no row shows it");
+  }
+}

@@ -1,0 +1,27 @@
+package io.urutau.source.mysql.table;
+
+import io.urutau.plan.TableName;
+import java.util.List;
+
+/**
+ * A table from which foreign keys cascade to a followed one, directly or through others.
+ *
+ * @param via the followed table's own foreign key on that way; empty if that is not known
+ * @param onDelete whether deleting one of its rows cascades
+ * @param onUpdate the positions of its columns whose change cascades
+ * @param onAnyUpdate whether those positions are not known, so that any update may cascade
+ */
+public record Cascade(
+    String via, TableName parent, boolean onDelete, List<Integer> onUpdate, boolean onAnyUpdate) {
+  /** Whether watching this notices all that watching the other would. */
+  public boolean covers(Cascade other) {
+    return parent.equals(other.parent)
+        && (onDelete || !other.onDelete)
+        && (onAnyUpdate || (!other.onAnyUpdate && onUpdate.containsAll(other.onUpdate)));
+  }
+
+  /** This after the parent's columns may have moved. */
+  public Cascade withUnknownColumns() {
+    return new Cascade(via, parent, onDelete, List.of(), onAnyUpdate || !onUpdate.isEmpty());
+  }
+}
