@@ -26,12 +26,20 @@ public final class InstalledDrivers {
         .collect(Collectors.toSet());
   }
 
+  public static Source source(Plan plan) {
+    return driver(plan.source()).open(plan.source(), plan.pipeline());
+  }
+
+  /** A source that belongs to no pipeline yet. */
   public static Source source(SourcePlan plan) {
+    return driver(plan).open(plan);
+  }
+
+  private static SourceDriver driver(SourcePlan plan) {
     return load(SourceDriver.class)
         .filter(driver -> driver.kind().equals(plan.kind()))
         .findFirst()
-        .orElseThrow()
-        .open(plan);
+        .orElseThrow();
   }
 
   public static Sink sink(Plan plan, Path scratch) {

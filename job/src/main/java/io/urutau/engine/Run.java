@@ -46,7 +46,7 @@ public record Run(
   }
 
   public Source openSource() {
-    return InstalledDrivers.source(plan.source());
+    return InstalledDrivers.source(plan);
   }
 
   public Sink openSink() {

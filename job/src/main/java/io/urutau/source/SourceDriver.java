@@ -9,4 +9,9 @@ public interface SourceDriver {
 
   /** Opens no connection yet. */
   Source open(SourcePlan plan);
+
+  /** Likewise for a named pipeline, so that it can leave alone what another one made. */
+  default Source open(SourcePlan plan, String pipeline) {
+    return open(plan);
+  }
 }
