@@ -13,6 +13,11 @@ public final class PostgresDriver implements SourceDriver {
 
   @Override
   public Source open(SourcePlan plan) {
-    return new PostgresSource(plan);
+    return new PostgresSource(plan, null);
+  }
+
+  @Override
+  public Source open(SourcePlan plan, String pipeline) {
+    return new PostgresSource(plan, pipeline);
   }
 }

@@ -1,5 +1,6 @@
 package io.urutau.source.postgres;
 
+import io.urutau.plan.FoundTable;
 import io.urutau.plan.Route;
 import io.urutau.plan.SourcePlan;
 import io.urutau.row.TableSchema;
@@ -7,18 +8,18 @@ import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkReader;
 import io.urutau.source.ChunkSizing;
 import io.urutau.source.ExactCopy;
+import io.urutau.source.Finding;
 import io.urutau.source.FollowedTable;
 import io.urutau.source.LogReader;
 import io.urutau.source.Position;
 import io.urutau.source.Source;
 import io.urutau.source.SourceTable;
 import io.urutau.source.postgres.catalog.Definition;
-import io.urutau.source.postgres.catalog.LiveTable;
+import io.urutau.source.postgres.catalog.Discovery;
 import io.urutau.source.postgres.catalog.Publication;
 import io.urutau.source.postgres.catalog.Publication.Wanted;
+import io.urutau.source.postgres.catalog.ReplicaIdentity;
 import io.urutau.source.postgres.catalog.Slot;
-import io.urutau.source.postgres.catalog.TableRules;
-import io.urutau.source.postgres.catalog.Tables;
 import io.urutau.source.postgres.copy.FrozenCopies;
 import io.urutau.source.postgres.copy.PageReader;
 import io.urutau.source.postgres.log.SlotReader;
@@ -29,9 +30,10 @@ import io.urutau.source.postgres.session.Session;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -39,22 +41,31 @@ import org.slf4j.LoggerFactory;
 final class PostgresSource implements Source {
   private static final Logger LOG = LoggerFactory.getLogger(PostgresSource.class);
 
-  private static final String IDENTIFY = "SELECT system_identifier FROM pg_control_system()";
-
-  /** Its commit flushes the log, even where the application's commits do not wait for that. */
-  private static final String MARK = "SELECT pg_logical_emit_message(true, 'urutau', '')::text";
+  private static final String FULL_IDENTITIES =
+      """
+      SELECT prrelid::regclass::text FROM pg_publication p
+      JOIN pg_publication_rel ON prpubid = p.oid JOIN pg_class c ON c.oid = prrelid
+      WHERE pubname = ? AND relreplident = 'f' ORDER BY 1
+      """;
 
   private static final long POLL_MILLIS = 50;
   private static final long POLLS_BEFORE_WARNING = 200;
 
   private final Server server;
+  private final @Nullable CopyServer copyServer;
+  private final ReplicaIdentity.Policy identities;
   private final Slot slot;
   private final Publication publication;
 
-  PostgresSource(SourcePlan plan) {
-    server = new Server(plan.uri());
+  PostgresSource(SourcePlan plan, @Nullable String pipeline) {
+    server = new Server(plan.uri(), plan.tunnel());
+    copyServer =
+        plan.snapshotUri() == null
+            ? null
+            : new CopyServer(new Server(plan.snapshotUri(), plan.tunnel()));
     slot = new Slot(Objects.requireNonNull(plan.slotName(), "slotName"));
-    publication = Publication.of(plan);
+    publication = Publication.of(plan, pipeline);
+    identities = ReplicaIdentity.Policy.of(plan);
   }
 
   @Override
@@ -63,43 +74,37 @@ final class PostgresSource implements Source {
   }
 
   @Override
+  public List<FoundTable> tables(Predicate<String> namespaces) {
+    try (Session session = server.open()) {
+      return Discovery.tables(session, namespaces);
+    }
+  }
+
+  @Override
+  public List<Finding> examine(List<Route> routes) {
+    try (Session session = server.open()) {
+      Inspection inspection = new Inspection(session, slot, publication, identities, true);
+      if (inspection.apply(List.of(() -> ServerRules.checkVersion(session)))) {
+        inspection.outlook(routes, inspect(session, inspection, routes));
+      }
+      return inspection.findings();
+    }
+  }
+
+  @Override
   public List<TableSchema> check(List<Route> routes) {
     try (Session session = server.open()) {
-      ServerRules.check(session);
-      slot.check(session);
-      List<Wanted> tables = checkedTables(session, routes);
-      server.openForReplication().close();
-      return tables.stream().map(each -> Definition.schema(each.table(), each.key())).toList();
+      ServerRules.checkVersion(session);
+      return inspect(session, strict(session), routes).stream()
+          .map(each -> each.identity().definition().schema())
+          .toList();
     }
   }
 
   @Override
   public void checkResume(Position from, List<FollowedTable> tables) {
     try (Session session = server.open()) {
-      List<Definition> known = tables.stream().map(each -> Definition.of(each.table())).toList();
-      String identifier = session.text(IDENTIFY);
-      if (known.stream().anyMatch(definition -> !definition.server().equals(identifier))) {
-        throw PostgresCodes.OTHER_SERVER.error(
-            server.uri(), "its tables came from a server with another system identifier");
-      }
-      Position stored = tables.stream().map(FollowedTable::position).reduce(from, Position::latest);
-      Lsn end = Lsn.parse(session.text("SELECT pg_current_wal_lsn()::text"));
-      if (!end.covers(stored)) {
-        throw PostgresCodes.OTHER_SERVER.error(
-            server.uri(),
-            "its log ends at %s, before the stored position %s, as after a restore or a failover"
-                .formatted(end, stored.label()));
-      }
-      slot.checkKeeps(session, from);
-      Map<Long, LiveTable> live =
-          tables(session).byOid(known.stream().map(Definition::oid).toList());
-      for (Definition definition : known) {
-        // A table that has been dropped is the log reader's to report.
-        LiveTable table = live.get(definition.oid());
-        if (table != null && !table.memberships().equals(definition.memberships())) {
-          throw PostgresCodes.PUBLICATION_GAP.error(table.name(), publication.name());
-        }
-      }
+      new Resumption(session, slot, publication, tables).check(from);
     }
   }
 
@@ -109,32 +114,40 @@ final class PostgresSource implements Source {
       if (resuming) {
         slot.checkValid(session);
       }
-      publication.publish(session, checkedTables(session, routes));
+      List<Wanted> wanted = strict(session).tables(routes);
+      // In the other order, the application's updates would fail in between.
+      wanted.forEach(each -> each.identity().strengthen(session));
+      publication.statements(session, wanted).forEach(session::execute);
       if (!resuming) {
         ensureSlot();
       }
       // Described before the mark, so that DDL in between shows as a change.
-      String identifier = session.text(IDENTIFY);
       List<SourceTable> tables =
-          checkedTables(session, routes).stream()
-              .map(each -> Definition.describe(identifier, each.table(), each.key()))
+          strict(session).tables(routes).stream()
+              .map(each -> each.identity().definition().describe(each.table().name()))
               .toList();
-      return new Catalog(Lsn.parse(session.text(MARK)), tables);
+      return new Catalog(session.mark(), tables);
     }
   }
 
   @Override
   public Position mark() {
     try (Session session = server.open()) {
-      return Lsn.parse(session.text(MARK));
+      return session.mark();
     }
   }
 
   @Override
   public void awaitVisible(Position position) throws InterruptedException {
     awaitOlderTransactions("copying");
+    if (copyServer != null) {
+      try (Session session = server.open()) {
+        copyServer.awaitPresent(session);
+      }
+    }
   }
 
+  /** The primary has every page that a standby has, and its statistics. */
   @Override
   public ChunkPlan planChunks(SourceTable table, ChunkSizing sizing) {
     try (PageReader reader = new PageReader(server, publication.name())) {
@@ -144,7 +157,7 @@ final class PostgresSource implements Source {
 
   @Override
   public ChunkReader openChunkReader() {
-    return new PageReader(server, publication.name());
+    return new PageReader(copyServer == null ? server : copyServer.server(), publication.name());
   }
 
   @Override
@@ -155,18 +168,75 @@ final class PostgresSource implements Source {
 
   @Override
   public LogReader openLog(Position from, List<FollowedTable> tables) {
-    return SlotReader.open(server, slot, publication, (Lsn) from, tables);
+    Lsn start;
+    try (Session session = server.open()) {
+      start = new Resumption(session, slot, publication, tables).start(from);
+    }
+    return SlotReader.open(server, slot, publication, identities, start, tables);
   }
 
-  private List<Wanted> checkedTables(Session session, List<Route> routes) {
-    List<LiveTable> live = tables(session).byName(routes.stream().map(Route::source).toList());
-    List<Wanted> wanted = new ArrayList<>();
-    for (int i = 0; i < routes.size(); i++) {
-      TableRules.check(session, live.get(i), routes.get(i).primaryKey(), live);
-      wanted.add(new Wanted(live.get(i), routes.get(i).primaryKey()));
+  @Override
+  public LogReader observe(Position from, List<FollowedTable> tables) {
+    return SlotReader.open(server, slot, publication, null, (Lsn) from, tables);
+  }
+
+  @Override
+  public SourceTable backdated(SourceTable table, Position describedAt) {
+    Definition definition = Definition.of(table);
+    definition.checkNames(table.name());
+    return definition.startingAt(((Lsn) describedAt).offset()).describe(table.name());
+  }
+
+  @Override
+  public List<String> release() {
+    try (Session session = server.open()) {
+      publication.checkOwner(session);
+      List<String> full =
+          session.query(FULL_IDENTITIES, row -> row.getString(1), publication.name());
+      List<String> lines =
+          new ArrayList<>(List.of(slot.release(session), publication.release(session)));
+      if (identities.ownPublication()) {
+        full.forEach(
+            table ->
+                lines.add(
+                    "left REPLICA IDENTITY FULL on %1$s; if nothing else needs it, run ALTER TABLE %1$s REPLICA IDENTITY DEFAULT"
+                        .formatted(table)));
+      }
+      return lines;
     }
-    publication.check(session, wanted);
-    return wanted;
+  }
+
+  @Override
+  public void close() {
+    server.close();
+    if (copyServer != null) {
+      copyServer.server().close();
+    }
+  }
+
+  private Inspection strict(Session session) {
+    return new Inspection(session, slot, publication, identities, false);
+  }
+
+  private List<Wanted> inspect(Session session, Inspection inspection, List<Route> routes) {
+    boolean serves = inspection.apply(ServerRules.of(session));
+    inspection.apply(List.of(() -> slot.check(session)));
+    List<Wanted> tables = inspection.tables(routes);
+    if (serves && inspection.apply(List.of(() -> server.openForReplication().close()))) {
+      inspection.note(
+          Finding.Severity.OK,
+          "Postgres %s logs rows, and the account may read that log"
+              .formatted(session.majorVersion()));
+    }
+    CopyServer other = copyServer;
+    if (other != null) {
+      inspection.apply(
+          List.of(
+              () ->
+                  other.check(
+                      session, publication.name(), tables.stream().map(Wanted::table).toList())));
+    }
+    return tables;
   }
 
   /**
@@ -196,9 +266,5 @@ final class PostgresSource implements Source {
         Thread.sleep(POLL_MILLIS);
       }
     }
-  }
-
-  private Tables tables(Session session) {
-    return new Tables(session, publication.name());
   }
 }

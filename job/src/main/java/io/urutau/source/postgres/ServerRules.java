@@ -4,6 +4,7 @@ import static io.urutau.source.postgres.session.Names.quote;
 
 import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.session.Session;
+import java.util.List;
 
 /** What the server and the account must be like, whatever the tables. */
 final class ServerRules {
@@ -20,17 +21,32 @@ final class ServerRules {
 
   private ServerRules() {}
 
-  static void check(Session session) {
+  /** The rules, each of which fails if it is broken. */
+  static List<Runnable> of(Session session) {
+    return List.of(
+        () -> checkRole(session), () -> checkLevel(session), () -> checkAccount(session));
+  }
+
+  static void checkVersion(Session session) {
     if (session.majorVersion() < OLDEST_VERSION) {
       throw PostgresCodes.OLD_SERVER.error(session.majorVersion());
     }
+  }
+
+  private static void checkRole(Session session) {
     if (session.test("SELECT pg_is_in_recovery()")) {
       throw PostgresCodes.STANDBY.error(session.uri());
     }
+  }
+
+  private static void checkLevel(Session session) {
     String level = session.text("SHOW wal_level");
     if (!level.equals("logical")) {
       throw PostgresCodes.WAL_LEVEL.error(level);
     }
+  }
+
+  private static void checkAccount(Session session) {
     if (!session.test(MAY_REPLICATE)) {
       String account = quote(session.uri().user());
       throw PostgresCodes.MISSING_GRANT.error(

@@ -10,21 +10,30 @@ import io.urutau.source.Position;
 import io.urutau.source.SourceTable;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
 
 /** Reads a log, and notes each change as a line of text. */
 final class Changes implements ChangeListener, AutoCloseable {
   private final Pipeline pipeline;
   private final LogReader reader;
+  private final List<SourceTable> tables;
   private final List<String> lines = new ArrayList<>();
-  private final List<List<Object>> inserted = new ArrayList<>();
+  private final Map<Integer, List<List<Object>>> inserted = new HashMap<>();
 
   Changes(Pipeline pipeline, LogReader reader) {
     this.pipeline = pipeline;
     this.reader = reader;
+    this.tables = new ArrayList<>(pipeline.tables());
   }
 
   static List<Object> values(SourceTable table, Row row) {
+    return values(table, row, false);
+  }
+
+  private static List<Object> values(SourceTable table, Row row, boolean abridge) {
     List<Object> values = new ArrayList<>();
     for (int field = 0; field < row.fields(); field++) {
       if (row.isUnchanged(field)) {
@@ -32,7 +41,11 @@ final class Changes implements ChangeListener, AutoCloseable {
       } else if (row.isUnfit(field)) {
         values.add("unfit: " + row.stringAt(field));
       } else {
-        values.add(Values.at(row, field, table.schema().columns().get(field).type()));
+        Object value = Values.at(row, field, table.schema().columns().get(field).type());
+        values.add(
+            abridge && value instanceof String text && text.length() > 1000
+                ? "large " + text.charAt(0)
+                : value);
       }
     }
     return values;
@@ -42,13 +55,30 @@ final class Changes implements ChangeListener, AutoCloseable {
     return reader;
   }
 
-  List<List<Object>> inserted() {
-    return inserted;
+  List<List<Object>> inserted(int table) {
+    return inserted.computeIfAbsent(table, none -> new ArrayList<>());
   }
 
-  /** All that has happened since the last call, logged or not. */
+  /** The pipeline as a restart would find it, had all so far been committed. */
+  Pipeline stored() {
+    return new Pipeline(pipeline.source(), reader.position(), List.copyOf(tables));
+  }
+
+  /** All that has happened since the last call, logged or not, once every table is exact. */
   List<String> catchUp() {
     lines.clear();
+    await()
+        .atMost(Duration.ofSeconds(30))
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(1))
+        .pollInSameThread()
+        .dontCatchUncaughtExceptions()
+        .until(this::advance);
+    return List.copyOf(lines);
+  }
+
+  /** Reads up to now and looks at the catalog, and tells whether every table is then exact. */
+  boolean advance() {
     Position mark = pipeline.source().mark();
     await()
         .atMost(Duration.ofSeconds(30))
@@ -58,7 +88,7 @@ final class Changes implements ChangeListener, AutoCloseable {
         .dontCatchUncaughtExceptions()
         .until(() -> readTo(mark));
     reader.checkUnlogged(this);
-    return List.copyOf(lines);
+    return IntStream.range(0, tables.size()).allMatch(reader::isExact);
   }
 
   private boolean readTo(Position mark) throws InterruptedException {
@@ -72,7 +102,7 @@ final class Changes implements ChangeListener, AutoCloseable {
 
   @Override
   public void insert(int table, Row row) {
-    inserted.add(values(table, row));
+    inserted(table).add(values(tables.get(table), row));
     lines.add("insert " + values(table, row));
   }
 
@@ -92,6 +122,30 @@ final class Changes implements ChangeListener, AutoCloseable {
     lines.add("truncate " + pipeline.tables().get(table).name());
   }
 
+  /** A change of the definition alone is not noted. */
+  @Override
+  public void evolved(int table, SourceTable next, Row oldRows) {
+    boolean same = tables.set(table, next).schema().equals(next.schema());
+    if (!same) {
+      lines.add(
+          "columns "
+              + next.schema().columns().stream()
+                  .map(column -> column.id() + ":" + column.name() + " " + column.type())
+                  .toList()
+              + (oldRows == null ? "" : " were " + values(table, oldRows)));
+    }
+  }
+
+  @Override
+  public void rewritten(int table, String what) {
+    lines.add("rewritten: " + what);
+  }
+
+  @Override
+  public void dropped(int table) {
+    lines.add("dropped");
+  }
+
   @Override
   public void altered(int table, String what) {
     lines.add("altered: " + what);
@@ -103,6 +157,6 @@ final class Changes implements ChangeListener, AutoCloseable {
   }
 
   private List<Object> values(int table, Row row) {
-    return values(pipeline.tables().get(table), row);
+    return values(tables.get(table), row, true);
   }
 }

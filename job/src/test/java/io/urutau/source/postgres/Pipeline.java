@@ -9,6 +9,7 @@ import io.urutau.event.UrutauException;
 import io.urutau.plan.DatabaseUri;
 import io.urutau.plan.Route;
 import io.urutau.plan.SourcePlan;
+import io.urutau.plan.SourcePlan.ReplicaIdentityMode;
 import io.urutau.plan.TableName;
 import io.urutau.plan.WriteMode;
 import io.urutau.source.ChunkPlan;
@@ -33,7 +34,25 @@ record Pipeline(Source source, Position start, List<SourceTable> tables) {
   /** The slot has the database's name. */
   static Source sourceOf(TestDatabase database, String uri, String publication) {
     return new PostgresDriver()
-        .open(new SourcePlan("postgres", DatabaseUri.parse(uri), database.name(), publication, 0));
+        .open(
+            new SourcePlan("postgres", DatabaseUri.parse(uri), database.name(), publication, 0),
+            "shop");
+  }
+
+  static Source sourceOf(TestDatabase database, ReplicaIdentityMode mode, String snapshotUri) {
+    return new PostgresDriver()
+        .open(
+            new SourcePlan(
+                "postgres",
+                DatabaseUri.parse(database.uri()),
+                database.name(),
+                null,
+                0,
+                snapshotUri == null ? null : DatabaseUri.parse(snapshotUri),
+                mode,
+                null,
+                0),
+            "shop");
   }
 
   /** A table of the public schema, which is appended to if it is given no key. */

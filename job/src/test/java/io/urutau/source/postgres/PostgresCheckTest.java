@@ -42,20 +42,6 @@ class PostgresCheckTest {
   }
 
   @Test
-  void carriesAGeneratedColumnOnlyWhereTheLogHasIt() {
-    database.execute("CREATE TABLE t (w int, area int GENERATED ALWAYS AS (w * w) STORED)");
-    if ((int) database.query("SELECT current_setting('server_version_num')::int").get(0).get(0)
-        < 180_000) {
-      assertRefused(PostgresCodes.UNFIT_TABLE, "generated column area", route("t"));
-      return;
-    }
-    try (Changes changes = Pipeline.attach(database, route("t")).follow()) {
-      database.execute("INSERT INTO t VALUES (3)", "DELETE FROM t");
-      assertThat(changes.catchUp()).containsExactly("insert [3, 9]", "delete [3, 9]");
-    }
-  }
-
-  @Test
   void refusesAKeyThatTheSourceDoesNotKeep() {
     database.execute(
         """

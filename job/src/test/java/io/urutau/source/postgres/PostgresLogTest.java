@@ -7,6 +7,7 @@ import static io.urutau.source.postgres.Pipeline.sourceOf;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.urutau.plan.Route;
 import io.urutau.source.FollowedTable;
 import io.urutau.source.Position;
 import io.urutau.source.Source;
@@ -91,22 +92,6 @@ class PostgresLogTest {
   }
 
   @Test
-  void takesAnUntouchedToastValueFromTheOldRowIfThatIsLogged() {
-    database.execute(
-        "ALTER TABLE t ALTER v SET STORAGE EXTERNAL",
-        "INSERT INTO t VALUES (1, repeat('x', 5000))");
-    String big = "x".repeat(5000);
-    try (Changes changes = Pipeline.attach(database, route("t", "id")).follow()) {
-      database.execute(
-          "UPDATE t SET id = 2", "ALTER TABLE t REPLICA IDENTITY FULL", "UPDATE t SET id = 3");
-
-      assertThat(changes.catchUp())
-          .containsExactly(
-              "update [1, null] to [2, unchanged]", "update [2, %1$s] to [3, %1$s]".formatted(big));
-    }
-  }
-
-  @Test
   void setsTheFullIdentityWhereOldRowsWouldBeIncomplete() {
     database.execute(
         "CREATE TABLE events (n int, note text)",
@@ -179,13 +164,47 @@ class PostgresLogTest {
   }
 
   @Test
-  void refusesATableThatWasOutOfThePublicationForAWhile() {
+  void givesUpOnlyTheTableThatWasOutOfThePublicationForAWhile() {
+    database.execute("CREATE TABLE other (id int PRIMARY KEY)");
+    List<Route> both = List.of(route("t", "id"), route("other", "id"));
+    Pipeline first = Pipeline.attach(database, both.get(0), both.get(1));
+    Source source = first.source();
+    source.attach(both.subList(1, 2), true);
+    Position later;
+    try (Changes changes =
+        new Pipeline(source, first.start(), first.tables().subList(1, 2)).follow()) {
+      changes.catchUp();
+      later = changes.reader().position();
+      changes.reader().confirm(later);
+    }
+    source.attach(both, true);
+    database.execute("INSERT INTO other VALUES (1)");
+    List<FollowedTable> followed =
+        List.of(
+            new FollowedTable(first.tables().get(0), first.start()),
+            new FollowedTable(first.tables().get(1), later));
+
+    source.checkResume(first.start(), followed);
+    try (Changes changes = new Changes(first, source.openLog(first.start(), followed))) {
+      assertThat(changes.catchUp())
+          .containsExactly(
+              "insert [1]",
+              "altered: it was out of the publication for a while, or that was altered");
+    }
+  }
+
+  @Test
+  void refusesAPublicationThatWasMadeAnew() {
     Pipeline pipeline = Pipeline.attach(database, route("t", "id"));
-    String alter = "ALTER PUBLICATION " + database.name() + "_pub";
-    database.executeAsAdmin(alter + " DROP TABLE t", alter + " ADD TABLE t");
+    database.executeAsAdmin(
+        "DROP PUBLICATION %1$s_pub; CREATE PUBLICATION %1$s_pub FOR TABLE t"
+            .formatted(database.name()));
 
     assertFails(
-        () -> pipeline.checkResume(pipeline.start()), PostgresCodes.PUBLICATION_GAP, "public.t");
+        () -> pipeline.checkResume(pipeline.start()),
+        PostgresCodes.PUBLICATION_GAP,
+        "resync --all");
+    pipeline.source().checkResume(pipeline.start(), List.of());
   }
 
   @Test

@@ -168,7 +168,7 @@ class PostgresTypesTest {
     assertThat(pipeline.copy(ONE_CHUNK)).isEqualTo(expected);
     try (Changes changes = pipeline.follow()) {
       changes.catchUp();
-      assertThat(changes.inserted()).isEqualTo(expected);
+      assertThat(changes.inserted(0)).isEqualTo(expected);
     }
   }
 }

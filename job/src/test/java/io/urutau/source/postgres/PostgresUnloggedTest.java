@@ -27,20 +27,16 @@ class PostgresUnloggedTest {
       delimiter = '|',
       textBlock =
           """
-          ALTER TABLE t ADD extra int                             | column extra was added
-          ALTER TABLE t DROP v, ADD v text                        | column v was dropped
-          ALTER TABLE t RENAME v TO w                             | column v was renamed to w
-          ALTER TABLE t ALTER id TYPE int8                        | column id changed its type
-          ALTER TABLE t ALTER v TYPE text USING upper(v)          | the table was rewritten
-          ALTER TABLE t DROP CONSTRAINT t_pkey                    | no longer kept unique
-          ALTER TABLE t REPLICA IDENTITY NOTHING                  | logs too little
-          ALTER TABLE t RENAME TO u                               | renamed to public.u
-          DROP TABLE t; CREATE TABLE t (id int)                   | it was dropped
-          CREATE TABLE child () INHERITS (t)                      | public.child now inherits
-          ALTER TYPE mood RENAME VALUE 'calm' TO 'quiet'          | label calm was renamed
-          ALTER TYPE pair ADD ATTRIBUTE extra int                 | composite type
-          ALTER PUBLICATION {publication} DROP TABLE t            | removed from the publication
-          ALTER TABLE t ADD x int; INSERT INTO t VALUES (2); ALTER TABLE t DROP x | x was added
+          ALTER TABLE t ALTER v TYPE text USING upper(v)          | rewritten: column v was altered
+          ALTER TYPE mood RENAME VALUE 'calm' TO 'quiet'          | rewritten: the enum label calm
+          ALTER TYPE pair ADD ATTRIBUTE extra int                 | rewritten: a composite type
+          ALTER TABLE t DROP CONSTRAINT t_pkey                    | altered: its key is no longer
+          ALTER TABLE t ALTER id TYPE text                        | altered: column id of its key
+          ALTER TABLE t DROP id                                   | altered: column id of its key
+          ALTER TABLE t RENAME TO u; INSERT INTO u VALUES (2)     | dropped
+          DROP TABLE t; CREATE TABLE t (id int)                   | altered: another table
+          CREATE TABLE child () INHERITS (t)                      | altered: public.child now inherits
+          ALTER PUBLICATION {publication} DROP TABLE t            | altered: it was out of the publication
           """)
   void reportsAChangedTable(String statement, String phrase) {
     database.execute(
@@ -51,7 +47,7 @@ class PostgresUnloggedTest {
     try (Changes changes = Pipeline.attach(database, route("t", "id")).follow()) {
       database.executeAsAdmin(statement.replace("{publication}", database.name() + "_pub"));
 
-      assertThat(changes.catchUp()).singleElement().asString().contains("altered", phrase);
+      assertThat(changes.catchUp()).singleElement().asString().startsWith(phrase);
     }
   }
 
@@ -77,19 +73,88 @@ class PostgresUnloggedTest {
       delimiter = '|',
       textBlock =
           """
-          ALTER TABLE p DETACH PARTITION p1 | detached or dropped
-          DROP TABLE p1                     | detached or dropped
-          TRUNCATE p1                       | public.p1 was truncated
-          ALTER TABLE p1 SET UNLOGGED       | no longer logged
+          ALTER TABLE p DETACH PARTITION p1 | rewritten: a partition was detached or dropped
+          DROP TABLE p1                     | rewritten: a partition was detached or dropped
+          TRUNCATE p1                       | rewritten: the partition public.p1 was truncated
+          ALTER TABLE p1 SET UNLOGGED       | altered: the rows of public.p1 are no longer logged
+          ALTER TABLE p1 SET UNLOGGED; UPDATE p SET v = 'b'; \
+          ALTER TABLE p1 SET LOGGED         | rewritten: the partition public.p1
+          ALTER TABLE p DETACH PARTITION p1; DELETE FROM p1; \
+          ALTER TABLE p ATTACH PARTITION p1 DEFAULT | altered: the partition public.p1 was detached and
           CREATE TABLE p2 (LIKE p); INSERT INTO p2 VALUES (2); \
-          ALTER TABLE p ATTACH PARTITION p2 DEFAULT | public.p2 was attached
+          ALTER TABLE p ATTACH PARTITION p2 DEFAULT | altered: the partition public.p2 was attached
           """)
   void reportsRowsThatCameOrWentWithAPartition(String statement, String phrase) {
     database.execute(PARTITIONED);
     try (Changes changes = Pipeline.attach(database, route("p", "id")).follow()) {
       database.execute(statement);
 
-      assertThat(changes.catchUp()).singleElement().asString().contains("altered", phrase);
+      assertThat(changes.catchUp()).singleElement().asString().startsWith(phrase);
+    }
+  }
+
+  @Test
+  void watchesWhatWasAddedAfterTheCopyAcrossARestart() {
+    database.execute(
+        PARTITIONED,
+        "CREATE TYPE mood AS ENUM ('calm')",
+        "CREATE TABLE t (id int PRIMARY KEY, v mood)");
+    Pipeline stored;
+    try (Changes changes = Pipeline.attach(database, route("p", "id"), route("t", "id")).follow()) {
+      database.execute(
+          "CREATE TABLE p2 PARTITION OF p DEFAULT", "ALTER TYPE mood ADD VALUE 'glad'");
+      assertThat(changes.catchUp()).isEmpty();
+      stored = changes.stored();
+    }
+    database.execute("DROP TABLE p2", "ALTER TYPE mood RENAME VALUE 'glad' TO 'merry'");
+
+    try (Changes changes = stored.follow()) {
+      assertThat(changes.catchUp())
+          .containsExactly(
+              "rewritten: a partition was detached or dropped",
+              "rewritten: the enum label glad was renamed");
+    }
+  }
+
+  @Test
+  void takesALoggedTruncateForNoRewrite() {
+    database.execute(PARTITIONED, "CREATE TABLE t (id int PRIMARY KEY)");
+    try (Changes changes = Pipeline.attach(database, route("p", "id"), route("t", "id")).follow()) {
+      database.execute(
+          "ALTER TABLE t ALTER id SET DEFAULT 1",
+          "TRUNCATE p; INSERT INTO p VALUES (11)",
+          "TRUNCATE t; INSERT INTO t VALUES (2)");
+
+      assertThat(changes.catchUp())
+          .containsExactly(
+              "truncate public.p", "insert [11, null]", "truncate public.t", "insert [2]");
+    }
+  }
+
+  @Test
+  void noticesATableThatWasUnloggedForAWhile() {
+    database.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)");
+    database.executeAsAdmin("CREATE PUBLICATION everything FOR ALL TABLES");
+    try (Changes changes =
+        Pipeline.attach(
+                Pipeline.sourceOf(database, database.readerUri(), "everything"), route("t", "id"))
+            .follow()) {
+      database.execute("VACUUM FULL t");
+      assertThat(changes.catchUp()).isEmpty();
+
+      database.execute("ALTER TABLE t SET UNLOGGED", "DELETE FROM t", "ALTER TABLE t SET LOGGED");
+      assertThat(changes.catchUp()).singleElement().asString().startsWith("rewritten");
+    }
+  }
+
+  @Test
+  void keepsTheApplicationWritingAfterItDropsTheKey() {
+    database.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)");
+    try (Changes changes = Pipeline.attach(database, route("t", "id")).follow()) {
+      database.execute("ALTER TABLE t DROP CONSTRAINT t_pkey");
+      changes.advance();
+
+      assertThat(database.query("UPDATE t SET id = 2 RETURNING id")).containsExactly(List.of(2));
     }
   }
 

@@ -1,83 +1,117 @@
 package io.urutau.source.postgres.catalog;
 
+import io.urutau.plan.Route;
+import io.urutau.plan.TableName;
 import io.urutau.row.Column;
 import io.urutau.row.TableSchema;
 import io.urutau.source.SourceTable;
-import io.urutau.source.postgres.catalog.LiveTable.Member;
+import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.value.ValueDecoder;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import java.util.Optional;
 
 /**
- * What is stored of a table, to decode its rows and to notice that it changed. {@link LiveTable}
- * explains the parts that come from it.
+ * What is stored of a table, to select and decode its rows and to notice that it changed.
  *
  * @param server the system identifier of the cluster
  * @param fields every column of the source, in order
- * @param files of each table that holds its rows, by oid
- * @param horizon 0 unless the table is partitioned
+ * @param lastNumber the highest number that a column has had
+ * @param key the numbers of its columns; empty for an append table
+ * @param validFrom the position before which its columns may have been others, or 0
  */
 public record Definition(
     String server,
     long oid,
     boolean partitioned,
     List<Field> fields,
-    Map<Long, Long> files,
-    List<String> memberships,
-    Map<String, String> spellings,
-    long horizon) {
-
-  /** A column of the source. */
-  public record Field(
-      int number, String name, long type, int modifier, char delimiter, String version) {}
+    int lastNumber,
+    List<Integer> key,
+    Choice choice,
+    Baseline baseline,
+    long validFrom) {
 
   public static Definition of(SourceTable table) {
     return Json.readStored(table.definition(), Definition.class, "definition", table.name());
   }
 
-  /** Describes a table that has passed {@link TableRules}. */
-  public static SourceTable describe(String server, LiveTable table, List<String> key) {
-    return new SourceTable(table.name(), schema(table, key), Json.write(of(server, table)));
+  /** Describes a table. A column of the key that it lacks is left to {@link TableRules}. */
+  public static Definition of(String server, LiveTable table, Route route) {
+    List<Integer> key =
+        route.primaryKey().stream()
+            .flatMap(name -> table.attribute(name).stream())
+            .map(LiveTable.Attribute::number)
+            .toList();
+    Definition bare =
+        new Definition(
+            server,
+            table.oid(),
+            table.partitioned(),
+            List.of(),
+            0,
+            key,
+            Choice.of(route.selection(), table),
+            Baseline.of(table, List.of()),
+            0);
+    return new Evolution(bare, table).toPresent();
   }
 
-  public static TableSchema schema(LiveTable table, List<String> key) {
-    TypeMapping types = new TypeMapping(table);
+  /** A misspelt or outdated name must never let a column or a row through, so no copy starts. */
+  public void checkNames(TableName table) {
+    if (!choice.unknown().isEmpty()) {
+      throw PostgresCodes.UNKNOWN_COLUMN.error(
+          choice.unknown().get(0), table, fields.stream().map(Field::name).toList());
+    }
+  }
+
+  public SourceTable describe(TableName name) {
+    return new SourceTable(name, schema(), Json.write(this));
+  }
+
+  public TableSchema schema() {
+    List<Field> carried = carried();
     return new TableSchema(
-        table.attributes().stream()
-            .map(column -> new Column(column.number(), column.name(), types.of(column)))
+        carried.stream()
+            .map(field -> new Column(field.number(), field.name(), field.held()))
             .toList(),
-        key.stream().map(table.columnNames()::indexOf).toList());
+        key.stream().map(carried.stream().map(Field::number).toList()::indexOf).toList());
   }
 
-  static Definition of(String server, LiveTable table) {
-    TypeMapping types = new TypeMapping(table);
+  public List<Field> carried() {
+    return fields.stream().filter(Field::carried).toList();
+  }
+
+  /** The fields that are carried or filtered on. */
+  public List<Field> used() {
+    return fields.stream()
+        .filter(field -> field.carried() || choice.filtered().containsValue(field.number()))
+        .toList();
+  }
+
+  public Optional<Field> field(int number) {
+    return fields.stream().filter(field -> field.number() == number).findFirst();
+  }
+
+  /** Where a column is among the fields, or -1. */
+  public int indexOf(int number) {
+    return field(number).map(fields::indexOf).orElse(-1);
+  }
+
+  /** New decoders, one for each carried field. */
+  public ValueDecoder[] decoders() {
+    return carried().stream().map(Field::decoder).toArray(ValueDecoder[]::new);
+  }
+
+  public Definition startingAt(long position) {
     return new Definition(
-        server,
-        table.oid(),
-        table.partitioned(),
-        table.attributes().stream()
-            .map(
-                column ->
-                    new Field(
-                        column.number(),
-                        column.name(),
-                        column.type(),
-                        column.modifier(),
-                        types.delimiter(column),
-                        column.version()))
-            .toList(),
-        table.leaves().stream().collect(Collectors.toMap(Member::oid, Member::file)),
-        table.memberships(),
-        table.spellings(),
-        table.partitioned() ? table.horizon() : 0);
+        server, oid, partitioned, fields, lastNumber, key, choice, baseline, position);
   }
 
-  /** New decoders, one for each field. */
-  public ValueDecoder[] decoders(TableSchema schema) {
-    return IntStream.range(0, fields.size())
-        .mapToObj(i -> new ValueDecoder(schema.columns().get(i).type(), fields.get(i).delimiter()))
-        .toArray(ValueDecoder[]::new);
+  Definition with(List<Field> others, int last) {
+    return new Definition(server, oid, partitioned, others, last, key, choice, baseline, validFrom);
+  }
+
+  Definition with(Baseline other) {
+    return new Definition(
+        server, oid, partitioned, fields, lastNumber, key, choice, other, validFrom);
   }
 }

@@ -3,18 +3,17 @@ package io.urutau.source.postgres.catalog;
 import static io.urutau.source.postgres.session.Names.quote;
 
 import io.urutau.event.UrutauException;
-import io.urutau.plan.TableName;
 import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.session.Session;
 import java.util.List;
-import java.util.Set;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** An administrator's publication, which may hold other tables too. Nothing is ever altered. */
 record GivenPublication(String name) implements Publication {
-  /** The names under which the log gives changes. */
+  /** Whether the log gives changes under a name. */
   private static final String PUBLISHED =
-      "SELECT schemaname, tablename FROM pg_publication_tables WHERE pubname = ?";
+      "SELECT EXISTS (SELECT FROM pg_publication_tables WHERE pubname = ? AND schemaname = ? AND tablename = ?)";
 
   /** Row filters and column lists are read through JSON, since version 14 has neither. */
   private static final String RESTRICTIONS =
@@ -34,40 +33,52 @@ record GivenPublication(String name) implements Publication {
     if (!options.allOperations()) {
       throw needs("does not publish every operation", PublicationOptions.ALL_OPERATIONS);
     }
-    Set<TableName> published =
-        Set.copyOf(
-            session.query(
-                PUBLISHED, row -> new TableName(row.getString(1), row.getString(2)), name));
-    for (Wanted wanted : tables) {
-      LiveTable table = wanted.table();
-      if (table.partitioned() && !options.viaRoot()) {
-        throw needs(
-            "does not give the rows of " + table.name() + " under that name",
-            PublicationOptions.VIA_ROOT);
-      }
-      // First, so that following our advice never makes the application's updates fail.
-      wanted.identity().checkAsPublished();
-      if (!published.contains(table.name())) {
-        throw absent(table);
-      }
-      boolean listed = checkNothingHidden(session, name, table);
-      if (!listed
-          && !options.generated()
-          && table.attributes().stream().anyMatch(column -> !column.generated().isEmpty())) {
-        throw needs(
-            "leaves out the generated columns of " + table.name(), PublicationOptions.GENERATED);
-      }
+  }
+
+  @Override
+  public void checkTable(Session session, Wanted wanted) {
+    // First, so that following our advice never makes the application's updates fail.
+    wanted.identity().check();
+    Optional<PublicationOptions> options = PublicationOptions.read(session, name);
+    if (options.isEmpty() || !options.get().allOperations()) {
+      // The publication itself must be mended first.
+      return;
+    }
+    LiveTable table = wanted.table();
+    if (table.partitioned() && !options.get().viaRoot()) {
+      throw needs(
+          "does not give the rows of " + table.name() + " under that name",
+          PublicationOptions.VIA_ROOT);
+    }
+    if (!session.test(PUBLISHED, name, table.name().namespace(), table.name().name())) {
+      throw absent(table);
+    }
+    if (!checkNothingHidden(session, name, table)
+        && !options.get().generated()
+        && table.logsGenerated()
+        && table.attributes().stream().anyMatch(column -> column.generated().equals("s"))) {
+      throw needs(
+          "leaves out the generated columns of " + table.name(), PublicationOptions.GENERATED);
     }
   }
 
   @Override
-  public void publish(Session session, List<Wanted> tables) {
-    // It was checked, and the rest is the administrator's.
+  public List<String> statements(Session session, List<Wanted> tables) {
+    return List.of();
+  }
+
+  @Override
+  public String release(Session session) {
+    return "left the publication " + name + ", which is the administrator's";
   }
 
   /** Refuses a row filter or an incomplete column list, and tells whether there is a full one. */
   static boolean checkNothingHidden(Session session, String publication, LiveTable table) {
-    int[] columns = table.attributes().stream().mapToInt(LiveTable.Attribute::number).toArray();
+    int[] columns =
+        table.attributes().stream()
+            .filter(column -> !table.omitsFromLog(column))
+            .mapToInt(LiveTable.Attribute::number)
+            .toArray();
     List<Restriction> restrictions =
         session.query(
             RESTRICTIONS,

@@ -9,13 +9,16 @@ import java.util.Optional;
  * A table as the catalog has it now.
  *
  * @param kind as in {@code pg_class.relkind}
+ * @param dropped the numbers of its former columns, each with the transaction that dropped it
+ * @param lastNumber the highest number that any of its columns has had
+ * @param logsGenerated whether the server can log stored generated columns
+ * @param listed whether some publication names it, so that it cannot be made unlogged
  * @param uniqueKeys the columns of each index that keeps them unique at every moment
  * @param family the table itself, then all its partitions or inheritance children
  * @param ancestors the partitioned tables that it is a partition of
  * @param memberships a token for each way in which the publication holds it, which never comes back
  *     once the table is taken out or the publication is altered
  * @param types those of its columns and all that they are made of
- * @param spellings what the printed form of its values depends on: enum labels, composites' fields
  * @param horizon every transaction with a lower id has ended
  */
 public record LiveTable(
@@ -26,12 +29,15 @@ public record LiveTable(
     boolean readable,
     boolean rowSecurity,
     List<Attribute> attributes,
+    Map<Integer, String> dropped,
+    int lastNumber,
+    boolean logsGenerated,
+    boolean listed,
     List<List<String>> uniqueKeys,
     List<Member> family,
     List<Long> ancestors,
     List<String> memberships,
     List<Type> types,
-    Map<String, String> spellings,
     int moneyScale,
     long horizon) {
 
@@ -39,7 +45,12 @@ public record LiveTable(
    * A column.
    *
    * @param generated as in {@code pg_attribute.attgenerated}
-   * @param version changes whenever anything about the column is altered
+   * @param version the last transaction that altered anything about the column
+   * @param typeName as SQL
+   * @param collation as SQL, or empty
+   * @param filled whether a row that is given no value gets one
+   * @param formula the oid of a generated column's expression, otherwise 0
+   * @param inputs the numbers of the columns in that expression
    */
   public record Attribute(
       int number,
@@ -48,12 +59,33 @@ public record LiveTable(
       int modifier,
       String generated,
       boolean notNull,
-      String version) {}
+      String version,
+      String typeName,
+      String collation,
+      boolean deterministic,
+      boolean toastable,
+      boolean filled,
+      long formula,
+      List<Integer> inputs) {
+
+    /** SQL that turns text into a value such as this column holds. */
+    public String typed(String text) {
+      return "("
+          + text
+          + "::"
+          + typeName
+          + (collation.isEmpty() ? "" : " COLLATE " + collation)
+          + ")";
+    }
+  }
 
   /**
    * A table of the family.
    *
    * @param file changes when the rows are rewritten or truncated; 0 if it holds none itself
+   * @param version the last transaction that altered it or gave it a file
+   * @param attachment the transaction that attached it; empty for the root, or while it is detached
+   * @param oldValues by column name, what rows that are older than the column have, if not null
    * @param identity the columns whose old values it logs
    * @param bornAttached whether it was created as a partition, and so began without rows
    */
@@ -64,6 +96,9 @@ public record LiveTable(
       boolean logged,
       boolean owned,
       long file,
+      String version,
+      String attachment,
+      Map<String, String> oldValues,
       boolean fullIdentity,
       List<String> identity,
       boolean bornAttached) {}
@@ -73,8 +108,19 @@ public record LiveTable(
    *
    * @param base of a domain, otherwise 0
    * @param element of an array, otherwise 0
+   * @param operators the schema that has its comparisons, as SQL
+   * @param parts the types that it is made of, and zeros
+   * @param spellings what the printed form of its values depends on: its labels or its fields
    */
-  public record Type(long oid, long base, int baseModifier, long element, char delimiter) {}
+  public record Type(
+      long oid,
+      long base,
+      int baseModifier,
+      long element,
+      char delimiter,
+      String operators,
+      List<Long> parts,
+      Map<String, String> spellings) {}
 
   public boolean partitioned() {
     return kind == 'p';
@@ -87,6 +133,19 @@ public record LiveTable(
 
   List<String> columnNames() {
     return attributes.stream().map(Attribute::name).toList();
+  }
+
+  public Optional<Attribute> attribute(int number) {
+    return attributes.stream().filter(attribute -> attribute.number() == number).findFirst();
+  }
+
+  public Optional<Type> type(long type) {
+    return types.stream().filter(each -> each.oid() == type).findFirst();
+  }
+
+  /** Whether the log never has this column's values. */
+  boolean omitsFromLog(Attribute column) {
+    return column.formula() != 0 && !(logsGenerated && column.generated().equals("s"));
   }
 
   Optional<Attribute> attribute(String column) {

@@ -1,5 +1,6 @@
 package io.urutau.source.postgres.catalog;
 
+import static io.urutau.source.postgres.session.Names.literal;
 import static io.urutau.source.postgres.session.Names.quote;
 
 import io.urutau.plan.TableName;
@@ -8,9 +9,16 @@ import io.urutau.source.postgres.session.Session;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The publication that we make, which holds exactly the pipeline's tables. */
-record OwnPublication(String name) implements Publication {
+record OwnPublication(String name, @Nullable String pipeline) implements Publication {
+  /** Its comment is this and the pipeline's name. */
+  private static final String OWNER = "Urutau pipeline ";
+
+  private static final String COMMENT =
+      "SELECT coalesce((SELECT obj_description(oid, 'pg_publication') FROM pg_publication WHERE pubname = ?), '')";
+
   private static final String MEMBERS =
       """
       SELECT nspname, relname
@@ -22,18 +30,20 @@ record OwnPublication(String name) implements Publication {
       """;
 
   @Override
-  public void check(Session session, List<Wanted> tables) {
-    Optional<PublicationOptions> options = PublicationOptions.read(session, name);
-    List<TableName> members = members(session);
-    for (Wanted wanted : tables) {
-      LiveTable table = wanted.table();
-      if (members.contains(table.name())) {
-        GivenPublication.checkNothingHidden(session, name, table);
-      } else if (!table.family().get(0).owned()) {
-        throw PostgresCodes.NOT_OWNER.error(table.name(), "publish it");
-      }
-      wanted.identity().checkCanStrengthen();
+  public void checkTable(Session session, Wanted wanted) {
+    LiveTable table = wanted.table();
+    if (!table.memberships().isEmpty() && table.listed()) {
+      GivenPublication.checkNothingHidden(session, name, table);
+    } else if (!table.family().get(0).owned()) {
+      throw PostgresCodes.NOT_OWNER.error(table.name(), "publish it");
     }
+    wanted.identity().check();
+  }
+
+  @Override
+  public void check(Session session, List<Wanted> tables) {
+    checkOwner(session);
+    Optional<PublicationOptions> options = PublicationOptions.read(session, name);
     String account = quote(session.uri().user());
     if (options.isEmpty()) {
       if (!session.test("SELECT has_database_privilege(current_database(), 'CREATE')")) {
@@ -56,14 +66,36 @@ record OwnPublication(String name) implements Publication {
   }
 
   @Override
-  public void publish(Session session, List<Wanted> tables) {
-    // In the other order, the application's updates would fail in between.
-    tables.forEach(wanted -> wanted.identity().strengthen(session));
-    statements(session, tables).forEach(session::execute);
+  public void checkOwner(Session session) {
+    String comment = comment(session);
+    if (pipeline != null && comment.startsWith(OWNER) && !comment.equals(OWNER + pipeline)) {
+      throw PostgresCodes.OTHER_PIPELINE.error(
+          name,
+          comment.substring(OWNER.length()),
+          "COMMENT ON PUBLICATION " + quote(name) + " IS NULL");
+    }
+  }
+
+  @Override
+  public String release(Session session) {
+    Optional<PublicationOptions> options = PublicationOptions.read(session, name);
+    if (options.isEmpty()) {
+      return "there is no publication " + name;
+    }
+    String drop = "DROP PUBLICATION " + quote(name);
+    if (!options.get().owned() || options.get().allTables()) {
+      return "left the publication "
+          + name
+          + ", which another role made; to remove it, run "
+          + drop;
+    }
+    session.execute(drop);
+    return "removed the publication " + name;
   }
 
   /** Never names a table that stays: taking it out and in again would leave a gap in its log. */
-  private List<String> statements(Session session, List<Wanted> tables) {
+  @Override
+  public List<String> statements(Session session, List<Wanted> tables) {
     List<String> statements = new ArrayList<>();
     String alter = "ALTER PUBLICATION " + quote(name);
     Optional<PublicationOptions> options = PublicationOptions.read(session, name);
@@ -72,6 +104,11 @@ record OwnPublication(String name) implements Publication {
           "CREATE PUBLICATION " + quote(name) + " WITH " + PublicationOptions.wanted(session));
     } else if (!options.get().asWanted(session)) {
       statements.add(alter + " SET " + PublicationOptions.wanted(session));
+    }
+    if (pipeline != null
+        && options.map(PublicationOptions::owned).orElse(true)
+        && !comment(session).startsWith(OWNER)) {
+      statements.add("COMMENT ON PUBLICATION " + quote(name) + " IS " + literal(OWNER + pipeline));
     }
     List<TableName> members = members(session);
     List<TableName> wanted = tables.stream().map(each -> each.table().name()).distinct().toList();
@@ -82,6 +119,10 @@ record OwnPublication(String name) implements Publication {
         .filter(table -> !members.contains(table))
         .forEach(table -> statements.add(alter + " ADD TABLE ONLY " + quote(table)));
     return statements;
+  }
+
+  private String comment(Session session) {
+    return session.text(COMMENT, name);
   }
 
   private List<TableName> members(Session session) {

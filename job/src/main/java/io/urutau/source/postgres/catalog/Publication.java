@@ -3,31 +3,33 @@ package io.urutau.source.postgres.catalog;
 import io.urutau.plan.SourcePlan;
 import io.urutau.source.postgres.session.Session;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What makes the server decode our tables: either ours to shape, or an administrator's. */
 public sealed interface Publication permits OwnPublication, GivenPublication {
-  /**
-   * A table to be published.
-   *
-   * @param key empty for an append table
-   */
-  record Wanted(LiveTable table, List<String> key) {
-    ReplicaIdentity identity() {
-      return new ReplicaIdentity(table, key);
-    }
-  }
+  /** A table to be published. */
+  record Wanted(LiveTable table, ReplicaIdentity identity) {}
 
-  static Publication of(SourcePlan plan) {
+  static Publication of(SourcePlan plan, @Nullable String pipeline) {
     return plan.publication() == null
-        ? new OwnPublication(plan.slotName() + "_pub")
+        ? new OwnPublication(plan.slotName() + "_pub", pipeline)
         : new GivenPublication(plan.publication());
   }
 
   String name();
 
-  /** Fails if {@link #publish} would, and changes nothing. */
+  /** Fails if it, and so the slot, is known to be another pipeline's. */
+  default void checkOwner(Session session) {}
+
+  /** Fails if the publication itself cannot serve, and changes nothing. */
   void check(Session session, List<Wanted> tables);
 
-  /** Has all changes to these tables decoded from now on, each with enough of its old row. */
-  void publish(Session session, List<Wanted> tables);
+  /** Fails if it cannot give all changes of one table, and changes nothing. */
+  void checkTable(Session session, Wanted table);
+
+  /** What must be run to have all changes to these tables decoded from now on. */
+  List<String> statements(Session session, List<Wanted> tables);
+
+  /** Removes it if it is ours, and tells the user what was done. */
+  String release(Session session);
 }

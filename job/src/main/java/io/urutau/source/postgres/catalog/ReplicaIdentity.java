@@ -2,41 +2,64 @@ package io.urutau.source.postgres.catalog;
 
 import static io.urutau.source.postgres.session.Names.quote;
 
+import io.urutau.plan.SourcePlan;
+import io.urutau.plan.SourcePlan.ReplicaIdentityMode;
+import io.urutau.row.Column;
+import io.urutau.source.postgres.catalog.LiveTable.Attribute;
 import io.urutau.source.postgres.catalog.LiveTable.Member;
 import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.session.Session;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * Whether updates and deletes of a table log enough of the old row. Each partition has its own
  * setting, which it does not inherit.
- *
- * @param key empty for an append table, which needs the whole row
  */
-record ReplicaIdentity(LiveTable table, List<String> key) {
+public record ReplicaIdentity(LiveTable table, Definition definition, Policy policy) {
   private static final Logger LOG = LoggerFactory.getLogger(ReplicaIdentity.class);
 
-  /** The tables that log too little. */
-  List<Member> weak() {
-    List<String> needed = key.isEmpty() ? table.columnNames() : key;
-    return table.leaves().stream()
-        .filter(leaf -> !leaf.fullIdentity() && !leaf.identity().containsAll(needed))
-        .toList();
+  /** What the spec allows, and whether it is we who publish the tables. */
+  public record Policy(ReplicaIdentityMode mode, boolean ownPublication) {
+    public static Policy of(SourcePlan plan) {
+      return new Policy(plan.replicaIdentity(), plan.publication() == null);
+    }
+
+    boolean mayAlter() {
+      return mode == ReplicaIdentityMode.FULL
+          || (mode == ReplicaIdentityMode.AUTO && ownPublication);
+    }
   }
 
-  /**
-   * Those of {@link #weak} that matter under a publication that is not ours. With no identity at
-   * all the server refuses updates and deletes, which suits a table that is only appended to.
-   */
-  List<Member> weakAsPublished() {
-    return weak().stream().filter(leaf -> !key.isEmpty() || !leaf.identity().isEmpty()).toList();
+  /** The numbers of the columns whose old values must be logged. */
+  public static List<Integer> needed(Definition definition, @Nullable LiveTable table) {
+    List<Integer> columns = definition.key();
+    if (columns.isEmpty() && !definition.choice().skipDeletes()) {
+      columns = definition.used().stream().map(Field::number).toList();
+    }
+    return table == null ? columns : logged(columns, table).map(Attribute::number).toList();
   }
 
-  void checkAsPublished() {
-    List<Member> weak = weakAsPublished();
-    if (!weak.isEmpty()) {
+  /** Fails unless each table logs enough, or can be made to. */
+  void check() {
+    List<Member> weak = weak();
+    boolean full = table.leaves().stream().anyMatch(Member::fullIdentity);
+    if (hasVirtualColumn() && (!weak.isEmpty() || (full && policy.ownPublication()))) {
+      throw PostgresCodes.UNFIT_TABLE.error(table.name(),
+          "Postgres refuses updates of a published table with REPLICA IDENTITY FULL and a virtual generated column",
+          "make that column STORED, or mirror the table by its primary key under the default identity");
+    }
+    if (policy.mayAlter()) {
+      for (Member leaf : weak) {
+        if (!leaf.owned()) {
+          throw PostgresCodes.NOT_OWNER.error(leaf.name(), "set its replica identity");
+        }
+      }
+    } else if (!weak.isEmpty()) {
       throw PostgresCodes.WEAK_IDENTITY.error(
           weak.get(0).name(),
           needs(),
@@ -44,26 +67,74 @@ record ReplicaIdentity(LiveTable table, List<String> key) {
     }
   }
 
-  void checkCanStrengthen() {
-    for (Member leaf : weak()) {
-      if (!leaf.owned()) {
-        throw PostgresCodes.NOT_OWNER.error(leaf.name(), "set its replica identity");
+  /** What {@link #strengthen} would run. */
+  public List<String> statements() {
+    return alterable().stream().map(ReplicaIdentity::statement).toList();
+  }
+
+  /** Locks one table at a time, and only for as long as the session waits for a lock. */
+  public void strengthen(Session session) {
+    for (Member leaf : alterable()) {
+      session.execute(statement(leaf));
+      if (policy.mode() == ReplicaIdentityMode.FULL) {
+        LOG.info("Set REPLICA IDENTITY FULL on {}", leaf.name());
+      } else {
+        LOG.warn(PostgresCodes.IDENTITY_SET.line(leaf.name(), needs()));
       }
     }
   }
 
-  /** Locks one table at a time, and only for as long as the session waits for a lock. */
-  void strengthen(Session session) {
-    for (Member leaf : weak()) {
-      session.execute(statement(leaf));
-      LOG.warn(PostgresCodes.IDENTITY_SET.line(leaf.name(), needs()));
+  private List<Member> alterable() {
+    return policy.mayAlter() && !hasVirtualColumn()
+        ? weak().stream().filter(leaf -> leaf.owned() && leaf.kind() == 'r').toList()
+        : List.of();
+  }
+
+  private boolean hasVirtualColumn() {
+    return table.attributes().stream().anyMatch(column -> column.generated().equals("v"));
+  }
+
+  private List<Member> weak() {
+    List<String> needed = new ArrayList<>();
+    needed(definition, table)
+        .forEach(number -> table.attribute(number).ifPresent(column -> needed.add(column.name())));
+    if (definition.key().isEmpty() && policy.mayAlter()) {
+      // The row of an update has an untouched large value only if the old row is logged.
+      logged(definition.used().stream().map(Field::number).toList(), table)
+          .filter(Attribute::toastable)
+          .forEach(column -> needed.add(column.name()));
     }
+    return table.leaves().stream()
+        .filter(leaf -> !leaf.fullIdentity() && !suffices(leaf.identity(), needed))
+        .toList();
+  }
+
+  /**
+   * With no identity at all, the server refuses updates and deletes of a published table. An
+   * administrator may want that of a table that is only appended to, but we must never cause it.
+   */
+  private boolean suffices(List<String> identity, List<String> needed) {
+    if (policy.mode() == ReplicaIdentityMode.FULL) {
+      return false;
+    }
+    return identity.isEmpty()
+        ? !policy.ownPublication() && definition.key().isEmpty()
+        : identity.containsAll(needed);
+  }
+
+  /** The columns, with each that the log lacks replaced by those that it is worked out from. */
+  private static Stream<Attribute> logged(List<Integer> columns, LiveTable table) {
+    return columns.stream()
+        .flatMap(number -> table.attribute(number).stream())
+        .flatMap(
+            column ->
+                table.omitsFromLog(column) ? logged(column.inputs(), table) : Stream.of(column));
   }
 
   private String needs() {
-    return key.isEmpty()
-        ? "the whole old row, which an append table records"
-        : "the old key " + key;
+    return definition.key().isEmpty()
+        ? "the whole old row, which an append table needs"
+        : "the old key " + definition.schema().keyColumns().stream().map(Column::name).toList();
   }
 
   private static String statement(Member leaf) {

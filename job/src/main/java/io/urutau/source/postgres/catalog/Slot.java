@@ -12,8 +12,7 @@ public record Slot(String name) {
   private static final String READ =
       """
       SELECT database, database = current_database(), plugin, temporary, confirmed_flush_lsn::text,
-        coalesce(wal_status = 'lost', false) OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL,
-        coalesce(active_pid, 0)
+        coalesce(wal_status = 'lost', false) OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL
       FROM pg_replication_slots s WHERE slot_name = ?
       """;
 
@@ -35,8 +34,7 @@ public record Slot(String name) {
       @Nullable String plugin,
       boolean temporary,
       @Nullable String confirmed,
-      boolean invalidated,
-      int reader) {}
+      boolean invalidated) {}
 
   /** Checks that the slot is one that we can use, or else that it can be made. */
   public void check(Session session) {
@@ -57,6 +55,24 @@ public record Slot(String name) {
           "stands at %s, beyond the stored position %s: it was made anew, or another reader moved it"
               .formatted(state.confirmed(), from.label()));
     }
+  }
+
+  public boolean exists(Session session) {
+    return read(session).isPresent();
+  }
+
+  /** Where a valid slot stands, unless it is being made. */
+  public Optional<Lsn> confirmed(Session session) {
+    return Optional.ofNullable(requireValid(session).confirmed()).map(Lsn::parse);
+  }
+
+  /** Removes the slot, which the server refuses while it is read, and tells the user. */
+  public String release(Session session) {
+    if (!exists(session)) {
+      return "there is no replication slot " + name;
+    }
+    session.query("SELECT pg_drop_replication_slot(?)", row -> true, name);
+    return "removed the replication slot " + name;
   }
 
   /** Checks that the slot exists and has kept its log. */
@@ -98,7 +114,10 @@ public record Slot(String name) {
   }
 
   public boolean isHeldBy(Session session, int process) {
-    return read(session).filter(state -> state.reader() == process).isPresent();
+    return session.test(
+        "SELECT EXISTS (SELECT FROM pg_replication_slots WHERE slot_name = ? AND active_pid = ?)",
+        name,
+        process);
   }
 
   public boolean isConfirmedThrough(Session session, Position position) {
@@ -131,8 +150,7 @@ public record Slot(String name) {
                         row.getString(3),
                         row.getBoolean(4),
                         row.getString(5),
-                        row.getBoolean(6),
-                        row.getInt(7)),
+                        row.getBoolean(6)),
                 name)
             .stream()
             .findFirst();

@@ -3,11 +3,14 @@ package io.urutau.source.postgres.catalog;
 import static io.urutau.source.postgres.session.Names.quote;
 
 import io.urutau.event.UrutauException;
+import io.urutau.plan.Filter;
+import io.urutau.plan.Route;
 import io.urutau.row.ColumnType.Kind;
 import io.urutau.source.postgres.catalog.LiveTable.Attribute;
 import io.urutau.source.postgres.catalog.LiveTable.Member;
 import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.session.Session;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 
@@ -26,21 +29,66 @@ public final class TableRules {
   }
 
   /**
-   * Refuses a table that breaks a rule.
+   * The rules, each of which fails if the table breaks it.
    *
-   * @param key empty for an append table
    * @param all every table of the pipeline
    */
-  public static void check(
-      Session session, LiveTable table, List<String> key, List<LiveTable> all) {
+  public static List<Runnable> of(
+      Session session, LiveTable table, Route route, List<LiveTable> all) {
     TableRules rules = new TableRules(table);
-    rules.checkKind(all);
-    rules.checkGrants(quote(session.uri().user()));
-    rules.checkColumns(session.majorVersion());
+    List<Runnable> checks = new ArrayList<>();
+    checks.add(() -> rules.checkKind(all));
+    checks.addAll(grants(session, table));
+    checks.add(() -> rules.checkColumns(route));
+    List<String> key = route.primaryKey();
     if (!key.isEmpty()) {
-      key.forEach(rules::checkKeyColumn);
-      rules.checkUnique(key);
+      checks.add(
+          () -> {
+            key.forEach(rules::checkKeyColumn);
+            rules.checkUnique(key);
+          });
     }
+    String chunkColumn = route.selection().chunkColumn();
+    checks.add(
+        () -> {
+          if (chunkColumn != null && !key.contains(chunkColumn)) {
+            throw PostgresCodes.BAD_CHUNK_COLUMN.error(chunkColumn, table.name());
+          }
+        });
+    Filter filter = route.selection().filter();
+    if (filter != null && table.schemaUsable() && table.readable() && !table.rowSecurity()) {
+      filter
+          .conditions()
+          .forEach(where -> checks.add(() -> new FilterSql(table).check(session, where)));
+    }
+    return checks;
+  }
+
+  /** The rules on what the session's account may read. */
+  public static List<Runnable> grants(Session session, LiveTable table) {
+    String account = quote(session.uri().user());
+    String schema = table.name().namespace();
+    return List.of(
+        () ->
+            require(
+                table.schemaUsable(),
+                "USAGE on the schema " + schema,
+                "GRANT USAGE ON SCHEMA " + quote(schema) + " TO " + account),
+        () ->
+            require(
+                table.readable(),
+                "SELECT on " + table.name(),
+                "GRANT SELECT ON " + quote(table.name()) + " TO " + account),
+        () ->
+            require(
+                !table.rowSecurity(),
+                "BYPASSRLS, so row security on " + table.name() + " could hide rows from the copy",
+                "ALTER ROLE " + account + " BYPASSRLS"));
+  }
+
+  /** Whether values of this type can be told apart well enough for a key. */
+  static boolean canBeKey(LiveTable table, Attribute column) {
+    return !NEVER_KEYS.contains(new TypeMapping(table).of(column).kind());
   }
 
   /** Whether the source keeps these columns unique and not null. */
@@ -78,37 +126,25 @@ public final class TableRules {
     }
   }
 
-  private void checkGrants(String account) {
-    if (!table.schemaUsable()) {
-      throw PostgresCodes.MISSING_GRANT.error(
-          "USAGE on the schema " + table.name().namespace(),
-          "GRANT USAGE ON SCHEMA " + quote(table.name().namespace()) + " TO " + account);
-    }
-    if (!table.readable()) {
-      throw PostgresCodes.MISSING_GRANT.error(
-          "SELECT on " + table.name(), "GRANT SELECT ON " + quote(table.name()) + " TO " + account);
-    }
-    if (table.rowSecurity()) {
-      throw PostgresCodes.MISSING_GRANT.error(
-          "BYPASSRLS, so row security on " + table.name() + " could hide rows from the copy",
-          "ALTER ROLE " + account + " BYPASSRLS");
+  private static void require(boolean granted, String right, String statement) {
+    if (!granted) {
+      throw PostgresCodes.MISSING_GRANT.error(right, statement);
     }
   }
 
-  private void checkColumns(int version) {
-    if (table.attributes().isEmpty()) {
-      throw unfit("it has no columns", LEAVE_OUT);
+  private void checkColumns(Route route) {
+    List<Attribute> carried =
+        table.attributes().stream()
+            .filter(column -> route.selection().carries(column.name(), route.primaryKey()))
+            .toList();
+    if (carried.isEmpty()) {
+      throw unfit("it has no columns to carry", LEAVE_OUT);
     }
-    for (Attribute column : table.attributes()) {
-      if (column.generated().equals("v")) {
+    for (Attribute column : carried) {
+      if (table.omitsFromLog(column) && column.inputs().stream().anyMatch(input -> input < 1)) {
         throw unfit(
-            "the log never has its virtual generated column " + column.name(),
-            "make the column STORED, or " + LEAVE_OUT);
-      }
-      if (!column.generated().isEmpty() && version < GENERATED_SINCE) {
-        throw unfit(
-            "before Postgres 18 the log lacks its generated column " + column.name(),
-            "upgrade the server, or " + LEAVE_OUT);
+            "its generated column " + column.name() + " uses tableoid, which the log lacks",
+            "name the column in columnExclude");
       }
     }
   }
@@ -116,7 +152,7 @@ public final class TableRules {
   private void checkKeyColumn(String name) {
     Attribute column = table.attribute(name).orElseThrow(() -> missingColumn(name));
     Kind kind = new TypeMapping(table).of(column).kind();
-    if (NEVER_KEYS.contains(kind)) {
+    if (!canBeKey(table, column)) {
       throw badKey(
           name + " is " + (kind == Kind.LIST ? "an array" : "a float"),
           "choose other columns, or set writeMode to append");

@@ -1,149 +1,222 @@
 package io.urutau.source.postgres.catalog;
 
-import static io.urutau.source.postgres.session.Names.quote;
-
-import io.urutau.event.UrutauException;
-import io.urutau.row.Column;
+import io.urutau.plan.TableName;
+import io.urutau.row.Row;
+import io.urutau.source.ChangeListener;
 import io.urutau.source.SourceTable;
-import io.urutau.source.postgres.catalog.Definition.Field;
-import io.urutau.source.postgres.catalog.LiveTable.Member;
-import io.urutau.source.postgres.session.PostgresCodes;
+import io.urutau.source.postgres.catalog.LiveTable.Attribute;
+import io.urutau.source.postgres.session.Lsn;
 import io.urutau.source.postgres.session.Session;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Compares one table with what it was last seen as, to find what the log does not tell. Where the
- * catalog cannot show that the rows stayed the same, they count as changed.
+ * Keeps one table's definition in step with its log. The catalog shows only the present, so what is
+ * seen there waits until the log has passed a mark taken afterwards. Any method may throw {@link
+ * Obstacle}.
  */
 public final class TableWatch {
-  private static final Logger LOG = LoggerFactory.getLogger(TableWatch.class);
+  private static final int REMEMBERED_TRUNCATIONS = 16;
 
-  /** Transaction ids wrap around, so those further apart cannot be ordered. */
-  private static final long COMPARABLE_IDS = 1L << 30;
+  /** What the catalog showed before a mark; no table if it was dropped. */
+  private record Look(@Nullable LiveTable table, Lsn mark) {}
 
-  private final SourceTable table;
-  private final Publication publication;
-  private final List<String> key;
+  private final int index;
+  private final TableName name;
+  private final Session session;
+  private final Deque<String> truncations = new ArrayDeque<>();
   private Definition known;
+  private @Nullable Look waiting;
+  private @Nullable String doubt;
+  private boolean strayed;
 
-  public TableWatch(SourceTable table, Publication publication) {
-    this.table = table;
-    this.publication = publication;
-    this.key = table.schema().keyColumns().stream().map(Column::name).toList();
+  public TableWatch(int index, SourceTable table, Session session) {
+    this.index = index;
+    this.name = table.name();
+    this.session = session;
     this.known = Definition.of(table);
   }
 
-  /** What changed, as a phrase for the user. A harmless difference becomes the new baseline. */
-  public Optional<String> change(Session session, LiveTable live) {
-    Optional<String> change =
-        ColumnChanges.between(table, known, live)
-            .or(() -> keyOrPublication(live))
-            .or(() -> rewrite(live))
-            .or(() -> family(session, live))
-            .or(() -> identity(session, live));
-    if (change.isEmpty()) {
-      known = Definition.of(known.server(), live);
-    }
-    return change;
+  public Definition definition() {
+    return known;
   }
 
-  private Optional<String> keyOrPublication(LiveTable live) {
-    if (!key.isEmpty() && !TableRules.isKey(live, key)) {
-      return Optional.of("its key " + key + " is no longer kept unique and not null");
-    }
-    if (!live.memberships().equals(known.memberships())) {
-      return Optional.of(
-          "it was removed from the publication " + publication.name() + ", or that was altered");
-    }
-    return Optional.empty();
+  /** Whether nothing waits to be placed in the log. */
+  public boolean isSettled() {
+    return waiting == null;
   }
 
-  /** A new file alone is VACUUM FULL or TRUNCATE. With an altered column, it may be new values. */
-  private Optional<String> rewrite(LiveTable live) {
-    if (live.leaves().stream().noneMatch(this::hasNewFile)) {
-      return Optional.empty();
+  public void truncated(int transaction) {
+    truncations.addFirst(Integer.toUnsignedString(transaction));
+    if (truncations.size() > REMEMBERED_TRUNCATIONS) {
+      truncations.removeLast();
     }
-    for (int i = 0; i < known.fields().size(); i++) {
-      Field field = known.fields().get(i);
-      if (!field.version().equals(live.attributes().get(i).version())) {
-        return Optional.of("column " + field.name() + " was altered and the table was rewritten");
+  }
+
+  /** Changes were passed over, because the table had another name by then. */
+  public void strayed() {
+    strayed = true;
+  }
+
+  /** Takes note of the catalog's present. */
+  public void notice(@Nullable LiveTable live, ChangeListener listener) {
+    boolean there = live != null && live.name().equals(name);
+    if (live != null && there && !live.memberships().equals(known.baseline().memberships())) {
+      throw new Obstacle("it was out of the publication for a while, or that was altered");
+    }
+    if (waiting != null) {
+      // The log may show the newer columns before the mark, and must not be taken back from them.
+      if (!sameColumns(waiting.table(), live)) {
+        waiting = new Look(live, session.mark());
       }
+    } else if (live != null && there && isHarmless(live)) {
+      adopt(known.with(Baseline.of(live, known.used())), null, listener);
+    } else {
+      waiting = new Look(live, session.mark());
     }
-    return Optional.empty();
-  }
-
-  private Optional<String> family(Session session, LiveTable live) {
-    if (!live.partitioned() && live.family().size() > 1) {
-      return Optional.of(live.family().get(1).name() + " now inherits from it");
-    }
-    if (!live.leaves().stream().map(Member::oid).toList().containsAll(known.files().keySet())) {
-      return Optional.of("a partition was detached or dropped");
-    }
-    for (Member leaf : live.leaves()) {
-      if (leaf.kind() != 'r' || !leaf.logged()) {
-        return Optional.of("the rows of " + leaf.name() + " are no longer logged");
-      }
-      if (isNew(leaf) && !leaf.bornAttached() && !isEmpty(session, leaf)) {
-        return Optional.of("the partition " + leaf.name() + " was attached, and has rows");
-      }
-      if (live.partitioned() && hasNewFile(leaf) && !keptRows(session, live, leaf)) {
-        return Optional.of("the partition " + leaf.name() + " was truncated");
-      }
-    }
-    return Optional.empty();
-  }
-
-  /** A new partition inherits no replica identity, and may refuse updates until it has one. */
-  private Optional<String> identity(Session session, LiveTable live) {
-    ReplicaIdentity identity = new ReplicaIdentity(live, key);
-    boolean ours = publication instanceof OwnPublication;
-    List<Member> weak = ours ? identity.weak() : identity.weakAsPublished();
-    if (weak.isEmpty()) {
-      return Optional.empty();
-    }
-    if (!ours || !live.partitioned() || !weak.stream().allMatch(Member::owned)) {
-      return Optional.of("the replica identity of " + weak.get(0).name() + " logs too little");
-    }
-    try {
-      identity.strengthen(session);
-    } catch (UrutauException e) {
-      if (!e.is(PostgresCodes.LOCKED)) {
-        throw e;
-      }
-      // The next look tries again. Meanwhile the log reader refuses an incomplete old row.
-      LOG.warn(e.getMessage());
-    }
-    return Optional.empty();
-  }
-
-  private boolean isNew(Member leaf) {
-    return !known.files().containsKey(leaf.oid());
-  }
-
-  private boolean hasNewFile(Member leaf) {
-    return known.files().getOrDefault(leaf.oid(), leaf.file()) != leaf.file();
-  }
-
-  private static boolean isEmpty(Session session, Member leaf) {
-    return session.test("SELECT pg_relation_size(?::int8::oid) = 0", leaf.oid());
   }
 
   /**
-   * Tells VACUUM FULL from TRUNCATE, which the log omits for a partition: only the first leaves a
-   * row that is older than our last look. The account may have SELECT on the root alone.
+   * Moves on to the columns of a change in the log.
+   *
+   * @param live as last noticed, when the change's transaction had ended
+   * @return for each logged column, the index of its field, or -1
    */
-  private boolean keptRows(Session session, LiveTable live, Member leaf) {
-    if (live.horizon() - known.horizon() > COMPARABLE_IDS) {
+  public int[] follow(
+      List<Sighting> logged,
+      @Nullable LiveTable live,
+      int transaction,
+      long position,
+      ChangeListener listener) {
+    if (live == null || position < known.validFrom()) {
+      return byName(logged, live != null);
+    }
+    Alignment.Result found = new Alignment(known, live, logged, transaction).solve();
+    if (found.doubtful()) {
+      doubt =
+          "a column was dropped and another added, and the log leaves open which of them a row had";
+    }
+    Evolution evolution = new Evolution(known, live);
+    Definition next = evolution.to(found.columns());
+    Rewrites.ofColumns(known, next).ifPresent(what -> doubt = what);
+    if (waiting == null && (doubt != null || !next.equals(known))) {
+      waiting = new Look(live, session.mark());
+    }
+    adopt(next, evolution.oldRows(next), listener);
+    return found.columns().stream().mapToInt(column -> known.indexOf(column.number())).toArray();
+  }
+
+  /**
+   * Reports what was waiting, if the log has passed it.
+   *
+   * @return false if the table had lost its name by then
+   */
+  public boolean settle(Lsn position, ChangeListener listener) {
+    if (waiting == null || !position.covers(waiting.mark())) {
+      return true;
+    }
+    LiveTable live = waiting.table();
+    if (live == null || !live.name().equals(name)) {
+      waiting = null;
       return false;
     }
-    String bounds =
-        session.text(
-            "SELECT coalesce(pg_get_partition_constraintdef(?::int8::oid), 'true')", leaf.oid());
-    return session.testVerbatim(
-        "SELECT EXISTS (SELECT FROM %s WHERE tableoid = %s AND (%s) AND age(xmin) > age('%s'::xid8::xid))"
-            .formatted(quote(live.name()), leaf.oid(), bounds, known.horizon()));
+    if (strayed) {
+      throw new Obstacle("it had another name for a while");
+    }
+    Evolution evolution = new Evolution(known, live);
+    Definition next = evolution.toPresent();
+    if (!hasKey(live)) {
+      throw new Obstacle("its key is no longer kept unique and not null");
+    }
+    Optional<String> rewrite =
+        new Rewrites(session, known, live, truncations)
+            .find(next)
+            .or(() -> Rewrites.ofColumns(known, next))
+            .or(() -> Optional.ofNullable(doubt));
+    waiting = null;
+    doubt = null;
+    adopt(next, evolution.oldRows(next), listener);
+    rewrite.ifPresent(what -> listener.rewritten(index, what));
+    return true;
+  }
+
+  private void adopt(Definition next, @Nullable Row oldRows, ChangeListener listener) {
+    boolean changed = !next.equals(known.with(known.baseline().at(next.baseline().horizon())));
+    known = next;
+    if (changed) {
+      listener.evolved(index, next.describe(name), oldRows);
+    }
+  }
+
+  /** Whether it differs at most by new labels, new partitions, or a file that hides nothing. */
+  private boolean isHarmless(LiveTable live) {
+    Baseline was = known.baseline();
+    Baseline is = Baseline.of(live, known.used());
+    return !strayed
+        && live.lastNumber() == known.lastNumber()
+        && live.attributes().stream()
+            .map(column -> List.of(Sighting.of(column), column.version(), column.formula()))
+            .toList()
+            .equals(
+                known.fields().stream()
+                    .map(field -> List.of(field.sighting(), field.version(), field.formula()))
+                    .toList())
+        && hasKey(live)
+        && is.spellings().entrySet().containsAll(was.spellings().entrySet())
+        && is.attachments().entrySet().containsAll(was.attachments().entrySet())
+        && live.family().stream().allMatch(member -> !was.lacks(member) || member.bornAttached())
+        && live.leaves().stream().allMatch(leaf -> leaf.kind() == 'r' && leaf.logged())
+        && ((!live.partitioned() && live.listed())
+            || live.leaves().stream().noneMatch(was::hadOtherFile));
+  }
+
+  private boolean hasKey(LiveTable live) {
+    return known.key().isEmpty()
+        || TableRules.isKey(
+            live,
+            known.key().stream()
+                .flatMap(number -> live.attribute(number).stream())
+                .map(Attribute::name)
+                .toList());
+  }
+
+  private static boolean sameColumns(@Nullable LiveTable one, @Nullable LiveTable other) {
+    return one == null || other == null
+        ? one == null && other == null
+        : one.attributes().equals(other.attributes())
+            && one.lastNumber() == other.lastNumber()
+            && one.name().equals(other.name());
+  }
+
+  /** Where the catalog is of no help, every column in use must be there as it is known. */
+  private int[] byName(List<Sighting> logged, boolean noOthers) {
+    int[] layout = new int[logged.size()];
+    Set<Field> missing = new LinkedHashSet<>(known.used());
+    missing.removeIf(field -> field.formula() != 0);
+    for (int i = 0; i < layout.length; i++) {
+      Sighting seen = logged.get(i);
+      Optional<Field> match =
+          known.fields().stream()
+              .filter(
+                  field ->
+                      field.name().equals(seen.name())
+                          && field.hasType(seen.type(), seen.modifier()))
+              .findFirst();
+      if (match.isEmpty() && noOthers && known.choice().admits(seen.name())) {
+        throw new Obstacle("column " + seen.name() + " changed before the table was described");
+      }
+      match.ifPresent(missing::remove);
+      layout[i] = match.map(known.fields()::indexOf).orElse(-1);
+    }
+    if (!missing.isEmpty()) {
+      throw new Obstacle(
+          "column " + missing.iterator().next().name() + " was not always as it is known");
+    }
+    return layout;
   }
 }

@@ -25,9 +25,26 @@ public final class Tables {
         'attributes', ARRAY(
           SELECT json_build_object(
             'number', attnum, 'name', attname, 'type', atttypid::int8, 'modifier', atttypmod,
-            'generated', attgenerated, 'notNull', attnotnull, 'version', a.xmin::text)
-          FROM pg_attribute a WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped
+            'generated', attgenerated, 'notNull', attnotnull, 'version', a.xmin::text,
+            'typeName', format_type(atttypid, atttypmod),
+            'collation', CASE attcollation WHEN 0 THEN '' ELSE attcollation::regcollation::text END,
+            'deterministic', NOT EXISTS (
+              SELECT FROM pg_collation WHERE oid = attcollation AND NOT collisdeterministic),
+            'toastable', attlen = -1, 'filled', atthasdef OR attidentity <> '',
+            'formula', coalesce(d.oid::int8, 0),
+            'inputs', ARRAY(
+              SELECT DISTINCT used[1]::int
+              FROM regexp_matches(d.adbin::text, ':varattno (-{0,1}[0-9]+)', 'g') AS used ORDER BY 1))
+          FROM pg_attribute a
+          LEFT JOIN pg_attrdef d ON adrelid = attrelid AND adnum = attnum AND attgenerated <> ''
+          WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped
           ORDER BY attnum),
+        'dropped', (
+          SELECT coalesce(json_object_agg(attnum, xmin::text), '{}')
+          FROM pg_attribute WHERE attrelid = c.oid AND attisdropped),
+        'lastNumber', c.relnatts,
+        'logsGenerated', current_setting('server_version_num')::int >= 180000,
+        'listed', EXISTS (SELECT FROM pg_publication_rel WHERE prrelid = c.oid),
         'uniqueKeys', ARRAY(
           SELECT to_json(ARRAY(
             SELECT attname FROM pg_attribute
@@ -48,6 +65,13 @@ public final class Tables {
             'logged', m.relpersistence = 'p',
             'owned', pg_has_role(m.relowner, 'USAGE'),
             'file', m.relfilenode::int8,
+            'version', m.xmin::text,
+            'attachment', coalesce((
+              SELECT CASE WHEN inhdetachpending THEN '' ELSE xmin::text END
+              FROM pg_inherits WHERE inhrelid = m.oid AND m.oid <> c.oid LIMIT 1), ''),
+            'oldValues', (
+              SELECT coalesce(json_object_agg(attname, array_to_string(attmissingval, '')), '{}')
+              FROM pg_attribute WHERE attrelid = m.oid AND atthasmissing AND NOT attisdropped),
             'fullIdentity', m.relreplident = 'f',
             'identity', ARRAY(
               SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid
@@ -72,16 +96,25 @@ public final class Tables {
           SELECT json_build_object(
             'oid', oid::int8, 'base', typbasetype::int8, 'baseModifier', typtypmod,
             'element', CASE WHEN typoutput = 'array_out'::regproc THEN typelem::int8 ELSE 0 END,
-            'delimiter', typdelim)
-          FROM pg_type WHERE oid = ANY (used.oids)),
-        'spellings', (
-          SELECT coalesce(json_object_agg(part, spelling), '{}') FROM (
-            SELECT 'label ' || oid, enumlabel::text FROM pg_enum WHERE enumtypid = ANY (used.oids)
-            UNION ALL
-            SELECT 'fields ' || oid, ARRAY(
-              SELECT attnum FROM pg_attribute
-              WHERE attrelid = typrelid AND attnum > 0 AND NOT attisdropped ORDER BY attnum)::text
-            FROM pg_type WHERE oid = ANY (used.oids) AND typrelid <> 0) AS parts (part, spelling)),
+            'delimiter', typdelim,
+            'operators', coalesce((
+              SELECT oprnamespace::regnamespace::text FROM pg_operator
+              WHERE oprname = '=' AND oprleft = t.oid AND oprright = t.oid
+                AND oprnamespace = t.typnamespace), 'pg_catalog'),
+            'parts', (ARRAY[typbasetype, typelem] || ARRAY(
+              SELECT rngsubtype FROM pg_range
+              WHERE t.typtype IN ('r', 'm') AND t.oid IN (rngtypid, rngmultitypid)
+              UNION ALL
+              SELECT atttypid FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0))::int8[],
+            'spellings', (
+              SELECT coalesce(json_object_agg(part, spelling), '{}') FROM (
+                SELECT 'label ' || oid, enumlabel::text FROM pg_enum WHERE enumtypid = t.oid
+                UNION ALL
+                SELECT 'fields ' || t.oid, ARRAY(
+                  SELECT attnum FROM pg_attribute
+                  WHERE attrelid = typrelid AND attnum > 0 AND NOT attisdropped ORDER BY attnum)::text
+                WHERE typrelid <> 0) AS parts (part, spelling)))
+          FROM pg_type t WHERE oid = ANY (used.oids)),
         'moneyScale', scale(0::money::numeric),
         'horizon', pg_snapshot_xmin(pg_current_snapshot())::text::int8)
       FROM pg_class c
@@ -95,7 +128,8 @@ public final class Tables {
         SELECT array_agg(oid) AS oids FROM above) AS lineage,
       LATERAL (
         WITH RECURSIVE reached (oid) AS (
-          SELECT atttypid FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0
+          SELECT unnest(?::int8[]::oid[] || ARRAY(
+            SELECT atttypid FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0))
           UNION
           SELECT unnest(ARRAY(
             SELECT unnest(ARRAY[t.typbasetype, t.typelem] || ARRAY(
@@ -121,6 +155,7 @@ public final class Tables {
       SELECT c.oid::int8, nspname, relname
       FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
       WHERE lower(relname) = ANY (ARRAY(SELECT lower(unnest(?::text[]) COLLATE "C")))
+        AND relkind NOT IN ('i', 'I')
       """;
 
   private final Session session;
@@ -135,9 +170,19 @@ public final class Tables {
 
   /** Those of the tables that still exist. */
   public Map<Long, LiveTable> byOid(Collection<Long> oids) {
+    return byOid(oids, new long[0]);
+  }
+
+  /** Likewise, knowing of some more types than their columns have now. */
+  public Map<Long, LiveTable> byOid(Collection<Long> oids, long[] types) {
     long[] wanted = oids.stream().mapToLong(Long::longValue).toArray();
     return session
-        .query(describe, row -> Json.read(row.getString(1), LiveTable.class), publication, wanted)
+        .query(
+            describe,
+            row -> Json.read(row.getString(1), LiveTable.class),
+            publication,
+            types,
+            wanted)
         .stream()
         .collect(Collectors.toMap(LiveTable::oid, table -> table));
   }
@@ -146,17 +191,21 @@ public final class Tables {
     return Optional.ofNullable(byOid(List.of(oid)).get(oid));
   }
 
+  /** The oid that each of these names has now, among those of other tables with similar names. */
+  public Map<TableName, Long> oidsLike(List<TableName> names) {
+    Object bareNames = names.stream().map(TableName::name).toArray(String[]::new);
+    return session
+        .query(
+            FIND,
+            row -> Map.entry(new TableName(row.getString(2), row.getString(3)), row.getLong(1)),
+            bareNames)
+        .stream()
+        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+  }
+
   /** The tables in the order given. A missing one is an error. */
   public List<LiveTable> byName(List<TableName> names) {
-    Object bareNames = names.stream().map(TableName::name).toArray(String[]::new);
-    Map<TableName, Long> similar =
-        session
-            .query(
-                FIND,
-                row -> Map.entry(new TableName(row.getString(2), row.getString(3)), row.getLong(1)),
-                bareNames)
-            .stream()
-            .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+    Map<TableName, Long> similar = oidsLike(names);
     Map<Long, LiveTable> found =
         byOid(names.stream().map(name -> similar.getOrDefault(name, 0L)).toList());
     return names.stream()

@@ -3,6 +3,7 @@ package io.urutau.source.postgres.catalog;
 import io.urutau.row.ColumnType;
 import io.urutau.row.ColumnType.Kind;
 import io.urutau.source.postgres.catalog.LiveTable.Attribute;
+import java.util.Map;
 import org.postgresql.core.Oid;
 
 /** Gives the columns of one table their types in the destination. */
@@ -21,11 +22,28 @@ final class TypeMapping {
   }
 
   /** What stands between the elements, if the column holds arrays. Domains inherit it. */
-  char delimiter(Attribute attribute) {
-    return type(attribute.type()).delimiter();
+  char delimiter(long oid) {
+    return type(oid).delimiter();
   }
 
-  private ColumnType of(long oid, int modifier) {
+  /** The type itself, or what lies under its domains. */
+  LiveTable.Type base(long oid) {
+    LiveTable.Type type = type(oid);
+    return type.base() == 0 ? type : base(type.base());
+  }
+
+  /** Adds the spellings of a type and of all that it is made of. */
+  void collectSpellings(long oid, Map<String, String> spellings) {
+    table
+        .type(oid)
+        .ifPresent(
+            type -> {
+              spellings.putAll(type.spellings());
+              type.parts().forEach(part -> collectSpellings(part, spellings));
+            });
+  }
+
+  ColumnType of(long oid, int modifier) {
     LiveTable.Type type = type(oid);
     if (type.base() != 0) {
       return of(type.base(), type.baseModifier());
@@ -65,6 +83,8 @@ final class TypeMapping {
   }
 
   private LiveTable.Type type(long oid) {
-    return table.types().stream().filter(type -> type.oid() == oid).findFirst().orElseThrow();
+    return table
+        .type(oid)
+        .orElseThrow(() -> new Obstacle("a column had a type that no longer exists"));
   }
 }

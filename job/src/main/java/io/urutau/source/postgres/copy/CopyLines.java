@@ -3,9 +3,13 @@ package io.urutau.source.postgres.copy;
 import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
 import io.urutau.source.postgres.value.ValueDecoder;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Splits the lines of COPY's text format into values. */
-final class CopyLines {
+public final class CopyLines {
   private final ValueDecoder[] decoders;
   private final RowBuilder row = new RowBuilder();
 
@@ -37,6 +41,24 @@ final class CopyLines {
       start = end + 1;
     }
     return row.row();
+  }
+
+  /** A line's values, each on its own, and null for a null. */
+  public static List<byte @Nullable []> split(byte[] line) {
+    List<byte @Nullable []> values = new ArrayList<>();
+    int start = 0;
+    while (start < line.length) {
+      int end = start;
+      int written = start;
+      boolean isNull = line[start] == '\\' && line[start + 1] == 'N';
+      while (line[end] != '\t' && line[end] != '\n') {
+        byte next = line[end++];
+        line[written++] = next == '\\' ? unescape(line[end++]) : next;
+      }
+      values.add(isNull ? null : Arrays.copyOfRange(line, start, written));
+      start = end + 1;
+    }
+    return values;
   }
 
   /** The next backslash, or the end of the value. */

@@ -17,12 +17,19 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Freezes tables at the snapshot of a temporary slot, whose place in the log is known exactly. */
 public record FrozenCopies(Server server, String publication) {
+  private static final Logger LOG = LoggerFactory.getLogger(FrozenCopies.class);
+
   private record Export(Lsn position, String snapshot) {}
 
-  /** Empty if open transactions or DDL were in the way for longer than {@code patience}. */
+  /**
+   * Empty if open transactions or DDL were in the way for longer than {@code patience}, or no slot
+   * is spare.
+   */
   public Optional<ExactCopy> open(SourceTable table, ChunkSizing sizing, Duration patience) {
     List<PageReader> readers = new ArrayList<>();
     boolean handedOver = false;
@@ -44,6 +51,10 @@ public record FrozenCopies(Server server, String publication) {
       return Optional.of(
           new ExactCopy(export.get().position(), plan, List.<ChunkReader>copyOf(readers)));
     } catch (UrutauException e) {
+      if (e.is(PostgresCodes.NO_FREE_SLOT) || lacksSender(e)) {
+        LOG.warn(PostgresCodes.NO_SPARE_SLOT.line(table.name()));
+        return Optional.empty();
+      }
       if (e.is(PostgresCodes.LOCKED)) {
         return Optional.empty();
       }
@@ -53,6 +64,11 @@ public record FrozenCopies(Server server, String publication) {
         readers.forEach(PageReader::close);
       }
     }
+  }
+
+  private static boolean lacksSender(UrutauException failure) {
+    return failure.is(PostgresCodes.BUSY)
+        && String.valueOf(failure.getMessage()).contains("max_wal_senders");
   }
 
   private boolean addReader(

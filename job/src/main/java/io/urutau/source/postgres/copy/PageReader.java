@@ -9,20 +9,19 @@ import io.urutau.source.ChunkReader;
 import io.urutau.source.ChunkSizing;
 import io.urutau.source.SourceCodes;
 import io.urutau.source.SourceTable;
-import io.urutau.source.postgres.catalog.ColumnChanges;
 import io.urutau.source.postgres.catalog.Definition;
+import io.urutau.source.postgres.catalog.Evolution;
+import io.urutau.source.postgres.catalog.FilterSql;
 import io.urutau.source.postgres.catalog.Json;
 import io.urutau.source.postgres.catalog.LiveTable;
 import io.urutau.source.postgres.catalog.Tables;
 import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.session.Server;
 import io.urutau.source.postgres.session.Session;
-import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
-import org.postgresql.copy.CopyOut;
 
 /** Reads chunks over one connection: each from a view of its own, unless it was frozen. */
 public final class PageReader implements ChunkReader {
@@ -67,31 +66,26 @@ public final class PageReader implements ChunkReader {
   @Override
   public void read(SourceTable table, ChunkPlan plan, int chunk, Consumer<Row> rows) {
     Pages pages = Json.readStored(plan.bounds(), Pages.class, "copy plan", table.name());
-    if (!pages.stillDescribe(enter(table))) {
+    LiveTable live = enter(table);
+    if (!pages.stillDescribe(live)) {
       throw outdated(table, "it was rewritten or truncated, which moves its rows");
     }
     Definition definition = Definition.of(table);
     String columns =
-        definition.fields().stream()
+        definition.carried().stream()
             .map(field -> quote(field.name()))
             .collect(Collectors.joining(", "));
-    CopyLines lines = new CopyLines(definition.decoders(table.schema()));
+    CopyLines lines = new CopyLines(definition.decoders());
     try {
-      CopyOut copy =
-          session
-              .copies()
-              .copyOut(
-                  "COPY (SELECT %s FROM %s WHERE %s) TO STDOUT"
-                      .formatted(
-                          columns, quote(table.name()), pages.condition(chunk, plan.chunks())));
-      for (byte[] line = copy.readFromCopy(); line != null; line = copy.readFromCopy()) {
-        rows.accept(lines.decode(line));
-      }
-    } catch (SQLException e) {
-      session.abort();
-      throw session.coded(e);
+      session.copy(
+          "SELECT %s FROM %s WHERE %s AND %s"
+              .formatted(
+                  columns,
+                  quote(table.name()),
+                  pages.condition(chunk, plan.chunks()),
+                  new FilterSql(live).of(definition.choice())),
+          line -> rows.accept(lines.decode(line)));
     } catch (RuntimeException e) {
-      // The connection is stuck in the middle of the copy, and would keep its lock.
       session.abort();
       throw e;
     }
@@ -124,13 +118,14 @@ public final class PageReader implements ChunkReader {
   /** The lock comes before the snapshot, so that no rewrite can come after it. */
   private LiveTable enter(SourceTable table) {
     Definition definition = Definition.of(table);
+    definition.checkNames(table.name());
     if (!frozen) {
       session.execute(BEGIN);
       lock(table);
     }
     LiveTable live =
         tables.byOid(definition.oid()).orElseThrow(() -> outdated(table, "it was dropped"));
-    Optional<String> change = ColumnChanges.between(table, definition, live);
+    Optional<String> change = Evolution.difference(table.name(), definition, live);
     if (change.isPresent()) {
       throw outdated(table, change.get());
     }

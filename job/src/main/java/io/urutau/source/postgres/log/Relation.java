@@ -1,6 +1,7 @@
 package io.urutau.source.postgres.log;
 
 import io.urutau.plan.TableName;
+import io.urutau.source.postgres.catalog.Sighting;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -9,27 +10,28 @@ import java.util.List;
 /**
  * How pgoutput describes a table before its first row, and again whenever it may have changed.
  *
+ * @param full whether its replica identity is FULL
  * @param identity the columns whose old values are logged
  */
-record Relation(long oid, TableName name, List<Column> columns, List<String> identity) {
-  record Column(String name, long type, int modifier) {}
-
+record Relation(
+    long oid, TableName name, List<Sighting> columns, boolean full, List<String> identity) {
   static Relation read(ByteBuffer message) {
     long oid = Integer.toUnsignedLong(message.getInt());
     TableName name = new TableName(string(message), string(message));
-    message.get(); // The kind of identity, which the columns' flags spell out.
-    List<Column> columns = new ArrayList<>();
+    boolean full = message.get() == 'f';
+    List<Sighting> columns = new ArrayList<>();
     List<String> identity = new ArrayList<>();
     for (int left = message.getShort(); left > 0; left--) {
       boolean logged = (message.get() & 1) != 0;
-      Column column =
-          new Column(string(message), Integer.toUnsignedLong(message.getInt()), message.getInt());
+      Sighting column =
+          new Sighting(
+              0, string(message), Integer.toUnsignedLong(message.getInt()), message.getInt());
       columns.add(column);
       if (logged) {
         identity.add(column.name());
       }
     }
-    return new Relation(oid, name, columns, identity);
+    return new Relation(oid, name, columns, full, identity);
   }
 
   @SuppressWarnings("ByteBufferBackingArray") // Every message wraps a whole array.

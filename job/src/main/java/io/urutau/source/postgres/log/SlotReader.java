@@ -1,14 +1,15 @@
 package io.urutau.source.postgres.log;
 
 import io.urutau.event.UrutauException;
+import io.urutau.plan.TableName;
 import io.urutau.source.ChangeListener;
 import io.urutau.source.FollowedTable;
 import io.urutau.source.LogReader;
 import io.urutau.source.Position;
 import io.urutau.source.postgres.catalog.LiveTable;
 import io.urutau.source.postgres.catalog.Publication;
+import io.urutau.source.postgres.catalog.ReplicaIdentity;
 import io.urutau.source.postgres.catalog.Slot;
-import io.urutau.source.postgres.catalog.TableWatch;
 import io.urutau.source.postgres.catalog.Tables;
 import io.urutau.source.postgres.session.Lsn;
 import io.urutau.source.postgres.session.PostgresCodes;
@@ -17,10 +18,13 @@ import io.urutau.source.postgres.session.Session;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -38,9 +42,9 @@ public final class SlotReader implements LogReader {
   private final Slot slot;
   private final Session catalog;
   private final Session replication;
-  private final Tables liveTables;
+  private final Reading reading;
+  private final ReplicaIdentity.@Nullable Policy identities;
   private final List<TableLog> tables;
-  private final List<TableWatch> watches;
   private final Transactions transactions;
   private final int sender;
   private final ReplicationStream stream;
@@ -48,37 +52,66 @@ public final class SlotReader implements LogReader {
   private long lastData = lastHeard;
   private Lsn confirmed = new Lsn(0);
 
+  /** Without a policy for identities, it only observes, on a temporary copy of the slot. */
   private SlotReader(
       Session catalog,
       Session replication,
-      Slot slot,
+      Slot original,
       Publication publication,
+      ReplicaIdentity.@Nullable Policy identities,
       Lsn from,
       List<FollowedTable> followed) {
-    this.slot = slot;
     this.catalog = catalog;
     this.replication = replication;
-    liveTables = new Tables(catalog, publication.name());
+    this.identities = identities;
+    reading =
+        new Reading(
+            new Lookout(catalog, new Tables(catalog, publication.name())), identities == null);
     tables =
         IntStream.range(0, followed.size())
-            .mapToObj(i -> new TableLog(i, followed.get(i)))
+            .mapToObj(i -> new TableLog(reading, i, followed.get(i)))
             .toList();
-    watches = followed.stream().map(each -> new TableWatch(each.table(), publication)).toList();
-    transactions = new Transactions(tables, from.offset());
     sender = Integer.parseInt(replication.text("SELECT pg_backend_pid()"));
-    slot.checkKeeps(catalog, from);
-    stream = takeOver(catalog, replication, slot, publication, from);
-    // Asked for a place that the slot has passed, the server starts later without a word.
-    slot.checkKeeps(catalog, from);
+    Lsn start = from;
+    if (identities == null) {
+      original.checkValid(catalog);
+      slot = new Slot("urutau_verify_" + UUID.randomUUID().toString().replace("-", ""));
+      start =
+          (Lsn)
+              from.latest(
+                  Lsn.parse(
+                      replication.text(
+                          "SELECT lsn::text FROM pg_copy_logical_replication_slot(?::name, ?::name, true)",
+                          original.name(),
+                          slot.name())));
+      stream = new ReplicationStream(replication, slot.name(), publication.name(), start);
+    } else {
+      slot = original;
+      slot.checkKeeps(catalog, from);
+      stream = takeOver(catalog, replication, slot, publication, from);
+      // Asked for a place that the slot has passed, the server starts later without a word.
+      slot.checkKeeps(catalog, from);
+    }
+    transactions = new Transactions(tables, start.offset());
   }
 
+  /**
+   * Starts to read.
+   *
+   * @param identities null to observe beside the pipeline, and leave its slot and its tables alone
+   */
   public static LogReader open(
-      Server server, Slot slot, Publication publication, Lsn from, List<FollowedTable> tables) {
+      Server server,
+      Slot slot,
+      Publication publication,
+      ReplicaIdentity.@Nullable Policy identities,
+      Lsn from,
+      List<FollowedTable> tables) {
     Session catalog = server.open();
     Session replication = null;
     try {
       replication = server.openForReplication();
-      return new SlotReader(catalog, replication, slot, publication, from, tables);
+      return new SlotReader(catalog, replication, slot, publication, identities, from, tables);
     } catch (RuntimeException e) {
       catalog.close();
       if (replication != null) {
@@ -161,22 +194,68 @@ public final class SlotReader implements LogReader {
   }
 
   @Override
+  public String transaction() {
+    return new Lsn(given().map(Commit::position).orElse(transactions.position())).label();
+  }
+
+  @Override
   public Optional<Instant> commitTime() {
-    return transactions.commitTime();
+    return given().map(commit -> ReplicationStream.EPOCH.plus(commit.micros(), ChronoUnit.MICROS));
+  }
+
+  private Optional<Commit> given() {
+    return reading.replayed().or(transactions::current);
   }
 
   @Override
   public void checkUnlogged(ChangeListener listener) {
-    Map<Long, LiveTable> live = liveTables.byOid(tables.stream().map(TableLog::oid).toList());
-    for (int i = 0; i < tables.size(); i++) {
-      TableLog table = tables.get(i);
-      if (!table.isAltered()) {
-        LiveTable now = live.get(table.oid());
-        Optional<String> change =
-            now == null ? Optional.of("it was dropped") : watches.get(i).change(catalog, now);
-        change.ifPresent(what -> table.alter(what, listener));
-      }
+    for (TableLog table : tables) {
+      table.settle(new Lsn(transactions.position()), listener);
+      stream.heartbeat();
     }
+    Tables catalogTables = reading.lookout().tables();
+    Map<Long, LiveTable> live =
+        catalogTables.byOid(tables.stream().map(table -> table.definition().oid()).toList());
+    for (TableLog table : tables) {
+      LiveTable now = live.get(table.definition().oid());
+      if (now != null && identities != null && !now.memberships().isEmpty()) {
+        restoreIdentity(new ReplicaIdentity(now, table.definition(), identities));
+      }
+      table.notice(now, listener);
+    }
+    List<TableLog> dropped = tables.stream().filter(TableLog::isDropped).toList();
+    if (!dropped.isEmpty()) {
+      Map<TableName, Long> taken =
+          catalogTables.oidsLike(dropped.stream().map(TableLog::name).toList());
+      dropped.stream()
+          .filter(table -> taken.containsKey(table.name()))
+          .forEach(table -> table.replaced(listener));
+    }
+  }
+
+  /**
+   * A new partition, or a table that lost its key, refuses the application's updates until then.
+   */
+  private void restoreIdentity(ReplicaIdentity identity) {
+    try {
+      identity.strengthen(catalog);
+    } catch (UrutauException e) {
+      if (!e.is(PostgresCodes.LOCKED) && !e.is(PostgresCodes.VANISHED)) {
+        throw e;
+      }
+      // The next look tries again. Meanwhile an incomplete old row is refused.
+      LOG.warn(e.getMessage());
+    }
+  }
+
+  @Override
+  public boolean isExact(int table) {
+    return tables.get(table).isExact(transactions.position());
+  }
+
+  @Override
+  public void published(int table) {
+    tables.get(table).published();
   }
 
   @Override

@@ -1,178 +1,269 @@
 package io.urutau.source.postgres.log;
 
-import io.urutau.row.Column;
-import io.urutau.row.Row;
-import io.urutau.row.RowBuilder;
+import io.urutau.event.UrutauException;
+import io.urutau.plan.TableName;
 import io.urutau.source.ChangeListener;
 import io.urutau.source.FollowedTable;
-import io.urutau.source.SourceTable;
 import io.urutau.source.postgres.catalog.Definition;
+import io.urutau.source.postgres.catalog.Field;
+import io.urutau.source.postgres.catalog.LiveTable;
+import io.urutau.source.postgres.catalog.Obstacle;
+import io.urutau.source.postgres.catalog.ReplicaIdentity;
+import io.urutau.source.postgres.catalog.Sighting;
+import io.urutau.source.postgres.catalog.TableWatch;
 import io.urutau.source.postgres.session.Lsn;
-import io.urutau.source.postgres.value.ValueDecoder;
+import io.urutau.source.postgres.session.PostgresCodes;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Decodes the changes of one followed table, until it is altered. */
+/** Follows one table through its rows and its schema changes, until it is dropped or altered. */
 final class TableLog {
+  private enum State {
+    FOLLOWED,
+    DROPPED,
+    ALTERED
+  }
+
+  private final Reading reading;
   private final int index;
-  private final SourceTable table;
-  private final Definition definition;
-  private final ValueDecoder[] decoders;
-  private final List<String> neededOfOldRow;
-  private final RowBuilder oldRow = new RowBuilder();
-  private final RowBuilder newRow = new RowBuilder();
+  private final TableName name;
+  private final TableWatch watch;
+  private final TargetRows target;
 
-  /** The table, or those of its partitions, that last logged too little of old rows, by oid. */
-  private final Map<Long, Relation> weakLeaves = new HashMap<>();
+  /** How the table, or each of its partitions, was last described, by oid. */
+  private final Map<Long, Relation> leaves = new HashMap<>();
 
+  private State state = State.FOLLOWED;
   private long skippedThrough;
-  private @Nullable String mismatch;
-  private boolean altered;
+  private @Nullable Relation relation;
+  private @Nullable LiveTable live;
+  private @Nullable Delivery delivery;
 
-  TableLog(int index, FollowedTable followed) {
+  /** What {@link #delivery} was made for. */
+  private List<Object> deliveryBasis = List.of();
+
+  /** Whether the delivery is known to suit the last description. */
+  private boolean aligned;
+
+  /** The leaves that log too little of old rows, or null if that must be worked out again. */
+  private @Nullable List<Relation> weakLeaves;
+
+  TableLog(Reading reading, int index, FollowedTable followed) {
+    this.reading = reading;
     this.index = index;
-    this.table = followed.table();
-    this.definition = Definition.of(table);
-    this.decoders = definition.decoders(table.schema());
-    this.skippedThrough = ((Lsn) followed.position()).offset();
-    List<Column> key = table.schema().keyColumns();
-    this.neededOfOldRow =
-        (key.isEmpty() ? table.schema().columns() : key).stream().map(Column::name).toList();
+    name = followed.table().name();
+    watch = new TableWatch(index, followed.table(), reading.lookout().session());
+    target = new TargetRows(followed.whole());
+    skippedThrough = ((Lsn) followed.position()).offset();
   }
 
-  long oid() {
-    return definition.oid();
+  Definition definition() {
+    return watch.definition();
   }
 
-  boolean partitioned() {
-    return definition.partitioned();
+  TableName name() {
+    return name;
   }
 
-  boolean isAltered() {
-    return altered;
+  boolean isDropped() {
+    return state == State.DROPPED;
+  }
+
+  boolean isExact(long position) {
+    return state != State.FOLLOWED
+        || (watch.isSettled()
+            && target.isExactAt(position)
+            && (delivery == null || delivery.isEmpty()));
+  }
+
+  void published() {
+    target.published();
   }
 
   void skipThrough(Lsn position) {
     skippedThrough = Math.max(skippedThrough, position.offset());
+    target.forgetAll();
+    if (delivery != null) {
+      delivery.skipThrough(skippedThrough);
+    }
   }
 
-  /** A mismatch matters only once a row follows that is not skipped. */
-  void describe(Relation relation) {
-    mismatch = compare(relation);
-    if (!partitioned()) {
-      describeLeaf(relation);
+  /** A description matters only once a change follows that is not skipped. */
+  void describe(Relation described) {
+    if (relation != null && !relation.columns().equals(described.columns())) {
+      // Each partition is described again before its next row.
+      leaves.clear();
+    }
+    relation = described;
+    aligned = false;
+    if (!definition().partitioned()) {
+      describeLeaf(described);
+    }
+  }
+
+  void describeLeaf(Relation leaf) {
+    leaves.put(leaf.oid(), leaf);
+    weakLeaves = null;
+  }
+
+  /** Hands on one change, whose message is read from after the table's oid. */
+  void change(byte operation, ByteBuffer message, Commit commit, ChangeListener listener) {
+    if (state != State.FOLLOWED || commit.position() < skippedThrough) {
+      return;
+    }
+    try {
+      if (!aligned) {
+        align(commit, listener);
+      }
+      if (delivery == null) {
+        watch.strayed();
+      } else if (operation == 'T') {
+        delivery.flush(listener);
+        target.forgetAll();
+        watch.truncated(commit.id());
+        listener.truncate(index);
+      } else if (operation != 'D'
+          || !definition().key().isEmpty()
+          || !definition().choice().skipDeletes()) {
+        Change change = delivery.read(operation, message, commit);
+        if (operation == 'D' || (operation == 'U' && !definition().key().isEmpty())) {
+          checkOldRow(change.before());
+        }
+        delivery.accept(change, message.limit(), listener);
+      }
+    } catch (Obstacle e) {
+      alter(e.what(), listener);
+    }
+  }
+
+  /** Gives what is queued, and reports what the catalog showed if the log has passed it. */
+  void settle(Lsn position, ChangeListener listener) {
+    if (state != State.FOLLOWED) {
+      return;
+    }
+    try {
+      if (delivery != null) {
+        delivery.flush(listener);
+      }
+      List<Field> fields = definition().fields();
+      if (!settleUnlessLocked(position, listener)) {
+        endWithout(listener);
+      }
+      aligned &= fields.equals(definition().fields());
+    } catch (Obstacle e) {
+      alter(e.what(), listener);
+    }
+  }
+
+  /** Takes note of the catalog's present, in which the table may no longer exist. */
+  void notice(@Nullable LiveTable now, ChangeListener listener) {
+    if (state == State.FOLLOWED) {
+      try {
+        live = now;
+        watch.notice(now, listener);
+      } catch (Obstacle e) {
+        alter(e.what(), listener);
+      }
+    }
+  }
+
+  /** A table has the name of this one, which had lost it. */
+  void replaced(ChangeListener listener) {
+    alter("another table has taken its name", listener);
+  }
+
+  private boolean settleUnlessLocked(Lsn position, ChangeListener listener) {
+    try {
+      return watch.settle(position, listener);
+    } catch (UrutauException e) {
+      if (e.is(PostgresCodes.LOCKED)) {
+        // More DDL is under way. The next look tries again.
+        return true;
+      }
+      throw e;
+    }
+  }
+
+  private void endWithout(ChangeListener listener) {
+    if (reading.lookout().tables().oidsLike(List.of(name)).containsKey(name)) {
+      replaced(listener);
+    } else {
+      state = State.DROPPED;
+      listener.dropped(index);
+    }
+  }
+
+  /** Leaves no delivery if the change was made under a name that the table has not given back. */
+  private void align(Commit commit, ChangeListener listener) {
+    Relation described = Objects.requireNonNull(relation);
+    if (delivery != null) {
+      delivery.flush(listener);
+    }
+    long[] types = described.columns().stream().mapToLong(Sighting::type).toArray();
+    live = reading.lookout().after(commit, definition().oid(), types, live);
+    watch.notice(live, listener);
+    weakLeaves = null;
+    aligned = true;
+    if (!described.name().equals(name) && (live == null || !live.name().equals(name))) {
+      delivery = null;
+      return;
+    }
+    int[] layout =
+        watch.follow(described.columns(), live, commit.id(), commit.position(), listener);
+    List<Object> basis =
+        List.of(
+            definition().fields(),
+            Arrays.stream(layout).boxed().toList(),
+            live == null ? List.of() : live.attributes());
+    if (delivery == null || !basis.equals(deliveryBasis)) {
+      delivery = new Delivery(reading, index, definition(), layout, live, target);
+      deliveryBasis = basis;
+    }
+  }
+
+  /**
+   * Refuses an old row that a weak leaf may have logged. A row does not name its partition, but one
+   * with a value outside a leaf's identity is not that leaf's.
+   */
+  private void checkOldRow(@Nullable Tuple before) {
+    if (weakLeaves == null) {
+      weakLeaves = findWeakLeaves();
+    }
+    List<Field> fields = definition().fields();
+    for (Relation leaf : weakLeaves) {
+      if (before == null
+          || IntStream.range(0, fields.size())
+              .allMatch(
+                  field ->
+                      before.isNull(field) || leaf.identity().contains(fields.get(field).name()))) {
+        throw new Obstacle("the replica identity of " + leaf.name() + " logged too little");
+      }
     }
   }
 
   /** A table with no identity at all is harmless: the server refuses its updates and deletes. */
-  void describeLeaf(Relation leaf) {
-    if (leaf.identity().isEmpty() || leaf.identity().containsAll(neededOfOldRow)) {
-      weakLeaves.remove(leaf.oid());
-    } else {
-      weakLeaves.put(leaf.oid(), leaf);
-    }
+  private List<Relation> findWeakLeaves() {
+    List<String> needed =
+        ReplicaIdentity.needed(definition(), live).stream()
+            .flatMap(number -> definition().field(number).stream())
+            .map(Field::name)
+            .toList();
+    return leaves.values().stream()
+        .filter(
+            leaf ->
+                !leaf.full() && !leaf.identity().isEmpty() && !leaf.identity().containsAll(needed))
+        .toList();
   }
 
-  /**
-   * Hands on one change.
-   *
-   * @param operation the type of the message, which is read from after the table's oid
-   * @param commit where the commit record of its transaction starts
-   */
-  void change(byte operation, ByteBuffer message, long commit, ChangeListener listener) {
-    if (altered || commit < skippedThrough) {
-      return;
-    }
-    if (mismatch != null) {
-      alter(mismatch, listener);
-    } else if (operation == 'T') {
-      listener.truncate(index);
-    } else if (operation == 'I') {
-      listener.insert(index, tuple(message, newRow, null));
-    } else {
-      Row before = message.get(message.position()) == 'N' ? null : tuple(message, oldRow, null);
-      Relation weak = weakLeaves.isEmpty() ? null : possibleOrigin(before);
-      if (weak != null) {
-        alter("the replica identity of " + weak.name() + " logged too little", listener);
-      } else if (operation == 'D') {
-        listener.delete(index, Objects.requireNonNull(before));
-      } else {
-        listener.update(index, before, tuple(message, newRow, before));
-      }
-    }
-  }
-
-  /**
-   * A weak leaf that may have logged this old row. A row does not name its partition, but one with
-   * a value outside a leaf's identity is not that leaf's.
-   */
-  private @Nullable Relation possibleOrigin(@Nullable Row before) {
-    for (Relation leaf : weakLeaves.values()) {
-      boolean possible = true;
-      for (int field = 0; before != null && possible && field < decoders.length; field++) {
-        possible =
-            before.isNull(field) || leaf.identity().contains(definition.fields().get(field).name());
-      }
-      if (possible) {
-        return leaf;
-      }
-    }
-    return null;
-  }
-
-  void alter(String what, ChangeListener listener) {
-    altered = true;
+  private void alter(String what, ChangeListener listener) {
+    state = State.ALTERED;
+    delivery = null;
     listener.altered(index, what);
-  }
-
-  @SuppressWarnings("ByteBufferBackingArray") // Every message wraps a whole array.
-  private Row tuple(ByteBuffer message, RowBuilder row, @Nullable Row before) {
-    byte[] bytes = message.array();
-    // Skips the tuple's role and its number of columns, which the relation has settled.
-    int at = message.position() + 1 + Short.BYTES;
-    row.begin(decoders.length);
-    for (int field = 0; field < decoders.length; field++) {
-      byte form = bytes[at++];
-      if (form == 't') {
-        int start = at + Integer.BYTES;
-        at = start + message.getInt(at);
-        decoders[field].decode(bytes, start, at, row, field);
-      } else if (form == 'u') {
-        // A TOAST value is never null, so a null in the old row means that it was not logged.
-        if (before == null || before.isNull(field)) {
-          row.setUnchanged(field);
-        } else {
-          row.copy(field, before, field, table.schema().columns().get(field).type().heldAsLong());
-        }
-      } else if (form != 'n') {
-        throw new IllegalStateException("Unknown form of a pgoutput value: " + form);
-      }
-    }
-    message.position(at);
-    return row.row();
-  }
-
-  private @Nullable String compare(Relation relation) {
-    if (!relation.name().equals(table.name())) {
-      return "it was renamed to " + relation.name();
-    }
-    List<Relation.Column> logged = relation.columns();
-    List<Definition.Field> fields = definition.fields();
-    for (int i = 0; i < fields.size(); i++) {
-      Definition.Field field = fields.get(i);
-      if (i == logged.size() || !logged.get(i).name().equals(field.name())) {
-        return "column " + field.name() + " was dropped or renamed";
-      }
-      if (logged.get(i).type() != field.type() || logged.get(i).modifier() != field.modifier()) {
-        return "column " + field.name() + " changed its type";
-      }
-    }
-    return logged.size() > fields.size()
-        ? "column " + logged.get(fields.size()).name() + " was added"
-        : null;
   }
 }

@@ -2,13 +2,13 @@ package io.urutau.source.postgres.log;
 
 import io.urutau.source.ChangeListener;
 import java.nio.ByteBuffer;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Follows pgoutput's messages through their transactions, and gives each table its own. */
 final class Transactions {
@@ -18,13 +18,13 @@ final class Transactions {
   private List<TableLog> justDescribed = List.of();
 
   private boolean open;
-  private long commit;
+  private @Nullable Commit commit;
   private long position;
-  private long commitMicros;
 
   Transactions(List<TableLog> tables, long from) {
     tables.forEach(
-        table -> byOid.computeIfAbsent(table.oid(), oid -> new ArrayList<>()).add(table));
+        table ->
+            byOid.computeIfAbsent(table.definition().oid(), oid -> new ArrayList<>()).add(table));
     position = from;
   }
 
@@ -36,10 +36,9 @@ final class Transactions {
     return position;
   }
 
-  Optional<Instant> commitTime() {
-    return commitMicros == 0
-        ? Optional.empty()
-        : Optional.of(ReplicationStream.EPOCH.plus(commitMicros, ChronoUnit.MICROS));
+  /** The transaction that is being read, or else the last one. */
+  Optional<Commit> current() {
+    return Optional.ofNullable(commit);
   }
 
   /** The server has sent all that it has for us up to here. */
@@ -54,13 +53,12 @@ final class Transactions {
     switch (type) {
       case 'B' -> {
         open = true;
-        commit = message.getLong();
+        commit = new Commit(message.getLong(), message.getLong(), message.getInt());
         justDescribed = List.of();
       }
       case 'C' -> {
         int end = message.position() + 1 + Long.BYTES;
         position = Math.max(position, message.getLong(end));
-        commitMicros = message.getLong(end + Long.BYTES);
         open = false;
       }
       case 'I', 'U', 'D' -> change(type, message, listener);
@@ -84,7 +82,13 @@ final class Transactions {
     List<TableLog> tables = followers(Integer.toUnsignedLong(message.getInt()));
     for (int i = 0; i < tables.size(); i++) {
       // Decoding overwrites the message, which a second route of the same table still needs.
-      tables.get(i).change(type, i + 1 < tables.size() ? copy(message) : message, commit, listener);
+      tables
+          .get(i)
+          .change(
+              type,
+              i + 1 < tables.size() ? copy(message) : message,
+              Objects.requireNonNull(commit),
+              listener);
     }
   }
 
@@ -92,7 +96,7 @@ final class Transactions {
   private void describe(Relation relation) {
     List<TableLog> tables = followers(relation.oid());
     for (TableLog root : justDescribed) {
-      if (tables.isEmpty() && root.partitioned()) {
+      if (tables.isEmpty() && root.definition().partitioned()) {
         root.describeLeaf(relation);
       }
     }

@@ -1,13 +1,19 @@
 package io.urutau.source.postgres.session;
 
 import io.urutau.plan.TableName;
+import org.jspecify.annotations.Nullable;
 
-/** Writes any name so that SQL takes it for a name. */
+/** Writes any name or text so that SQL takes it for just that. */
 public final class Names {
   private Names() {}
 
   public static String quote(String name) {
     return '"' + name.replace("\"", "\"\"") + '"';
+  }
+
+  /** A constant of no particular type. */
+  public static String literal(@Nullable String text) {
+    return text == null ? "NULL" : "E'" + text.replace("\\", "\\\\").replace("'", "''") + "'";
   }
 
   public static String quote(TableName table) {

@@ -5,7 +5,7 @@ import io.urutau.event.Code;
 /** Conditions of a Postgres source. */
 public final class PostgresCodes {
   private static final String START_OVER =
-      "drop the affected tables in the destination, so that they are copied again";
+      "run `urutau resync --all`, which copies the tables again";
 
   public static final Code UNREACHABLE =
       Code.retry(
@@ -112,8 +112,8 @@ public final class PostgresCodes {
           118,
           "changes may be lost, because the replication slot {slot} {reason}",
           "check source.uri and source.slotName, and that nothing else uses the slot; if they are"
-              + " right, drop the pipeline's tables in the destination, so that they are copied"
-              + " again");
+              + " right, "
+              + START_OVER);
 
   public static final Code OTHER_SERVER =
       Code.stop(
@@ -124,8 +124,7 @@ public final class PostgresCodes {
   public static final Code PUBLICATION_GAP =
       Code.stop(
           120,
-          "changes to {table} may be lost, because the publication {publication} has not held it"
-              + " unaltered since the stored position",
+          "changes may be lost, because the publication {publication} is not the one that {table} was read through",
           "undo any change to source.publication or source.slotName, or " + START_OVER);
 
   public static final Code PUBLICATION_UNFIT =
@@ -162,7 +161,7 @@ public final class PostgresCodes {
           127,
           "set REPLICA IDENTITY FULL on {table}, because it did not log {what}; its updates and"
               + " deletes now write more log",
-          "nothing; to avoid it, mirror the table by its primary key");
+          "nothing; to avoid it, mirror the table by its primary key, or set source.replicaIdentity to keep");
 
   public static final Code WAITING =
       Code.warn(
@@ -182,6 +181,66 @@ public final class PostgresCodes {
           130,
           "a table at {server} changed while it was in use: {reason}",
           "nothing: the next attempt checks the table again");
+
+  public static final Code UNKNOWN_COLUMN =
+      Code.stop(
+          131,
+          "the spec names the column {column}, which {table} does not have",
+          "choose among {columns} in its columnFilter, columnExclude, cast and filter; names are case-sensitive");
+
+  public static final Code BAD_FILTER =
+      Code.stop(
+          132,
+          "the filter of {table} cannot be applied to the column {column}: {reason}",
+          "give a fixed value of the column's type, and an op that the type has");
+
+  public static final Code BAD_CHUNK_COLUMN =
+      Code.stop(
+          133,
+          "the chunkColumn {column} of {table} is not in its primaryKey",
+          "name a column of the key, or leave chunkColumn out");
+
+  public static final Code OTHER_PIPELINE =
+      Code.stop(
+          134,
+          "the slot and the publication {publication} belong to the pipeline {pipeline}",
+          "choose another source.slotName; if this is that pipeline under a new name, run {statement}");
+
+  public static final Code NO_SPARE_SLOT =
+      Code.warn(
+          135,
+          "the copy of the append table {table} cannot start until the server has a spare replication slot and WAL sender",
+          "drop an unused slot (see pg_replication_slots), or raise max_replication_slots and max_wal_senders with ALTER SYSTEM and restart the server");
+
+  public static final Code UNLIMITED_LOG =
+      Code.warn(
+          136,
+          "max_slot_wal_keep_size is unlimited, so the slot of a stopped pipeline keeps log until the disk is full",
+          "run ALTER SYSTEM SET max_slot_wal_keep_size = '50GB', or what the disk can spare, and SELECT pg_reload_conf()");
+
+  public static final Code IDLE_SLOT_TIMEOUT =
+      Code.warn(
+          137,
+          "the server gives up a slot that is idle for {timeout}, after which every table must be copied again",
+          "never stop the pipeline for that long, or run ALTER SYSTEM SET idle_replication_slot_timeout = 0 and SELECT pg_reload_conf()");
+
+  public static final Code SLOT_AT_RISK =
+      Code.warn(
+          138,
+          "the slot {slot} keeps {size} of log, and is close to or past max_slot_wal_keep_size",
+          "run the pipeline now, or raise the limit with ALTER SYSTEM SET max_slot_wal_keep_size");
+
+  public static final Code FOREIGN_COPY_SERVER =
+      Code.stop(
+          139,
+          "source.snapshotUri leads to {server}, which is neither the database of source.uri nor a physical standby of it",
+          "correct source.snapshotUri, or leave it out");
+
+  public static final Code STANDBY_BEHIND =
+      Code.warn(
+          140,
+          "waiting for the standby {server} to replay the log up to {position} before copying",
+          "nothing, unless it lasts: then see pg_stat_replication on the primary, or leave source.snapshotUri out");
 
   private PostgresCodes() {}
 }

@@ -14,8 +14,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyManager;
+import org.postgresql.copy.CopyOut;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -84,6 +86,35 @@ public final class Session implements AutoCloseable {
     } catch (SQLException e) {
       throw coded(e);
     }
+  }
+
+  /** Gives the lines of a query's rows in COPY's text format, one at a time. */
+  public void copy(String query, Consumer<byte[]> lines) {
+    try {
+      CopyOut copy = copies().copyOut("COPY (" + query + ") TO STDOUT");
+      for (byte[] line = copy.readFromCopy(); line != null; line = copy.readFromCopy()) {
+        lines.accept(line);
+      }
+    } catch (SQLException e) {
+      throw coded(e);
+    } catch (RuntimeException e) {
+      // The connection is stuck in the middle of the copy, and would keep its locks.
+      abort();
+      throw e;
+    }
+  }
+
+  /**
+   * A position after every transaction so far. Its commit flushes the log, even where the
+   * application's commits do not wait for that.
+   */
+  public Lsn mark() {
+    return Lsn.parse(text("SELECT pg_logical_emit_message(true, 'urutau', '')::text"));
+  }
+
+  /** What tells this cluster, and its standbys, from all others. */
+  public String systemIdentifier() {
+    return text("SELECT system_identifier FROM pg_control_system()");
   }
 
   public int majorVersion() {

@@ -12,10 +12,13 @@ final class ArrayText {
   private final ValueDecoder element;
   private final char delimiter;
   private final RowBuilder list = new RowBuilder();
+  private final RowBuilder plain = new RowBuilder();
+  private final boolean heldAsLong;
 
   ArrayText(ColumnType elementType, char delimiter) {
     this.element = new ValueDecoder(elementType, delimiter);
     this.delimiter = delimiter;
+    this.heldAsLong = elementType.heldAsLong();
   }
 
   void decode(byte[] text, int start, int end, RowBuilder row, int field) {
@@ -32,11 +35,19 @@ final class ArrayText {
       row.setList(field, elements);
       return;
     }
-    int unfit = 0;
-    while (!elements.isUnfit(unfit)) {
-      unfit++;
+    for (int index = 0; index < elements.fields(); index++) {
+      if (elements.isUnfit(index)) {
+        row.setUnfit(field, elements.stringAt(index));
+        return;
+      }
     }
-    row.setUnfit(field, elements.stringAt(unfit));
+    // Some element was replaced. The list as a whole carries that mark.
+    plain.begin(elements.fields());
+    for (int index = 0; index < elements.fields(); index++) {
+      plain.copy(index, elements, index, heldAsLong);
+    }
+    row.setList(field, plain.row());
+    row.markReplaced(field);
   }
 
   private Row split(byte[] text, int start, int end) {

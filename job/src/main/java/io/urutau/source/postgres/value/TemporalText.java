@@ -14,7 +14,7 @@ final class TemporalText {
   private int dateEnd;
 
   /** Days since 1970. */
-  long date(byte[] text, int start, int end) {
+  private long date(byte[] text, int start, int end) {
     if (isInfinite(text, end)) {
       return text[start] == '-' ? FIRST_DAY : LAST_DAY;
     }
@@ -27,6 +27,11 @@ final class TemporalText {
     boolean beforeChrist = text[end - 1] == 'C';
     return LocalDate.of(beforeChrist ? 1 - year : year, pair(text, at + 1), pair(text, at + 4))
         .toEpochDay();
+  }
+
+  void setDate(byte[] text, int start, int end, RowBuilder row, int field) {
+    row.setLong(field, date(text, start, end));
+    markIfInfinite(text, end, row, field);
   }
 
   void setTime(byte[] text, int start, int end, RowBuilder row, int field) {
@@ -48,6 +53,7 @@ final class TemporalText {
     }
     if (day <= (Long.MAX_VALUE - micros) / MICROS_PER_DAY) {
       row.setLong(field, day * MICROS_PER_DAY + micros);
+      markIfInfinite(text, end, row, field);
     } else {
       row.setUnfit(field, "a timestamp in or after the year 294247");
     }
@@ -63,6 +69,12 @@ final class TemporalText {
       }
     }
     return micros;
+  }
+
+  private static void markIfInfinite(byte[] text, int end, RowBuilder row, int field) {
+    if (isInfinite(text, end)) {
+      row.markReplaced(field);
+    }
   }
 
   private static boolean isInfinite(byte[] text, int end) {

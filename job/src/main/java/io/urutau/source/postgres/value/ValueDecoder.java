@@ -3,6 +3,7 @@ package io.urutau.source.postgres.value;
 import io.urutau.row.ColumnType;
 import io.urutau.row.RowBuilder;
 import java.util.Objects;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +14,7 @@ public final class ValueDecoder {
   private static final int UUID_BYTES = 16;
 
   private final ColumnType type;
+  private final boolean spellsTruth;
   private final NumberText numbers = new NumberText();
   private final TemporalText temporals = new TemporalText();
   private final @Nullable ArrayText arrays;
@@ -23,6 +25,16 @@ public final class ValueDecoder {
    * @param delimiter what stands between the elements, if the type is a list
    */
   public ValueDecoder(ColumnType type, char delimiter) {
+    this(type, delimiter, false);
+  }
+
+  /** A decoder that gives a boolean as the word that a cast to text makes of it. */
+  public static ValueDecoder ofBooleanAsText() {
+    return new ValueDecoder(ColumnType.of(ColumnType.Kind.STRING), ',', true);
+  }
+
+  private ValueDecoder(ColumnType type, char delimiter, boolean spellsTruth) {
+    this.spellsTruth = spellsTruth;
     this.type = type;
     this.arrays = type.element() == null ? null : new ArrayText(type.element(), delimiter);
   }
@@ -30,13 +42,19 @@ public final class ValueDecoder {
   /** Sets a field from the bytes {@code start} to {@code end}, which it may overwrite. */
   public void decode(byte[] text, int start, int end, RowBuilder row, int field) {
     switch (type.kind()) {
-      case STRING -> row.setBytes(field, text, start, end - start);
+      case STRING -> {
+        if (spellsTruth) {
+          row.setString(field, text[start] == 't' ? "true" : "false");
+        } else {
+          row.setBytes(field, text, start, end - start);
+        }
+      }
       case BOOLEAN -> row.setLong(field, text[start] == 't' ? 1 : 0);
       case INT, LONG -> row.setLong(field, NumberText.integer(text, start, end));
       case FLOAT -> row.setLong(field, numbers.floatBits(text, start, end));
       case DOUBLE -> row.setLong(field, numbers.doubleBits(text, start, end));
       case DECIMAL -> numbers.setDecimal(text, start, end, type.heldAsLong(), row, field);
-      case DATE -> row.setLong(field, temporals.date(text, start, end));
+      case DATE -> temporals.setDate(text, start, end, row, field);
       case TIME -> temporals.setTime(text, start, end, row, field);
       case TIMESTAMP, TIMESTAMPTZ -> temporals.setTimestamp(text, start, end, row, field);
       case UUID -> {

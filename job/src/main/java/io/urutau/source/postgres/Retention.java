@@ -1,0 +1,69 @@
+package io.urutau.source.postgres;
+
+import io.urutau.plan.Route;
+import io.urutau.source.Finding;
+import io.urutau.source.Finding.Severity;
+import io.urutau.source.postgres.catalog.Slot;
+import io.urutau.source.postgres.session.PostgresCodes;
+import io.urutau.source.postgres.session.Session;
+import java.util.ArrayList;
+import java.util.List;
+
+/** How much log the server keeps for the slot, how much it may keep, and what room it has. */
+record Retention(Session session, Slot slot) {
+  private static final String KEPT =
+      """
+      SELECT pg_size_pretty(pg_current_wal_lsn() - restart_lsn),
+        coalesce(wal_status = 'unreserved' OR safe_wal_size < (pg_current_wal_lsn() - restart_lsn) / 4, false),
+        wal_status
+      FROM pg_replication_slots WHERE slot_name = ? AND restart_lsn IS NOT NULL AND NOT pg_is_in_recovery()
+      """;
+
+  /** Counts a slot and a sender for the pipeline itself, whether or not it has them yet. */
+  private static final String HAS_SPARE =
+      """
+      SELECT (SELECT count(*) FROM pg_replication_slots WHERE slot_name <> ? AND NOT temporary) + 2
+          <= current_setting('max_replication_slots')::int
+        AND (SELECT count(*) FROM pg_stat_replication WHERE pid <> ALL (
+            SELECT active_pid FROM pg_replication_slots WHERE slot_name = ? AND active)) + 2
+          <= current_setting('max_wal_senders')::int
+      """;
+
+  List<Finding> findings(List<Route> routes) {
+    List<Finding> findings =
+        new ArrayList<>(
+            session.query(
+                KEPT,
+                row ->
+                    row.getBoolean(2)
+                        ? warning(PostgresCodes.SLOT_AT_RISK.line(slot.name(), row.getString(1)))
+                        : new Finding(
+                            Severity.OK,
+                            "the slot %s keeps %s of log (wal_status is %s)"
+                                .formatted(slot.name(), row.getString(1), row.getString(3))),
+                slot.name()));
+    String limit = session.text("SHOW max_slot_wal_keep_size");
+    findings.add(
+        limit.equals("-1")
+            ? warning(PostgresCodes.UNLIMITED_LOG.line())
+            : new Finding(
+                Severity.OK, "a slot may keep " + limit + " of log (max_slot_wal_keep_size)"));
+    String timeout =
+        session.text(
+            "SELECT coalesce(current_setting('idle_replication_slot_timeout', true), '0')");
+    if (!timeout.equals("0")) {
+      findings.add(warning(PostgresCodes.IDLE_SLOT_TIMEOUT.line(timeout)));
+    }
+    routes.stream()
+        .filter(route -> !route.keyed())
+        .findFirst()
+        .filter(route -> !session.test(HAS_SPARE, slot.name(), slot.name()))
+        .ifPresent(
+            route -> findings.add(warning(PostgresCodes.NO_SPARE_SLOT.line(route.source()))));
+    return findings;
+  }
+
+  private static Finding warning(String line) {
+    return new Finding(Severity.WARNING, line);
+  }
+}

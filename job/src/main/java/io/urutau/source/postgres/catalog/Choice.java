@@ -1,0 +1,58 @@
+package io.urutau.source.postgres.catalog;
+
+import io.urutau.plan.Filter;
+import io.urutau.plan.Selection;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A route's selection, as it is stored. The names decide about a column when it first appears, and
+ * from then on its number does.
+ *
+ * @param texts the columns that are cast to text
+ * @param filtered the number of each column in the filter, by its name there
+ * @param unknown names that the table lacked when it was described
+ */
+public record Choice(
+    List<String> only,
+    List<String> excluded,
+    List<String> texts,
+    @Nullable Filter filter,
+    Map<String, Integer> filtered,
+    boolean skipDeletes,
+    List<String> unknown) {
+
+  static Choice of(Selection selection, LiveTable table) {
+    Map<String, Integer> filtered = new TreeMap<>();
+    Filter filter = selection.filter();
+    if (filter != null) {
+      for (Filter.Where where : filter.conditions()) {
+        table
+            .attribute(where.column())
+            .ifPresent(column -> filtered.put(column.name(), column.number()));
+      }
+    }
+    return new Choice(
+        selection.columnFilter(),
+        selection.columnExclude(),
+        selection.casts().keySet().stream().filter(selection::wantsText).toList(),
+        filter,
+        filtered,
+        selection.skipDeletes(),
+        selection.namedColumns().stream().filter(name -> table.attribute(name).isEmpty()).toList());
+  }
+
+  public int numberIn(Filter.Where where) {
+    Integer number = filtered.get(where.column());
+    if (number == null) {
+      throw new Obstacle("the column " + where.column() + " of its filter does not exist");
+    }
+    return number;
+  }
+
+  boolean admits(String name) {
+    return (only.isEmpty() || only.contains(name)) && !excluded.contains(name);
+  }
+}

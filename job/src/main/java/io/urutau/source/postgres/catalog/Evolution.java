@@ -1,0 +1,205 @@
+package io.urutau.source.postgres.catalog;
+
+import io.urutau.plan.TableName;
+import io.urutau.row.ColumnType;
+import io.urutau.row.ColumnType.Kind;
+import io.urutau.row.Row;
+import io.urutau.row.RowBuilder;
+import io.urutau.source.postgres.catalog.LiveTable.Attribute;
+import io.urutau.source.postgres.catalog.LiveTable.Member;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries a definition forward, to the catalog's present or to a point on the way that the log
+ * shows. Throws {@link Obstacle} where rows that are already in the target cannot come along.
+ */
+public final class Evolution {
+  private static final ColumnType TEXT = ColumnType.of(Kind.STRING);
+
+  private final Definition known;
+  private final LiveTable live;
+  private final TypeMapping types;
+
+  public Evolution(Definition known, LiveTable live) {
+    this.known = known;
+    this.live = live;
+    this.types = new TypeMapping(live);
+  }
+
+  /** Why rows that are read now would not be those that a definition describes, if so. */
+  public static Optional<String> difference(TableName name, Definition known, LiveTable live) {
+    if (!live.name().equals(name)) {
+      return Optional.of("it was renamed to " + live.name());
+    }
+    Definition now;
+    try {
+      now = new Evolution(known, live).toPresent();
+    } catch (Obstacle e) {
+      return Optional.of(e.what());
+    }
+    for (Field was : known.used()) {
+      Field is = now.field(was.number()).orElse(null);
+      if (is == null) {
+        return Optional.of("column " + was.name() + " was dropped");
+      }
+      if (was.carried() && !is.name().equals(was.name())) {
+        return Optional.of("column " + was.name() + " was renamed to " + is.name());
+      }
+      if (!is.hasType(was.type(), was.modifier()) || !is.held().equals(was.held())) {
+        return Optional.of("column " + was.name() + " changed its type");
+      }
+    }
+    return now.carried().stream()
+        .filter(field -> field.number() > known.lastNumber())
+        .map(field -> "column " + field.name() + " was added")
+        .findFirst();
+  }
+
+  Definition toPresent() {
+    List<Field> fields =
+        live.attributes().stream().map(column -> field(Sighting.of(column), true)).toList();
+    Definition next = checked(known.with(fields, live.lastNumber()));
+    return next.with(Baseline.of(live, next.used()));
+  }
+
+  /** To the columns of a row in the log, and the generated ones that it leaves out. */
+  Definition to(List<Sighting> logged) {
+    Map<Integer, Sighting> columns = new TreeMap<>();
+    logged.forEach(column -> columns.put(column.number(), column));
+    int last = columns.keySet().stream().reduce(known.lastNumber(), Math::max);
+    for (Attribute column : live.attributes()) {
+      if (column.number() <= last) {
+        columns.putIfAbsent(
+            column.number(),
+            known.field(column.number()).map(Field::sighting).orElse(Sighting.of(column)));
+      }
+    }
+    return checked(
+        known.with(columns.values().stream().map(column -> field(column, false)).toList(), last));
+  }
+
+  /** What the rows already there have in the columns that are new, or null if all have null. */
+  @Nullable Row oldRows(Definition next) {
+    List<Field> carried = next.carried();
+    RowBuilder row = new RowBuilder().begin(carried.size());
+    boolean any = false;
+    for (int index = 0; index < carried.size(); index++) {
+      if (carried.get(index).number() > known.lastNumber()) {
+        any |= setOldValue(carried.get(index), row, index);
+      }
+    }
+    return any ? row.row() : null;
+  }
+
+  /** The server keeps a constant default for older rows, until a rewrite puts it into them. */
+  private boolean setOldValue(Field field, RowBuilder row, int index) {
+    Attribute column = live.attribute(field.number()).orElseThrow();
+    List<String> values =
+        live.leaves().stream()
+            .map(leaf -> leaf.oldValues().get(column.name()))
+            .filter(Objects::nonNull)
+            .distinct()
+            .toList();
+    if (values.size() == 1 && (field.text() || types.of(column).equals(field.held()))) {
+      byte[] text = values.get(0).getBytes(StandardCharsets.UTF_8);
+      field.decoder().decode(text, 0, text.length, row, index);
+      return true;
+    }
+    if (!values.isEmpty()
+        || column.formula() != 0
+        || (column.filled() && live.leaves().stream().anyMatch(this::mayBeRewritten))) {
+      row.setUnfit(index, "a value that the server worked out for each row");
+      return true;
+    }
+    return false;
+  }
+
+  private boolean mayBeRewritten(Member leaf) {
+    return known.baseline().lacks(leaf) || known.baseline().hadOtherFile(leaf);
+  }
+
+  private Field field(Sighting seen, boolean present) {
+    Field old = known.field(seen.number()).orElse(null);
+    Attribute now = live.attribute(seen.number()).orElse(null);
+    boolean carried = carries(seen, old, now);
+    boolean text = old == null ? known.choice().texts().contains(seen.name()) : old.text();
+    ColumnType held = TEXT;
+    long base = 0;
+    char delimiter = ',';
+    if (carried || known.choice().filtered().containsValue(seen.number())) {
+      if (!present && old != null && old.hasType(seen.type(), seen.modifier())) {
+        held = old.held();
+        base = old.base();
+        delimiter = old.delimiter();
+      } else {
+        held = text ? TEXT : types.of(seen.type(), seen.modifier());
+        base = types.base(seen.type()).oid();
+        delimiter = types.delimiter(seen.type());
+      }
+    }
+    // What the log does not show stays as it was, for the comparison with the catalog.
+    if (old != null && !present) {
+      return new Field(
+          seen.number(),
+          seen.name(),
+          seen.type(),
+          seen.modifier(),
+          held,
+          base,
+          delimiter,
+          old.collation(),
+          old.deterministic(),
+          old.version(),
+          old.formula(),
+          carried,
+          text);
+    }
+    return new Field(
+        seen.number(),
+        seen.name(),
+        seen.type(),
+        seen.modifier(),
+        held,
+        base,
+        delimiter,
+        now == null ? "" : now.collation(),
+        now == null || now.deterministic(),
+        now != null && present ? now.version() : "",
+        now == null ? 0 : now.formula(),
+        carried,
+        text);
+  }
+
+  /** A column that comes and goes before the catalog is seen is never carried. */
+  private boolean carries(Sighting seen, @Nullable Field old, @Nullable Attribute now) {
+    Choice choice = known.choice();
+    if (known.key().contains(seen.number())) {
+      return true;
+    }
+    if (old != null) {
+      return old.carried() && !choice.excluded().contains(seen.name());
+    }
+    return now != null && choice.admits(now.name()) && !choice.excluded().contains(seen.name());
+  }
+
+  private Definition checked(Definition next) {
+    for (Field was : known.fields()) {
+      Field is = next.field(was.number()).orElse(null);
+      boolean inKey = known.key().contains(was.number());
+      if (is == null && (inKey || known.choice().filtered().containsValue(was.number()))) {
+        throw new Obstacle(
+            "column " + was.name() + " of its " + (inKey ? "key" : "filter") + " was dropped");
+      }
+      if (is != null && inKey && !is.held().equals(was.held()) && !was.held().widensTo(is.held())) {
+        throw new Obstacle("column " + was.name() + " of its key changed its type");
+      }
+    }
+    return next;
+  }
+}

@@ -1,0 +1,124 @@
+package io.urutau.source.postgres.catalog;
+
+import static io.urutau.source.postgres.session.Names.literal;
+import static io.urutau.source.postgres.session.Names.quote;
+
+import io.urutau.event.UrutauException;
+import io.urutau.plan.Filter;
+import io.urutau.plan.Filter.Operator;
+import io.urutau.plan.Filter.Where;
+import io.urutau.source.postgres.catalog.LiveTable.Attribute;
+import io.urutau.source.postgres.session.Names;
+import io.urutau.source.postgres.session.PostgresCodes;
+import io.urutau.source.postgres.session.Session;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.postgresql.core.Oid;
+import org.postgresql.util.PSQLException;
+
+/** Writes filters as SQL for a table as it is now. Their values are always escaped constants. */
+public record FilterSql(LiveTable table) {
+  private static final Set<Long> INTEGERS =
+      Set.of((long) Oid.INT2, (long) Oid.INT4, (long) Oid.INT8);
+  private static final Set<Long> TIMES =
+      Set.of(
+          (long) Oid.DATE,
+          (long) Oid.TIME,
+          (long) Oid.TIMETZ,
+          (long) Oid.TIMESTAMP,
+          (long) Oid.TIMESTAMPTZ);
+  private static final Pattern MOVING = Pattern.compile("(?i)\\b(now|today|tomorrow|yesterday)\\b");
+
+  /** The condition on the table's own columns. */
+  public String of(Choice choice) {
+    Filter filter = choice.filter();
+    return filter == null
+        ? "true"
+        : filter.toSql(
+            where -> {
+              Attribute column = column(choice.numberIn(where));
+              return condition(where, column, quote(column.name()));
+            });
+  }
+
+  /** A column that the table must still have. */
+  public Attribute column(int number) {
+    return table
+        .attribute(number)
+        .orElseThrow(() -> new Obstacle("a column that selects its rows was dropped"));
+  }
+
+  /** One condition on an operand that has the type and the collation of the column. */
+  public String condition(Where where, Attribute column, String operand) {
+    LiveTable.Type type = new TypeMapping(table).base(column.type());
+    Operator operator = where.operator();
+    if (operator == Operator.IS_NULL || operator == Operator.IS_NOT_NULL) {
+      // IS NULL would also hold for a composite value whose fields are all null.
+      return "num_nulls(" + operand + ") = " + (operator == Operator.IS_NULL ? 1 : 0);
+    }
+    if (INTEGERS.contains(type.oid())) {
+      return where.sql(
+          operand,
+          value -> literal(value) + (value.matches("-?[0-9]{1,18}") ? "::int8" : "::numeric"));
+    }
+    if (type.operators().equals("pg_catalog")) {
+      return where.sql(operand, Names::literal);
+    }
+    String symbol =
+        switch (operator) {
+          case NEQ, NOT_IN -> "<>";
+          case LT -> "<";
+          case LTE -> "<=";
+          case GT -> ">";
+          case GTE -> ">=";
+          default -> "=";
+        };
+    return where.values().stream()
+        .map(value -> "(" + compare(operand, column, symbol, literal(value)) + ")")
+        .collect(Collectors.joining(operator == Operator.NOT_IN ? " AND " : " OR "));
+  }
+
+  /**
+   * A comparison by the type's own operator, which for an extension's is not on the search path.
+   */
+  public String compare(String left, Attribute column, String symbol, String right) {
+    String schema = new TypeMapping(table).base(column.type()).operators();
+    return left + " OPERATOR(" + schema + "." + symbol + ") " + right;
+  }
+
+  /**
+   * Has the server try a condition. One on a column that is not there is left to {@link Choice}.
+   */
+  void check(Session session, Where where) {
+    Attribute column = table.attribute(where.column()).orElse(null);
+    if (column == null) {
+      return;
+    }
+    for (String value : where.values()) {
+      if (value.indexOf(0) >= 0) {
+        throw bad(where, "a value holds the character NUL");
+      }
+      if (TIMES.contains(new TypeMapping(table).base(column.type()).oid())
+          && MOVING.matcher(value).find()) {
+        throw bad(where, "the meaning of \"" + value + "\" changes as time passes");
+      }
+    }
+    try {
+      session.execute(
+          "SELECT FROM %s WHERE %s LIMIT 0"
+              .formatted(quote(table.name()), condition(where, column, quote(column.name()))));
+    } catch (UrutauException e) {
+      if ((e.is(PostgresCodes.FAILED) || e.is(PostgresCodes.BAD_ENCODING))
+          && e.getCause() instanceof PSQLException cause
+          && cause.getServerErrorMessage() != null) {
+        throw bad(where, String.valueOf(cause.getServerErrorMessage().getMessage()));
+      }
+      throw e;
+    }
+  }
+
+  private UrutauException bad(Where where, String reason) {
+    return PostgresCodes.BAD_FILTER.error(table.name(), where.column(), reason);
+  }
+}

@@ -1,0 +1,63 @@
+package io.urutau.source.postgres.log;
+
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** What is known of which rows a keyed target has, so that it can fill in untouched values. */
+final class TargetRows {
+  private static final int MOST_KEYS = 10_000;
+  private static final int LONGEST_KEY = 256;
+
+  /** Keys that were given whole, the oldest first. */
+  private final Set<List<String>> given = new LinkedHashSet<>();
+
+  private boolean whole;
+  private long aheadUntil;
+
+  TargetRows(boolean whole) {
+    this.whole = whole;
+  }
+
+  void published() {
+    whole = true;
+  }
+
+  /** Rows were read from the source, and may be as new as this position. */
+  void readAhead(long until) {
+    aheadUntil = until;
+  }
+
+  boolean isExactAt(long position) {
+    return position >= aheadUntil;
+  }
+
+  /** Whether the target has every row that the source had just before this position. */
+  boolean isWholeAt(long position) {
+    return whole && isExactAt(position);
+  }
+
+  boolean remembersAny() {
+    return !given.isEmpty();
+  }
+
+  boolean has(List<String> key) {
+    return given.contains(key);
+  }
+
+  void remember(List<String> key) {
+    if (key.stream().mapToInt(String::length).sum() <= LONGEST_KEY
+        && given.add(key)
+        && given.size() > MOST_KEYS) {
+      given.remove(given.iterator().next());
+    }
+  }
+
+  void forget(List<String> key) {
+    given.remove(key);
+  }
+
+  void forgetAll() {
+    given.clear();
+  }
+}

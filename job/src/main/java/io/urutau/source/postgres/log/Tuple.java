@@ -1,0 +1,120 @@
+package io.urutau.source.postgres.log;
+
+import io.urutau.row.RowBuilder;
+import io.urutau.source.postgres.value.ValueDecoder;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** The text of one row's values, by the index of their fields. It points into its message. */
+final class Tuple {
+  private static final byte NULL = 0;
+  private static final byte TEXT = 't';
+  private static final byte UNCHANGED = 'u';
+
+  /** A generated value that needs an unchanged one, and may itself have changed. */
+  private static final byte UNKNOWN = '?';
+
+  private final byte[] forms;
+  private final byte[][] arrays;
+  private final int[] starts;
+  private final int[] ends;
+  private boolean complete = true;
+
+  Tuple(int fields) {
+    forms = new byte[fields];
+    arrays = new byte[fields][];
+    starts = new int[fields];
+    ends = new int[fields];
+  }
+
+  /**
+   * Reads the message's next tuple.
+   *
+   * @param layout for each of its columns, the index of the field, or -1
+   * @param before the old row, which may have values that this one left untouched
+   */
+  @SuppressWarnings("ByteBufferBackingArray") // Every message wraps a whole array.
+  Tuple read(ByteBuffer message, int[] layout, @Nullable Tuple before) {
+    byte[] bytes = message.array();
+    // Skips the tuple's role and its number of columns, which the relation has settled.
+    int at = message.position() + 1 + Short.BYTES;
+    complete = true;
+    for (int field : layout) {
+      byte form = bytes[at++];
+      int start = at + Integer.BYTES;
+      if (form == TEXT) {
+        at = start + message.getInt(at);
+      } else if (form != UNCHANGED && form != 'n') {
+        throw new IllegalStateException("Unknown form of a pgoutput value: " + form);
+      }
+      if (field < 0) {
+        continue;
+      }
+      if (form == TEXT) {
+        point(field, bytes, start, at);
+      } else if (form != UNCHANGED) {
+        forms[field] = NULL;
+      } else if (before != null && before.forms[field] == TEXT) {
+        // A large value is never null, so a null in the old row means that it was not logged.
+        set(
+            field,
+            Arrays.copyOfRange(before.arrays[field], before.starts[field], before.ends[field]));
+      } else {
+        setMissing(field, true);
+      }
+    }
+    message.position(at);
+    return this;
+  }
+
+  void set(int field, byte @Nullable [] text) {
+    if (text == null) {
+      forms[field] = NULL;
+    } else {
+      point(field, text, 0, text.length);
+    }
+  }
+
+  void setMissing(int field, boolean unchanged) {
+    forms[field] = unchanged ? UNCHANGED : UNKNOWN;
+    complete = false;
+  }
+
+  boolean isNull(int field) {
+    return forms[field] == NULL;
+  }
+
+  boolean isMissing(int field) {
+    return forms[field] == UNCHANGED || forms[field] == UNKNOWN;
+  }
+
+  boolean lacksAny(int[] fields) {
+    return !complete && Arrays.stream(fields).anyMatch(this::isMissing);
+  }
+
+  boolean hasUnknown(int[] fields) {
+    return Arrays.stream(fields).anyMatch(field -> forms[field] == UNKNOWN);
+  }
+
+  /** Null unless the field has a value. */
+  @Nullable String text(int field) {
+    return forms[field] == TEXT
+        ? new String(
+            arrays[field], starts[field], ends[field] - starts[field], StandardCharsets.UTF_8)
+        : null;
+  }
+
+  /** Decodes a field that has a value, which may spoil its text. */
+  void decode(int field, ValueDecoder decoder, RowBuilder row, int as) {
+    decoder.decode(arrays[field], starts[field], ends[field], row, as);
+  }
+
+  private void point(int field, byte[] bytes, int start, int end) {
+    forms[field] = TEXT;
+    arrays[field] = bytes;
+    starts[field] = start;
+    ends[field] = end;
+  }
+}

@@ -1,0 +1,211 @@
+package io.urutau.source.postgres;
+
+import static io.urutau.source.postgres.Pipeline.assertFails;
+import static org.assertj.core.api.Assumptions.assumeThat;
+import io.urutau.source.postgres.session.PostgresCodes;
+import static io.urutau.source.postgres.Pipeline.route;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.urutau.plan.Filter;
+import io.urutau.plan.Filter.Operator;
+import io.urutau.plan.Route;
+import io.urutau.plan.Selection;
+import io.urutau.source.FollowedTable;
+import io.urutau.testing.PostgresServer;
+import io.urutau.testing.TestDatabase;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Values that the log leaves out: untouched large ones, and generated ones. */
+class PostgresMissingValuesTest {
+  @AutoClose private final TestDatabase database = PostgresServer.shared().newDatabase();
+
+  @BeforeEach
+  void createTable() {
+    database.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, n int, v text)",
+        "ALTER TABLE t ALTER v SET STORAGE EXTERNAL",
+        "INSERT INTO t VALUES (1, 0, repeat('x', 5000))");
+  }
+
+  @Test
+  void leavesAnUntouchedValueToTheTargetUnlessTheKeyMoves() {
+    try (Changes changes = Pipeline.attach(database, route("t", "id")).follow()) {
+      database.execute("UPDATE t SET n = 1", "UPDATE t SET id = 2", "INSERT INTO t VALUES (3)");
+
+      assertThat(changes.catchUp())
+          .containsExactly(
+              "update [1, 1, unchanged]",
+              "update [1, null, null] to [2, 1, large x]",
+              "insert [3, null, null]");
+    }
+  }
+
+  @Test
+  void takesItFromTheOldRowIfThatIsLogged() {
+    database.execute("ALTER TABLE t REPLICA IDENTITY FULL");
+    try (Changes changes = Pipeline.attach(database, route("t", "id")).follow()) {
+      database.execute("UPDATE t SET id = 2", "DELETE FROM t");
+
+      assertThat(changes.catchUp())
+          .containsExactly("update [1, 0, large x] to [2, 0, large x]", "delete [2, 0, large x]");
+    }
+  }
+
+  @Test
+  void isNotExactWhileARowThatItReadIsAheadOfTheLog() {
+    try (Changes changes = Pipeline.attach(database, route("t", "id")).follow()) {
+      database.execute("UPDATE t SET id = 2", "UPDATE t SET id = 3");
+
+      assertThat(changes.advance()).isFalse();
+      assertThat(changes.advance()).isTrue();
+    }
+  }
+
+  @Test
+  void deletesARowThatHasMovedOnAndFindsItUnderNewNames() {
+    Pipeline pipeline = Pipeline.attach(database, route("t", "id"));
+    database.execute("UPDATE t SET id = 2", "UPDATE t SET id = 3", "ALTER TABLE t RENAME v TO w");
+    try (Changes changes = pipeline.follow()) {
+      assertThat(changes.catchUp())
+          .containsExactly(
+              "delete [1, null, null]",
+              "delete [2, 0, null]",
+              "update [2, null, null] to [3, 0, large x]",
+              "columns [1:id int, 2:n int, 3:w string]");
+    }
+  }
+
+  @Test
+  void givesUpWhereTheTableChangedBeforeItCouldBeRead() {
+    Pipeline pipeline = Pipeline.attach(database, route("t", "id"));
+    database.execute("UPDATE t SET id = 2", "ALTER TABLE t ALTER n TYPE text");
+    try (Changes changes = pipeline.follow()) {
+      assertThat(changes.catchUp())
+          .singleElement()
+          .asString()
+          .startsWith("altered: it changed before");
+    }
+  }
+
+  @Test
+  void readsEachRowOnceUntilTheCopyIsPublished() {
+    database.execute("INSERT INTO t SELECT 2, n, v FROM t");
+    Pipeline pipeline = Pipeline.attach(database, route("t", "id"));
+    List<FollowedTable> partial =
+        List.of(new FollowedTable(pipeline.tables().get(0), pipeline.start(), false));
+    try (Changes changes =
+        new Changes(pipeline, pipeline.source().openLog(pipeline.start(), partial))) {
+      database.execute("UPDATE t SET n = 1 WHERE id = 1");
+      assertThat(changes.catchUp()).containsExactly("update [1, 1, large x]");
+      database.execute("UPDATE t SET n = 2 WHERE id = 1");
+      assertThat(changes.catchUp()).containsExactly("update [1, 2, unchanged]");
+
+      changes.reader().published(0);
+      database.execute("UPDATE t SET n = 3 WHERE id = 2");
+      assertThat(changes.catchUp()).containsExactly("update [2, 3, unchanged]");
+    }
+  }
+
+  @Test
+  void readsARowThatEntersTheFilter() {
+    Filter filter = new Filter.Where("n", Operator.GT, List.of("0"));
+    Route route =
+        route("t", "id").with(new Selection(List.of(), List.of(), filter, Map.of(), false, null));
+    try (Changes changes = Pipeline.attach(database, route).follow()) {
+      for (int round = 0; round < 2; round++) {
+        database.execute("UPDATE t SET n = 1");
+        assertThat(changes.catchUp()).containsExactly("update [1, 1, large x]");
+        database.execute("UPDATE t SET n = 0");
+        assertThat(changes.catchUp()).containsExactly("delete [1, 0, null]");
+      }
+    }
+  }
+
+  @Test
+  void readsManyRowsInBatches() {
+    database.execute("INSERT INTO t SELECT g, n, v FROM t, generate_series(2, 2500) g");
+    try (Changes changes = Pipeline.attach(database, route("t", "id")).follow()) {
+      database.execute("UPDATE t SET id = -id");
+
+      assertThat(changes.catchUp()).hasSize(2500).allMatch(line -> line.endsWith("large x]"));
+    }
+  }
+
+  @Test
+  void takesALargeKeyFromTheOldKey() {
+    database.execute(
+        "CREATE TABLE k (id text PRIMARY KEY, n int)",
+        "ALTER TABLE k ALTER id SET STORAGE EXTERNAL",
+        "INSERT INTO k VALUES (repeat('k', 2500), 0)");
+    try (Changes changes = Pipeline.attach(database, route("k", "id")).follow()) {
+      database.execute("UPDATE k SET n = 1");
+
+      assertThat(changes.catchUp()).containsExactly("update [large k, null] to [large k, 1]");
+    }
+  }
+
+  @Test
+  void worksOutGeneratedColumns() {
+    database.execute(
+        """
+        CREATE TABLE g (id int PRIMARY KEY, third numeric(5,2) GENERATED ALWAYS AS (w / 3.0) STORED,
+          w int, doc jsonb, tagged bool GENERATED ALWAYS AS (doc ? 'it''s') STORED)
+        """);
+    Pipeline pipeline = Pipeline.attach(database, route("g", "id"));
+    database.execute(
+        "INSERT INTO g (id, w, doc) VALUES (1, 2, '[\"it''s\"]'), (2, NULL, NULL)",
+        "ALTER TABLE g RENAME w TO width",
+        "UPDATE g SET width = 3 WHERE id = 1");
+    try (Changes changes = pipeline.follow()) {
+      assertThat(changes.catchUp())
+          .filteredOn(line -> !line.startsWith("columns"))
+          .containsExactly(
+              "insert [1, 0.67, 2, [\"it's\"], true]",
+              "insert [2, null, null, null, null]",
+              "update [1, 1.00, 3, [\"it's\"], true]");
+    }
+  }
+
+  @Test
+  void worksOutAGeneratedColumnOfAnUntouchedValueAndOfADeletedRow() {
+    database.execute(
+        "ALTER TABLE t ADD size int GENERATED ALWAYS AS (length(v) + n) STORED",
+        "CREATE TABLE events (w int, area int GENERATED ALWAYS AS (w * w) STORED)");
+    try (Changes changes = Pipeline.attach(database, route("t", "id"), route("events")).follow()) {
+      database.execute("UPDATE t SET n = 1");
+      assertThat(changes.catchUp()).singleElement().asString().endsWith(", 5001]");
+
+      database.execute("INSERT INTO events VALUES (3)", "DELETE FROM events");
+      assertThat(changes.catchUp()).containsExactly("insert [3, 9]", "delete [3, 9]");
+    }
+  }
+
+  @Test
+  void worksOutAVirtualColumnAndNeverBreaksItsTable() {
+    assumeThat((int) database.query("SELECT current_setting('server_version_num')::int").get(0).get(0))
+        .isGreaterThanOrEqualTo(180_000);
+    database.execute("CREATE TABLE g (id int PRIMARY KEY, twice int GENERATED ALWAYS AS (id * 2) VIRTUAL)");
+    assertFails(() -> Pipeline.attach(database, route("g")), PostgresCodes.UNFIT_TABLE, "STORED");
+    try (Changes changes = Pipeline.attach(database, route("g", "id")).follow()) {
+      database.execute("INSERT INTO g VALUES (1)", "UPDATE g SET id = 2");
+
+      assertThat(changes.catchUp()).containsExactly("insert [1, 2]", "update [1, null] to [2, 4]");
+    }
+  }
+
+  @Test
+  void followsAGeneratedKey() {
+    database.execute(
+        "CREATE TABLE g (name text, id text GENERATED ALWAYS AS (lower(name)) STORED PRIMARY KEY)",
+        "INSERT INTO g VALUES ('A')");
+    try (Changes changes = Pipeline.attach(database, route("g", "id")).follow()) {
+      database.execute("UPDATE g SET name = 'B'");
+
+      assertThat(changes.catchUp()).singleElement().asString().endsWith(", a] to [B, b]");
+    }
+  }
+}

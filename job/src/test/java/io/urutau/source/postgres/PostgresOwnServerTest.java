@@ -1,0 +1,166 @@
+package io.urutau.source.postgres;
+
+import static io.urutau.source.postgres.Pipeline.ONE_CHUNK;
+import static io.urutau.source.postgres.Pipeline.assertFails;
+import static io.urutau.source.postgres.Pipeline.route;
+import static io.urutau.source.postgres.Pipeline.sourceOf;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.urutau.plan.SourcePlan.ReplicaIdentityMode;
+import io.urutau.source.postgres.session.PostgresCodes;
+import io.urutau.testing.Loopback;
+import io.urutau.testing.PostgresServer;
+import io.urutau.testing.TestDatabase;
+import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
+import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What needs a server to itself: a standby, and limits on slots. */
+class PostgresOwnServerTest {
+  @AutoClose
+  private static final PostgresServer SERVER =
+      PostgresServer.start(
+          Map.of("max_replication_slots", "1", "max_wal_senders", "4", "autovacuum", "off"));
+
+  @AutoClose private final TestDatabase database = SERVER.newDatabase();
+
+  @BeforeEach
+  void createTable() {
+    database.execute("CREATE TABLE t (id int PRIMARY KEY)");
+  }
+
+  @Test
+  void copiesFromAStandbyOnceItHasCaughtUp(@TempDir Path folder) throws Exception {
+    try (EmbeddedPostgres standby = startStandby(folder);
+        Connection admin = standby.getPostgresDatabase().getConnection();
+        Statement control = admin.createStatement()) {
+      control.execute("SELECT pg_wal_replay_pause()");
+      await().until(() -> holds(control, "pg_get_wal_replay_pause_state() = 'paused'"));
+      String uri = database.readerUri().replace(":" + SERVER.port(), ":" + standby.getPort());
+      database.execute("INSERT INTO t VALUES (1)");
+      Pipeline pipeline =
+          Pipeline.attach(sourceOf(database, ReplicaIdentityMode.AUTO, uri), route("t", "id"));
+      FutureTask<List<List<Object>>> copy =
+          new FutureTask<>(
+              () -> {
+                pipeline.source().awaitVisible(pipeline.start());
+                return pipeline.copy(ONE_CHUNK);
+              });
+      new Thread(copy).start();
+
+      await()
+          .until(
+              () ->
+                  holds(
+                      control,
+                      "EXISTS (SELECT FROM pg_stat_activity WHERE pid <> pg_backend_pid() AND query LIKE '%replay_lsn%')"));
+      assertThat(copy).isNotDone();
+      control.execute("SELECT pg_wal_replay_resume()");
+      assertThat(copy.get()).containsExactly(List.of(1));
+
+      control.execute("SELECT pg_promote()");
+      assertFails(
+          () -> pipeline.source().check(List.of(route("t", "id"))),
+          PostgresCodes.FOREIGN_COPY_SERVER);
+    }
+  }
+
+  @Test
+  void waitsWithAnAppendTableWhileNoSlotIsSpare() {
+    Pipeline pipeline = Pipeline.attach(database, route("t"));
+
+    assertThat(
+            pipeline
+                .source()
+                .openExactCopy(pipeline.tables().get(0), ONE_CHUNK, Duration.ofSeconds(5)))
+        .isEmpty();
+    assertThat(pipeline.source().examine(List.of(route("t"))))
+        .anyMatch(finding -> finding.text().contains(PostgresCodes.NO_SPARE_SLOT.id()));
+  }
+
+  @Test
+  void makesAnInvalidatedSlotAnewOnlyForAFreshStart() {
+    Pipeline lost = Pipeline.attach(database, route("t", "id"));
+    database.executeAsAdmin(
+        "ALTER SYSTEM SET max_slot_wal_keep_size = 0", "SELECT pg_reload_conf()");
+    await()
+        .pollInterval(Duration.ofMillis(10))
+        .until(
+            () -> {
+              database.executeAsAdmin(
+                  "SELECT txid_current()", "SELECT pg_switch_wal()", "CHECKPOINT");
+              return !database
+                  .query("SELECT FROM pg_replication_slots WHERE wal_status = 'lost'")
+                  .isEmpty();
+            });
+    database.executeAsAdmin("ALTER SYSTEM RESET max_slot_wal_keep_size", "SELECT pg_reload_conf()");
+
+    assertFails(
+        () -> lost.checkResume(lost.start()),
+        PostgresCodes.SLOT_LOST,
+        "invalidated",
+        "resync --all");
+    try (Changes changes = Pipeline.attach(database, route("t", "id")).follow()) {
+      database.execute("INSERT INTO t VALUES (1)");
+      assertThat(changes.catchUp()).containsExactly("insert [1]");
+    }
+  }
+
+  /** The files of an idle server are as good as a backup. */
+  private EmbeddedPostgres startStandby(Path folder) throws IOException {
+    Path primary = Path.of((String) database.queryAsAdmin("SHOW data_directory").get(0).get(0));
+    Files.writeString(
+        primary.resolve("pg_hba.conf"),
+        "host replication postgres 127.0.0.1/32 trust\n",
+        StandardOpenOption.APPEND);
+    database.executeAsAdmin("SELECT pg_reload_conf()", "CHECKPOINT");
+    Path data = folder.resolve("data");
+    try (Stream<Path> files = Files.walk(primary)) {
+      for (Path file : files.filter(each -> !each.endsWith("postmaster.pid")).toList()) {
+        Files.copy(
+            file, data.resolve(primary.relativize(file)), StandardCopyOption.COPY_ATTRIBUTES);
+      }
+    }
+    Files.createFile(data.resolve("standby.signal"));
+    Files.writeString(
+        data.resolve("postgresql.auto.conf"),
+        "primary_conninfo = 'host=%s port=%s user=postgres sslmode=disable'\n"
+            .formatted(Loopback.HOST, SERVER.port()));
+    Redirect log = Redirect.appendTo(folder.resolve("standby.log").toFile());
+    return EmbeddedPostgres.builder()
+        .setPort(Loopback.freePort())
+        .setDataDirectory(data)
+        .setCleanDataDirectory(false)
+        .setPGStartupWait(Duration.ofMinutes(1))
+        .setServerConfig("listen_addresses", Loopback.HOST)
+        .setServerConfig("unix_socket_directories", "")
+        .setServerConfig("max_prepared_transactions", "16")
+        .setOutputRedirector(log)
+        .setErrorRedirector(log)
+        .start();
+  }
+
+  private static boolean holds(Statement statement, String condition) throws SQLException {
+    try (ResultSet result = statement.executeQuery("SELECT " + condition)) {
+      return result.next() && result.getBoolean(1);
+    }
+  }
+}

@@ -1,0 +1,238 @@
+package io.urutau.source.postgres;
+
+import static io.urutau.source.postgres.Pipeline.ONE_CHUNK;
+import static io.urutau.source.postgres.Pipeline.assertFails;
+import static io.urutau.source.postgres.Pipeline.route;
+import static io.urutau.source.postgres.Pipeline.sourceOf;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.SoftAssertions.assertSoftly;
+
+import io.urutau.event.Code;
+import io.urutau.plan.Cast;
+import io.urutau.plan.Filter;
+import io.urutau.plan.Filter.Operator;
+import io.urutau.plan.Filter.Where;
+import io.urutau.plan.Route;
+import io.urutau.plan.Selection;
+import io.urutau.source.ChunkReader;
+import io.urutau.source.SourceTable;
+import io.urutau.source.postgres.session.PostgresCodes;
+import io.urutau.testing.PostgresServer;
+import io.urutau.testing.TestDatabase;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** The copy and the log select the same rows and columns. */
+class PostgresSelectionTest {
+  @AutoClose private final TestDatabase database = PostgresServer.shared().newDatabase();
+
+  /** Each column has a null, and the values on either side of the constant, and that itself. */
+  private record Sample(String type, String low, String constant, String high) {}
+
+  private static final List<Sample> SAMPLES =
+      List.of(
+          new Sample("int8", "-9", "10", "9007199254740993"),
+          new Sample("numeric", "-Infinity", "1.50", "NaN"),
+          new Sample("float4", "-0", "0.1", "NaN"),
+          new Sample("date", "0044-03-15 BC", "9999-12-31", "infinity"),
+          new Sample("time", "00:00", "12:00:00.5", "24:00"),
+          new Sample(
+              "timestamptz",
+              "2026-01-01 00:00+01",
+              "2026-01-01 05:30+05:30",
+              "2026-01-01 00:00-01"),
+          new Sample(
+              "uuid",
+              "00000000-0000-0000-0000-000000000009",
+              "A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11",
+              "ffffffff-0000-0000-0000-000000000000"),
+          new Sample("text COLLATE \"C\"", "Z", "it's \\ ?'; --", "é"),
+          new Sample("char(3)", "a", "b ", "c"),
+          new Sample("mood", "sad", "calm", "glad"),
+          new Sample("citext", "a", "B", "c"),
+          new Sample("interval", "29 days", "1 mon", "31 days"));
+
+  @Test
+  void filtersLikeTheServer() {
+    database.executeAsAdmin("CREATE EXTENSION citext");
+    database.execute("CREATE TYPE mood AS ENUM ('sad', 'calm', 'glad')");
+    Map<Operator, List<Object>> expected =
+        Map.of(
+            Operator.EQ,
+            List.of(2),
+            Operator.NOT_IN,
+            List.of(1, 3),
+            Operator.LT,
+            List.of(1),
+            Operator.GTE,
+            List.of(2, 3),
+            Operator.IS_NULL,
+            List.of(4));
+    for (int i = 0; i < SAMPLES.size(); i++) {
+      database.execute(
+          "CREATE TABLE t%s (id int PRIMARY KEY, v %s)".formatted(i, SAMPLES.get(i).type()));
+    }
+    List<Route> routes = new ArrayList<>();
+    for (int i = 0; i < SAMPLES.size(); i++) {
+      for (Operator operator : expected.keySet()) {
+        Where where =
+            new Where(
+                "v",
+                operator,
+                operator == Operator.IS_NULL ? List.of() : List.of(SAMPLES.get(i).constant()));
+        routes.add(route("t" + i, "id").with(selection(List.of("id"), List.of(), where)));
+      }
+    }
+    Pipeline pipeline = Pipeline.attach(database, routes.toArray(Route[]::new));
+    for (int i = 0; i < SAMPLES.size(); i++) {
+      Sample sample = SAMPLES.get(i);
+      database.execute(
+          "INSERT INTO t%s VALUES (1, $v$%s$v$), (2, $v$%s$v$), (3, $v$%s$v$), (4, NULL)"
+              .formatted(i, sample.low(), sample.constant(), sample.high()));
+    }
+
+    try (Changes changes = pipeline.follow();
+        ChunkReader reader = pipeline.source().openChunkReader()) {
+      changes.catchUp();
+      assertSoftly(
+          softly -> {
+            for (int i = 0; i < routes.size(); i++) {
+              Where where = (Where) routes.get(i).selection().filter();
+              List<List<Object>> rows =
+                  expected.get(where.operator()).stream().map(List::of).toList();
+              Pipeline one =
+                  new Pipeline(
+                      pipeline.source(), pipeline.start(), pipeline.tables().subList(i, i + 1));
+              softly.assertThat(changes.inserted(i)).as("log %s", where).isEqualTo(rows);
+              softly
+                  .assertThat(
+                      one.read(
+                          List.of(reader), one.source().planChunks(one.tables().get(0), ONE_CHUNK)))
+                  .as("copy %s", where)
+                  .isEqualTo(rows);
+            }
+          });
+    }
+  }
+
+  @Test
+  void deletesARowThatLeavesTheFilterAndTakesNullForUnknown() {
+    database.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, n int)",
+        "INSERT INTO t VALUES (1, 11), (2, NULL), (3, 10)");
+    Filter filter = new Filter.Not(new Where("n", Operator.LT, List.of("10.5")));
+    Pipeline pipeline =
+        Pipeline.attach(database, route("t", "id").with(selection(List.of(), List.of(), filter)));
+    assertThat(pipeline.copy(ONE_CHUNK)).containsExactly(List.of(1, 11));
+    try (Changes changes = pipeline.follow()) {
+      database.execute(
+          "UPDATE t SET id = 5, n = NULL WHERE id = 1",
+          "UPDATE t SET n = 12 WHERE id = 2",
+          "INSERT INTO t VALUES (4, 0)");
+
+      assertThat(changes.catchUp()).containsExactly("delete [1, null]", "update [2, 12]");
+    }
+  }
+
+  @Test
+  void keepsAnExcludedColumnOutWhateverBecomesOfIt() {
+    database.execute("CREATE TABLE t (id int PRIMARY KEY, v text, secret text)");
+    Route route = route("t", "id").with(selection(List.of(), List.of("secret"), null));
+    Pipeline pipeline = Pipeline.attach(database, route);
+    database.execute(
+        "ALTER TABLE t RENAME secret TO hidden",
+        "INSERT INTO t VALUES (1, 'a', 's')",
+        "ALTER TABLE t ALTER hidden TYPE varchar USING upper(hidden)",
+        "ALTER TABLE t ADD secret int DEFAULT 1",
+        "UPDATE t SET v = 'b'");
+
+    assertThat(pipeline.copy(ONE_CHUNK)).containsExactly(List.of(1, "b"));
+    try (Changes changes = pipeline.follow()) {
+      assertThat(changes.catchUp()).containsExactly("insert [1, a]", "update [1, b]");
+    }
+  }
+
+  @Test
+  void refusesToCopyByANameThatHasGoneButGoesOnFollowing() {
+    database.execute("CREATE TABLE t (id int PRIMARY KEY, secret text)");
+    Route route = route("t", "id").with(selection(List.of(), List.of("secret"), null));
+    Pipeline.attach(database, route);
+    database.execute("ALTER TABLE t RENAME secret TO hidden");
+
+    Pipeline again = Pipeline.attach(database, route);
+    assertFails(() -> again.copy(ONE_CHUNK), PostgresCodes.UNKNOWN_COLUMN, "secret");
+  }
+
+  @Test
+  void givesColumnsAsText() {
+    database.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, price numeric(5,2), flag bool, grid int[])");
+    Cast text = Cast.to(Cast.Kind.STRING);
+    Selection selection =
+        new Selection(
+            List.of(),
+            List.of(),
+            null,
+            Map.of("price", text, "flag", text, "grid", text),
+            false,
+            null);
+    Pipeline pipeline = Pipeline.attach(database, route("t", "id").with(selection));
+    database.execute("INSERT INTO t VALUES (1, 'NaN', true, '{{1},{2}}')");
+
+    assertThat(pipeline.copy(ONE_CHUNK)).containsExactly(List.of(1, "NaN", "true", "{{1},{2}}"));
+    try (Changes changes = pipeline.follow()) {
+      assertThat(changes.catchUp()).containsExactly("insert [1, NaN, true, {{1},{2}}]");
+    }
+  }
+
+  @Test
+  void marksInfinityAsReplaced() {
+    database.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, a date, b timestamp[], c date)",
+        "INSERT INTO t VALUES (1, 'infinity', '{-infinity}', '9999-12-31')");
+    Pipeline pipeline = Pipeline.attach(database, route("t", "id"));
+    SourceTable table = pipeline.tables().get(0);
+    List<Boolean> marks = new ArrayList<>();
+    try (ChunkReader reader = pipeline.source().openChunkReader()) {
+      reader.read(
+          table,
+          pipeline.source().planChunks(table, ONE_CHUNK),
+          0,
+          row -> IntStream.range(1, 4).forEach(field -> marks.add(row.isReplaced(field))));
+    }
+
+    assertThat(marks).containsExactly(true, true, false);
+  }
+
+  @Test
+  void refusesWhatCannotBeSelected() {
+    database.execute("CREATE TABLE t (id int PRIMARY KEY, day date, doc json)");
+
+    assertRefused(selection(List.of(), List.of("Doc"), null), PostgresCodes.UNKNOWN_COLUMN, "Doc");
+    assertRefused(equal("nope", "1"), PostgresCodes.UNKNOWN_COLUMN, "nope");
+    assertRefused(equal("id", "1'; DROP TABLE t; --"), PostgresCodes.BAD_FILTER, "invalid input");
+    assertRefused(equal("day", "today"), PostgresCodes.BAD_FILTER, "as time passes");
+    assertRefused(equal("doc", "{}"), PostgresCodes.BAD_FILTER, "operator does not exist");
+    assertRefused(
+        new Selection(List.of(), List.of(), null, Map.of(), false, "day"),
+        PostgresCodes.BAD_CHUNK_COLUMN,
+        "day");
+  }
+
+  private void assertRefused(Selection selection, Code code, String phrase) {
+    assertFails(
+        () -> sourceOf(database).check(List.of(route("t", "id").with(selection))), code, phrase);
+  }
+
+  private static Selection equal(String column, String value) {
+    return selection(List.of(), List.of(), new Where(column, Operator.EQ, List.of(value)));
+  }
+
+  private static Selection selection(List<String> only, List<String> excluded, Filter filter) {
+    return new Selection(only, excluded, filter, Map.of(), false, null);
+  }
+}
