@@ -1,16 +1,16 @@
 package io.urutau.source.postgres;
 
 import static io.urutau.source.postgres.Pipeline.assertFails;
-import static org.assertj.core.api.Assumptions.assumeThat;
-import io.urutau.source.postgres.session.PostgresCodes;
 import static io.urutau.source.postgres.Pipeline.route;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assumptions.assumeThat;
 
 import io.urutau.plan.Filter;
 import io.urutau.plan.Filter.Operator;
 import io.urutau.plan.Route;
 import io.urutau.plan.Selection;
 import io.urutau.source.FollowedTable;
+import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.testing.PostgresServer;
 import io.urutau.testing.TestDatabase;
 import java.util.List;
@@ -186,14 +186,16 @@ class PostgresMissingValuesTest {
 
   @Test
   void worksOutAVirtualColumnAndNeverBreaksItsTable() {
-    assumeThat((int) database.query("SELECT current_setting('server_version_num')::int").get(0).get(0))
+    assumeThat(
+            (int) database.query("SELECT current_setting('server_version_num')::int").get(0).get(0))
         .isGreaterThanOrEqualTo(180_000);
-    database.execute("CREATE TABLE g (id int PRIMARY KEY, twice int GENERATED ALWAYS AS (id * 2) VIRTUAL)");
+    database.execute(
+        "CREATE TABLE g (id int PRIMARY KEY, twice int GENERATED ALWAYS AS (id * 2) VIRTUAL, n int)");
     assertFails(() -> Pipeline.attach(database, route("g")), PostgresCodes.UNFIT_TABLE, "STORED");
     try (Changes changes = Pipeline.attach(database, route("g", "id")).follow()) {
       database.execute("INSERT INTO g VALUES (1)", "UPDATE g SET id = 2");
 
-      assertThat(changes.catchUp()).containsExactly("insert [1, 2]", "update [1, null] to [2, 4]");
+      assertThat(changes.catchUp()).containsExactly("insert [1, 2, null]", "update [1, null, null] to [2, 4, null]");
     }
   }
 

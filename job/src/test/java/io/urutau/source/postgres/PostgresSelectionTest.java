@@ -1,5 +1,8 @@
 package io.urutau.source.postgres;
 
+import io.urutau.source.ChunkPlan;
+import java.util.HashMap;
+import io.urutau.plan.TableName;
 import static io.urutau.source.postgres.Pipeline.ONE_CHUNK;
 import static io.urutau.source.postgres.Pipeline.assertFails;
 import static io.urutau.source.postgres.Pipeline.route;
@@ -76,6 +79,7 @@ class PostgresSelectionTest {
       database.execute(
           "CREATE TABLE t%s (id int PRIMARY KEY, v %s)".formatted(i, SAMPLES.get(i).type()));
     }
+    Map<TableName, ChunkPlan> plans = new HashMap<>();
     List<Route> routes = new ArrayList<>();
     for (int i = 0; i < SAMPLES.size(); i++) {
       for (Operator operator : expected.keySet()) {
@@ -111,7 +115,7 @@ class PostgresSelectionTest {
               softly
                   .assertThat(
                       one.read(
-                          List.of(reader), one.source().planChunks(one.tables().get(0), ONE_CHUNK)))
+                          List.of(reader), plans.computeIfAbsent(routes.get(i).source(), name -> one.source().planChunks(one.tables().get(0), ONE_CHUNK))))
                   .as("copy %s", where)
                   .isEqualTo(rows);
             }

@@ -49,7 +49,8 @@ public record ReplicaIdentity(LiveTable table, Definition definition, Policy pol
     List<Member> weak = weak();
     boolean full = table.leaves().stream().anyMatch(Member::fullIdentity);
     if (hasVirtualColumn() && (!weak.isEmpty() || (full && policy.ownPublication()))) {
-      throw PostgresCodes.UNFIT_TABLE.error(table.name(),
+      throw PostgresCodes.UNFIT_TABLE.error(
+          table.name(),
           "Postgres refuses updates of a published table with REPLICA IDENTITY FULL and a virtual generated column",
           "make that column STORED, or mirror the table by its primary key under the default identity");
     }
