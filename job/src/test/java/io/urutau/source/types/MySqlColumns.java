@@ -207,6 +207,13 @@ final class MySqlColumns {
         column("json", "string", TEXT, format("JSON_EXTRACT(JSON_ARRAY(%s), '$[0]')", scalar)));
   }
 
+  /** Since MySQL 9. */
+  static List<Generated> vectors() {
+    Arbitrary<String> numbers = joined(decimal(9, 4), ",", 1, 80);
+    return List.of(
+        column("vector(80)", "binary", BYTES, format("STRING_TO_VECTOR('[%s]')", numbers)));
+  }
+
   static List<Generated> spatial() {
     Arbitrary<String> point = format("%s %s", decimal(8, 7), decimal(8, 7));
     Arbitrary<String> line = joined(point, ", ", 2, 5);

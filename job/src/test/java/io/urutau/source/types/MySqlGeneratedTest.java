@@ -62,8 +62,12 @@ class MySqlGeneratedTest {
   }
 
   @Property(seed = "5")
-  void carriesShapes(@ForAll Random random) {
-    paths.assertCarried(MySqlColumns.spatial(), 50, random);
+  void carriesShapesAndVectors(@ForAll Random random) {
+    List<Generated> columns = new ArrayList<>(MySqlColumns.spatial());
+    if (database.query("SELECT 1 WHERE @@version LIKE '8.%'").isEmpty()) {
+      columns.addAll(MySqlColumns.vectors());
+    }
+    paths.assertCarried(columns, 50, random);
   }
 
   @Property(seed = "6")
