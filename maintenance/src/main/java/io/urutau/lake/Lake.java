@@ -1,12 +1,11 @@
 package io.urutau.lake;
 
-import java.io.InputStream;
-import org.apache.iceberg.Snapshot;
 import io.urutau.event.UrutauException;
 import io.urutau.plan.SinkPlan;
 import io.urutau.plan.TableName;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
@@ -26,6 +25,7 @@ import java.util.function.Supplier;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.SupportsNamespaces;
@@ -140,7 +140,9 @@ public final class Lake implements AutoCloseable {
   public BaseTable probe(BaseTable table) {
     Snapshot head = table.currentSnapshot();
     String file =
-        head == null ? table.operations().current().metadataFileLocation() : head.manifestListLocation();
+        head == null
+            ? table.operations().current().metadataFileLocation()
+            : head.manifestListLocation();
     if (plan.type().equals(Catalogs.REST) && file != null) {
       try (InputStream stream = table.io().newInputFile(file).newStream()) {
         stream.read();

@@ -1,27 +1,28 @@
 package io.urutau.sink.iceberg;
 
-import java.util.ArrayList;
-import io.urutau.row.Column;
 import io.urutau.lake.Draft;
-import io.urutau.sink.Found;
-import java.util.List;
-import io.urutau.lake.deletes.LiveFiles;
-import java.nio.file.Path;
-import io.urutau.plan.Route;
 import io.urutau.lake.StoredNames;
+import io.urutau.lake.deletes.LiveFiles;
+import io.urutau.plan.Route;
 import io.urutau.plan.TableName;
+import io.urutau.row.Column;
 import io.urutau.row.TableSchema;
-import io.urutau.state.TableState;
-import org.apache.iceberg.DataFile;
+import io.urutau.sink.Found;
 import io.urutau.sink.iceberg.compare.EqualityDeletes;
 import io.urutau.sink.iceberg.files.FieldTypes;
 import io.urutau.sink.iceberg.files.Fields;
 import io.urutau.sink.iceberg.files.FileCodes;
 import io.urutau.sink.iceberg.files.RowDecoder;
+import io.urutau.state.TableState;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.types.Types;
+
 /** Takes over a table that has no state, with its rows. */
 final class Adoption {
   private Adoption() {}
@@ -58,13 +59,15 @@ final class Adoption {
     }
     Shape shape = TableSetup.take(draft, route, rows, empty);
     Fields fields = Fields.named(name, rows, table.schema());
-    LiveFiles main = new LiveFiles(DataFile::copyWithoutStats).follow(table, SnapshotRef.MAIN_BRANCH);
+    LiveFiles main =
+        new LiveFiles(DataFile::copyWithoutStats).follow(table, SnapshotRef.MAIN_BRANCH);
     main.data().forEach(file -> RowDecoder.check(table.io(), file.file(), fields));
     Delta delta = new Delta();
     delta.killed().putAll(EqualityDeletes.resolve(name, table, main, scratch));
     delta.removeDeletes(main.equalityDeletes());
     Snapshot snapshot = delta.apply(draft, SnapshotRef.MAIN_BRANCH, Standing.summary(next));
     Anchor.Shown shown = new Anchor.Shown(snapshot, main.liveRows() + delta.rowsGained());
-    new Standing(next, new Anchor(shown, null, shape.ids(), shape.partitionBy())).store(draft, snapshot);
+    new Standing(next, new Anchor(shown, null, shape.ids(), shape.partitionBy()))
+        .store(draft, snapshot);
   }
 }

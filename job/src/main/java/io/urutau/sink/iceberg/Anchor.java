@@ -1,12 +1,13 @@
 package io.urutau.sink.iceberg;
 
+import io.urutau.lake.StoredNames;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.urutau.lake.StoredNames;
 import java.util.TreeMap;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Ties a table's state to the rows that it describes. Properties outlive a rollback and anyone
  * else's write, so without this the two could part unnoticed.

@@ -1,19 +1,20 @@
 package io.urutau.sink.iceberg;
 
-import io.urutau.sink.Commit;
 import io.urutau.lake.Draft;
-import java.util.function.Function;
-import java.util.HashMap;
-import java.util.List;
 import io.urutau.lake.deletes.LiveFile;
-import java.util.Map;
-import java.util.Objects;
-import io.urutau.sink.Segment;
 import io.urutau.row.TableSchema;
+import io.urutau.sink.Commit;
+import io.urutau.sink.Segment;
 import io.urutau.sink.iceberg.files.Fields;
 import io.urutau.sink.iceberg.files.Layout;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
+
 /**
  * One try at a commit, on a draft that has its columns and partitioning by now, unless it stages.
  *
@@ -21,12 +22,17 @@ import org.apache.iceberg.Table;
  * @param layouts for the rows of each segment
  */
 record Attempt(
-    Draft draft, Standing standing, Commit commit, Layout layout, Map<TableSchema, Layout> layouts) {
+    Draft draft,
+    Standing standing,
+    Commit commit,
+    Layout layout,
+    Map<TableSchema, Layout> layouts) {
 
   /** Takes the draft through the schema of each segment to the commit's. */
   static Attempt shaping(
       Draft draft, Standing standing, Commit commit, Shape shape, Table shaped, long fileSize) {
-    Function<Fields, Layout> layoutOf = fields -> Layout.of(draft.table(), shaped, fields, fileSize);
+    Function<Fields, Layout> layoutOf =
+        fields -> Layout.of(draft.table(), shaped, fields, fileSize);
     TableSchema last = commit.next().followed().schema();
     if (standing.state().copy() != null) {
       Layout layout = layoutOf.apply(shape.publish(standing));

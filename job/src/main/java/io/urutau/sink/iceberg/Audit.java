@@ -1,25 +1,25 @@
 package io.urutau.sink.iceberg;
 
 import io.urutau.event.Code;
-import io.urutau.row.Column;
-import io.urutau.state.Contents;
-import java.util.Set;
-import io.urutau.row.TableSchema;
 import io.urutau.event.UrutauException;
-import io.urutau.sink.iceberg.files.FieldTypes;
-import org.apache.iceberg.Schema;
-import org.apache.iceberg.types.Types;
 import io.urutau.lake.StoredNames;
 import io.urutau.lake.deletes.LiveFiles;
 import io.urutau.plan.TableName;
+import io.urutau.row.Column;
+import io.urutau.row.TableSchema;
+import io.urutau.sink.iceberg.files.FieldTypes;
+import io.urutau.state.Contents;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataOperations;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.types.Types;
 
 /**
  * Checks that nobody else has done more to a table than rewrite its files and expire its history.
@@ -64,7 +64,9 @@ final class Audit {
     Anchor.Staging staging = standing.anchor().staging();
     return (staging == null || !staging.overrides())
         && disturbance(
-                () -> checkMain(name, table, standing).ifPresent(ours -> checkRows(name, table, ours)))
+                () ->
+                    checkMain(name, table, standing)
+                        .ifPresent(ours -> checkRows(name, table, ours)))
             .isEmpty();
   }
 
@@ -127,7 +129,8 @@ final class Audit {
     }
   }
 
-  private static Optional<Anchor.Shown> checkSnapshots(TableName name, Table table, Anchor.Shown ours) {
+  private static Optional<Anchor.Shown> checkSnapshots(
+      TableName name, Table table, Anchor.Shown ours) {
     Snapshot head = table.currentSnapshot();
     Long id = head == null ? null : head.snapshotId();
     while (id == null || id != ours.snapshot()) {
@@ -149,7 +152,8 @@ final class Audit {
 
   /** Completes {@link #checkHistory}. This reads every delete file, so it can take long. */
   static void checkRows(TableName name, Table table, Anchor.Shown ours) {
-    LiveFiles main = new LiveFiles(DataFile::copyWithoutStats).follow(table, SnapshotRef.MAIN_BRANCH);
+    LiveFiles main =
+        new LiveFiles(DataFile::copyWithoutStats).follow(table, SnapshotRef.MAIN_BRANCH);
     if (!main.equalityDeletes().isEmpty()) {
       throw IcebergCodes.FOREIGN_WRITE.error(name, "it has equality deletes", ours.snapshot());
     }

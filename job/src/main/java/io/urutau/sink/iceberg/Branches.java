@@ -1,25 +1,26 @@
 package io.urutau.sink.iceberg;
 
-import java.util.Collection;
-import io.urutau.sink.Commit;
-import java.util.List;
+import io.urutau.lake.StoredNames;
 import io.urutau.lake.deletes.LiveFile;
 import io.urutau.lake.deletes.LiveFiles;
-import java.nio.file.Path;
-import java.util.Set;
-import io.urutau.lake.StoredNames;
-import java.util.stream.Stream;
-import java.util.function.UnaryOperator;
+import io.urutau.sink.Commit;
 import io.urutau.sink.iceberg.compare.Differences;
 import io.urutau.sink.iceberg.files.Fields;
-import io.urutau.sink.iceberg.index.KeyIndex;
 import io.urutau.sink.iceberg.files.Layout;
 import io.urutau.sink.iceberg.files.RowDecoder;
 import io.urutau.sink.iceberg.files.RowFiles;
+import io.urutau.sink.iceberg.index.KeyIndex;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.Table;
+
 /**
  * Turns commits into snapshots, and keeps what it learns of the table's files for the next one. It
  * is of no use after a failure, or for another schema, whose partition values may be wider.
@@ -85,8 +86,12 @@ final class Branches {
     }
     Delta log = new Delta();
     replay.apply(
-        attempt, log, () -> stagedLog.follow(attempt.table(), StoredNames.LOG_BRANCH).data(), List.of());
-    return new Step(attempt.snapshot(log, StoredNames.LOG_BRANCH), 0, () -> log.landedOn(stagedLog));
+        attempt,
+        log,
+        () -> stagedLog.follow(attempt.table(), StoredNames.LOG_BRANCH).data(),
+        List.of());
+    return new Step(
+        attempt.snapshot(log, StoredNames.LOG_BRANCH), 0, () -> log.landedOn(stagedLog));
   }
 
   /** Puts the copy in place of what readers see. */
@@ -98,7 +103,8 @@ final class Branches {
       delta.replace(LiveFiles.listed(attempt.table(), SnapshotRef.MAIN_BRANCH));
     }
     Snapshot snapshot = attempt.snapshot(delta, SnapshotRef.MAIN_BRANCH);
-    Anchor.Staging.BRANCHES.forEach(branch -> attempt.draft().edit(table -> table.removeRef(branch)));
+    Anchor.Staging.BRANCHES.forEach(
+        branch -> attempt.draft().edit(table -> table.removeRef(branch)));
     return new Step(
         snapshot,
         (mends ? attempt.standing().anchor().rows() : 0) + delta.rowsGained(),
@@ -139,7 +145,8 @@ final class Branches {
   /** The change that gives main the copy's rows, and leaves those that it has already. */
   private Delta differences(Attempt attempt, Delta copy) {
     Layout layout = attempt.layout();
-    Differences differences = Differences.between(layout, shown(attempt), copy.addedRows(), scratch);
+    Differences differences =
+        Differences.between(layout, shown(attempt), copy.addedRows(), scratch);
     Delta delta = new Delta();
     delta.killed().putAll(differences.stale());
     try (RowFiles files = new RowFiles(layout, scratch)) {
@@ -151,7 +158,11 @@ final class Branches {
                   delta.add(file);
                 } else {
                   RowDecoder.read(
-                      layout.io(), file.file(), layout.fields(), positions, (row, at) -> files.write(row));
+                      layout.io(),
+                      file.file(),
+                      layout.fields(),
+                      positions,
+                      (row, at) -> files.write(row));
                 }
               });
       Placement.of(attempt.draft(), layout.spec(), files.finish()).forEach(delta::add);

@@ -1,14 +1,14 @@
 package io.urutau.sink.iceberg;
 
-import java.util.Collection;
-import java.util.LinkedHashMap;
 import io.urutau.lake.Draft;
 import io.urutau.lake.deletes.LiveFile;
 import io.urutau.lake.deletes.LiveFiles;
 import io.urutau.lake.deletes.PositionDeletes;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -56,7 +56,8 @@ final class Delta {
   Map<LiveFile, RoaringBitmap> addedRows() {
     Map<LiveFile, RoaringBitmap> rows = new LinkedHashMap<>();
     for (LiveFile file : added) {
-      rows.put(file, RoaringBitmap.andNot(file.live(), killed.getOrDefault(file, new RoaringBitmap())));
+      rows.put(
+          file, RoaringBitmap.andNot(file.live(), killed.getOrDefault(file, new RoaringBitmap())));
     }
     return rows;
   }

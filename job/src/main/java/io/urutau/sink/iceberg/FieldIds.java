@@ -1,13 +1,14 @@
 package io.urutau.sink.iceberg;
 
+import io.urutau.row.Column;
+import io.urutau.row.TableSchema;
+import io.urutau.sink.iceberg.files.FieldTypes;
 import java.util.Map;
 import java.util.Set;
-import io.urutau.row.TableSchema;
 import java.util.TreeMap;
-import io.urutau.sink.iceberg.files.FieldTypes;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.types.Types;
-import io.urutau.row.Column;
+
 /**
  * The id of the field that any column has or will have, so that a writer can make files for a
  * schema that the table lacks yet.

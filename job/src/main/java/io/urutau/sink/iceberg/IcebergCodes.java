@@ -43,7 +43,7 @@ final class IcebergCodes {
       Code.stop(
           327,
           "{table} cannot be partitioned by {fields}: {reason}",
-          "correct partitionBy, or drop the table if it is empty");
+          "correct partitionBy; name a new or renamed column there only once the target has it");
   static final Code FORMAT_VERSION =
       Code.stop(
           328,

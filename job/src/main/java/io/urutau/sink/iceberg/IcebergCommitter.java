@@ -88,7 +88,8 @@ final class IcebergCommitter implements TableCommitter {
     boolean stages = commit.next().copy() != null;
     Draft shaped = stages ? Draft.detached(draft.current()) : draft;
     Shape shape = new Shape(shaped, route, Optional.of(standing));
-    Branches.Step step = change(Attempt.shaping(draft, standing, commit, shape, shaped.table(), fileSize));
+    Branches.Step step =
+        change(Attempt.shaping(draft, standing, commit, shape, shaped.table(), fileSize));
     Anchor before = standing.anchor();
     Anchor.Staging staging = before.staging();
     Anchor after =
@@ -99,7 +100,10 @@ final class IcebergCommitter implements TableCommitter {
                 before.fields(),
                 before.partitionBy())
             : new Anchor(
-                new Anchor.Shown(step.latest(), step.rows()), null, shape.ids(), shape.partitionBy());
+                new Anchor.Shown(step.latest(), step.rows()),
+                null,
+                shape.ids(),
+                shape.partitionBy());
     new Standing(commit.next(), after).store(draft, step.latest());
     return step;
   }

@@ -1,13 +1,12 @@
 package io.urutau.sink.iceberg;
 
-import java.util.function.Consumer;
-import io.urutau.row.Row;
 import io.urutau.lake.Draft;
 import io.urutau.lake.Lake;
 import io.urutau.lake.TableHandle;
 import io.urutau.plan.Route;
 import io.urutau.plan.SinkPlan;
 import io.urutau.plan.TableName;
+import io.urutau.row.Row;
 import io.urutau.row.TableSchema;
 import io.urutau.sink.Found;
 import io.urutau.sink.Sink;
@@ -20,6 +19,7 @@ import io.urutau.state.TableState;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
@@ -86,7 +86,8 @@ final class IcebergSink implements Sink {
         name,
         () ->
             found.ifPresentOrElse(
-                table -> TableSetup.check(table, route, schema, Standing.read(pipeline, name, table)),
+                table ->
+                    TableSetup.check(table, route, schema, Standing.read(pipeline, name, table)),
                 () -> TableSetup.plan(plan, route, schema)));
   }
 

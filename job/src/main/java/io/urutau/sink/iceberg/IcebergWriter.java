@@ -1,11 +1,12 @@
 package io.urutau.sink.iceberg;
 
+import io.urutau.event.UrutauException;
 import io.urutau.lake.Lake;
-import java.nio.file.Path;
 import io.urutau.row.Row;
 import io.urutau.sink.TableWriter;
-import io.urutau.event.UrutauException;
 import io.urutau.sink.iceberg.files.RowFiles;
+import java.nio.file.Path;
+
 /** Writes one chunk or segment as data files that no snapshot has yet. */
 final class IcebergWriter implements TableWriter {
   private final Lake lake;

@@ -1,10 +1,11 @@
 package io.urutau.sink.iceberg;
 
-import java.util.HashMap;
-import java.util.Map;
-import java.nio.file.Path;
 import io.urutau.plan.TableName;
 import io.urutau.sink.iceberg.index.KeyIndex;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+
 /** Keeps each table's key index from one committer to the next. No two ever have the same one. */
 final class Indexes implements AutoCloseable {
   private final Path scratch;

@@ -1,20 +1,23 @@
 package io.urutau.sink.iceberg;
 
-import java.util.concurrent.ConcurrentHashMap;
+import io.urutau.event.UrutauException;
 import io.urutau.lake.Draft;
-import java.time.Duration;
 import io.urutau.lake.Lake;
 import io.urutau.lake.LakeCodes;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import io.urutau.plan.Route;
 import io.urutau.plan.TableName;
 import io.urutau.row.TableSchema;
-import io.urutau.state.TableState;
-import io.urutau.event.UrutauException;
-import org.apache.iceberg.BaseTable;
+import io.urutau.sink.SinkCodes;
+import io.urutau.sink.iceberg.files.Fields;
 import io.urutau.sink.iceberg.files.Layout;
+import io.urutau.state.TableState;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.iceberg.BaseTable;
+
 /**
  * Remembers how to write each table. A committer on another machine cannot say that it refused the
  * files, and a catalog's storage credentials expire, so nothing is remembered for long.
@@ -64,10 +67,12 @@ final class Layouts {
             .orElseThrow(() -> IcebergCodes.REPLACED.error(name));
     TableSchema rows = state.followed().schema();
     Shape shape = new Shape(draft, route, Optional.of(standing));
-    if (standing.state().copy() != null) {
-      shape.publish(standing);
+    Fields fields =
+        standing.state().copy() == null ? shape.evolve(rows, List.of()) : shape.publish(standing);
+    if (!fields.rows().equals(rows)) {
+      throw SinkCodes.MOVED.error(name);
     }
-    Layout layout = Layout.of(table, draft.table(), shape.evolve(rows, List.of()), fileSize);
+    Layout layout = Layout.of(table, draft.table(), fields, fileSize);
     return new Known(state, draft.current().uuid(), layout, System.nanoTime());
   }
 

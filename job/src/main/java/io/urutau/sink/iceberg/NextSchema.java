@@ -1,23 +1,24 @@
 package io.urutau.sink.iceberg;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
 import io.urutau.row.Column;
-import io.urutau.sink.ColumnDefault;
-import java.util.HashSet;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import io.urutau.row.Row;
-import java.util.Set;
 import io.urutau.row.TableSchema;
-import java.util.TreeSet;
-import org.apache.iceberg.expressions.Expressions;
+import io.urutau.sink.ColumnDefault;
 import io.urutau.sink.iceberg.files.FieldTypes;
 import io.urutau.sink.iceberg.files.Fields;
 import io.urutau.sink.iceberg.files.InternalValues;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Makes a table's schema for some rows: their columns in order, then the other fields that stay.
  *

@@ -1,21 +1,21 @@
 package io.urutau.sink.iceberg;
 
-import java.util.Optional;
-import io.urutau.sink.iceberg.files.Fields;
-import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.types.Types;
 import io.urutau.lake.Draft;
 import io.urutau.plan.PartitionField;
 import io.urutau.plan.Route;
+import io.urutau.sink.iceberg.files.Fields;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.UpdatePartitionSpec;
 import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.transforms.Transform;
 import org.apache.iceberg.transforms.Transforms;
+import org.apache.iceberg.types.Types;
 
 /** Brings a table's partitioning in line with a route's. */
 final class Partitioning {
@@ -27,7 +27,7 @@ final class Partitioning {
   }
 
   /** A column that the route partitions by, and the rows do not have. */
-  static Optional<String> lacking(Route route, Fields fields) {
+  private static Optional<String> lacking(Route route, Fields fields) {
     return route.partitionBy().stream()
         .map(PartitionField::column)
         .filter(column -> fields.stored().asStruct().field(column) == null)

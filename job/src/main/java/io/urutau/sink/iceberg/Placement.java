@@ -1,28 +1,29 @@
 package io.urutau.sink.iceberg;
 
-import java.util.ArrayList;
 import io.urutau.lake.Draft;
-import java.util.HashSet;
-import java.util.stream.IntStream;
-import java.util.List;
 import io.urutau.lake.deletes.LiveFile;
-import org.jspecify.annotations.Nullable;
+import io.urutau.sink.iceberg.files.Fields;
+import io.urutau.sink.iceberg.files.Layout;
+import io.urutau.sink.iceberg.files.Partitioner;
+import io.urutau.sink.iceberg.files.RowDecoder;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
-import io.urutau.sink.iceberg.files.Fields;
-import io.urutau.sink.iceberg.files.Layout;
 import org.apache.iceberg.Metrics;
 import org.apache.iceberg.PartitionSpec;
-import io.urutau.sink.iceberg.files.Partitioner;
-import io.urutau.sink.iceberg.files.RowDecoder;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Lists written files under a spec that the table has. A copy can be partitioned in a way that the
  * table only can be once it is published, so until then its files are listed as unpartitioned.
@@ -40,7 +41,9 @@ final class Placement {
       draft.edit(metadata -> metadata.addPartitionSpec(PartitionSpec.unpartitioned()));
     }
     PartitionSpec spec = same.or(() -> find(draft, PartitionSpec.unpartitioned())).orElseThrow();
-    return files.stream().map(file -> new LiveFile(listed(file, spec, values(file, spec)))).toList();
+    return files.stream()
+        .map(file -> new LiveFile(listed(file, spec, values(file, spec))))
+        .toList();
   }
 
   /** Gives an unpartitioned file its partition in the layout, if all its rows have the same. */

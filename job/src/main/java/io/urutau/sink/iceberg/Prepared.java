@@ -1,16 +1,17 @@
 package io.urutau.sink.iceberg;
 
 import io.urutau.lake.Draft;
-import java.util.List;
 import io.urutau.lake.deletes.LiveFile;
-import java.util.Map;
-import java.io.Serializable;
 import io.urutau.sink.SinkCodes;
-import org.apache.iceberg.DataFile;
 import io.urutau.sink.iceberg.files.Fields;
 import io.urutau.sink.iceberg.files.Layout;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.util.SerializationUtil;
+
 /**
  * Finished files, on their way from a writer to the committer of the same run.
  *
@@ -18,7 +19,8 @@ import org.apache.iceberg.util.SerializationUtil;
  * @param fields the id of each column's field in them
  * @param spec their partitioning, which the table may not have yet
  */
-record Prepared(String table, Map<Integer, Integer> fields, PartitionSpec spec, List<DataFile> files)
+record Prepared(
+    String table, Map<Integer, Integer> fields, PartitionSpec spec, List<DataFile> files)
     implements Serializable {
 
   static byte[] encode(String table, Layout layout, List<DataFile> files) {

@@ -1,6 +1,5 @@
 package io.urutau.sink.iceberg;
 
-import java.util.Locale;
 import io.urutau.lake.Lake;
 import io.urutau.lake.StoredNames;
 import io.urutau.lake.TableHandle;
@@ -10,6 +9,7 @@ import io.urutau.state.PipelineRecord;
 import io.urutau.state.StateJson;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.iceberg.CatalogUtil;

@@ -1,21 +1,24 @@
 package io.urutau.sink.iceberg;
 
+import io.urutau.lake.deletes.LiveFile;
+import io.urutau.row.RowBatch;
+import io.urutau.sink.Segment;
+import io.urutau.sink.iceberg.compare.PartialRows;
+import io.urutau.sink.iceberg.files.Layout;
+import io.urutau.sink.iceberg.index.KeyIndex;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
-import io.urutau.lake.deletes.LiveFile;
 import java.util.Map;
-import java.nio.file.Path;
-import io.urutau.row.RowBatch;
-import io.urutau.sink.Segment;
 import java.util.function.Supplier;
 import org.apache.iceberg.DataFile;
-import io.urutau.sink.iceberg.index.KeyIndex;
-import io.urutau.sink.iceberg.files.Layout;
-import io.urutau.sink.iceberg.compare.PartialRows;
 import org.roaringbitmap.RoaringBitmap;
-/** Applies a commit's segments: each removes its keys from the files before it, and adds its own. */
+
+/**
+ * Applies a commit's segments: each removes its keys from the files before it, and adds its own.
+ */
 record Replay(KeyIndex index, Path scratch) {
 
   /**
@@ -24,7 +27,8 @@ record Replay(KeyIndex index, Path scratch) {
    * @param rows gives the files from before the commit, and is asked only if they matter
    * @param chunks further such files, which no partial row takes values from
    */
-  void apply(Attempt attempt, Delta delta, Supplier<Collection<LiveFile>> rows, List<LiveFile> chunks) {
+  void apply(
+      Attempt attempt, Delta delta, Supplier<Collection<LiveFile>> rows, List<LiveFile> chunks) {
     List<Segment> segments = attempt.commit().segments();
     boolean searches = attempt.keyed() && !segments.isEmpty();
     List<LiveFile> candidates = new ArrayList<>(chunks);
@@ -59,7 +63,8 @@ record Replay(KeyIndex index, Path scratch) {
     Map<LiveFile, RoaringBitmap> replaced = new HashMap<>();
     index.find(layout.io(), layout.fields().key(), partial::forEachKey, files, replaced);
     replaced.forEach(
-        (file, positions) -> positions.andNot(delta.killed().getOrDefault(file, new RoaringBitmap())));
+        (file, positions) ->
+            positions.andNot(delta.killed().getOrDefault(file, new RoaringBitmap())));
     replaced.values().removeIf(RoaringBitmap::isEmpty);
     return partial.fill(replaced, scratch);
   }

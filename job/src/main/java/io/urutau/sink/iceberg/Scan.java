@@ -1,18 +1,19 @@
 package io.urutau.sink.iceberg;
 
-import java.util.function.Consumer;
 import io.urutau.lake.deletes.LiveFile;
 import io.urutau.lake.deletes.LiveFiles;
-import java.util.Objects;
+import io.urutau.plan.TableName;
 import io.urutau.row.Row;
 import io.urutau.sink.SinkCodes;
 import io.urutau.sink.StoredTable;
-import io.urutau.plan.TableName;
-import org.apache.iceberg.DataFile;
 import io.urutau.sink.iceberg.files.Fields;
 import io.urutau.sink.iceberg.files.RowDecoder;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
+
 /** Reads the rows of a snapshot. Each delete file is read once, and one row group at a time. */
 final class Scan {
   private Scan() {}

@@ -1,24 +1,25 @@
 package io.urutau.sink.iceberg;
 
-import io.urutau.row.Column;
-import io.urutau.sink.ColumnDefault;
-import io.urutau.state.Contents;
 import io.urutau.lake.Draft;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.Optional;
 import io.urutau.plan.Route;
-import java.util.Set;
+import io.urutau.row.Column;
+import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.TableSchema;
+import io.urutau.sink.ColumnDefault;
 import io.urutau.sink.iceberg.files.FieldTypes;
 import io.urutau.sink.iceberg.files.Fields;
 import io.urutau.sink.iceberg.files.FileCodes;
-import io.urutau.row.ColumnType.Kind;
+import io.urutau.state.Contents;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.types.Types;
 import org.apache.iceberg.exceptions.ValidationException;
+import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Brings a draft's columns and partitioning in line with some rows. A writer does so on a draft
  * that it throws away, and gets the fields that the commit of its files will.
@@ -62,10 +63,7 @@ final class Shape {
       set(new NextSchema(next, ids, dropped, defaults, false));
     }
     Fields fields = Fields.named(route.target(), next, draft.current().schema());
-    // The log may not have come to a column that partitionBy names already.
-    if (!Partitioning.isSourced(draft, fields) || Partitioning.lacking(route, fields).isEmpty()) {
-      partition(fields);
-    }
+    partition(fields);
     return fields;
   }
 

@@ -1,10 +1,10 @@
 package io.urutau.sink.iceberg;
 
-import io.urutau.state.Copy;
 import io.urutau.lake.Draft;
 import io.urutau.lake.StoredNames;
 import io.urutau.plan.TableName;
 import io.urutau.sink.StoredTable;
+import io.urutau.state.Copy;
 import io.urutau.state.StateJson;
 import io.urutau.state.TableState;
 import java.util.HashMap;

@@ -1,13 +1,12 @@
 package io.urutau.sink.iceberg;
 
-import io.urutau.sink.iceberg.files.FieldTypes;
-import org.apache.iceberg.types.Types;
 import io.urutau.lake.Draft;
 import io.urutau.lake.StoredNames;
 import io.urutau.plan.Route;
 import io.urutau.plan.SinkPlan;
 import io.urutau.row.Column;
 import io.urutau.row.TableSchema;
+import io.urutau.sink.iceberg.files.FieldTypes;
 import io.urutau.sink.iceberg.files.Fields;
 import io.urutau.sink.iceberg.files.FileCodes;
 import io.urutau.state.TableState;
@@ -19,6 +18,7 @@ import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.exceptions.ValidationException;
+import org.apache.iceberg.types.Types;
 
 /** Makes a target, or makes ready one that exists. */
 final class TableSetup {
@@ -90,7 +90,8 @@ final class TableSetup {
   }
 
   /** Refuses a table that such rows could not be copied into. */
-  static void check(TableMetadata table, Route route, TableSchema rows, Optional<Standing> standing) {
+  static void check(
+      TableMetadata table, Route route, TableSchema rows, Optional<Standing> standing) {
     Draft draft = Draft.detached(table);
     if (standing.isEmpty()) {
       take(draft, route, rows, true);

@@ -1,35 +1,35 @@
 package io.urutau.sink.iceberg;
 
-import java.util.ArrayList;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.nio.file.Files;
-import io.urutau.sink.Found;
-import java.io.IOException;
-import io.urutau.lake.LakeCodes;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.Random;
-import io.urutau.plan.SinkPlan;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import org.apache.iceberg.DataFile;
-import org.apache.iceberg.DataFiles;
-import io.urutau.sink.iceberg.files.FileCodes;
-import io.urutau.row.ColumnType.Kind;
-import org.apache.iceberg.shaded.org.apache.parquet.schema.MessageType;
-import org.apache.iceberg.PartitionSpec;
-import org.apache.iceberg.Schema;
-import org.apache.iceberg.types.Types;
 import static io.urutau.sink.iceberg.Rows.column;
 import static io.urutau.sink.iceberg.Rows.row;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import io.urutau.lake.LakeCodes;
+import io.urutau.plan.SinkPlan;
+import io.urutau.row.ColumnType.Kind;
+import io.urutau.sink.Found;
+import io.urutau.sink.iceberg.files.FileCodes;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.shaded.org.apache.parquet.example.data.simple.SimpleGroup;
 import org.apache.iceberg.shaded.org.apache.parquet.hadoop.example.ExampleParquetWriter;
 import org.apache.iceberg.shaded.org.apache.parquet.io.LocalOutputFile;
+import org.apache.iceberg.shaded.org.apache.parquet.schema.MessageType;
 import org.apache.iceberg.shaded.org.apache.parquet.schema.MessageTypeParser;
-import org.apache.iceberg.shaded.org.apache.parquet.example.data.simple.SimpleGroup;
+import org.apache.iceberg.types.Types;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Taking over tables that someone else wrote. */
 class AdoptionTest {
@@ -50,8 +50,16 @@ class AdoptionTest {
       outsider.lake.create(
           Plans.TARGET,
           THEIRS,
-          partitioned ? PartitionSpec.builderFor(THEIRS).identity("text").build() : PartitionSpec.unpartitioned(),
-          Map.of("format-version", "" + formatVersion, "cdc.position", "0/7", "cdc.snapshot.state", "complete"));
+          partitioned
+              ? PartitionSpec.builderFor(THEIRS).identity("text").build()
+              : PartitionSpec.unpartitioned(),
+          Map.of(
+              "format-version",
+              "" + formatVersion,
+              "cdc.position",
+              "0/7",
+              "cdc.snapshot.state",
+              "complete"));
       Random random = new Random(formatVersion);
       for (int step = 0; step < 10; step++) {
         List<Long> ids = random.longs(6, 0, 20).distinct().boxed().toList();
@@ -69,11 +77,13 @@ class AdoptionTest {
               });
 
       run.schema =
-          Rows.schema(column(4, "id", Kind.LONG), column(6, "text", Kind.STRING), column(7, "n", Kind.INT));
+          Rows.schema(
+              column(4, "id", Kind.LONG), column(6, "text", Kind.STRING), column(7, "n", Kind.INT));
       run.adopt();
       assertThat(outsider.rows()).containsExactlyInAnyOrderElementsOf(rows);
       assertThat(run.sink.size(run.route).rows()).isEqualTo(rows.size());
-      assertThat(outsider.table().currentSnapshot().summary()).containsEntry("total-equality-deletes", "0");
+      assertThat(outsider.table().currentSnapshot().summary())
+          .containsEntry("total-equality-deletes", "0");
 
       Object id = rows.get(0).get(0);
       run.resume().change(List.of(row(id, null, 1)), List.of());
@@ -81,7 +91,8 @@ class AdoptionTest {
       rows.add(row(id, null, 1, null));
       assertThat(outsider.rows()).containsExactlyInAnyOrderElementsOf(rows);
 
-      run.beginMend().commit(run.next(List.of(run.write(List.of(row(id, null, 1)))), List.of(), true));
+      run.beginMend()
+          .commit(run.next(List.of(run.write(List.of(row(id, null, 1)))), List.of(), true));
       assertThat(outsider.rows()).containsExactly(row(id, null, 1, null));
       assertThat(outsider.table().currentSnapshot().summary()).doesNotContainKey("added-records");
     }
@@ -101,7 +112,8 @@ class AdoptionTest {
     SinkPlan plan = Plans.sqlite(folder, 2);
     try (Run run = new Run(plan, folder);
         Outsider outsider = new Outsider(plan)) {
-      outsider.lake.create(Plans.TARGET, THEIRS, PartitionSpec.unpartitioned(), Map.of("format-version", "1"));
+      outsider.lake.create(
+          Plans.TARGET, THEIRS, PartitionSpec.unpartitioned(), Map.of("format-version", "1"));
       outsider.table().newAppend().appendFile(fileWithoutIds()).commit();
       Run.failure(IcebergCodes.FORMAT_VERSION, run::adopt);
       outsider.table().updateProperties().set("format-version", "2").commit();
@@ -115,7 +127,8 @@ class AdoptionTest {
   private DataFile fileWithoutIds() throws IOException {
     Path path = folder.resolve("plain.parquet");
     MessageType type = MessageTypeParser.parseMessageType("message m { required int64 id; }");
-    try (var writer = ExampleParquetWriter.builder(new LocalOutputFile(path)).withType(type).build()) {
+    try (var writer =
+        ExampleParquetWriter.builder(new LocalOutputFile(path)).withType(type).build()) {
       writer.write(new SimpleGroup(type).append("id", 1L));
     }
     return DataFiles.builder(PartitionSpec.unpartitioned())

@@ -1,33 +1,32 @@
 package io.urutau.sink.iceberg;
 
-import java.util.concurrent.atomic.AtomicLong;
-import io.urutau.sink.StoredTable;
-import java.util.ArrayList;
-import java.util.Collections;
-import io.urutau.row.Column;
-import io.urutau.row.ColumnType;
-import io.urutau.sink.Commit;
-import java.util.HashSet;
-import io.urutau.sink.Segment;
-import io.urutau.sink.SinkCodes;
-import org.junit.jupiter.params.provider.ValueSource;
-import io.urutau.row.ColumnType.Kind;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.lake.LakeCodes;
 import io.urutau.plan.PartitionField;
 import io.urutau.plan.Route;
 import io.urutau.plan.SinkPlan;
+import io.urutau.row.Column;
+import io.urutau.row.ColumnType;
+import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.TableSchema;
+import io.urutau.sink.Commit;
+import io.urutau.sink.Segment;
 import io.urutau.sink.Sink;
+import io.urutau.sink.SinkCodes;
+import io.urutau.sink.StoredTable;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.apache.iceberg.DeleteFile;
@@ -39,6 +38,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The files that commits leave, and sizes that do not fit one buffer or block. */
 class FilesTest {
@@ -135,12 +135,9 @@ class FilesTest {
       List<List<Object>> rows = LongStream.range(0, count).mapToObj(id -> Rows.row(id)).toList();
       run.copy(rows).beginMend();
       Commit mend = run.next(List.of(run.write(rows.subList(1, count))), List.of(), true);
-      long t0 = System.nanoTime(); //TIMING
       StoredTable mended = run.commit(mend);
-      long t1 = System.nanoTime(); //TIMING
       AtomicLong sum = new AtomicLong();
       run.sink.scan(run.route, mended, row -> sum.addAndGet(row.longAt(0) + 1));
-      System.out.println("TIMING mend " + (t1 - t0) / 1000000 + " scan " + (System.nanoTime() - t1) / 1000000); //TIMING
       assertThat(sum).hasValue(count * (count + 1L) / 2 - 1);
       run.change(
           List.of(),
@@ -261,7 +258,9 @@ class FilesTest {
         Outsider outsider = new Outsider(plan)) {
       run.copy(LongStream.range(0, 100).mapToObj(id -> Rows.row(id, "a", "first")).toList());
       List<List<Object>> source =
-          LongStream.range(1, 101).mapToObj(id -> Rows.row(id, id == 5 ? "b" : "a", "again")).toList();
+          LongStream.range(1, 101)
+              .mapToObj(id -> Rows.row(id, id == 5 ? "b" : "a", "again"))
+              .toList();
       run.beginMend().commit(run.next(List.of(run.write(source)), List.of(), true));
       assertThat(outsider.table().currentSnapshot().summary()).containsEntry("added-records", "2");
       assertThat(outsider.rows())

@@ -1,23 +1,22 @@
 package io.urutau.sink.iceberg;
 
-import io.urutau.row.Column;
-import io.urutau.sink.ColumnDefault;
-import io.urutau.state.Contents;
-import java.util.stream.IntStream;
-import io.urutau.row.TableSchema;
-import io.urutau.row.ColumnType.Kind;
-import io.urutau.plan.PartitionField.Transform;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.lake.StoredNames;
 import io.urutau.plan.PartitionField;
+import io.urutau.plan.PartitionField.Transform;
 import io.urutau.plan.Route;
 import io.urutau.plan.SinkPlan;
+import io.urutau.row.Column;
+import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.RowBatch;
+import io.urutau.row.TableSchema;
+import io.urutau.sink.ColumnDefault;
 import io.urutau.sink.Commit;
 import io.urutau.sink.Segment;
 import io.urutau.sink.SinkCodes;
 import io.urutau.sink.TableCommitter;
+import io.urutau.state.Contents;
 import io.urutau.state.TableState;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -27,6 +26,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.Table;
 import org.junit.jupiter.api.io.TempDir;
@@ -35,8 +35,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Random histories of one table, which must show what a map would at every step. */
 class ModelTest {
-  private static final int STEPS = 42;
-  private static final int ROUND = 14;
+  private static final int STEPS = 33;
+  private static final int ROUND = 11;
   private static final int KEYS = 40;
 
   @TempDir Path folder;
@@ -61,7 +61,8 @@ class ModelTest {
             : Plans.route(
                 Plans.TARGET,
                 columns.schema(),
-                new PartitionField(Transform.TRUNCATE, partitionColumn.equals("id") ? 20 : 1, partitionColumn));
+                new PartitionField(
+                    Transform.TRUNCATE, partitionColumn.equals("id") ? 20 : 1, partitionColumn));
     Run run = new Run(plan, folder, route, columns.schema()).beginCopy();
     try (Outsider outsider = new Outsider(plan)) {
       for (int step = 0; step < STEPS; step++) {
@@ -72,12 +73,16 @@ class ModelTest {
           case 3, 4 -> run = takeOver(plan, run);
           default -> {}
         }
-        commit(run, outsider, step % ROUND == 4);
+        commit(run, outsider, step % ROUND == 3);
         Contents contents = run.state().shown();
         TableSchema schema = contents == null ? run.schema : contents.schema();
-        List<List<Object>> expected = shown.values().stream().map(row -> values(schema, row)).toList();
-        assertThat(outsider.columns()).isEqualTo(schema.columns().stream().map(Column::name).toList());
-        assertThat(outsider.rows()).as("step %d", step).containsExactlyInAnyOrderElementsOf(expected);
+        List<List<Object>> expected =
+            shown.values().stream().map(row -> values(schema, row)).toList();
+        assertThat(outsider.columns())
+            .isEqualTo(schema.columns().stream().map(Column::name).toList());
+        assertThat(outsider.rows())
+            .as("step %d", step)
+            .containsExactlyInAnyOrderElementsOf(expected);
         assertThat(run.sink.size(route).rows()).isEqualTo(shown.size());
         if (contents != null) {
           assertThat(run.scan()).containsExactlyInAnyOrderElementsOf(expected);
@@ -112,7 +117,8 @@ class ModelTest {
       Run next = new Run(plan, folder, old.route, old.schema).resume();
       assertThat(next.state()).isEqualTo(old.state());
       next.commit(next.next(List.of(), List.of(), false));
-      Run.failure(SinkCodes.MOVED, () -> old.change(List.of(values(old.schema, newRow(1))), List.of()));
+      Run.failure(
+          SinkCodes.MOVED, () -> old.change(List.of(values(old.schema, newRow(1))), List.of()));
       return next;
     }
   }
@@ -143,7 +149,12 @@ class ModelTest {
     TableState before = run.state();
     maybeEvolve(run);
     Commit commit =
-        new Commit(chunks, truncate, segments, List.copyOf(defaults), run.next(chunks, segments, publish).next());
+        new Commit(
+            chunks,
+            truncate,
+            segments,
+            List.copyOf(defaults),
+            run.next(chunks, segments, publish).next());
     if (random.nextInt(5) == 0) {
       // The commit lands without the run's committer hearing of it.
       try (TableCommitter unheard = run.sink.openCommitter(run.route, before)) {

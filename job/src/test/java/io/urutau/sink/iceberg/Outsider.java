@@ -1,9 +1,5 @@
 package io.urutau.sink.iceberg;
 
-import org.apache.iceberg.deletes.EqualityDeleteWriter;
-import org.apache.iceberg.RowDelta;
-import org.apache.iceberg.Schema;
-import org.apache.iceberg.types.Types;
 import io.urutau.lake.Lake;
 import io.urutau.plan.SinkPlan;
 import java.io.IOException;
@@ -21,16 +17,20 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.PartitionKey;
 import org.apache.iceberg.RewriteFiles;
+import org.apache.iceberg.RowDelta;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.data.InternalRecordWrapper;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.data.parquet.GenericParquetWriter;
+import org.apache.iceberg.deletes.EqualityDeleteWriter;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.DataWriter;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.parquet.Parquet;
+import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.DeleteFileSet;
 
 /** Another tool that reads and maintains the same tables, with Iceberg's own reader and writer. */
@@ -125,7 +125,8 @@ final class Outsider implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    write(table, added.stream().map(id -> template.copy("id", id)).toList()).forEach(delta::addRows);
+    write(table, added.stream().map(id -> template.copy("id", id)).toList())
+        .forEach(delta::addRows);
     delta.commit();
   }
 
@@ -168,7 +169,9 @@ final class Outsider implements AutoCloseable {
   }
 
   private static OutputFile newFile(Table table) {
-    return table.io().newOutputFile(table.locationProvider().newDataLocation(UUID.randomUUID() + ".parquet"));
+    return table
+        .io()
+        .newOutputFile(table.locationProvider().newDataLocation(UUID.randomUUID() + ".parquet"));
   }
 
   private static List<Record> records(IcebergGenerics.ScanBuilder scan) {

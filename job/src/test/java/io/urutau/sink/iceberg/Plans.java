@@ -1,6 +1,5 @@
 package io.urutau.sink.iceberg;
 
-import java.util.HashMap;
 import io.urutau.plan.PartitionField;
 import io.urutau.plan.Route;
 import io.urutau.plan.Secret;
@@ -11,6 +10,7 @@ import io.urutau.row.Column;
 import io.urutau.row.TableSchema;
 import io.urutau.testing.RestCatalogServer;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;

@@ -1,14 +1,15 @@
 package io.urutau.sink.iceberg;
 
+import io.urutau.row.Column;
+import io.urutau.row.ColumnType.Kind;
+import io.urutau.row.TableSchema;
 import java.util.ArrayList;
 import java.util.Collections;
-import io.urutau.row.Column;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
-import io.urutau.row.TableSchema;
-import io.urutau.row.ColumnType.Kind;
+import java.util.stream.IntStream;
+
 /** A source's columns, changed at random. It keeps id and text, and has few names for the rest. */
 final class RandomColumns {
   static final int KEY = 1;
@@ -57,7 +58,8 @@ final class RandomColumns {
       case 1 -> columns.removeIf(other -> other.equals(column) && other.id() > TEXT);
       case 2 -> {
         if (column.id() > TEXT) {
-          columns.replaceAll(other -> other.name().equals(name) ? named(other, column.name()) : other);
+          columns.replaceAll(
+              other -> other.name().equals(name) ? named(other, column.name()) : other);
           columns.set(at, named(column, name));
         }
       }

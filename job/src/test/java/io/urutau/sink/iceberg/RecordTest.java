@@ -1,10 +1,10 @@
 package io.urutau.sink.iceberg;
 
-import io.urutau.plan.FoundTable;
-import io.urutau.plan.TableName;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.event.UrutauException;
+import io.urutau.plan.FoundTable;
+import io.urutau.plan.TableName;
 import io.urutau.sink.Sink;
 import io.urutau.sink.SinkCodes;
 import io.urutau.state.PipelineRecord;
@@ -35,7 +35,10 @@ class RecordTest {
         new PipelineRecord.Progress(
             new StoredPosition("token", "0/1"),
             time,
-            Map.of("lake.orders", new PipelineRecord.Mark(1, "7", new FoundTable(new TableName("public", "t"), List.of())))));
+            Map.of(
+                "lake.orders",
+                new PipelineRecord.Mark(
+                    1, "7", new FoundTable(new TableName("public", "t"), List.of())))));
   }
 
   @Test

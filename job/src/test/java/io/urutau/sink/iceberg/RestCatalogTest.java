@@ -1,15 +1,15 @@
 package io.urutau.sink.iceberg;
 
-import io.urutau.row.Column;
-import io.urutau.plan.PartitionField;
-import io.urutau.sink.Segment;
-import io.urutau.row.ColumnType.Kind;
-import io.urutau.plan.PartitionField.Transform;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.lake.LakeCodes;
+import io.urutau.plan.PartitionField;
+import io.urutau.plan.PartitionField.Transform;
 import io.urutau.plan.SinkPlan;
+import io.urutau.row.Column;
+import io.urutau.row.ColumnType.Kind;
 import io.urutau.sink.Commit;
+import io.urutau.sink.Segment;
 import io.urutau.sink.Sink;
 import io.urutau.sink.SinkCodes;
 import io.urutau.testing.MinioServer;
@@ -166,7 +166,8 @@ class RestCatalogTest {
     run.copy(ROWS);
     SinkPlan plan = Plans.rest(server, server.uri(), RestCatalogServer.CLIENT_SECRET, 3);
     try (Sink wrong =
-        Run.open("orders", Plans.withProperty(plan, "s3.secret-access-key", "not-the-key"), folder)) {
+        Run.open(
+            "orders", Plans.withProperty(plan, "s3.secret-access-key", "not-the-key"), folder)) {
       Run.failure(LakeCodes.DENIED, () -> wrong.find(run.route));
     }
   }
@@ -180,7 +181,8 @@ class RestCatalogTest {
     run.commit(run.next(List.of(), List.of(first), false));
     assertThat(outsider.rows()).containsExactlyInAnyOrder(Rows.row(1L, null), Rows.row(2L, 2L));
     run.schema = Rows.ID_AND_TEXT;
-    run.route = Plans.route(Plans.TARGET, run.schema, new PartitionField(Transform.IDENTITY, 0, "text"));
+    run.route =
+        Plans.route(Plans.TARGET, run.schema, new PartitionField(Transform.IDENTITY, 0, "text"));
     run.beginCopy().commit(run.next(List.of(run.write(ROWS)), List.of(), false));
     run.commit(run.next(List.of(), List.of(), true));
     assertThat(outsider.rows()).containsExactlyInAnyOrderElementsOf(ROWS);

@@ -1,17 +1,16 @@
 package io.urutau.sink.iceberg;
 
-import java.util.ArrayList;
-import io.urutau.row.Column;
-import io.urutau.row.Values;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.urutau.event.Code;
 import io.urutau.event.UrutauException;
 import io.urutau.plan.Route;
 import io.urutau.plan.SinkPlan;
+import io.urutau.row.Column;
 import io.urutau.row.KeyProjection;
 import io.urutau.row.RowBatch;
 import io.urutau.row.TableSchema;
+import io.urutau.row.Values;
 import io.urutau.sink.Commit;
 import io.urutau.sink.Segment;
 import io.urutau.sink.Sink;
@@ -25,6 +24,7 @@ import io.urutau.state.Copy;
 import io.urutau.state.StoredPosition;
 import io.urutau.state.TableState;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.ServiceLoader;
@@ -146,7 +146,8 @@ final class Run implements AutoCloseable {
     upserted.stream()
         .filter(row -> row.contains(Rows.UNCHANGED))
         .forEach(row -> partial.add(Rows.pack(schema, row)));
-    List<List<Object>> whole = upserted.stream().filter(row -> !row.contains(Rows.UNCHANGED)).toList();
+    List<List<Object>> whole =
+        upserted.stream().filter(row -> !row.contains(Rows.UNCHANGED)).toList();
     return new Written(write(whole), keys, partial, schema);
   }
 
@@ -192,5 +193,6 @@ final class Run implements AutoCloseable {
     return new StoredPosition("token " + next, "0/" + next);
   }
 
-  private record Written(byte[] files, RowBatch keys, RowBatch partialRows, TableSchema schema) implements Segment {}
+  private record Written(byte[] files, RowBatch keys, RowBatch partialRows, TableSchema schema)
+      implements Segment {}
 }

@@ -1,27 +1,30 @@
 package io.urutau.sink.iceberg;
 
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
-import java.math.BigDecimal;
-import io.urutau.row.Column;
-import io.urutau.row.ColumnType;
-import java.util.List;
-import io.urutau.plan.PartitionField;
-import java.nio.file.Path;
-import io.urutau.sink.Segment;
-import io.urutau.plan.SinkPlan;
-import io.urutau.row.TableSchema;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import org.apache.iceberg.data.IcebergGenerics;
-import io.urutau.row.ColumnType.Kind;
-import org.apache.iceberg.Table;
-import io.urutau.plan.PartitionField.Transform;
-import org.apache.iceberg.types.Types;
 import static io.urutau.sink.iceberg.Rows.column;
 import static io.urutau.sink.iceberg.Rows.row;
 import static io.urutau.sink.iceberg.Rows.schema;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.urutau.plan.PartitionField;
+import io.urutau.plan.PartitionField.Transform;
+import io.urutau.plan.SinkPlan;
+import io.urutau.row.Column;
+import io.urutau.row.ColumnType;
+import io.urutau.row.ColumnType.Kind;
+import io.urutau.row.TableSchema;
+import io.urutau.sink.Segment;
+import java.math.BigDecimal;
+import java.nio.file.Path;
+import java.util.List;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.data.IcebergGenerics;
+import org.apache.iceberg.types.Types;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Changes of columns, in place and by a new copy, that random histories do not reach. */
 class SchemasTest {
@@ -52,7 +55,9 @@ class SchemasTest {
     run.schema = new TableSchema(List.of(ID, column(3, "brief", Kind.INT)), List.of());
     Segment brief = run.segment(List.of(row(2L, 2)), List.of());
     run.schema = new TableSchema(List.of(ID, column(4, "text", Kind.STRING)), List.of());
-    run.commit(run.next(List.of(), List.of(brief, run.segment(List.of(row(3L, "new")), List.of())), false));
+    run.commit(
+        run.next(
+            List.of(), List.of(brief, run.segment(List.of(row(3L, "new")), List.of())), false));
     assertThat(outsider.columns()).containsExactly("id", "text", "brief", "text_old_2");
     assertThat(outsider.rows())
         .containsExactlyInAnyOrder(
@@ -78,23 +83,45 @@ class SchemasTest {
     BigDecimal two = new BigDecimal("2.00");
     run.copy(List.of(row(one, 1.5f), row(two, 2.5f)));
     for (int precision : List.of(12, 30)) {
-      run.schema = schema(new Column(1, "id", ColumnType.decimal(precision, 2)), column(2, "f", Kind.DOUBLE));
+      run.schema =
+          schema(
+              new Column(1, "id", ColumnType.decimal(precision, 2)), column(2, "f", Kind.DOUBLE));
       run.change(List.of(row(precision == 12 ? one : two, Rows.UNCHANGED)), List.of());
       assertThat(outsider.rows()).containsExactlyInAnyOrder(row(one, 1.5), row(two, 2.5));
     }
   }
 
+  @ParameterizedTest
+  @CsvSource({"IDENTITY,0", "BUCKET,2", "TRUNCATE,10"})
+  void widensAKeyThatTheTableIsPartitionedBy(Transform transform, int argument) {
+    use(schema(column(1, "id", Kind.INT), TEXT), new PartitionField(transform, argument, "id"));
+    run.copy(List.of(row(1, "a"), row(2, "b"), row(3, "c")))
+        .change(List.of(), List.of(row(3, "c")));
+    Segment narrow = run.segment(List.of(row(4, "d"), row(5, "e")), List.of());
+    run.schema = schema(ID, TEXT);
+    Segment wide =
+        run.segment(List.of(row(1L << 40, "f"), row(4L, Rows.UNCHANGED)), List.of(row(1L, "a")));
+    run.commit(run.next(List.of(), List.of(narrow, wide), false));
+    assertThat(outsider.rows())
+        .containsExactlyInAnyOrder(row(2L, "b"), row(4L, "d"), row(5L, "e"), row(1L << 40, "f"));
+  }
+
   @Test
   void refusesAChangeThatNeedsANewCopy() {
     run.copy(List.of(row(1L, "one"))).schema = schema(ID, column(2, "text", Kind.INT));
-    Run.failure(IcebergCodes.CANNOT_EVOLVE, () -> run.commit(run.next(List.of(), List.of(), false)));
+    Run.failure(
+        IcebergCodes.CANNOT_EVOLVE, () -> run.commit(run.next(List.of(), List.of(), false)));
   }
 
   @Test
   void aNewCopySwapsColumnsKeyAndPartitioningAtOnceAndKeepsHistory() {
-    long before = Long.parseLong(run.copy(List.of()).change(List.of(row(1L, "one")), List.of()).snapshot());
-    use(schema(column(7, "code", Kind.STRING), column(2, "text", Kind.INT)), by(Transform.IDENTITY, "text"));
-    run.beginCopy().commit(run.next(List.of(run.write(List.of(row("a", 1), row("b", 2)))), List.of(), false));
+    long before =
+        Long.parseLong(run.copy(List.of()).change(List.of(row(1L, "one")), List.of()).snapshot());
+    use(
+        schema(column(7, "code", Kind.STRING), column(2, "text", Kind.INT)),
+        by(Transform.IDENTITY, "text"));
+    run.beginCopy()
+        .commit(run.next(List.of(run.write(List.of(row("a", 1), row("b", 2)))), List.of(), false));
     run.change(List.of(row("b", 3), row("c", 3)), List.of());
     run.change(List.of(), List.of(row("c", 3)));
     assertThat(outsider.rows()).containsExactly(row(1L, "one"));
@@ -105,7 +132,9 @@ class SchemasTest {
     assertThat(Outsider.tasks(table))
         .extracting(task -> task.spec().partitionToPath(task.partition()))
         .containsExactlyInAnyOrder("text=1", "text=3");
-    assertThat(Outsider.rows(IcebergGenerics.read(table).useSnapshot(before).project(table.schemas().get(0))))
+    assertThat(
+            Outsider.rows(
+                IcebergGenerics.read(table).useSnapshot(before).project(table.schemas().get(0))))
         .containsExactly(row(1L, "one"));
     use(new TableSchema(run.schema.columns(), List.of()), by(Transform.IDENTITY, "text"));
     run.copy(List.of(row(null, 1), row(null, 1)));

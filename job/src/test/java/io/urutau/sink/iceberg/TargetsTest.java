@@ -1,9 +1,5 @@
 package io.urutau.sink.iceberg;
 
-import java.nio.file.Files;
-import io.urutau.sink.Found;
-import java.io.IOException;
-import io.urutau.plan.TableName;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.event.Code;
@@ -12,10 +8,14 @@ import io.urutau.plan.PartitionField;
 import io.urutau.plan.PartitionField.Transform;
 import io.urutau.plan.Route;
 import io.urutau.plan.SinkPlan;
+import io.urutau.plan.TableName;
 import io.urutau.plan.WriteMode;
+import io.urutau.sink.Found;
 import io.urutau.sink.Sink;
 import io.urutau.sink.iceberg.files.FileCodes;
 import io.urutau.state.StateJson;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;

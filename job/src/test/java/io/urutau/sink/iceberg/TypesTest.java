@@ -1,11 +1,5 @@
 package io.urutau.sink.iceberg;
 
-import java.util.Collections;
-import io.urutau.sink.ColumnDefault;
-import io.urutau.sink.Commit;
-import io.urutau.row.RowBatch;
-import io.urutau.state.TableState;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.plan.PartitionField;
@@ -15,7 +9,11 @@ import io.urutau.plan.SinkPlan;
 import io.urutau.row.Column;
 import io.urutau.row.ColumnType;
 import io.urutau.row.ColumnType.Kind;
+import io.urutau.row.RowBatch;
 import io.urutau.row.TableSchema;
+import io.urutau.sink.ColumnDefault;
+import io.urutau.sink.Commit;
+import io.urutau.state.TableState;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -24,6 +22,7 @@ import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
@@ -36,6 +35,7 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.Types;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -234,7 +234,9 @@ class TypesTest {
         Outsider outsider = new Outsider(plan)) {
       run.copy(List.of(Rows.row(1))).schema = new TableSchema(columns, List.of(0));
       TableState next = run.next(List.of(), List.of(), false).next();
-      assertThat(run.commit(new Commit(List.of(), false, List.of(), defaults, next)).holdsDefaults()).isTrue();
+      assertThat(
+              run.commit(new Commit(List.of(), false, List.of(), defaults, next)).holdsDefaults())
+          .isTrue();
       assertThat(run.scan()).containsExactly(old);
       List<Object> partial = new ArrayList<>(Collections.nCopies(columns.size(), Rows.UNCHANGED));
       partial.set(0, 1);

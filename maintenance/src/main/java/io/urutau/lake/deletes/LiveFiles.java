@@ -1,8 +1,6 @@
 package io.urutau.lake.deletes;
 
 import io.urutau.lake.LakeCodes;
-import org.jspecify.annotations.Nullable;
-import org.apache.iceberg.FileContent;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -17,11 +15,13 @@ import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileContent;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.ManifestFiles;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.util.ContentFileUtil;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -70,7 +70,8 @@ public final class LiveFiles {
   public LiveFiles withoutEqualityDeletes() {
     List<DeleteFile> unread = equalityDeletes();
     if (!unread.isEmpty()) {
-      throw LakeCodes.UNSUPPORTED_FILE.error(unread.get(0).location(), "a file of equality deletes");
+      throw LakeCodes.UNSUPPORTED_FILE.error(
+          unread.get(0).location(), "a file of equality deletes");
     }
     return this;
   }
@@ -144,9 +145,9 @@ public final class LiveFiles {
         for (DeleteFile delete : entries) {
           String id = id(delete);
           if (deletes.put(id, delete) == null
- && readsDeletes
- && delete.content() == FileContent.POSITION_DELETES
- && !rememberedDeletes.contains(id)) {
+              && readsDeletes
+              && delete.content() == FileContent.POSITION_DELETES
+              && !rememberedDeletes.contains(id)) {
             PositionDeletes.read(table.io(), delete, this::markDead);
           }
           onlyTarget(delete).ifPresent(file -> file.link(id, delete));

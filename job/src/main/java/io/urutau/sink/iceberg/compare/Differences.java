@@ -1,22 +1,23 @@
 package io.urutau.sink.iceberg.compare;
 
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import java.util.Collection;
-import io.urutau.row.Column;
-import java.util.HashMap;
-import java.util.stream.IntStream;
-import java.util.List;
 import io.urutau.lake.deletes.LiveFile;
-import java.util.Map;
-import java.util.Objects;
-import java.nio.file.Path;
+import io.urutau.row.Column;
 import io.urutau.sink.iceberg.files.Fields;
 import io.urutau.sink.iceberg.files.Layout;
+import io.urutau.sink.iceberg.files.RowDecoder;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
 import org.roaringbitmap.RoaringBitmap;
-import io.urutau.sink.iceberg.files.RowDecoder;
+
 /**
  * How a copy differs from the rows that are shown. Rows are compared by 128 bits of the SHA-256 of
  * all but their metadata columns.
@@ -29,11 +30,19 @@ public record Differences(Map<LiveFile, RoaringBitmap> stale, Map<LiveFile, Roar
 
   /** {@code copied} has the positions of the copy's live rows. */
   public static Differences between(
-      Layout layout, Collection<LiveFile> shown, Map<LiveFile, RoaringBitmap> copied, Path scratch) {
+      Layout layout,
+      Collection<LiveFile> shown,
+      Map<LiveFile, RoaringBitmap> copied,
+      Path scratch) {
     List<Column> columns = layout.fields().rows().columns();
     Fields compared =
-        layout.fields().select(
-            IntStream.range(0, columns.size()).filter(i -> columns.get(i).id() > 0).boxed().toList());
+        layout
+            .fields()
+            .select(
+                IntStream.range(0, columns.size())
+                    .filter(i -> columns.get(i).id() > 0)
+                    .boxed()
+                    .toList());
     List<LiveFile> files = new ArrayList<>(shown);
     files.addAll(copied.keySet());
     Differences differences = new Differences(new HashMap<>(), new HashMap<>());

@@ -1,29 +1,30 @@
 package io.urutau.sink.iceberg.compare;
 
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import java.util.Collection;
-import java.util.stream.Collectors;
-import io.urutau.row.Column;
-import java.util.HashMap;
 import io.urutau.lake.LakeCodes;
-import java.util.List;
 import io.urutau.lake.deletes.LiveFile;
 import io.urutau.lake.deletes.LiveFiles;
+import io.urutau.plan.TableName;
+import io.urutau.row.Column;
+import io.urutau.row.TableSchema;
+import io.urutau.sink.iceberg.files.FieldTypes;
+import io.urutau.sink.iceberg.files.Fields;
+import io.urutau.sink.iceberg.files.RowDecoder;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.nio.file.Path;
-import io.urutau.plan.TableName;
-import io.urutau.row.TableSchema;
+import java.util.stream.Collectors;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DeleteFile;
-import io.urutau.sink.iceberg.files.FieldTypes;
-import io.urutau.sink.iceberg.files.Fields;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.util.PartitionMap;
 import org.roaringbitmap.RoaringBitmap;
-import io.urutau.sink.iceberg.files.RowDecoder;
-import org.apache.iceberg.Table;
+
 /**
  * Finds the rows that equality deletes remove. One applies to older data files: those of its own
  * partition, or all if its spec has none.
@@ -82,7 +83,8 @@ public final class EqualityDeletes {
             number < deletes.size()
                 ? RoaringBitmap.bitmapOfRange(0, file.recordCount())
                 : data.get(number - deletes.size()).live(),
-            (row, position) -> meetings.add(row.array(), row.start(), row.length(), number, position));
+            (row, position) ->
+                meetings.add(row.array(), row.start(), row.length(), number, position));
       }
       meetings.forEachShare(share -> apply(share, killed));
     }
@@ -112,7 +114,8 @@ public final class EqualityDeletes {
           Optional.ofNullable(table.schema().asStruct().field(id))
               .flatMap(
                   field ->
-                      FieldTypes.columnType(field.type()).map(type -> new Column(id, field.name(), type)))
+                      FieldTypes.columnType(field.type())
+                          .map(type -> new Column(id, field.name(), type)))
               .orElseThrow(
                   () ->
                       LakeCodes.UNSUPPORTED_FILE.error(

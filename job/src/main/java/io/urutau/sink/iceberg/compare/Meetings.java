@@ -1,12 +1,13 @@
 package io.urutau.sink.iceberg.compare;
 
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import java.util.function.Consumer;
-import java.util.List;
-import java.nio.file.Path;
 import io.urutau.row.RowBuilder;
 import io.urutau.sink.iceberg.files.SpilledGroups;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+
 /** Brings together stored rows that have the same bytes, through buckets on local disk. */
 final class Meetings implements AutoCloseable {
   private static final int BUCKETS = 1024;

@@ -1,29 +1,30 @@
 package io.urutau.sink.iceberg.compare;
 
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import java.util.function.Consumer;
-import java.util.HashMap;
-import java.util.stream.IntStream;
-import io.urutau.row.KeyProjection;
-import java.util.LinkedHashSet;
-import java.util.List;
 import io.urutau.lake.deletes.LiveFile;
-import java.util.Map;
-import java.nio.file.Path;
+import io.urutau.row.KeyProjection;
 import io.urutau.row.Row;
 import io.urutau.row.RowBatch;
 import io.urutau.row.RowBuilder;
-import java.util.Set;
-import io.urutau.sink.SinkCodes;
 import io.urutau.row.TableSchema;
-import org.apache.iceberg.DataFile;
+import io.urutau.sink.SinkCodes;
 import io.urutau.sink.iceberg.files.Fields;
 import io.urutau.sink.iceberg.files.Layout;
-import java.util.function.ObjIntConsumer;
-import org.roaringbitmap.RoaringBitmap;
 import io.urutau.sink.iceberg.files.RowDecoder;
 import io.urutau.sink.iceberg.files.RowFiles;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.ObjIntConsumer;
+import java.util.stream.IntStream;
+import org.apache.iceberg.DataFile;
+import org.roaringbitmap.RoaringBitmap;
+
 /** Completes rows with untouched values from the rows that they replace, one at a time. */
 public final class PartialRows {
   private final Layout layout;
@@ -64,7 +65,8 @@ public final class PartialRows {
             }
           };
       replaced.forEach(
-          (file, positions) -> RowDecoder.read(layout.io(), file.file(), read, positions, complete));
+          (file, positions) ->
+              RowDecoder.read(layout.io(), file.file(), read, positions, complete));
       if (!waiting.isEmpty()) {
         throw SinkCodes.ROW_MISSING.error(fields.table());
       }
@@ -86,6 +88,7 @@ public final class PartialRows {
   }
 
   private static ByteBuffer bytes(Row key) {
-    return ByteBuffer.wrap(Arrays.copyOfRange(key.array(), key.start(), key.start() + key.length()));
+    return ByteBuffer.wrap(
+        Arrays.copyOfRange(key.array(), key.start(), key.start() + key.length()));
   }
 }

@@ -1,22 +1,23 @@
 package io.urutau.sink.iceberg.files;
 
-import java.math.BigInteger;
 import io.urutau.row.ColumnType;
-import java.util.Objects;
+import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.Row;
 import io.urutau.row.RowBatch;
 import io.urutau.row.RowBuilder;
+import java.math.BigInteger;
+import java.util.Objects;
 import org.apache.iceberg.shaded.org.apache.parquet.column.ColumnDescriptor;
 import org.apache.iceberg.shaded.org.apache.parquet.column.ColumnReader;
 import org.apache.iceberg.shaded.org.apache.parquet.column.impl.ColumnReaderImpl;
 import org.apache.iceberg.shaded.org.apache.parquet.column.page.DataPage;
 import org.apache.iceberg.shaded.org.apache.parquet.column.page.DictionaryPage;
-import io.urutau.row.ColumnType.Kind;
 import org.apache.iceberg.shaded.org.apache.parquet.column.page.PageReadStore;
 import org.apache.iceberg.shaded.org.apache.parquet.column.page.PageReader;
 import org.apache.iceberg.shaded.org.apache.parquet.io.api.PrimitiveConverter;
 import org.apache.iceberg.shaded.org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.apache.iceberg.shaded.org.apache.parquet.schema.Type.Repetition;
+
 /** Reads one column of a row group into its field, from pages that may leave out rows. */
 final class ColumnDecoder {
   private final int field;

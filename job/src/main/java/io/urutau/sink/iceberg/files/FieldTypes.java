@@ -1,13 +1,14 @@
 package io.urutau.sink.iceberg.files;
 
-import java.util.Arrays;
 import io.urutau.row.ColumnType;
+import io.urutau.row.ColumnType.Kind;
+import java.util.Arrays;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
-import io.urutau.row.ColumnType.Kind;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
+
 /** Iceberg's type for each of a row's, and back. */
 public final class FieldTypes {
   private FieldTypes() {}

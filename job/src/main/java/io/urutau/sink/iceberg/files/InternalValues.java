@@ -1,15 +1,16 @@
 package io.urutau.sink.iceberg.files;
 
-import java.math.BigDecimal;
-import java.nio.ByteBuffer;
 import io.urutau.row.ColumnType;
-import java.util.Objects;
 import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
-import java.util.UUID;
 import io.urutau.row.Values;
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import java.util.UUID;
 import org.apache.iceberg.util.ByteBuffers;
 import org.apache.iceberg.util.UUIDUtil;
+
 /** Single fields in the form that Iceberg's transforms and defaults have. Not for lists. */
 public final class InternalValues {
   private InternalValues() {}

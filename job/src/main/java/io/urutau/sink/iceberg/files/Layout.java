@@ -47,7 +47,15 @@ public record Layout(
 
   /** For a file of the keys of such rows. */
   public Layout keys() {
-    return new Layout(fields.key(), PartitionSpec.unpartitioned(), io, locations, settings, metrics, "keys-", Long.MAX_VALUE);
+    return new Layout(
+        fields.key(),
+        PartitionSpec.unpartitioned(),
+        io,
+        locations,
+        settings,
+        metrics,
+        "keys-",
+        Long.MAX_VALUE);
   }
 
   /** Holds no partition value: manifests have those, and any value is safe there. */

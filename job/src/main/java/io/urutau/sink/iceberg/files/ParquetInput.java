@@ -1,16 +1,16 @@
 package io.urutau.sink.iceberg.files;
 
-import java.io.IOException;
 import io.urutau.lake.LakeCodes;
+import java.io.IOException;
 import org.apache.iceberg.ContentFile;
-import org.apache.iceberg.shaded.org.apache.parquet.io.DelegatingSeekableInputStream;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.io.FileIO;
-import org.apache.iceberg.shaded.org.apache.parquet.hadoop.ParquetFileReader;
-import org.apache.iceberg.shaded.org.apache.parquet.ParquetReadOptions;
-import org.apache.iceberg.parquet.ParquetSchemaUtil;
-import org.apache.iceberg.shaded.org.apache.parquet.conf.PlainParquetConfiguration;
 import org.apache.iceberg.io.SeekableInputStream;
+import org.apache.iceberg.parquet.ParquetSchemaUtil;
+import org.apache.iceberg.shaded.org.apache.parquet.ParquetReadOptions;
+import org.apache.iceberg.shaded.org.apache.parquet.conf.PlainParquetConfiguration;
+import org.apache.iceberg.shaded.org.apache.parquet.hadoop.ParquetFileReader;
+import org.apache.iceberg.shaded.org.apache.parquet.io.DelegatingSeekableInputStream;
 import org.apache.iceberg.shaded.org.apache.parquet.io.InputFile;
 
 /** A file of a table, as Parquet's reader takes it. */

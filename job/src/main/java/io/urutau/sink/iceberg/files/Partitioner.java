@@ -1,17 +1,18 @@
 package io.urutau.sink.iceberg.files;
 
-import java.util.ArrayList;
 import io.urutau.row.ColumnType;
-import java.util.function.Function;
-import java.util.List;
-import org.apache.iceberg.transforms.Transforms;
-import org.jspecify.annotations.Nullable;
 import io.urutau.row.Row;
-import org.apache.iceberg.data.GenericRecord;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.StructLike;
+import org.apache.iceberg.data.GenericRecord;
+import org.apache.iceberg.transforms.Transforms;
 import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
+
 /** Tells a row's partition. A field whose source the rows lack is null. */
 public final class Partitioner {
   private final List<Function<Row, @Nullable Object>> transforms = new ArrayList<>();
@@ -29,7 +30,8 @@ public final class Partitioner {
       // The spec's own transform stays tied to the type that its source had before a widening.
       @SuppressWarnings("unchecked") // The source's type is that of the values below.
       Function<Object, Object> transform =
-          (Function<Object, Object>) Transforms.fromString(field.transform().toString()).bind(source.type());
+          (Function<Object, Object>)
+              Transforms.fromString(field.transform().toString()).bind(source.type());
       transforms.add(
           row -> row.isNull(column) ? null : transform.apply(InternalValues.at(row, column, type)));
     }

@@ -1,31 +1,31 @@
 package io.urutau.sink.iceberg.files;
 
-import java.util.function.Consumer;
-import java.util.HashMap;
-import java.io.IOException;
 import io.urutau.lake.LakeCodes;
-import java.util.List;
-import java.util.Map;
 import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
+import java.io.IOException;
 import java.io.UncheckedIOException;
-import org.apache.iceberg.shaded.org.apache.parquet.hadoop.metadata.BlockMetaData;
-import org.apache.iceberg.shaded.org.apache.parquet.column.ColumnDescriptor;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.PrimitiveIterator;
+import java.util.function.Consumer;
+import java.util.function.ObjIntConsumer;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.io.FileIO;
-import org.apache.iceberg.shaded.org.apache.parquet.schema.MessageType;
-import java.util.function.ObjIntConsumer;
-import org.apache.iceberg.shaded.org.apache.parquet.internal.column.columnindex.OffsetIndex;
+import org.apache.iceberg.shaded.org.apache.parquet.column.ColumnDescriptor;
 import org.apache.iceberg.shaded.org.apache.parquet.column.page.PageReadStore;
 import org.apache.iceberg.shaded.org.apache.parquet.hadoop.ParquetFileReader;
-import java.util.PrimitiveIterator;
-import org.apache.iceberg.shaded.org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
-import org.roaringbitmap.RoaringBitmap;
+import org.apache.iceberg.shaded.org.apache.parquet.hadoop.metadata.BlockMetaData;
+import org.apache.iceberg.shaded.org.apache.parquet.internal.column.columnindex.OffsetIndex;
 import org.apache.iceberg.shaded.org.apache.parquet.internal.filter2.columnindex.RowRanges;
-import org.apache.iceberg.types.Types;
 import org.apache.iceberg.shaded.org.apache.parquet.schema.LogicalTypeAnnotation.TimeLogicalTypeAnnotation;
 import org.apache.iceberg.shaded.org.apache.parquet.schema.LogicalTypeAnnotation.TimeUnit;
 import org.apache.iceberg.shaded.org.apache.parquet.schema.LogicalTypeAnnotation.TimestampLogicalTypeAnnotation;
+import org.apache.iceberg.shaded.org.apache.parquet.schema.MessageType;
+import org.apache.iceberg.shaded.org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+import org.apache.iceberg.types.Types;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Reads some columns of a Parquet file, whoever wrote it and with whichever older schema, as packed
@@ -81,7 +81,8 @@ public final class RowDecoder {
       int first = 0;
       for (int group = 0; group < reader.getRowGroups().size(); group++) {
         int end = Math.toIntExact(first + reader.getRowGroups().get(group).getRowCount());
-        RoaringBitmap wanted = RoaringBitmap.and(positions, RoaringBitmap.bitmapOfRange(first, end));
+        RoaringBitmap wanted =
+            RoaringBitmap.and(positions, RoaringBitmap.bitmapOfRange(first, end));
         if (!wanted.isEmpty()) {
           decoder.readGroup(group, first, wanted, rows);
         }
@@ -120,13 +121,15 @@ public final class RowDecoder {
     BlockMetaData block = reader.getRowGroups().get(group);
     boolean skips =
         wanted.getLongCardinality() * 2 < block.getRowCount()
-            && block.getColumns().stream().allMatch(chunk -> chunk.getOffsetIndexReference() != null);
+            && block.getColumns().stream()
+                .allMatch(chunk -> chunk.getOffsetIndexReference() != null);
     if (!skips) {
       return reader.readRowGroup(group);
     }
     PrimitiveIterator.OfInt rows = wanted.stream().map(position -> position - first).iterator();
     return reader.readFilteredRowGroup(
-        group, RowRanges.create(block.getRowCount(), rows, new SingleRows((int) block.getRowCount())));
+        group,
+        RowRanges.create(block.getRowCount(), rows, new SingleRows((int) block.getRowCount())));
   }
 
   /** Files that were added to a table as they were can hold times in other units. */
@@ -135,8 +138,10 @@ public final class RowDecoder {
     if (column.getPrimitiveType().getPrimitiveTypeName() == PrimitiveTypeName.INT96
         || (logical instanceof TimestampLogicalTypeAnnotation stamp
             && stamp.getUnit() != TimeUnit.MICROS)
-        || (logical instanceof TimeLogicalTypeAnnotation time && time.getUnit() != TimeUnit.MICROS)) {
-      throw LakeCodes.UNSUPPORTED_FILE.error(reader.getFile(), "a file whose times are not microseconds");
+        || (logical instanceof TimeLogicalTypeAnnotation time
+            && time.getUnit() != TimeUnit.MICROS)) {
+      throw LakeCodes.UNSUPPORTED_FILE.error(
+          reader.getFile(), "a file whose times are not microseconds");
     }
   }
 

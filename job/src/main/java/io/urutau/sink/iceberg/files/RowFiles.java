@@ -1,11 +1,12 @@
 package io.urutau.sink.iceberg.files;
 
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 import io.urutau.row.Row;
+import java.nio.file.Path;
+import java.util.List;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.PartitionSpec;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Writes rows of any partitions in bounded memory. One Parquet file is open at a time, and each
  * partition gets as few files as its size allows.

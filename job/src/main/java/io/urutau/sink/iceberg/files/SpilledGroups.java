@@ -1,16 +1,16 @@
 package io.urutau.sink.iceberg.files;
 
+import io.urutau.row.Row;
+import io.urutau.row.RowBatch;
+import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.function.Consumer;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import java.nio.file.Path;
-import io.urutau.row.Row;
-import io.urutau.row.RowBatch;
 import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Gathers rows into groups in bounded memory, spilling to local disk. */
 public final class SpilledGroups<K> implements AutoCloseable {

@@ -1,9 +1,9 @@
 package io.urutau.sink.iceberg.index;
 
-import io.urutau.sink.iceberg.files.RowDecoder;
 import io.urutau.lake.deletes.LiveFile;
 import io.urutau.row.Row;
 import io.urutau.sink.iceberg.files.Fields;
+import io.urutau.sink.iceberg.files.RowDecoder;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,16 +1,16 @@
 package io.urutau.sink.iceberg.index;
 
-import java.util.ArrayList;
-import java.util.List;
-import io.urutau.sink.iceberg.files.FileCodes;
 import io.urutau.row.ColumnType;
 import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.Row;
 import io.urutau.sink.iceberg.files.Fields;
+import io.urutau.sink.iceberg.files.FileCodes;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
