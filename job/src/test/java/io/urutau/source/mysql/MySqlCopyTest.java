@@ -2,6 +2,7 @@ package io.urutau.source.mysql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.urutau.plan.Selection;
 import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkReader;
 import io.urutau.source.ChunkSizing;
@@ -14,6 +15,7 @@ import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
@@ -56,6 +58,17 @@ class MySqlCopyTest {
     assertThat(chunks.stream().flatMap(List::stream).map(row -> row.get(0)))
         .hasSize(3000)
         .doesNotHaveDuplicates();
+  }
+
+  @Test
+  void splitsByTheIndexThatTheChunkColumnLeads() {
+    database.execute(
+        "CREATE TABLE t (id int, a int, PRIMARY KEY (id, a), UNIQUE (a, id))",
+        "INSERT INTO t " + NUMBERS + "SELECT g, -g FROM s",
+        "ANALYZE TABLE t");
+    Selection selection = new Selection(List.of(), List.of(), null, Map.of(), false, "a");
+    Feed feed = new Feed(database.uri(), Feed.route(database, "t", "id", "a").with(selection));
+    assertThat(feed.copy(500).get(0)).contains(List.of(3000, -3000)).doesNotContain(List.of(1, -1));
   }
 
   @Test

@@ -163,7 +163,7 @@ class MySqlSchemaChangeTest {
         national char(2) NOT NULL; text(100) NOT NULL; long NOT NULL; varchar(3) CHARSET utf8 DEFAULT _utf8mb4'a'
         binary(3) DEFAULT 0x01; varbinary(3) DEFAULT 'ab'; char(2) CHARSET binary NOT NULL; blob NOT NULL
         enum('p ', 'q') NOT NULL; enum('p', '🦉') DEFAULT 'p'; set('p', 'q') DEFAULT 'q,p'; set('p') NOT NULL
-        json; point SRID 4326; int DEFAULT NULL INVISIBLE CHECK (1 = 1) NOT ENFORCED
+        json; point SRID 4326; int DEFAULT NULL INVISIBLE
         """;
     StringJoiner clauses = new StringJoiner(", ");
     declarations
@@ -186,7 +186,7 @@ class MySqlSchemaChangeTest {
     database.execute("CREATE TABLE w (id int PRIMARY KEY)");
     feed = new Feed(database.uri(), Feed.route(database, "w", "id"));
     database.execute(
-        "ALTER TABLE w ADD a int DEFAULT (1 + 1), ADD b datetime(3) DEFAULT now(3) ON UPDATE CURRENT_TIMESTAMP(3),"
+        "ALTER TABLE w ADD a int DEFAULT (1 + 1) CHECK (a > 0) NOT ENFORCED, ADD b datetime(3) DEFAULT now(3) ON UPDATE CURRENT_TIMESTAMP(3),"
             + " ADD c serial, ADD d int GENERATED ALWAYS AS (id * 2) VIRTUAL");
     assertThat(feed.catchUp())
         .containsExactly(
