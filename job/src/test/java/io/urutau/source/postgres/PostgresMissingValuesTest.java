@@ -195,7 +195,8 @@ class PostgresMissingValuesTest {
     try (Changes changes = Pipeline.attach(database, route("g", "id")).follow()) {
       database.execute("INSERT INTO g VALUES (1)", "UPDATE g SET id = 2");
 
-      assertThat(changes.catchUp()).containsExactly("insert [1, 2, null]", "update [1, null, null] to [2, 4, null]");
+      assertThat(changes.catchUp())
+          .containsExactly("insert [1, 2, null]", "update [1, null, null] to [2, 4, null]");
     }
   }
 

@@ -1,8 +1,5 @@
 package io.urutau.source.postgres;
 
-import io.urutau.source.ChunkPlan;
-import java.util.HashMap;
-import io.urutau.plan.TableName;
 import static io.urutau.source.postgres.Pipeline.ONE_CHUNK;
 import static io.urutau.source.postgres.Pipeline.assertFails;
 import static io.urutau.source.postgres.Pipeline.route;
@@ -17,12 +14,15 @@ import io.urutau.plan.Filter.Operator;
 import io.urutau.plan.Filter.Where;
 import io.urutau.plan.Route;
 import io.urutau.plan.Selection;
+import io.urutau.plan.TableName;
+import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkReader;
 import io.urutau.source.SourceTable;
 import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.testing.PostgresServer;
 import io.urutau.testing.TestDatabase;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -115,7 +115,10 @@ class PostgresSelectionTest {
               softly
                   .assertThat(
                       one.read(
-                          List.of(reader), plans.computeIfAbsent(routes.get(i).source(), name -> one.source().planChunks(one.tables().get(0), ONE_CHUNK))))
+                          List.of(reader),
+                          plans.computeIfAbsent(
+                              routes.get(i).source(),
+                              name -> one.source().planChunks(one.tables().get(0), ONE_CHUNK))))
                   .as("copy %s", where)
                   .isEqualTo(rows);
             }
