@@ -72,6 +72,11 @@ record Pipeline(Source source, Position start, List<SourceTable> tables) {
     return new Pipeline(source, catalog.position(), catalog.tables());
   }
 
+  static int majorVersion(TestDatabase database) {
+    return (int)
+        database.query("SELECT current_setting('server_version_num')::int / 10000").get(0).get(0);
+  }
+
   static void assertFails(Runnable call, Code code, String... phrases) {
     UrutauException failure = catchThrowableOfType(UrutauException.class, call::run);
     assertThat(failure).hasMessageContaining(code.id());

@@ -4,6 +4,7 @@ import static io.urutau.source.postgres.Pipeline.assertFails;
 import static io.urutau.source.postgres.Pipeline.route;
 import static io.urutau.source.postgres.Pipeline.sourceOf;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assumptions.assumeThat;
 
 import io.urutau.event.Code;
 import io.urutau.plan.Route;
@@ -116,6 +117,7 @@ class PostgresCheckTest {
 
   @Test
   void refusesAPublicationThatHidesRowsOrColumns() {
+    assumeThat(Pipeline.majorVersion(database)).isGreaterThanOrEqualTo(15);
     database.execute(
         "CREATE TABLE t (id int PRIMARY KEY, v text)",
         "CREATE PUBLICATION given FOR TABLE t WHERE (id > 0)");

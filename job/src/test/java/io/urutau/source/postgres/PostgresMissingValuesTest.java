@@ -186,9 +186,7 @@ class PostgresMissingValuesTest {
 
   @Test
   void worksOutAVirtualColumnAndNeverBreaksItsTable() {
-    assumeThat(
-            (int) database.query("SELECT current_setting('server_version_num')::int").get(0).get(0))
-        .isGreaterThanOrEqualTo(180_000);
+    assumeThat(Pipeline.majorVersion(database)).isGreaterThanOrEqualTo(18);
     database.execute(
         "CREATE TABLE g (id int PRIMARY KEY, twice int GENERATED ALWAYS AS (id * 2) VIRTUAL, n int)");
     assertFails(() -> Pipeline.attach(database, route("g")), PostgresCodes.UNFIT_TABLE, "STORED");

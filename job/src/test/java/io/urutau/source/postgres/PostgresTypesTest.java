@@ -48,8 +48,10 @@ class PostgresTypesTest {
     decimal("numeric(38,0)", "18446744073709551619", "decimal(38, 0)");
     decimal("numeric(38,10)", "-9999999999999999999999999999.9999999999", "decimal(38, 10)");
     decimal("numeric(30,2)", "0.00", "decimal(30, 2)");
-    decimal("numeric(2,-3)", "12000", "decimal(5, 0)");
-    decimal("numeric(2,5)", "0.00012", "decimal(5, 5)");
+    if (Pipeline.majorVersion(database) >= 15) {
+      decimal("numeric(2,-3)", "12000", "decimal(5, 0)");
+      decimal("numeric(2,5)", "0.00012", "decimal(5, 5)");
+    }
     decimal("money", "-92233720368547758.08", "decimal(19, 2)");
     sample("numeric(9,2)", "NaN", "decimal(9, 2)", "unfit: NaN");
     assertCarried();

@@ -186,11 +186,12 @@ public final class TableWatch {
   }
 
   private static boolean sameColumns(@Nullable LiveTable one, @Nullable LiveTable other) {
-    return one == null || other == null
-        ? one == null && other == null
-        : one.attributes().equals(other.attributes())
-            && one.lastNumber() == other.lastNumber()
-            && one.name().equals(other.name());
+    if (one == null || other == null) {
+      return one == null && other == null;
+    }
+    return one.attributes().equals(other.attributes())
+        && one.lastNumber() == other.lastNumber()
+        && one.name().equals(other.name());
   }
 
   /** Where the catalog is of no help, every column in use must be there as it is known. */

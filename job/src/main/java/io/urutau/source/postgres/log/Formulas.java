@@ -33,6 +33,7 @@ final class Formulas {
       """;
 
   /** The query is the text before and after its rows of inputs. */
+  @SuppressWarnings("ArrayRecordComponent") // It is never compared, and the array never changes.
   private record Formula(int field, int[] inputs, String head, String tail) {}
 
   private final Lookout lookout;
