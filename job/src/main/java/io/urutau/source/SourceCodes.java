@@ -17,5 +17,11 @@ public final class SourceCodes {
           "the copy of {table} starts again, because {reason}",
           "nothing, unless it repeats: then leave the table's layout alone until the copy is done");
 
+  public static final Code EXCLUDED_COLUMN_RENAMED =
+      Code.stop(
+          60,
+          "reading {table} again would carry the column {column}, which seems to be an excluded one under a new name",
+          "update the table's columnExclude in the spec: add that name to keep the column out; after any other change to the list, it is carried");
+
   private SourceCodes() {}
 }

@@ -1,5 +1,6 @@
 package io.urutau.source.mysql;
 
+import io.urutau.event.UrutauException;
 import io.urutau.plan.FoundTable;
 import io.urutau.plan.Route;
 import io.urutau.row.TableSchema;
@@ -12,6 +13,7 @@ import io.urutau.source.FollowedTable;
 import io.urutau.source.LogReader;
 import io.urutau.source.Position;
 import io.urutau.source.Source;
+import io.urutau.source.SourceCodes;
 import io.urutau.source.SourceTable;
 import io.urutau.source.mysql.copy.ChunkPlanner;
 import io.urutau.source.mysql.copy.RangeReader;
@@ -24,6 +26,7 @@ import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.server.Server;
 import io.urutau.source.mysql.server.Session;
 import io.urutau.source.mysql.table.Dictionary;
+import io.urutau.source.mysql.table.Exposure;
 import io.urutau.source.mysql.table.TableDefinition;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -80,6 +83,24 @@ final class MySqlSource implements Source {
   public void checkResume(Position from, List<FollowedTable> tables) {
     try (Session session = server.connect()) {
       LogHistory.checkResume(server, session, (GtidPosition) from, tables);
+    }
+  }
+
+  @Override
+  public void checkSuccessor(SourceTable stored, Route route) {
+    TableDefinition known = TableDefinition.of(stored);
+    if (known.choice().except().isEmpty()) {
+      return;
+    }
+    try (Session session = server.connect()) {
+      Optional<String> column = new Exposure(known, new Dictionary(session).describe(route)).find();
+      if (column.isPresent()) {
+        throw SourceCodes.EXCLUDED_COLUMN_RENAMED.error(route.source(), column.get());
+      }
+    } catch (UrutauException e) {
+      if (!e.is(MySqlCodes.NO_TABLE)) {
+        throw e;
+      }
     }
   }
 

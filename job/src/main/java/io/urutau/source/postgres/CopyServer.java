@@ -35,6 +35,12 @@ record CopyServer(Server server) {
     }
   }
 
+  boolean isStandby() {
+    try (Session session = server.open()) {
+      return session.test(IN_RECOVERY);
+    }
+  }
+
   /** Waits until it shows all that the primary shows now. */
   void awaitPresent(Session primary) throws InterruptedException {
     Lsn mark = primary.mark();

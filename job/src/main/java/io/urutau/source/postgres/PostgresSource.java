@@ -13,13 +13,16 @@ import io.urutau.source.FollowedTable;
 import io.urutau.source.LogReader;
 import io.urutau.source.Position;
 import io.urutau.source.Source;
+import io.urutau.source.SourceCodes;
 import io.urutau.source.SourceTable;
 import io.urutau.source.postgres.catalog.Definition;
 import io.urutau.source.postgres.catalog.Discovery;
+import io.urutau.source.postgres.catalog.LiveTable;
 import io.urutau.source.postgres.catalog.Publication;
 import io.urutau.source.postgres.catalog.Publication.Wanted;
 import io.urutau.source.postgres.catalog.ReplicaIdentity;
 import io.urutau.source.postgres.catalog.Slot;
+import io.urutau.source.postgres.catalog.Tables;
 import io.urutau.source.postgres.copy.FrozenCopies;
 import io.urutau.source.postgres.copy.PageReader;
 import io.urutau.source.postgres.log.SlotReader;
@@ -109,6 +112,20 @@ final class PostgresSource implements Source {
   }
 
   @Override
+  public void checkSuccessor(SourceTable stored, Route route) {
+    try (Session session = server.open()) {
+      Tables tables = new Tables(session, publication.name());
+      Optional<String> column =
+          Optional.ofNullable(tables.oidsLike(List.of(route.source())).get(route.source()))
+              .flatMap(oid -> tables.byOid(oid.longValue()))
+              .flatMap(live -> Definition.of(stored).exposedBy(route, live));
+      if (column.isPresent()) {
+        throw SourceCodes.EXCLUDED_COLUMN_RENAMED.error(route.source(), column.get());
+      }
+    }
+  }
+
+  @Override
   public Catalog attach(List<Route> routes, boolean resuming) {
     try (Session session = server.open()) {
       if (resuming) {
@@ -163,7 +180,8 @@ final class PostgresSource implements Source {
   @Override
   public Optional<ExactCopy> openExactCopy(
       SourceTable table, ChunkSizing sizing, Duration patience) {
-    return new FrozenCopies(server, publication.name()).open(table, sizing, patience);
+    Server rows = copyServer == null || copyServer.isStandby() ? server : copyServer.server();
+    return new FrozenCopies(server, rows, publication.name()).open(table, sizing, patience);
   }
 
   @Override
@@ -229,12 +247,14 @@ final class PostgresSource implements Source {
               .formatted(session.majorVersion()));
     }
     CopyServer other = copyServer;
-    if (other != null) {
-      inspection.apply(
-          List.of(
-              () ->
-                  other.check(
-                      session, publication.name(), tables.stream().map(Wanted::table).toList())));
+    List<LiveTable> live = tables.stream().map(Wanted::table).toList();
+    if (other != null
+        && inspection.apply(List.of(() -> other.check(session, publication.name(), live)))
+        && other.isStandby()) {
+      routes.stream()
+          .filter(route -> !route.keyed())
+          .map(route -> PostgresCodes.APPEND_FROM_PRIMARY.line(route.source()))
+          .forEach(line -> inspection.note(Finding.Severity.WARNING, line));
     }
     return tables;
   }

@@ -9,6 +9,7 @@ import io.urutau.plan.Filter.Operator;
 import io.urutau.plan.Route;
 import io.urutau.plan.Selection;
 import io.urutau.source.Source;
+import io.urutau.source.SourceCodes;
 import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.testing.MySqlServer;
 import io.urutau.testing.TestDatabase;
@@ -182,6 +183,31 @@ class MySqlSelectionTest {
       assertThat(feed.inserted)
           .isEqualTo(database.query("SELECT " + printed + " FROM t"))
           .isEqualTo(feed.copy(0).get(0));
+    }
+  }
+
+  @Test
+  void refusesASuccessorThatWouldCarryAnExcludedColumn() {
+    database.execute("CREATE TABLE t (id int PRIMARY KEY, ssn text, n int)");
+    Route route =
+        Feed.route(database, "t", "id")
+            .with(new Selection(List.of(), List.of("ssn"), null, Map.of(), false, null, true));
+    try (Feed feed = new Feed(database.uri(), route)) {
+      Runnable check = () -> feed.source.checkSuccessor(feed.tables.get(0), route);
+      database.execute("ALTER TABLE t ADD name text");
+      check.run();
+
+      database.execute("ALTER TABLE t RENAME COLUMN ssn TO ssn_old");
+      assertFails(SourceCodes.EXCLUDED_COLUMN_RENAMED, "ssn_old", check);
+      database.execute("ALTER TABLE t ADD ssn text");
+      assertFails(SourceCodes.EXCLUDED_COLUMN_RENAMED, "ssn_old", check);
+      feed.catchUp();
+      assertFails(SourceCodes.EXCLUDED_COLUMN_RENAMED, "ssn_old", check);
+
+      database.execute("ALTER TABLE t DROP ssn_old");
+      check.run();
+      database.execute("DROP TABLE t");
+      check.run();
     }
   }
 }

@@ -22,6 +22,7 @@ final class Changes implements ChangeListener, AutoCloseable {
   private final List<SourceTable> tables;
   private final List<String> lines = new ArrayList<>();
   private final Map<Integer, List<List<Object>>> inserted = new HashMap<>();
+  private Runnable onUpdate = () -> {};
 
   Changes(Pipeline pipeline, LogReader reader) {
     this.pipeline = pipeline;
@@ -49,6 +50,10 @@ final class Changes implements ChangeListener, AutoCloseable {
       }
     }
     return values;
+  }
+
+  void onUpdate(Runnable action) {
+    onUpdate = action;
   }
 
   LogReader reader() {
@@ -108,6 +113,7 @@ final class Changes implements ChangeListener, AutoCloseable {
 
   @Override
   public void update(int table, Row before, Row after) {
+    onUpdate.run();
     String old = before == null ? "" : values(table, before) + " to ";
     lines.add("update " + old + values(table, after));
   }

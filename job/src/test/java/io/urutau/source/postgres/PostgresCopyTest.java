@@ -6,6 +6,7 @@ import static io.urutau.source.postgres.Pipeline.sourceOf;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.urutau.plan.SourcePlan.ReplicaIdentityMode;
 import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkReader;
 import io.urutau.source.ChunkSizing;
@@ -159,6 +160,19 @@ class PostgresCopyTest {
 
     assertFails(() -> Pipeline.attach(database, route("t")), PostgresCodes.LOCKED);
     assertThat(database.query("TABLE pg_publication")).isEmpty();
+  }
+
+  @Test
+  void anExactCopyReadsWithTheCopyAccount() {
+    Pipeline pipeline =
+        Pipeline.attach(
+            sourceOf(database, ReplicaIdentityMode.AUTO, database.readerUri()), route("t"));
+    ExactCopy copy =
+        pipeline.source().openExactCopy(pipeline.tables().get(0), SMALL, PATIENCE).orElseThrow();
+
+    assertThat(pipeline.read(copy.readers(), copy.plan())).isEqualTo(ROWS);
+    await().until(() -> pipelineSessions("true") == 0);
+    copy.readers().forEach(ChunkReader::close);
   }
 
   private List<List<Object>> temporarySlots() {

@@ -13,6 +13,8 @@ import io.urutau.source.FollowedTable;
 import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.testing.PostgresServer;
 import io.urutau.testing.TestDatabase;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
@@ -207,6 +209,60 @@ class PostgresMissingValuesTest {
       database.execute("UPDATE g SET name = 'B'");
 
       assertThat(changes.catchUp()).singleElement().asString().endsWith(", a] to [B, b]");
+    }
+  }
+
+  @Test
+  void readsNoRowThatItSawInsertedIntoAQueue() {
+    Filter filter = new Filter.Where("n", Operator.GT, List.of("0"));
+    Route route =
+        route("t", "id").with(new Selection(List.of(), List.of(), filter, Map.of(), false, null));
+    String[] job = {
+      "INSERT INTO t VALUES (2, 1, repeat('y', 5000))",
+      "UPDATE t SET n = 2 WHERE id = 2",
+      "DELETE FROM t WHERE id = 2"
+    };
+    try (Changes changes = Pipeline.attach(database, route).follow()) {
+      database.execute("UPDATE t SET n = 1");
+      database.execute(job);
+      assertThat(changes.catchUp())
+          .containsExactly(
+              "update [1, 1, large x]",
+              "insert [2, 1, large y]",
+              "update [2, 2, unchanged]",
+              "delete [2, null, null]");
+
+      database.execute(job);
+      assertThat(changes.advance()).isTrue();
+    }
+  }
+
+  @Test
+  void readsHugeRowsInPortionsAndHoldsNoLockWhileItGivesThem() {
+    database.execute(
+        "INSERT INTO t SELECT g, 0, repeat('x', 1500000) FROM generate_series(2, 8) g");
+    try (Changes changes = Pipeline.attach(database, route("t", "id")).follow()) {
+      database.execute("UPDATE t SET id = -id");
+      changes.onUpdate(() -> database.execute("BEGIN; LOCK TABLE t NOWAIT; COMMIT"));
+
+      assertThat(changes.catchUp()).hasSize(8).allMatch(line -> line.endsWith("large x]"));
+    }
+  }
+
+  @Test
+  void holdsBackOnlyTheTableThatIsLocked() throws SQLException {
+    database.execute("CREATE TABLE other (id int PRIMARY KEY)");
+    try (Changes changes =
+            Pipeline.attach(database, route("t", "id"), route("other", "id")).follow();
+        Statement locker = database.connect().createStatement()) {
+      database.execute("UPDATE t SET id = 2", "INSERT INTO other VALUES (1)");
+      locker.execute("BEGIN; LOCK TABLE t");
+
+      assertThat(changes.advance()).isFalse();
+      assertThat(changes.reader().isExact(1)).isTrue();
+
+      locker.execute("COMMIT");
+      assertThat(changes.catchUp()).containsExactly("update [1, null, null] to [2, 0, large x]");
     }
   }
 }

@@ -75,6 +75,8 @@ class PostgresOwnServerTest {
       assertThat(copy).isNotDone();
       control.execute("SELECT pg_wal_replay_resume()");
       assertThat(copy.get()).containsExactly(List.of(1));
+      assertThat(pipeline.source().examine(List.of(route("t"))))
+          .anyMatch(finding -> finding.text().contains(PostgresCodes.APPEND_FROM_PRIMARY.id()));
 
       control.execute("SELECT pg_promote()");
       assertFails(

@@ -228,6 +228,18 @@ class PostgresSchemaChangeTest {
     }
   }
 
+  @Test
+  void hasAnAppendTableCopiedAgainWhereANewColumnLooksJustLikeTheDroppedOne() {
+    Pipeline pipeline = Pipeline.attach(database, route("t"));
+    database.execute(
+        "UPDATE t SET b = 'old'",
+        "ALTER TABLE t DROP b, ADD b varchar(5)",
+        "UPDATE t SET b = 'new'");
+    try (Changes changes = pipeline.follow()) {
+      assertThat(changes.catchUp()).last().asString().startsWith("altered: a column was dropped");
+    }
+  }
+
   private List<String> after(String... statements) {
     Pipeline pipeline = Pipeline.attach(database, route("t", "id"));
     database.execute(statements);

@@ -17,6 +17,7 @@ import io.urutau.plan.Selection;
 import io.urutau.plan.TableName;
 import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkReader;
+import io.urutau.source.SourceCodes;
 import io.urutau.source.SourceTable;
 import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.testing.PostgresServer;
@@ -228,6 +229,28 @@ class PostgresSelectionTest {
         new Selection(List.of(), List.of(), null, Map.of(), false, "day"),
         PostgresCodes.BAD_CHUNK_COLUMN,
         "day");
+  }
+
+  @Test
+  void refusesASuccessorThatWouldCarryAnExcludedColumn() {
+    database.execute("CREATE TABLE people (id int PRIMARY KEY, ssn text)");
+    Route route =
+        route("people", "id")
+            .with(new Selection(List.of(), List.of("ssn"), null, Map.of(), false, null, true));
+    Pipeline pipeline = Pipeline.attach(database, route);
+    Runnable check = () -> pipeline.source().checkSuccessor(pipeline.tables().get(0), route);
+    database.execute("ALTER TABLE people ADD name text");
+    check.run();
+
+    database.execute("ALTER TABLE people RENAME ssn TO ssn_old");
+    assertFails(check, SourceCodes.EXCLUDED_COLUMN_RENAMED, "ssn_old");
+    database.execute("ALTER TABLE people ADD ssn text");
+    assertFails(check, SourceCodes.EXCLUDED_COLUMN_RENAMED, "ssn_old");
+
+    database.execute("ALTER TABLE people DROP ssn_old");
+    check.run();
+    database.execute("DROP TABLE people");
+    check.run();
   }
 
   private void assertRefused(Selection selection, Code code, String phrase) {

@@ -201,4 +201,24 @@ class PostgresUnloggedTest {
               "insert [2, b]", "altered: the replica identity of public.p2 logged too little");
     }
   }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          TRUNCATE p2                       | the partition public.p2 was truncated or rewritten
+          DROP TABLE p2                     | a partition was detached or dropped
+          ALTER TABLE p DETACH PARTITION p2 | a partition was detached or dropped
+          """)
+  void reportsAPartitionThatWasFilledAndEmptiedBetweenTwoLooks(String statement, String phrase) {
+    database.execute(PARTITIONED);
+    Pipeline pipeline = Pipeline.attach(database, route("p", "id"));
+    database.execute(
+        "CREATE TABLE p2 PARTITION OF p DEFAULT", "INSERT INTO p VALUES (2, 'b')", statement);
+    try (Changes changes = pipeline.follow()) {
+      assertThat(changes.catchUp()).containsExactly("insert [2, b]", "rewritten: " + phrase);
+      assertThat(changes.catchUp()).isEmpty();
+    }
+  }
 }

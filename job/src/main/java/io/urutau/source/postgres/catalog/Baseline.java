@@ -40,6 +40,13 @@ public record Baseline(
     return !attachments.containsKey(member.oid());
   }
 
+  /**
+   * Whether a new leaf has been given another file already. A table's first is named by its oid.
+   */
+  boolean missedFirstFile(Member leaf) {
+    return lacks(leaf) && leaf.file() != leaf.oid();
+  }
+
   boolean hadOtherFile(Member leaf) {
     return files.getOrDefault(leaf.oid(), leaf.file()) != leaf.file();
   }

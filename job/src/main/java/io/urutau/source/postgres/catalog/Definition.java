@@ -63,6 +63,25 @@ public record Definition(
     }
   }
 
+  /**
+   * A column that this excludes and the route would carry. Columns are matched by number, or by
+   * name if another table has taken the place of this one.
+   */
+  public Optional<String> exposedBy(Route route, LiveTable live) {
+    if (choice.excluded().isEmpty()) {
+      return Optional.empty();
+    }
+    return fields.stream()
+        .filter(field -> !field.carried())
+        .flatMap(
+            field ->
+                (live.oid() == oid ? live.attribute(field.number()) : live.attribute(field.name()))
+                    .stream())
+        .map(LiveTable.Attribute::name)
+        .filter(name -> route.selection().carries(name, route.primaryKey()))
+        .findFirst();
+  }
+
   public SourceTable describe(TableName name) {
     return new SourceTable(name, schema(), Json.write(this));
   }

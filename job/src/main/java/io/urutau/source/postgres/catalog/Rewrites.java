@@ -21,6 +21,8 @@ import org.postgresql.core.Oid;
  * @param truncations transactions in which the log showed a TRUNCATE of the table
  */
 record Rewrites(Session session, Definition known, LiveTable live, Collection<String> truncations) {
+  static final String PARTITION_GONE = "a partition was detached or dropped";
+
   /** Transaction ids wrap around, so those further apart cannot be ordered. */
   private static final long COMPARABLE_IDS = 1L << 30;
 
@@ -54,7 +56,7 @@ record Rewrites(Session session, Definition known, LiveTable live, Collection<St
   Optional<String> find(Definition now) {
     checkFamily();
     if (!now.baseline().files().keySet().containsAll(known.baseline().files().keySet())) {
-      return Optional.of("a partition was detached or dropped");
+      return Optional.of(PARTITION_GONE);
     }
     for (Map.Entry<String, String> was : known.baseline().spellings().entrySet()) {
       if (!was.getValue()
@@ -110,7 +112,8 @@ record Rewrites(Session session, Definition known, LiveTable live, Collection<St
         && altered.stream().noneMatch(field -> field.version().equals(leaf.version()))) {
       return Optional.empty();
     }
-    if (!isNew && (live.partitioned() || !live.listed()) && !keptRows(leaf)) {
+    if (known.baseline().missedFirstFile(leaf)
+        || (!isNew && (live.partitioned() || !live.listed()) && !keptRows(leaf))) {
       return Optional.of(
           live.partitioned()
               ? "the partition " + leaf.name() + " was truncated or rewritten"

@@ -9,6 +9,7 @@ import io.urutau.source.postgres.session.Lsn;
 import io.urutau.source.postgres.session.Session;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -30,6 +31,10 @@ public final class TableWatch {
   private final TableName name;
   private final Session session;
   private final Deque<String> truncations = new ArrayDeque<>();
+
+  /** Leaves that the log has shown, until the baseline has them. */
+  private final Set<Long> loggedLeaves = new HashSet<>();
+
   private Definition known;
   private @Nullable Look waiting;
   private @Nullable String doubt;
@@ -58,6 +63,11 @@ public final class TableWatch {
     }
   }
 
+  /** The log showed a row of this leaf, in a transaction that every later look can see. */
+  public void loggedRowsOf(long leaf) {
+    loggedLeaves.add(leaf);
+  }
+
   /** Changes were passed over, because the table had another name by then. */
   public void strayed() {
     strayed = true;
@@ -69,7 +79,10 @@ public final class TableWatch {
     if (live != null && there && !live.memberships().equals(known.baseline().memberships())) {
       throw new Obstacle("it was out of the publication for a while, or that was altered");
     }
-    if (waiting != null) {
+    if (live != null && forgetLostLeaves(live)) {
+      doubt = Rewrites.PARTITION_GONE;
+      waiting = new Look(live, session.mark());
+    } else if (waiting != null) {
       // The log may show the newer columns before the mark, and must not be taken back from them.
       if (!sameColumns(waiting.table(), live)) {
         waiting = new Look(live, session.mark());
@@ -98,8 +111,13 @@ public final class TableWatch {
     }
     Alignment.Result found = new Alignment(known, live, logged, transaction).solve();
     if (found.doubtful()) {
-      doubt =
+      String what =
           "a column was dropped and another added, and the log leaves open which of them a row had";
+      if (known.key().isEmpty()) {
+        // Without a key, rows cannot be mended afterwards.
+        throw new Obstacle(what);
+      }
+      doubt = what;
     }
     Evolution evolution = new Evolution(known, live);
     Definition next = evolution.to(found.columns());
@@ -145,6 +163,13 @@ public final class TableWatch {
     return true;
   }
 
+  /** Whether a partition came and went without ever being in the baseline. */
+  private boolean forgetLostLeaves(LiveTable live) {
+    loggedLeaves.removeIf(known.baseline().files()::containsKey);
+    return loggedLeaves.removeIf(
+        oid -> live.leaves().stream().noneMatch(leaf -> leaf.oid() == oid));
+  }
+
   private void adopt(Definition next, @Nullable Row oldRows, ChangeListener listener) {
     boolean changed = !next.equals(known.with(known.baseline().at(next.baseline().horizon())));
     known = next;
@@ -171,6 +196,7 @@ public final class TableWatch {
         && is.attachments().entrySet().containsAll(was.attachments().entrySet())
         && live.family().stream().allMatch(member -> !was.lacks(member) || member.bornAttached())
         && live.leaves().stream().allMatch(leaf -> leaf.kind() == 'r' && leaf.logged())
+        && live.leaves().stream().noneMatch(was::missedFirstFile)
         && ((!live.partitioned() && live.listed())
             || live.leaves().stream().noneMatch(was::hadOtherFile));
   }

@@ -20,8 +20,12 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Freezes tables at the snapshot of a temporary slot, whose place in the log is known exactly. */
-public record FrozenCopies(Server server, String publication) {
+/**
+ * Freezes tables at the snapshot of a temporary slot, whose place in the log is known exactly.
+ *
+ * @param rows the same server, under the account that reads the rows
+ */
+public record FrozenCopies(Server server, Server rows, String publication) {
   private static final Logger LOG = LoggerFactory.getLogger(FrozenCopies.class);
 
   private record Export(Lsn position, String snapshot) {}
@@ -73,7 +77,7 @@ public record FrozenCopies(Server server, String publication) {
 
   private boolean addReader(
       List<PageReader> readers, SourceTable table, Export export, Duration patience) {
-    PageReader reader = new PageReader(server, publication);
+    PageReader reader = new PageReader(rows, publication);
     readers.add(reader);
     return reader.freeze(table, export.snapshot(), patience);
   }

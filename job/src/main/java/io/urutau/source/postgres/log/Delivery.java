@@ -1,11 +1,13 @@
 package io.urutau.source.postgres.log;
 
+import io.urutau.event.UrutauException;
 import io.urutau.plan.Filter;
 import io.urutau.source.ChangeListener;
 import io.urutau.source.postgres.catalog.Definition;
 import io.urutau.source.postgres.catalog.Field;
 import io.urutau.source.postgres.catalog.LiveTable;
 import io.urutau.source.postgres.catalog.Obstacle;
+import io.urutau.source.postgres.session.PostgresCodes;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -87,6 +89,9 @@ final class Delivery {
 
   void accept(Change change, int bytes, ChangeListener listener) {
     if (queue.isEmpty() && !asksServer && !needsLookUp(change, false)) {
+      if (filter == null && target.isWholeAt(change.commit().position())) {
+        target.needKeys(false);
+      }
       give(change, listener);
       return;
     }
@@ -107,13 +112,12 @@ final class Delivery {
     queue.removeIf(change -> change.commit().position() < position);
   }
 
+  /** If a lock keeps a row from being read, this throws, and the rest stays queued. */
   void flush(ChangeListener listener) {
     if (queue.isEmpty()) {
       return;
     }
     List<Change> batch = List.copyOf(queue);
-    queue.clear();
-    queuedBytes = 0;
     consultServer(batch);
     List<Integer> lookUps = new ArrayList<>();
     for (int i = 0; i < batch.size(); i++) {
@@ -121,13 +125,20 @@ final class Delivery {
       boolean lookUp = needsLookUp(change, !lookUps.isEmpty());
       if (lookUp) {
         lookUps.add(i);
+        target.needKeys(true);
       }
-      forgetWhatGoes(change, lookUp || isRejected(change));
+      track(change, lookUp || isRejected(change));
     }
     Batch giver = new Batch(batch, lookUps, listener);
     try {
       giver.giveAll();
+      queuedBytes = 0;
+    } catch (UrutauException e) {
+      // The keys were noted for the whole batch.
+      target.forgetAll();
+      throw e;
     } finally {
+      queue.subList(0, giver.next).clear();
       reading.replay(null);
     }
   }
@@ -187,7 +198,7 @@ final class Delivery {
     Tuple before = change.before();
     Tuple after = change.after();
     boolean rejected = isRejected(change);
-    forgetWhatGoes(change, rejected);
+    track(change, rejected);
     if (rejected) {
       if (key.length > 0 && change.operation() == 'U') {
         outlet.delete(Objects.requireNonNull(before == null ? after : before), listener);
@@ -198,6 +209,14 @@ final class Delivery {
       outlet.insert(after, listener);
     } else {
       outlet.update(before, after, listener);
+    }
+  }
+
+  /** Notes which keys the target has after a change. Decoding may spoil them, so this is first. */
+  private void track(Change change, boolean withoutNewRow) {
+    forgetWhatGoes(change, withoutNewRow);
+    if (target.needsKeys() && change.after() != null && !withoutNewRow) {
+      target.remember(keyOf(change.after()));
     }
   }
 
@@ -245,14 +264,22 @@ final class Delivery {
     void giveAll() {
       if (!lookUps.isEmpty()) {
         reading.lookout().awaitVisible(transactions);
-        new PresentRows(reading.lookout(), definition)
-            .read(
-                lookUps.stream()
-                    .map(at -> Objects.requireNonNull(changes.get(at).after()))
-                    .toList(),
-                this);
+        List<Tuple> keys =
+            lookUps.stream().map(at -> Objects.requireNonNull(changes.get(at).after())).toList();
+        try {
+          new PresentRows(reading.lookout(), definition).read(keys, this);
+        } catch (UrutauException e) {
+          if (e.is(PostgresCodes.LOCKED)) {
+            holdIfAhead();
+          }
+          throw e;
+        }
       }
       giveBefore(changes.size());
+      holdIfAhead();
+    }
+
+    private void holdIfAhead() {
       if (ahead) {
         target.readAhead(reading.lookout().session().mark().offset());
       }

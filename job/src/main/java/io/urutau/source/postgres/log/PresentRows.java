@@ -15,6 +15,7 @@ import io.urutau.source.postgres.catalog.Obstacle;
 import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.session.Session;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -23,16 +24,76 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads rows from the table itself by their keys, whatever its columns are called by now. */
 record PresentRows(Lookout lookout, Definition definition) {
+  private static final int FIRST_KEYS = 32;
+  private static final int GROWTH = 8;
+  private static final long MOST_BYTES = 4L << 20;
+
   /** Takes the rows that exist and pass the filter, in the order of their keys, one at a time. */
   interface Receiver {
     /** The key is an index among those given, and the writer a transaction id. */
     void found(int key, Tuple row, int writer);
   }
 
-  /** Reads the rows that have the keys of these. */
+  private record Found(int key, Tuple row, int writer) {}
+
+  /** The rows of some keys, as far as they fit in memory. */
+  private final class Portion {
+    private final int[] carried =
+        definition().carried().stream()
+            .mapToInt(field -> definition().indexOf(field.number()))
+            .toArray();
+    private final List<Found> rows = new ArrayList<>();
+    private long bytes;
+
+    /** How many of the keys it answers for. */
+    private int keys;
+
+    Portion(int keys) {
+      this.keys = keys;
+    }
+
+    void add(List<byte @Nullable []> values) {
+      int key = number(values.get(0));
+      if (bytes >= MOST_BYTES) {
+        keys = Math.min(keys, key);
+        return;
+      }
+      Tuple row = new Tuple(definition().fields().size());
+      for (int i = 0; i < carried.length; i++) {
+        byte[] value = values.get(i + 2);
+        row.set(carried[i], value);
+        bytes += value == null ? 0 : value.length;
+      }
+      rows.add(new Found(key, row, number(values.get(1))));
+    }
+
+    /** How many keys to ask for next, going by the size of these rows. */
+    int nextSize() {
+      return (int) Math.max(1, Math.min((long) keys * GROWTH, keys * MOST_BYTES / (bytes + 1)));
+    }
+  }
+
+  /**
+   * Reads the rows that have the keys of these. The receiver may block, so it is called only
+   * between transactions, when the table is not locked.
+   */
   void read(List<Tuple> keys, Receiver receiver) {
+    int size = FIRST_KEYS;
+    int done = 0;
+    while (done < keys.size()) {
+      Portion portion = fetch(keys.subList(done, Math.min(keys.size(), done + size)));
+      for (Found found : portion.rows) {
+        receiver.found(done + found.key(), found.row(), found.writer());
+      }
+      done += portion.keys;
+      size = portion.nextSize();
+    }
+  }
+
+  private Portion fetch(List<Tuple> keys) {
     Session session = lookout.session();
     TableName name = present().name();
+    Portion portion = new Portion(keys.size());
     session.execute("BEGIN");
     try {
       lock(name);
@@ -40,24 +101,18 @@ record PresentRows(Lookout lookout, Definition definition) {
       if (!live.name().equals(name)) {
         throw changed();
       }
-      int[] carried =
-          definition.carried().stream()
-              .mapToInt(field -> definition.indexOf(field.number()))
-              .toArray();
-      lookout.ask(
-          query(live, keys),
-          values -> {
-            Tuple row = new Tuple(definition.fields().size());
-            for (int i = 0; i < carried.length; i++) {
-              row.set(carried[i], values.get(i + 2));
-            }
-            receiver.found(number(values.get(0)), row, number(values.get(1)));
-          });
+      lookout.ask(query(live, keys), portion::add);
     } catch (Obstacle e) {
       session.execute("ROLLBACK");
       throw e;
+    } catch (UrutauException e) {
+      if (e.is(PostgresCodes.LOCKED)) {
+        session.execute("ROLLBACK");
+      }
+      throw e;
     }
     session.execute("ROLLBACK");
+    return portion;
   }
 
   private void lock(TableName name) {

@@ -21,9 +21,13 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Follows one table through its rows and its schema changes, until it is dropped or altered. */
 final class TableLog {
+  private static final Logger LOG = LoggerFactory.getLogger(TableLog.class);
+
   private enum State {
     FOLLOWED,
     DROPPED,
@@ -35,6 +39,7 @@ final class TableLog {
   private final TableName name;
   private final TableWatch watch;
   private final TargetRows target;
+  private final Hold hold = new Hold();
 
   /** How the table, or each of its partitions, was last described, by oid. */
   private final Map<Long, Relation> leaves = new HashMap<>();
@@ -44,6 +49,9 @@ final class TableLog {
   private @Nullable Relation relation;
   private @Nullable LiveTable live;
   private @Nullable Delivery delivery;
+
+  /** The leaf that was described for the next change, if one was. */
+  private @Nullable Relation nextLeaf;
 
   /** What {@link #delivery} was made for. */
   private List<Object> deliveryBasis = List.of();
@@ -76,10 +84,11 @@ final class TableLog {
   }
 
   boolean isExact(long position) {
-    return state != State.FOLLOWED
-        || (watch.isSettled()
-            && target.isExactAt(position)
-            && (delivery == null || delivery.isEmpty()));
+    return state != State.FOLLOWED || (watch.isSettled() && !isHeldByRows(position));
+  }
+
+  private boolean isHeldByRows(long position) {
+    return !target.isExactAt(position) || (delivery != null && !delivery.isEmpty());
   }
 
   void published() {
@@ -109,17 +118,24 @@ final class TableLog {
 
   void describeLeaf(Relation leaf) {
     leaves.put(leaf.oid(), leaf);
+    nextLeaf = leaf;
     weakLeaves = null;
   }
 
   /** Hands on one change, whose message is read from after the table's oid. */
   void change(byte operation, ByteBuffer message, Commit commit, ChangeListener listener) {
+    Relation leaf = nextLeaf;
+    nextLeaf = null;
     if (state != State.FOLLOWED || commit.position() < skippedThrough) {
       return;
     }
     try {
       if (!aligned) {
         align(commit, listener);
+      }
+      // What is described beside a truncated root is another table.
+      if (leaf != null && operation != 'T') {
+        watch.loggedRowsOf(leaf.oid());
       }
       if (delivery == null) {
         watch.strayed();
@@ -148,14 +164,14 @@ final class TableLog {
       return;
     }
     try {
-      if (delivery != null) {
-        delivery.flush(listener);
-      }
       List<Field> fields = definition().fields();
       if (!settleUnlessLocked(position, listener)) {
         endWithout(listener);
       }
       aligned &= fields.equals(definition().fields());
+      if (hold.becomesOverdue(isHeldByRows(position.offset()), System.nanoTime())) {
+        LOG.warn(PostgresCodes.LONG_HOLD.line(name));
+      }
     } catch (Obstacle e) {
       alter(e.what(), listener);
     }
@@ -180,10 +196,13 @@ final class TableLog {
 
   private boolean settleUnlessLocked(Lsn position, ChangeListener listener) {
     try {
+      if (delivery != null) {
+        delivery.flush(listener);
+      }
       return watch.settle(position, listener);
     } catch (UrutauException e) {
       if (e.is(PostgresCodes.LOCKED)) {
-        // More DDL is under way. The next look tries again.
+        // DDL or a VACUUM FULL is under way. The next look tries again.
         return true;
       }
       throw e;

@@ -9,10 +9,11 @@ final class TargetRows {
   private static final int MOST_KEYS = 10_000;
   private static final int LONGEST_KEY = 256;
 
-  /** Keys that were given whole, the oldest first. */
+  /** Keys of rows that the target has, the longest untouched first. */
   private final Set<List<String>> given = new LinkedHashSet<>();
 
   private boolean whole;
+  private boolean needsKeys;
   private long aheadUntil;
 
   TargetRows(boolean whole) {
@@ -37,6 +38,15 @@ final class TargetRows {
     return whole && isExactAt(position);
   }
 
+  /** Whether keys are worth remembering, which is so only for a table whose rows get looked up. */
+  boolean needsKeys() {
+    return needsKeys;
+  }
+
+  void needKeys(boolean needed) {
+    needsKeys = needed;
+  }
+
   boolean remembersAny() {
     return !given.isEmpty();
   }
@@ -46,6 +56,7 @@ final class TargetRows {
   }
 
   void remember(List<String> key) {
+    given.remove(key);
     if (key.stream().mapToInt(String::length).sum() <= LONGEST_KEY
         && given.add(key)
         && given.size() > MOST_KEYS) {

@@ -242,5 +242,17 @@ public final class PostgresCodes {
           "waiting for the standby {server} to replay the log up to {position} before copying",
           "nothing, unless it lasts: then see pg_stat_replication on the primary, or leave source.snapshotUri out");
 
+  public static final Code LONG_HOLD =
+      Code.warn(
+          141,
+          "the commits of {table} have waited for over a minute, because large values that its log lacks must be read from the table",
+          "end any exclusive lock on the table; if it has none, run ALTER TABLE ... REPLICA IDENTITY FULL, so that the log has those values");
+
+  public static final Code APPEND_FROM_PRIMARY =
+      Code.warn(
+          142,
+          "source.snapshotUri leads to a standby, but the append table {table} is copied from the primary, through source.uri",
+          "nothing, if the primary can bear that copy; otherwise mirror the table by a primaryKey");
+
   private PostgresCodes() {}
 }
