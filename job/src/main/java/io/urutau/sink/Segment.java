@@ -24,12 +24,8 @@ public interface Segment {
    * same key; during a copy that is always a row of the staged log. If there is none, the commit
    * fails with {@link SinkCodes#ROW_MISSING}. May be read from disk, as the keys are.
    */
-  default RowBatch partialRows() {
-    return new RowBatch();
-  }
+  RowBatch partialRows();
 
   /** Of its rows: the table's, the commit's, or one between the two. */
-  default TableSchema schema() {
-    throw new UnsupportedOperationException("BRIDGE");
-  }
+  TableSchema schema();
 }

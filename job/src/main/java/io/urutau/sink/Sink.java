@@ -24,9 +24,7 @@ public interface Sink extends AutoCloseable {
   void replaceRecord(@Nullable PipelineRecord expected, PipelineRecord next);
 
   /** A target, fresh from the destination. Changes nothing. Refuses another pipeline's table. */
-  default Found find(Route route) {
-    throw new UnsupportedOperationException("BRIDGE");
-  }
+  Found find(Route route);
 
   /** A target that is ours or has nothing in it; any other is refused. */
   default Optional<StoredTable> inspect(Route route) {
@@ -46,9 +44,7 @@ public interface Sink extends AutoCloseable {
    *
    * @param next has shown rows and no copy
    */
-  default StoredTable adopt(Route route, TableState next) {
-    throw new UnsupportedOperationException("BRIDGE");
-  }
+  StoredTable adopt(Route route, TableState next);
 
   /** Checks, changing nothing, that the target can be made for such rows, or can be copied into or adopted with them. */
   void check(Route route, TableSchema schema);

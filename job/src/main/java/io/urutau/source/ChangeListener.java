@@ -37,27 +37,19 @@ public interface ChangeListener {
    * @param oldRows in the new schema: for each added column, the value that the rows already there
    *     have. It is unfit if that is unknown or differs between them. Null if all have null
    */
-  default void evolved(int table, SourceTable next, @Nullable Row oldRows) {
-    throw new UnsupportedOperationException("BRIDGE");
-  }
+  void evolved(int table, SourceTable next, @Nullable Row oldRows);
 
   /** The table's values may have changed without being logged. Its log can still be followed. */
-  default void rewritten(int table, String what) {
-    throw new UnsupportedOperationException("BRIDGE");
-  }
+  void rewritten(int table, String what);
 
   /** Like {@link #rewritten}, by a foreign key's action, which may happen all the time. */
-  default void cascaded(int table, String what) {
-    throw new UnsupportedOperationException("BRIDGE");
-  }
+  void cascaded(int table, String what);
 
   /**
    * The log has passed the table's last change, and no table has its name. If one gets it while the
    * log is still read, that is {@link #altered}.
    */
-  default void dropped(int table) {
-    throw new UnsupportedOperationException("BRIDGE");
-  }
+  void dropped(int table);
 
   /** The log can no longer be followed for this table without a new copy. Nothing more comes of it. */
   void altered(int table, String what);

@@ -21,9 +21,7 @@ public interface LogReader extends AutoCloseable {
   Position position();
 
   /** The position, or the id, of the transaction whose changes are being given. */
-  default String transaction() {
-    throw new UnsupportedOperationException("BRIDGE");
-  }
+  String transaction();
 
   /** When the transaction being given, or else the last one, was committed, by the server's clock. */
   Optional<Instant> commitTime();

@@ -22,17 +22,13 @@ public interface Source extends AutoCloseable {
    * The tables that could be mirrored, in those schemas or databases that pass the test: no views,
    * no partitions, none of the system's.
    */
-  default List<FoundTable> tables(Predicate<String> namespaces) {
-    throw new UnsupportedOperationException("BRIDGE");
-  }
+  List<FoundTable> tables(Predicate<String> namespaces);
 
   /**
    * Like {@link #check}, but goes on after a problem, and also tells what a start would change, and
    * how much log the server keeps and may keep for us. Throws only if it cannot connect.
    */
-  default List<Finding> examine(List<Route> routes) {
-    throw new UnsupportedOperationException("BRIDGE");
-  }
+  List<Finding> examine(List<Route> routes);
 
   /**
    * Checks the server's settings, the account's grants and each table with its key, and changes
@@ -99,30 +95,24 @@ public interface Source extends AutoCloseable {
    * for good. It starts after {@code from}, or where that pipeline has confirmed if that is later.
    * Only keys matter, so rows may have unchanged fields. It gets no confirmations.
    */
-  default LogReader observe(Position from, List<FollowedTable> tables) {
-    throw new UnsupportedOperationException("BRIDGE");
-  }
+  LogReader observe(Position from, List<FollowedTable> tables);
 
   /**
    * A table's description, for following its log from a position before {@code describedAt}. A
    * change of its columns before that is then {@link ChangeListener#altered}.
    */
-  default SourceTable backdated(SourceTable table, Position describedAt) {
-    throw new UnsupportedOperationException("BRIDGE");
-  }
+  SourceTable backdated(SourceTable table, Position describedAt);
 
   /**
    * Removes what {@link #attach} made, unless a run is reading the log.
    *
    * @return a line for the user on each thing that was removed or left
    */
-  default List<String> release() {
-    throw new UnsupportedOperationException("BRIDGE");
-  }
+  List<String> release();
 
   /** Ends what its connections share, such as a tunnel. Never throws. */
   @Override
-  default void close() {} // BRIDGE
+  void close();
 
   /**
    * Tables as they are at a position.

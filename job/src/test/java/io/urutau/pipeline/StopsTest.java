@@ -112,7 +112,7 @@ class StopsTest {
   }
 
   private Mirror mirrorOfOneRow(Engine engine, String keys) {
-    Mirror mirror = new Mirror(engine, folder).commitInterval("10s");
+    Mirror mirror = new Mirror(engine, folder).commitInterval("1h");
     mirror.source.execute("CREATE TABLE t (id int PRIMARY KEY, n int)", "INSERT INTO t VALUES (1, 1)");
     mirror.table("t", "primaryKey: [id]" + keys).catchUp();
     return mirror;

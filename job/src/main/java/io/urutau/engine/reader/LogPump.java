@@ -31,6 +31,7 @@ final class LogPump {
   /** Past this many uncommitted cuts the log waits, which bounds what an outage piles up. */
   private static final int MAX_UNSETTLED_CUTS = 64;
 
+  private static final int READING_PER_LOOKING = 10;
   private static final long ERRAND_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
   private static final long KEEP_ALIVE_NANOS = TimeUnit.SECONDS.toNanos(1);
   private static final long LAST_CUT_NANOS = TimeUnit.SECONDS.toNanos(3);
@@ -47,6 +48,7 @@ final class LogPump {
   private long cuts;
   private long settled;
   private long lastCutNanos;
+  private long nextLookNanos = System.nanoTime();
   private long lastKeepAliveNanos;
   private @Nullable Position lastCutAt;
   private long lastCutDeadlineNanos;
@@ -160,15 +162,20 @@ final class LogPump {
     boolean lastCutWanted =
         lastCutAt != null && (now - lastCutDeadlineNanos > 0 || log.position().covers(lastCutAt));
     boolean due = lastCutWanted || now - lastCutNanos >= intervalNanos;
-    if (!due && goals.isEmpty()) {
+    if (!due && (goals.isEmpty() || now - nextLookNanos < 0)) {
       return;
     }
     Position position = log.position();
-    if (!due && goalsReached(position, router).isEmpty()) {
+    if (!due && goals.stream().noneMatch(goal -> position.covers(goal.position()))) {
       return;
     }
     log.checkUnlogged(router);
     List<Goal> reached = goalsReached(position, router);
+    if (!due && reached.isEmpty()) {
+      // Looking is what makes a table exact again. It asks the server, so it gets a part of the time.
+      nextLookNanos = System.nanoTime() + READING_PER_LOOKING * (System.nanoTime() - now);
+      return;
+    }
     goals.removeAll(reached);
     Set<Integer> publish = new HashSet<>();
     reached.forEach(goal -> publish.addAll(goal.publish()));
