@@ -112,6 +112,24 @@ class SchemaChangeTest {
     }
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void columnsThatTheSpecNamesAreFollowedThroughARename(Engine engine) {
+    try (Mirror mirror = new Mirror(engine, folder)) {
+      copyHundredRows(mirror, "primaryKey: [id], columnExclude: [b]");
+
+      mirror.source.execute(
+          "ALTER TABLE t RENAME COLUMN id TO code",
+          "ALTER TABLE t RENAME COLUMN b TO secret",
+          "DELETE FROM t WHERE code > 1");
+      mirror.catchUp();
+      mirror.source.execute("UPDATE t SET a = 7");
+      mirror.catchUp();
+
+      assertThat(mirror.lake().namedRows("t")).containsExactly(Map.of("code", 1, "a", 7));
+    }
+  }
+
   private static void copyHundredRows(Mirror mirror, String keys) {
     mirror.source.execute(
         "CREATE TABLE t (id int PRIMARY KEY, a int, b varchar(9))",

@@ -76,7 +76,7 @@ final class Admissions {
           if (placement.isRecorded(route) || run.plan().routes().contains(route)) {
             throw refusal;
           }
-          warnOnce(EngineCodes.MATCH_SKIPPED.line(route.source(), refusal.getMessage()));
+          warnOnce(EngineCodes.MATCH_SKIPPED.line(route.source(), String.valueOf(refusal.getMessage())));
         });
   }
 

@@ -65,7 +65,7 @@ final class Opening {
       }
     }
     Map<String, Recopy> granted = ownership.unlist(anew);
-    List<Route> existing = starts.stream().map(Start::route).filter(survey::isPresent).toList();
+    List<Route> existing = starts.stream().map(Start::route).filter(survey::isPresent).map(survey::toAttach).toList();
     catalog = source.attach(existing, resuming);
     Iterator<SourceTable> described = catalog.tables().iterator();
     List<Epoch.Table> tables = new ArrayList<>();

@@ -1,5 +1,6 @@
 package io.urutau.engine.coordinator;
 
+import io.urutau.plan.Selection;
 import java.util.ArrayList;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -26,6 +27,7 @@ public final class Survey {
   private final Source source;
   private final Tables tables;
   private final List<Start> starts = new ArrayList<>();
+  private final Map<Route, Route> standIns = new HashMap<>();
 
   /**
    * The record behind {@code placement} must have been read before, since tables move before it does.
@@ -35,14 +37,16 @@ public final class Survey {
   Survey(Tables tables, Placement placement, Source source, Sink sink, BiConsumer<Route, UrutauException> refusals) {
     this.source = source;
     this.tables = tables;
-    Map<Route, TableSchema> schemas = check(tables.existing(), refusals);
+    Map<Route, UrutauException> faults = new HashMap<>();
+    Map<Route, TableSchema> schemas = check(tables.existing(), faults::put);
     for (Route route : tables.routes()) {
       boolean exists = isPresent(route);
-      if (exists && !schemas.containsKey(route)) {
-        continue;
-      }
       try {
         Start start = placement.of(route, sink.find(route), exists);
+        UrutauException fault = faults.get(route);
+        if (fault != null && !(start instanceof Start.Resume && findStandIn(route))) {
+          throw fault;
+        }
         if (start instanceof Start.Fresh || start instanceof Start.Adopt) {
           // For a table that is not there, the source's own check says why.
           TableSchema schema = exists ? schemas.get(route) : source.check(List.of(route)).get(0);
@@ -83,8 +87,13 @@ public final class Survey {
     return starts;
   }
 
+  /** The route by which the source is to log a table. */
+  Route toAttach(Route route) {
+    return standIns.getOrDefault(route, route);
+  }
+
   boolean isPresent(Route route) {
-    return tables.present().contains(route.source());
+    return tables.present().containsKey(route.source());
   }
 
   /** Checks that the log reaches back to each table that goes on; false if there is none. */
@@ -119,6 +128,32 @@ public final class Survey {
       }
       return survey;
     }
+  }
+
+  /**
+   * A column that the spec names may have been renamed or dropped since the copy. The stored
+   * definition follows it by its id, so a table that goes on needs only to be logged.
+   */
+  private boolean findStandIn(Route route) {
+    List<String> key = Objects.requireNonNull(tables.present().get(route.source())).primaryKey();
+    Route standIn =
+        new Route(
+                route.source(),
+                route.target(),
+                route.writeMode(),
+                route.keyed() && !key.isEmpty() ? key : route.primaryKey(),
+                List.of(),
+                false,
+                1)
+            .with(new Selection(List.of(), List.of(), null, Map.of(), route.selection().skipDeletes(), null));
+    try {
+      source.check(List.of(standIn));
+    } catch (UrutauException e) {
+      unlessRetryable(e);
+      return false;
+    }
+    standIns.put(route, standIn);
+    return true;
   }
 
   /** All at once; one by one only to find which are at fault. */

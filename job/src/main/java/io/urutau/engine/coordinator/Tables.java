@@ -21,7 +21,7 @@ import java.util.TreeMap;
  *
  * @param warnings a coded line for each table that a wildcard matches and cannot give a route
  */
-public record Tables(List<Route> routes, Set<TableName> present, List<String> warnings) {
+public record Tables(List<Route> routes, Map<TableName, FoundTable> present, List<String> warnings) {
 
   /**
    * Lists the source. A match that is gone stays for as long as the record has it, so that its last
@@ -30,7 +30,7 @@ public record Tables(List<Route> routes, Set<TableName> present, List<String> wa
   public static Tables of(Plan plan, Source source, @Nullable PipelineRecord record) {
     Map<TableName, FoundTable> found = new TreeMap<>(Comparator.comparing(TableName::namespace).thenComparing(TableName::name));
     source.tables(plan::reads).forEach(table -> found.put(table.name(), table));
-    Set<TableName> present = Set.copyOf(found.keySet());
+    Map<TableName, FoundTable> present = Map.copyOf(found);
     if (record != null && record.progress() != null) {
       record.progress().tables().values().forEach(mark -> found.putIfAbsent(mark.source().name(), mark.source()));
     }
@@ -53,6 +53,6 @@ public record Tables(List<Route> routes, Set<TableName> present, List<String> wa
 
   /** The routes whose source table exists. */
   public List<Route> existing() {
-    return routes.stream().filter(route -> present.contains(route.source())).toList();
+    return routes.stream().filter(route -> present.containsKey(route.source())).toList();
   }
 }

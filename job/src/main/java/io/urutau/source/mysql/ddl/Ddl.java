@@ -1,5 +1,6 @@
 package io.urutau.source.mysql.ddl;
 
+import io.urutau.source.mysql.table.ColumnDefinition;
 import io.urutau.plan.TableName;
 import io.urutau.source.mysql.table.Cascade;
 import io.urutau.source.mysql.table.TableDefinition;
@@ -123,7 +124,7 @@ public final class Ddl {
       throw AlterTable.lostKeyIndex(definition);
     }
     if (alters(table)) {
-      return new AlterTable(sql, dialect, definition).apply(shown);
+      return crossChecked(table, definition, new AlterTable(sql, dialect, definition).apply(shown));
     }
     boolean exchanged =
         sql.startsWith("ALTER", "TABLE")
@@ -133,6 +134,15 @@ public final class Ddl {
         definition,
         null,
         exchanged ? "its rows were exchanged with a partition of another table" : "");
+  }
+
+  private Effect crossChecked(TableName table, TableDefinition definition, Effect effect) {
+    List<String> before = definition.columns().stream().map(ColumnDefinition::name).toList();
+    List<String> after = effect.next().columns().stream().map(ColumnDefinition::name).toList();
+    boolean places = sql.has("FIRST") || sql.has("AFTER");
+    return places && !before.equals(after) && ColumnOrder.isDisputed(sql.text(), table, before, after)
+        ? new Effect(effect.next(), effect.oldRows(), "the new order of its columns is uncertain")
+        : effect;
   }
 
   /** Errs towards watching too much. The dictionary puts that right once the log has caught up. */

@@ -68,6 +68,10 @@ public final class Sql {
     return tokens.stream().skip(index).map(Token::text).collect(Collectors.joining());
   }
 
+  String text() {
+    return text;
+  }
+
   int size() {
     return tokens.size();
   }
