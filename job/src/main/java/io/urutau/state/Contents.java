@@ -1,5 +1,7 @@
 package io.urutau.state;
 
+import io.urutau.row.Column;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import java.io.Serializable;
 import io.urutau.source.SourceTable;
@@ -33,6 +35,11 @@ public record Contents(
   /** A copy of the source's rows as they are. */
   public Contents(StoredPosition position, SourceTable source, String declaration) {
     this(position, source, source.schema(), declaration, true, null);
+  }
+
+  /** The columns whose type in the destination is not the source's, as an adopted table may have. */
+  public List<Column> retypedColumns() {
+    return schema.columns().stream().filter(column -> !source.schema().columns().contains(column)).toList();
   }
 
   public Contents at(StoredPosition next) {

@@ -1,5 +1,7 @@
 package io.urutau.pipeline;
 
+import java.math.BigDecimal;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import java.util.List;
@@ -127,6 +129,19 @@ class SchemaChangeTest {
       mirror.catchUp();
 
       assertThat(mirror.lake().namedRows("t")).containsExactly(Map.of("code", 1, "a", 7));
+    }
+  }
+
+  @Test
+  void aNarrowerTypeIsTakenOnThoughTheOldOneCouldHoldItsValues() {
+    try (Mirror mirror = new Mirror(Engine.POSTGRES, folder)) {
+      mirror.source.execute("CREATE TABLE t (id int PRIMARY KEY, a bigint, b text)", "INSERT INTO t VALUES (1, 2, '3')");
+      mirror.table("t", "primaryKey: [id]").catchUp();
+
+      mirror.source.execute("ALTER TABLE t ALTER a TYPE int, ALTER b TYPE numeric(4, 1) USING b::numeric");
+      mirror.catchUp();
+
+      assertThat(mirror.lake().rows("t")).containsExactly(List.of(1, 2, new BigDecimal("3.0")));
     }
   }
 

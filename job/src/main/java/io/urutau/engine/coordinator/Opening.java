@@ -104,8 +104,7 @@ final class Opening {
     if (!asked && !route.policies().evolveSchema() && !allowed.isLike(source)) {
       throw EngineCodes.SCHEMA_CHANGED.error(route.source(), route.target());
     }
-    boolean mend = fresh.why() != null && fresh.why().mend();
-    return keepingTypes(route, source, mend ? shown.schema().columns() : List.of());
+    return keepingTypes(route, source, shown.retypedColumns());
   }
 
   private static TableSchema keepingTypes(Route route, TableSchema source, List<Column> existing) {

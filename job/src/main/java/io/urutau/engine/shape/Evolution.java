@@ -30,8 +30,9 @@ public sealed interface Evolution {
   static Evolution of(
       Route route, boolean holdsDefaults, Contents contents, SourceTable source, @Nullable Row oldRows) {
     TableSchema before = contents.schema();
-    TableSchema after =
-        TargetSchema.of(route, source.schema(), column -> before.column(column.id()).map(Column::type));
+    // An append table cannot be copied again, so it keeps any type that still holds the values.
+    TableSchema kept = new TableSchema(route.keyed() ? contents.retypedColumns() : before.columns(), List.of());
+    TableSchema after = TargetSchema.of(route, source.schema(), column -> kept.column(column.id()).map(Column::type));
     List<Integer> added = new ArrayList<>();
     for (int field = 0; field < after.columns().size(); field++) {
       Column column = after.columns().get(field);
