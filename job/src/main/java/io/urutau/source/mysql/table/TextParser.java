@@ -4,6 +4,7 @@ import io.urutau.row.ColumnType;
 import io.urutau.row.RowBuilder;
 import io.urutau.source.mysql.server.Session;
 import java.math.BigDecimal;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 
@@ -16,6 +17,7 @@ public final class TextParser {
   private final FieldWriter fields;
   private final Family[] families;
   private final ColumnType[] types;
+  private final boolean[] ucs2;
 
   public TextParser(RowBuilder row, TableDefinition table) {
     List<ColumnDefinition> columns = table.carried();
@@ -23,6 +25,10 @@ public final class TextParser {
     this.fields = new FieldWriter(row, columns, table.key());
     this.families = columns.stream().map(ColumnDefinition::family).toArray(Family[]::new);
     this.types = columns.stream().map(ColumnDefinition::inLake).toArray(ColumnType[]::new);
+    this.ucs2 = new boolean[columns.size()];
+    for (int field = 0; field < ucs2.length; field++) {
+      ucs2[field] = columns.get(field).type().collation().charset().equals("ucs2");
+    }
   }
 
   /** What to select for a column. The server prints all of a float only as a plain DOUBLE. */
@@ -45,10 +51,30 @@ public final class TextParser {
               digits(text, 5, 7),
               digits(text, 8, 10),
               clock(text, DATE_LENGTH));
-      case TEXT, ENUM, SET, JSON -> row.setBytes(field, text);
+      case TEXT -> row.setBytes(field, ucs2[field] ? joinSurrogates(text) : text);
+      case ENUM, SET, JSON -> row.setBytes(field, text);
       case BYTES, VECTOR -> fields.bytes(field, text, 0, text.length);
       case SPATIAL -> fields.spatial(field, text, 0, text.length);
     }
+  }
+
+  /**
+   * The server encodes each half of a surrogate pair in ucs2 by itself, which is not UTF-8. This
+   * restores the stored units and reads them as the log does.
+   */
+  private static byte[] joinSurrogates(byte[] text) {
+    ByteBuffer units = ByteBuffer.allocate(Character.BYTES * text.length);
+    for (int at = 0; at < text.length; ) {
+      int first = Byte.toUnsignedInt(text[at++]);
+      int following = first < 0x80 ? 0 : first < 0xe0 ? 1 : 2;
+      int unit = following == 0 ? first : first & (0x3f >> following);
+      for (; following > 0; following--) {
+        unit = (unit << 6) | (text[at++] & 0x3f);
+      }
+      units.putChar((char) unit);
+    }
+    return new String(units.array(), 0, units.position(), StandardCharsets.UTF_16BE)
+        .getBytes(StandardCharsets.UTF_8);
   }
 
   /** The server prints all the digits of a decimal's scale, so the point can be passed over. */
