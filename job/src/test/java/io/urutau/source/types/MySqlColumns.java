@@ -167,6 +167,13 @@ final class MySqlColumns {
         "'plain', 'it''s', 'back\\\\slash', ' lead', 'a\\nb', 'a\\rb\\tc', 'n\\0l', '\"', ')', 'é日'";
     columns.add(column("enum(" + odd + ", 'a,b', '')", "string", TEXT, number(0, 12)));
     columns.add(column("set(" + odd + ")", "string", TEXT, integer(10, false)));
+    columns.add(column("enum('🦉', 'a🐦', '?')", "string", TEXT, number(0, 3)));
+    columns.add(column("set('🦉', 'a🐦', '?')", "string", TEXT, number(0, 7)));
+    columns.add(column("enum('a', 'é') CHARSET binary", "string", TEXT, number(0, 2)));
+    Arbitrary<String> utf16 =
+        format("CAST(CONVERT(%s USING utf16) AS BINARY)", text().map(MySqlColumns::quote));
+    String asUtf16 = "CONVERT(CAST({v} AS BINARY) USING utf16)";
+    columns.add(column("text CHARSET ucs2", "string", asUtf16, utf16, "x'd83edd89'"));
     columns.add(column("enum(" + labels(300) + ")", "string", TEXT, number(0, 300), "255", "256"));
     for (int count : List.of(8, 9, 24, 33, 64)) {
       columns.add(
