@@ -145,6 +145,24 @@ class SchemaChangeTest {
     }
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void severalWritersHaveRowsOnBothSidesOfAChangeInOneCut(Engine engine) {
+    try (Mirror mirror = new Mirror(engine, folder).commitInterval("1h")) {
+      copyHundredRows(mirror, "primaryKey: [id], workers: {number: 3}");
+
+      mirror.source.execute(
+          "UPDATE t SET a = -a",
+          "ALTER TABLE t ADD c int",
+          "UPDATE t SET c = a WHERE id > 20",
+          "ALTER TABLE t DROP b",
+          "UPDATE t SET a = 0 WHERE id > 40");
+      mirror.catchUp();
+
+      mirror.assertAllEqual();
+    }
+  }
+
   private static void copyHundredRows(Mirror mirror, String keys) {
     mirror.source.execute(
         "CREATE TABLE t (id int PRIMARY KEY, a int, b varchar(9))",

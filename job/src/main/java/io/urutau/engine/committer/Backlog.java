@@ -1,5 +1,6 @@
 package io.urutau.engine.committer;
 
+import java.util.Comparator;
 import io.urutau.engine.protocol.Message;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -64,6 +65,8 @@ final class Backlog {
         published = cut.fromWriters().get(0).publish();
       }
     }
+    // Writers share no key, so their segments may be interleaved. The table evolves only forwards.
+    work.segments().sort(Comparator.comparingInt(HeldSegment::generation));
     return Optional.of(work);
   }
 

@@ -66,7 +66,7 @@ final class Admissions {
 
   /** A wildcard's new match that cannot be mirrored is left out, so that it stops no other table. */
   private Survey survey(Tables tables, PipelineRecord record) {
-    Placement placement = new Placement(source, record, this::mendIsDue);
+    Placement placement = new Placement(source, record);
     return new Survey(
         tables,
         placement,

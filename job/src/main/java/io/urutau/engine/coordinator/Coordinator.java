@@ -142,6 +142,10 @@ public final class Coordinator implements AutoCloseable {
       return;
     }
     ownership.claim();
+    if (failuresInARow > 0) {
+      // Commands tell from the heartbeat that a run is alive, also while it waits for its source.
+      ownership.beat(null);
+    }
     Survey survey = admissions.survey(ownership.record());
     Opening opening = new Opening(++epochs, run, survey, source, sink, ownership);
     admissions.opened(survey);

@@ -62,6 +62,8 @@ final class Opening {
       }
       if (start instanceof Start.Adopt adopt && adopt.then() != null) {
         ownership.request(route.target(), adopt.then());
+      } else if (start instanceof Start.Fresh fresh && fresh.why() != null) {
+        ownership.request(route.target(), fresh.why());
       }
     }
     Map<String, Recopy> granted = ownership.unlist(anew);
@@ -104,7 +106,11 @@ final class Opening {
     if (!asked && !route.policies().evolveSchema() && !allowed.isLike(source)) {
       throw EngineCodes.SCHEMA_CHANGED.error(route.source(), route.target());
     }
-    return keepingTypes(route, source, shown.retypedColumns());
+    TableSchema schema = keepingTypes(route, source, shown.retypedColumns());
+    if (!asked && begun == null && !route.policies().autoRecopy() && !schema.isLike(shown.schema())) {
+      throw EngineCodes.RECOPY_NEEDED.error(route.target(), "its columns changed", "its recopy is manual");
+    }
+    return schema;
   }
 
   private static TableSchema keepingTypes(Route route, TableSchema source, List<Column> existing) {

@@ -61,13 +61,13 @@ final class Ownership {
   PipelineRecord record() {
     PipelineRecord stored = Objects.requireNonNull(record);
     Map<String, Recopy> recopies = new TreeMap<>(stored.recopies());
-    unsaved.forEach((target, request) -> recopies.merge(target, request, (old, next) -> old.asked() ? old : next));
+    unsaved.forEach((target, request) -> recopies.merge(target, request, Ownership::stronger));
     return stored.with(stored.progress(), recopies);
   }
 
   /** Asks for a new copy. No position is recorded from now on without this request. */
   void request(TableName target, Recopy request) {
-    unsaved.putIfAbsent(target.toString(), request);
+    unsaved.merge(target.toString(), request, Ownership::stronger);
   }
 
   /** Writes a heartbeat, with new progress if there is any. */
@@ -104,6 +104,10 @@ final class Ownership {
             return last.with(last.progress(), open);
           });
     }
+  }
+
+  private static Recopy stronger(Recopy old, Recopy next) {
+    return !old.asked() && (next.asked() || (old.mend() && !next.mend())) ? next : old;
   }
 
   private void amend(UnaryOperator<PipelineRecord> change) {

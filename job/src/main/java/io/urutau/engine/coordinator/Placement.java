@@ -23,13 +23,13 @@ final class Placement {
   private final Source source;
   private final PipelineRecord.@Nullable Progress progress;
   private final Map<String, Recopy> requests;
-  private final BiPredicate<TableName, Contents.Doubt> mendIsDue;
+  
 
-  Placement(Source source, @Nullable PipelineRecord record, BiPredicate<TableName, Contents.Doubt> mendIsDue) {
+  Placement(Source source, @Nullable PipelineRecord record) {
     this.source = source;
     this.progress = record == null ? null : record.progress();
     this.requests = record == null ? Map.of() : record.recopies();
-    this.mendIsDue = mendIsDue;
+    
   }
 
   /** {@code present} says whether the source has the table. */
@@ -56,7 +56,7 @@ final class Placement {
   }
 
   boolean isRecorded(Route route) {
-    return mark(route) != null;
+    return mark(route) != null || requests.containsKey(route.target().toString());
   }
 
   private Start ofForeign(Route route, Found.Foreign table, @Nullable Recopy asked) {
@@ -117,8 +117,9 @@ final class Placement {
     Recopy why = request;
     if (!contents.declaration().equals(route.declaration())) {
       why = because("it holds \"%s\" and the spec asks for \"%s\"".formatted(contents.declaration(), route.declaration()));
-    } else if (why == null && mark == null && !from.covers(recorded)) {
-      why = because("the pipeline has gone on without it");
+    } else if (why == null && mark == null && !from.covers(recorded) && route.keyed() && route.policies().autoRecopy()) {
+      // Any other such table goes on only if the source's log turns out to have its changes.
+      why = new Recopy("the pipeline has gone on without it", false, true);
     } else if (why == null && state.copy() != null && !route.keyed()) {
       why = because("its copy was interrupted");
     }
@@ -126,15 +127,12 @@ final class Placement {
       boolean lastChangesUnread = why == null && mark != null && state.copy() == null;
       return lastChangesUnread ? new Start.Resume(route, stored, from.latest(recorded)) : new Start.Gone(route);
     }
-    if (why != null) {
-      return copyAgain(route, state, why);
+    if (why == null) {
+      return new Start.Resume(route, stored, mark == null ? from : from.latest(recorded));
     }
-    Contents.Doubt doubt = contents.doubt();
-    if (doubt != null && state.copy() == null && mendIsDue.test(route.target(), doubt)) {
-      Recopy mend = new Recopy(doubt.reason(), false, true);
-      return doubt.recurring() ? new Start.Fresh(route, state, mend) : copyAgain(route, state, mend);
-    }
-    return new Start.Resume(route, stored, from.latest(recorded));
+    // The repair of cascades is a policy of its own.
+    boolean repair = why.mend() && contents.doubt() != null && contents.doubt().recurring();
+    return repair ? new Start.Fresh(route, state, why) : copyAgain(route, state, why);
   }
 
   /** A copy that was allowed to begin may begin again. Any other needs leave to replace rows. */

@@ -116,7 +116,7 @@ public final class Survey {
     try (Sink sink = run.openSink();
         Source source = run.openSource()) {
       PipelineRecord record = sink.record().orElse(null);
-      Placement placement = new Placement(source, record, (target, doubt) -> true);
+      Placement placement = new Placement(source, record);
       Survey survey = new Survey(Tables.of(run.plan(), source, record), placement, source, sink, refusals);
       try {
         survey.checkLog();

@@ -1,5 +1,7 @@
 package io.urutau.engine.coordinator;
 
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.Collections;
 import io.urutau.state.Contents;
 import java.time.Duration;
@@ -173,6 +175,7 @@ final class Term {
    * copies of append tables finish, which would otherwise start again.
    */
   private void renewIfNeeded() {
+    requestMends();
     if (closing || !reading) {
       return;
     }
@@ -183,19 +186,27 @@ final class Term {
     }
   }
 
-  private Set<Integer> needingCopies() {
-    Map<String, Recopy> requests = office.ownership().record().recopies();
-    Set<Integer> tables = new HashSet<>();
+  /** A mend skips the table's unread log, so it waits until that has been judged. */
+  private void requestMends() {
+    Position judged = goal != null ? goal : opening.mark();
+    if (ledger.latest().filter(at -> at.position().covers(judged)).isEmpty()) {
+      return;
+    }
     for (int table = 0; table < epoch().tables().size(); table++) {
       TableState state = ledger.state(table);
       Contents.Doubt doubt = state.copy() == null ? state.followed().doubt() : null;
-      boolean mend =
-          doubt != null && epoch().tables().get(table).present() && office.admissions().mendIsDue(target(table), doubt);
-      if (mend || (!requests.isEmpty() && requests.containsKey(target(table).toString()))) {
-        tables.add(table);
+      if (doubt != null && epoch().tables().get(table).present() && office.admissions().mendIsDue(target(table), doubt)) {
+        office.ownership().request(target(table), new Recopy(doubt.reason(), false, true));
       }
     }
-    return tables;
+  }
+
+  private Set<Integer> needingCopies() {
+    Set<String> requested = office.ownership().record().recopies().keySet();
+    return IntStream.range(0, requested.isEmpty() ? 0 : epoch().tables().size())
+        .filter(table -> requested.contains(target(table).toString()))
+        .boxed()
+        .collect(Collectors.toSet());
   }
 
   private void beatAndRepeat() {

@@ -27,9 +27,10 @@ public sealed interface Message extends Serializable {
    * Tells a writer of a table: before its first rows, and after each change of its schema or truncate.
    *
    * @param state has the schema of the rows that follow
+   * @param generation grows with each of these
    * @param truncates how many the table has had in this epoch
    */
-  record Assign(long epoch, int table, int writer, Route route, TableState state, int truncates) implements Message {}
+  record Assign(long epoch, int table, int writer, Route route, TableState state, int generation, int truncates) implements Message {}
 
   /**
    * Changes in log order. An append table's are its new rows. A keyed table's are pairs of rows:
@@ -49,7 +50,7 @@ public sealed interface Message extends Serializable {
       implements Message {}
 
   /** A writer's {@link Segment}. It belongs to that writer's next cut. */
-  record Written(long epoch, int table, int writer, int truncates, TableSchema schema, ByteString files, RowBatch keys, RowBatch partialRows)
+  record Written(long epoch, int table, int writer, int generation, int truncates, TableSchema schema, ByteString files, RowBatch keys, RowBatch partialRows)
       implements Message {}
 
   /** A reader's files for one chunk of a copy. */

@@ -33,6 +33,7 @@ final class TableFeed {
   private Contents contents;
   private RowShaper newRows;
   private RowShaper oldKeys;
+  private int generation;
   private int truncates;
   private boolean assigned;
   private boolean changed;
@@ -147,8 +148,9 @@ final class TableFeed {
   private void send(Message message) {
     if (!assigned) {
       assigned = true;
+ generation++;
       for (int writer = 0; writer < batches.length; writer++) {
-        out.accept(new Message.Assign(epoch, table, writer, route, state.following(contents), truncates));
+        out.accept(new Message.Assign(epoch, table, writer, route, state.following(contents), generation, truncates));
       }
     }
     out.accept(message);

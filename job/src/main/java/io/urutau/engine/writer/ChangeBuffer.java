@@ -56,7 +56,7 @@ final class ChangeBuffer {
       batches.clear();
       bytes = 0;
       return new Message.Written(
-          assignment.epoch(), assignment.table(), assignment.writer(), truncates(), schema, files, keys, partialRows);
+          assignment.epoch(), assignment.table(), assignment.writer(), assignment.generation(), truncates(), schema, files, keys, partialRows);
     }
   }
 }

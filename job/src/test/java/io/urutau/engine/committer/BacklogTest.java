@@ -67,7 +67,7 @@ class BacklogTest {
 
   private HeldSegment segment(String name) {
     ByteString files = new ByteString(name.getBytes(StandardCharsets.UTF_8));
-    return HeldSegment.of(new Message.Written(1, 0, 0, 0, null, files, new RowBatch(), new RowBatch()), new Spool(folder));
+    return HeldSegment.of(new Message.Written(1, 0, 0, 0, 0, null, files, new RowBatch(), new RowBatch()), new Spool(folder));
   }
 
   private static Message.Cut cut(int writer, long number) {
