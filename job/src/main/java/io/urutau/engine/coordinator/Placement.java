@@ -130,8 +130,8 @@ final class Placement {
     if (why == null) {
       return new Start.Resume(route, stored, mark == null ? from : from.latest(recorded));
     }
-    // The repair of cascades is a policy of its own.
-    boolean repair = why.mend() && contents.doubt() != null && contents.doubt().recurring();
+    // Settling a doubt replaces no row that is right, so it needs no leave.
+    boolean repair = why.mend() && contents.doubt() != null;
     return repair ? new Start.Fresh(route, state, why) : copyAgain(route, state, why);
   }
 
