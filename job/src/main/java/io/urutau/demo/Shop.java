@@ -1,15 +1,15 @@
 package io.urutau.demo;
 
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.sql.Connection;
-import java.time.Duration;
+import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
 import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
+import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
-import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
-import java.lang.ProcessBuilder.Redirect;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 
 /** An embedded Postgres on loopback, with three tables and customers who keep ordering. */
 public final class Shop implements AutoCloseable {

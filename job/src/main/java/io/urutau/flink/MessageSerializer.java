@@ -1,6 +1,5 @@
 package io.urutau.flink;
 
-import io.urutau.engine.protocol.ByteString;
 import io.urutau.engine.protocol.Message;
 import io.urutau.row.RowBatch;
 import java.io.IOException;

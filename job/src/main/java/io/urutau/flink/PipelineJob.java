@@ -4,7 +4,6 @@ import io.urutau.engine.Run;
 import io.urutau.engine.coordinator.Coordinator;
 import io.urutau.engine.protocol.Message;
 import io.urutau.plan.Plan;
-import io.urutau.plan.Route;
 import java.time.Duration;
 import java.util.Optional;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;

@@ -1,10 +1,10 @@
 package io.urutau.row;
 
-import java.util.stream.Collectors;
-import java.util.Map;
-import java.util.Optional;
 import java.io.Serializable;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
 
 /**
  * The fields of a table's rows, in order.
@@ -24,7 +24,10 @@ public record TableSchema(List<Column> columns, List<Integer> key) implements Se
   /** Whether the two have the same names, types and key, whatever their ids and order. */
   public boolean isLike(TableSchema other) {
     return typesByName(columns).equals(typesByName(other.columns))
-        && keyColumns().stream().map(Column::name).toList().equals(other.keyColumns().stream().map(Column::name).toList());
+        && keyColumns().stream()
+            .map(Column::name)
+            .toList()
+            .equals(other.keyColumns().stream().map(Column::name).toList());
   }
 
   /** The fields of the rows that {@link KeyProjection} makes. */

@@ -1,9 +1,9 @@
 package io.urutau.sink;
 
+import io.urutau.event.UrutauException;
 import io.urutau.row.Column;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import io.urutau.event.UrutauException;
 
 /** What is there under a target's name. */
 public sealed interface Found {
@@ -26,6 +26,7 @@ public sealed interface Found {
    * @param copied whether that had finished its copy
    * @param columns those of a type that a row can hold; their ids mean nothing
    */
-  record Foreign(@Nullable String position, boolean copied, List<Column> columns, UrutauException refusal)
+  record Foreign(
+      @Nullable String position, boolean copied, List<Column> columns, UrutauException refusal)
       implements Found {}
 }

@@ -1,12 +1,12 @@
 package io.urutau.sink;
 
-import java.util.function.Consumer;
-import io.urutau.row.Row;
 import io.urutau.plan.Route;
+import io.urutau.row.Row;
 import io.urutau.row.TableSchema;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.TableState;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,7 +46,10 @@ public interface Sink extends AutoCloseable {
    */
   StoredTable adopt(Route route, TableState next);
 
-  /** Checks, changing nothing, that the target can be made for such rows, or can be copied into or adopted with them. */
+  /**
+   * Checks, changing nothing, that the target can be made for such rows, or can be copied into or
+   * adopted with them.
+   */
   void check(Route route, TableSchema schema);
 
   /**
@@ -59,8 +62,9 @@ public interface Sink extends AutoCloseable {
   StoredTable beginCopy(Route route, @Nullable TableState expected, TableState next);
 
   /**
-   * Prepares files for the rows of {@link TableState#followed}, whose schema may be one that the table evolves to, or passes over, in the commit of those files. Cheap after a table's first call
-   * with a given state.
+   * Prepares files for the rows of {@link TableState#followed}, whose schema may be one that the
+   * table evolves to, or passes over, in the commit of those files. Cheap after a table's first
+   * call with a given state.
    */
   TableWriter openWriter(Route route, TableState state);
 

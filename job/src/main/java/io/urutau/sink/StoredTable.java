@@ -1,8 +1,8 @@
 package io.urutau.sink;
 
-import org.jspecify.annotations.Nullable;
-import java.io.Serializable;
 import io.urutau.state.TableState;
+import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A target as it stands.

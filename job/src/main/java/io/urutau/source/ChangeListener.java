@@ -1,13 +1,13 @@
 package io.urutau.source;
 
-import org.jspecify.annotations.Nullable;
 import io.urutau.row.Row;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Hears what a {@link LogReader} decodes. A table is its index in the list that the reader was
- * opened with, and every row has all the fields of that table's latest schema. A call may block, and
- * may call {@link LogReader#keepAlive} meanwhile. Each {@code what} is a phrase for the user, such as
- * "column price changed its type".
+ * opened with, and every row has all the fields of that table's latest schema. A call may block,
+ * and may call {@link LogReader#keepAlive} meanwhile. Each {@code what} is a phrase for the user,
+ * such as "column price changed its type".
  */
 public interface ChangeListener {
   void insert(int table, Row row);
@@ -51,6 +51,8 @@ public interface ChangeListener {
    */
   void dropped(int table);
 
-  /** The log can no longer be followed for this table without a new copy. Nothing more comes of it. */
+  /**
+   * The log can no longer be followed for this table without a new copy. Nothing more comes of it.
+   */
   void altered(int table, String what);
 }

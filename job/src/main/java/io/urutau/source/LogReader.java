@@ -23,19 +23,22 @@ public interface LogReader extends AutoCloseable {
   /** The position, or the id, of the transaction whose changes are being given. */
   String transaction();
 
-  /** When the transaction being given, or else the last one, was committed, by the server's clock. */
+  /**
+   * When the transaction being given, or else the last one, was committed, by the server's clock.
+   */
   Optional<Instant> commitTime();
 
   /**
-   * Gives any changes that it has held back, and reports what has happened to the tables without showing in the log. Called between
-   * transactions, before {@link #position} is made durable.
+   * Gives any changes that it has held back, and reports what has happened to the tables without
+   * showing in the log. Called between transactions, before {@link #position} is made durable.
    */
   void checkUnlogged(ChangeListener listener);
 
   /**
-   * Whether the table's changes so far add up to the table at {@link #position}. They do not while a
-   * value that had to be read from the source may be newer than that, or while something has happened
-   * to the table that the reader has not placed in the log yet. Its commits wait meanwhile.
+   * Whether the table's changes so far add up to the table at {@link #position}. They do not while
+   * a value that had to be read from the source may be newer than that, or while something has
+   * happened to the table that the reader has not placed in the log yet. Its commits wait
+   * meanwhile.
    */
   default boolean isExact(int table) {
     return true;

@@ -1,12 +1,12 @@
 package io.urutau.source;
 
 import io.urutau.plan.FoundTable;
-import java.util.function.Predicate;
 import io.urutau.plan.Route;
 import io.urutau.row.TableSchema;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /**
  * One database. Any thread may call it, and what it opens has connections of its own.
@@ -56,8 +56,8 @@ public interface Source extends AutoCloseable {
   /**
    * Makes the server log these tables and keep its log for us, and describes them.
    *
-   * @param resuming whether some table has a position, so that a lost log must not be made anew.
-   *     If not, whatever is lost or invalid is made anew
+   * @param resuming whether some table has a position, so that a lost log must not be made anew. If
+   *     not, whatever is lost or invalid is made anew
    */
   Catalog attach(List<Route> routes, boolean resuming);
 
@@ -91,9 +91,9 @@ public interface Source extends AutoCloseable {
   LogReader openLog(Position from, List<FollowedTable> tables);
 
   /**
-   * Reads the log beside a running or a stopped pipeline, without disturbing it or changing anything
-   * for good. It starts after {@code from}, or where that pipeline has confirmed if that is later.
-   * Only keys matter, so rows may have unchanged fields. It gets no confirmations.
+   * Reads the log beside a running or a stopped pipeline, without disturbing it or changing
+   * anything for good. It starts after {@code from}, or where that pipeline has confirmed if that
+   * is later. Only keys matter, so rows may have unchanged fields. It gets no confirmations.
    */
   LogReader observe(Position from, List<FollowedTable> tables);
 

@@ -8,8 +8,9 @@ import java.io.Serializable;
  * A table as the source had it at some position. It is stored with the rows that it describes.
  *
  * @param schema the fields of the rows that the driver makes
- * @param definition the driver's own JSON: all that it needs to select and decode the table's rows as its route asks, and to
- *     notice that the table or the server is no longer the same. Never holds a credential
+ * @param definition the driver's own JSON: all that it needs to select and decode the table's rows
+ *     as its route asks, and to notice that the table or the server is no longer the same. Never
+ *     holds a credential
  */
 public record SourceTable(TableName name, TableSchema schema, String definition)
     implements Serializable {}

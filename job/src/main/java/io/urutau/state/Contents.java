@@ -1,11 +1,11 @@
 package io.urutau.state;
 
 import io.urutau.row.Column;
+import io.urutau.row.TableSchema;
+import io.urutau.source.SourceTable;
+import java.io.Serializable;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import java.io.Serializable;
-import io.urutau.source.SourceTable;
-import io.urutau.row.TableSchema;
 
 /**
  * What a set of rows in the destination is a mirror of.
@@ -37,9 +37,13 @@ public record Contents(
     this(position, source, source.schema(), declaration, true, null);
   }
 
-  /** The columns whose type in the destination is not the source's, as an adopted table may have. */
+  /**
+   * The columns whose type in the destination is not the source's, as an adopted table may have.
+   */
   public List<Column> retypedColumns() {
-    return schema.columns().stream().filter(column -> !source.schema().columns().contains(column)).toList();
+    return schema.columns().stream()
+        .filter(column -> !source.schema().columns().contains(column))
+        .toList();
   }
 
   public Contents at(StoredPosition next) {

@@ -1,10 +1,10 @@
 package io.urutau.state;
 
+import io.urutau.source.ChunkPlan;
+import java.io.Serializable;
 import java.util.Base64;
 import java.util.BitSet;
-import io.urutau.source.ChunkPlan;
 import org.jspecify.annotations.Nullable;
-import java.io.Serializable;
 
 /**
  * A copy in progress, which readers are not shown.
@@ -16,7 +16,8 @@ import java.io.Serializable;
  * @param finished the chunks that are stored, as Base64 of a bit set
  * @param rows how many rows those hold
  */
-public record Copy(Contents staged, boolean mend, @Nullable ChunkPlan plan, String finished, long rows)
+public record Copy(
+    Contents staged, boolean mend, @Nullable ChunkPlan plan, String finished, long rows)
     implements Serializable {
   public static Copy begin(Contents staged) {
     return new Copy(staged, false, null, "", 0);

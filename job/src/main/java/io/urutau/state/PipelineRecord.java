@@ -24,12 +24,17 @@ public record PipelineRecord(
     Map<String, Recopy> recopies) {
 
   public PipelineRecord(
-      long sequence, String owner, List<String> formerOwners, Instant heartbeat, @Nullable Progress progress) {
+      long sequence,
+      String owner,
+      List<String> formerOwners,
+      Instant heartbeat,
+      @Nullable Progress progress) {
     this(sequence, owner, formerOwners, heartbeat, progress, Map.of());
   }
 
   public PipelineRecord with(@Nullable Progress otherProgress, Map<String, Recopy> otherRecopies) {
-    return new PipelineRecord(sequence, owner, formerOwners, heartbeat, otherProgress, otherRecopies);
+    return new PipelineRecord(
+        sequence, owner, formerOwners, heartbeat, otherProgress, otherRecopies);
   }
 
   /**

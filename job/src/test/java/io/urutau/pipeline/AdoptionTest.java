@@ -1,21 +1,15 @@
 package io.urutau.pipeline;
 
-import org.junit.jupiter.params.provider.EnumSource;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import java.util.UUID;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import org.apache.iceberg.FileFormat;
-import org.apache.iceberg.PartitionSpec;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.GenericRecord;
@@ -25,6 +19,10 @@ import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.jdbc.JdbcCatalog;
 import org.apache.iceberg.parquet.Parquet;
 import org.apache.iceberg.types.Types;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Targets that have rows before the first run. */
 class AdoptionTest {
@@ -44,16 +42,22 @@ class AdoptionTest {
       upsert(table, 1, "stale");
       upsert(table, 1, "one");
       upsert(table, 2, "two");
-      table.updateProperties().set("cdc.position", leaveLog(mirror)).set("cdc.snapshot.state", "complete").commit();
+      table
+          .updateProperties()
+          .set("cdc.position", leaveLog(mirror))
+          .set("cdc.snapshot.state", "complete")
+          .commit();
       Map<String, Long> before = mirror.lake().files("t");
       mirror.source.execute("UPDATE t SET name = 'changed' WHERE id = 2");
 
       mirror.table("t", "primaryKey: [id]").catchUp();
 
-      assertThat(mirror.lake().rows("t")).containsExactlyInAnyOrder(List.of(1L, "one"), List.of(2L, "changed"));
+      assertThat(mirror.lake().rows("t"))
+          .containsExactlyInAnyOrder(List.of(1L, "one"), List.of(2L, "changed"));
       assertThat(mirror.lake().rowsWrittenSince("t", before)).isEqualTo(1);
       assertThat(mirror.lake().table("t").newScan().planFiles())
-          .allSatisfy(task -> assertThat(task.deletes()).allMatch(file -> file.equalityFieldIds() == null));
+          .allSatisfy(
+              task -> assertThat(task.deletes()).allMatch(file -> file.equalityFieldIds() == null));
     }
   }
 
@@ -66,7 +70,8 @@ class AdoptionTest {
       table.updateProperties().set("cdc.position", "0/1").commit();
       leaveLog(mirror);
 
-      assertThatThrownBy(mirror.table("t", "writeMode: append")::catchUp).hasMessageContaining("code=URU0038");
+      assertThatThrownBy(mirror.table("t", "writeMode: append")::catchUp)
+          .hasMessageContaining("code=URU0038");
       mirror.table("t", "primaryKey: [id]").catchUp();
 
       mirror.assertAllEqual();
@@ -79,12 +84,14 @@ class AdoptionTest {
         JdbcCatalog catalog = mirror.openCatalog()) {
       upsert(createBothSides(mirror, catalog), 7, "kept");
 
-      assertThatThrownBy(mirror.table("t", "primaryKey: [id]")::catchUp).hasMessageContainingAll("code=URU03", "bootstrap");
+      assertThatThrownBy(mirror.table("t", "primaryKey: [id]")::catchUp)
+          .hasMessageContainingAll("code=URU03", "bootstrap");
 
       mirror.table("t", "primaryKey: [id], bootstrap: {mode: adopt}").catchUp();
       mirror.source.execute("INSERT INTO t VALUES (3, 'new')");
       mirror.catchUp();
-      assertThat(mirror.lake().rows("t")).containsExactlyInAnyOrder(List.of(7L, "kept"), List.of(3L, "new"));
+      assertThat(mirror.lake().rows("t"))
+          .containsExactlyInAnyOrder(List.of(7L, "kept"), List.of(3L, "new"));
     }
   }
 
@@ -106,7 +113,9 @@ class AdoptionTest {
   }
 
   private static Table createBothSides(Mirror mirror, JdbcCatalog catalog) {
-    mirror.source.execute("CREATE TABLE t (id int PRIMARY KEY, name text)", "INSERT INTO t VALUES (1, 'one'), (2, 'two')");
+    mirror.source.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, name text)",
+        "INSERT INTO t VALUES (1, 'one'), (2, 'two')");
     catalog.createNamespace(Namespace.of("lake"));
     return catalog.createTable(TableIdentifier.of("lake", "t"), WIDER);
   }
@@ -116,8 +125,10 @@ class AdoptionTest {
     String query = "SELECT @@gtid_executed";
     if (mirror.engine == Engine.POSTGRES) {
       mirror.source.execute(
-          "ALTER TABLE t REPLICA IDENTITY FULL", "CREATE PUBLICATION " + mirror.source.name() + "_pub FOR TABLE t");
-      query = "SELECT lsn::text FROM pg_create_logical_replication_slot(current_database(), 'pgoutput')";
+          "ALTER TABLE t REPLICA IDENTITY FULL",
+          "CREATE PUBLICATION " + mirror.source.name() + "_pub FOR TABLE t");
+      query =
+          "SELECT lsn::text FROM pg_create_logical_replication_slot(current_database(), 'pgoutput')";
     }
     return (String) mirror.source.queryAsAdmin(query).get(0).get(0);
   }
@@ -126,7 +137,10 @@ class AdoptionTest {
   private static void upsert(Table table, long id, String name) throws IOException {
     Schema key = WIDER.select("id");
     var rows =
-        Parquet.writeData(newFile(table)).forTable(table).createWriterFunc(GenericParquetWriter::create).<Record>build();
+        Parquet.writeData(newFile(table))
+            .forTable(table)
+            .createWriterFunc(GenericParquetWriter::create)
+            .<Record>build();
     var deletes =
         Parquet.writeDeletes(newFile(table))
             .forTable(table)
@@ -143,6 +157,8 @@ class AdoptionTest {
   }
 
   private static OutputFile newFile(Table table) {
-    return table.io().newOutputFile(table.locationProvider().newDataLocation(UUID.randomUUID() + ".parquet"));
+    return table
+        .io()
+        .newOutputFile(table.locationProvider().newDataLocation(UUID.randomUUID() + ".parquet"));
   }
 }

@@ -1,6 +1,5 @@
 package io.urutau.pipeline;
 
-import java.util.Set;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,12 +8,10 @@ import io.urutau.state.PipelineRecord;
 import io.urutau.testing.RestCatalogServer;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.TableScan;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -103,7 +100,10 @@ class ExactlyOnceTest {
 
       mirror.resync("accounts");
 
-      job.awaitThat(() -> assertThat(mirror.lake().files("accounts").keySet()).doesNotContainAnyElementsOf(firstCopy));
+      job.awaitThat(
+          () ->
+              assertThat(mirror.lake().files("accounts").keySet())
+                  .doesNotContainAnyElementsOf(firstCopy));
       bank.stop();
       job.awaitThat(mirror::assertAllEqual);
       bank.assertEverySnapshotIsWhole();

@@ -1,9 +1,5 @@
 package io.urutau.pipeline;
 
-import java.util.Objects;
-import org.apache.iceberg.util.SnapshotUtil;
-import org.apache.iceberg.TableScan;
-import org.apache.iceberg.Snapshot;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -19,18 +15,22 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.StaticTableOperations;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableScan;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.hadoop.HadoopFileIO;
 import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.util.SnapshotUtil;
 
 /** The namespace {@code lake}, read by Iceberg's own reader and none of our code. */
 final class Lake {
@@ -68,7 +68,8 @@ final class Lake {
     List<Map<String, Object>> named = new ArrayList<>();
     for (List<Object> row : rows(name)) {
       Map<String, Object> values = new HashMap<>();
-      IntStream.range(0, columns.size()).forEach(i -> values.put(columns.get(i).name(), row.get(i)));
+      IntStream.range(0, columns.size())
+          .forEach(i -> values.put(columns.get(i).name(), row.get(i)));
       values.values().removeIf(Objects::isNull);
       named.add(values);
     }

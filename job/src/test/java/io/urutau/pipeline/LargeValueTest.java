@@ -1,13 +1,14 @@
 package io.urutau.pipeline;
 
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.Random;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Postgres does not log a large value that an update leaves untouched. */
 class LargeValueTest {
@@ -22,7 +23,9 @@ class LargeValueTest {
       mirror.source.execute(
           "CREATE TABLE t (id int PRIMARY KEY, n int, owner int, body text)",
           "ALTER TABLE t ALTER body SET STORAGE EXTERNAL",
-          "INSERT INTO t SELECT g, g % 3, g, repeat(g || ' ', 1500) FROM generate_series(1, " + ROWS + ") g");
+          "INSERT INTO t SELECT g, g % 3, g, repeat(g || ' ', 1500) FROM generate_series(1, "
+              + ROWS
+              + ") g");
       mirror.table("t", "primaryKey: [id], workers: {number: 2}" + filter);
       Random random = new Random(3);
 
@@ -71,7 +74,8 @@ class LargeValueTest {
   private static void shuffle(Mirror mirror, Random random) {
     for (int i = 0; i < 5; i++) {
       mirror.source.execute(
-          "UPDATE t SET n = %d WHERE id = %d".formatted(random.nextInt(3), 1 + random.nextInt(ROWS)));
+          "UPDATE t SET n = %d WHERE id = %d"
+              .formatted(random.nextInt(3), 1 + random.nextInt(ROWS)));
     }
     mirror.source.execute(
         """

@@ -1,20 +1,18 @@
 package io.urutau.pipeline;
 
-import io.urutau.engine.coordinator.Recopies;
-import io.urutau.state.Recopy;
-import io.urutau.plan.TableName;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.iceberg.jdbc.JdbcCatalog;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.urutau.engine.InstalledDrivers;
 import io.urutau.engine.Run;
+import io.urutau.engine.coordinator.Recopies;
 import io.urutau.plan.Plan;
 import io.urutau.plan.Route;
+import io.urutau.plan.TableName;
 import io.urutau.sink.Sink;
 import io.urutau.sink.StoredTable;
 import io.urutau.spec.Drivers;
 import io.urutau.spec.SpecCompiler;
 import io.urutau.state.PipelineRecord;
+import io.urutau.state.Recopy;
 import io.urutau.state.TableState;
 import io.urutau.testing.RestCatalogServer;
 import io.urutau.testing.TestDatabase;
@@ -25,7 +23,9 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.jdbc.JdbcCatalog;
 
 /** A database, a lake, and the spec of a pipeline between them. */
 final class Mirror implements AutoCloseable {
@@ -153,7 +153,8 @@ final class Mirror implements AutoCloseable {
 
   Mirror resync(String table) {
     try (Sink sink = InstalledDrivers.sink(plan(), folder.resolve("index"))) {
-      Recopies.request(sink, Map.of(new TableName("lake", table), new Recopy("a test asked", true, false)));
+      Recopies.request(
+          sink, Map.of(new TableName("lake", table), new Recopy("a test asked", true, false)));
     }
     return this;
   }
@@ -163,7 +164,9 @@ final class Mirror implements AutoCloseable {
     JdbcCatalog catalog = new JdbcCatalog();
     catalog.setConf(new Configuration());
     catalog.initialize(
-        "urutau", Map.of("uri", (String) sinkKeys.get("uri"), "warehouse", (String) sinkKeys.get("warehouse")));
+        "urutau",
+        Map.of(
+            "uri", (String) sinkKeys.get("uri"), "warehouse", (String) sinkKeys.get("warehouse")));
     return catalog;
   }
 

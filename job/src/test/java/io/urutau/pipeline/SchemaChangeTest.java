@@ -1,16 +1,17 @@
 package io.urutau.pipeline;
 
-import java.math.BigDecimal;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.math.BigDecimal;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** The target follows its source's columns, and is copied again only where it must be. */
 class SchemaChangeTest {
@@ -32,7 +33,8 @@ class SchemaChangeTest {
           MYSQL    | 2 | ALTER TABLE t MODIFY id bigint; UPDATE t SET id = 5000000000 WHERE id = 1
           MYSQL    | 3 | TRUNCATE t; INSERT INTO t VALUES (1, 0, 'z')
           """)
-  void aChangeIsFollowedWithoutWritingTheOldRowsAgain(Engine engine, int format, String statements) {
+  void aChangeIsFollowedWithoutWritingTheOldRowsAgain(
+      Engine engine, int format, String statements) {
     try (Mirror mirror = new Mirror(engine, folder)) {
       mirror.sinkKeys.put("formatVersion", format);
       copyHundredRows(mirror, "primaryKey: [id], workers: {number: 2}");
@@ -82,14 +84,20 @@ class SchemaChangeTest {
       mirror.table("t", "writeMode: append").catchUp();
 
       mirror.source.execute(
-          "TRUNCATE t", "ALTER TABLE t DROP a", "ALTER TABLE t ADD b int DEFAULT 7", "INSERT INTO t VALUES (2, 2)");
+          "TRUNCATE t",
+          "ALTER TABLE t DROP a",
+          "ALTER TABLE t ADD b int DEFAULT 7",
+          "INSERT INTO t VALUES (2, 2)");
       mirror.catchUp();
       List<Map<String, Object>> history = List.of(Map.of("id", 1, "a", 1), Map.of("id", 2, "b", 2));
       assertThat(mirror.lake().namedRows("t")).containsExactlyInAnyOrderElementsOf(history);
 
       mirror.source.execute(
-          engine == Engine.POSTGRES ? "ALTER TABLE t ALTER b TYPE text" : "ALTER TABLE t MODIFY b text");
-      assertThatThrownBy(mirror::catchUp).hasMessageContainingAll("code=URU0020", "history", "resync lake.t");
+          engine == Engine.POSTGRES
+              ? "ALTER TABLE t ALTER b TYPE text"
+              : "ALTER TABLE t MODIFY b text");
+      assertThatThrownBy(mirror::catchUp)
+          .hasMessageContainingAll("code=URU0020", "history", "resync lake.t");
       assertThat(mirror.lake().namedRows("t")).containsExactlyInAnyOrderElementsOf(history);
 
       mirror.resync("t").catchUp();
@@ -135,10 +143,13 @@ class SchemaChangeTest {
   @Test
   void aNarrowerTypeIsTakenOnThoughTheOldOneCouldHoldItsValues() {
     try (Mirror mirror = new Mirror(Engine.POSTGRES, folder)) {
-      mirror.source.execute("CREATE TABLE t (id int PRIMARY KEY, a bigint, b text)", "INSERT INTO t VALUES (1, 2, '3')");
+      mirror.source.execute(
+          "CREATE TABLE t (id int PRIMARY KEY, a bigint, b text)",
+          "INSERT INTO t VALUES (1, 2, '3')");
       mirror.table("t", "primaryKey: [id]").catchUp();
 
-      mirror.source.execute("ALTER TABLE t ALTER a TYPE int, ALTER b TYPE numeric(4, 1) USING b::numeric");
+      mirror.source.execute(
+          "ALTER TABLE t ALTER a TYPE int, ALTER b TYPE numeric(4, 1) USING b::numeric");
       mirror.catchUp();
 
       assertThat(mirror.lake().rows("t")).containsExactly(List.of(1, 2, new BigDecimal("3.0")));

@@ -1,18 +1,21 @@
 package io.urutau.pipeline;
 
-import java.util.Arrays;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.io.IOException;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-/** What is not to be carried stops the run with a code, each time, until the named way out is taken. */
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/**
+ * What is not to be carried stops the run with a code, each time, until the named way out is taken.
+ */
 class StopsTest {
   @TempDir Path folder;
 
@@ -76,8 +79,12 @@ class StopsTest {
       mirror.source.execute("INSERT INTO t VALUES (2, 2)");
       await()
           .ignoreExceptions()
-          .untilAsserted(() -> mirror.source.executeAsAdmin("SELECT pg_drop_replication_slot(current_database())"));
-      mirror.source.executeAsAdmin("SELECT pg_create_logical_replication_slot(current_database(), 'pgoutput')");
+          .untilAsserted(
+              () ->
+                  mirror.source.executeAsAdmin(
+                      "SELECT pg_drop_replication_slot(current_database())"));
+      mirror.source.executeAsAdmin(
+          "SELECT pg_create_logical_replication_slot(current_database(), 'pgoutput')");
 
       assertStops(mirror, "URU01", "slot", "resync");
 
@@ -113,7 +120,8 @@ class StopsTest {
 
   private Mirror mirrorOfOneRow(Engine engine, String keys) {
     Mirror mirror = new Mirror(engine, folder).commitInterval("1h");
-    mirror.source.execute("CREATE TABLE t (id int PRIMARY KEY, n int)", "INSERT INTO t VALUES (1, 1)");
+    mirror.source.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, n int)", "INSERT INTO t VALUES (1, 1)");
     mirror.table("t", "primaryKey: [id]" + keys).catchUp();
     return mirror;
   }

@@ -1,15 +1,16 @@
 package io.urutau.pipeline;
 
-import java.util.stream.Collectors;
-import org.junit.jupiter.params.provider.EnumSource;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** The keys of {@code tables[]} that choose and shape rows, and the tables that a pipeline has. */
 class TableSpecTest {
@@ -29,7 +30,8 @@ class TableSpecTest {
           "primaryKey: [id], columnExclude: [secret], cast: {total: string, id: int64},"
               + " filter: {not: {where: {col: state, op: in, value: [done, \"'); DROP TABLE t; --\"]}}}");
       mirror.catchUp();
-      mirror.source.execute("UPDATE t SET state = 'done' WHERE id = 1", "UPDATE t SET state = 'open' WHERE id = 2");
+      mirror.source.execute(
+          "UPDATE t SET state = 'done' WHERE id = 1", "UPDATE t SET state = 'open' WHERE id = 2");
       mirror.catchUp();
 
       assertThat(mirror.lake().rows("t")).containsExactly(List.of(2L, "open", "6.00"));
@@ -45,17 +47,24 @@ class TableSpecTest {
           Stream.of("op", "phase", "source_table", "position", "ingest_ts", "commit_ts")
               .map(origin -> "{from: %1$s, as: %1$s}".formatted(origin))
               .collect(Collectors.joining(", "));
-      mirror.table("t", "writeMode: append, onDelete: skip, metadata: [" + metadata + "]").catchUp();
+      mirror
+          .table("t", "writeMode: append, onDelete: skip, metadata: [" + metadata + "]")
+          .catchUp();
 
       mirror.source.execute("UPDATE t SET id = 2", "DELETE FROM t");
       mirror.catchUp();
 
       List<Map<String, Object>> rows = mirror.lake().namedRows("t");
       assertThat(rows)
-          .extracting(row -> List.of(row.get("id"), row.get("op"), row.get("phase"), row.containsKey("commit_ts")))
-          .containsExactlyInAnyOrder(List.of(1, "insert", "snapshot", false), List.of(2, "update", "stream", true));
+          .extracting(
+              row ->
+                  List.of(
+                      row.get("id"), row.get("op"), row.get("phase"), row.containsKey("commit_ts")))
+          .containsExactlyInAnyOrder(
+              List.of(1, "insert", "snapshot", false), List.of(2, "update", "stream", true));
       assertThat(rows).allSatisfy(row -> assertThat(row).containsKeys("position", "ingest_ts"));
-      assertThat(rows).allSatisfy(row -> assertThat(row.get("source_table")).asString().endsWith(".t"));
+      assertThat(rows)
+          .allSatisfy(row -> assertThat(row.get("source_table")).asString().endsWith(".t"));
     }
   }
 
@@ -68,7 +77,8 @@ class TableSpecTest {
         job.awaitThat(() -> mirror.assertEqual("a"));
 
         mirror.source.executeAsAdmin(
-            "CREATE TABLE refused (id int PRIMARY KEY)" + (engine == Engine.MYSQL ? " ENGINE = MyISAM" : ""));
+            "CREATE TABLE refused (id int PRIMARY KEY)"
+                + (engine == Engine.MYSQL ? " ENGINE = MyISAM" : ""));
         mirror.source.execute(
             "CREATE TABLE _a_gho (id int PRIMARY KEY)",
             "CREATE TABLE keyed (id int PRIMARY KEY)",
@@ -79,7 +89,9 @@ class TableSpecTest {
 
         job.awaitThat(() -> List.of("a", "keyed", "keyless").forEach(mirror::assertEqual));
         job.awaitThat(
-            () -> assertThat(mirror.record().progress().tables()).containsOnlyKeys("lake.a", "lake.keyed", "lake.keyless"));
+            () ->
+                assertThat(mirror.record().progress().tables())
+                    .containsOnlyKeys("lake.a", "lake.keyed", "lake.keyless"));
       }
     }
   }
@@ -88,7 +100,8 @@ class TableSpecTest {
   @EnumSource
   void aTableThatLeftTheSpecIsCopiedWhenItReturns(Engine engine) {
     try (Mirror mirror = new Mirror(engine, folder)) {
-      mirror.source.execute("CREATE TABLE a (id int PRIMARY KEY)", "CREATE TABLE b (id int PRIMARY KEY)");
+      mirror.source.execute(
+          "CREATE TABLE a (id int PRIMARY KEY)", "CREATE TABLE b (id int PRIMARY KEY)");
       mirror.table("a", "primaryKey: [id]").table("b", "primaryKey: [id]").catchUp();
       mirror.source.execute("INSERT INTO b VALUES (1)");
       mirror.without("b").catchUp();
@@ -112,7 +125,8 @@ class TableSpecTest {
       mirror.table("child", "primaryKey: [id]").catchUp();
       Map<String, Long> before = mirror.lake().files("child");
 
-      mirror.source.execute("DELETE FROM parent WHERE id = 1", "UPDATE parent SET id = 99 WHERE id = 2");
+      mirror.source.execute(
+          "DELETE FROM parent WHERE id = 1", "UPDATE parent SET id = 99 WHERE id = 2");
       mirror.catchUp();
 
       mirror.assertAllEqual();

@@ -1,8 +1,8 @@
 package io.urutau.engine.committer;
 
-import java.util.Comparator;
 import io.urutau.engine.protocol.Message;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,18 +1,20 @@
 package io.urutau.engine.committer;
 
-import java.util.concurrent.atomic.AtomicLong;
-import java.nio.ByteBuffer;
 import io.urutau.engine.EngineCodes;
-import java.nio.file.Files;
+import io.urutau.row.RowBatch;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.nio.file.Path;
-import io.urutau.row.RowBatch;
-import java.nio.channels.FileChannel;
-import java.nio.file.StandardOpenOption;
 
-/** Keeps the batches of uncommitted segments: in memory up to a budget, and past it on local disk. */
+/**
+ * Keeps the batches of uncommitted segments: in memory up to a budget, and past it on local disk.
+ */
 final class Spool {
   private static final Logger LOG = LoggerFactory.getLogger(Spool.class);
   private static final long MEMORY_BYTES = 16L << 20;

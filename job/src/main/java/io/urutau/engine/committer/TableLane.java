@@ -131,7 +131,8 @@ final class TableLane {
             failure ->
                 failure instanceof UrutauException coded
                     && coded.retryable()
-                    && !coded.is(SinkCodes.MOVED) && !coded.is(SinkCodes.ROW_MISSING))
+                    && !coded.is(SinkCodes.MOVED)
+                    && !coded.is(SinkCodes.ROW_MISSING))
         .withMaxRetries(-1)
         .withBackoff(Duration.ofMillis(250), Duration.ofSeconds(15))
         .onRetry(attempt -> LOG.warn(attempt.getLastException().getMessage()))
@@ -145,7 +146,8 @@ final class TableLane {
     return new Commit(
         work.chunks().stream().map(chunk -> chunk.files().bytes()).toList(),
         truncates > before,
-        List.copyOf(work.segments().stream().filter(segment -> segment.truncates() == truncates).toList()),
+        List.copyOf(
+            work.segments().stream().filter(segment -> segment.truncates() == truncates).toList()),
         work.cuts().stream()
             .flatMap(cut -> cut.defaults().stream())
             .filter(value -> next.followed().schema().column(value.column()).isPresent())

@@ -1,22 +1,22 @@
 package io.urutau.engine.coordinator;
 
-import java.util.stream.Collectors;
-import java.util.concurrent.ConcurrentHashMap;
-import io.urutau.state.Contents;
-import java.time.Duration;
 import io.urutau.engine.EngineCodes;
-import io.urutau.engine.protocol.Epoch;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
-import io.urutau.state.PipelineRecord;
-import io.urutau.plan.Route;
 import io.urutau.engine.Run;
-import java.util.Set;
+import io.urutau.engine.protocol.Epoch;
+import io.urutau.plan.Route;
+import io.urutau.plan.TableName;
 import io.urutau.sink.Sink;
 import io.urutau.source.Source;
-import io.urutau.plan.TableName;
+import io.urutau.state.Contents;
+import io.urutau.state.PipelineRecord;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Which tables a running pipeline takes on, and when it mends one. It outlasts the epochs. */
 final class Admissions {
@@ -50,13 +50,19 @@ final class Admissions {
 
   /** Whether the source now has a table that the epoch lacks and could take. Any thread may ask. */
   boolean hasNewcomer(Epoch epoch, PipelineRecord record) {
-    Set<TableName> known = epoch.tables().stream().map(table -> table.route().source()).collect(Collectors.toSet());
+    Set<TableName> known =
+        epoch.tables().stream().map(table -> table.route().source()).collect(Collectors.toSet());
     Tables all = list(record);
-    List<Route> newcomers = all.existing().stream().filter(route -> !known.contains(route.source())).toList();
-    return !newcomers.isEmpty() && !survey(new Tables(newcomers, all.present(), List.of()), record).starts().isEmpty();
+    List<Route> newcomers =
+        all.existing().stream().filter(route -> !known.contains(route.source())).toList();
+    return !newcomers.isEmpty()
+        && !survey(new Tables(newcomers, all.present(), List.of()), record).starts().isEmpty();
   }
 
-  /** A run that ends when caught up needs one mend of a recurring kind: it sees all before the start. */
+  /**
+   * A run that ends when caught up needs one mend of a recurring kind: it sees all before the
+   * start.
+   */
   boolean mendIsDue(TableName target, Contents.Doubt doubt) {
     Long last = lastCopyNanos.get(target);
     return !doubt.recurring()
@@ -64,7 +70,9 @@ final class Admissions {
         || (!run.untilCaughtUp() && System.nanoTime() - last >= MEND_INTERVAL.toNanos());
   }
 
-  /** A wildcard's new match that cannot be mirrored is left out, so that it stops no other table. */
+  /**
+   * A wildcard's new match that cannot be mirrored is left out, so that it stops no other table.
+   */
   private Survey survey(Tables tables, PipelineRecord record) {
     Placement placement = new Placement(source, record);
     return new Survey(
@@ -76,7 +84,8 @@ final class Admissions {
           if (placement.isRecorded(route) || run.plan().routes().contains(route)) {
             throw refusal;
           }
-          warnOnce(EngineCodes.MATCH_SKIPPED.line(route.source(), String.valueOf(refusal.getMessage())));
+          warnOnce(
+              EngineCodes.MATCH_SKIPPED.line(route.source(), String.valueOf(refusal.getMessage())));
         });
   }
 

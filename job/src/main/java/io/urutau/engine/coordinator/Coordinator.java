@@ -5,16 +5,12 @@ import io.urutau.engine.Run;
 import io.urutau.engine.protocol.Order;
 import io.urutau.engine.protocol.Report;
 import io.urutau.event.UrutauException;
-import io.urutau.plan.TableName;
 import io.urutau.sink.Sink;
 import io.urutau.source.Position;
 import io.urutau.source.Source;
-import io.urutau.source.SourceCodes;
 import java.time.Duration;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -153,7 +149,12 @@ public final class Coordinator implements AutoCloseable {
       goal = opening.mark();
     }
     LOG.info("reading the log from {}", source.parse(opening.epoch().from()).label());
-    term = new Term(new Term.Office(run, source, ownership, admissions, workers), opening, goal, agenda.newScope());
+    term =
+        new Term(
+            new Term.Office(run, source, ownership, admissions, workers),
+            opening,
+            goal,
+            agenda.newScope());
     term.start();
   }
 

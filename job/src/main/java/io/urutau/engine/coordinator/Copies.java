@@ -1,13 +1,11 @@
 package io.urutau.engine.coordinator;
 
-import java.util.function.Consumer;
-import java.util.stream.IntStream;
-import io.urutau.engine.Run;
-import io.urutau.event.UrutauException;
 import io.urutau.engine.EngineCodes;
+import io.urutau.engine.Run;
 import io.urutau.engine.protocol.Epoch;
 import io.urutau.engine.protocol.Order;
 import io.urutau.engine.protocol.Report;
+import io.urutau.event.UrutauException;
 import io.urutau.plan.Route;
 import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkSizing;
@@ -21,6 +19,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -46,7 +46,10 @@ final class Copies {
     workers = office.workers();
     Run run = office.run();
     int parallelism =
-        IntStream.of(run.maxParallelChunks(), run.plan().source().maxThreads(), workers.count(Role.READER))
+        IntStream.of(
+                run.maxParallelChunks(),
+                run.plan().source().maxThreads(),
+                workers.count(Role.READER))
             .filter(limit -> limit > 0)
             .findFirst()
             .orElse(1);

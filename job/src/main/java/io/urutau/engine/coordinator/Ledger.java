@@ -1,15 +1,14 @@
 package io.urutau.engine.coordinator;
 
-import io.urutau.plan.Route;
-import io.urutau.plan.FoundTable;
 import io.urutau.engine.protocol.Epoch;
 import io.urutau.engine.protocol.Report;
+import io.urutau.plan.FoundTable;
+import io.urutau.plan.Route;
 import io.urutau.sink.StoredTable;
 import io.urutau.source.Position;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.StoredPosition;
 import io.urutau.state.TableState;
-import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -140,6 +139,9 @@ final class Ledger {
                 new FoundTable(route.source(), route.primaryKey())));
       }
     }
-    return new Standing(position, new PipelineRecord.Progress(StoredPosition.of(position), cut.asOf(), marks), published);
+    return new Standing(
+        position,
+        new PipelineRecord.Progress(StoredPosition.of(position), cut.asOf(), marks),
+        published);
   }
 }

@@ -1,34 +1,34 @@
 package io.urutau.engine.coordinator;
 
-import java.util.ArrayList;
+import io.urutau.engine.EngineCodes;
+import io.urutau.engine.Run;
+import io.urutau.engine.protocol.Epoch;
+import io.urutau.engine.shape.TargetSchema;
+import io.urutau.plan.Route;
+import io.urutau.plan.TableName;
 import io.urutau.row.Column;
+import io.urutau.row.TableSchema;
+import io.urutau.sink.Sink;
+import io.urutau.sink.StoredTable;
+import io.urutau.source.Position;
+import io.urutau.source.Source;
+import io.urutau.source.SourceTable;
 import io.urutau.state.Contents;
 import io.urutau.state.Copy;
-import io.urutau.engine.EngineCodes;
-import io.urutau.engine.protocol.Epoch;
+import io.urutau.state.Recopy;
+import io.urutau.state.StoredPosition;
+import io.urutau.state.TableState;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.urutau.source.Position;
-import io.urutau.state.Recopy;
-import io.urutau.plan.Route;
-import io.urutau.engine.Run;
-import java.util.Set;
-import io.urutau.sink.Sink;
-import io.urutau.source.Source;
-import io.urutau.source.SourceTable;
-import io.urutau.state.StoredPosition;
-import io.urutau.sink.StoredTable;
-import io.urutau.plan.TableName;
-import io.urutau.row.TableSchema;
-import io.urutau.state.TableState;
-import io.urutau.engine.shape.TargetSchema;
-import java.util.UUID;
 
 /** The start of an epoch: the one path by which a run begins, recovers or takes on a table. */
 final class Opening {
@@ -67,7 +67,8 @@ final class Opening {
       }
     }
     Map<String, Recopy> granted = ownership.unlist(anew);
-    List<Route> existing = starts.stream().map(Start::route).filter(survey::isPresent).map(survey::toAttach).toList();
+    List<Route> existing =
+        starts.stream().map(Start::route).filter(survey::isPresent).map(survey::toAttach).toList();
     catalog = source.attach(existing, resuming);
     Iterator<SourceTable> described = catalog.tables().iterator();
     List<Epoch.Table> tables = new ArrayList<>();
@@ -76,7 +77,9 @@ final class Opening {
     }
     ownership.clear(granted);
     Position from =
-        tables.stream().map(table -> source.parse(table.from())).reduce(catalog.position(), Position::earliest);
+        tables.stream()
+            .map(table -> source.parse(table.from()))
+            .reduce(catalog.position(), Position::earliest);
     epoch = new Epoch(number, author, from.token(), tables);
   }
 
@@ -107,8 +110,12 @@ final class Opening {
       throw EngineCodes.SCHEMA_CHANGED.error(route.source(), route.target());
     }
     TableSchema schema = keepingTypes(route, source, shown.retypedColumns());
-    if (!asked && begun == null && !route.policies().autoRecopy() && !schema.isLike(shown.schema())) {
-      throw EngineCodes.RECOPY_NEEDED.error(route.target(), "its columns changed", "its recopy is manual");
+    if (!asked
+        && begun == null
+        && !route.policies().autoRecopy()
+        && !schema.isLike(shown.schema())) {
+      throw EngineCodes.RECOPY_NEEDED.error(
+          route.target(), "its columns changed", "its recopy is manual");
     }
     return schema;
   }
@@ -117,7 +124,11 @@ final class Opening {
     return TargetSchema.of(
         route,
         source,
-        column -> existing.stream().filter(old -> old.name().equals(column.name())).map(Column::type).findFirst());
+        column ->
+            existing.stream()
+                .filter(old -> old.name().equals(column.name()))
+                .map(Column::type)
+                .findFirst());
   }
 
   private Epoch.Table enter(Start start, @Nullable SourceTable now) {
@@ -126,8 +137,11 @@ final class Opening {
     }
     SourceTable table = Objects.requireNonNull(now);
     StoredTable stored =
-        start instanceof Start.Adopt adopt ? adopt(adopt, table) : beginCopy((Start.Fresh) start, table);
-    return new Epoch.Table(start.route(), stored, stored.state().followed().position().token(), true);
+        start instanceof Start.Adopt adopt
+            ? adopt(adopt, table)
+            : beginCopy((Start.Fresh) start, table);
+    return new Epoch.Table(
+        start.route(), stored, stored.state().followed().position().token(), true);
   }
 
   private StoredTable adopt(Start.Adopt start, SourceTable table) {
@@ -135,10 +149,19 @@ final class Opening {
     Position from = Objects.requireNonNullElse(start.from(), catalog.position());
     SourceTable then = start.from() == null ? table : source.backdated(table, catalog.position());
     Contents shown =
-        new Contents(StoredPosition.of(from), then, schemaFor(start, table.schema()), route.declaration(), start.whole(), null);
-    StoredTable stored = sink.adopt(route, new TableState(run.plan().pipeline(), 1, author, shown, null));
+        new Contents(
+            StoredPosition.of(from),
+            then,
+            schemaFor(start, table.schema()),
+            route.declaration(),
+            start.whole(),
+            null);
+    StoredTable stored =
+        sink.adopt(route, new TableState(run.plan().pipeline(), 1, author, shown, null));
     LOG.info("{}: keeping the rows it has, and going on from {}", route.target(), from.label());
-    return start.then() == null ? stored : beginCopy(new Start.Fresh(route, stored.state(), start.then()), table);
+    return start.then() == null
+        ? stored
+        : beginCopy(new Start.Fresh(route, stored.state(), start.then()), table);
   }
 
   private StoredTable beginCopy(Start.Fresh start, SourceTable table) {
@@ -146,16 +169,25 @@ final class Opening {
     TableState found = start.found();
     Contents shown = found == null ? null : found.shown();
     TableSchema schema = schemaFor(start, table.schema());
-    Contents staged = new Contents(StoredPosition.of(catalog.position()), table, schema, route.declaration(), true, null);
+    Contents staged =
+        new Contents(
+            StoredPosition.of(catalog.position()), table, schema, route.declaration(), true, null);
     Recopy why = start.why();
-    boolean mend = why != null && why.mend() && route.keyed() && shown != null && shown.schema().isLike(schema);
+    boolean mend =
+        why != null
+            && why.mend()
+            && route.keyed()
+            && shown != null
+            && shown.schema().isLike(schema);
     if (why != null && mend) {
-      LOG.info("{}: comparing with the source and mending, because {}", route.target(), why.reason());
+      LOG.info(
+          "{}: comparing with the source and mending, because {}", route.target(), why.reason());
     } else if (why != null) {
       LOG.warn(EngineCodes.RECOPYING.line(route.target(), why.reason()));
     }
     long sequence = found == null ? 1 : found.sequence() + 1;
     Copy copy = mend ? Copy.beginMend(staged) : Copy.begin(staged);
-    return sink.beginCopy(route, found, new TableState(run.plan().pipeline(), sequence, author, shown, copy));
+    return sink.beginCopy(
+        route, found, new TableState(run.plan().pipeline(), sequence, author, shown, copy));
   }
 }

@@ -1,25 +1,25 @@
 package io.urutau.engine.coordinator;
 
-import java.util.stream.Collectors;
 import io.urutau.engine.EngineCodes;
-import java.util.HashMap;
-import java.time.Instant;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.urutau.state.PipelineRecord;
-import io.urutau.state.Recopy;
-import java.util.Set;
+import io.urutau.event.UrutauException;
+import io.urutau.plan.TableName;
 import io.urutau.sink.Sink;
 import io.urutau.sink.SinkCodes;
-import java.util.stream.Stream;
-import io.urutau.plan.TableName;
+import io.urutau.state.PipelineRecord;
+import io.urutau.state.Recopy;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
-import io.urutau.event.UrutauException;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** This run's hold on the pipeline record. */
 final class Ownership {
@@ -50,7 +50,11 @@ final class Ownership {
       throw EngineCodes.DISPLACED.error(found.owner(), runId);
     }
     try {
-      replace(found, found == null ? new PipelineRecord(1, runId, List.of(), Instant.now(), null) : takenOver(found));
+      replace(
+          found,
+          found == null
+              ? new PipelineRecord(1, runId, List.of(), Instant.now(), null)
+              : takenOver(found));
     } catch (UrutauException e) {
       // The first write is part of the start, where a server that cannot be reached is an error.
       throw record == null && !e.is(SinkCodes.MOVED) ? e.asStop() : e;
@@ -76,17 +80,21 @@ final class Ownership {
   }
 
   /**
-   * Takes tables that start anew out of the recorded progress, which says nothing of their new rows.
+   * Takes tables that start anew out of the recorded progress, which says nothing of their new
+   * rows.
    *
    * @return the requests that their copies will grant
    */
   Map<String, Recopy> unlist(Set<TableName> targets) {
     Set<String> names = targets.stream().map(TableName::toString).collect(Collectors.toSet());
     PipelineRecord.Progress progress = record().progress();
-    Map<String, PipelineRecord.Mark> marks = new TreeMap<>(progress == null ? Map.of() : progress.tables());
+    Map<String, PipelineRecord.Mark> marks =
+        new TreeMap<>(progress == null ? Map.of() : progress.tables());
     if (marks.keySet().removeAll(names) || !unsaved.isEmpty()) {
       PipelineRecord.Progress rest =
-          progress == null || marks.isEmpty() ? null : new PipelineRecord.Progress(progress.position(), progress.asOf(), marks);
+          progress == null || marks.isEmpty()
+              ? null
+              : new PipelineRecord.Progress(progress.position(), progress.asOf(), marks);
       amend(last -> last.with(rest, last.recopies()));
     }
     Map<String, Recopy> granted = new HashMap<>(record().recopies());
@@ -117,7 +125,8 @@ final class Ownership {
       if (!e.is(SinkCodes.MOVED)) {
         throw e;
       }
-      // Another run has claimed it, a user has added a request, or a write that seemed to fail landed.
+      // Another run has claimed it, a user has added a request, or a write that seemed to fail
+      // landed.
       claim();
       write(change.apply(record()));
     }
@@ -126,15 +135,29 @@ final class Ownership {
   private void write(PipelineRecord next) {
     replace(
         record,
-        new PipelineRecord(next.sequence() + 1, runId, next.formerOwners(), Instant.now(), next.progress(), next.recopies()));
+        new PipelineRecord(
+            next.sequence() + 1,
+            runId,
+            next.formerOwners(),
+            Instant.now(),
+            next.progress(),
+            next.recopies()));
     unsaved.clear();
   }
 
   private PipelineRecord takenOver(PipelineRecord found) {
     LOG.debug("taking over from run {}, last heard of at {}", found.owner(), found.heartbeat());
     List<String> formerOwners =
-        Stream.concat(Stream.of(found.owner()), found.formerOwners().stream()).limit(FORMER_OWNERS_KEPT).toList();
-    return new PipelineRecord(found.sequence() + 1, runId, formerOwners, Instant.now(), found.progress(), found.recopies());
+        Stream.concat(Stream.of(found.owner()), found.formerOwners().stream())
+            .limit(FORMER_OWNERS_KEPT)
+            .toList();
+    return new PipelineRecord(
+        found.sequence() + 1,
+        runId,
+        formerOwners,
+        Instant.now(),
+        found.progress(),
+        found.recopies());
   }
 
   private void replace(@Nullable PipelineRecord expected, PipelineRecord next) {

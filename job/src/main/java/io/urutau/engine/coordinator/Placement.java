@@ -1,35 +1,32 @@
 package io.urutau.engine.coordinator;
 
-import java.util.Objects;
-import io.urutau.event.UrutauException;
-import io.urutau.state.Contents;
 import io.urutau.engine.EngineCodes;
+import io.urutau.event.UrutauException;
+import io.urutau.plan.Policies;
+import io.urutau.plan.Route;
 import io.urutau.sink.Found;
+import io.urutau.sink.StoredTable;
+import io.urutau.source.Position;
+import io.urutau.source.Source;
+import io.urutau.state.Contents;
+import io.urutau.state.PipelineRecord;
+import io.urutau.state.Recopy;
+import io.urutau.state.TableState;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import io.urutau.state.PipelineRecord;
-import io.urutau.plan.Policies;
-import io.urutau.source.Position;
-import io.urutau.state.Recopy;
-import io.urutau.plan.Route;
-import io.urutau.source.Source;
-import io.urutau.sink.StoredTable;
-import io.urutau.plan.TableName;
-import io.urutau.state.TableState;
-import java.util.function.BiPredicate;
+
 /** Decides how each table starts, from what the destination holds and what the spec asks for. */
 final class Placement {
   private final Source source;
   private final PipelineRecord.@Nullable Progress progress;
   private final Map<String, Recopy> requests;
-  
 
   Placement(Source source, @Nullable PipelineRecord record) {
     this.source = source;
     this.progress = record == null ? null : record.progress();
     this.requests = record == null ? Map.of() : record.recopies();
-    
   }
 
   /** {@code present} says whether the source has the table. */
@@ -43,7 +40,9 @@ final class Placement {
       if (present && !asked) {
         throw disturbed.refusal();
       }
-      return present ? new Start.Fresh(route, disturbed.stored().state(), request) : new Start.Gone(route);
+      return present
+          ? new Start.Fresh(route, disturbed.stored().state(), request)
+          : new Start.Gone(route);
     }
     if (found instanceof Found.Foreign foreign) {
       return ofForeign(route, foreign, asked ? request : null);
@@ -62,7 +61,8 @@ final class Placement {
   private Start ofForeign(Route route, Found.Foreign table, @Nullable Recopy asked) {
     Policies.Bootstrap bootstrap = route.policies().bootstrap();
     String startAt = route.policies().startAt();
-    boolean adopts = bootstrap == Policies.Bootstrap.ADOPT || bootstrap == Policies.Bootstrap.ADOPT_VERIFY;
+    boolean adopts =
+        bootstrap == Policies.Bootstrap.ADOPT || bootstrap == Policies.Bootstrap.ADOPT_VERIFY;
     boolean resumable = table.position() != null && table.copied();
     if (!adopts && table.position() == null) {
       throw table.refusal();
@@ -83,8 +83,8 @@ final class Placement {
   }
 
   /**
-   * The Go Urutau lets the log move past an idle table. That cannot be told from a log that was lost,
-   * so such a table is compared with its source.
+   * The Go Urutau lets the log move past an idle table. That cannot be told from a log that was
+   * lost, so such a table is compared with its source.
    */
   private @Nullable Recopy gapAfter(Route route, Position position) {
     try {
@@ -116,8 +116,15 @@ final class Placement {
     Position recorded = progress == null ? from : source.parse(progress.position().token());
     Recopy why = request;
     if (!contents.declaration().equals(route.declaration())) {
-      why = because("it holds \"%s\" and the spec asks for \"%s\"".formatted(contents.declaration(), route.declaration()));
-    } else if (why == null && mark == null && !from.covers(recorded) && route.keyed() && route.policies().autoRecopy()) {
+      why =
+          because(
+              "it holds \"%s\" and the spec asks for \"%s\""
+                  .formatted(contents.declaration(), route.declaration()));
+    } else if (why == null
+        && mark == null
+        && !from.covers(recorded)
+        && route.keyed()
+        && route.policies().autoRecopy()) {
       // Any other such table goes on only if the source's log turns out to have its changes.
       why = new Recopy("the pipeline has gone on without it", false, true);
     } else if (why == null && state.copy() != null && !route.keyed()) {
@@ -125,7 +132,9 @@ final class Placement {
     }
     if (!present) {
       boolean lastChangesUnread = why == null && mark != null && state.copy() == null;
-      return lastChangesUnread ? new Start.Resume(route, stored, from.latest(recorded)) : new Start.Gone(route);
+      return lastChangesUnread
+          ? new Start.Resume(route, stored, from.latest(recorded))
+          : new Start.Gone(route);
     }
     if (why == null) {
       return new Start.Resume(route, stored, mark == null ? from : from.latest(recorded));
@@ -141,7 +150,9 @@ final class Placement {
     if (shown != null && state.copy() == null) {
       if (shown.schema().key().isEmpty()) {
         throw EngineCodes.RECOPY_NEEDED.error(
-            route.target(), why.reason(), "that replaces an append table's history by the present rows");
+            route.target(),
+            why.reason(),
+            "that replaces an append table's history by the present rows");
       }
       if (!route.policies().autoRecopy()) {
         throw EngineCodes.RECOPY_NEEDED.error(route.target(), why.reason(), "its recopy is manual");

@@ -1,15 +1,15 @@
 package io.urutau.engine.coordinator;
 
+import io.urutau.event.UrutauException;
+import io.urutau.plan.TableName;
+import io.urutau.sink.Sink;
+import io.urutau.sink.SinkCodes;
+import io.urutau.state.PipelineRecord;
+import io.urutau.state.Recopy;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import io.urutau.state.PipelineRecord;
-import io.urutau.state.Recopy;
-import io.urutau.sink.Sink;
-import io.urutau.sink.SinkCodes;
-import io.urutau.plan.TableName;
 import java.util.TreeMap;
-import io.urutau.event.UrutauException;
 
 /** Requests for new copies, which the pipeline record carries to the running job or to the next. */
 public final class Recopies {
@@ -21,13 +21,20 @@ public final class Recopies {
   public static void request(Sink sink, Map<TableName, Recopy> requests) {
     for (int attempt = 1; ; attempt++) {
       PipelineRecord found = sink.record().orElse(null);
-      PipelineRecord base = found != null ? found : new PipelineRecord(0, "nobody", List.of(), Instant.EPOCH, null);
+      PipelineRecord base =
+          found != null ? found : new PipelineRecord(0, "nobody", List.of(), Instant.EPOCH, null);
       Map<String, Recopy> all = new TreeMap<>(base.recopies());
       requests.forEach((target, request) -> all.put(target.toString(), request));
       try {
         sink.replaceRecord(
             found,
-            new PipelineRecord(base.sequence() + 1, base.owner(), base.formerOwners(), base.heartbeat(), base.progress(), all));
+            new PipelineRecord(
+                base.sequence() + 1,
+                base.owner(),
+                base.formerOwners(),
+                base.heartbeat(),
+                base.progress(),
+                all));
         return;
       } catch (UrutauException e) {
         if (!e.is(SinkCodes.MOVED) || attempt == ATTEMPTS) {

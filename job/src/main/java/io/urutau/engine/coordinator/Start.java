@@ -1,13 +1,13 @@
 package io.urutau.engine.coordinator;
 
+import io.urutau.plan.Route;
 import io.urutau.row.Column;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
+import io.urutau.sink.StoredTable;
 import io.urutau.source.Position;
 import io.urutau.state.Recopy;
-import io.urutau.plan.Route;
-import io.urutau.sink.StoredTable;
 import io.urutau.state.TableState;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** How a table enters an epoch. */
 sealed interface Start {
@@ -35,7 +35,12 @@ sealed interface Start {
    * @param whole whether they are known to be all
    * @param then the copy that is to follow at once
    */
-  record Adopt(Route route, List<Column> columns, @Nullable Position from, boolean whole, @Nullable Recopy then)
+  record Adopt(
+      Route route,
+      List<Column> columns,
+      @Nullable Position from,
+      boolean whole,
+      @Nullable Recopy then)
       implements Start {}
 
   /** It stays out, since its source is gone. */

@@ -1,26 +1,24 @@
 package io.urutau.engine.coordinator;
 
-import io.urutau.plan.Selection;
-import java.util.ArrayList;
-import java.util.function.BiConsumer;
-import java.util.function.Consumer;
 import io.urutau.engine.EngineCodes;
+import io.urutau.engine.Run;
+import io.urutau.event.UrutauException;
+import io.urutau.plan.Route;
+import io.urutau.plan.Selection;
+import io.urutau.row.TableSchema;
+import io.urutau.sink.Sink;
 import io.urutau.source.Finding;
 import io.urutau.source.FollowedTable;
+import io.urutau.source.Position;
+import io.urutau.source.Source;
+import io.urutau.state.PipelineRecord;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import io.urutau.state.PipelineRecord;
-import io.urutau.source.Position;
-import io.urutau.plan.Route;
-import io.urutau.engine.Run;
-import java.util.Set;
-import io.urutau.sink.Sink;
-import io.urutau.source.Source;
-import io.urutau.plan.TableName;
-import io.urutau.row.TableSchema;
-import io.urutau.event.UrutauException;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 
 /** What a start finds in the source and the destination. Taking one changes nothing. */
 public final class Survey {
@@ -30,11 +28,17 @@ public final class Survey {
   private final Map<Route, Route> standIns = new HashMap<>();
 
   /**
-   * The record behind {@code placement} must have been read before, since tables move before it does.
+   * The record behind {@code placement} must have been read before, since tables move before it
+   * does.
    *
    * @param refusals hears of each table that cannot start, and throws unless it is to be left out
    */
-  Survey(Tables tables, Placement placement, Source source, Sink sink, BiConsumer<Route, UrutauException> refusals) {
+  Survey(
+      Tables tables,
+      Placement placement,
+      Source source,
+      Sink sink,
+      BiConsumer<Route, UrutauException> refusals) {
     this.source = source;
     this.tables = tables;
     Map<Route, UrutauException> faults = new HashMap<>();
@@ -72,11 +76,15 @@ public final class Survey {
   public static List<Finding> preview(Run run) {
     List<Finding> findings = new ArrayList<>();
     Consumer<UrutauException> problem =
-        error -> findings.add(new Finding(Finding.Severity.PROBLEM, String.valueOf(error.getMessage())));
+        error ->
+            findings.add(new Finding(Finding.Severity.PROBLEM, String.valueOf(error.getMessage())));
     try {
       Survey survey = take(run, (route, refusal) -> problem.accept(refusal));
       survey.starts.forEach(start -> findings.add(describe(start)));
-      survey.tables.warnings().forEach(line -> findings.add(new Finding(Finding.Severity.WARNING, line)));
+      survey
+          .tables
+          .warnings()
+          .forEach(line -> findings.add(new Finding(Finding.Severity.WARNING, line)));
     } catch (UrutauException e) {
       problem.accept(e);
     }
@@ -108,7 +116,9 @@ public final class Survey {
         needed.add(adopt.from());
       }
     }
-    needed.stream().reduce(Position::earliest).ifPresent(from -> source.checkResume(from, followed));
+    needed.stream()
+        .reduce(Position::earliest)
+        .ifPresent(from -> source.checkResume(from, followed));
     return !needed.isEmpty();
   }
 
@@ -117,7 +127,8 @@ public final class Survey {
         Source source = run.openSource()) {
       PipelineRecord record = sink.record().orElse(null);
       Placement placement = new Placement(source, record);
-      Survey survey = new Survey(Tables.of(run.plan(), source, record), placement, source, sink, refusals);
+      Survey survey =
+          new Survey(Tables.of(run.plan(), source, record), placement, source, sink, refusals);
       try {
         survey.checkLog();
       } catch (UrutauException e) {
@@ -145,7 +156,9 @@ public final class Survey {
                 List.of(),
                 false,
                 1)
-            .with(new Selection(List.of(), List.of(), null, Map.of(), route.selection().skipDeletes(), null));
+            .with(
+                new Selection(
+                    List.of(), List.of(), null, Map.of(), route.selection().skipDeletes(), null));
     try {
       source.check(List.of(standIn));
     } catch (UrutauException e) {
@@ -157,7 +170,8 @@ public final class Survey {
   }
 
   /** All at once; one by one only to find which are at fault. */
-  private Map<Route, TableSchema> check(List<Route> routes, BiConsumer<Route, UrutauException> refusals) {
+  private Map<Route, TableSchema> check(
+      List<Route> routes, BiConsumer<Route, UrutauException> refusals) {
     Map<Route, TableSchema> schemas = new HashMap<>();
     try {
       List<TableSchema> all = source.check(routes);
@@ -192,18 +206,28 @@ public final class Survey {
     Route route = start.route();
     if (start instanceof Start.Resume resume) {
       String what = resume.stored().state().copy() == null ? "goes on" : "goes on with its copy";
-      return new Finding(Finding.Severity.OK, "%s %s from %s".formatted(route.target(), what, resume.from().label()));
+      return new Finding(
+          Finding.Severity.OK,
+          "%s %s from %s".formatted(route.target(), what, resume.from().label()));
     }
     if (start instanceof Start.Fresh fresh) {
-      String why = fresh.why() == null ? " from " + route.source() : " again, because " + fresh.why().reason();
+      String why =
+          fresh.why() == null
+              ? " from " + route.source()
+              : " again, because " + fresh.why().reason();
       return new Finding(Finding.Severity.CHANGE, route.target() + " will be copied" + why);
     }
     if (start instanceof Start.Adopt adopt) {
       String from = adopt.from() == null ? "the present position" : adopt.from().label();
-      String then = adopt.then() == null ? "without a copy" : "and is then copied, because " + adopt.then().reason();
+      String then =
+          adopt.then() == null
+              ? "without a copy"
+              : "and is then copied, because " + adopt.then().reason();
       return new Finding(
-          Finding.Severity.CHANGE, "%s keeps the rows it has and goes on from %s, %s".formatted(route.target(), from, then));
+          Finding.Severity.CHANGE,
+          "%s keeps the rows it has and goes on from %s, %s".formatted(route.target(), from, then));
     }
-    return new Finding(Finding.Severity.WARNING, EngineCodes.SOURCE_DROPPED.line(route.source(), route.target()));
+    return new Finding(
+        Finding.Severity.WARNING, EngineCodes.SOURCE_DROPPED.line(route.source(), route.target()));
   }
 }

@@ -1,50 +1,58 @@
 package io.urutau.engine.coordinator;
 
-import java.util.ArrayList;
-import java.util.Comparator;
 import io.urutau.engine.EngineCodes;
 import io.urutau.plan.FoundTable;
+import io.urutau.plan.Plan;
+import io.urutau.plan.Route;
+import io.urutau.plan.TableName;
+import io.urutau.source.Source;
+import io.urutau.state.PipelineRecord;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.urutau.state.PipelineRecord;
-import io.urutau.plan.Plan;
-import io.urutau.plan.Route;
-import java.util.Set;
-import io.urutau.source.Source;
-import io.urutau.plan.TableName;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The routes of a pipeline as the source's catalog has them now: named ones, then wildcards' matches.
+ * The routes of a pipeline as the source's catalog has them now: named ones, then wildcards'
+ * matches.
  *
  * @param warnings a coded line for each table that a wildcard matches and cannot give a route
  */
-public record Tables(List<Route> routes, Map<TableName, FoundTable> present, List<String> warnings) {
+public record Tables(
+    List<Route> routes, Map<TableName, FoundTable> present, List<String> warnings) {
 
   /**
    * Lists the source. A match that is gone stays for as long as the record has it, so that its last
    * changes are read.
    */
   public static Tables of(Plan plan, Source source, @Nullable PipelineRecord record) {
-    Map<TableName, FoundTable> found = new TreeMap<>(Comparator.comparing(TableName::namespace).thenComparing(TableName::name));
+    Map<TableName, FoundTable> found =
+        new TreeMap<>(Comparator.comparing(TableName::namespace).thenComparing(TableName::name));
     source.tables(plan::reads).forEach(table -> found.put(table.name(), table));
     Map<TableName, FoundTable> present = Map.copyOf(found);
     if (record != null && record.progress() != null) {
-      record.progress().tables().values().forEach(mark -> found.putIfAbsent(mark.source().name(), mark.source()));
+      record
+          .progress()
+          .tables()
+          .values()
+          .forEach(mark -> found.putIfAbsent(mark.source().name(), mark.source()));
     }
     Map<TableName, Route> byTarget = new LinkedHashMap<>();
     plan.routes().forEach(route -> byTarget.put(route.target(), route));
     List<String> warnings = new ArrayList<>();
     for (FoundTable table : found.values()) {
-      plan.obstacle(table).ifPresent(why -> warnings.add(EngineCodes.MATCH_SKIPPED.line(table.name(), why)));
+      plan.obstacle(table)
+          .ifPresent(why -> warnings.add(EngineCodes.MATCH_SKIPPED.line(table.name(), why)));
       plan.match(table)
           .ifPresent(
               route -> {
                 Route rival = byTarget.putIfAbsent(route.target(), route);
                 if (rival != null) {
-                  throw EngineCodes.SHARED_TARGET.error(rival.source(), route.source(), route.target());
+                  throw EngineCodes.SHARED_TARGET.error(
+                      rival.source(), route.source(), route.target());
                 }
               });
     }

@@ -1,31 +1,29 @@
 package io.urutau.engine.coordinator;
 
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import java.util.Collections;
-import io.urutau.state.Contents;
-import java.time.Duration;
-import io.urutau.engine.protocol.Epoch;
-import java.util.HashSet;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import io.urutau.engine.protocol.Order;
-import io.urutau.state.PipelineRecord;
-import io.urutau.source.Position;
-import io.urutau.state.Recopy;
-import io.urutau.engine.protocol.Report;
 import io.urutau.engine.Run;
-import java.util.Set;
+import io.urutau.engine.protocol.Epoch;
+import io.urutau.engine.protocol.Order;
+import io.urutau.engine.protocol.Report;
+import io.urutau.event.UrutauException;
+import io.urutau.plan.TableName;
 import io.urutau.sink.SinkCodes;
+import io.urutau.source.Position;
 import io.urutau.source.Source;
 import io.urutau.source.SourceCodes;
-import io.urutau.plan.TableName;
+import io.urutau.state.Contents;
+import io.urutau.state.PipelineRecord;
+import io.urutau.state.Recopy;
 import io.urutau.state.TableState;
-import io.urutau.event.UrutauException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The coordinator's side of one epoch, from its opening until something ends it. */
 final class Term {
@@ -47,7 +45,8 @@ final class Term {
   private boolean closing;
 
   /** What all terms of a run share. */
-  record Office(Run run, Source source, Ownership ownership, Admissions admissions, Workers workers) {}
+  record Office(
+      Run run, Source source, Ownership ownership, Admissions admissions, Workers workers) {}
 
   /** The {@code goal} is where the run is to end, if anywhere. */
   Term(Office office, Opening opening, @Nullable Position goal, Agenda.Scope agenda) {
@@ -57,7 +56,8 @@ final class Term {
     this.agenda = agenda;
     copies = new Copies(opening.epoch(), office, agenda);
     ledger = new Ledger(opening.epoch(), office.source()::parse);
-    Duration interval = Collections.max(List.of(office.run().plan().commitInterval(), SHORTEST_HEARTBEAT));
+    Duration interval =
+        Collections.max(List.of(office.run().plan().commitInterval(), SHORTEST_HEARTBEAT));
     heartbeat = Collections.min(List.of(interval, LONGEST_HEARTBEAT));
   }
 
@@ -163,9 +163,15 @@ final class Term {
   private UrutauException failed(Report.Failed failure) {
     UrutauException error = failure.error();
     if (failure.table() != null && error.is(SourceCodes.COPY_OUTDATED)) {
-      office.ownership().request(target(failure.table()), new Recopy("it changed during its copy", false, false));
+      office
+          .ownership()
+          .request(target(failure.table()), new Recopy("it changed during its copy", false, false));
     } else if (failure.table() != null && error.is(SinkCodes.ROW_MISSING)) {
-      office.ownership().request(target(failure.table()), new Recopy("it lacks a row that the source updated", false, true));
+      office
+          .ownership()
+          .request(
+              target(failure.table()),
+              new Recopy("it lacks a row that the source updated", false, true));
     }
     return error;
   }
@@ -195,7 +201,9 @@ final class Term {
     for (int table = 0; table < epoch().tables().size(); table++) {
       TableState state = ledger.state(table);
       Contents.Doubt doubt = state.copy() == null ? state.followed().doubt() : null;
-      if (doubt != null && epoch().tables().get(table).present() && office.admissions().mendIsDue(target(table), doubt)) {
+      if (doubt != null
+          && epoch().tables().get(table).present()
+          && office.admissions().mendIsDue(target(table), doubt)) {
         office.ownership().request(target(table), new Recopy(doubt.reason(), false, true));
       }
     }

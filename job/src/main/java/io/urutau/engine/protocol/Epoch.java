@@ -24,7 +24,8 @@ public record Epoch(long number, String author, String from, List<Table> tables)
    * @param from the token of the position through which the table is complete
    * @param present false if the source has dropped it, and only its last changes are to be read
    */
-  public record Table(Route route, StoredTable stored, String from, boolean present) implements Serializable {
+  public record Table(Route route, StoredTable stored, String from, boolean present)
+      implements Serializable {
     public TableState state() {
       return stored.state();
     }

@@ -1,16 +1,15 @@
 package io.urutau.engine.protocol;
 
-import io.urutau.sink.ColumnDefault;
-import io.urutau.state.Contents;
-import java.util.List;
-import io.urutau.row.TableSchema;
-import io.urutau.sink.Segment;
 import io.urutau.plan.Route;
 import io.urutau.row.RowBatch;
+import io.urutau.row.TableSchema;
+import io.urutau.sink.ColumnDefault;
+import io.urutau.sink.Segment;
 import io.urutau.source.ChunkPlan;
-import io.urutau.state.StoredPosition;
+import io.urutau.state.Contents;
 import io.urutau.state.TableState;
 import java.io.Serializable;
+import java.util.List;
 
 /** What flows from the readers through the writers to the committers. */
 public sealed interface Message extends Serializable {
@@ -24,13 +23,22 @@ public sealed interface Message extends Serializable {
   }
 
   /**
-   * Tells a writer of a table: before its first rows, and after each change of its schema or truncate.
+   * Tells a writer of a table: before its first rows, and after each change of its schema or
+   * truncate.
    *
    * @param state has the schema of the rows that follow
    * @param generation grows with each of these
    * @param truncates how many the table has had in this epoch
    */
-  record Assign(long epoch, int table, int writer, Route route, TableState state, int generation, int truncates) implements Message {}
+  record Assign(
+      long epoch,
+      int table,
+      int writer,
+      Route route,
+      TableState state,
+      int generation,
+      int truncates)
+      implements Message {}
 
   /**
    * Changes in log order. An append table's are its new rows. A keyed table's are pairs of rows:
@@ -46,11 +54,28 @@ public sealed interface Message extends Serializable {
    * @param defaults of the columns that were added since the last cut
    * @param publish whether the table's copy is complete here
    */
-  record Cut(long epoch, int table, int writer, long number, Contents contents, int truncates, List<ColumnDefault> defaults, boolean publish)
+  record Cut(
+      long epoch,
+      int table,
+      int writer,
+      long number,
+      Contents contents,
+      int truncates,
+      List<ColumnDefault> defaults,
+      boolean publish)
       implements Message {}
 
   /** A writer's {@link Segment}. It belongs to that writer's next cut. */
-  record Written(long epoch, int table, int writer, int generation, int truncates, TableSchema schema, ByteString files, RowBatch keys, RowBatch partialRows)
+  record Written(
+      long epoch,
+      int table,
+      int writer,
+      int generation,
+      int truncates,
+      TableSchema schema,
+      ByteString files,
+      RowBatch keys,
+      RowBatch partialRows)
       implements Message {}
 
   /** A reader's files for one chunk of a copy. */

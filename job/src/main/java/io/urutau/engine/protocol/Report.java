@@ -24,7 +24,15 @@ public sealed interface Report extends Serializable {
    * @param dropped the tables that the source no longer has, and whose last changes are cut
    */
   record CutMade(
-      long epoch, long cut, String position, Instant asOf, List<Integer> tables, boolean exact, List<Integer> dropped, boolean last) implements Report {}
+      long epoch,
+      long cut,
+      String position,
+      Instant asOf,
+      List<Integer> tables,
+      boolean exact,
+      List<Integer> dropped,
+      boolean last)
+      implements Report {}
 
   /** A table's log cannot be followed without a new copy. No later cut has the table. */
   record Parked(long epoch, int table, String reason) implements Report {}

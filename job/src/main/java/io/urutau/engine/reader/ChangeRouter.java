@@ -1,30 +1,30 @@
 package io.urutau.engine.reader;
 
-import java.util.ArrayList;
-import java.util.BitSet;
-import io.urutau.source.ChangeListener;
-import java.util.function.Consumer;
-import io.urutau.state.Contents;
 import io.urutau.engine.EngineCodes;
 import io.urutau.engine.protocol.Epoch;
-import io.urutau.engine.shape.Evolution;
-import io.urutau.source.FollowedTable;
-import java.util.stream.IntStream;
-import java.util.List;
-import io.urutau.source.LogReader;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import io.urutau.engine.protocol.Message;
-import org.jspecify.annotations.Nullable;
-import io.urutau.plan.Policies;
-import io.urutau.source.Position;
-import io.urutau.engine.shape.Provenance;
 import io.urutau.engine.protocol.Report;
+import io.urutau.engine.shape.Evolution;
+import io.urutau.engine.shape.Provenance;
+import io.urutau.plan.Policies;
 import io.urutau.plan.Route;
 import io.urutau.row.Row;
-import java.util.Set;
+import io.urutau.source.ChangeListener;
+import io.urutau.source.FollowedTable;
+import io.urutau.source.LogReader;
+import io.urutau.source.Position;
 import io.urutau.source.SourceTable;
+import io.urutau.state.Contents;
 import io.urutau.state.StoredPosition;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Decides what each thing that the log reader reports means for its table, and cuts all tables. */
 final class ChangeRouter implements ChangeListener {

@@ -1,19 +1,19 @@
 package io.urutau.engine.reader;
 
-import io.urutau.state.Contents;
-import io.urutau.engine.shape.Provenance;
-import io.urutau.engine.shape.RowShaper;
 import io.urutau.engine.protocol.ByteString;
 import io.urutau.engine.protocol.Epoch;
 import io.urutau.engine.protocol.Message;
 import io.urutau.engine.protocol.Order;
 import io.urutau.engine.protocol.Report;
+import io.urutau.engine.shape.Provenance;
+import io.urutau.engine.shape.RowShaper;
 import io.urutau.sink.Sink;
 import io.urutau.sink.TableWriter;
 import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkReader;
 import io.urutau.source.ExactCopy;
 import io.urutau.source.Source;
+import io.urutau.state.Contents;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongConsumer;
 

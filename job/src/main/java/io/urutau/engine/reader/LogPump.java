@@ -1,6 +1,5 @@
 package io.urutau.engine.reader;
 
-import org.jspecify.annotations.Nullable;
 import io.urutau.engine.protocol.Epoch;
 import io.urutau.engine.protocol.Order;
 import io.urutau.engine.protocol.Report;
@@ -21,6 +20,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -95,11 +95,17 @@ final class LogPump {
     Epoch epoch = shift.epoch();
     List<FollowedTable> followed =
         epoch.tables().stream()
-            .map(table -> new FollowedTable(table.source(), source.parse(table.from()), !table.copying() && table.state().followed().whole()))
+            .map(
+                table ->
+                    new FollowedTable(
+                        table.source(),
+                        source.parse(table.from()),
+                        !table.copying() && table.state().followed().whole()))
             .toList();
     try (LogReader log = source.openLog(source.parse(epoch.from()), followed)) {
       ChangeRouter router =
-          new ChangeRouter(shift, log, followed, message -> shift.send(message, () -> keepAlive(log)));
+          new ChangeRouter(
+              shift, log, followed, message -> shift.send(message, () -> keepAlive(log)));
       try {
         pump(log, router);
       } catch (CancellationException e) {
@@ -172,7 +178,8 @@ final class LogPump {
     log.checkUnlogged(router);
     List<Goal> reached = goalsReached(position, router);
     if (!due && reached.isEmpty()) {
-      // Looking is what makes a table exact again. It asks the server, so it gets a part of the time.
+      // Looking is what makes a table exact again. It asks the server, so it gets a part of the
+      // time.
       nextLookNanos = System.nanoTime() + READING_PER_LOOKING * (System.nanoTime() - now);
       return;
     }
@@ -183,7 +190,15 @@ final class LogPump {
     List<Integer> tables = router.cut(++cuts, position, publish);
     Instant asOf = idle ? Instant.now() : log.commitTime().orElseGet(Instant::now);
     shift.report(
-        new Report.CutMade(shift.number(), cuts, position.token(), asOf, tables, exact, router.dropped(), lastCutWanted));
+        new Report.CutMade(
+            shift.number(),
+            cuts,
+            position.token(),
+            asOf,
+            tables,
+            exact,
+            router.dropped(),
+            lastCutWanted));
     if (!exact && goals.stream().noneMatch(goal -> goal.publish().isEmpty())) {
       // The tables that had to wait are cut as soon as they can be, and not an interval later.
       goals.add(new Goal(position, List.of()));
@@ -196,7 +211,11 @@ final class LogPump {
   private List<Goal> goalsReached(Position position, ChangeRouter router) {
     return goals.stream()
         .filter(goal -> position.covers(goal.position()))
-        .filter(goal -> goal.publish().isEmpty() ? router.allExact() : goal.publish().stream().allMatch(router::isExact))
+        .filter(
+            goal ->
+                goal.publish().isEmpty()
+                    ? router.allExact()
+                    : goal.publish().stream().allMatch(router::isExact))
         .toList();
   }
 

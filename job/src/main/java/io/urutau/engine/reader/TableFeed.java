@@ -1,22 +1,22 @@
 package io.urutau.engine.reader;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import io.urutau.sink.ColumnDefault;
-import java.util.function.Consumer;
-import io.urutau.state.Contents;
 import io.urutau.engine.protocol.Epoch;
-import java.util.List;
 import io.urutau.engine.protocol.Message;
-import org.jspecify.annotations.Nullable;
 import io.urutau.engine.shape.Provenance;
+import io.urutau.engine.shape.RowShaper;
 import io.urutau.plan.Route;
 import io.urutau.row.Row;
 import io.urutau.row.RowBatch;
 import io.urutau.row.RowBuilder;
-import io.urutau.engine.shape.RowShaper;
+import io.urutau.sink.ColumnDefault;
+import io.urutau.state.Contents;
 import io.urutau.state.StoredPosition;
 import io.urutau.state.TableState;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** One table's changes on their way to its writers: a batch for each, filled by key. */
 final class TableFeed {
@@ -39,7 +39,8 @@ final class TableFeed {
   private boolean changed;
   private int turn;
 
-  TableFeed(long epoch, int table, Epoch.Table entry, Provenance provenance, Consumer<Message> out) {
+  TableFeed(
+      long epoch, int table, Epoch.Table entry, Provenance provenance, Consumer<Message> out) {
     this.epoch = epoch;
     this.table = table;
     this.provenance = provenance;
@@ -124,7 +125,9 @@ final class TableFeed {
     flush();
     contents = contents.at(position);
     for (int writer = 0; writer < batches.length; writer++) {
-      send(new Message.Cut(epoch, table, writer, number, contents, truncates, List.copyOf(defaults), publish));
+      send(
+          new Message.Cut(
+              epoch, table, writer, number, contents, truncates, List.copyOf(defaults), publish));
     }
     newRows.reportReplaced();
     defaults.clear();
@@ -148,9 +151,11 @@ final class TableFeed {
   private void send(Message message) {
     if (!assigned) {
       assigned = true;
- generation++;
+      generation++;
       for (int writer = 0; writer < batches.length; writer++) {
-        out.accept(new Message.Assign(epoch, table, writer, route, state.following(contents), generation, truncates));
+        out.accept(
+            new Message.Assign(
+                epoch, table, writer, route, state.following(contents), generation, truncates));
       }
     }
     out.accept(message);

@@ -1,28 +1,29 @@
 package io.urutau.engine.shape;
 
-import java.util.Base64;
-import java.math.BigDecimal;
 import io.urutau.plan.Cast;
 import io.urutau.row.ColumnType;
-import java.util.function.Function;
-import java.util.HexFormat;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.regex.Pattern;
+import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
-import java.util.concurrent.TimeUnit;
-import java.util.UUID;
 import io.urutau.row.Values;
+import java.math.BigDecimal;
 import java.math.RoundingMode;
-import io.urutau.row.ColumnType.Kind;
+import java.util.Base64;
+import java.util.HexFormat;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The ways from one type to another that lose nothing. */
 final class Conversions {
   private static final int LONG_DIGITS = 19;
   private static final int UUID_BYTES = 16;
-  private static final Pattern UUID_TEXT = Pattern.compile("\\p{XDigit}{8}(-?\\p{XDigit}{4}){3}-?\\p{XDigit}{12}");
+  private static final Pattern UUID_TEXT =
+      Pattern.compile("\\p{XDigit}{8}(-?\\p{XDigit}{4}){3}-?\\p{XDigit}{12}");
   private static final Pattern NUMBER_TEXT = Pattern.compile("[-+]?\\d{1,1000}(\\.\\d{1,1000})?");
 
   private Conversions() {}
@@ -65,7 +66,11 @@ final class Conversions {
               : Optional.empty();
       case DOUBLE ->
           from.kind() == Kind.FLOAT || from.kind() == Kind.INT
-              ? always((row, field, out) -> out.setLong(field, Double.doubleToRawLongBits(number(row, field, from).doubleValue())))
+              ? always(
+                  (row, field, out) ->
+                      out.setLong(
+                          field,
+                          Double.doubleToRawLongBits(number(row, field, from).doubleValue())))
               : Optional.empty();
       case DECIMAL ->
           from.scale() <= to.scale() && wholeDigits(from) <= wholeDigits(to)
@@ -89,7 +94,9 @@ final class Conversions {
     boolean assumeUtc = cast.kind() == Cast.Kind.TIMESTAMPTZ_ASSUME_UTC;
     if (cast.kind() == Cast.Kind.STRING_HEX || cast.kind() == Cast.Kind.STRING_BASE64) {
       Function<byte[], String> encoding =
-          cast.kind() == Cast.Kind.STRING_HEX ? HexFormat.of()::formatHex : Base64.getEncoder()::encodeToString;
+          cast.kind() == Cast.Kind.STRING_HEX
+              ? HexFormat.of()::formatHex
+              : Base64.getEncoder()::encodeToString;
       return bytes
           ? always((row, field, out) -> out.setString(field, encoding.apply(row.bytesAt(field))))
           : Optional.empty();
@@ -102,7 +109,8 @@ final class Conversions {
       case BOOLEAN -> when(kind == Kind.INT, Conversions::toBoolean);
       case FLOAT -> when(kind == Kind.INT, Conversions::toFloat);
       case DECIMAL -> when(kind == Kind.INT || kind == Kind.STRING, toDecimal(from, to));
-      case UUID -> when(bytes, kind == Kind.STRING ? Conversions::textToUuid : Conversions::bytesToUuid);
+      case UUID ->
+          when(bytes, kind == Kind.STRING ? Conversions::textToUuid : Conversions::bytesToUuid);
       case BINARY -> bytes ? widening(from, from) : Optional.empty();
       case TIMESTAMP -> when(kind == Kind.DATE, Conversions::toMidnight);
       case TIMESTAMPTZ ->
@@ -174,7 +182,8 @@ final class Conversions {
 
   private static boolean toMidnight(Row row, int field, RowBuilder out) {
     long day = TimeUnit.DAYS.toMicros(1);
-    return setIf(Math.abs(row.longAt(field)) <= Long.MAX_VALUE / day, field, row.longAt(field) * day, out);
+    return setIf(
+        Math.abs(row.longAt(field)) <= Long.MAX_VALUE / day, field, row.longAt(field) * day, out);
   }
 
   private static boolean setIf(boolean fits, int field, long value, RowBuilder out) {

@@ -1,21 +1,21 @@
 package io.urutau.engine.shape;
 
-import java.util.ArrayList;
 import io.urutau.plan.Cast;
-import io.urutau.row.Column;
-import io.urutau.sink.ColumnDefault;
-import io.urutau.row.ColumnType;
-import io.urutau.state.Contents;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.Optional;
 import io.urutau.plan.Route;
+import io.urutau.row.Column;
+import io.urutau.row.ColumnType;
 import io.urutau.row.Row;
 import io.urutau.row.RowBatch;
 import io.urutau.row.RowBuilder;
-import io.urutau.source.SourceTable;
 import io.urutau.row.TableSchema;
+import io.urutau.sink.ColumnDefault;
+import io.urutau.source.SourceTable;
+import io.urutau.state.Contents;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Judges whether a target can follow a change of its source's columns without a new copy. */
 public sealed interface Evolution {
@@ -28,11 +28,18 @@ public sealed interface Evolution {
 
   /** The parameters after {@code contents} are those of {@link ChangeListener#evolved}. */
   static Evolution of(
-      Route route, boolean holdsDefaults, Contents contents, SourceTable source, @Nullable Row oldRows) {
+      Route route,
+      boolean holdsDefaults,
+      Contents contents,
+      SourceTable source,
+      @Nullable Row oldRows) {
     TableSchema before = contents.schema();
     // An append table cannot be copied again, so it keeps any type that still holds the values.
-    TableSchema kept = new TableSchema(route.keyed() ? contents.retypedColumns() : before.columns(), List.of());
-    TableSchema after = TargetSchema.of(route, source.schema(), column -> kept.column(column.id()).map(Column::type));
+    TableSchema kept =
+        new TableSchema(route.keyed() ? contents.retypedColumns() : before.columns(), List.of());
+    TableSchema after =
+        TargetSchema.of(
+            route, source.schema(), column -> kept.column(column.id()).map(Column::type));
     List<Integer> added = new ArrayList<>();
     for (int field = 0; field < after.columns().size(); field++) {
       Column column = after.columns().get(field);
@@ -44,9 +51,11 @@ public sealed interface Evolution {
       ColumnType type = old.get().type();
       Cast cast = route.selection().casts().get(column.name());
       boolean sameCast = Objects.equals(cast, route.selection().casts().get(old.get().name()));
-      boolean sameKey = !after.key().contains(field) || type.heldAsLong() == column.type().heldAsLong();
+      boolean sameKey =
+          !after.key().contains(field) || type.heldAsLong() == column.type().heldAsLong();
       if (!sameCast || !sameKey || !(type.equals(column.type()) || type.widensTo(column.type()))) {
-        return new Impossible("column %s changed from %s to %s".formatted(column.name(), type, column.type()));
+        return new Impossible(
+            "column %s changed from %s to %s".formatted(column.name(), type, column.type()));
       }
     }
     Contents next = contents.evolved(source, after);

@@ -1,25 +1,27 @@
 package io.urutau.engine.shape;
 
-import java.util.Arrays;
-import io.urutau.row.ColumnType;
-import io.urutau.state.Contents;
-import java.time.Instant;
-import io.urutau.row.KeyProjection;
-import java.util.LinkedHashMap;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
 import io.urutau.plan.MetadataColumn;
-import java.util.Optional;
 import io.urutau.plan.Route;
+import io.urutau.row.ColumnType;
+import io.urutau.row.KeyProjection;
 import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
 import io.urutau.row.TableSchema;
 import io.urutau.row.Values;
+import io.urutau.state.Contents;
+import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Makes one table's rows fit its target, or refuses them. Most pass untouched. One thread uses it. */
+/**
+ * Makes one table's rows fit its target, or refuses them. Most pass untouched. One thread uses it.
+ */
 public final class RowShaper {
   private static final Logger LOG = LoggerFactory.getLogger(RowShaper.class);
 
@@ -77,7 +79,8 @@ public final class RowShaper {
     Row key = keys.of(shaped);
     for (int i = 0; i < key.fields(); i++) {
       if (key.isNull(i)) {
-        throw ShapeCodes.KEY_MISSING.error(route.source(), target.keyColumns().get(i).name(), route.target());
+        throw ShapeCodes.KEY_MISSING.error(
+            route.source(), target.keyColumns().get(i).name(), route.target());
       }
     }
     return key;
@@ -97,7 +100,8 @@ public final class RowShaper {
   public Optional<Row> shapeFields(Row row, List<Integer> fields) {
     builder.begin(target.columns().size());
     for (int field : fields) {
-      if (row.isUnfit(field) || (!row.isNull(field) && !conversions[field].apply(row, field, builder))) {
+      if (row.isUnfit(field)
+          || (!row.isNull(field) && !conversions[field].apply(row, field, builder))) {
         return Optional.empty();
       }
     }
@@ -108,7 +112,9 @@ public final class RowShaper {
   public void reportReplaced() {
     replaced.forEach(
         (what, count) ->
-            LOG.warn(ShapeCodes.VALUES_REPLACED.line(what.column(), route.source(), count, what.reason())));
+            LOG.warn(
+                ShapeCodes.VALUES_REPLACED.line(
+                    what.column(), route.source(), count, what.reason())));
     replaced.clear();
   }
 
@@ -118,7 +124,8 @@ public final class RowShaper {
     }
     if (row.isUnchanged(field)) {
       if (!route.keyed() || source.key().contains(field)) {
-        throw ShapeCodes.VALUE_NOT_SENT.error(route.source(), describeKey(row), name(field), route.target());
+        throw ShapeCodes.VALUE_NOT_SENT.error(
+            route.source(), describeKey(row), name(field), route.target());
       }
       builder.setUnchanged(field);
     } else if (row.isUnfit(field)) {

@@ -1,17 +1,17 @@
 package io.urutau.engine.shape;
 
-import java.util.ArrayList;
 import io.urutau.plan.Cast;
+import io.urutau.plan.MetadataColumn;
+import io.urutau.plan.Route;
 import io.urutau.row.Column;
 import io.urutau.row.ColumnType;
-import java.util.function.Function;
-import java.util.List;
-import io.urutau.plan.MetadataColumn;
-import java.util.Optional;
-import io.urutau.plan.Route;
-import java.util.Set;
-import io.urutau.row.TableSchema;
 import io.urutau.row.ColumnType.Kind;
+import io.urutau.row.TableSchema;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
 
 /** Derives a target's columns from a source's. */
 public final class TargetSchema {
@@ -21,7 +21,9 @@ public final class TargetSchema {
     return of(route, source, column -> Optional.empty());
   }
 
-  /** {@code existing} gives the type that the target has for a column, which stays if it is wider. */
+  /**
+   * {@code existing} gives the type that the target has for a column, which stays if it is wider.
+   */
   public static TableSchema of(
       Route route, TableSchema source, Function<Column, Optional<ColumnType>> existing) {
     List<Column> columns = new ArrayList<>();

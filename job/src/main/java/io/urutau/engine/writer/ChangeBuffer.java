@@ -1,13 +1,13 @@
 package io.urutau.engine.writer;
 
-import java.util.ArrayList;
 import io.urutau.engine.protocol.ByteString;
-import java.util.List;
 import io.urutau.engine.protocol.Message;
 import io.urutau.row.RowBatch;
-import io.urutau.sink.Sink;
 import io.urutau.row.TableSchema;
+import io.urutau.sink.Sink;
 import io.urutau.sink.TableWriter;
+import java.util.ArrayList;
+import java.util.List;
 
 /** The changes that one of a table's writers has not written yet, all of one schema. */
 final class ChangeBuffer {
@@ -56,7 +56,15 @@ final class ChangeBuffer {
       batches.clear();
       bytes = 0;
       return new Message.Written(
-          assignment.epoch(), assignment.table(), assignment.writer(), assignment.generation(), truncates(), schema, files, keys, partialRows);
+          assignment.epoch(),
+          assignment.table(),
+          assignment.writer(),
+          assignment.generation(),
+          truncates(),
+          schema,
+          files,
+          keys,
+          partialRows);
     }
   }
 }

@@ -1,14 +1,14 @@
 package io.urutau.engine.writer;
 
-import java.util.Arrays;
-import java.util.function.BiConsumer;
-import java.util.BitSet;
 import io.urutau.row.Column;
-import java.util.Iterator;
-import java.util.List;
 import io.urutau.row.Row;
 import io.urutau.row.RowBatch;
 import io.urutau.row.RowBuilder;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.BiConsumer;
 
 /** Finds the last change of each key among batches of (key, row) pairs. */
 final class KeyFold {

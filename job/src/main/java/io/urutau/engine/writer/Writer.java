@@ -56,7 +56,8 @@ public final class Writer implements AutoCloseable {
 
   private void process(Message message) {
     if (message instanceof Message.Assign assign) {
-      ChangeBuffer old = buffers.put(new Lane(assign.table(), assign.writer()), new ChangeBuffer(assign));
+      ChangeBuffer old =
+          buffers.put(new Lane(assign.table(), assign.writer()), new ChangeBuffer(assign));
       if (old != null && old.truncates() == assign.truncates()) {
         write(old);
       } else if (old != null) {

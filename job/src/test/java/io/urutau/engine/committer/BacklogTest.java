@@ -6,7 +6,6 @@ import io.urutau.engine.protocol.ByteString;
 import io.urutau.engine.protocol.Message;
 import io.urutau.row.RowBatch;
 import io.urutau.row.RowBuilder;
-import io.urutau.state.StoredPosition;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
@@ -67,7 +66,9 @@ class BacklogTest {
 
   private HeldSegment segment(String name) {
     ByteString files = new ByteString(name.getBytes(StandardCharsets.UTF_8));
-    return HeldSegment.of(new Message.Written(1, 0, 0, 0, 0, null, files, new RowBatch(), new RowBatch()), new Spool(folder));
+    return HeldSegment.of(
+        new Message.Written(1, 0, 0, 0, 0, null, files, new RowBatch(), new RowBatch()),
+        new Spool(folder));
   }
 
   private static Message.Cut cut(int writer, long number) {

@@ -105,7 +105,8 @@ class LedgerTest {
   }
 
   private static Report.CutMade cut(long number, String position, Integer... tables) {
-    return new Report.CutMade(1, number, position, Instant.EPOCH, List.of(tables), true, List.of(), false);
+    return new Report.CutMade(
+        1, number, position, Instant.EPOCH, List.of(tables), true, List.of(), false);
   }
 
   private static Report.Committed commit(int table, long cut) {

@@ -1,26 +1,27 @@
 package io.urutau.engine.shape;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.urutau.plan.Cast;
+import io.urutau.plan.Route;
+import io.urutau.plan.Selection;
+import io.urutau.plan.TableName;
+import io.urutau.plan.WriteMode;
 import io.urutau.row.Column;
 import io.urutau.row.ColumnType;
+import io.urutau.row.ColumnType.Kind;
+import io.urutau.row.Row;
+import io.urutau.row.RowBuilder;
+import io.urutau.row.TableSchema;
+import io.urutau.row.Values;
+import io.urutau.source.SourceTable;
 import io.urutau.state.Contents;
-import org.junit.jupiter.params.provider.CsvSource;
+import io.urutau.state.StoredPosition;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
-import io.urutau.plan.Route;
-import io.urutau.row.Row;
-import io.urutau.row.RowBuilder;
-import io.urutau.plan.Selection;
-import io.urutau.source.SourceTable;
-import io.urutau.state.StoredPosition;
-import io.urutau.plan.TableName;
-import io.urutau.row.TableSchema;
-import io.urutau.row.Values;
-import io.urutau.plan.WriteMode;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import io.urutau.row.ColumnType.Kind;
-import io.urutau.plan.Cast;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class RowShaperTest {
   private static final TableName NAME = new TableName("public", "t");
@@ -59,11 +60,19 @@ class RowShaperTest {
     "BINARY, short, UUID"
   })
   void aValueWithNoEqualIsRefusedByItsKey(Kind from, String value, Cast.Kind to) {
-    assertThatThrownBy(() -> cast(from, value, to)).hasMessageContainingAll("code=URU0017", "column v", "(id=1)");
+    assertThatThrownBy(() -> cast(from, value, to))
+        .hasMessageContainingAll("code=URU0017", "column v", "(id=1)");
   }
 
   @ParameterizedTest
-  @CsvSource({"LONG, INT32", "LONG, FLOAT64", "LONG, DECIMAL", "DOUBLE, FLOAT32", "TIMESTAMP, TIMESTAMPTZ", "TIMESTAMP, DATE"})
+  @CsvSource({
+    "LONG, INT32",
+    "LONG, FLOAT64",
+    "LONG, DECIMAL",
+    "DOUBLE, FLOAT32",
+    "TIMESTAMP, TIMESTAMPTZ",
+    "TIMESTAMP, DATE"
+  })
   void aCastThatCouldLoseOrMisreadIsRefusedBeforeAnyRow(Kind from, Cast.Kind to) {
     assertThatThrownBy(() -> cast(from, "0", to)).hasMessageContaining("code=URU0024 column v");
   }
@@ -75,9 +84,18 @@ class RowShaperTest {
             .with(new Selection(List.of(), List.of(), null, Map.of("v", cast), false, null));
     ColumnType type = ColumnType.of(from);
     TableSchema source =
-        new TableSchema(List.of(new Column(1, "id", ColumnType.of(Kind.INT)), new Column(2, "v", type)), List.of(0));
+        new TableSchema(
+            List.of(new Column(1, "id", ColumnType.of(Kind.INT)), new Column(2, "v", type)),
+            List.of(0));
     TableSchema target = TargetSchema.of(route, source);
-    Contents contents = new Contents(new StoredPosition("p", "p"), new SourceTable(NAME, source, ""), target, "", true, null);
+    Contents contents =
+        new Contents(
+            new StoredPosition("p", "p"),
+            new SourceTable(NAME, source, ""),
+            target,
+            "",
+            true,
+            null);
     RowBuilder row = new RowBuilder().begin(2);
     row.setLong(0, 1);
     if (type.heldAsLong()) {
@@ -85,7 +103,8 @@ class RowShaperTest {
     } else {
       row.setString(1, value);
     }
-    Row shaped = new RowShaper(route, contents, Provenance.copy(contents)).shape(row.row(), "insert");
+    Row shaped =
+        new RowShaper(route, contents, Provenance.copy(contents)).shape(row.row(), "insert");
     return Values.at(shaped, 1, target.columns().get(1).type());
   }
 }

@@ -1,12 +1,12 @@
 package io.urutau.engine.writer;
 
-import java.util.ArrayList;
-import io.urutau.row.Column;
-import io.urutau.row.ColumnType;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.urutau.row.Column;
+import io.urutau.row.ColumnType;
 import io.urutau.row.RowBatch;
 import io.urutau.row.RowBuilder;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -41,7 +41,8 @@ class KeyFoldTest {
   @Test
   void anUnchangedFieldTakesItsLatestEarlierValueOrStaysUnchanged() {
     ColumnType type = ColumnType.of(ColumnType.Kind.STRING);
-    List<Column> columns = List.of(new Column(1, "a", type), new Column(2, "b", type), new Column(3, "c", type));
+    List<Column> columns =
+        List.of(new Column(1, "a", type), new Column(2, "b", type), new Column(3, "c", type));
     RowBatch batch = new RowBatch();
     RowBuilder builder = new RowBuilder();
     for (String change : List.of("1 1 -", "- 2 -", "- - -")) {
@@ -61,7 +62,9 @@ class KeyFoldTest {
 
     List<Object> folded = new ArrayList<>();
     new KeyFold(List.of(batch), columns)
-        .forEachLatest((key, row) -> folded.addAll(List.of(row.stringAt(0), row.stringAt(1), row.isUnchanged(2))));
+        .forEachLatest(
+            (key, row) ->
+                folded.addAll(List.of(row.stringAt(0), row.stringAt(1), row.isUnchanged(2))));
 
     assertThat(folded).containsExactly("1", "2", true);
   }

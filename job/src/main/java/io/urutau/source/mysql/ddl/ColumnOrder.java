@@ -1,23 +1,23 @@
 package io.urutau.source.mysql.ddl;
 
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Set;
-import io.urutau.plan.TableName;
 import io.debezium.connector.mysql.antlr.MySqlAntlrDdlParser;
 import io.debezium.relational.Column;
 import io.debezium.relational.Table;
 import io.debezium.relational.TableEditor;
 import io.debezium.relational.TableId;
 import io.debezium.relational.Tables;
+import io.urutau.plan.TableName;
 import java.sql.Types;
+import java.util.List;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * A second reading of where an ALTER TABLE leaves the columns, by Flink CDC's parser and table model.
- * Row events name no columns, so a wrong order among those of one type would swap values unnoticed.
- * That parser cannot be the only one: its grammar is older than MySQL 8.4, and it keeps neither a
- * column's identity nor what becomes of its values.
+ * A second reading of where an ALTER TABLE leaves the columns, by Flink CDC's parser and table
+ * model. Row events name no columns, so a wrong order among those of one type would swap values
+ * unnoticed. That parser cannot be the only one: its grammar is older than MySQL 8.4, and it keeps
+ * neither a column's identity nor what becomes of its values.
  */
 final class ColumnOrder {
   private static final Logger LOG = LoggerFactory.getLogger(ColumnOrder.class);
@@ -25,10 +25,14 @@ final class ColumnOrder {
   private ColumnOrder() {}
 
   /** Whether that parser arrives at the same columns as {@code after}, in another order. */
-  static boolean isDisputed(String statement, TableName name, List<String> before, List<String> after) {
+  static boolean isDisputed(
+      String statement, TableName name, List<String> before, List<String> after) {
     TableId id = new TableId(name.namespace(), null, name.name());
     TableEditor table = Table.editor().tableId(id);
-    before.forEach(column -> table.addColumn(Column.editor().name(column).type("TEXT").jdbcType(Types.VARCHAR).create()));
+    before.forEach(
+        column ->
+            table.addColumn(
+                Column.editor().name(column).type("TEXT").jdbcType(Types.VARCHAR).create()));
     Tables model = new Tables();
     model.overwriteTable(table.create());
     MySqlAntlrDdlParser parser = new MySqlAntlrDdlParser();

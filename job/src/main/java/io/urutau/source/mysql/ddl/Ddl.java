@@ -1,8 +1,8 @@
 package io.urutau.source.mysql.ddl;
 
-import io.urutau.source.mysql.table.ColumnDefinition;
 import io.urutau.plan.TableName;
 import io.urutau.source.mysql.table.Cascade;
+import io.urutau.source.mysql.table.ColumnDefinition;
 import io.urutau.source.mysql.table.TableDefinition;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -140,7 +140,9 @@ public final class Ddl {
     List<String> before = definition.columns().stream().map(ColumnDefinition::name).toList();
     List<String> after = effect.next().columns().stream().map(ColumnDefinition::name).toList();
     boolean places = sql.has("FIRST") || sql.has("AFTER");
-    return places && !before.equals(after) && ColumnOrder.isDisputed(sql.text(), table, before, after)
+    return places
+            && !before.equals(after)
+            && ColumnOrder.isDisputed(sql.text(), table, before, after)
         ? new Effect(effect.next(), effect.oldRows(), "the new order of its columns is uncertain")
         : effect;
   }

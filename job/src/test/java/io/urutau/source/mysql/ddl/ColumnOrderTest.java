@@ -1,9 +1,10 @@
 package io.urutau.source.mysql.ddl;
 
-import java.util.List;
-import io.urutau.plan.TableName;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.urutau.plan.TableName;
+import java.util.List;
+import org.junit.jupiter.api.Test;
 
 class ColumnOrderTest {
   private static final TableName TABLE = new TableName("shop", "t");
@@ -13,14 +14,17 @@ class ColumnOrderTest {
   void onlyAnotherOrderOfTheSameColumnsIsDisputed() {
     String statement = "ALTER TABLE t ADD c int DEFAULT 7 FIRST, MODIFY b int AFTER id";
 
-    assertThat(ColumnOrder.isDisputed(statement, TABLE, BEFORE, List.of("c", "id", "b", "a"))).isFalse();
-    assertThat(ColumnOrder.isDisputed(statement, TABLE, BEFORE, List.of("c", "id", "a", "b"))).isTrue();
+    assertThat(ColumnOrder.isDisputed(statement, TABLE, BEFORE, List.of("c", "id", "b", "a")))
+        .isFalse();
+    assertThat(ColumnOrder.isDisputed(statement, TABLE, BEFORE, List.of("c", "id", "a", "b")))
+        .isTrue();
   }
 
   @Test
   void aStatementThatItCannotReadIsNotDisputed() {
     String statement = "ALTER TABLE t ADD c vector(3) AS OF NEVER FIRST";
 
-    assertThat(ColumnOrder.isDisputed(statement, TABLE, BEFORE, List.of("c", "id", "a", "b"))).isFalse();
+    assertThat(ColumnOrder.isDisputed(statement, TABLE, BEFORE, List.of("c", "id", "a", "b")))
+        .isFalse();
   }
 }
