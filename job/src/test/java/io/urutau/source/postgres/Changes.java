@@ -153,6 +153,11 @@ final class Changes implements ChangeListener, AutoCloseable {
   }
 
   @Override
+  public void cascaded(int table, String what) {
+    throw new AssertionError("Postgres logs the rows of a cascade");
+  }
+
+  @Override
   public void altered(int table, String what) {
     lines.add("altered: " + what);
   }
