@@ -140,6 +140,20 @@ class SchemaChangeTest {
     }
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void aNewCopyDoesNotLetInAnExcludedColumnThatWasRenamed(Engine engine) {
+    try (Mirror mirror = new Mirror(engine, folder)) {
+      copyHundredRows(mirror, "primaryKey: [id], columnExclude: [b]");
+      mirror.source.execute("ALTER TABLE t RENAME COLUMN b TO secret", "ALTER TABLE t ADD b int");
+
+      assertThatThrownBy(mirror.resync("t")::catchUp).hasMessageContainingAll("code=URU", "secret");
+
+      mirror.table("t", "primaryKey: [id], columnExclude: [b, secret]").catchUp();
+      assertThat(mirror.lake().namedRows("t")).hasSize(100).contains(Map.of("id", 1, "a", 1));
+    }
+  }
+
   @Test
   void aNarrowerTypeIsTakenOnThoughTheOldOneCouldHoldItsValues() {
     try (Mirror mirror = new Mirror(Engine.POSTGRES, folder)) {

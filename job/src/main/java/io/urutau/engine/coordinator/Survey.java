@@ -56,6 +56,11 @@ public final class Survey {
           TableSchema schema = exists ? schemas.get(route) : source.check(List.of(route)).get(0);
           sink.check(route, Opening.schemaFor(start, Objects.requireNonNull(schema)));
         }
+        if (start instanceof Start.Fresh fresh
+            && fresh.found() != null
+            && fresh.found().followed().declaration().equals(route.declaration())) {
+          source.checkSuccessor(fresh.found().followed().source(), route);
+        }
         starts.add(start);
       } catch (UrutauException e) {
         refusals.accept(route, unlessRetryable(e));

@@ -172,7 +172,7 @@ final class MySqlColumns {
     columns.add(column("enum('a', 'é') CHARSET binary", "string", TEXT, number(0, 2)));
     Arbitrary<String> utf16 =
         format("CAST(CONVERT(%s USING utf16) AS BINARY)", text().map(MySqlColumns::quote));
-    String asUtf16 = "CONVERT(CAST({v} AS BINARY) USING utf16)";
+    String asUtf16 = "CONVERT(CONVERT(CAST({v} AS BINARY) USING utf16) USING utf8mb4)";
     columns.add(column("text CHARSET ucs2", "string", asUtf16, utf16, "x'd83edd89'"));
     columns.add(column("enum(" + labels(300) + ")", "string", TEXT, number(0, 300), "255", "256"));
     for (int count : List.of(8, 9, 24, 33, 64)) {
