@@ -1,5 +1,7 @@
 package io.urutau.verify;
 
+import io.urutau.source.SourceTable;
+import io.urutau.row.TableSchema;
 import io.urutau.engine.EngineCodes;
 import io.urutau.engine.shape.Provenance;
 import io.urutau.engine.shape.RowShaper;
@@ -18,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Changes implements AutoCloseable {
   private final Route route;
-  private final List<Integer> keyFields;
+  private final TableSchema schema;
   private final RowShaper shaper;
   private final Fingerprints fingerprints;
   private final EntryFile keys;
@@ -27,7 +29,7 @@ final class Changes implements AutoCloseable {
 
   Changes(Route route, Contents shown, Path folder) {
     this.route = route;
-    keyFields = shown.source().schema().key();
+    schema = shown.source().schema();
     shaper = new RowShaper(route, shown, Provenance.copy(shown));
     fingerprints = new Fingerprints(shown.schema());
     keys = new EntryFile(folder);
@@ -51,6 +53,11 @@ final class Changes implements AutoCloseable {
       }
       upset("the row of a change made meanwhile cannot be told: " + e.getMessage());
     }
+  }
+
+  /** Whether the source's rows still have the fields that they had in the snapshot. */
+  boolean fits(SourceTable next) {
+    return schema.equals(next.schema());
   }
 
   /** Keeps the first reason why the rows cannot be compared. */
@@ -82,7 +89,7 @@ final class Changes implements AutoCloseable {
     if (before != null) {
       keys.add(shaper.keyOfSource(before), 0);
     }
-    if (after != null && (before == null || keyFields.stream().noneMatch(after::isUnchanged))) {
+    if (after != null && (before == null || schema.key().stream().noneMatch(after::isUnchanged))) {
       keys.add(shaper.keyOfSource(after), 0);
     }
   }

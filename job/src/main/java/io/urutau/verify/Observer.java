@@ -97,7 +97,9 @@ final class Observer implements ChangeListener, AutoCloseable {
 
   @Override
   public void evolved(int table, SourceTable next, @Nullable Row oldRows) {
-    upset(table, "its definition changed");
+    if (!tables.get(table).fits(next)) {
+ upset(table, "its columns changed");
+}
   }
 
   @Override

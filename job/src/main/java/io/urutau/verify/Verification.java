@@ -110,9 +110,9 @@ public final class Verification {
       return withoutRows(route, condition);
     }
     Snapshot snapshot = snapshot(route, condition, record);
-    if (!snapshot.contents().source().equals(observed.contents().source())
+    if (!snapshot.contents().source().schema().equals(observed.contents().source().schema())
         || !snapshot.contents().schema().equals(observed.contents().schema())) {
-      return Verdict.notCompared(route, "its definition changed meanwhile");
+      return Verdict.notCompared(route, "its columns changed meanwhile");
     }
     if (!snapshot.position().covers(observer.start().latest(observed.position()))) {
       return Verdict.notCompared(route, LOG_GAP);
