@@ -1,16 +1,15 @@
 package io.urutau.verify;
 
-import io.urutau.source.SourceTable;
-import io.urutau.row.TableSchema;
 import io.urutau.engine.EngineCodes;
 import io.urutau.engine.shape.Provenance;
 import io.urutau.engine.shape.RowShaper;
 import io.urutau.event.UrutauException;
 import io.urutau.plan.Route;
 import io.urutau.row.Row;
+import io.urutau.row.TableSchema;
+import io.urutau.source.SourceTable;
 import io.urutau.state.Contents;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 

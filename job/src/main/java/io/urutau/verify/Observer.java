@@ -98,8 +98,8 @@ final class Observer implements ChangeListener, AutoCloseable {
   @Override
   public void evolved(int table, SourceTable next, @Nullable Row oldRows) {
     if (!tables.get(table).fits(next)) {
- upset(table, "its columns changed");
-}
+      upset(table, "its columns changed");
+    }
   }
 
   @Override

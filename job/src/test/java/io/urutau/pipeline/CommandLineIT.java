@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.urutau.engine.InstalledDrivers;
+import io.urutau.spec.Drivers;
+import io.urutau.spec.SpecCompiler;
 import io.urutau.testing.ChildProcess;
 import io.urutau.testing.Launcher;
 import io.urutau.testing.TestDatabase;
@@ -61,6 +64,9 @@ class CommandLineIT {
       assertThat(urutau.apply("run --until-caught-up")).doesNotContain("WARN");
       assertThat(urutau.apply("verify")).containsPattern("lake.t +2 +2 +0 +equal");
       assertThat(urutau.apply("resync t")).contains("lake.t will be copied again");
+      Drivers drivers = new Drivers(InstalledDrivers.sourceKinds(), InstalledDrivers.sinkTypes());
+      Console.ageHeartbeat(
+          new SpecCompiler(drivers, environment).compile(folder.resolve("pipeline.yaml")));
       assertThat(urutau.apply("release")).contains("urutau_" + shop.name(), "resync --all");
 
       assertThat(

@@ -2,6 +2,7 @@ package io.urutau.pipeline;
 
 import io.urutau.cli.Invocation;
 import io.urutau.engine.Run;
+import io.urutau.plan.Plan;
 import io.urutau.sink.Sink;
 import io.urutau.source.Source;
 import io.urutau.state.PipelineRecord;
@@ -9,6 +10,7 @@ import io.urutau.state.StoredPosition;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** The commands on a mirror's spec, inside the test's JVM. */
@@ -32,22 +34,25 @@ record Console(Mirror mirror) {
 
   /** Makes the last run's end long ago, so that no command waits to see whether it is alive. */
   void ageHeartbeat() {
-    rewriteRecord(mirror.record().progress());
+    ageHeartbeat(mirror.plan());
+  }
+
+  static void ageHeartbeat(Plan plan) {
+    rewriteRecord(plan, progress -> progress);
   }
 
   /** Has a stopped pipeline pass over changes, as a bug that loses them would. */
   void lose(String... statements) {
     mirror.source.execute(statements);
-    PipelineRecord.Progress last = mirror.record().progress();
     try (Source source = mirror.run(false, 0, 0).openSource()) {
+      StoredPosition now = StoredPosition.of(source.mark());
       rewriteRecord(
-          new PipelineRecord.Progress(
-              StoredPosition.of(source.mark()), last.asOf(), last.tables()));
+          mirror.plan(), last -> new PipelineRecord.Progress(now, last.asOf(), last.tables()));
     }
   }
 
-  private void rewriteRecord(PipelineRecord.Progress progress) {
-    try (Sink sink = mirror.run(false, 0, 0).openSink()) {
+  private static void rewriteRecord(Plan plan, UnaryOperator<PipelineRecord.Progress> change) {
+    try (Sink sink = Run.of(plan, false).openSink()) {
       PipelineRecord last = sink.record().orElseThrow();
       Instant longAgo = last.heartbeat().minus(Duration.ofHours(1));
       sink.replaceRecord(
@@ -57,7 +62,7 @@ record Console(Mirror mirror) {
               last.owner(),
               last.formerOwners(),
               longAgo,
-              progress,
+              change.apply(last.progress()),
               last.recopies()));
     }
   }

@@ -78,6 +78,37 @@ class VerifyTest {
   }
 
   @Test
+  void oddValuesAreEqualAndUntouchedLargeOnesRaiseNoAlarm() {
+    try (Mirror mirror = new Mirror(Engine.POSTGRES, folder)) {
+      for (String name : List.of("keyed", "appended")) {
+        mirror.source.execute(
+            """
+            CREATE TABLE %1$s (
+              id uuid PRIMARY KEY, n int, x float4,
+              xs float8[], words text[], wide numeric(30, 4), at timestamptz, large text);
+            ALTER TABLE %1$s ALTER large SET STORAGE EXTERNAL;
+            INSERT INTO %1$s (id, n, x, xs, words, wide, at, large)
+              SELECT gen_random_uuid(), n, 'NaN', '{NaN,-0,NULL}', '{a,"",NULL}', -n, 'infinity',
+                repeat('x', 9000)
+              FROM generate_series(1, 4) n
+            """
+                .formatted(name));
+      }
+      mirror.source.execute("ALTER TABLE keyed ADD twice int GENERATED ALWAYS AS (n * 2) STORED");
+      mirror.table("keyed", "primaryKey: [id]").table("appended", "writeMode: append").catchUp();
+      for (String name : List.of("keyed", "appended")) {
+        mirror.source.execute(
+            "UPDATE %s SET n = 10 WHERE n = 1".formatted(name),
+            "UPDATE %s SET id = gen_random_uuid() WHERE n = 2".formatted(name));
+      }
+
+      assertThat(new Console(mirror).expect(0, "verify"))
+          .containsPattern("lake.keyed +4 +4 +3 +equal")
+          .containsPattern("lake.appended +4 +4 +2 +equal");
+    }
+  }
+
+  @Test
   void leavesTheRepairToARunThatIsAlive() {
     try (Mirror mirror = withOneTable()) {
       Console console = new Console(mirror);
