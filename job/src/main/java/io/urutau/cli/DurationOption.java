@@ -1,7 +1,7 @@
 package io.urutau.cli;
 
-import java.time.Duration;
 import io.urutau.spec.model.Scalars;
+import java.time.Duration;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
@@ -12,6 +12,7 @@ final class DurationOption implements ITypeConverter<Duration> {
     return Scalars.DURATION
         .parser()
         .apply(text)
-        .orElseThrow(() -> new TypeConversionException("must be " + Scalars.DURATION.description()));
+        .orElseThrow(
+            () -> new TypeConversionException("must be " + Scalars.DURATION.description()));
   }
 }

@@ -45,8 +45,8 @@ public interface Source extends AutoCloseable {
   void checkResume(Position from, List<FollowedTable> tables);
 
   /**
-   * Checks, changing nothing, that a new description of the route's table would carry no column that
-   * the stored one excludes, as it would after a rename. That is {@link
+   * Checks, changing nothing, that a new description of the route's table would carry no column
+   * that the stored one excludes, as it would after a rename. That is {@link
    * SourceCodes#EXCLUDED_COLUMN_RENAMED}. A table that does not exist passes.
    *
    * @param route with the declaration that {@code stored} was made for

@@ -1,6 +1,7 @@
 package io.urutau.verify;
 
 import io.urutau.engine.coordinator.Recopies;
+import io.urutau.event.Code;
 import io.urutau.plan.Route;
 import io.urutau.sink.Sink;
 import io.urutau.sink.StoredTable;
@@ -17,6 +18,11 @@ import org.slf4j.LoggerFactory;
 public final class Repair {
   private static final Logger LOG = LoggerFactory.getLogger(Repair.class);
   private static final Recopy MEND = new Recopy("verify found it to differ", true, true);
+  private static final Code RUN_SILENT =
+      Code.stop(
+          74,
+          "run {owner} fell silent before it had mended what differs",
+          "see to that run; the request stays, for it or for the next one");
   private static final long POLL_MILLIS = 500;
 
   private Repair() {}
@@ -46,8 +52,12 @@ public final class Repair {
       if (open.isEmpty()) {
         return true;
       }
-      if (run.isEmpty() || !Heartbeat.isFresh(record)) {
+      if (run.isEmpty()) {
         return false;
+      }
+      // It may only be stalled, and a run of our own would end it for good.
+      if (!Heartbeat.isFresh(record)) {
+        throw RUN_SILENT.error(record.owner());
       }
       Thread.sleep(POLL_MILLIS);
     }

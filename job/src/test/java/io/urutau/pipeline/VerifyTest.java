@@ -93,8 +93,9 @@ class VerifyTest {
               FROM generate_series(1, 4) n
             """
                 .formatted(name));
+        mirror.source.execute(
+            "ALTER TABLE " + name + " ADD twice int GENERATED ALWAYS AS (n * 2) STORED");
       }
-      mirror.source.execute("ALTER TABLE keyed ADD twice int GENERATED ALWAYS AS (n * 2) STORED");
       mirror.table("keyed", "primaryKey: [id]").table("appended", "writeMode: append").catchUp();
       for (String name : List.of("keyed", "appended")) {
         mirror.source.execute(

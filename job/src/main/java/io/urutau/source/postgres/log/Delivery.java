@@ -61,7 +61,7 @@ final class Delivery {
         new Formulas(
             reading.lookout(),
             definition,
-            reading.keysOnly() ? keyFields : definition.used(),
+            reading.keysOnly() && key.length > 0 ? keyFields : definition.used(),
             layout,
             live);
     Filter wanted = definition.choice().filter();
