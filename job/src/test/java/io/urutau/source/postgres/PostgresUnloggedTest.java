@@ -116,6 +116,21 @@ class PostgresUnloggedTest {
     }
   }
 
+  @ParameterizedTest
+  @CsvSource({"mood, glad", "mood[], {glad}"})
+  void noticesALabelThatCameAndWasRenamedBetweenTwoLooks(String type, String value) {
+    database.execute("CREATE TYPE mood AS ENUM ('calm')", "CREATE TABLE t (id int PRIMARY KEY, v " + type + ")");
+    Pipeline stopped = Pipeline.attach(database, route("t", "id"));
+    database.execute(
+        "ALTER TYPE mood ADD VALUE 'glad'",
+        "INSERT INTO t VALUES (1, '" + value + "')",
+        "ALTER TYPE mood RENAME VALUE 'glad' TO 'merry'");
+
+    try (Changes changes = stopped.follow()) {
+      assertThat(changes.catchUp()).contains("rewritten: a new enum label may have been renamed");
+    }
+  }
+
   @Test
   void takesALoggedTruncateForNoRewrite() {
     database.execute(PARTITIONED, "CREATE TABLE t (id int PRIMARY KEY)");

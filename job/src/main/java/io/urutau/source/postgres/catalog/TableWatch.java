@@ -1,5 +1,6 @@
 package io.urutau.source.postgres.catalog;
 
+import java.util.function.IntFunction;
 import io.urutau.plan.TableName;
 import io.urutau.row.Row;
 import io.urutau.source.ChangeListener;
@@ -35,6 +36,7 @@ public final class TableWatch {
   /** Leaves that the log has shown, until the baseline has them. */
   private final Set<Long> loggedLeaves = new HashSet<>();
 
+  private final LoggedLabels labels = new LoggedLabels();
   private Definition known;
   private @Nullable Look waiting;
   private @Nullable String doubt;
@@ -68,6 +70,16 @@ public final class TableWatch {
     loggedLeaves.add(leaf);
   }
 
+  /** Starts to watch the rows of the present definition, whose layout {@link #follow} gave. */
+  public void watchRows(LiveTable live) {
+    labels.aim(known, live);
+  }
+
+  /** The log gave a new row, as each field's text. */
+  public void loggedRow(IntFunction<@Nullable String> row) {
+    labels.add(row);
+  }
+
   /** Changes were passed over, because the table had another name by then. */
   public void strayed() {
     strayed = true;
@@ -81,6 +93,9 @@ public final class TableWatch {
     }
     if (live != null && forgetLostLeaves(live)) {
       doubt = Rewrites.PARTITION_GONE;
+      waiting = new Look(live, session.mark());
+    } else if (live != null && labels.outdated(known, live)) {
+      doubt = "a new enum label may have been renamed";
       waiting = new Look(live, session.mark());
     } else if (waiting != null) {
       // The log may show the newer columns before the mark, and must not be taken back from them.

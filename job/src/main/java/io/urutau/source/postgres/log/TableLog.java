@@ -151,6 +151,10 @@ final class TableLog {
         if (operation == 'D' || (operation == 'U' && !definition().key().isEmpty())) {
           checkOldRow(change.before());
         }
+        Tuple after = change.after();
+        if (after != null) {
+          watch.loggedRow(after::text);
+        }
         delivery.accept(change, message.limit(), listener);
       }
     } catch (Obstacle e) {
@@ -243,6 +247,9 @@ final class TableLog {
     if (delivery == null || !basis.equals(deliveryBasis)) {
       delivery = new Delivery(reading, index, definition(), layout, live, target);
       deliveryBasis = basis;
+      if (live != null) {
+        watch.watchRows(live);
+      }
     }
   }
 
