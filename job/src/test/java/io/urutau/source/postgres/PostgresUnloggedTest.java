@@ -119,7 +119,8 @@ class PostgresUnloggedTest {
   @ParameterizedTest
   @CsvSource({"mood, glad", "mood[], {glad}"})
   void noticesALabelThatCameAndWasRenamedBetweenTwoLooks(String type, String value) {
-    database.execute("CREATE TYPE mood AS ENUM ('calm')", "CREATE TABLE t (id int PRIMARY KEY, v " + type + ")");
+    database.execute(
+        "CREATE TYPE mood AS ENUM ('calm')", "CREATE TABLE t (id int PRIMARY KEY, v " + type + ")");
     Pipeline stopped = Pipeline.attach(database, route("t", "id"));
     database.execute(
         "ALTER TYPE mood ADD VALUE 'glad'",

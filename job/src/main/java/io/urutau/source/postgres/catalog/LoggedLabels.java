@@ -1,13 +1,13 @@
 package io.urutau.source.postgres.catalog;
 
-import java.util.stream.Collectors;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.function.IntFunction;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The enum labels that the log has given since the last look at the catalog. A label that was added
@@ -25,7 +25,9 @@ final class LoggedLabels {
     Map<Boolean, List<Field>> byDirectness =
         definition.used().stream()
             .filter(field -> hasLabels(types, field))
-            .collect(Collectors.partitioningBy(field -> hasLabels(types.base(field.type()).spellings())));
+            .collect(
+                Collectors.partitioningBy(
+                    field -> hasLabels(types.base(field.type()).spellings())));
     enumFields = indexes(definition, byDirectness.getOrDefault(true, List.of()));
     nestingFields = indexes(definition, byDirectness.getOrDefault(false, List.of()));
   }

@@ -1,6 +1,5 @@
 package io.urutau.source.postgres.catalog;
 
-import java.util.function.IntFunction;
 import io.urutau.plan.TableName;
 import io.urutau.row.Row;
 import io.urutau.source.ChangeListener;
@@ -15,6 +14,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
