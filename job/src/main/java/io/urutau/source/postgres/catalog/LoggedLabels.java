@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.IntFunction;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,15 +20,19 @@ final class LoggedLabels {
 
   /** Finds the fields to watch. */
   void aim(Definition definition, LiveTable live) {
-    TypeMapping types = new TypeMapping(live);
-    Map<Boolean, List<Field>> byDirectness =
-        definition.used().stream()
-            .filter(field -> hasLabels(types, field))
-            .collect(
-                Collectors.partitioningBy(
-                    field -> hasLabels(types.base(field.type()).spellings())));
-    enumFields = indexes(definition, byDirectness.getOrDefault(true, List.of()));
-    nestingFields = indexes(definition, byDirectness.getOrDefault(false, List.of()));
+    enumFields = indexes(definition, labelled(definition, live, true));
+    nestingFields = indexes(definition, labelled(definition, live, false));
+  }
+
+  /**
+   * Whether there are new labels that a row could hold inside an array or a composite. Those are
+   * not taken apart, so any such row counts until the log has passed the look that found the
+   * labels.
+   */
+  static boolean hidesNewOnes(Definition known, LiveTable live) {
+    Set<String> now = Baseline.of(live, known.used()).spellings().keySet();
+    return !known.baseline().spellings().keySet().containsAll(now)
+        && !labelled(known, live, false).isEmpty();
   }
 
   /** Takes note of a row, given each field's text. */
@@ -45,21 +48,26 @@ final class LoggedLabels {
     }
   }
 
-  /**
-   * Whether a logged label may be spelt otherwise by now; then forgets them. Labels inside arrays
-   * and composites are not taken apart, so there any new label counts.
-   */
+  /** Whether a logged label may be spelt otherwise by now; then forgets them. */
   boolean outdated(Definition known, LiveTable live) {
     if (labels.isEmpty() && !nestedLogged) {
       return false;
     }
     Map<String, String> now = Baseline.of(live, known.used()).spellings();
     boolean outdated =
-        !now.values().containsAll(labels)
-            || (nestedLogged && !known.baseline().spellings().keySet().containsAll(now.keySet()));
+        !now.values().containsAll(labels) || (nestedLogged && hidesNewOnes(known, live));
     labels.clear();
     nestedLogged = false;
     return outdated;
+  }
+
+  /** The fields in use that are enums, or else those that hold one. */
+  private static List<Field> labelled(Definition definition, LiveTable live, boolean directly) {
+    TypeMapping types = new TypeMapping(live);
+    return definition.used().stream()
+        .filter(field -> hasLabels(types, field))
+        .filter(field -> hasLabels(types.base(field.type()).spellings()) == directly)
+        .toList();
   }
 
   private static boolean hasLabels(TypeMapping types, Field field) {

@@ -208,6 +208,7 @@ public final class TableWatch {
                     .toList())
         && hasKey(live)
         && is.spellings().entrySet().containsAll(was.spellings().entrySet())
+        && !LoggedLabels.hidesNewOnes(known, live)
         && is.attachments().entrySet().containsAll(was.attachments().entrySet())
         && live.family().stream().allMatch(member -> !was.lacks(member) || member.bornAttached())
         && live.leaves().stream().allMatch(leaf -> leaf.kind() == 'r' && leaf.logged())
