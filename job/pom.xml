@@ -19,6 +19,12 @@
   </properties>
 
   <dependencies>
+    <!-- Before Iceberg's AWS bundle, whose older copy would otherwise win in the tests. -->
+    <dependency>
+      <groupId>com.github.ben-manes.caffeine</groupId>
+      <artifactId>caffeine</artifactId>
+      <version>3.2.4</version>
+    </dependency>
     <dependency>
       <groupId>io.urutau</groupId>
       <artifactId>urutau-spec-compiler</artifactId>
@@ -37,11 +43,6 @@
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>
-    </dependency>
-    <dependency>
-      <groupId>com.github.ben-manes.caffeine</groupId>
-      <artifactId>caffeine</artifactId>
-      <version>3.2.4</version>
     </dependency>
     <dependency>
       <groupId>org.postgresql</groupId>

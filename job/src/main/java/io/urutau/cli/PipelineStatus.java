@@ -1,7 +1,7 @@
 package io.urutau.cli;
 
-import io.urutau.engine.InstalledDrivers;
 import io.urutau.engine.Run;
+import io.urutau.engine.coordinator.Tables;
 import io.urutau.plan.Plan;
 import io.urutau.plan.Route;
 import io.urutau.sink.Sink;
@@ -12,10 +12,8 @@ import io.urutau.state.TableState;
 import io.urutau.verify.Condition;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +29,7 @@ record PipelineStatus(
    * @param chunks finished and planned, while it is being copied
    * @param position through which it is known to be complete
    * @param lagSeconds how long ago the source stood at the pipeline record's position
+   * @param suspendedSince when its maintenance was suspended, if it is
    */
   record Table(
       String source,
@@ -41,10 +40,11 @@ record PipelineStatus(
       @Nullable String position,
       @Nullable Long lagSeconds,
       long rows,
-      long files) {}
+      long files,
+      @Nullable String suspendedSince) {}
 
   static PipelineStatus read(Plan plan) {
-    try (Sink sink = InstalledDrivers.sink(plan, Run.defaultScratch())) {
+    try (Sink sink = Run.of(plan, false).openSink()) {
       PipelineRecord record = sink.record().orElse(null);
       // A request for a new copy can make the record before any run has.
       Optional<PipelineRecord> owned =
@@ -53,20 +53,8 @@ record PipelineStatus(
           plan.pipeline(),
           owned.map(PipelineRecord::owner).orElse(null),
           owned.map(PipelineRecord::heartbeat).orElse(null),
-          routes(plan, record).stream().map(route -> table(sink, route, record)).toList());
+          Tables.recorded(plan, record).stream().map(route -> table(sink, route, record)).toList());
     }
-  }
-
-  /** The named tables, then the wildcards' matches that the record knows of. */
-  private static List<Route> routes(Plan plan, @Nullable PipelineRecord record) {
-    List<Route> routes = new ArrayList<>(plan.routes());
-    PipelineRecord.Progress progress = record == null ? null : record.progress();
-    if (progress != null) {
-      new TreeMap<>(progress.tables())
-          .values()
-          .forEach(mark -> plan.match(mark.source()).ifPresent(routes::add));
-    }
-    return routes;
   }
 
   private static Table table(Sink sink, Route route, @Nullable PipelineRecord record) {
@@ -76,7 +64,7 @@ record PipelineStatus(
     String phase = condition.phase().toString();
     StoredTable stored = condition.stored();
     if (stored == null) {
-      return new Table(source, target, phase, null, null, null, null, 0, 0);
+      return new Table(source, target, phase, null, null, null, null, 0, 0, null);
     }
     String reason =
         switch (condition.phase()) {
@@ -84,8 +72,10 @@ record PipelineStatus(
           case NOT_STARTED, COPYING, MENDING, MIRRORED -> null;
         };
     Sink.Size size = sink.size(route);
+    String suspended = sink.upkeepSuspendedSince(route).orElse(null);
     if (condition.phase() == Condition.Phase.DISTURBED) {
-      return new Table(source, target, phase, reason, null, null, null, size.rows(), size.files());
+      return new Table(
+          source, target, phase, reason, null, null, null, size.rows(), size.files(), suspended);
     }
     TableState state = stored.state();
     String position = state.shown() == null ? null : state.shown().position().label();
@@ -102,6 +92,6 @@ record PipelineStatus(
             ? null
             : copy.finishedChunks().cardinality() + "/" + copy.plan().chunks();
     return new Table(
-        source, target, phase, reason, chunks, position, lag, size.rows(), size.files());
+        source, target, phase, reason, chunks, position, lag, size.rows(), size.files(), suspended);
   }
 }

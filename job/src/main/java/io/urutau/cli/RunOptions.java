@@ -4,6 +4,7 @@ import io.urutau.engine.Run;
 import io.urutau.plan.Plan;
 import io.urutau.plan.SourcePlan;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -37,18 +38,30 @@ final class RunOptions {
   @Nullable Long serverId;
 
   @Option(
-      names = "--index-dir",
-      paramLabel = "FOLDER",
-      description = "Local disk for key indexes and comparisons (default: the temporary folder).")
-  @Nullable String indexDirectory;
+      names = "--tick-max-retries",
+      paramLabel = "N",
+      description = "Failures in a row of a background pass that are only warnings (default: 5).")
+  int tickMaxRetries = Run.TICK_MAX_RETRIES;
+
+  @Mixin ScratchOption scratch;
 
   /** A new run of the spec. */
   Run run(SpecFile spec, boolean untilCaughtUp) {
     long chunkRows = within("--chunk-size", chunkSize, Integer.MAX_VALUE);
     int parallelChunks =
         (int) within("--max-parallel-chunks", maxParallelChunks, MAX_PARALLEL_CHUNKS);
+    if (tickMaxRetries < 0) {
+      throw new ParameterException(command.commandLine(), "--tick-max-retries cannot be negative");
+    }
     Plan plan = withServerId(spec.compile());
-    return new Run(Run.newId(), plan, untilCaughtUp, chunkRows, parallelChunks, indexDirectory);
+    return new Run(
+        Run.newId(),
+        plan,
+        untilCaughtUp,
+        chunkRows,
+        parallelChunks,
+        tickMaxRetries,
+        scratch.folder);
   }
 
   private Plan withServerId(Plan plan) {

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
+import io.urutau.sink.SinkCodes;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Objects;
@@ -44,6 +45,10 @@ final class StatusCommand implements Callable<Integer> {
           row.files());
       if (row.reason() != null) {
         reasons.append("%n%n%s: %s".formatted(row.target(), row.reason()));
+      }
+      if (row.suspendedSince() != null) {
+        reasons.append(
+            "%n%n%s".formatted(SinkCodes.SUSPENDED.line(row.target(), row.suspendedSince())));
       }
     }
     Instant heartbeat = status.heartbeat();

@@ -31,6 +31,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
       StatusCommand.class,
       VerifyCommand.class,
       ResyncCommand.class,
+      MaintainCommand.class,
+      SuspensionCommand.Suspend.class,
+      SuspensionCommand.Resume.class,
       ReleaseCommand.class,
       DemoCommand.class,
       VersionCommand.class

@@ -78,12 +78,23 @@ public final class EngineCodes {
               + " {target} cannot record them",
           "set cascades: ignore on the table, or use writeMode: upsert");
 
+  public static final Code TICK_FAILED =
+      Code.warn(
+          33,
+          "a tick failed and backs off (worker={worker}, owner={owner}, attempts={attempts}, delay={delay}, error={error})",
+          "nothing, if its error passes: replication goes on, and the tick is tried again");
   public static final Code DISPLACED =
       Code.stop(
           34,
           "worker instance lost: run {owner} has claimed the pipeline, so run {worker} stops",
           "nothing, if that run was meant to take over; otherwise give each pipeline its own name");
 
+  public static final Code TICK_KEEPS_FAILING =
+      Code.warn(
+          36,
+          "a tick has failed more often in a row than --tick-max-retries (worker={worker}, owner={owner},"
+              + " attempts={attempts}, delay={delay}, error={error})",
+          "mend its error. Replication goes on, and one tick that succeeds ends this");
   public static final Code HISTORY_UNTOUCHED =
       Code.warn(
           37,
@@ -97,6 +108,12 @@ public final class EngineCodes {
           "{target} was left at {position}, and the source's log no longer reaches back to there",
           "if the table has been idle since, adopt it with bootstrap.startAt: explicit and the"
               + " position where the log now begins; otherwise run: urutau resync {target}");
+
+  public static final Code TICK_OVERRAN =
+      Code.warn(
+          40,
+          "a tick took longer than its interval (worker={worker}, owner={owner}, duration={duration}, rate={rate})",
+          "nothing, unless most do: then lengthen its interval, or give the worker more processor time");
 
   private EngineCodes() {}
 }

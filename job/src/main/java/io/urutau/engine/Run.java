@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param untilCaughtUp whether to end once all that was committed before the start is mirrored
  * @param chunkRows rows in a chunk, or 0 to size chunks for good files
  * @param maxParallelChunks 0 for the job's parallelism
+ * @param tickMaxRetries how many failures in a row of a background worker are only warnings
  * @param indexDirectory on each worker; null for its temporary folder
  */
 public record Run(
@@ -23,22 +24,28 @@ public record Run(
     boolean untilCaughtUp,
     long chunkRows,
     int maxParallelChunks,
+    int tickMaxRetries,
     @Nullable String indexDirectory)
     implements Serializable {
 
+  public static final int TICK_MAX_RETRIES = 5;
+
   /** A new run with default settings. */
   public static Run of(Plan plan, boolean untilCaughtUp) {
-    return new Run(newId(), plan, untilCaughtUp, 0, 0, null);
+    return new Run(newId(), plan, untilCaughtUp, 0, 0, TICK_MAX_RETRIES, null);
   }
 
   /** A local folder for what may be lost at any time. */
   public Path scratch() {
-    return indexDirectory != null ? Path.of(indexDirectory) : defaultScratch();
+    return scratch(indexDirectory);
   }
 
-  public static Path defaultScratch() {
-    return Path.of(
-        System.getProperty("java.io.tmpdir"), "urutau-" + System.getProperty("user.name"));
+  /** The same for a command that is no run. */
+  public static Path scratch(@Nullable String indexDirectory) {
+    return indexDirectory != null
+        ? Path.of(indexDirectory)
+        : Path.of(
+            System.getProperty("java.io.tmpdir"), "urutau-" + System.getProperty("user.name"));
   }
 
   public static String newId() {

@@ -8,8 +8,8 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * Where a job's two Flink coordinators, the source's and the committers', find the one {@link
- * Coordinator} of their run. It lives as long as either does, so it outlasts a global failover.
+ * Where the Flink coordinators of a job's operators find the one {@link Coordinator} of their run.
+ * It lives as long as any does, so it outlasts a global failover.
  */
 final class Coordinators {
   private static final Map<String, Shared> BY_RUN = new HashMap<>();

@@ -2,6 +2,7 @@ package io.urutau.flink;
 
 import io.urutau.engine.Run;
 import io.urutau.engine.coordinator.Coordinator;
+import io.urutau.engine.coordinator.Role;
 import io.urutau.engine.protocol.Message;
 import io.urutau.plan.Plan;
 import java.time.Duration;
@@ -14,7 +15,10 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.graph.StreamGraph;
 
-/** Builds the job graph: readers, writers and committers, whatever the number of tables. */
+/**
+ * Builds the job graph: readers, writers, committers and a maintainer, whatever the number of
+ * tables.
+ */
 public final class PipelineJob {
   private static final int MAX_RESETS = 5;
   private static final Duration RESET_WINDOW = Duration.ofMinutes(15);
@@ -40,13 +44,25 @@ public final class PipelineJob {
             .transform(
                 "Fold changes by key, write files", MessageType.INSTANCE, new WriterOperator(run))
             .uid("writers");
-    written
-        .partitionCustom(PipelineJob::channel, Message::table)
-        .transform(
-            "Commit rows and position to " + plan.sink().type(),
-            MessageType.INSTANCE,
-            new CommitterFactory(run))
-        .uid("committers");
+    DataStream<Message> committed =
+        written
+            .partitionCustom(PipelineJob::channel, Message::table)
+            .transform(
+                "Commit rows and position to " + plan.sink().type(),
+                MessageType.INSTANCE,
+                new WorkerFactory(run, Role.COMMITTER))
+            .uid("committers");
+    if (plan.maintains()) {
+      committed
+          .global()
+          .transform(
+              "Compact files, expire snapshots, clean up",
+              MessageType.INSTANCE,
+              new WorkerFactory(run, Role.MAINTAINER))
+          .setParallelism(1)
+          .setMaxParallelism(1)
+          .uid("maintainer");
+    }
     StreamGraph graph = environment.getStreamGraph();
     graph.setJobName(plan.pipeline());
     return graph;

@@ -1,6 +1,7 @@
 package io.urutau.sink;
 
 import io.urutau.plan.Route;
+import io.urutau.plan.Tick;
 import io.urutau.row.Row;
 import io.urutau.row.TableSchema;
 import io.urutau.state.PipelineRecord;
@@ -73,6 +74,15 @@ public interface Sink extends AutoCloseable {
 
   /** Gives every row of the snapshot that {@link #inspect} found, in bounded memory. */
   void scan(Route route, StoredTable stored, Consumer<Row> rows);
+
+  /** Opens no connection yet. One thread at a time uses it. */
+  Upkeep openUpkeep(Route route, Tick tick);
+
+  /** Stops all maintenance of a table, in whatever process, or lets it go on. */
+  void suspendUpkeep(Route route, boolean suspended);
+
+  /** The time, for users to read, at which a table's maintenance was suspended, if it is. */
+  Optional<String> upkeepSuspendedSince(Route route);
 
   /** The size of what readers see. */
   Size size(Route route);

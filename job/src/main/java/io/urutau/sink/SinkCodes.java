@@ -16,5 +16,13 @@ public final class SinkCodes {
           "{table} lacks a row whose untouched values an update needs",
           "nothing: the table is compared with its source and mended");
 
+  public static final Code SUSPENDED =
+      Code.warn(
+          35,
+          "the maintenance of {table} has been suspended since {since}, and stays undone until it is resumed",
+          "run: urutau resume {table}");
+  public static final Code UPKEEP_DEFERRED =
+      Code.warn(39, "{table} is left as it is, because {reason}", "nothing");
+
   private SinkCodes() {}
 }

@@ -12,9 +12,12 @@ import io.urutau.testing.MinioServer;
 import io.urutau.testing.RestCatalogServer;
 import io.urutau.testing.TestDatabase;
 import java.io.IOException;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -38,6 +41,13 @@ class ClusterIT {
               + " pgbench_accounts, pgbench_branches, pgbench_tellers, pgbench_history");
       mirror.sourceKeys.put("uri", mirror.source.readerUri());
       mirror.sourceKeys.put("publication", "bench");
+      mirror.sinkKeys.put(
+          "maintenance",
+          Map.of(
+              "compaction",
+              Map.of("interval", "5s"),
+              "snapshotExpiry",
+              Map.of("interval", "5s", "maxAge", "10s")));
       mirror.table("pgbench_accounts", "primaryKey: [aid], workers: {number: 2}");
       mirror.table("pgbench_branches", "primaryKey: [bid]");
       mirror.table("pgbench_tellers", "primaryKey: [tid]");
@@ -52,7 +62,9 @@ class ClusterIT {
           .containsExactly(
               "Source: Read the log, copy tables from postgres",
               "Fold changes by key, write files",
-              "Commit rows and position to iceberg+rest");
+              "Commit rows and position to iceberg+rest",
+              "Compact files, expire snapshots, clean up");
+      awaitMaintenance(flink, job, shown.get("vertices").get(3).get("id").asText());
 
       flink.killTaskManager();
       flink.startTaskManager();
@@ -96,6 +108,28 @@ class ClusterIT {
       assertThat(client.stderr())
           .contains("error: code=URU", "binlog_row_image")
           .doesNotContain("\tat ");
+    }
+  }
+
+  /** Flink's own registry has the figures, in the task that did the work. */
+  private static void awaitMaintenance(FlinkCluster flink, String job, String task) {
+    String metrics = "/jobs/" + job + "/vertices/" + task + "/metrics";
+    for (String name :
+        List.of("compaction_files_removed_total", "snapshot_expiry_snapshots_removed_total")) {
+      await()
+          .atMost(Duration.ofMinutes(3))
+          .pollInterval(Duration.ofSeconds(1))
+          .until(
+              () ->
+                  flink.get(metrics).findValuesAsText("id").stream()
+                      .filter(id -> id.endsWith("pgbench_tellers.urutau_iceberg_" + name))
+                      .map(
+                          id ->
+                              flink.get(
+                                  metrics
+                                      + "?get="
+                                      + URLEncoder.encode(id, StandardCharsets.UTF_8)))
+                      .anyMatch(answer -> answer.findPath("value").asLong() > 0));
     }
   }
 

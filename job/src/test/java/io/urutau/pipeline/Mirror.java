@@ -119,6 +119,7 @@ final class Mirror implements AutoCloseable {
         untilCaughtUp,
         chunkRows,
         parallelChunks,
+        Run.TICK_MAX_RETRIES,
         folder.resolve("index").toString());
   }
 

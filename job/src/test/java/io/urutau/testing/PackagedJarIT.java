@@ -48,7 +48,7 @@ class PackagedJarIT {
     String path = name.replace('.', '/') + ".class";
     URL tested = ClassLoader.getSystemResource(path);
 
-    assertThat(tested.toString()).contains("/" + library + "/");
+    assertThat(tested.toString().split("!")[0]).contains("/" + library + "/");
     try (JarFile jar = new JarFile(Launcher.jar().toFile());
         InputStream expected = tested.openStream()) {
       assertThat(jar.getInputStream(jar.getEntry(path)).readAllBytes())

@@ -1,9 +1,12 @@
 package io.urutau.lake;
 
+import io.urutau.lake.storage.SchemeFileIO;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.function.UnaryOperator;
 import org.apache.iceberg.AppendFiles;
@@ -30,6 +33,7 @@ public final class Draft implements TableOperations {
   private final @Nullable TableOperations origin;
   private final List<String> written;
   private TableMetadata current;
+  private boolean discarded;
 
   private Draft(@Nullable TableOperations origin, TableMetadata base, List<String> written) {
     this.origin = origin;
@@ -38,7 +42,7 @@ public final class Draft implements TableOperations {
   }
 
   public static Draft of(TableOperations origin, TableMetadata base) {
-    return new Draft(origin, base, new ArrayList<>());
+    return new Draft(origin, base, Collections.synchronizedList(new ArrayList<>()));
   }
 
   /** A draft for changes that need no files, such as those of a schema or a partitioning. */
@@ -72,11 +76,42 @@ public final class Draft implements TableOperations {
     return snapshot;
   }
 
+  /** A draft of the same metadata, with files of its own. */
+  public Draft fork() {
+    return of(origin(), current);
+  }
+
   /** Deletes the files that were written for this draft, which must be known never to land. */
   public void discard() {
-    if (!written.isEmpty()) {
-      CatalogUtil.deleteFiles(origin().io(), written, "uncommitted");
+    discarded = true;
+    discardExcept(Set.of());
+  }
+
+  /** Whether it is known never to land. */
+  public boolean isDiscarded() {
+    return discarded;
+  }
+
+  /** As {@link #discard}, where some of the files have been put to use. */
+  public void discardExcept(Set<String> kept) {
+    List<String> unused = written.stream().filter(location -> !kept.contains(location)).toList();
+    if (!unused.isEmpty()) {
+      CatalogUtil.deleteFiles(origin().io(), unused, "uncommitted");
     }
+  }
+
+  /**
+   * Has the catalog replace {@code base} by this draft. A JDBC catalog writes a metadata file first
+   * and leaves it behind if it loses a race, so that counts among the draft's files.
+   */
+  void send(TableMetadata base) {
+    SchemeFileIO.noteOutputs(written, () -> origin().commit(base, current));
+  }
+
+  /** Whether the table has, or has had, one of this draft's files as its metadata. */
+  boolean isBehind(TableMetadata table) {
+    return written.contains(table.metadataFileLocation())
+        || table.previousFiles().stream().anyMatch(entry -> written.contains(entry.file()));
   }
 
   @Override

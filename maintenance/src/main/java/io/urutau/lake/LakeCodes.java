@@ -51,5 +51,11 @@ public final class LakeCodes {
           "the AWS credentials for the catalog {catalog} or the storage of {table} are missing or have expired: {reason}",
           "nothing if they renew themselves; otherwise give new ones in the environment or in sink.properties");
 
+  public static final Code CONTENDED =
+      Code.retry(
+          329,
+          "another writer changed {table} during each of {attempts} attempts to commit",
+          "nothing, unless it repeats: then have the table maintained less often, or commit less often");
+
   private LakeCodes() {}
 }

@@ -22,9 +22,9 @@ public final class ParquetSettings {
   private ParquetSettings() {}
 
   /**
-   * Makes a builder of a Parquet writer. Each has a Hadoop configuration, which takes its codecs
-   * and its XML files from the thread's class loader. Nothing in those files applies here, and
-   * parsing them takes longer than writing a small file.
+   * Reads a Parquet file, or makes a builder of a writer. Each has a Hadoop configuration, which
+   * takes its codecs and its XML files from the thread's class loader. Nothing in those files
+   * applies here, and parsing them takes longer than writing a small file.
    */
   public static <T> T withoutHadoopFiles(Supplier<T> builder) {
     Thread thread = Thread.currentThread();

@@ -14,6 +14,15 @@ public final class StoredNames {
   /** Property: the snapshots and fields that the state describes. */
   public static final String ANCHOR = "urutau.anchor";
 
+  /** Property: present if Urutau created the table. */
+  public static final String CREATED = "urutau.created";
+
+  /** Property: the time at which the table's maintenance was suspended. */
+  public static final String SUSPENDED = "urutau.maintenance.suspended";
+
+  /** Snapshot summary: present if it adds the files of a copy, which other snapshots had before. */
+  public static final String PUBLISHES = "urutau.publishes";
+
   /** Property of a pipeline's own table: its record. */
   public static final String RECORD = "urutau.record";
 

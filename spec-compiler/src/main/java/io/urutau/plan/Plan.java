@@ -46,10 +46,12 @@ public record Plan(
 
   /** The most writers that any table gets. */
   public int mostWriters() {
-    return Stream.concat(routes.stream(), wildcards.entries().stream().map(Wildcard::keyed))
-        .mapToInt(Route::writers)
-        .max()
-        .orElse(1);
+    return entries().mapToInt(Route::writers).max().orElse(1);
+  }
+
+  /** Whether any table has maintenance. */
+  public boolean maintains() {
+    return entries().anyMatch(route -> !route.policies().maintenance().isEmpty());
   }
 
   /**
@@ -68,6 +70,10 @@ public record Plan(
    */
   public Optional<String> obstacle(FoundTable table) {
     return wildcardOf(table).flatMap(entry -> entry.obstacle(table));
+  }
+
+  private Stream<Route> entries() {
+    return Stream.concat(routes.stream(), wildcards.entries().stream().map(Wildcard::keyed));
   }
 
   private Optional<Wildcard> wildcardOf(FoundTable table) {

@@ -1,6 +1,5 @@
 package io.urutau.plan;
 
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -43,7 +42,8 @@ public final class PlanPrinter {
       text.append(row("ssh tunnel", tunnel.username() + "@" + tunnel.host() + ":" + tunnel.port()));
     }
     text.append(row("log reader", log));
-    text.append(row("cuts", "every " + duration(plan.commitInterval()) + ", between transactions"));
+    text.append(
+        row("cuts", "every " + Durations.text(plan.commitInterval()) + ", between transactions"));
     text.append(row("chunk readers", copies(plan)));
     if (source.replicaIdentity() != SourcePlan.ReplicaIdentityMode.AUTO) {
       text.append(row("replica identity", word(source.replicaIdentity())));
@@ -105,8 +105,30 @@ public final class PlanPrinter {
       text.append(row(index == 0 ? label : "", pipeline + "-" + route.target() + "-" + index));
     }
     String table = route.createIfNotExists() ? "created if missing" : "which must exist";
-    return text.append(row("committer", "commits each cut to " + route.target() + ", " + table))
-        .toString();
+    text.append(row("committer", "commits each cut to " + route.target() + ", " + table));
+    List<String> ticks = route.policies().maintenance().stream().map(PlanPrinter::tick).toList();
+    return text.append(rows("maintenance", ticks.isEmpty() ? List.of("none") : ticks)).toString();
+  }
+
+  private static String tick(Tick tick) {
+    String head = tick.name().replace('_', ' ') + " every " + Durations.text(tick.interval());
+    if (tick instanceof Tick.Compaction compaction) {
+      return "%s: %d files or more, up to %s; deleted rows within %s"
+          .formatted(
+              head,
+              compaction.minInputFiles(),
+              size(compaction.targetFileSize()),
+              Durations.text(compaction.purgeAfter()));
+    }
+    if (tick instanceof Tick.Expiry expiry) {
+      return "%s: after %s, all but the last %d%s"
+          .formatted(
+              head,
+              Durations.text(expiry.maxAge()),
+              expiry.retainLast(),
+              expiry.onlyIfCreated() ? "; only if Urutau created the table" : "");
+    }
+    return head + ": older than " + Durations.text(((Tick.OrphanCleanup) tick).olderThan());
   }
 
   private static List<String> unusualPolicies(Route route) {
@@ -130,6 +152,9 @@ public final class PlanPrinter {
     }
     if (!given.repairCascades()) {
       lines.add("cascades are ignored");
+    }
+    if (given.equalityDeletes() && route.keyed()) {
+      lines.add("rows are deleted by equality");
     }
     if (given.nullBadValues()) {
       lines.add("bad values become null");
@@ -166,24 +191,6 @@ public final class PlanPrinter {
 
   private static String row(String label, String value) {
     return "  %-17s%s\n".formatted(label, value);
-  }
-
-  private static String duration(Duration duration) {
-    long[] amounts = {
-      duration.toDays(),
-      duration.toHoursPart(),
-      duration.toMinutesPart(),
-      duration.toSecondsPart(),
-      duration.toMillisPart()
-    };
-    List<String> units = List.of("d", "h", "m", "s", "ms");
-    StringBuilder text = new StringBuilder();
-    for (int index = 0; index < amounts.length; index++) {
-      if (amounts[index] > 0) {
-        text.append(amounts[index]).append(units.get(index));
-      }
-    }
-    return text.toString();
   }
 
   private static String size(long bytes) {

@@ -1,6 +1,8 @@
 package io.urutau.plan;
 
 import java.io.Serializable;
+import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param nullBadValues whether a value that its column cannot hold becomes null
  * @param evolveSchema whether the target follows the source's columns
  * @param startAt the position from which an adopted table goes on; null for the current one
+ * @param equalityDeletes whether changed rows are deleted by key, and not by position
+ * @param maintenance at most one tick of each kind
  */
 public record Policies(
     boolean autoRecopy,
@@ -19,8 +23,16 @@ public record Policies(
     boolean evolveSchema,
     OnTruncate onTruncate,
     Bootstrap bootstrap,
-    @Nullable String startAt)
+    @Nullable String startAt,
+    boolean equalityDeletes,
+    List<Tick> maintenance)
     implements Serializable {
+
+  private static final long DEFAULT_FILE_SIZE = 512L << 20;
+
+  public Policies {
+    maintenance = List.copyOf(maintenance);
+  }
 
   public enum OnTruncate {
     PROPAGATE,
@@ -42,6 +54,22 @@ public record Policies(
 
   public static Policies defaults(WriteMode mode) {
     OnTruncate onTruncate = mode == WriteMode.UPSERT ? OnTruncate.PROPAGATE : OnTruncate.IGNORE;
-    return new Policies(true, true, false, true, onTruncate, Bootstrap.SNAPSHOT, null);
+    return new Policies(
+        true,
+        true,
+        false,
+        true,
+        onTruncate,
+        Bootstrap.SNAPSHOT,
+        null,
+        false,
+        Tick.defaults(DEFAULT_FILE_SIZE));
+  }
+
+  public Optional<Tick.Compaction> compaction() {
+    return maintenance.stream()
+        .filter(Tick.Compaction.class::isInstance)
+        .map(Tick.Compaction.class::cast)
+        .findFirst();
   }
 }

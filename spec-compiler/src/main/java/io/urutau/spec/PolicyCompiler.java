@@ -2,10 +2,12 @@ package io.urutau.spec;
 
 import io.urutau.plan.Policies;
 import io.urutau.plan.Policies.Bootstrap;
+import io.urutau.plan.Tick;
 import io.urutau.plan.WriteMode;
 import io.urutau.spec.model.Key;
 import io.urutau.spec.model.Place;
 import io.urutau.spec.model.Section;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -26,7 +28,10 @@ record PolicyCompiler(Optional<Section> source, Optional<Section> sink) {
         sink.flatMap(section -> section.value(SinkKeys.EVOLVE_SCHEMA)).orElse(true),
         ofSource(SourceKeys.ON_TRUNCATE).orElse(usual.onTruncate()),
         skipsCopy ? Bootstrap.NONE : usual.bootstrap(),
-        null);
+        null,
+        sink.flatMap(section -> section.value(SinkKeys.DELETE_MODE))
+            .equals(Optional.of("equality")),
+        sink.map(this::ticks).orElse(List.of()));
   }
 
   Policies of(Section table, WriteMode mode) {
@@ -42,7 +47,9 @@ record PolicyCompiler(Optional<Section> source, Optional<Section> sink) {
             .value(TableKeys.BOOTSTRAP)
             .flatMap(block -> block.value(TableKeys.POSITION))
             .map(String::strip)
-            .orElse(null));
+            .orElse(null),
+        shared.equalityDeletes(),
+        table.has(MaintenanceKeys.MAINTENANCE) ? ticks(table) : shared.maintenance());
   }
 
   /** Whether the entry asks for a comparison by key. */
@@ -52,6 +59,7 @@ record PolicyCompiler(Optional<Section> source, Optional<Section> sink) {
 
   void check(Section table, WriteMode mode) {
     table.value(TableKeys.BOOTSTRAP).ifPresent(this::checkPosition);
+    MaintenanceCompiler.check(table);
     if (mode == WriteMode.UPSERT) {
       return;
     }
@@ -63,6 +71,10 @@ record PolicyCompiler(Optional<Section> source, Optional<Section> sink) {
     if (table.value(TableKeys.RECOPY).equals(Optional.of("auto"))) {
       table.refuseIdle(TableKeys.RECOPY, "on an append table, which is never copied again unasked");
     }
+  }
+
+  private List<Tick> ticks(Section owner) {
+    return MaintenanceCompiler.ticks(owner, sink.flatMap(SinkCompiler::fileSize).orElse(0L));
   }
 
   private void checkPosition(Section block) {

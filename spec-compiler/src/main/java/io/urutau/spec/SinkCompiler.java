@@ -36,6 +36,7 @@ final class SinkCompiler {
       sink.at(SinkKeys.CLIENT_SECRET)
           .refuse("required with clientId, here or in " + SinkKeys.CLIENT_SECRET.variable());
     }
+    MaintenanceCompiler.check(sink);
     Optional<String> type = sink.value(SinkKeys.TYPE);
     if (type.isEmpty()) {
       return Optional.empty();
@@ -45,9 +46,7 @@ final class SinkCompiler {
     Optional<String> warehouse = locations.warehouse();
     Optional<String> namespace = recordNamespace(sink, targetNamespaces);
     Optional<Long> formatVersion = sink.value(SinkKeys.FORMAT_VERSION);
-    Optional<Long> fileSize =
-        sink.value(SinkKeys.DEFAULTS)
-            .flatMap(defaults -> defaults.value(SinkKeys.TARGET_FILE_SIZE));
+    Optional<Long> fileSize = fileSize(sink);
     if (namespace.isEmpty() || formatVersion.isEmpty() || fileSize.isEmpty()) {
       return Optional.empty();
     }
@@ -64,6 +63,11 @@ final class SinkCompiler {
             tableProperties,
             formatVersion.get().intValue(),
             fileSize.get()));
+  }
+
+  static Optional<Long> fileSize(Section sink) {
+    return sink.value(SinkKeys.DEFAULTS)
+        .flatMap(defaults -> defaults.value(SinkKeys.TARGET_FILE_SIZE));
   }
 
   // Any rule that chose among several would move the record when a target is added or removed.

@@ -8,6 +8,7 @@ import io.urutau.spec.model.MapType;
 import io.urutau.spec.model.Scalars;
 import io.urutau.spec.model.Section;
 import io.urutau.spec.model.Shape;
+import java.net.URI;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -53,7 +54,7 @@ final class SinkKeys {
   static final Key<String> DELETE_MODE =
       Key.of(
               "deleteMode",
-              Scalars.choice(List.of("positional"), "equality"),
+              Scalars.choice(List.of("positional", "equality")),
               "how rows are deleted")
           .byDefault("positional");
   static final Key<Boolean> EVOLVE_SCHEMA =
@@ -87,7 +88,7 @@ final class SinkKeys {
           DELETE_MODE,
           DEFAULTS,
           EVOLVE_SCHEMA,
-          Key.unsupported("maintenance"),
+          MaintenanceKeys.MAINTENANCE,
           Key.unsupported("commitMode").onlyWhen(TYPE, COUCHBASE));
 
   private SinkKeys() {}

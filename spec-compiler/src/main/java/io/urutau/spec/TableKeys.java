@@ -157,10 +157,10 @@ final class TableKeys {
           CASCADES,
           METADATA,
           BOOTSTRAP,
+          MaintenanceKeys.MAINTENANCE,
           Key.unsupported("mode"),
           Key.unsupported("cursor"),
           Key.unsupported("enrich"),
-          Key.unsupported("maintenance"),
           Key.unsupported("identity").onlyWhen(SourceKeys.KIND, SourceKeys.KAFKA),
           Key.unsupported("columns").onlyWhen(SourceKeys.KIND, SourceKeys.KAFKA));
 

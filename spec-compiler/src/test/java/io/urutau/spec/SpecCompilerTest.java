@@ -135,16 +135,13 @@ class SpecCompilerTest {
   @Test
   void refusesWhatThisVersionLacks() {
     String yaml =
-        sink("deleteMode: equality", "maintenance: {enabled: true}")
-            + "    writeMode: append-idempotent\n    workers: {max: 4}\n    enrich:\n";
+        POSTGRES + "    writeMode: append-idempotent\n    workers: {max: 4}\n    enrich:\n";
 
     assertThat(problems(yaml))
         .containsExactly(
-            "spec: sink.deleteMode: this version does not support equality; use positional (line 9)",
-            "spec: sink.maintenance: this version does not support this key; remove it (line 10)",
-            "spec: tables[0].writeMode: this version does not support append-idempotent; use upsert or append (line 14)",
-            "spec: tables[0].workers.max: this version does not support this key; remove it (line 15)",
-            "spec: tables[0].enrich: this version does not support this key; remove it (line 16)");
+            "spec: tables[0].writeMode: this version does not support append-idempotent; use upsert or append (line 12)",
+            "spec: tables[0].workers.max: this version does not support this key; remove it (line 13)",
+            "spec: tables[0].enrich: this version does not support this key; remove it (line 14)");
   }
 
   @Test
@@ -196,11 +193,15 @@ class SpecCompilerTest {
               writers          shop-lake.orders-0
                                shop-lake.orders-1
               committer        commits each cut to lake.orders, created if missing
+              maintenance      compaction every 5m: 5 files or more, up to 512Mi; deleted rows within 7d
+                               snapshot expiry every 10m: after 7d, all but the last 1; only if Urutau created the table
 
             route public.clicks -> lake.clicks
               write mode       append
               writer           shop-lake.clicks-0
               committer        commits each cut to lake.clicks, which must exist
+              maintenance      compaction every 5m: 5 files or more, up to 512Mi; deleted rows within 7d
+                               snapshot expiry every 10m: after 7d, all but the last 1; only if Urutau created the table
                |
                v
             sink iceberg+rest http://catalog

@@ -11,6 +11,7 @@ import io.urutau.plan.Policies;
 import io.urutau.plan.Policies.Bootstrap;
 import io.urutau.plan.Policies.OnTruncate;
 import io.urutau.plan.Route;
+import io.urutau.plan.Tick;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -52,7 +53,15 @@ class TableOptionsTest {
     assertThat(route(yaml).policies())
         .isEqualTo(
             new Policies(
-                false, false, false, false, OnTruncate.FAIL, Bootstrap.ADOPT_VERIFY, GTIDS));
+                false,
+                false,
+                false,
+                false,
+                OnTruncate.FAIL,
+                Bootstrap.ADOPT_VERIFY,
+                GTIDS,
+                false,
+                Tick.defaults(512L << 20)));
     assertThat(problems(yaml.replace(GTIDS, "binlog.000003:157")))
         .singleElement()
         .asString()

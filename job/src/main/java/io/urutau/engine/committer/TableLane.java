@@ -22,6 +22,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -96,9 +97,14 @@ final class TableLane {
 
   private void run(Backlog.Work work) {
     try {
+      long start = System.nanoTime();
       Commit commit = commitOf(work);
       StoredTable stored = Failsafe.with(throughOutages()).get(() -> attempt(commit));
       state = stored.state();
+      LOG.debug(
+          "{}: committed in {} ms",
+          route.target(),
+          TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start));
       long cut = work.cuts().stream().mapToLong(Message.Cut::number).max().orElse(0);
       uplink.report(new Report.Committed(epoch.number(), table, cut, stored));
     } catch (RuntimeException | Error e) {

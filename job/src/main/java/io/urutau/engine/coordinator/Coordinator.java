@@ -65,10 +65,14 @@ public final class Coordinator implements AutoCloseable {
   public void arrived(Role role, int index, int parallelism, Consumer<Order> line) {
     always.soon(
         () -> {
-          closeTerm();
-          workers.add(role, index, parallelism, line);
           LOG.debug("coordinator: worker {} arrived", name(role, index));
-          if (finished) {
+          closeTermFor(role);
+          workers.add(role, index, parallelism, line);
+          if (role == Role.MAINTAINER) {
+            if (term != null) {
+              line.accept(new Order.Open(term.epoch(), false));
+            }
+          } else if (finished) {
             line.accept(new Order.Finish());
           } else {
             open();
@@ -81,7 +85,7 @@ public final class Coordinator implements AutoCloseable {
     always.soon(
         () -> {
           if (workers.remove(role, index)) {
-            closeTerm();
+            closeTermFor(role);
           }
         });
   }
@@ -91,7 +95,7 @@ public final class Coordinator implements AutoCloseable {
     always.soon(
         () -> {
           workers.removeAll(role);
-          closeTerm();
+          closeTermFor(role);
         });
   }
 
@@ -185,6 +189,12 @@ public final class Coordinator implements AutoCloseable {
     if (!stopped.isDone()) {
       finished = true;
       workers.tellAll(Role.READER, new Order.Finish());
+    }
+  }
+
+  private void closeTermFor(Role changed) {
+    if (changed != Role.MAINTAINER) {
+      closeTerm();
     }
   }
 

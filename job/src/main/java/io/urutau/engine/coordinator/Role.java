@@ -3,5 +3,7 @@ package io.urutau.engine.coordinator;
 /** The workers that the coordinator talks to. Writers get all they need with their rows. */
 public enum Role {
   READER,
-  COMMITTER
+  COMMITTER,
+  /** Only learns of the tables. No epoch waits for it, or ends with it. */
+  MAINTAINER
 }

@@ -59,6 +59,18 @@ public record Tables(
     return new Tables(List.copyOf(byTarget.values()), present, warnings);
   }
 
+  /** Without asking the source: the named tables, then the matches that the record knows of. */
+  public static List<Route> recorded(Plan plan, @Nullable PipelineRecord record) {
+    List<Route> routes = new ArrayList<>(plan.routes());
+    PipelineRecord.Progress progress = record == null ? null : record.progress();
+    if (progress != null) {
+      new TreeMap<>(progress.tables())
+          .values()
+          .forEach(mark -> plan.match(mark.source()).ifPresent(routes::add));
+    }
+    return routes;
+  }
+
   /** The routes whose source table exists. */
   public List<Route> existing() {
     return routes.stream().filter(route -> present.containsKey(route.source())).toList();

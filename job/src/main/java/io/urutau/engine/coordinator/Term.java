@@ -68,6 +68,7 @@ final class Term {
   /** Readers start only when all committers will take what they send. */
   void start() {
     office.workers().tellAll(Role.COMMITTER, new Order.Open(epoch(), false));
+    office.workers().tellAll(Role.MAINTAINER, new Order.Open(epoch(), false));
     agenda.later(heartbeat, this::beatAndRepeat);
     if (goal == null) {
       agenda.later(heartbeat, this::watchCatalog);

@@ -4,17 +4,15 @@ import io.urutau.engine.protocol.Order;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** The job's readers and committers, and the lines to those that are running. */
+/** The job's workers, and the lines to those that are running. */
 final class Workers {
   /** The reader that has the log. */
   static final int LOG_READER = 0;
 
-  private final Map<Role, Map<Integer, Consumer<Order>>> lines =
-      Map.of(Role.READER, new HashMap<>(), Role.COMMITTER, new HashMap<>());
+  private final Map<Role, Map<Integer, Consumer<Order>>> lines = new EnumMap<>(Role.class);
   private final Map<Role, Integer> expected = new EnumMap<>(Role.class);
 
   void add(Role role, int index, int parallelism, Consumer<Order> line) {
@@ -32,7 +30,7 @@ final class Workers {
   }
 
   boolean allPresent() {
-    return Stream.of(Role.values())
+    return Stream.of(Role.READER, Role.COMMITTER)
         .allMatch(role -> count(role) == expected.getOrDefault(role, -1));
   }
 
@@ -56,6 +54,6 @@ final class Workers {
   }
 
   private Map<Integer, Consumer<Order>> lines(Role role) {
-    return Objects.requireNonNull(lines.get(role));
+    return lines.computeIfAbsent(role, unused -> new HashMap<>());
   }
 }

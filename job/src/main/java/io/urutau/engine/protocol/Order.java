@@ -5,7 +5,7 @@ import io.urutau.source.ChunkSizing;
 import java.io.Serializable;
 import java.util.List;
 
-/** From the coordinator to a reader or a committer. */
+/** From the coordinator to a worker. */
 public sealed interface Order extends Serializable {
   /** Drops all work of earlier epochs. The reader that is told to also starts on the log. */
   record Open(Epoch epoch, boolean readLog) implements Order {}

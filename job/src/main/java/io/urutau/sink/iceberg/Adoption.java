@@ -63,7 +63,10 @@ final class Adoption {
         new LiveFiles(DataFile::copyWithoutStats).follow(table, SnapshotRef.MAIN_BRANCH);
     main.data().forEach(file -> RowDecoder.check(table.io(), file.file(), fields));
     Delta delta = new Delta();
-    delta.killed().putAll(EqualityDeletes.resolve(name, table, main, scratch));
+    delta
+        .killed()
+        .putAll(
+            EqualityDeletes.of(name, scratch).resolve(table, main.equalityDeletes(), main.data()));
     delta.removeDeletes(main.equalityDeletes());
     Snapshot snapshot = delta.apply(draft, SnapshotRef.MAIN_BRANCH, Standing.summary(next));
     Anchor.Shown shown = new Anchor.Shown(snapshot, main.liveRows() + delta.rowsGained());

@@ -7,8 +7,10 @@ import io.urutau.lake.deletes.LiveFiles;
 import io.urutau.plan.TableName;
 import io.urutau.row.Column;
 import io.urutau.row.TableSchema;
+import io.urutau.sink.iceberg.compare.EqualityDeletes;
 import io.urutau.sink.iceberg.files.FieldTypes;
 import io.urutau.state.Contents;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -20,6 +22,7 @@ import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.SnapshotUtil;
 
 /**
  * Checks that nobody else has done more to a table than rewrite its files and expire its history.
@@ -60,13 +63,13 @@ final class Audit {
   }
 
   /** Whether the state describes what readers see, whatever became of a copy in progress. */
-  static boolean describesMain(TableName name, Table table, Standing standing) {
+  static boolean describesMain(TableName name, Table table, Standing standing, Path scratch) {
     Anchor.Staging staging = standing.anchor().staging();
     return (staging == null || !staging.overrides())
         && disturbance(
                 () ->
                     checkMain(name, table, standing)
-                        .ifPresent(ours -> checkRows(name, table, ours)))
+                        .ifPresent(ours -> checkRows(name, table, ours, scratch)))
             .isEmpty();
   }
 
@@ -142,8 +145,15 @@ final class Audit {
         throw IcebergCodes.ROLLED_BACK.error(name, ours.snapshot());
       }
       if (changesRows(snapshot)) {
+        // Ours may have expired after a compaction, which then has the same rows.
+        long before =
+            table.snapshot(ours.snapshot()) != null
+                ? ours.snapshot()
+                : SnapshotUtil.oldestAncestor(table).snapshotId();
         throw IcebergCodes.FOREIGN_WRITE.error(
-            name, "the snapshot " + id + " (" + snapshot.operation() + ")", ours.snapshot());
+            name,
+            "the snapshot " + id + " (" + snapshot.operation() + ")",
+            before == snapshot.snapshotId() ? ours.snapshot() : before);
       }
       id = snapshot.parentId();
     }
@@ -151,21 +161,22 @@ final class Audit {
   }
 
   /** Completes {@link #checkHistory}. This reads every delete file, so it can take long. */
-  static void checkRows(TableName name, Table table, Anchor.Shown ours) {
+  static void checkRows(TableName name, Table table, Anchor.Shown ours, Path scratch) {
     LiveFiles main =
         new LiveFiles(DataFile::copyWithoutStats).follow(table, SnapshotRef.MAIN_BRANCH);
-    if (!main.equalityDeletes().isEmpty()) {
-      throw IcebergCodes.FOREIGN_WRITE.error(name, "it has equality deletes", ours.snapshot());
+    if (main.equalityDeletes().stream()
+        .anyMatch(delete -> delete.dataSequenceNumber() > ours.sequenceNumber())) {
+      throw IcebergCodes.FOREIGN_WRITE.error(name, "it has new equality deletes", ours.snapshot());
     }
-    long rows = main.liveRows();
+    long rows = main.resolve(table, EqualityDeletes.of(name, scratch)).liveRows();
     if (rows != ours.rows()) {
       throw IcebergCodes.FOREIGN_WRITE.error(
           name, "it has " + rows + " rows in place of " + ours.rows(), ours.snapshot());
     }
   }
 
-  static void check(TableName name, Table table, Standing standing) {
-    checkHistory(name, table, standing).ifPresent(ours -> checkRows(name, table, ours));
+  static void check(TableName name, Table table, Standing standing, Path scratch) {
+    checkHistory(name, table, standing).ifPresent(ours -> checkRows(name, table, ours, scratch));
   }
 
   private static boolean changesRows(Snapshot snapshot) {

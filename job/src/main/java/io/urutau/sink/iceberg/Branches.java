@@ -3,8 +3,10 @@ package io.urutau.sink.iceberg;
 import io.urutau.lake.StoredNames;
 import io.urutau.lake.deletes.LiveFile;
 import io.urutau.lake.deletes.LiveFiles;
+import io.urutau.plan.Route;
 import io.urutau.sink.Commit;
 import io.urutau.sink.iceberg.compare.Differences;
+import io.urutau.sink.iceberg.compare.EqualityDeletes;
 import io.urutau.sink.iceberg.files.Fields;
 import io.urutau.sink.iceberg.files.Layout;
 import io.urutau.sink.iceberg.files.RowDecoder;
@@ -12,10 +14,15 @@ import io.urutau.sink.iceberg.files.RowFiles;
 import io.urutau.sink.iceberg.index.KeyIndex;
 import java.nio.file.Path;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileMetadata;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
@@ -29,6 +36,7 @@ import org.apache.iceberg.Table;
  * another. Chunks are only collected; those keys are looked up in them once, at the publish.
  */
 final class Branches {
+  private final Route route;
   private final Schema schema;
   private final KeyIndex index;
   private final Path scratch;
@@ -36,7 +44,8 @@ final class Branches {
   private final LiveFiles main;
   private LiveFiles stagedLog = new LiveFiles(UnaryOperator.identity());
 
-  Branches(Attempt attempt, KeyIndex index, Path scratch) {
+  Branches(Route route, Attempt attempt, KeyIndex index, Path scratch) {
+    this.route = route;
     this.index = index;
     this.scratch = scratch;
     schema = attempt.table().schema();
@@ -57,6 +66,12 @@ final class Branches {
   /** Applies segments to what readers see. */
   Step advance(Attempt attempt) {
     Delta delta = new Delta();
+    if (route.policies().compaction().isPresent()) {
+      delta.spareCompactions();
+    }
+    if (route.policies().equalityDeletes()) {
+      delta.deleteByKey(() -> equalityDeletes(attempt));
+    }
     boolean truncate = attempt.commit().truncate();
     if (truncate) {
       delta.replace(LiveFiles.listed(attempt.table(), SnapshotRef.MAIN_BRANCH));
@@ -77,12 +92,7 @@ final class Branches {
       }
     }
     if (attempt.keyed() && !commit.segments().isEmpty()) {
-      Layout layout = attempt.layout().keys();
-      try (RowFiles keys = new RowFiles(layout, scratch)) {
-        commit.segments().forEach(segment -> segment.keys().forEach(keys::write));
-        List<LiveFile> files = Placement.of(attempt.draft(), layout.spec(), keys.finish());
-        append(attempt, files, StoredNames.KEY_BRANCH);
-      }
+      append(attempt, writeKeys(attempt), StoredNames.KEY_BRANCH);
     }
     Delta log = new Delta();
     replay.apply(
@@ -102,7 +112,9 @@ final class Branches {
     if (!mends) {
       delta.replace(LiveFiles.listed(attempt.table(), SnapshotRef.MAIN_BRANCH));
     }
-    Snapshot snapshot = attempt.snapshot(delta, SnapshotRef.MAIN_BRANCH);
+    Map<String, String> summary = new HashMap<>(Standing.summary(attempt.commit().next()));
+    summary.put(StoredNames.PUBLISHES, "true");
+    Snapshot snapshot = delta.apply(attempt.draft(), SnapshotRef.MAIN_BRANCH, summary);
     Anchor.Staging.BRANCHES.forEach(
         branch -> attempt.draft().edit(table -> table.removeRef(branch)));
     return new Step(
@@ -112,7 +124,36 @@ final class Branches {
   }
 
   private Collection<LiveFile> shown(Attempt attempt) {
-    return main.follow(attempt.table(), SnapshotRef.MAIN_BRANCH).withoutEqualityDeletes().data();
+    return main.follow(attempt.table(), SnapshotRef.MAIN_BRANCH)
+        .resolve(attempt.table(), EqualityDeletes.of(route.target(), scratch))
+        .data();
+  }
+
+  /** The keys of all the commit's segments, in files that have no partition. */
+  private List<LiveFile> writeKeys(Attempt attempt) {
+    Layout layout = attempt.layout().keys();
+    try (RowFiles keys = new RowFiles(layout, scratch)) {
+      attempt.commit().segments().forEach(segment -> segment.keys().forEach(keys::write));
+      return Placement.of(attempt.draft(), layout.spec(), keys.finish());
+    }
+  }
+
+  /** They apply to all partitions, since a key's old row may be in any. */
+  private List<DeleteFile> equalityDeletes(Attempt attempt) {
+    Fields key = attempt.layout().fields().key();
+    int[] fieldIds = IntStream.range(0, key.size()).map(key::fieldId).toArray();
+    return writeKeys(attempt).stream()
+        .map(LiveFile::file)
+        .map(
+            file ->
+                FileMetadata.deleteFileBuilder(attempt.draft().current().spec(file.specId()))
+                    .ofEqualityDeletes(fieldIds)
+                    .withPath(file.location())
+                    .withFormat(file.format())
+                    .withFileSizeInBytes(file.fileSizeInBytes())
+                    .withMetrics(Placement.metrics(file))
+                    .build())
+        .toList();
   }
 
   private Delta wholeCopy(Attempt attempt) {

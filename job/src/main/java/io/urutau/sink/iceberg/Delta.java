@@ -1,6 +1,8 @@
 package io.urutau.sink.iceberg;
 
 import io.urutau.lake.Draft;
+import io.urutau.lake.deletes.Absorption;
+import io.urutau.lake.deletes.DeletedRows;
 import io.urutau.lake.deletes.LiveFile;
 import io.urutau.lake.deletes.LiveFiles;
 import io.urutau.lake.deletes.PositionDeletes;
@@ -13,22 +15,34 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.RowDelta;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotUpdate;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.io.FileIO;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /** The files that one snapshot adds to a branch, and the rows and files that it takes away. */
 final class Delta {
+  /** Fewer rows than this are cheap to delete by position. */
+  private static final int BULK_ROWS = 10_000;
+
   private final List<LiveFile> added = new ArrayList<>();
   private final Map<LiveFile, RoaringBitmap> killed = new HashMap<>();
   private final List<DataFile> removed = new ArrayList<>();
   private final List<DeleteFile> removedDeletes = new ArrayList<>();
-  private List<DeleteFile> written = List.of();
+  private final List<String> stillborn = new ArrayList<>();
+  private List<DeletedRows> written = List.of();
+  private List<DeleteFile> equalities = List.of();
+  private @Nullable Supplier<List<DeleteFile>> byKey;
+  private int leastToDrop;
+  private @Nullable FileIO io;
   private long rowsGained;
 
   /** Adds a file, with the rows that are dead in it already. */
@@ -52,6 +66,22 @@ final class Delta {
     removedDeletes.addAll(deletes);
   }
 
+  /**
+   * Drops a file whose last rows die only if they are many. A compaction gives up when one of its
+   * inputs goes, and on a table with a few busy rows some small one always would.
+   */
+  void spareCompactions() {
+    leastToDrop = BULK_ROWS;
+  }
+
+  /**
+   * Has the rows of earlier snapshots deleted by the files that this writes. Those do not apply to
+   * the files of their own snapshot, whose rows still die by position.
+   */
+  void deleteByKey(Supplier<List<DeleteFile>> equalityDeletes) {
+    byKey = equalityDeletes;
+  }
+
   /** The positions that are live in each added file. */
   Map<LiveFile, RoaringBitmap> addedRows() {
     Map<LiveFile, RoaringBitmap> rows = new LinkedHashMap<>();
@@ -65,37 +95,40 @@ final class Delta {
   /** Writes the deletes, and makes the snapshot in the draft. */
   Snapshot apply(Draft draft, String branch, Map<String, String> summary) {
     Table table = draft.table();
+    io = table.io();
     Map<LiveFile, RoaringBitmap> positions = new HashMap<>(killed);
+    added.forEach(positions::remove);
+    rowsGained = -positions.values().stream().mapToLong(RoaringBitmap::getLongCardinality).sum();
+    if (byKey != null && !positions.isEmpty()) {
+      equalities = byKey.get();
+      positions.clear();
+    }
+    Set<LiveFile> dropped = new HashSet<>();
+    positions.forEach(
+        (file, dying) -> {
+          if (dying.getLongCardinality() == file.liveRows() && file.liveRows() >= leastToDrop) {
+            dropped.add(file);
+            removed.add(file.file());
+          }
+        });
+    positions.keySet().removeAll(dropped);
+    removedDeletes.addAll(Absorption.of(table, positions, dropped));
+
     List<DataFile> files = new ArrayList<>();
     for (LiveFile file : added) {
       RoaringBitmap dead =
-          RoaringBitmap.or(
-              file.dead(),
-              Objects.requireNonNullElseGet(positions.remove(file), RoaringBitmap::new));
+          RoaringBitmap.or(file.dead(), killed.getOrDefault(file, new RoaringBitmap()));
       long live = file.file().recordCount() - dead.getLongCardinality();
       rowsGained += live;
-      if (live > 0) {
+      if (live == 0) {
+        stillborn.add(file.file().location());
+      } else {
         files.add(file.file());
         if (!dead.isEmpty()) {
           positions.put(file, dead);
         }
       }
     }
-    Set<LiveFile> fresh = new HashSet<>(added);
-    killed.forEach(
-        (file, dying) -> {
-          if (!fresh.contains(file)) {
-            rowsGained -= dying.getLongCardinality();
-            boolean emptied = dying.getLongCardinality() == file.liveRows();
-            if (emptied) {
-              positions.remove(file);
-              removed.add(file.file());
-            }
-            if (emptied || PositionDeletes.usesVectors(table)) {
-              removedDeletes.addAll(file.ownDeletes());
-            }
-          }
-        });
     written = PositionDeletes.write(table, positions);
     SnapshotUpdate<?> update = update(table, branch, files);
     summary.forEach(update::set);
@@ -108,9 +141,13 @@ final class Delta {
     return rowsGained;
   }
 
-  /** Tells the branch's cache of the deletes, once they have landed. */
+  /** Tells the branch's cache of the deletes, and removes the files that never had a live row. */
   void landedOn(LiveFiles branch) {
-    branch.remember(written, killed);
+    branch.remember(written);
+    branch.remember(equalities, killed);
+    if (!stillborn.isEmpty()) {
+      CatalogUtil.deleteFiles(Objects.requireNonNull(io), stillborn, "dead");
+    }
   }
 
   /**
@@ -118,7 +155,10 @@ final class Delta {
    * than any of the validations of a {@link RowDelta} would ask.
    */
   private SnapshotUpdate<?> update(Table table, String branch, List<DataFile> files) {
-    if (written.isEmpty() && removed.isEmpty() && removedDeletes.isEmpty()) {
+    if (written.isEmpty()
+        && equalities.isEmpty()
+        && removed.isEmpty()
+        && removedDeletes.isEmpty()) {
       AppendFiles append = Draft.onThisThread(table.newAppend()).toBranch(branch);
       files.forEach(append::appendFile);
       return append;
@@ -129,7 +169,8 @@ final class Delta {
       delta.validateFromSnapshot(parent.snapshotId());
     }
     files.forEach(delta::addRows);
-    written.forEach(delta::addDeletes);
+    written.forEach(delete -> delta.addDeletes(delete.file()));
+    equalities.forEach(delta::addDeletes);
     removed.forEach(delta::removeRows);
     removedDeletes.forEach(delta::removeDeletes);
     return delta.validateDeletedFiles();

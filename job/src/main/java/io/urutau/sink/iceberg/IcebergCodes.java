@@ -49,11 +49,7 @@ final class IcebergCodes {
           328,
           "{table} has format version {version}, and Urutau writes 2 and 3",
           "set the table's format-version to one of those, or drop the table");
-  static final Code CONTENDED =
-      Code.retry(
-          329,
-          "another writer changed {table} during each of {attempts} attempts to commit",
-          "nothing, unless it repeats: then have other tools maintain the table less often");
+
   static final Code ALTERED =
       Code.stop(
           330,
@@ -74,6 +70,17 @@ final class IcebergCodes {
           333,
           "{table} cannot be a target, since names that begin with {prefix} are for pipeline records",
           "choose another target");
+
+  static final Code UNMAINTAINED =
+      Code.warn(
+          334,
+          "{table} is not maintained while it is disturbed ({error})",
+          "mend that, and maintenance goes on");
+  static final Code NOT_MIRRORED =
+      Code.stop(
+          335,
+          "the pipeline has not written {table} yet, so it has no maintenance",
+          "run the pipeline first");
 
   private IcebergCodes() {}
 }

@@ -84,7 +84,7 @@ final class IcebergCommitter implements TableCommitter {
 
   private Branches.Step attempt(Draft draft, Commit commit) {
     Standing standing = standing(draft.current());
-    Audit.check(route.target(), draft.table(), standing);
+    Audit.check(route.target(), draft.table(), standing, scratch);
     boolean stages = commit.next().copy() != null;
     Draft shaped = stages ? Draft.detached(draft.current()) : draft;
     Shape shape = new Shape(shaped, route, Optional.of(standing));
@@ -113,7 +113,7 @@ final class IcebergCommitter implements TableCommitter {
       index = indexes.borrow(route.target(), attempt.draft().current().uuid());
     }
     if (branches == null || !branches.serves(attempt)) {
-      branches = new Branches(attempt, index.index(), scratch);
+      branches = new Branches(route, attempt, index.index(), scratch);
     }
     try {
       if (state.copy() == null) {

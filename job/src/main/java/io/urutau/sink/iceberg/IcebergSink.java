@@ -2,10 +2,12 @@ package io.urutau.sink.iceberg;
 
 import io.urutau.lake.Draft;
 import io.urutau.lake.Lake;
+import io.urutau.lake.StoredNames;
 import io.urutau.lake.TableHandle;
 import io.urutau.plan.Route;
 import io.urutau.plan.SinkPlan;
 import io.urutau.plan.TableName;
+import io.urutau.plan.Tick;
 import io.urutau.row.Row;
 import io.urutau.row.TableSchema;
 import io.urutau.sink.Found;
@@ -14,6 +16,7 @@ import io.urutau.sink.SinkCodes;
 import io.urutau.sink.StoredTable;
 import io.urutau.sink.TableCommitter;
 import io.urutau.sink.TableWriter;
+import io.urutau.sink.Upkeep;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.TableState;
 import java.nio.file.Path;
@@ -36,6 +39,7 @@ final class IcebergSink implements Sink {
   private final RecordTable record;
   private final Layouts layouts;
   private final Indexes indexes;
+  private final Pooling pooling = new Pooling();
 
   IcebergSink(String pipeline, SinkPlan plan, Path scratch) {
     this.pipeline = pipeline;
@@ -73,7 +77,8 @@ final class IcebergSink implements Sink {
     return Audit.disturbance(
             () ->
                 lake.read(name, () -> Audit.checkHistory(name, table, standing))
-                    .ifPresent(ours -> lake.run(name, () -> Audit.checkRows(name, table, ours))))
+                    .ifPresent(
+                        ours -> lake.run(name, () -> Audit.checkRows(name, table, ours, scratch))))
         .<Found>map(refusal -> new Found.Disturbed(stored, refusal))
         .orElseGet(() -> new Found.Ours(stored));
   }
@@ -107,12 +112,21 @@ final class IcebergSink implements Sink {
         next,
         draft ->
             TableSetup.beginCopy(
-                draft, route, Standing.read(pipeline, route.target(), draft.current()), next));
+                draft,
+                route,
+                Standing.read(pipeline, route.target(), draft.current()),
+                next,
+                scratch));
   }
 
   @Override
   public TableWriter openWriter(Route route, TableState state) {
-    return new IcebergWriter(lake, layouts.of(route, state), scratch, () -> layouts.forget(route));
+    return new IcebergWriter(
+        lake,
+        layouts.of(route, state),
+        scratch,
+        () -> pooling.pools(route, state),
+        () -> layouts.forget(route));
   }
 
   @Override
@@ -125,7 +139,23 @@ final class IcebergSink implements Sink {
   public void scan(Route route, StoredTable stored, Consumer<Row> rows) {
     TableName name = route.target();
     BaseTable table = load(name).orElseThrow(() -> IcebergCodes.REPLACED.error(name));
-    lake.run(name, () -> Scan.read(name, table, stored, rows));
+    lake.run(name, () -> Scan.read(name, table, stored, scratch, rows));
+  }
+
+  @Override
+  public Upkeep openUpkeep(Route route, Tick tick) {
+    return new IcebergUpkeep(lake, record, pipeline, route.target(), tick, scratch);
+  }
+
+  @Override
+  public void suspendUpkeep(Route route, boolean suspended) {
+    lake.run(
+        route.target(), () -> IcebergUpkeep.suspend(lake, pipeline, route.target(), suspended));
+  }
+
+  @Override
+  public Optional<String> upkeepSuspendedSince(Route route) {
+    return load(route.target()).map(table -> table.properties().get(StoredNames.SUSPENDED));
   }
 
   @Override

@@ -4,17 +4,25 @@ import io.urutau.event.UrutauException;
 import io.urutau.lake.Lake;
 import io.urutau.row.Row;
 import io.urutau.sink.TableWriter;
+import io.urutau.sink.iceberg.files.Layout;
 import io.urutau.sink.iceberg.files.RowFiles;
 import java.nio.file.Path;
+import java.util.function.BooleanSupplier;
 
 /** Writes one chunk or segment as data files that no snapshot has yet. */
 final class IcebergWriter implements TableWriter {
   private final Lake lake;
   private final Layouts.Known known;
+  private final Path scratch;
+  private final BooleanSupplier pools;
   private final Runnable failed;
   private final RowFiles files;
 
-  IcebergWriter(Lake lake, Layouts.Known known, Path scratch, Runnable failed) {
+  /** {@code pools} is asked as {@link Pooling} says. */
+  IcebergWriter(
+      Lake lake, Layouts.Known known, Path scratch, BooleanSupplier pools, Runnable failed) {
+    this.scratch = scratch;
+    this.pools = pools;
     this.lake = lake;
     this.known = known;
     this.failed = failed;
@@ -33,7 +41,14 @@ final class IcebergWriter implements TableWriter {
   @Override
   public byte[] finish() {
     try {
-      return Prepared.encode(known.tableUuid(), known.layout(), files.finish());
+      if (!files.isScattered() || !pools.getAsBoolean()) {
+        return Prepared.encode(known.tableUuid(), known.layout(), files.finish());
+      }
+      Layout layout = known.layout().unpartitioned();
+      try (RowFiles pool = new RowFiles(layout, scratch)) {
+        files.drainTo(pool);
+        return Prepared.encode(known.tableUuid(), layout, pool.finish());
+      }
     } catch (RuntimeException e) {
       throw explain(e);
     }

@@ -119,15 +119,18 @@ final class Placement {
         .withFileSizeInBytes(file.fileSizeInBytes())
         .withSplitOffsets(file.splitOffsets())
         .withPartition(Partitioner.struct(spec, values))
-        .withMetrics(
-            new Metrics(
-                file.recordCount(),
-                file.columnSizes(),
-                file.valueCounts(),
-                file.nullValueCounts(),
-                file.nanValueCounts(),
-                file.lowerBounds(),
-                file.upperBounds()))
+        .withMetrics(metrics(file))
         .build();
+  }
+
+  static Metrics metrics(DataFile file) {
+    return new Metrics(
+        file.recordCount(),
+        file.columnSizes(),
+        file.valueCounts(),
+        file.nullValueCounts(),
+        file.nanValueCounts(),
+        file.lowerBounds(),
+        file.upperBounds());
   }
 }

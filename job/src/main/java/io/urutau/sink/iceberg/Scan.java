@@ -6,8 +6,10 @@ import io.urutau.plan.TableName;
 import io.urutau.row.Row;
 import io.urutau.sink.SinkCodes;
 import io.urutau.sink.StoredTable;
+import io.urutau.sink.iceberg.compare.EqualityDeletes;
 import io.urutau.sink.iceberg.files.Fields;
 import io.urutau.sink.iceberg.files.RowDecoder;
+import java.nio.file.Path;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.apache.iceberg.DataFile;
@@ -18,7 +20,8 @@ import org.apache.iceberg.Table;
 final class Scan {
   private Scan() {}
 
-  static void read(TableName name, Table table, StoredTable stored, Consumer<Row> rows) {
+  static void read(
+      TableName name, Table table, StoredTable stored, Path scratch, Consumer<Row> rows) {
     Snapshot snapshot = table.snapshot(Long.parseLong(Objects.requireNonNull(stored.snapshot())));
     if (snapshot == null) {
       throw SinkCodes.MOVED.error(name);
@@ -29,7 +32,7 @@ final class Scan {
             Objects.requireNonNull(stored.state().shown()).schema(),
             table.schemas().getOrDefault(snapshot.schemaId(), table.schema()));
     LiveFiles files = new LiveFiles(DataFile::copyWithoutStats).follow(table, snapshot);
-    for (LiveFile file : files.withoutEqualityDeletes().data()) {
+    for (LiveFile file : files.resolve(table, EqualityDeletes.of(name, scratch)).data()) {
       RowDecoder.read(table.io(), file.file(), fields, file.live(), (row, at) -> rows.accept(row));
     }
   }

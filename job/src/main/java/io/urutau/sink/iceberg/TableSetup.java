@@ -10,6 +10,7 @@ import io.urutau.sink.iceberg.files.FieldTypes;
 import io.urutau.sink.iceberg.files.Fields;
 import io.urutau.sink.iceberg.files.FileCodes;
 import io.urutau.state.TableState;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -62,6 +63,7 @@ final class TableSetup {
     properties.putAll(plan.tableProperties());
     properties.put(TableProperties.FORMAT_VERSION, Integer.toString(plan.formatVersion()));
     properties.put(StoredNames.COPY_STATE, "not_started");
+    properties.put(StoredNames.CREATED, "true");
     return properties;
   }
 
@@ -101,7 +103,8 @@ final class TableSetup {
   }
 
   /** Opens empty staging branches in place of any earlier ones, and stores {@code next}. */
-  static void beginCopy(Draft draft, Route route, Optional<Standing> standing, TableState next) {
+  static void beginCopy(
+      Draft draft, Route route, Optional<Standing> standing, TableState next, Path scratch) {
     Anchor.Shown shown = standing.map(found -> found.anchor().shown()).orElse(null);
     if ((shown == null) != (next.shown() == null)) {
       throw new IllegalArgumentException("beginning a copy cannot change whether rows are shown");
@@ -112,7 +115,8 @@ final class TableSetup {
       throw IcebergCodes.FOREIGN_ROWS.error(route.target());
     }
     boolean overrides =
-        standing.isPresent() && !Audit.describesMain(route.target(), draft.table(), standing.get());
+        standing.isPresent()
+            && !Audit.describesMain(route.target(), draft.table(), standing.get(), scratch);
     FieldIds staged = FieldIds.byName(draft.current(), rows);
     Shape shape = new Shape(draft, route, standing);
     if (shown == null && !overrides) {

@@ -48,16 +48,17 @@ class FilesTest {
   @TempDir Path folder;
 
   @ParameterizedTest
-  @CsvSource({"2,2", "3,1"})
-  void deletesByPositionAndDropsAFileThatIsAllDead(int formatVersion, int deleteFiles) {
+  @ValueSource(ints = {2, 3})
+  void deletesByPositionAndDropsAFileThatIsAllDead(int formatVersion) {
     SinkPlan plan = Plans.sqlite(folder, formatVersion);
-    try (Run run = new Run(plan, folder).copy(ROWS);
+    Route uncompacted = Plans.with(Plans.route(Plans.TARGET, Rows.ID_AND_TEXT), false, List.of());
+    try (Run run = new Run(plan, folder, uncompacted, Rows.ID_AND_TEXT).copy(ROWS);
         Outsider outsider = new Outsider(plan)) {
       run.change(List.of(), List.of(ROWS.get(0)));
       run.change(List.of(), List.of(ROWS.get(0), ROWS.get(1)));
       List<DeleteFile> deletes = Outsider.tasks(outsider.table()).get(0).deletes();
       assertThat(deletes)
-          .hasSize(deleteFiles)
+          .hasSize(1)
           .allMatch(file -> file.content() == FileContent.POSITION_DELETES);
       assertThat(deletes.stream().mapToLong(DeleteFile::recordCount).sum()).isEqualTo(2);
       run.change(List.of(), List.of(ROWS.get(2)));

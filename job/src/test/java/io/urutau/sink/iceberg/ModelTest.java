@@ -7,6 +7,7 @@ import io.urutau.plan.PartitionField;
 import io.urutau.plan.PartitionField.Transform;
 import io.urutau.plan.Route;
 import io.urutau.plan.SinkPlan;
+import io.urutau.plan.Tick;
 import io.urutau.row.Column;
 import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.RowBatch;
@@ -23,6 +24,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -49,8 +51,18 @@ class ModelTest {
   private boolean holdsDefaults;
 
   @ParameterizedTest
-  @CsvSource({"1,2,", "2,3,", "3,2,text", "4,3,text", "5,2,id", "6,3,id"})
-  void showsWhatTheModelHolds(long seed, int formatVersion, String partitionColumn) {
+  @CsvSource({
+    "1,2,,false",
+    "2,3,,false",
+    "3,2,text,false",
+    "4,3,text,false",
+    "5,2,id,false",
+    "6,3,id,false",
+    "7,2,text,true",
+    "8,3,,true"
+  })
+  void showsWhatTheModelHolds(
+      long seed, int formatVersion, String partitionColumn, boolean equality) {
     random = new Random(seed * 7919);
     columns = new RandomColumns(random);
     holdsDefaults = formatVersion == 3;
@@ -63,7 +75,9 @@ class ModelTest {
                 columns.schema(),
                 new PartitionField(
                     Transform.TRUNCATE, partitionColumn.equals("id") ? 20 : 1, partitionColumn));
-    Run run = new Run(plan, folder, route, columns.schema()).beginCopy();
+    List<Tick> ticks = seed % 3 == 0 ? List.of() : List.of(Care.COMPACTION);
+    Run run =
+        new Run(plan, folder, Plans.with(route, equality, ticks), columns.schema()).beginCopy();
     try (Outsider outsider = new Outsider(plan)) {
       for (int step = 0; step < STEPS; step++) {
         switch (step > 0 && step % ROUND == 0 ? 0 : 1 + random.nextInt(12)) {
@@ -71,7 +85,13 @@ class ModelTest {
           case 1 -> outsider.compact();
           case 2 -> outsider.expire();
           case 3, 4 -> run = takeOver(plan, run);
+          case 5, 6 -> maintain(run);
           default -> {}
+        }
+        Run current = run;
+        if (run.state().copy() == null && random.nextInt(3) == 0) {
+          Runnable rival = () -> commit(current, outsider, false);
+          Care.compactRacing(outsider, folder, rival, rival);
         }
         commit(run, outsider, step % ROUND == 3);
         Contents contents = run.state().shown();
@@ -95,6 +115,13 @@ class ModelTest {
           .containsEntry("cdc.position", table.currentSnapshot().summary().get("cdc.position"));
     } finally {
       run.close();
+    }
+  }
+
+  private static void maintain(Run run) {
+    if (run.state().copy() == null) {
+      Care.compact(run);
+      Care.expire(run, 1);
     }
   }
 
@@ -163,10 +190,22 @@ class ModelTest {
     }
     assertThat(run.commit(commit).state()).isEqualTo(commit.next());
     if (copying && publish) {
+      Map<Long, Map<Integer, Object>> old = before.copy().mend() ? Map.copyOf(shown) : Map.of();
       shown.clear();
       shown.putAll(chunkRows);
-      stagedLog.forEach((key, row) -> shown.compute(key, (unused, old) -> row.orElse(null)));
+      stagedLog.forEach((key, row) -> shown.compute(key, (unused, chunk) -> row.orElse(null)));
+      // A mend keeps a row that differs only in its metadata.
+      shown.replaceAll(
+          (key, row) ->
+              old.containsKey(key) && sameData(run.schema, old.get(key), row) ? old.get(key) : row);
     }
+  }
+
+  private static boolean sameData(
+      TableSchema schema, Map<Integer, Object> one, Map<Integer, Object> other) {
+    return schema.columns().stream()
+        .map(Column::id)
+        .allMatch(id -> id < 0 || Objects.equals(one.get(id), other.get(id)));
   }
 
   private void maybeEvolve(Run run) {

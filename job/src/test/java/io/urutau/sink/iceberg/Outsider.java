@@ -1,6 +1,7 @@
 package io.urutau.sink.iceberg;
 
 import io.urutau.lake.Lake;
+import io.urutau.lake.storage.SchemeFileIO;
 import io.urutau.plan.SinkPlan;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -19,6 +20,7 @@ import org.apache.iceberg.PartitionKey;
 import org.apache.iceberg.RewriteFiles;
 import org.apache.iceberg.RowDelta;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.IcebergGenerics;
@@ -29,6 +31,7 @@ import org.apache.iceberg.deletes.EqualityDeleteWriter;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.DataWriter;
 import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.jdbc.JdbcCatalog;
 import org.apache.iceberg.parquet.Parquet;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.DeleteFileSet;
@@ -36,8 +39,10 @@ import org.apache.iceberg.util.DeleteFileSet;
 /** Another tool that reads and maintains the same tables, with Iceberg's own reader and writer. */
 final class Outsider implements AutoCloseable {
   final Lake lake;
+  private final SinkPlan plan;
 
   Outsider(SinkPlan plan) {
+    this.plan = plan;
     lake = new Lake(plan);
   }
 
@@ -70,13 +75,20 @@ final class Outsider implements AutoCloseable {
 
   /** Rewrites all live rows into new files, in another order. */
   void compact() {
+    if (!tasks(table()).isEmpty()) {
+      prepareCompaction().commit();
+    }
+  }
+
+  RewriteFiles prepareCompaction() {
     Table table = table();
     List<FileScanTask> tasks = tasks(table);
-    if (tasks.isEmpty()) {
-      return;
-    }
+    Snapshot start = table.currentSnapshot();
     RewriteFiles rewrite =
-        table.newRewrite().validateFromSnapshot(table.currentSnapshot().snapshotId());
+        table
+            .newRewrite()
+            .validateFromSnapshot(start.snapshotId())
+            .dataSequenceNumber(start.sequenceNumber());
     DeleteFileSet deletes = DeleteFileSet.create();
     for (FileScanTask task : tasks) {
       rewrite.deleteFile(task.file());
@@ -86,7 +98,21 @@ final class Outsider implements AutoCloseable {
     List<Record> records = records(IcebergGenerics.read(table));
     Collections.reverse(records);
     write(table, records).forEach(rewrite::addFile);
-    rewrite.commit();
+    return rewrite;
+  }
+
+  JdbcCatalog jdbcCatalog() {
+    JdbcCatalog catalog = new JdbcCatalog();
+    catalog.initialize(
+        "urutau",
+        Map.of(
+            "uri",
+            plan.uri().reveal(),
+            "warehouse",
+            plan.warehouse(),
+            "io-impl",
+            SchemeFileIO.class.getName()));
+    return catalog;
   }
 
   void expire() {

@@ -1,10 +1,12 @@
 package io.urutau.sink.iceberg;
 
 import io.urutau.plan.PartitionField;
+import io.urutau.plan.Policies;
 import io.urutau.plan.Route;
 import io.urutau.plan.Secret;
 import io.urutau.plan.SinkPlan;
 import io.urutau.plan.TableName;
+import io.urutau.plan.Tick;
 import io.urutau.plan.WriteMode;
 import io.urutau.row.Column;
 import io.urutau.row.TableSchema;
@@ -102,6 +104,30 @@ final class Plans {
         List.of(partitionBy),
         true,
         1);
+  }
+
+  static Route with(Route route, boolean equalityDeletes, List<Tick> maintenance) {
+    Policies usual = route.policies();
+    return new Route(
+        route.source(),
+        route.target(),
+        route.writeMode(),
+        route.primaryKey(),
+        route.partitionBy(),
+        true,
+        1,
+        route.selection(),
+        route.metadata(),
+        new Policies(
+            true,
+            true,
+            false,
+            true,
+            usual.onTruncate(),
+            usual.bootstrap(),
+            null,
+            equalityDeletes,
+            maintenance));
   }
 
   /** Without io-impl, so that the sink chooses by the location. */

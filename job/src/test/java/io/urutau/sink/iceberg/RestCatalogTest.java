@@ -3,9 +3,15 @@ package io.urutau.sink.iceberg;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.lake.LakeCodes;
+import io.urutau.lake.TableHandle;
+import io.urutau.lake.upkeep.OrphanCleanup;
+import io.urutau.lake.upkeep.Subject;
 import io.urutau.plan.PartitionField;
 import io.urutau.plan.PartitionField.Transform;
+import io.urutau.plan.Route;
 import io.urutau.plan.SinkPlan;
+import io.urutau.plan.TableName;
+import io.urutau.plan.Tick;
 import io.urutau.row.Column;
 import io.urutau.row.ColumnType.Kind;
 import io.urutau.sink.Commit;
@@ -16,8 +22,12 @@ import io.urutau.testing.MinioServer;
 import io.urutau.testing.RestCatalogServer;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.rest.RESTCatalog;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -92,6 +102,48 @@ class RestCatalogTest {
     proxy.beforeNextCommit(outsider::compact);
     run.change(List.of(), List.of(ROWS.get(0)));
     assertThat(outsider.rows()).containsExactlyInAnyOrder(ROWS.get(1), ROWS.get(2));
+  }
+
+  @Test
+  void compactsThroughARaceAndALostReplyAndExpires() {
+    run.copy(ROWS).change(List.of(Rows.row(4L, "four")), List.of());
+    proxy.beforeNextCommit(
+        () -> {
+          rival.resume().change(List.of(), List.of(ROWS.get(0)));
+          proxy.beforeNextCommit(proxy::loseNextReply);
+        });
+
+    assertThat(Care.compact(run)).containsEntry("files_added_total", 1L);
+    String first = outsider.table().snapshots().iterator().next().manifestListLocation();
+    proxy.loseNextReply();
+    Care.expire(run, 1);
+
+    assertThat(outsider.table().snapshots()).hasSize(1);
+    assertThat(outsider.table().io().newInputFile(first).exists()).isFalse();
+    run.resume().change(List.of(), List.of(ROWS.get(1)));
+    assertThat(outsider.rows()).containsExactlyInAnyOrder(ROWS.get(2), Rows.row(4L, "four"));
+  }
+
+  @Test
+  void cleansOrphansOutOfS3() throws IOException {
+    Route route = Plans.route(new TableName("lake", "alone"), run.schema);
+    run.route = route;
+    run.copy(ROWS);
+    Table table = outsider.lake.load(route.target()).orElseThrow();
+    OutputFile orphan = table.io().newOutputFile(table.location() + "/data/lost.parquet");
+    orphan.create().close();
+
+    // No object's time can be set back, so the cleanup is told that all are old enough.
+    Tick.OrphanCleanup settings = new Tick.OrphanCleanup(Care.WEEK, Duration.ofMinutes(-1));
+    new OrphanCleanup(settings)
+        .pass(
+            new Subject(
+                new TableHandle(outsider.lake, route.target()), any -> {}, (figure, count) -> {}),
+            Instant.now());
+
+    assertThat(orphan.toInputFile().exists()).isFalse();
+    assertThat(Outsider.rows(outsider.lake.load(route.target()).orElseThrow()))
+        .containsExactlyInAnyOrderElementsOf(ROWS);
   }
 
   @Test

@@ -1,17 +1,17 @@
 package io.urutau.lake.deletes;
 
-import java.util.Collection;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.HashSet;
+import java.util.Objects;
+import java.util.Set;
 import org.apache.iceberg.DataFile;
-import org.apache.iceberg.DeleteFile;
 import org.roaringbitmap.RoaringBitmap;
 
 /** A data file of a snapshot, with the positions of its deleted rows. */
 public final class LiveFile {
   private final RoaringBitmap dead = new RoaringBitmap();
-  private final Map<String, DeleteFile> deletes = new HashMap<>();
+  private final Set<DeletedRows> deletes = new HashSet<>();
   private DataFile file;
+  private boolean resolved;
 
   public LiveFile(DataFile file) {
     this.file = file;
@@ -42,20 +42,33 @@ public final class LiveFile {
     return file.recordCount() - dead.getLongCardinality();
   }
 
-  /** The delete files that cover this data file and no other. */
-  public Collection<DeleteFile> ownDeletes() {
-    return deletes.values();
+  /** About what its live rows take up. */
+  public long liveBytes() {
+    return (long) ((double) file.fileSizeInBytes() * liveRows() / Math.max(1, file.recordCount()));
+  }
+
+  /** Whether {@link LiveFiles#resolve} has seen it. */
+  public boolean resolved() {
+    return resolved;
+  }
+
+  /** Whether a row is dead that no position delete names. */
+  public boolean hasRowsDeadByEquality() {
+    RoaringBitmap rest = dead.clone();
+    deletes.forEach(delete -> rest.andNot(Objects.requireNonNull(delete.positions().get(this))));
+    return !rest.isEmpty();
+  }
+
+  /** The position deletes that name rows of it. */
+  Set<DeletedRows> deletes() {
+    return deletes;
+  }
+
+  void markResolved() {
+    resolved = true;
   }
 
   void listedAs(DataFile entry) {
     file = entry;
-  }
-
-  void link(String id, DeleteFile delete) {
-    deletes.put(id, delete);
-  }
-
-  void unlink(String id) {
-    deletes.remove(id);
   }
 }

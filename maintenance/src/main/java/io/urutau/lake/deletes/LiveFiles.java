@@ -1,6 +1,6 @@
 package io.urutau.lake.deletes;
 
-import io.urutau.lake.LakeCodes;
+import io.urutau.lake.Parallel;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -10,9 +10,9 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
@@ -20,24 +20,33 @@ import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.ManifestFiles;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.util.ContentFileUtil;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
  * The files and dead rows of one branch, kept from snapshot to snapshot. Manifests and delete files
- * never change, so each is read once. The branch must not go back, since a dead row stays dead
- * here. After a failure the object is of no further use.
+ * never change, so each is read once. After a rollback or a failure all are read again, and each
+ * data file gets a new {@link LiveFile}.
  */
 public final class LiveFiles {
   private final UnaryOperator<DataFile> trim;
   private final Map<String, List<String>> dataManifests = new HashMap<>();
   private final Map<String, List<String>> deleteManifests = new HashMap<>();
   private final Map<String, LiveFile> data = new HashMap<>();
-  private final Map<String, DeleteFile> deletes = new HashMap<>();
-  private final Set<String> rememberedDeletes = new HashSet<>();
-  private final Map<String, RoaringBitmap> rememberedPositions = new HashMap<>();
+  private final Map<String, DeletedRows> byPosition = new HashMap<>();
+  private final Map<String, DeleteFile> byEquality = new HashMap<>();
+  private final Map<String, Map<String, RoaringBitmap>> remembered = new HashMap<>();
+
+  /** The equality deletes whose rows are dead in the files that are {@link LiveFile#resolved}. */
+  private final Set<String> applied = new HashSet<>();
+
   private boolean readsDeletes = true;
+  private @Nullable Followed followed;
+
+  /** Not the snapshot itself, which holds on to its manifests. */
+  private record Followed(long id, long sequenceNumber) {}
 
   /** Holds each data file as {@code trim} gives it, which may drop statistics to save memory. */
   public LiveFiles(UnaryOperator<DataFile> trim) {
@@ -55,25 +64,24 @@ public final class LiveFiles {
     return data.values();
   }
 
-  public Collection<DeleteFile> deletes() {
-    return deletes.values();
+  /** Whether the branch has had this file ever since the object was made. */
+  public boolean holds(LiveFile file) {
+    return file.equals(data.get(file.file().location()));
   }
 
-  /** The rows that these delete are not among the dead ones here. */
-  public List<DeleteFile> equalityDeletes() {
-    return deletes.values().stream()
-        .filter(delete -> delete.content() == FileContent.EQUALITY_DELETES)
+  public List<DeleteFile> deletes() {
+    return Stream.concat(
+            byPosition.values().stream().map(DeletedRows::file), byEquality.values().stream())
         .toList();
   }
 
-  /** Refuses files whose dead rows are not all known. */
-  public LiveFiles withoutEqualityDeletes() {
-    List<DeleteFile> unread = equalityDeletes();
-    if (!unread.isEmpty()) {
-      throw LakeCodes.UNSUPPORTED_FILE.error(
-          unread.get(0).location(), "a file of equality deletes");
-    }
-    return this;
+  public Collection<DeletedRows> positionDeletes() {
+    return byPosition.values();
+  }
+
+  /** The rows that these delete count as dead only after {@link #resolve}. */
+  public List<DeleteFile> equalityDeletes() {
+    return List.copyOf(byEquality.values());
   }
 
   public long liveRows() {
@@ -81,12 +89,18 @@ public final class LiveFiles {
   }
 
   /** Spares the next {@link #follow} from reading delete files that the caller has committed. */
-  public void remember(List<DeleteFile> committed, Map<LiveFile, RoaringBitmap> positions) {
-    committed.forEach(delete -> rememberedDeletes.add(id(delete)));
-    positions.forEach(
-        (file, dead) ->
-            rememberedPositions.merge(
-                file.file().location(), dead, (first, second) -> RoaringBitmap.or(first, second)));
+  public void remember(List<DeletedRows> committed) {
+    for (DeletedRows delete : committed) {
+      Map<String, RoaringBitmap> positions = new HashMap<>();
+      delete.positions().forEach((file, rows) -> positions.put(file.file().location(), rows));
+      remembered.put(id(delete.file()), positions);
+    }
+  }
+
+  /** Spares the next {@link #resolve} from equality deletes whose rows the caller knows. */
+  public void remember(List<DeleteFile> committed, Map<LiveFile, RoaringBitmap> killed) {
+    committed.forEach(delete -> applied.add(id(delete)));
+    killed.forEach((file, rows) -> file.dead().or(rows));
   }
 
   /** Catches up with the head of the branch. */
@@ -96,22 +110,49 @@ public final class LiveFiles {
 
   /** Catches up with a snapshot, or with none. */
   public LiveFiles follow(Table table, @Nullable Snapshot head) {
-    try {
-      followData(table, head == null ? List.of() : head.dataManifests(table.io()));
-      rememberedPositions.forEach(
-          (location, dead) -> {
-            LiveFile file = data.get(location);
-            if (file != null) {
-              file.dead().or(dead);
-            }
-          });
-      followDeletes(table, head == null ? List.of() : head.deleteManifests(table.io()));
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+    if (followed == null || head == null || wentBack(table, head, followed)) {
+      Stream.of(dataManifests, deleteManifests, data, byPosition, byEquality).forEach(Map::clear);
+      applied.clear();
     }
-    rememberedPositions.clear();
-    rememberedDeletes.clear();
+    followed = null;
+    if (head != null) {
+      try {
+        followData(table, head.dataManifests(table.io()));
+        followDeletes(table, head.deleteManifests(table.io()));
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+      followed = new Followed(head.snapshotId(), head.sequenceNumber());
+    }
+    remembered.clear();
     return this;
+  }
+
+  /** Marks the rows that equality deletes remove as dead. */
+  public LiveFiles resolve(Table table, Equalities equalities) {
+    applied.retainAll(byEquality.keySet());
+    List<DeleteFile> all = equalityDeletes();
+    List<DeleteFile> fresh = all.stream().filter(delete -> !applied.contains(id(delete))).toList();
+    for (boolean resolved : List.of(true, false)) {
+      List<DeleteFile> deletes = resolved ? fresh : all;
+      if (!deletes.isEmpty()) {
+        List<LiveFile> files = data().stream().filter(file -> file.resolved() == resolved).toList();
+        equalities.resolve(table, deletes, files).forEach((file, rows) -> file.dead().or(rows));
+      }
+    }
+    data().forEach(LiveFile::markResolved);
+    applied.addAll(byEquality.keySet());
+    return this;
+  }
+
+  /** A history that has expired in between is taken to have gone forward. */
+  private static boolean wentBack(Table table, Snapshot head, Followed last) {
+    for (Snapshot ancestor : SnapshotUtil.ancestorsOf(head.snapshotId(), table::snapshot)) {
+      if (ancestor.sequenceNumber() <= last.sequenceNumber()) {
+        return ancestor.snapshotId() != last.id();
+      }
+    }
+    return false;
   }
 
   private void followData(Table table, List<ManifestFile> manifests) throws IOException {
@@ -131,26 +172,33 @@ public final class LiveFiles {
       }
       dataManifests.put(manifest.path(), listed);
     }
-    gone.forEach(data::remove);
+    for (String location : gone) {
+      LiveFile file = Objects.requireNonNull(data.remove(location));
+      file.deletes().forEach(delete -> delete.positions().remove(file));
+    }
   }
 
   private void followDeletes(Table table, List<ManifestFile> manifests) throws IOException {
     Set<String> gone = forgetOthers(deleteManifests, manifests);
+    List<DeletedRows> unread = new ArrayList<>();
     for (ManifestFile manifest : manifests) {
       if (deleteManifests.containsKey(manifest.path())) {
         continue;
       }
       List<String> listed = new ArrayList<>();
       try (var entries = ManifestFiles.readDeleteManifest(manifest, table.io(), table.specs())) {
-        for (DeleteFile delete : entries) {
-          String id = id(delete);
-          if (deletes.put(id, delete) == null
-              && readsDeletes
-              && delete.content() == FileContent.POSITION_DELETES
-              && !rememberedDeletes.contains(id)) {
-            PositionDeletes.read(table.io(), delete, this::markDead);
+        for (DeleteFile entry : entries) {
+          String id = id(entry);
+          DeletedRows known = byPosition.get(id);
+          if (entry.content() == FileContent.EQUALITY_DELETES) {
+            byEquality.put(id, entry);
+          } else if (known != null) {
+            known.listedAs(entry);
+          } else {
+            DeletedRows delete = new DeletedRows(entry, new HashMap<>());
+            byPosition.put(id, delete);
+            unread.add(delete);
           }
-          onlyTarget(delete).ifPresent(file -> file.link(id, delete));
           listed.add(id);
           gone.remove(id);
         }
@@ -158,19 +206,37 @@ public final class LiveFiles {
       deleteManifests.put(manifest.path(), listed);
     }
     for (String id : gone) {
-      onlyTarget(Objects.requireNonNull(deletes.remove(id))).ifPresent(file -> file.unlink(id));
+      byEquality.remove(id);
+      DeletedRows delete = byPosition.remove(id);
+      if (delete != null) {
+        delete.positions().keySet().forEach(file -> file.deletes().remove(delete));
+      }
+    }
+    if (readsDeletes) {
+      read(table.io(), unread);
     }
   }
 
-  private void markDead(String location, long position) {
-    LiveFile file = data.get(location);
-    if (file != null) {
-      file.dead().add(Math.toIntExact(position));
+  private void read(FileIO io, List<DeletedRows> deletes) {
+    List<DeleteFile> unknown =
+        deletes.stream()
+            .map(DeletedRows::file)
+            .filter(file -> !remembered.containsKey(id(file)))
+            .toList();
+    var contents = Parallel.map(unknown, file -> PositionDeletes.read(io, file)).iterator();
+    unknown.forEach(file -> remembered.put(id(file), contents.next()));
+    for (DeletedRows delete : deletes) {
+      Objects.requireNonNull(remembered.get(id(delete.file())))
+          .forEach(
+              (location, rows) -> {
+                LiveFile file = data.get(location);
+                if (file != null) {
+                  file.dead().or(rows);
+                  file.deletes().add(delete);
+                  delete.positions().put(file, rows);
+                }
+              });
     }
-  }
-
-  private Optional<LiveFile> onlyTarget(DeleteFile delete) {
-    return Optional.ofNullable(ContentFileUtil.referencedDataFileLocation(delete)).map(data::get);
   }
 
   /** Drops the manifests that are not current, and gives what they listed. */

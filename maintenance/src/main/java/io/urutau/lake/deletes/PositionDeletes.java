@@ -1,15 +1,18 @@
 package io.urutau.lake.deletes;
 
+import io.urutau.lake.FileNames;
 import io.urutau.lake.LakeCodes;
+import io.urutau.lake.Parallel;
 import io.urutau.lake.ParquetSettings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
-import java.util.UUID;
-import java.util.function.ObjLongConsumer;
 import java.util.function.Supplier;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
@@ -38,6 +41,9 @@ import org.roaringbitmap.RoaringBitmap;
 
 /** Reads and writes position delete files and deletion vectors. */
 public final class PositionDeletes {
+  /** So many positions get a file of their own, which readers of other data files need not open. */
+  static final int OWN_FILE_ROWS = 16_384;
+
   private static final int FIRST_FORMAT_WITH_VECTORS = 3;
 
   private PositionDeletes() {}
@@ -48,97 +54,149 @@ public final class PositionDeletes {
   }
 
   /**
-   * Writes deletes for the positions: in format 2 one file for each partition, and in format 3 one
-   * vector for each data file, with the rows that were dead before.
+   * Writes deletes for the positions: in format 2 about one file for each partition, and in format
+   * 3 one vector for each data file, with the rows that were dead before.
    */
-  public static List<DeleteFile> write(Table table, Map<LiveFile, RoaringBitmap> positions) {
-    try {
-      return usesVectors(table) ? writeVectors(table, positions) : writeFiles(table, positions);
+  public static List<DeletedRows> write(Table table, Map<LiveFile, RoaringBitmap> positions) {
+    if (usesVectors(table)) {
+      return writeVectors(table, positions);
+    }
+    List<Map<LiveFile, RoaringBitmap>> contents = new ArrayList<>();
+    Map<LiveFile, RoaringBitmap> few = new HashMap<>();
+    positions.forEach(
+        (file, rows) -> {
+          if (rows.getLongCardinality() >= OWN_FILE_ROWS) {
+            contents.add(Map.of(file, rows));
+          } else {
+            few.put(file, rows);
+          }
+        });
+    contents.addAll(byPartition(table, few));
+    return Parallel.map(contents, content -> writeFile(table, content));
+  }
+
+  /** The positions that a file names, by the location of their data file. */
+  static Map<String, RoaringBitmap> read(FileIO io, DeleteFile delete) {
+    if (!ContentFileUtil.isDV(delete) && delete.format() != FileFormat.PARQUET) {
+      throw LakeCodes.UNSUPPORTED_FILE.error(delete.location(), delete.format());
+    }
+    InputFile file = io.newInputFile(delete);
+    return ContentFileUtil.isDV(delete)
+        ? readVector(file, delete)
+        : ParquetSettings.withoutHadoopFiles(() -> readFile(file));
+  }
+
+  static Collection<Map<LiveFile, RoaringBitmap>> byPartition(
+      Table table, Map<LiveFile, RoaringBitmap> positions) {
+    PartitionMap<Map<LiveFile, RoaringBitmap>> partitions = PartitionMap.create(table.specs());
+    positions.forEach(
+        (target, rows) ->
+            partitions
+                .computeIfAbsent(target.file().specId(), target.file().partition(), HashMap::new)
+                .put(target, rows));
+    return partitions.values();
+  }
+
+  static long count(Map<LiveFile, RoaringBitmap> positions) {
+    return positions.values().stream().mapToLong(RoaringBitmap::getLongCardinality).sum();
+  }
+
+  private static Map<String, RoaringBitmap> readVector(InputFile file, DeleteFile delete) {
+    byte[] vector = new byte[Math.toIntExact(delete.contentSizeInBytes())];
+    try (SeekableInputStream stream = file.newStream()) {
+      stream.seek(delete.contentOffset());
+      IOUtil.readFully(stream, vector, 0, vector.length);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+    RoaringBitmap rows = new RoaringBitmap();
+    PositionDeleteIndex.deserialize(vector, delete)
+        .forEach(position -> rows.add(Math.toIntExact(position)));
+    return Map.of(delete.referencedDataFile(), rows);
   }
 
-  /** Gives the location of the data file and the position of each row that is deleted. */
-  static void read(FileIO io, DeleteFile delete, ObjLongConsumer<String> rows) throws IOException {
-    InputFile file = io.newInputFile(delete);
-    if (ContentFileUtil.isDV(delete)) {
-      byte[] vector = new byte[Math.toIntExact(delete.contentSizeInBytes())];
-      try (SeekableInputStream stream = file.newStream()) {
-        stream.seek(delete.contentOffset());
-        IOUtil.readFully(stream, vector, 0, vector.length);
-      }
-      PositionDeleteIndex.deserialize(vector, delete)
-          .forEach(position -> rows.accept(delete.referencedDataFile(), position));
-      return;
-    }
-    if (delete.format() != FileFormat.PARQUET) {
-      throw LakeCodes.UNSUPPORTED_FILE.error(delete.location(), delete.format());
-    }
+  private static Map<String, RoaringBitmap> readFile(InputFile file) {
+    Map<String, RoaringBitmap> positions = new HashMap<>();
     try (CloseableIterable<StructLike> entries =
         Parquet.read(file)
             .project(DeleteSchemaUtil.pathPosSchema())
             .createReaderFunc(InternalReader.readerFunction())
             .reuseContainers()
             .build()) {
-      entries.forEach(entry -> rows.accept(entry.get(0, String.class), entry.get(1, Long.class)));
+      String location = "";
+      RoaringBitmap rows = new RoaringBitmap();
+      for (StructLike entry : entries) {
+        if (!location.equals(entry.get(0, String.class))) {
+          location = entry.get(0, String.class);
+          rows = positions.computeIfAbsent(location, unused -> new RoaringBitmap());
+        }
+        rows.add(Math.toIntExact(entry.get(1, Long.class)));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
+    return positions;
   }
 
-  private static List<DeleteFile> writeVectors(Table table, Map<LiveFile, RoaringBitmap> positions)
-      throws IOException {
+  private static List<DeletedRows> writeVectors(
+      Table table, Map<LiveFile, RoaringBitmap> positions) {
     Supplier<OutputFile> output = () -> newFile(table, FileFormat.PUFFIN);
     BaseDVFileWriter writer = new BaseDVFileWriter(output, location -> PositionDeleteIndex.empty());
+    Map<String, Map<LiveFile, RoaringBitmap>> vectors = new HashMap<>();
     try (writer) {
       positions.forEach(
           (target, fresh) -> {
             DataFile file = target.file();
             PartitionSpec spec = table.specs().get(file.specId());
-            for (int position : RoaringBitmap.or(target.dead(), fresh)) {
+            RoaringBitmap all = RoaringBitmap.or(target.dead(), fresh);
+            vectors.put(file.location(), Map.of(target, all));
+            for (int position : all) {
               writer.delete(file.location(), position, spec, file.partition());
             }
           });
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
-    return writer.result().deleteFiles();
+    return writer.result().deleteFiles().stream()
+        .map(
+            vector ->
+                new DeletedRows(
+                    vector, Objects.requireNonNull(vectors.get(vector.referencedDataFile()))))
+        .toList();
   }
 
-  private static List<DeleteFile> writeFiles(Table table, Map<LiveFile, RoaringBitmap> positions)
-      throws IOException {
-    PartitionMap<Map<String, RoaringBitmap>> partitions = PartitionMap.create(table.specs());
-    positions.forEach(
-        (target, fresh) ->
-            partitions
-                .computeIfAbsent(target.file().specId(), target.file().partition(), TreeMap::new)
-                .put(target.file().location(), fresh));
-    List<DeleteFile> written = new ArrayList<>();
+  /** The data files are of one partition. */
+  private static DeletedRows writeFile(Table table, Map<LiveFile, RoaringBitmap> positions) {
+    Map<String, RoaringBitmap> sorted = new TreeMap<>();
+    positions.forEach((target, rows) -> sorted.put(target.file().location(), rows));
+    DataFile any = positions.keySet().iterator().next().file();
     PositionDelete<Void> delete = PositionDelete.create();
-    for (var partition : partitions.entrySet()) {
+    try {
       PositionDeleteWriter<Void> writer =
           ParquetSettings.withoutHadoopFiles(
                   () -> Parquet.writeDeletes(newFile(table, FileFormat.PARQUET)))
               .setAll(ParquetSettings.of(table.properties()))
               .metricsConfig(MetricsConfig.forPositionDelete())
-              .withSpec(table.specs().get(partition.getKey().first()))
-              .withPartition(partition.getKey().second())
+              .withSpec(table.specs().get(any.specId()))
+              .withPartition(any.partition())
               .overwrite()
               .buildPositionWriter();
       try (writer) {
-        partition
-            .getValue()
-            .forEach(
-                (location, fresh) -> {
-                  for (int position : fresh) {
-                    writer.write(delete.set(location, position));
-                  }
-                });
+        sorted.forEach(
+            (location, rows) -> {
+              for (int position : rows) {
+                writer.write(delete.set(location, position));
+              }
+            });
       }
-      written.add(writer.toDeleteFile());
+      return new DeletedRows(writer.toDeleteFile(), positions);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
-    return written;
   }
 
   private static OutputFile newFile(Table table, FileFormat format) {
-    String name = format.addExtension("deletes-" + UUID.randomUUID());
+    String name = FileNames.next("deletes", format);
     return table.io().newOutputFile(table.locationProvider().newDataLocation(name));
   }
 }

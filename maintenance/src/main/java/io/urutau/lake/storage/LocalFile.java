@@ -8,10 +8,17 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.io.PositionOutputStream;
@@ -30,6 +37,8 @@ record LocalFile(String location) implements InputFile, OutputFile {
   public long getLength() {
     try {
       return Files.size(path());
+    } catch (NoSuchFileException e) {
+      throw new NotFoundException(e, "%s does not exist", location);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -67,6 +76,34 @@ record LocalFile(String location) implements InputFile, OutputFile {
   @Override
   public InputFile toInputFile() {
     return this;
+  }
+
+  /** Gives each plain file below this folder, which may be missing. No link in it is followed. */
+  void list(Consumer<FileInfo> files) {
+    Path folder = path();
+    try {
+      Files.walkFileTree(
+          folder,
+          new SimpleFileVisitor<>() {
+            @Override
+            public FileVisitResult visitFile(Path file, BasicFileAttributes found) {
+              if (found.isRegularFile()) {
+                long time = found.lastModifiedTime().toMillis();
+                files.accept(new FileInfo(location + folder.relativize(file), found.size(), time));
+              }
+              return FileVisitResult.CONTINUE;
+            }
+
+            @Override
+            public FileVisitResult visitFileFailed(Path file, IOException e) throws IOException {
+              return e instanceof NoSuchFileException
+                  ? FileVisitResult.CONTINUE
+                  : super.visitFileFailed(file, e);
+            }
+          });
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private static void makeFolder(Path folder) throws IOException {

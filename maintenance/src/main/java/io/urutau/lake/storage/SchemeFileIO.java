@@ -6,10 +6,12 @@ import java.nio.file.Files;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.aws.s3.S3FileIO;
 import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.io.StorageCredential;
@@ -28,6 +30,8 @@ public final class SchemeFileIO implements SupportsBulkOperations, SupportsStora
   private static final Pattern S3 = Pattern.compile("s3[an]?://");
   private static final Pattern LOCAL = Pattern.compile("(file:)?/");
 
+  private static final ThreadLocal<List<String>> OUTPUTS = new ThreadLocal<>();
+
   private Map<String, String> properties = Map.of();
   private List<StorageCredential> credentials = List.of();
   private transient @Nullable FileIO s3;
@@ -35,6 +39,16 @@ public final class SchemeFileIO implements SupportsBulkOperations, SupportsStora
   /** Whether this class can read and write under the location. */
   public static boolean serves(String location) {
     return isLocal(location) || S3.matcher(location).lookingAt();
+  }
+
+  /** Does work, and adds each file that this thread begins meanwhile to {@code outputs}. */
+  public static void noteOutputs(List<String> outputs, Runnable work) {
+    OUTPUTS.set(outputs);
+    try {
+      work.run();
+    } finally {
+      OUTPUTS.remove();
+    }
   }
 
   @Override
@@ -71,6 +85,10 @@ public final class SchemeFileIO implements SupportsBulkOperations, SupportsStora
 
   @Override
   public OutputFile newOutputFile(String location) {
+    List<String> outputs = OUTPUTS.get();
+    if (outputs != null) {
+      outputs.add(location);
+    }
     return isLocal(location) ? new LocalFile(location) : s3(location).newOutputFile(location);
   }
 
@@ -91,6 +109,15 @@ public final class SchemeFileIO implements SupportsBulkOperations, SupportsStora
   @Override
   public void deleteFiles(Iterable<String> locations) {
     locations.forEach(this::deleteFile);
+  }
+
+  /** Gives each file below a folder, whose location ends with a slash and begins theirs. */
+  public void list(String folder, Consumer<FileInfo> files) {
+    if (isLocal(folder)) {
+      new LocalFile(folder).list(files);
+    } else {
+      ((SupportsPrefixOperations) s3(folder)).listPrefix(folder).forEach(files);
+    }
   }
 
   /** Fails if the location is in a bucket that is missing, or that may not be listed. */

@@ -28,6 +28,11 @@ public final class Section {
     return given.containsKey(key.name());
   }
 
+  /** Whether the file has the key, be it without a value. */
+  public boolean names(Key<?> key) {
+    return mapping.entries().containsKey(key.name());
+  }
+
   /** Whether the key has a value in the file itself, and not from its variable. */
   public boolean isWritten(Key<?> key) {
     return has(key) && !at(key).isVariable();

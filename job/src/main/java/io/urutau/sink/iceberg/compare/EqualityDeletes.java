@@ -1,8 +1,8 @@
 package io.urutau.sink.iceberg.compare;
 
 import io.urutau.lake.LakeCodes;
+import io.urutau.lake.deletes.Equalities;
 import io.urutau.lake.deletes.LiveFile;
-import io.urutau.lake.deletes.LiveFiles;
 import io.urutau.plan.TableName;
 import io.urutau.row.Column;
 import io.urutau.row.TableSchema;
@@ -12,6 +12,7 @@ import io.urutau.sink.iceberg.files.RowDecoder;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -32,17 +33,22 @@ import org.roaringbitmap.RoaringBitmap;
 public final class EqualityDeletes {
   private static final int EVERYWHERE = -1;
 
+  /** The bits of a filter that keeps most rows with no delete off the disk. */
+  private static final int FILTER_BITS = 1 << 25;
+
   private final Table table;
   private final List<DeleteFile> deletes;
   private final List<LiveFile> data;
   private final List<ContentFile<?>> files = new ArrayList<>();
   private final int[] scopes;
 
-  private EqualityDeletes(Table table, List<DeleteFile> deletes, Collection<LiveFile> live) {
+  private EqualityDeletes(Table table, List<DeleteFile> all, Collection<LiveFile> live) {
     this.table = table;
-    this.deletes = deletes;
-    long newest = deletes.stream().mapToLong(DeleteFile::dataSequenceNumber).max().orElseThrow();
+    long newest = all.stream().mapToLong(DeleteFile::dataSequenceNumber).max().orElseThrow();
     data = live.stream().filter(file -> file.file().dataSequenceNumber() < newest).toList();
+    long oldest =
+        data.stream().mapToLong(file -> file.file().dataSequenceNumber()).min().orElse(newest);
+    deletes = all.stream().filter(delete -> delete.dataSequenceNumber() > oldest).toList();
     files.addAll(deletes);
     data.forEach(file -> files.add(file.file()));
     PartitionMap<Integer> partitions = PartitionMap.create(table.specs());
@@ -57,21 +63,23 @@ public final class EqualityDeletes {
     }
   }
 
-  /** The positions of those rows, leaving out the ones that are dead by position already. */
-  public static Map<LiveFile, RoaringBitmap> resolve(
-      TableName name, Table table, LiveFiles branch, Path scratch) {
-    Map<LiveFile, RoaringBitmap> killed = new HashMap<>();
-    branch.equalityDeletes().stream()
-        .collect(Collectors.groupingBy(DeleteFile::equalityFieldIds))
-        .values()
-        .forEach(
-            alike ->
-                new EqualityDeletes(table, alike, branch.data())
-                    .find(compared(name, table, alike.get(0)), scratch, killed));
-    return killed;
+  /** For one table, in bounded memory. */
+  public static Equalities of(TableName name, Path scratch) {
+    return (table, deletes, files) -> {
+      Map<LiveFile, RoaringBitmap> killed = new HashMap<>();
+      for (List<DeleteFile> alike :
+          deletes.stream().collect(Collectors.groupingBy(DeleteFile::equalityFieldIds)).values()) {
+        EqualityDeletes search = new EqualityDeletes(table, alike, files);
+        if (!search.data.isEmpty()) {
+          search.find(compared(name, table, alike.get(0)), scratch, killed);
+        }
+      }
+      return killed;
+    };
   }
 
   private void find(Fields compared, Path scratch, Map<LiveFile, RoaringBitmap> killed) {
+    BitSet deleted = new BitSet();
     try (Meetings meetings = new Meetings(scratch)) {
       for (int i = 0; i < files.size(); i++) {
         int number = i;
@@ -83,8 +91,15 @@ public final class EqualityDeletes {
             number < deletes.size()
                 ? RoaringBitmap.bitmapOfRange(0, file.recordCount())
                 : data.get(number - deletes.size()).live(),
-            (row, position) ->
-                meetings.add(row.array(), row.start(), row.length(), number, position));
+            (row, position) -> {
+              int bit = (int) row.hash() & (FILTER_BITS - 1);
+              if (number < deletes.size()) {
+                deleted.set(bit);
+              }
+              if (deleted.get(bit)) {
+                meetings.add(row.array(), row.start(), row.length(), number, position);
+              }
+            });
       }
       meetings.forEachShare(share -> apply(share, killed));
     }

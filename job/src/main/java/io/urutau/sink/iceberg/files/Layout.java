@@ -1,8 +1,8 @@
 package io.urutau.sink.iceberg.files;
 
+import io.urutau.lake.FileNames;
 import io.urutau.lake.ParquetSettings;
 import java.util.Map;
-import java.util.UUID;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.MetricsConfig;
 import org.apache.iceberg.PartitionSpec;
@@ -14,7 +14,7 @@ import org.apache.iceberg.io.OutputFile;
 /**
  * All that decides how rows become files of a table.
  *
- * @param prefix is put in the name of each file, for whoever looks into the folder
+ * @param kind is put in the name of each file, for whoever looks into the folder
  * @param targetSize in bytes
  */
 public record Layout(
@@ -24,7 +24,7 @@ public record Layout(
     LocationProvider locations,
     Map<String, String> settings,
     MetricsConfig metrics,
-    String prefix,
+    String kind,
     long targetSize) {
 
   /**
@@ -41,7 +41,7 @@ public record Layout(
         storage.locationProvider(),
         ParquetSettings.of(storage.properties()),
         MetricsConfig.forTable(shaped),
-        "rows-",
+        "rows",
         targetSize);
   }
 
@@ -54,13 +54,18 @@ public record Layout(
         locations,
         settings,
         metrics,
-        "keys-",
+        "keys",
         Long.MAX_VALUE);
+  }
+
+  /** For files of rows of any partitions. */
+  public Layout unpartitioned() {
+    return new Layout(
+        fields, PartitionSpec.unpartitioned(), io, locations, settings, metrics, kind, targetSize);
   }
 
   /** Holds no partition value: manifests have those, and any value is safe there. */
   OutputFile newFile() {
-    return io.newOutputFile(
-        locations.newDataLocation(FileFormat.PARQUET.addExtension(prefix + UUID.randomUUID())));
+    return io.newOutputFile(locations.newDataLocation(FileNames.next(kind, FileFormat.PARQUET)));
   }
 }

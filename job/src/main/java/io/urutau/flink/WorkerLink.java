@@ -11,17 +11,19 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Connects the committers with the coordinator, and ends the job when that says so. */
+/** Connects one operator's tasks with the coordinator. The committers' link also ends the job. */
 @SuppressWarnings("FutureReturnValueIgnored") // Flink restarts a task whose event was lost.
-final class CommitterLink implements OperatorCoordinator {
-  private static final Logger LOG = LoggerFactory.getLogger(CommitterLink.class);
+final class WorkerLink implements OperatorCoordinator {
+  private static final Logger LOG = LoggerFactory.getLogger(WorkerLink.class);
 
   private final Run run;
+  private final Role role;
   private final Context context;
   private final Coordinator coordinator;
   private volatile boolean closed;
 
-  CommitterLink(Run run, Context context) {
+  WorkerLink(Run run, Role role, Context context) {
+    this.role = role;
     this.run = run;
     this.context = context;
     this.coordinator = Coordinators.acquire(run);
@@ -33,40 +35,42 @@ final class CommitterLink implements OperatorCoordinator {
         .stopped()
         .thenAccept(
             error -> {
-              if (!closed) {
+              if (!closed && role == Role.COMMITTER) {
                 context.failJob(new SuppressRestartsException(error));
               }
             });
   }
 
   @Override
-  public void executionAttemptReady(int committer, int attempt, SubtaskGateway gateway) {
+  public void executionAttemptReady(int worker, int attempt, SubtaskGateway gateway) {
     coordinator.arrived(
-        Role.COMMITTER,
-        committer,
+        role,
+        worker,
         context.currentParallelism(),
         order -> gateway.sendEvent(new Envelope(order)));
   }
 
   @Override
-  public void executionAttemptFailed(int committer, int attempt, @Nullable Throwable reason) {
-    coordinator.lost(Role.COMMITTER, committer);
+  public void executionAttemptFailed(int worker, int attempt, @Nullable Throwable reason) {
+    coordinator.lost(role, worker);
   }
 
   @Override
-  public void subtaskReset(int committer, long checkpoint) {
-    LOG.warn("coordinator: reset worker {}, since a task of the job failed", committer);
-    coordinator.lost(Role.COMMITTER, committer);
+  public void subtaskReset(int worker, long checkpoint) {
+    if (role == Role.COMMITTER) {
+      LOG.warn("coordinator: reset worker {}, since a task of the job failed", worker);
+    }
+    coordinator.lost(role, worker);
   }
 
   @Override
   public void resetToCheckpoint(long checkpoint, byte @Nullable [] state) {
-    coordinator.lostAll(Role.COMMITTER);
+    coordinator.lostAll(role);
   }
 
   @Override
-  public void handleEventFromOperator(int committer, int attempt, OperatorEvent event) {
-    coordinator.hear(committer, Envelope.report(event));
+  public void handleEventFromOperator(int worker, int attempt, OperatorEvent event) {
+    coordinator.hear(worker, Envelope.report(event));
   }
 
   @Override
@@ -81,7 +85,7 @@ final class CommitterLink implements OperatorCoordinator {
   public void close() {
     if (!closed) {
       closed = true;
-      coordinator.lostAll(Role.COMMITTER);
+      coordinator.lostAll(role);
       Coordinators.release(run);
     }
   }

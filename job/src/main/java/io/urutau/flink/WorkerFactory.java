@@ -1,6 +1,7 @@
 package io.urutau.flink;
 
 import io.urutau.engine.Run;
+import io.urutau.engine.coordinator.Role;
 import io.urutau.engine.protocol.Message;
 import org.apache.flink.runtime.jobgraph.OperatorID;
 import org.apache.flink.runtime.operators.coordination.OperatorCoordinator;
@@ -10,15 +11,17 @@ import org.apache.flink.streaming.api.operators.OneInputStreamOperatorFactory;
 import org.apache.flink.streaming.api.operators.StreamOperator;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
 
-/** Makes the committer operators, and their link to the coordinator. */
-final class CommitterFactory extends AbstractStreamOperatorFactory<Message>
+/** Makes the committers' or the maintainer's operator, and its link to the coordinator. */
+final class WorkerFactory extends AbstractStreamOperatorFactory<Message>
     implements OneInputStreamOperatorFactory<Message, Message>,
         CoordinatedOperatorFactory<Message> {
   private static final long serialVersionUID = 1L;
 
   private final Run run;
+  private final Role role;
 
-  CommitterFactory(Run run) {
+  WorkerFactory(Run run, Role role) {
+    this.role = role;
     this.run = run;
   }
 
@@ -26,20 +29,23 @@ final class CommitterFactory extends AbstractStreamOperatorFactory<Message>
   @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"}) // Flink's signature.
   public <T extends StreamOperator<Message>> T createStreamOperator(
       StreamOperatorParameters<Message> parameters) {
-    return (T) new CommitterOperator(run, parameters);
+    return (T)
+        (role == Role.COMMITTER
+            ? new CommitterOperator(run, parameters)
+            : new MaintainerOperator(run, parameters));
   }
 
   @Override
-  public Class<CommitterOperator> getStreamOperatorClass(ClassLoader loader) {
-    return CommitterOperator.class;
+  public Class<? extends StreamOperator<Message>> getStreamOperatorClass(ClassLoader loader) {
+    return role == Role.COMMITTER ? CommitterOperator.class : MaintainerOperator.class;
   }
 
   @Override
   public OperatorCoordinator.Provider getCoordinatorProvider(String name, OperatorID operator) {
-    return new LinkProvider(run, operator);
+    return new LinkProvider(run, role, operator);
   }
 
-  private record LinkProvider(Run run, OperatorID operator)
+  private record LinkProvider(Run run, Role role, OperatorID operator)
       implements OperatorCoordinator.Provider {
     @Override
     public OperatorID getOperatorId() {
@@ -48,7 +54,7 @@ final class CommitterFactory extends AbstractStreamOperatorFactory<Message>
 
     @Override
     public OperatorCoordinator create(OperatorCoordinator.Context context) {
-      return new CommitterLink(run, context);
+      return new WorkerLink(run, role, context);
     }
   }
 }

@@ -1,0 +1,71 @@
+package io.urutau.cli;
+
+import io.urutau.engine.InstalledDrivers;
+import io.urutau.engine.Run;
+import io.urutau.engine.coordinator.Tables;
+import io.urutau.engine.upkeep.Pass;
+import io.urutau.event.UrutauException;
+import io.urutau.plan.Plan;
+import io.urutau.plan.Route;
+import io.urutau.plan.Tick;
+import io.urutau.sink.Sink;
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "maintain",
+    description = "Compact, expire and clean up once, as the spec says. Safe beside a running job.")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class MaintainCommand implements Callable<Integer> {
+  private static final Logger LOG = LoggerFactory.getLogger(MaintainCommand.class);
+
+  @Spec CommandSpec command;
+  @Mixin SpecFile spec;
+  @Mixin ScratchOption scratch;
+
+  @Parameters(paramLabel = "TABLE", description = TableChoice.HELP + " Default: all.")
+  List<String> names = new ArrayList<>();
+
+  @Override
+  public Integer call() {
+    Plan plan = spec.compile();
+    PrintWriter out = command.commandLine().getOut();
+    boolean failed = false;
+    try (Sink sink = InstalledDrivers.sink(plan, Run.scratch(scratch.folder))) {
+      List<Route> known = Tables.recorded(plan, sink.record().orElse(null));
+      for (Route route :
+          names.isEmpty() ? known : TableChoice.of(names, known, command.commandLine())) {
+        out.println(route.target());
+        if (route.policies().maintenance().isEmpty()) {
+          out.println("  maintenance is turned off");
+        }
+        for (Tick tick : route.policies().maintenance()) {
+          Pass pass = Pass.of(sink.openUpkeep(route, tick));
+          out.printf("  %-16s %s%n", tick.name().replace('_', ' '), outcome(pass, tick));
+          failed |= pass.failure() != null && !pass.wasPutOff();
+        }
+      }
+    }
+    return failed ? 1 : 0;
+  }
+
+  private static String outcome(Pass pass, Tick tick) {
+    UrutauException failure = pass.failure();
+    if (failure == null) {
+      return pass.describe(tick);
+    }
+    LOG.debug("{} did not finish", tick.name(), failure);
+    return (pass.counts().isEmpty() ? "" : pass.describe(tick) + "; then ")
+        + (pass.wasPutOff() ? "skipped: " : "failed: ")
+        + failure.getMessage();
+  }
+}

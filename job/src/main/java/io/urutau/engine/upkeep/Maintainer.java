@@ -1,0 +1,127 @@
+package io.urutau.engine.upkeep;
+
+import io.urutau.engine.Run;
+import io.urutau.engine.Threads;
+import io.urutau.engine.protocol.Epoch;
+import io.urutau.engine.protocol.Order;
+import io.urutau.plan.Route;
+import io.urutau.plan.TableName;
+import io.urutau.plan.Tick;
+import io.urutau.sink.Sink;
+import io.urutau.sink.Upkeep;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongConsumer;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The one task that maintains a run's tables. It needs nothing of the source, so it goes on between
+ * epochs. Each kind of tick has threads of its own.
+ */
+public final class Maintainer implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Maintainer.class);
+
+  /** So that one large table does not keep all others waiting. */
+  private static final int THREADS_PER_KIND = 2;
+
+  /** A run that never lives as long as an interval gets its passes too. */
+  private static final Duration LATEST_FIRST_TICK = Duration.ofMinutes(2);
+
+  private static final Duration CLOSE_PATIENCE = Duration.ofSeconds(5);
+
+  private final Run run;
+  private final Sink sink;
+  private final Counters counters;
+  private final Set<TableName> tables = new HashSet<>();
+  private final Map<String, ScheduledThreadPoolExecutor> threads = new HashMap<>();
+  private volatile boolean closed;
+
+  /** Where the figures go. */
+  public interface Counters {
+    /** A new counter, to which any thread may add. */
+    LongConsumer counter(String metric, TableName table);
+  }
+
+  public Maintainer(Run run, Sink sink, Counters counters) {
+    this.run = run;
+    this.sink = sink;
+    this.counters = counters;
+  }
+
+  /** Takes on the tables that are new. Only the pipeline's owner opens an epoch. */
+  public void obey(Order order) {
+    if (order instanceof Order.Open open) {
+      Stream.concat(
+              run.plan().routes().stream(), open.epoch().tables().stream().map(Epoch.Table::route))
+          .filter(route -> tables.add(route.target()))
+          .forEach(route -> route.policies().maintenance().forEach(tick -> start(route, tick)));
+    }
+  }
+
+  /** Gives the passes a moment to delete the files that they have begun. */
+  @Override
+  public void close() {
+    closed = true;
+    threads.values().forEach(ScheduledThreadPoolExecutor::shutdownNow);
+    long deadline = System.nanoTime() + CLOSE_PATIENCE.toNanos();
+    try {
+      for (ScheduledThreadPoolExecutor pool : threads.values()) {
+        pool.awaitTermination(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    sink.close();
+  }
+
+  private void start(Route route, Tick tick) {
+    TableName table = route.target();
+    String prefix = "urutau_iceberg_" + tick.name() + "_";
+    LongConsumer runs = counters.counter(prefix + "runs_total", table);
+    Map<String, LongConsumer> figures = new HashMap<>();
+    tick.figures().forEach(figure -> figures.put(figure, counters.counter(prefix + figure, table)));
+    Upkeep upkeep = sink.openUpkeep(route, tick);
+    Runnable work =
+        () -> {
+          Pass pass = Pass.of(upkeep);
+          pass.counts()
+              .forEach(
+                  (figure, count) -> Objects.requireNonNull(figures.get(figure)).accept(count));
+          if (!pass.wasPutOff()) {
+            runs.accept(1);
+          }
+          if (!pass.counts().isEmpty()) {
+            LOG.debug("{}: {} {}", table, tick.name(), pass.describe(tick));
+          }
+          pass.rethrow();
+        };
+    String worker = run.plan().pipeline() + "-" + table + "-" + tick.name();
+    schedule(
+        threads.computeIfAbsent(
+            tick.name(),
+            kind ->
+                new ScheduledThreadPoolExecutor(
+                    THREADS_PER_KIND, Threads.named(kind), new ThreadPoolExecutor.DiscardPolicy())),
+        new Ticker(worker, run.id(), tick.interval(), run.tickMaxRetries(), work),
+        Collections.min(List.of(tick.interval(), LATEST_FIRST_TICK)));
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // A ticker reports its own failures.
+  private void schedule(ScheduledThreadPoolExecutor pool, Ticker ticker, Duration delay) {
+    pool.schedule(
+        () -> schedule(pool, ticker, ticker.tick(() -> closed)),
+        delay.toMillis(),
+        TimeUnit.MILLISECONDS);
+  }
+}

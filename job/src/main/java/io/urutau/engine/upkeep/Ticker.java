@@ -1,0 +1,105 @@
+package io.urutau.engine.upkeep;
+
+import io.urutau.engine.EngineCodes;
+import io.urutau.event.Code;
+import io.urutau.event.UrutauException;
+import io.urutau.plan.Durations;
+import io.urutau.sink.SinkCodes;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Makes the passes of one background worker, and says when the next is due. It never fails. */
+public final class Ticker {
+  private static final Logger LOG = LoggerFactory.getLogger(Ticker.class);
+  private static final Duration LONGEST_BACKOFF = Duration.ofMinutes(15);
+  private static final Duration REMINDER = Duration.ofHours(1);
+  private static final int MAX_DOUBLINGS = 20;
+
+  /** A worker that cannot keep its rate still rests for this part of its interval. */
+  private static final int REST_FRACTION = 10;
+
+  private final String worker;
+  private final String owner;
+  private final Duration interval;
+  private final int maxRetries;
+  private final Runnable work;
+  private int failures;
+  private @Nullable Code warned;
+  private long warnedNanos;
+
+  /** A failure of {@code work} whose outcome is WARN only puts it off until the next tick. */
+  public Ticker(String worker, String owner, Duration interval, int maxRetries, Runnable work) {
+    this.worker = worker;
+    this.owner = owner;
+    this.interval = interval;
+    this.maxRetries = maxRetries;
+    this.work = work;
+  }
+
+  /**
+   * Makes a pass.
+   *
+   * @param stopping whether a failure is only that of being stopped
+   * @return how long to wait for the next
+   */
+  public Duration tick(BooleanSupplier stopping) {
+    long start = System.nanoTime();
+    try {
+      work.run();
+      warned = null;
+    } catch (RuntimeException | Error e) {
+      if (stopping.getAsBoolean()) {
+        return interval;
+      }
+      if (!(e instanceof UrutauException coded) || coded.code().outcome() != Code.Outcome.WARN) {
+        return backOff(e);
+      }
+      putOff(coded);
+    }
+    failures = 0;
+    Duration took = Duration.ofNanos(System.nanoTime() - start);
+    if (took.compareTo(interval) > 0) {
+      LOG.warn(
+          EngineCodes.TICK_OVERRAN.line(
+              worker, owner, Durations.text(took), Durations.text(interval)));
+    }
+    return Collections.max(List.of(interval.minus(took), interval.dividedBy(REST_FRACTION)));
+  }
+
+  private Duration backOff(Throwable failure) {
+    LOG.debug("{} failed", worker, failure);
+    failures++;
+    int doublings = Math.min(Math.min(failures, maxRetries), MAX_DOUBLINGS);
+    Duration delay =
+        Collections.min(
+            List.of(
+                interval.multipliedBy(1L << doublings),
+                Collections.max(List.of(interval, LONGEST_BACKOFF))));
+    Object error =
+        failure instanceof UrutauException ? String.valueOf(failure.getMessage()) : failure;
+    if (failures > maxRetries) {
+      LOG.error(
+          EngineCodes.TICK_KEEPS_FAILING.line(
+              worker, owner, failures, Durations.text(delay), error));
+    } else {
+      LOG.warn(EngineCodes.TICK_FAILED.line(worker, owner, failures, Durations.text(delay), error));
+    }
+    return delay;
+  }
+
+  private void putOff(UrutauException reason) {
+    long now = System.nanoTime();
+    if (reason.is(SinkCodes.UPKEEP_DEFERRED)) {
+      LOG.debug(reason.getMessage());
+    } else if (!reason.code().equals(warned) || now - warnedNanos > REMINDER.toNanos()) {
+      LOG.warn("{} (worker={}, owner={})", reason.getMessage(), worker, owner);
+      warned = reason.code();
+      warnedNanos = now;
+    }
+  }
+}

@@ -1,0 +1,125 @@
+package io.urutau.pipeline;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.urutau.engine.upkeep.Ticker;
+import io.urutau.testing.LogLines;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.apache.iceberg.DataOperations;
+import org.apache.iceberg.relocated.com.google.common.collect.Streams;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Maintenance in a running job, and by its commands. */
+class MaintenanceTest {
+  private static final Map<String, Object> COMPACTION =
+      Map.of("interval", "500ms", "minInputFiles", 2);
+
+  @TempDir Path folder;
+
+  @ParameterizedTest
+  @CsvSource({"2, positional", "3, positional", "2, equality", "3, equality"})
+  void everySnapshotIsWholeWhileTheJobAndACommandCompact(int format, String deleteMode) {
+    try (Mirror mirror = new Mirror(Engine.POSTGRES, folder).commitInterval("400ms");
+        Bank bank = new Bank(mirror, 1_000)) {
+      mirror.sinkKeys.putAll(
+          Map.of(
+              "formatVersion",
+              format,
+              "deleteMode",
+              deleteMode,
+              "maintenance",
+              Map.of("compaction", COMPACTION)));
+      try (Job job = mirror.start()) {
+        job.awaitThat(() -> assertThat(compactions(mirror)).isGreaterThan(1));
+        new Console(mirror).expect(0, "maintain");
+        long before = compactions(mirror);
+        job.awaitThat(() -> assertThat(compactions(mirror)).isGreaterThan(before + 1));
+      }
+      bank.stop();
+      mirror.catchUp();
+
+      mirror.assertAllEqual();
+      bank.assertEverySnapshotIsWhole();
+    }
+  }
+
+  @Test
+  void aTickThatFailsHoldsUpNeitherTheOthersNorReplication() throws IOException {
+    try (Mirror mirror = new Mirror(Engine.POSTGRES, folder);
+        Bank bank = new Bank(mirror, 200);
+        LogLines log = new LogLines(Ticker.class)) {
+      mirror.without("journal").catchUp();
+      Files.writeString(
+          Path.of(mirror.lake().table("accounts").location(), "metadata/00000-other.metadata.json"),
+          "{\"table-uuid\": \"another\"}");
+      mirror.sinkKeys.put(
+          "maintenance",
+          Map.of(
+              "compaction", COMPACTION,
+              "snapshotExpiry", Map.of("interval", "300ms", "maxAge", "1s"),
+              "orphanCleanup", Map.of("interval", "10ms")));
+      long first = mirror.lake().table("accounts").currentSnapshot().snapshotId();
+
+      try (Job job = mirror.start()) {
+        job.awaitThat(
+            () -> {
+              assertThat(log.lines())
+                  .anyMatch(line -> line.matches("ERROR code=URU0036.*orphan_cleanup.*URU0342.*"));
+              assertThat(compactions(mirror)).isPositive();
+              assertThat(mirror.lake().table("accounts").snapshot(first)).isNull();
+            });
+        bank.stop();
+        job.awaitThat(mirror::assertAllEqual);
+      }
+      assertThat(new Console(mirror).expect(1, "maintain"))
+          .containsPattern("orphan cleanup +failed: code=URU0342");
+    }
+  }
+
+  @Test
+  void aSuspendedTableIsLeftAloneUntilItIsResumed() {
+    try (Mirror mirror = new Mirror(Engine.POSTGRES, folder);
+        LogLines log = new LogLines(Ticker.class)) {
+      mirror.source.execute(
+          "CREATE TABLE accounts (id int PRIMARY KEY)", "INSERT INTO accounts VALUES (1)");
+      mirror
+          .table("accounts", "primaryKey: [id]")
+          .sinkKeys
+          .put("maintenance", Map.of("compaction", COMPACTION));
+      Console console = new Console(mirror);
+      assertThat(console.expect(0, "maintain")).contains("does not exist yet");
+      assertThat(console.expect(1, "suspend", "accounts")).contains("URU0335");
+      assertThat(console.expect(2, "suspend")).contains("--all");
+      mirror.catchUp();
+
+      console.expect(0, "suspend", "accounts");
+      mirror.source.execute("INSERT INTO accounts VALUES (2)");
+      try (Job job = mirror.start()) {
+        job.awaitThat(mirror::assertAllEqual);
+        job.awaitThat(
+            () -> assertThat(log.lines()).anyMatch(line -> line.startsWith("WARN code=URU0035")));
+      }
+      assertThat(console.expect(0, "maintain")).contains("skipped: code=URU0035");
+      assertThat(console.expect(0, "status")).contains("URU0035");
+      assertThat(compactions(mirror)).isZero();
+
+      console.expect(0, "resume", "--all");
+      assertThat(console.expect(0, "maintain", "accounts"))
+          .contains("2 files removed, 1 files added");
+      mirror.catchUp();
+      mirror.assertAllEqual();
+    }
+  }
+
+  static long compactions(Mirror mirror) {
+    return Streams.stream(mirror.lake().table("accounts").snapshots())
+        .filter(snapshot -> snapshot.operation().equals(DataOperations.REPLACE))
+        .count();
+  }
+}

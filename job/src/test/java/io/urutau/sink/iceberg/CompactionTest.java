@@ -1,0 +1,300 @@
+package io.urutau.sink.iceberg;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.urutau.plan.PartitionField;
+import io.urutau.plan.PartitionField.Transform;
+import io.urutau.plan.Route;
+import io.urutau.plan.SinkPlan;
+import io.urutau.plan.Tick;
+import io.urutau.sink.Commit;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.RewriteFiles;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.data.IcebergGenerics;
+import org.apache.iceberg.expressions.Expressions;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class CompactionTest {
+  private static final PartitionField BUCKETS = new PartitionField(Transform.BUCKET, 40, "text");
+
+  @TempDir Path folder;
+  private final Map<Long, List<Object>> model = new TreeMap<>();
+  private final Random random = new Random(11);
+  private Run run;
+  private Outsider outsider;
+
+  @AfterEach
+  void close() {
+    run.close();
+    outsider.close();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "2,false,false",
+    "3,false,false",
+    "2,true,false",
+    "3,true,false",
+    "2,false,true",
+    "3,false,true",
+    "2,true,true"
+  })
+  void landsAlthoughEveryAttemptLosesToDeletesOfItsRows(
+      int format, boolean equality, boolean partitioned) {
+    open(format, equality, 300, partitioned ? List.of(BUCKETS) : List.of());
+    IntStream.range(0, 4).forEach(unused -> churn(60));
+    Set<String> before = dataFiles();
+
+    Care.compactRacing(outsider, folder, () -> churn(60), () -> churn(60), () -> churn(60));
+
+    assertThat(dataFiles()).doesNotContainAnyElementsOf(before);
+    assertRight();
+    churn(60);
+    Care.compact(run);
+    Care.expire(run, 1);
+    assertRight();
+    Table table = outsider.table();
+    assertThat(Care.total(table, "equality-deletes")).isZero();
+    assertThat(Care.total(table, "records") - Care.total(table, "position-deletes"))
+        .isEqualTo(model.size());
+    assertThat(Care.onDisk(table, "data")).isEqualTo(Care.reachable(table));
+    assertThat(table.currentSnapshot().summary())
+        .containsEntry("cdc.position", table.properties().get("cdc.position"));
+  }
+
+  @Test
+  void leavesNoMetadataFileOfALostRace() {
+    open(2, false, 20, List.of());
+    churn(5);
+
+    Care.compactRacing(outsider, folder, () -> churn(5), () -> churn(5));
+
+    assertThat(Care.onDisk(outsider.table(), "metadata"))
+        .filteredOn(name -> name.endsWith(".json"))
+        .hasSize(outsider.table().operations().current().previousFiles().size() + 1);
+  }
+
+  @Test
+  void losesNoEqualityDeleteThatCameWithoutRows() {
+    open(2, true, 20, List.of());
+    churn(5);
+    Care.compact(run);
+    run.route = Plans.with(run.route, false, Tick.defaults(1 << 20));
+    run.resume();
+    churn(5);
+    run.route = Plans.with(run.route, true, Tick.defaults(1 << 20));
+    run.resume();
+
+    Care.compactRacing(
+        outsider, folder, () -> List.copyOf(model.keySet()).subList(0, 3).forEach(this::delete));
+
+    assertRight();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"compaction", "rollback", "truncate"})
+  void givesUpAndLeavesNothingWhenItsInputsGo(String rival) {
+    open(2, false, 50, List.of());
+    long copied = outsider.table().currentSnapshot().snapshotId();
+    Map<Long, List<Object>> copiedRows = new TreeMap<>(model);
+    churn(10);
+
+    Care.compactRacing(
+        outsider,
+        folder,
+        () -> {
+          switch (rival) {
+            case "compaction" -> Care.compact(run);
+            case "rollback" -> {
+              outsider.table().manageSnapshots().rollbackTo(copied).commit();
+              model.clear();
+              model.putAll(copiedRows);
+            }
+            default -> {
+              run.commit(
+                  new Commit(
+                      List.of(),
+                      true,
+                      List.of(),
+                      List.of(),
+                      run.next(List.of(), List.of(), false).next()));
+              model.clear();
+            }
+          }
+        });
+
+    assertThat(outsider.rows()).containsExactlyInAnyOrderElementsOf(model.values());
+    assertThat(Care.onDisk(outsider.table(), "data")).isEqualTo(Care.reachable(outsider.table()));
+  }
+
+  @Test
+  void keepsRowLineage() {
+    open(3, false, 100, List.of());
+    churn(30);
+    churn(30);
+    List<List<Object>> before = lineage();
+
+    assertThat(Care.compact(run))
+        .containsEntry("files_removed_total", 3L)
+        .containsEntry("files_added_total", 1L);
+    assertThat(lineage()).containsExactlyInAnyOrderElementsOf(before);
+    run.change(List.of(Rows.row(-1L, "new")), List.of());
+    Care.compact(run);
+    assertThat(lineage()).hasSize(before.size() + 1).containsAll(before);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {2, 3})
+  void rewritesALargeFileOnlyWhenAFifthIsDeadOrItsDeletesAreDue(int format) {
+    open(format, false, 100_000, List.of());
+    Set<String> large = dataFiles();
+    for (int round = 0; round < 3; round++) {
+      IntStream.range(0, 3).forEach(unused -> churn(2_500));
+      Care.compact(run);
+      if (round < 2) {
+        assertThat(dataFiles()).containsAll(large).hasSize(2);
+        assertThat(Care.total(outsider.table(), "delete-files")).isEqualTo(1);
+        assertThat(Care.compact(run)).isEmpty();
+      }
+    }
+    churn(2_500);
+    Care.compact(run);
+    assertThat(dataFiles()).doesNotContainAnyElementsOf(large);
+
+    delete(model.keySet().iterator().next());
+    assertThat(Care.compact(run)).isEmpty();
+    Care.pass(run, new Tick.Compaction(Care.WEEK, 64 << 20, 5, Duration.ofMillis(1)));
+    assertThat(Care.total(outsider.table(), "records")).isEqualTo(model.size());
+    assertRight();
+  }
+
+  @Test
+  void fillsFilesUpToTheTargetAndThenRests() {
+    open(2, false, 0, List.of());
+    for (int file = 0; file < 12; file++) {
+      run.change(
+          LongStream.range(file * 1_000, file * 1_000 + 1_000).mapToObj(this::put).toList(),
+          List.of());
+    }
+    long size = Outsider.tasks(outsider.table()).get(0).file().fileSizeInBytes();
+    Tick tick = new Tick.Compaction(Care.WEEK, size * 9 / 2, 5, Care.WEEK);
+
+    assertThat(Care.pass(run, tick))
+        .containsEntry("files_removed_total", 12L)
+        .containsEntry("files_added_total", 3L);
+    assertThat(Care.pass(run, tick)).isEmpty();
+    assertRight();
+  }
+
+  @Test
+  void aTrickleIntoManyPartitionsAddsFewFilesAndEndsUpInThem() {
+    open(2, false, 400, List.of(BUCKETS));
+    churn(100);
+    long files = Care.total(outsider.table(), "data-files");
+
+    IntStream.range(0, 5).forEach(unused -> churn(100));
+
+    assertThat(Care.total(outsider.table(), "data-files")).isEqualTo(files + 5);
+    assertThat(Care.total(outsider.table(), "delete-files")).isLessThanOrEqualTo(2 * 41);
+    assertRight();
+    Care.compact(run);
+    Table table = outsider.table();
+    assertThat(Outsider.tasks(table))
+        .hasSize(40)
+        .allMatch(task -> task.spec().equals(table.spec()));
+    for (List<Object> row : List.copyOf(model.values()).subList(0, 10)) {
+      assertThat(
+              Outsider.rows(
+                  IcebergGenerics.read(table).where(Expressions.equal("text", row.get(1)))))
+          .containsExactly(row);
+    }
+  }
+
+  @Test
+  void anotherEnginesCompactionLandsAmongEqualityDeletes() {
+    open(2, true, 100, List.of());
+    churn(20);
+    RewriteFiles rewrite = outsider.prepareCompaction();
+    churn(20);
+    churn(20);
+
+    rewrite.commit();
+
+    churn(20);
+    assertRight();
+    assertThat(Care.total(outsider.table(), "position-deletes")).isZero();
+  }
+
+  private void open(int format, boolean equality, int rows, List<PartitionField> partitionBy) {
+    SinkPlan plan = Plans.withFileSize(Plans.sqlite(folder, format), 64 << 20);
+    Route route =
+        Plans.route(Plans.TARGET, Rows.ID_AND_TEXT, partitionBy.toArray(PartitionField[]::new));
+    run =
+        new Run(
+            plan, folder, Plans.with(route, equality, Tick.defaults(1 << 20)), Rows.ID_AND_TEXT);
+    outsider = new Outsider(plan);
+    run.copy(LongStream.range(0, rows).mapToObj(this::put).toList());
+  }
+
+  private List<Object> put(long key) {
+    model.put(key, Rows.row(key, new UUID(random.nextLong(), random.nextLong()).toString()));
+    return model.get(key);
+  }
+
+  /** Updates three in four of some rows, and deletes the others. */
+  private void churn(int count) {
+    List<Long> keys = new ArrayList<>(model.keySet());
+    Collections.shuffle(keys, random);
+    run.change(
+        keys.subList(count / 4, count).stream().map(this::put).toList(),
+        keys.subList(0, count / 4).stream().map(model::remove).toList());
+  }
+
+  private void delete(long key) {
+    run.change(List.of(), List.of(model.remove(key)));
+  }
+
+  private void assertRight() {
+    for (List<List<Object>> rows : List.of(outsider.rows(), run.scan())) {
+      assertThat(rows.size()).isEqualTo(model.size());
+      assertThat(rows.stream().filter(row -> !row.equals(model.get(row.get(0))))).isEmpty();
+      assertThat(rows.stream().map(row -> row.get(0)).distinct().count()).isEqualTo(model.size());
+    }
+    assertThat(run.sink.size(run.route).rows()).isEqualTo(model.size());
+  }
+
+  private Set<String> dataFiles() {
+    return Outsider.tasks(outsider.table()).stream()
+        .map(task -> task.file().location())
+        .collect(Collectors.toSet());
+  }
+
+  private List<List<Object>> lineage() {
+    Table table = outsider.table();
+    List<List<Object>> rows =
+        Outsider.rows(
+            IcebergGenerics.read(table)
+                .project(MetadataColumns.schemaWithRowLineage(table.schema())));
+    assertThat(rows).allMatch(row -> row.size() == 4 && !row.contains(null));
+    return rows;
+  }
+}

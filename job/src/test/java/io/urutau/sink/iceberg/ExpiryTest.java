@@ -1,0 +1,197 @@
+package io.urutau.sink.iceberg;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.urutau.lake.TableHandle;
+import io.urutau.lake.upkeep.Expiry;
+import io.urutau.lake.upkeep.Subject;
+import io.urutau.lake.upkeep.UpkeepCodes;
+import io.urutau.plan.SinkPlan;
+import io.urutau.plan.Tick;
+import io.urutau.sink.SinkCodes;
+import io.urutau.sink.iceberg.files.Fields;
+import io.urutau.state.TableState;
+import java.io.File;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.data.IcebergGenerics;
+import org.apache.iceberg.util.SnapshotUtil;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ExpiryTest {
+  private static final List<List<Object>> ROWS = List.of(Rows.row(1L, "one"), Rows.row(2L, "two"));
+
+  @TempDir Path folder;
+  private Run run;
+  private Outsider outsider;
+
+  @BeforeEach
+  void open() {
+    SinkPlan plan = Plans.sqlite(folder, 2);
+    run = new Run(plan, folder);
+    outsider = new Outsider(plan);
+  }
+
+  @AfterEach
+  void close() {
+    run.close();
+    outsider.close();
+  }
+
+  @Test
+  void keepsTheLatestSnapshotsAndEveryReferenceWithTheirFiles() {
+    run.copy(ROWS);
+    long tagged = update("tagged");
+    long branched = update("branched");
+    outsider
+        .table()
+        .manageSnapshots()
+        .createTag("audit", tagged)
+        .createBranch("trial", branched)
+        .commit();
+    for (String text : List.of("a", "b", "c")) {
+      update(text);
+      Care.compact(run);
+    }
+
+    assertThat(Care.pass(run, new Tick.Expiry(Care.WEEK, 1, Care.WEEK, false))).isEmpty();
+    Care.expire(run, 3);
+    assertThat(SnapshotUtil.currentAncestorIds(outsider.table())).hasSize(3);
+    assertNoFileIsMissingOrLeft();
+    Care.expire(run, 1);
+
+    Table table = outsider.table();
+    assertThat(table.snapshots()).hasSize(3);
+    assertThat(Outsider.rows(IcebergGenerics.read(table).useSnapshot(tagged)))
+        .contains(Rows.row(1L, "tagged"));
+    assertThat(Outsider.rows(IcebergGenerics.read(table).useSnapshot(branched)))
+        .contains(Rows.row(1L, "branched"));
+    assertNoFileIsMissingOrLeft();
+  }
+
+  @Test
+  void aSnapshotThatWasJustReplacedStaysHoweverOldItIs() {
+    run.copy(ROWS);
+    long idle = update("long ago");
+    long madeAt = outsider.table().snapshot(idle).timestampMillis();
+    await().until(() -> System.currentTimeMillis() > madeAt + 50);
+    Care.compact(run);
+    long replacedAt = outsider.table().currentSnapshot().timestampMillis();
+
+    Instant between = Instant.ofEpochMilli((madeAt + replacedAt) / 2);
+    new Expiry(new Tick.Expiry(Care.WEEK, 1, Duration.ofMillis(1), false), () -> between)
+        .pass(
+            new Subject(
+                new TableHandle(outsider.lake, Plans.TARGET), table -> {}, (figure, count) -> {}));
+
+    assertThat(SnapshotUtil.currentAncestorIds(outsider.table())).hasSize(2).contains(idle);
+  }
+
+  @Test
+  void anIdleTableShedsItsDeletedRowsAndKeepsItsPosition() {
+    run.copy(ROWS).change(List.of(), ROWS.subList(0, 1));
+    TableState state = run.state();
+    Care.compact(run);
+
+    Care.expire(run, 1);
+
+    assertThat(outsider.table().snapshots()).hasSize(1);
+    assertThat(Care.total(outsider.table(), "records")).isEqualTo(1);
+    assertNoFileIsMissingOrLeft();
+    assertThat(run.resume().state()).isEqualTo(state);
+    run.change(List.of(Rows.row(2L, "deux")), List.of());
+    assertThat(outsider.rows()).containsExactly(Rows.row(2L, "deux"));
+  }
+
+  @Test
+  void theFilesOfACopySurviveTheSnapshotsThatStagedThem() {
+    run.copy(ROWS).beginCopy();
+    run.commit(run.next(List.of(run.write(ROWS)), List.of(), false));
+    Run.failure(SinkCodes.UPKEEP_DEFERRED, () -> Care.expire(run, 1));
+    run.resume().commit(run.next(List.of(), List.of(), true));
+    long published = outsider.table().currentSnapshot().snapshotId();
+    update("later");
+    Care.compact(run);
+
+    Care.expire(run, 4);
+
+    assertThat(Outsider.rows(IcebergGenerics.read(outsider.table()).useSnapshot(published)))
+        .containsExactlyInAnyOrderElementsOf(ROWS);
+    assertNoFileIsMissingOrLeft();
+  }
+
+  @Test
+  void keepsTheWayBackFromAnotherWritersChange() {
+    run.copy(ROWS);
+    long ours = update("ours");
+    outsider.append(9, "theirs");
+
+    assertThat(Run.failure(IcebergCodes.UNMAINTAINED, () -> Care.expire(run, 1)))
+        .contains("snapshot " + ours);
+    Run.failure(IcebergCodes.UNMAINTAINED, () -> Care.compact(run));
+  }
+
+  @Test
+  void leavesTheHistoryOfATableThatIsNotOursUnlessAsked() {
+    outsider.lake.create(
+        Plans.TARGET, Fields.newSchema(run.schema), PartitionSpec.unpartitioned(), Map.of());
+    run.copy(ROWS);
+    update("later");
+
+    Run.failure(
+        SinkCodes.UPKEEP_DEFERRED,
+        () -> Care.pass(run, new Tick.Expiry(Care.WEEK, 1, Duration.ofMillis(1), true)));
+    outsider.table().updateProperties().set("gc.enabled", "false").commit();
+    Run.failure(UpkeepCodes.SHARED_FILES, () -> Care.expire(run, 1));
+    outsider.table().updateProperties().remove("gc.enabled").commit();
+    Care.expire(run, 1);
+    assertThat(outsider.table().snapshots()).hasSize(1);
+  }
+
+  @Test
+  void manifestsAndMetadataFilesStayBounded() {
+    run.copy(ROWS);
+    for (long key = 3; key < 120; key++) {
+      run.change(List.of(Rows.row(key, "new"), Rows.row(key - 1, "changed")), List.of());
+    }
+    Care.expire(run, 1);
+
+    Table table = outsider.table();
+    assertThat(table.currentSnapshot().allManifests(table.io()).size()).isLessThanOrEqualTo(64);
+    assertThat(Care.onDisk(table, "metadata"))
+        .filteredOn(name -> name.endsWith(".json"))
+        .hasSize(51);
+    assertNoFileIsMissingOrLeft();
+  }
+
+  private long update(String text) {
+    return Long.parseLong(run.change(List.of(Rows.row(1L, text)), List.of()).snapshot());
+  }
+
+  private void assertNoFileIsMissingOrLeft() {
+    Table table = outsider.table();
+    Set<String> manifests = new HashSet<>();
+    for (Snapshot snapshot : table.snapshots()) {
+      manifests.add(new File(snapshot.manifestListLocation()).getName());
+      snapshot
+          .allManifests(table.io())
+          .forEach(manifest -> manifests.add(new File(manifest.path()).getName()));
+    }
+    assertThat(Care.onDisk(table, "data")).isEqualTo(Care.reachable(table));
+    assertThat(Care.onDisk(table, "metadata"))
+        .filteredOn(name -> name.endsWith(".avro"))
+        .containsExactlyInAnyOrderElementsOf(manifests);
+  }
+}

@@ -1,0 +1,78 @@
+package io.urutau.lake;
+
+import io.urutau.event.Code;
+import io.urutau.event.UrutauException;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.exceptions.CommitFailedException;
+
+/**
+ * Changes a table among rivals. Each attempt starts from fresh metadata, and lands only on that
+ * metadata. A REST catalog checks just the references that move, so a change that must exclude a
+ * rival's has to move one that the rival moves too.
+ */
+public final class Updates {
+  private static final int ATTEMPTS = 30;
+
+  private Updates() {}
+
+  /**
+   * Gives metadata that has the change, also if an earlier call or a lost reply put it there.
+   *
+   * @param missing the failure for a table that is gone
+   * @param done tells whether the table has the change, and may refuse the table
+   * @param change makes it in a draft; a coded failure ends the attempts
+   */
+  public static TableMetadata apply(
+      TableHandle table, Code missing, Predicate<TableMetadata> done, Consumer<Draft> change) {
+    try {
+      return attempts(table, missing, done, change);
+    } catch (RuntimeException e) {
+      table.forget();
+      throw e;
+    }
+  }
+
+  private static TableMetadata attempts(
+      TableHandle table, Code missing, Predicate<TableMetadata> done, Consumer<Draft> change) {
+    Supplier<TableMetadata> look =
+        () -> table.refresh().orElseThrow(() -> missing.error(table.name()));
+    TableMetadata base = look.get();
+    for (int attempt = 0; !done.test(base); attempt++) {
+      if (attempt == ATTEMPTS) {
+        throw LakeCodes.CONTENDED.error(table.name(), ATTEMPTS);
+      }
+      Draft draft = Draft.of(table.operations(), base);
+      boolean sent = false;
+      try {
+        change.accept(draft);
+        sent = true;
+        draft.send(base);
+        return draft.current();
+      } catch (RuntimeException e) {
+        if (!sent) {
+          draft.discard();
+          if (e instanceof UrutauException) {
+            throw e;
+          }
+        }
+        TableMetadata now = look.get();
+        boolean conflict = e instanceof CommitFailedException;
+        // A client that sends a commit twice hears of a conflict with itself, so look first.
+        if (sent && conflict && !done.test(now) && !draft.isBehind(now)) {
+          draft.discard();
+        }
+        // If the table has moved, the reply was lost, or an expiry took a file that we were
+        // reading.
+        if (!conflict && Objects.equals(now.metadataFileLocation(), base.metadataFileLocation())) {
+          throw e;
+        }
+        base = now;
+      }
+    }
+    return base;
+  }
+}

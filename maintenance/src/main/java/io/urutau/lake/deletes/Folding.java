@@ -1,0 +1,83 @@
+package io.urutau.lake.deletes;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.util.ContentFileUtil;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * The few delete files that can stand for all those of some partitions. They name each dead row
+ * once and no other row, since some engines count a table's rows by subtracting its deletes.
+ *
+ * @param retired the delete files that go
+ * @param missing the positions that no file names once those are gone
+ */
+public record Folding(List<DeletedRows> retired, Map<LiveFile, RoaringBitmap> missing) {
+
+  /**
+   * Keeps a vector that is complete, and a large file for one data file that outweighs the rest.
+   *
+   * @param data every file that the partitions are to have
+   * @param present the delete files that they have now
+   * @param prepared further ones, which will be added
+   */
+  public static Folding of(
+      Table table,
+      Collection<LiveFile> data,
+      Collection<DeletedRows> present,
+      Collection<DeletedRows> prepared) {
+    boolean vectors = PositionDeletes.usesVectors(table);
+    Map<LiveFile, RoaringBitmap> missing = new HashMap<>();
+    data.forEach(file -> missing.put(file, file.dead().clone()));
+    for (DeletedRows delete : prepared) {
+      delete
+          .positions()
+          .forEach((file, rows) -> Objects.requireNonNull(missing.get(file)).andNot(rows));
+    }
+    List<DeletedRows> retired = new ArrayList<>(present);
+    retired.sort(Comparator.comparingLong(delete -> -delete.file().recordCount()));
+    retired.removeIf(delete -> keep(delete, missing, vectors));
+    missing.values().removeIf(RoaringBitmap::isEmpty);
+    return new Folding(retired, missing);
+  }
+
+  /** Whether this is worth a commit by itself. */
+  public boolean pays(Table table, int minFiles) {
+    return retired.size() >= (PositionDeletes.usesVectors(table) ? 1 : minFiles)
+        || retired.stream().anyMatch(DeletedRows::dangles);
+  }
+
+  /** Whether all the rows that a prepared file names are in these data files. */
+  public static boolean serves(DeletedRows prepared, Set<LiveFile> data) {
+    return data.containsAll(prepared.positions().keySet());
+  }
+
+  /** Takes the rows of a file that stays out of the missing ones. */
+  private static boolean keep(
+      DeletedRows delete, Map<LiveFile, RoaringBitmap> missing, boolean vectors) {
+    if (!delete.isOwn() || delete.dangles() || delete.positions().isEmpty()) {
+      return false;
+    }
+    var only = delete.positions().entrySet().iterator().next();
+    RoaringBitmap rest = missing.get(only.getKey());
+    if (rest == null || !rest.contains(only.getValue())) {
+      return false;
+    }
+    long count = delete.file().recordCount();
+    boolean stays =
+        vectors
+            ? ContentFileUtil.isDV(delete.file()) && count == rest.getLongCardinality()
+            : count >= PositionDeletes.OWN_FILE_ROWS && 2 * count >= rest.getLongCardinality();
+    if (stays) {
+      rest.andNot(only.getValue());
+    }
+    return stays;
+  }
+}

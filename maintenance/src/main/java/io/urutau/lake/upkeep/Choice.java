@@ -1,0 +1,201 @@
+package io.urutau.lake.upkeep;
+
+import io.urutau.lake.Draft;
+import io.urutau.lake.FileNames;
+import io.urutau.lake.deletes.DeletedRows;
+import io.urutau.lake.deletes.Folding;
+import io.urutau.lake.deletes.LiveFile;
+import io.urutau.lake.deletes.LiveFiles;
+import io.urutau.plan.Tick;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.util.BinPacking;
+import org.apache.iceberg.util.PartitionMap;
+
+/**
+ * Decides what a compaction rewrites. Iceberg's own planner would take every file under the target
+ * size each time, which for most mirrored tables is all of them. Here a file is merged only with
+ * others that outweigh it, so a row is rewritten once for each doubling. Iceberg's packer then
+ * fills the bins.
+ */
+final class Choice {
+  /** Files up to this size are merged whatever they are merged with. */
+  private static final long TINY_BYTES = 1 << 20;
+
+  /** A file is rewritten once one row in this many is dead. */
+  private static final int DEAD_ONE_IN = 5;
+
+  private static final long LARGEST_STRAY = 32 << 20;
+  private static final long STRAY_GROUP_BYTES = 256 << 20;
+
+  private final Draft planned;
+  private final Table table;
+  private final LiveFiles files;
+  private final Tick.Compaction settings;
+  private final PartitionMap<List<LiveFile>> partitions;
+  private final Instant now = Instant.now();
+
+  /**
+   * A bin of files, or none if only the partition's delete files are to be folded.
+   *
+   * @param partition any file of it
+   */
+  record Work(ContentFile<?> partition, List<LiveFile> inputs) {}
+
+  /** The files must stand at the table's current snapshot, with all dead rows known. */
+  Choice(Draft planned, LiveFiles files, Tick.Compaction settings) {
+    this.planned = planned;
+    this.table = planned.table();
+    this.files = files;
+    this.settings = settings;
+    partitions = PartitionMap.create(table.specs());
+    files.data().forEach(file -> partitionOf(file.file()).add(file));
+  }
+
+  Draft planned() {
+    return planned;
+  }
+
+  LiveFiles files() {
+    return files;
+  }
+
+  /** Groups of the small files that have no partition in a table that has partitions. */
+  List<List<LiveFile>> strays() {
+    return pack(files.data().stream().filter(this::isStray).toList(), STRAY_GROUP_BYTES);
+  }
+
+  /** The small files of a partition, which go into a file that is written there anyway. */
+  List<LiveFile> takeCompanions(StructLike partition) {
+    List<LiveFile> all =
+        partitions.computeIfAbsent(table.spec().specId(), partition, ArrayList::new);
+    List<List<LiveFile>> bins = pack(tier(all), Math.min(settings.targetFileSize(), LARGEST_STRAY));
+    List<LiveFile> companions = bins.isEmpty() ? List.of() : bins.get(0);
+    all.removeAll(companions);
+    return companions;
+  }
+
+  List<Work> merges() {
+    int minFiles = Math.max(2, settings.minInputFiles());
+    PartitionMap<List<DeletedRows>> deletes = PartitionMap.create(table.specs());
+    for (DeletedRows delete : files.positionDeletes()) {
+      DeleteFile file = delete.file();
+      deletes.computeIfAbsent(file.specId(), file.partition(), ArrayList::new).add(delete);
+    }
+    List<Work> work = new ArrayList<>();
+    partitions.forEach(
+        (partition, data) -> {
+          List<List<LiveFile>> bins = bins(data, minFiles);
+          bins.forEach(bin -> work.add(new Work(bin.get(0).file(), bin)));
+          if (!bins.isEmpty()) {
+            deletes.remove(partition);
+          }
+        });
+    for (List<DeletedRows> present : deletes.values()) {
+      DeleteFile any = present.get(0).file();
+      if (Folding.of(table, partitionOf(any), present, List.of()).pays(table, minFiles)) {
+        work.add(new Work(any, List.of()));
+      }
+    }
+    return work;
+  }
+
+  /** When the first file with a dead row is old enough to be rewritten for it. */
+  Instant nextPurge() {
+    return files.data().stream().map(this::purgeTime).min(Instant::compareTo).orElse(Instant.MAX);
+  }
+
+  static long liveBytes(Collection<LiveFile> files) {
+    return files.stream().mapToLong(LiveFile::liveBytes).sum();
+  }
+
+  private List<List<LiveFile>> bins(List<LiveFile> partition, int minFiles) {
+    // Strays that came since the first step wait for the next pass, which has to read them anyway.
+    List<LiveFile> data = partition.stream().filter(file -> !isStray(file)).toList();
+    Set<LiveFile> chosen = new HashSet<>(data.stream().filter(this::isDue).toList());
+    List<LiveFile> small = tier(data);
+    if (small.size() >= minFiles || !chosen.isEmpty()) {
+      chosen.addAll(small);
+    }
+    return pack(chosen, settings.targetFileSize()).stream()
+        .filter(bin -> bin.size() > 1 || isDue(bin.get(0)))
+        .toList();
+  }
+
+  /** The most of the smallest files of which the largest is tiny, or outweighed by the others. */
+  private List<LiveFile> tier(List<LiveFile> data) {
+    List<LiveFile> ascending =
+        data.stream()
+            .filter(file -> file.liveBytes() < settings.targetFileSize() / 4 * 3)
+            .sorted(Comparator.comparingLong(LiveFile::liveBytes))
+            .toList();
+    int taken = 0;
+    long before = 0;
+    for (int i = 0; i < ascending.size(); i++) {
+      long bytes = ascending.get(i).liveBytes();
+      if (bytes <= Math.max(TINY_BYTES, before)) {
+        taken = i + 1;
+      }
+      before += bytes;
+    }
+    return ascending.subList(0, taken);
+  }
+
+  /** In the order in which they were added, so that rows which came together stay together. */
+  private static List<List<LiveFile>> pack(Collection<LiveFile> chosen, long bytes) {
+    List<LiveFile> inOrder =
+        chosen.stream()
+            .sorted(
+                Comparator.comparing((LiveFile file) -> file.file().dataSequenceNumber())
+                    .thenComparing(file -> file.file().location()))
+            .toList();
+    return new BinPacking.ListPacker<LiveFile>(bytes, 4, false).pack(inOrder, LiveFile::liveBytes);
+  }
+
+  private boolean isDue(LiveFile file) {
+    long dead = file.dead().getLongCardinality();
+    return dead * DEAD_ONE_IN >= file.file().recordCount() || !purgeTime(file).isAfter(now);
+  }
+
+  /** No row has been dead for longer than its file exists. */
+  private Instant purgeTime(LiveFile file) {
+    if (file.dead().isEmpty()) {
+      return Instant.MAX;
+    }
+    return FileNames.time(file.file().location())
+        .orElseGet(() -> commitTime(file.file()))
+        .plus(settings.purgeAfter());
+  }
+
+  /** For another tool's file, which counts as old once its snapshot has expired. */
+  private Instant commitTime(DataFile file) {
+    for (Snapshot snapshot : table.snapshots()) {
+      if (Objects.equals(file.fileSequenceNumber(), snapshot.sequenceNumber())) {
+        return Instant.ofEpochMilli(snapshot.timestampMillis());
+      }
+    }
+    return Instant.EPOCH;
+  }
+
+  private boolean isStray(LiveFile file) {
+    return table.spec().isPartitioned()
+        && Objects.requireNonNull(table.specs().get(file.file().specId())).isUnpartitioned()
+        && file.file().fileSizeInBytes() <= LARGEST_STRAY;
+  }
+
+  private List<LiveFile> partitionOf(ContentFile<?> file) {
+    return partitions.computeIfAbsent(file.specId(), file.partition(), ArrayList::new);
+  }
+}

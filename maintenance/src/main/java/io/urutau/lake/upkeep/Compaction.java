@@ -1,0 +1,122 @@
+package io.urutau.lake.upkeep;
+
+import io.urutau.event.UrutauException;
+import io.urutau.lake.Draft;
+import io.urutau.lake.deletes.Equalities;
+import io.urutau.lake.deletes.LiveFile;
+import io.urutau.lake.deletes.LiveFiles;
+import io.urutau.plan.Tick;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.Table;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Compacts one table, pass after pass. A pass has three steps, each planned on the table as it is
+ * then: rows that wait outside their partitions are moved there, each partition's files are merged,
+ * and equality deletes become position deletes.
+ */
+public final class Compaction {
+  private static final Logger LOG = LoggerFactory.getLogger(Compaction.class);
+
+  /** A commit replaces about this much at most, so little is lost if it is given up. */
+  private static final long COMMIT_BYTES = 1L << 30;
+
+  private static final int COMMIT_PARTITIONS = 64;
+
+  private final Tick.Compaction settings;
+  private final Equalities equalities;
+
+  /** A snapshot in which there is nothing to do before {@link #nextPurge}. */
+  private long restingAt;
+
+  private Instant nextPurge = Instant.MIN;
+
+  public Compaction(Tick.Compaction settings, Equalities equalities) {
+    this.settings = settings;
+    this.equalities = equalities;
+  }
+
+  public void pass(Subject subject) {
+    Draft table = subject.look();
+    Snapshot first = table.current().currentSnapshot();
+    if (first == null || (first.snapshotId() == restingAt && Instant.now().isBefore(nextPurge))) {
+      return;
+    }
+    LiveFiles files = new LiveFiles(DataFile::copyWithoutStats);
+    try {
+      Choice choice = choose(table, files);
+      if (placeStrays(subject, choice)) {
+        choice = choose(subject.look(), files);
+      }
+      if (mergePartitions(subject, choice) && !files.equalityDeletes().isEmpty()) {
+        choice = choose(subject.look(), files);
+      }
+      convertEqualityDeletes(subject, choice);
+      // A pass that committed has left this snapshot behind.
+      restingAt = first.snapshotId();
+      nextPurge = choice.nextPurge();
+    } catch (UrutauException e) {
+      if (!e.is(UpkeepCodes.OVERTAKEN)) {
+        throw e;
+      }
+      LOG.info(e.getMessage());
+    }
+  }
+
+  private Choice choose(Draft planned, LiveFiles files) {
+    Table table = planned.table();
+    files.follow(table, SnapshotRef.MAIN_BRANCH).resolve(table, equalities);
+    return new Choice(planned, files, settings);
+  }
+
+  private static boolean placeStrays(Subject subject, Choice choice) {
+    List<List<LiveFile>> groups = choice.strays();
+    for (List<LiveFile> strays : groups) {
+      try (Swap swap = new Swap(subject, choice)) {
+        swap.rewrite().scatter(strays, choice::takeCompanions);
+        swap.commit();
+      }
+    }
+    return !groups.isEmpty();
+  }
+
+  private boolean mergePartitions(Subject subject, Choice choice) {
+    Deque<Choice.Work> waiting = new ArrayDeque<>(choice.merges());
+    boolean any = !waiting.isEmpty();
+    while (!waiting.isEmpty()) {
+      try (Swap swap = new Swap(subject, choice)) {
+        long bytes = 0;
+        for (int i = 0; i < COMMIT_PARTITIONS && bytes < COMMIT_BYTES && !waiting.isEmpty(); i++) {
+          Choice.Work work = waiting.remove();
+          swap.fold(work.partition());
+          swap.rewrite().merge(work.inputs(), settings.targetFileSize());
+          bytes += Choice.liveBytes(work.inputs());
+        }
+        swap.commit();
+      }
+    }
+    return any;
+  }
+
+  private static void convertEqualityDeletes(Subject subject, Choice choice) {
+    if (choice.files().equalityDeletes().isEmpty()) {
+      return;
+    }
+    try (Swap swap = new Swap(subject, choice)) {
+      for (LiveFile file : choice.files().data()) {
+        if (file.hasRowsDeadByEquality()) {
+          swap.fold(file.file());
+        }
+      }
+      swap.retire(choice.files().equalityDeletes());
+      swap.commit();
+    }
+  }
+}

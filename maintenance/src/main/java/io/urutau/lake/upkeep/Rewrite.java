@@ -1,0 +1,189 @@
+package io.urutau.lake.upkeep;
+
+import io.urutau.lake.Interrupts;
+import io.urutau.lake.LakeCodes;
+import io.urutau.lake.ParquetSettings;
+import io.urutau.lake.deletes.LiveFile;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.function.ObjIntConsumer;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.PartitionKey;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.TableUtil;
+import org.apache.iceberg.data.parquet.InternalReader;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.parquet.Parquet;
+import org.apache.iceberg.util.StructLikeMap;
+import org.roaringbitmap.RoaringBitmap;
+
+/** Copies the live rows of data files into new ones, and remembers where each row went. */
+final class Rewrite {
+  /** Each open file holds a row group in memory. */
+  private static final int OPEN_FILES = 16;
+
+  private static final int SHARED_ROW_GROUP_BYTES = 4 << 20;
+
+  private final Table table;
+  private final Schema schema;
+  private final List<LiveFile> inputs = new ArrayList<>();
+  private final List<OutputRows> outputs = new ArrayList<>();
+
+  Rewrite(Table table) {
+    this.table = table;
+    schema =
+        TableUtil.supportsRowLineage(table)
+            ? MetadataColumns.schemaWithRowLineage(table.schema())
+            : table.schema();
+  }
+
+  /** Makes one file of some that share a partition, or several if it would be far too large. */
+  void merge(List<LiveFile> files, long targetSize) {
+    inputs.addAll(files);
+    long rows = files.stream().mapToLong(LiveFile::liveRows).sum();
+    long parts = Math.max(1, Math.round((double) Choice.liveBytes(files) / targetSize));
+    long rowsPerFile = Math.min(Integer.MAX_VALUE, (rows + parts - 1) / parts);
+    Map<String, String> settings = ParquetSettings.of(table.properties());
+    Deque<OutputRows> open = new ArrayDeque<>();
+    for (LiveFile input : files) {
+      DataFile file = input.file();
+      PartitionSpec spec = Objects.requireNonNull(table.specs().get(file.specId()));
+      read(
+          input,
+          input.live(),
+          (row, position) -> {
+            if (open.isEmpty()) {
+              open.add(open(spec, file.partition(), settings));
+            }
+            if (open.element().add(input, position, row) == rowsPerFile) {
+              open.remove().finish();
+            }
+          });
+    }
+    open.forEach(OutputRows::finish);
+  }
+
+  /**
+   * Makes one file in each partition that the files have rows for. They are read once for every few
+   * partitions.
+   *
+   * @param companions gives files of a partition that go into its new file too
+   */
+  void scatter(List<LiveFile> files, Function<StructLike, List<LiveFile>> companions) {
+    inputs.addAll(files);
+    Map<LiveFile, RoaringBitmap> waiting = new LinkedHashMap<>();
+    files.forEach(file -> waiting.put(file, file.live()));
+    PartitionSpec spec = table.spec();
+    PartitionKey key = new PartitionKey(spec, schema);
+    Map<String, String> settings = ParquetSettings.of(table.properties());
+    settings.put(
+        TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, Integer.toString(SHARED_ROW_GROUP_BYTES));
+    while (!waiting.isEmpty()) {
+      StructLikeMap<OutputRows> open = StructLikeMap.create(spec.partitionType());
+      waiting.forEach(
+          (input, positions) ->
+              read(
+                  input,
+                  positions.clone(),
+                  (row, position) -> {
+                    key.partition(row);
+                    OutputRows output = open.get(key);
+                    if (output == null && open.size() < OPEN_FILES) {
+                      StructLike partition = key.copy();
+                      output = open(spec, partition, settings);
+                      open.put(partition, output);
+                    }
+                    if (output != null) {
+                      output.add(input, position, row);
+                      positions.remove(position);
+                    }
+                  }));
+      waiting.values().removeIf(RoaringBitmap::isEmpty);
+      open.forEach(
+          (partition, output) -> {
+            for (LiveFile input : companions.apply(partition)) {
+              inputs.add(input);
+              read(input, input.live(), (row, position) -> output.add(input, position, row));
+            }
+            output.finish();
+          });
+    }
+  }
+
+  List<LiveFile> inputs() {
+    return inputs;
+  }
+
+  /** The new files, in which the rows are dead that have died in the inputs by now. */
+  List<LiveFile> outputs() {
+    return outputs.stream().map(OutputRows::withDeathsSince).toList();
+  }
+
+  /** Lets go of the files that a failure left open. */
+  void abandon() {
+    outputs.forEach(OutputRows::abandon);
+  }
+
+  private OutputRows open(PartitionSpec spec, StructLike partition, Map<String, String> settings) {
+    OutputRows output = new OutputRows(table, schema, spec, partition, settings);
+    outputs.add(output);
+    return output;
+  }
+
+  private void read(LiveFile input, RoaringBitmap wanted, ObjIntConsumer<StructLike> rows) {
+    DataFile file = input.file();
+    if (wanted.isEmpty()) {
+      return;
+    }
+    if (file.format() != FileFormat.PARQUET) {
+      throw LakeCodes.UNSUPPORTED_FILE.error(file.location(), file.format());
+    }
+    int count = ParquetSettings.withoutHadoopFiles(() -> read(file, wanted, rows));
+    if (count != file.recordCount()) {
+      throw LakeCodes.UNSUPPORTED_FILE.error(
+          file.location(), "a file with another number of rows than its manifest gives");
+    }
+  }
+
+  private int read(DataFile file, RoaringBitmap wanted, ObjIntConsumer<StructLike> rows) {
+    // Rows that have no lineage of their own inherit their file's.
+    Map<Integer, Long> lineage = new HashMap<>();
+    if (file.firstRowId() != null) {
+      lineage.put(MetadataColumns.ROW_ID.fieldId(), file.firstRowId());
+      lineage.put(
+          MetadataColumns.LAST_UPDATED_SEQUENCE_NUMBER.fieldId(), file.dataSequenceNumber());
+    }
+    int position = 0;
+    try (CloseableIterable<StructLike> all =
+        Parquet.read(table.io().newInputFile(file))
+            .project(schema)
+            .createReaderFunc(type -> InternalReader.create(schema, type, lineage))
+            .build()) {
+      for (StructLike row : all) {
+        Interrupts.check();
+        if (wanted.contains(position)) {
+          rows.accept(row, position);
+        }
+        position++;
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return position;
+  }
+}

@@ -1,0 +1,37 @@
+package io.urutau.lake.upkeep;
+
+import io.urutau.event.Code;
+
+/** What keeps a table from being maintained. */
+public final class UpkeepCodes {
+  public static final Code OVERTAKEN =
+      Code.warn(
+          340,
+          "a compaction of {table} was given up, because {reason}",
+          "nothing: the next one is planned anew");
+  public static final Code SHARED_FILES =
+      Code.warn(
+          341,
+          "no file of {table} is deleted, because its property gc.enabled is false",
+          "set it to true if no other table uses its files, or give the table only compaction");
+  public static final Code SHARED_FOLDER =
+      Code.stop(
+          342,
+          "no orphan of {table} is deleted, because {file} is another table's, and so may others be",
+          "move one of the tables; if the other was dropped, delete its metadata files");
+  public static final Code UNLISTABLE =
+      Code.stop(
+          343,
+          "the files of {table} cannot be listed by {storage}",
+          "name a FileIO that can list as io-impl in sink.properties, or leave orphanCleanup out");
+  public static final Code GONE =
+      Code.warn(344, "{table} was dropped during its maintenance", "nothing");
+
+  public static final Code TOO_SLOW =
+      Code.retry(
+          345,
+          "a compaction of {table} was given up, because one commit's files took over {minutes} minutes to write",
+          "lower its targetFileSize, or give the process more processor time");
+
+  private UpkeepCodes() {}
+}

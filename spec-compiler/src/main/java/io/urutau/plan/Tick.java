@@ -1,0 +1,85 @@
+package io.urutau.plan;
+
+import java.io.Serializable;
+import java.time.Duration;
+import java.util.List;
+
+/** Background work on a table, which is done again and again. */
+public sealed interface Tick extends Serializable {
+  /** As in the names of its metrics. */
+  String name();
+
+  Duration interval();
+
+  /** What a pass counts, as the ends of its metrics' names. */
+  List<String> figures();
+
+  /** The maintenance of a table whose spec says nothing of it. */
+  static List<Tick> defaults(long fileSize) {
+    return List.of(
+        new Compaction(Duration.ofMinutes(5), fileSize, 5, Duration.ofDays(7)),
+        new Expiry(Duration.ofMinutes(10), 1, Duration.ofDays(7), true));
+  }
+
+  /**
+   * Merges small files, and rewrites those with dead rows.
+   *
+   * @param purgeAfter the age from which a file is rewritten for any dead row
+   */
+  record Compaction(Duration interval, long targetFileSize, int minInputFiles, Duration purgeAfter)
+      implements Tick {
+    public static final String FILES_REMOVED = "files_removed_total";
+    public static final String FILES_ADDED = "files_added_total";
+    public static final String BYTES_BEFORE = "bytes_before";
+    public static final String BYTES_AFTER = "bytes_after";
+
+    @Override
+    public String name() {
+      return "compaction";
+    }
+
+    @Override
+    public List<String> figures() {
+      return List.of(FILES_REMOVED, FILES_ADDED, BYTES_BEFORE, BYTES_AFTER);
+    }
+  }
+
+  /**
+   * Removes old snapshots, with the files that only they have.
+   *
+   * @param onlyIfCreated whether a table that someone else created keeps its history
+   */
+  record Expiry(Duration interval, int retainLast, Duration maxAge, boolean onlyIfCreated)
+      implements Tick {
+    public static final String SNAPSHOTS_REMOVED = "snapshots_removed_total";
+
+    @Override
+    public String name() {
+      return "snapshot_expiry";
+    }
+
+    @Override
+    public List<String> figures() {
+      return List.of(SNAPSHOTS_REMOVED);
+    }
+  }
+
+  /** Deletes the files that no snapshot has. */
+  record OrphanCleanup(Duration interval, Duration olderThan) implements Tick {
+    /** No file that waits for a compaction's commit gets this old. */
+    public static final Duration LEAST_AGE = Duration.ofHours(1);
+
+    public static final String FILES_DELETED = "files_deleted_total";
+    public static final String BYTES_FREED = "bytes_freed_total";
+
+    @Override
+    public String name() {
+      return "orphan_cleanup";
+    }
+
+    @Override
+    public List<String> figures() {
+      return List.of(FILES_DELETED, BYTES_FREED);
+    }
+  }
+}

@@ -1,0 +1,80 @@
+package io.urutau.spec;
+
+import io.urutau.plan.Tick;
+import io.urutau.spec.model.Key;
+import io.urutau.spec.model.Section;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Turns a {@code maintenance} block into a table's ticks. */
+final class MaintenanceCompiler {
+  private MaintenanceCompiler() {}
+
+  /** Reports what is wrong with the block of the sink or of a table. */
+  static void check(Section owner) {
+    owner
+        .value(MaintenanceKeys.MAINTENANCE)
+        .flatMap(maintenance -> maintenance.value(MaintenanceKeys.CLEANUP))
+        .filter(
+            cleanup ->
+                cleanup
+                    .value(MaintenanceKeys.OLDER_THAN)
+                    .filter(age -> age.compareTo(Tick.OrphanCleanup.LEAST_AGE) < 0)
+                    .isPresent())
+        .ifPresent(
+            cleanup ->
+                cleanup
+                    .at(MaintenanceKeys.OLDER_THAN)
+                    .refuse("must be 1h at least, since a younger file may wait for its commit"));
+  }
+
+  /** The ticks that the block of {@code owner} asks for. Bad values are reported already. */
+  static List<Tick> ticks(Section owner, long fileSize) {
+    Section maintenance = owner.value(MaintenanceKeys.MAINTENANCE).orElse(null);
+    if (maintenance == null || !maintenance.value(MaintenanceKeys.ENABLED).orElse(false)) {
+      return List.of();
+    }
+    List<Tick> ticks = new ArrayList<>();
+    named(maintenance, MaintenanceKeys.COMPACTION)
+        .ifPresent(
+            block ->
+                ticks.add(
+                    new Tick.Compaction(
+                        time(block, MaintenanceKeys.COMPACTION_INTERVAL),
+                        block.value(MaintenanceKeys.TARGET_FILE_SIZE).orElse(fileSize),
+                        count(block, MaintenanceKeys.MIN_INPUT_FILES),
+                        time(block, MaintenanceKeys.PURGE_AFTER))));
+    named(maintenance, MaintenanceKeys.EXPIRY)
+        .ifPresent(
+            block ->
+                ticks.add(
+                    new Tick.Expiry(
+                        time(block, MaintenanceKeys.EXPIRY_INTERVAL),
+                        count(block, MaintenanceKeys.RETAIN_LAST),
+                        time(block, MaintenanceKeys.MAX_AGE),
+                        false)));
+    named(maintenance, MaintenanceKeys.CLEANUP)
+        .ifPresent(
+            block ->
+                ticks.add(
+                    new Tick.OrphanCleanup(
+                        time(block, MaintenanceKeys.CLEANUP_INTERVAL),
+                        time(block, MaintenanceKeys.OLDER_THAN))));
+    return ticks.isEmpty() ? Tick.defaults(fileSize) : ticks;
+  }
+
+  /** A block with nothing in it asks for its defaults. */
+  private static Optional<Section> named(Section maintenance, Key<Section> block) {
+    return maintenance.value(block).filter(unused -> maintenance.names(block));
+  }
+
+  private static Duration time(Section block, Key<Duration> key) {
+    return block.value(key).orElse(Duration.ZERO);
+  }
+
+  private static int count(Section block, Key<Long> key) {
+    return block.value(key).orElse(1L).intValue();
+  }
+}
