@@ -1,0 +1,1 @@
+"""Benchmarks that drive the built product from outside, on servers that they start."""

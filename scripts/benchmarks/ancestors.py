@@ -1,0 +1,67 @@
+"""Gives a young table a long past, by cloning one of its snapshots."""
+
+import random
+import shutil
+import time
+import uuid
+from typing import Any
+
+from benchmarks.lake import Lake, ancestry, local_path
+
+STEP_MILLIS = 10_000
+# Ten minutes beyond the default age for expiry, which is what one of its runs usually finds.
+REACH_MILLIS = (7 * 24 * 60 + 10) * 60_000
+# File systems limit the hard links to one file.
+LINKS_TO_A_FILE = 10_000
+
+
+def lengthen(lake: Lake, table: str, snapshots: int) -> None:
+    """Adds ancestors to main until the table has that many snapshots.
+
+    If they are too few to fill the time, a gap lies between them and the real ones.
+    """
+    metadata = lake.metadata(table)
+    real = ancestry(metadata)
+    root = real[0]
+    model = next(entry for entry in reversed(real) if entry["summary"]["operation"] != "replace")
+    count = snapshots - len(metadata["snapshots"])
+    if count <= 0:
+        return
+    first_real = min(entry["timestamp-ms"] for entry in metadata["snapshots"])
+    oldest = min(int(time.time() * 1000) - REACH_MILLIS, first_real - count * STEP_MILLIS)
+    ids = random.sample(range(1, 2**63 - 1), count)
+    lists = _manifest_lists(model["manifest-list"], ids)
+
+    clones: list[dict[str, Any]] = []
+    for index, snapshot_id in enumerate(ids):
+        clone = model | {
+            "snapshot-id": snapshot_id,
+            "parent-snapshot-id": ids[index - 1],
+            # Real manifests hold the real numbers, which leaves no room for lower ones.
+            "sequence-number": root["sequence-number"],
+            "timestamp-ms": oldest + index * STEP_MILLIS,
+            "manifest-list": lists[index],
+            "summary": model["summary"] | {"cdc.position": f"0/{index + 1:X}"},
+        }
+        clones.append(clone)
+    del clones[0]["parent-snapshot-id"]
+    root["parent-snapshot-id"] = ids[-1]
+
+    metadata["snapshots"][:0] = clones
+    metadata["snapshot-log"][:0] = [
+        {"timestamp-ms": clone["timestamp-ms"], "snapshot-id": clone["snapshot-id"]}
+        for clone in clones
+    ]
+    lake.replace_metadata(table, metadata)
+
+
+def _manifest_lists(model: str, ids: list[int]) -> list[str]:
+    """Makes a list for each snapshot, since expiry deletes a snapshot's list."""
+    folder = model.rpartition("/")[0]
+    locations = [f"{folder}/snap-{snapshot_id}-1-{uuid.uuid4()}.avro" for snapshot_id in ids]
+    for start in range(0, len(locations), LINKS_TO_A_FILE):
+        original, *links = map(local_path, locations[start : start + LINKS_TO_A_FILE])
+        shutil.copyfile(local_path(model), original)
+        for link in links:
+            link.hardlink_to(original)
+    return locations

@@ -1,0 +1,84 @@
+"""A Postgres that gives up durability, to leave the machine to what is measured."""
+
+import os
+import pwd
+import signal
+import subprocess
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import psycopg2
+from psycopg2.extensions import cursor as Cursor
+
+from benchmarks import servers
+from benchmarks.errors import BenchmarkError
+
+SETTINGS = f"""
+listen_addresses = '{servers.LOOPBACK}'
+unix_socket_directories = ''
+wal_level = logical
+shared_buffers = 4GB
+maintenance_work_mem = 512MB
+fsync = off
+full_page_writes = off
+max_wal_size = 8GB
+checkpoint_timeout = 1d
+autovacuum = off
+jit = off
+timezone = UTC
+"""
+
+
+@dataclass(frozen=True)
+class Postgres:
+    port: int
+
+    @property
+    def uri(self) -> str:
+        return f"postgres://postgres@{servers.LOOPBACK}:{self.port}/postgres?sslmode=disable"
+
+    @contextmanager
+    def cursor(self) -> Iterator[Cursor]:
+        """A new connection, on which each statement is a transaction."""
+        with closing(psycopg2.connect(self.uri)) as connection:
+            connection.autocommit = True
+            yield connection.cursor()
+
+    def is_up(self) -> bool:
+        try:
+            with self.cursor():
+                return True
+        except psycopg2.OperationalError:
+            return False
+
+
+@contextmanager
+def started() -> Iterator[Postgres]:
+    programs = Path(os.environ["BENCH_POSTGRES"], "bin")
+    postgres = Postgres(servers.unused_port())
+    with TemporaryDirectory(prefix="urutau-bench-postgres-") as home:
+        data, log = Path(home, "data"), Path(home, "postgres.log")
+        with log.open("w") as output:
+            how = {"cwd": home, "stdout": output, "stderr": output, **_unprivileged(home)}
+            flags = ["--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale"]
+            if subprocess.call([programs / "initdb", *flags, "--no-sync", data], **how):
+                raise BenchmarkError("initdb failed", log)
+            (data / "postgresql.auto.conf").write_text(f"{SETTINGS}port = {postgres.port}\n")
+            process = subprocess.Popen([programs / "postgres", "-D", data], **how)
+        # SIGQUIT skips the last checkpoint, which nobody would read.
+        with servers.owned(process, signal.SIGQUIT):
+            servers.await_start("Postgres", process, log, postgres.is_up)
+            yield postgres
+
+
+def _unprivileged(home: str) -> dict[str, Any]:
+    """Popen's arguments for an account that Postgres accepts, which is given the folder."""
+    if os.geteuid() != 0:
+        return {}
+    nobody = pwd.getpwnam("nobody")
+    os.chown(home, nobody.pw_uid, nobody.pw_gid)
+    return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
