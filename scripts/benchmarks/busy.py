@@ -81,6 +81,7 @@ def run(lake: Lake, options: Options) -> bool:
 def _report(lake: Lake, table: str, record: Record, period: Period, options: Options) -> None:
     loaded = lake.load(table)
     fresh = scans.fresh_seconds(loaded, record.fresh)
+    least = scans.seconds(loaded, record.snapshots[0]) if options.delete_mode == "positional" else 0
     scanned = {
         snapshot.id: scans.seconds(loaded, snapshot)
         for snapshot in scans.worst_moments(record.snapshots, options.samples)
@@ -89,7 +90,8 @@ def _report(lake: Lake, table: str, record: Record, period: Period, options: Opt
     rate = sum(each.changed_rows for each in record.transactions) / period.seconds
     print(
         f"{NAMESPACE}.{table}: {options.rows:,} rows, {rate:,.0f} changed a second. "
-        f"The fresh copy has {record.fresh.files} files and is scanned in {fresh:.2f} s.\n"
+        f"The fresh copy has {record.fresh.files} files and is scanned in {fresh:.2f} s."
+        + (f" After its first commit that takes {least:.2f} s.\n" if least else "\n")
     )
     rows = []
     windows = math.ceil(options.minutes * 60 / WINDOW_SECONDS)

@@ -38,6 +38,11 @@ final class RunOptions {
   @Nullable Long serverId;
 
   @Option(
+      names = "--no-maintenance",
+      description = "Leave the spec's maintenance to `urutau maintain`.")
+  boolean noMaintenance;
+
+  @Option(
       names = "--tick-max-retries",
       paramLabel = "N",
       description = "Failures in a row of a background pass that are only warnings (default: 5).")
@@ -58,6 +63,7 @@ final class RunOptions {
         Run.newId(),
         plan,
         untilCaughtUp,
+        !noMaintenance,
         chunkRows,
         parallelChunks,
         tickMaxRetries,

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * One start of a pipeline. It keeps its id through every restart of the job.
  *
  * @param untilCaughtUp whether to end once all that was committed before the start is mirrored
+ * @param maintains false if something else does the maintenance that the spec asks for
  * @param chunkRows rows in a chunk, or 0 to size chunks for good files
  * @param maxParallelChunks 0 for the job's parallelism
  * @param tickMaxRetries how many failures in a row of a background worker are only warnings
@@ -22,6 +23,7 @@ public record Run(
     String id,
     Plan plan,
     boolean untilCaughtUp,
+    boolean maintains,
     long chunkRows,
     int maxParallelChunks,
     int tickMaxRetries,
@@ -32,7 +34,7 @@ public record Run(
 
   /** A new run with default settings. */
   public static Run of(Plan plan, boolean untilCaughtUp) {
-    return new Run(newId(), plan, untilCaughtUp, 0, 0, TICK_MAX_RETRIES, null);
+    return new Run(newId(), plan, untilCaughtUp, true, 0, 0, TICK_MAX_RETRIES, null);
   }
 
   /** A local folder for what may be lost at any time. */

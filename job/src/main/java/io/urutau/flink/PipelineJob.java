@@ -52,7 +52,7 @@ public final class PipelineJob {
                 MessageType.INSTANCE,
                 new WorkerFactory(run, Role.COMMITTER))
             .uid("committers");
-    if (plan.maintains()) {
+    if (run.maintains() && plan.maintains()) {
       committed
           .global()
           .transform(

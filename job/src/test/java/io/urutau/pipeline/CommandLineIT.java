@@ -95,6 +95,14 @@ class CommandLineIT {
       assertThat(table.get("rows").asInt()).isEqualTo(2);
       assertThat(table.get("position").asText())
           .isEqualTo(mirror.lake().table("t").properties().get("cdc.position"));
+
+      mirror.source.execute("INSERT INTO t VALUES (3)");
+      assertThat(
+              Launcher.start("-f", file, "--until-caught-up", "--log-level", "debug")
+                  .awaitSuccess()
+                  .output())
+          .contains("DEBUG lake.t: committed in")
+          .doesNotContain(TestDatabase.PASSWORD);
     }
   }
 

@@ -2,12 +2,19 @@ package io.urutau.pipeline;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.urutau.cli.Invocation;
+import io.urutau.engine.Run;
 import io.urutau.engine.upkeep.Ticker;
+import io.urutau.flink.PipelineJob;
 import io.urutau.testing.LogLines;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.relocated.com.google.common.collect.Streams;
 import org.junit.jupiter.api.Test;
@@ -79,6 +86,23 @@ class MaintenanceTest {
       }
       assertThat(new Console(mirror).expect(1, "maintain"))
           .containsPattern("orphan cleanup +failed: code=URU0342");
+    }
+  }
+
+  @Test
+  void aRunCanLeaveMaintenanceToTheCommand() {
+    try (Mirror mirror = new Mirror(Engine.POSTGRES, folder)) {
+      String file = mirror.table("accounts", "primaryKey: [id]").file();
+      List<Integer> operators = new ArrayList<>();
+      Consumer<Run> flink =
+          run ->
+              operators.add(
+                  PipelineJob.graph(run, new StreamExecutionEnvironment()).getStreamNodes().size());
+
+      Invocation.of(flink, "run", "-f", file).endedWith(0);
+      Invocation.of(flink, "run", "-f", file, "--no-maintenance").endedWith(0);
+
+      assertThat(operators).containsExactly(4, 3);
     }
   }
 

@@ -117,6 +117,7 @@ final class Mirror implements AutoCloseable {
         Run.newId(),
         plan(),
         untilCaughtUp,
+        true,
         chunkRows,
         parallelChunks,
         Run.TICK_MAX_RETRIES,

@@ -126,7 +126,7 @@ public final class PlanPrinter {
               head,
               Durations.text(expiry.maxAge()),
               expiry.retainLast(),
-              expiry.onlyIfCreated() ? "; only if Urutau created the table" : "");
+              expiry.byDefault() ? "; only if Urutau created the table" : "");
     }
     return head + ": older than " + Durations.text(((Tick.OrphanCleanup) tick).olderThan());
   }

@@ -47,9 +47,10 @@ public sealed interface Tick extends Serializable {
   /**
    * Removes old snapshots, with the files that only they have.
    *
-   * @param onlyIfCreated whether a table that someone else created keeps its history
+   * @param byDefault whether the spec did not ask for it. Then a table that someone else created
+   *     keeps its history, and a table's own retention settings come first
    */
-  record Expiry(Duration interval, int retainLast, Duration maxAge, boolean onlyIfCreated)
+  record Expiry(Duration interval, int retainLast, Duration maxAge, boolean byDefault)
       implements Tick {
     public static final String SNAPSHOTS_REMOVED = "snapshots_removed_total";
 

@@ -23,6 +23,7 @@ import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -42,6 +43,7 @@ final class TableLane {
   private volatile boolean closed;
 
   // Only whoever has made the lane busy uses these.
+  private final Turns turns = new Turns();
   private int truncates;
   private TableState state;
   private @Nullable TableCommitter committer;
@@ -97,10 +99,14 @@ final class TableLane {
 
   private void run(Backlog.Work work) {
     try {
+      if (state.copy() == null && !route.policies().maintenance().isEmpty()) {
+        LockSupport.parkNanos(turns.waitNanos(System.nanoTime()));
+      }
       long start = System.nanoTime();
       Commit commit = commitOf(work);
       StoredTable stored = Failsafe.with(throughOutages()).get(() -> attempt(commit));
       state = stored.state();
+      turns.committed(start, System.nanoTime());
       LOG.debug(
           "{}: committed in {} ms",
           route.target(),

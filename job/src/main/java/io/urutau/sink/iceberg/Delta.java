@@ -30,8 +30,8 @@ import org.roaringbitmap.RoaringBitmap;
 
 /** The files that one snapshot adds to a branch, and the rows and files that it takes away. */
 final class Delta {
-  /** Fewer rows than this are cheap to delete by position. */
-  private static final int BULK_ROWS = 10_000;
+  /** Fewer rows than this are deleted by position in a fraction of a second. */
+  private static final int BULK_ROWS = 250_000;
 
   private final List<LiveFile> added = new ArrayList<>();
   private final Map<LiveFile, RoaringBitmap> killed = new HashMap<>();

@@ -99,7 +99,7 @@ final class IcebergUpkeep implements Upkeep {
       throw SinkCodes.SUSPENDED.error(name, since);
     }
     if (tick instanceof Tick.Expiry expiry
-        && expiry.onlyIfCreated()
+        && expiry.byDefault()
         && !metadata.properties().containsKey(StoredNames.CREATED)) {
       throw deferred("Urutau did not create it, and the spec does not ask for snapshotExpiry");
     }

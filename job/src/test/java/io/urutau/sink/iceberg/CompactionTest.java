@@ -1,6 +1,7 @@
 package io.urutau.sink.iceberg;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.urutau.plan.PartitionField;
 import io.urutau.plan.PartitionField.Transform;
@@ -8,6 +9,7 @@ import io.urutau.plan.Route;
 import io.urutau.plan.SinkPlan;
 import io.urutau.plan.Tick;
 import io.urutau.sink.Commit;
+import io.urutau.sink.Segment;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -21,6 +23,7 @@ import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.RewriteFiles;
 import org.apache.iceberg.Table;
@@ -164,11 +167,11 @@ class CompactionTest {
 
   @ParameterizedTest
   @ValueSource(ints = {2, 3})
-  void rewritesALargeFileOnlyWhenAFifthIsDeadOrItsDeletesAreDue(int format) {
+  void rewritesALargeFileOnlyWhenATenthIsDeadOrItsDeletesAreDue(int format) {
     open(format, false, 100_000, List.of());
     Set<String> large = dataFiles();
     for (int round = 0; round < 3; round++) {
-      IntStream.range(0, 3).forEach(unused -> churn(2_500));
+      IntStream.range(0, 3).forEach(unused -> churn(1_200));
       Care.compact(run);
       if (round < 2) {
         assertThat(dataFiles()).containsAll(large).hasSize(2);
@@ -176,7 +179,7 @@ class CompactionTest {
         assertThat(Care.compact(run)).isEmpty();
       }
     }
-    churn(2_500);
+    churn(1_200);
     Care.compact(run);
     assertThat(dataFiles()).doesNotContainAnyElementsOf(large);
 
@@ -184,6 +187,40 @@ class CompactionTest {
     assertThat(Care.compact(run)).isEmpty();
     Care.pass(run, new Tick.Compaction(Care.WEEK, 64 << 20, 5, Duration.ofMillis(1)));
     assertThat(Care.total(outsider.table(), "records")).isEqualTo(model.size());
+    assertRight();
+  }
+
+  @Test
+  void aPurgeLeavesNoBoundsOfAnErasedRowInTheManifests() {
+    open(3, false, 2, List.of());
+    delete(0);
+    List<List<Object>> lineage = lineage();
+    Tick purge = new Tick.Compaction(Care.WEEK, 64 << 20, 5, Duration.ofMillis(1));
+
+    await()
+        .untilAsserted(
+            () -> {
+              Care.pass(run, purge);
+              Table table = outsider.table();
+              assertThat(table.currentSnapshot().dataManifests(table.io()))
+                  .noneMatch(ManifestFile::hasDeletedFiles);
+            });
+    assertThat(lineage()).isEqualTo(lineage);
+    assertRight();
+  }
+
+  @Test
+  void worksOffABacklogInBinsOfBoundedLength() {
+    open(2, false, 0, List.of());
+    List<Segment> segments =
+        LongStream.range(0, 520)
+            .mapToObj(key -> run.segment(List.of(put(key)), List.of()))
+            .toList();
+    run.commit(run.next(List.of(), segments, false));
+
+    assertThat(Care.compact(run))
+        .containsEntry("files_removed_total", 520L)
+        .containsEntry("files_added_total", 2L);
     assertRight();
   }
 

@@ -161,6 +161,20 @@ class ExpiryTest {
   }
 
   @Test
+  void theDefaultExpiryFollowsATablesOwnRetention() {
+    run.copy(ROWS);
+    update("later");
+    outsider
+        .table()
+        .updateProperties()
+        .set("history.expire.max-snapshot-age-ms", "86400000")
+        .commit();
+
+    assertThat(Care.pass(run, new Tick.Expiry(Care.WEEK, 1, Duration.ofMillis(1), true))).isEmpty();
+    assertThat(Care.expire(run, 1)).isNotEmpty();
+  }
+
+  @Test
   void manifestsAndMetadataFilesStayBounded() {
     run.copy(ROWS);
     for (long key = 3; key < 120; key++) {

@@ -54,9 +54,16 @@ public record Folding(List<DeletedRows> retired, Map<LiveFile, RoaringBitmap> mi
         || retired.stream().anyMatch(DeletedRows::dangles);
   }
 
-  /** Whether all the rows that a prepared file names are in these data files. */
+  /**
+   * Whether a prepared file names only rows of these data files, and as a vector all the dead ones.
+   */
   public static boolean serves(DeletedRows prepared, Set<LiveFile> data) {
-    return data.containsAll(prepared.positions().keySet());
+    boolean vector = ContentFileUtil.isDV(prepared.file());
+    return prepared.positions().entrySet().stream()
+        .allMatch(
+            rows ->
+                data.contains(rows.getKey())
+                    && (!vector || rows.getValue().equals(rows.getKey().dead())));
   }
 
   /** Takes the rows of a file that stays out of the missing ones. */

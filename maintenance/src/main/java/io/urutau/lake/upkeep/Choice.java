@@ -11,14 +11,15 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
-import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.util.BinPacking;
@@ -35,10 +36,13 @@ final class Choice {
   private static final long TINY_BYTES = 1 << 20;
 
   /** A file is rewritten once one row in this many is dead. */
-  private static final int DEAD_ONE_IN = 5;
+  private static final int DEAD_ONE_IN = 10;
 
   private static final long LARGEST_STRAY = 32 << 20;
-  private static final long STRAY_GROUP_BYTES = 256 << 20;
+  private static final long STRAY_GROUP_BYTES = 64 << 20;
+
+  /** So that a backlog of tiny files is worked off in commits that each come to an end. */
+  private static final int BIN_FILES = 500;
 
   private final Draft planned;
   private final Table table;
@@ -46,6 +50,7 @@ final class Choice {
   private final Tick.Compaction settings;
   private final PartitionMap<List<LiveFile>> partitions;
   private final Instant now = Instant.now();
+  private final Map<Long, Long> commitMillis = new HashMap<>();
 
   /**
    * A bin of files, or none if only the partition's delete files are to be folded.
@@ -161,7 +166,8 @@ final class Choice {
                 Comparator.comparing((LiveFile file) -> file.file().dataSequenceNumber())
                     .thenComparing(file -> file.file().location()))
             .toList();
-    return new BinPacking.ListPacker<LiveFile>(bytes, 4, false).pack(inOrder, LiveFile::liveBytes);
+    return new BinPacking.ListPacker<LiveFile>(bytes, 4, false, BIN_FILES)
+        .pack(inOrder, LiveFile::liveBytes);
   }
 
   private boolean isDue(LiveFile file) {
@@ -181,12 +187,12 @@ final class Choice {
 
   /** For another tool's file, which counts as old once its snapshot has expired. */
   private Instant commitTime(DataFile file) {
-    for (Snapshot snapshot : table.snapshots()) {
-      if (Objects.equals(file.fileSequenceNumber(), snapshot.sequenceNumber())) {
-        return Instant.ofEpochMilli(snapshot.timestampMillis());
-      }
+    if (commitMillis.isEmpty()) {
+      table
+          .snapshots()
+          .forEach(each -> commitMillis.put(each.sequenceNumber(), each.timestampMillis()));
     }
-    return Instant.EPOCH;
+    return Instant.ofEpochMilli(commitMillis.getOrDefault(file.fileSequenceNumber(), 0L));
   }
 
   private boolean isStray(LiveFile file) {

@@ -8,6 +8,7 @@ import io.urutau.lake.deletes.LiveFiles;
 import io.urutau.plan.Tick;
 import java.time.Instant;
 import java.util.ArrayDeque;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
 import org.apache.iceberg.DataFile;
@@ -29,9 +30,12 @@ public final class Compaction {
   private static final long COMMIT_BYTES = 1L << 30;
 
   private static final int COMMIT_PARTITIONS = 64;
+  private static final int COMMIT_FILES = 2_000;
+  private static final int PLANS = 3;
 
   private final Tick.Compaction settings;
   private final Equalities equalities;
+  private final Tombstones tombstones;
 
   /** A snapshot in which there is nothing to do before {@link #nextPurge}. */
   private long restingAt;
@@ -41,33 +45,43 @@ public final class Compaction {
   public Compaction(Tick.Compaction settings, Equalities equalities) {
     this.settings = settings;
     this.equalities = equalities;
+    tombstones = new Tombstones(settings.purgeAfter());
   }
 
+  /** A pass that is overtaken is planned anew a few times, and then fails with the reason. */
   public void pass(Subject subject) {
+    LiveFiles files = new LiveFiles(DataFile::copyWithoutStats);
+    for (int plan = 1; ; plan++) {
+      try {
+        compact(subject, files);
+        return;
+      } catch (UrutauException e) {
+        if (!e.is(UpkeepCodes.OVERTAKEN) || plan == PLANS) {
+          throw e;
+        }
+        LOG.debug(e.getMessage());
+      }
+    }
+  }
+
+  private void compact(Subject subject, LiveFiles files) {
     Draft table = subject.look();
     Snapshot first = table.current().currentSnapshot();
     if (first == null || (first.snapshotId() == restingAt && Instant.now().isBefore(nextPurge))) {
       return;
     }
-    LiveFiles files = new LiveFiles(DataFile::copyWithoutStats);
-    try {
-      Choice choice = choose(table, files);
-      if (placeStrays(subject, choice)) {
-        choice = choose(subject.look(), files);
-      }
-      if (mergePartitions(subject, choice) && !files.equalityDeletes().isEmpty()) {
-        choice = choose(subject.look(), files);
-      }
-      convertEqualityDeletes(subject, choice);
-      // A pass that committed has left this snapshot behind.
-      restingAt = first.snapshotId();
-      nextPurge = choice.nextPurge();
-    } catch (UrutauException e) {
-      if (!e.is(UpkeepCodes.OVERTAKEN)) {
-        throw e;
-      }
-      LOG.info(e.getMessage());
+    Choice choice = choose(table, files);
+    if (placeStrays(subject, choice)) {
+      choice = choose(subject.look(), files);
     }
+    if (mergePartitions(subject, choice) && !files.equalityDeletes().isEmpty()) {
+      choice = choose(subject.look(), files);
+    }
+    convertEqualityDeletes(subject, choice);
+    tombstones.removeDue(subject);
+    // A pass that committed has left this snapshot behind.
+    restingAt = first.snapshotId();
+    nextPurge = Collections.min(List.of(choice.nextPurge(), tombstones.next(table.table())));
   }
 
   private Choice choose(Draft planned, LiveFiles files) {
@@ -80,7 +94,9 @@ public final class Compaction {
     List<List<LiveFile>> groups = choice.strays();
     for (List<LiveFile> strays : groups) {
       try (Swap swap = new Swap(subject, choice)) {
-        swap.rewrite().scatter(strays, choice::takeCompanions);
+        swap.rewrite()
+            .scatter(
+                strays, partition -> hasRoom(swap) ? choice.takeCompanions(partition) : List.of());
         swap.commit();
       }
     }
@@ -92,17 +108,20 @@ public final class Compaction {
     boolean any = !waiting.isEmpty();
     while (!waiting.isEmpty()) {
       try (Swap swap = new Swap(subject, choice)) {
-        long bytes = 0;
-        for (int i = 0; i < COMMIT_PARTITIONS && bytes < COMMIT_BYTES && !waiting.isEmpty(); i++) {
+        for (int i = 0; i < COMMIT_PARTITIONS && hasRoom(swap) && !waiting.isEmpty(); i++) {
           Choice.Work work = waiting.remove();
           swap.fold(work.partition());
           swap.rewrite().merge(work.inputs(), settings.targetFileSize());
-          bytes += Choice.liveBytes(work.inputs());
         }
         swap.commit();
       }
     }
     return any;
+  }
+
+  private static boolean hasRoom(Swap swap) {
+    List<LiveFile> inputs = swap.rewrite().inputs();
+    return inputs.size() < COMMIT_FILES && Choice.liveBytes(inputs) < COMMIT_BYTES;
   }
 
   private static void convertEqualityDeletes(Subject subject, Choice choice) {

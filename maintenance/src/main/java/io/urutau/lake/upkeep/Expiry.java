@@ -18,8 +18,10 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
+import org.apache.iceberg.util.PropertyUtil;
 import org.apache.iceberg.util.SnapshotUtil;
 
 /**
@@ -76,7 +78,13 @@ public final class Expiry {
    * readers began on it. A branch may have its own retention.
    */
   private List<Snapshot> expired(TableMetadata table, long now) {
-    long maxAge = settings.maxAge().toMillis();
+    Map<String, String> own = settings.byDefault() ? table.properties() : Map.of();
+    long maxAge =
+        PropertyUtil.propertyAsLong(
+            own, TableProperties.MAX_SNAPSHOT_AGE_MS, settings.maxAge().toMillis());
+    int retainLast =
+        PropertyUtil.propertyAsInt(
+            own, TableProperties.MIN_SNAPSHOTS_TO_KEEP, settings.retainLast());
     Set<Long> kept = new HashSet<>();
     Set<Long> inBranches = new HashSet<>();
     table
@@ -89,8 +97,7 @@ public final class Expiry {
                 }
                 return;
               }
-              int least =
-                  Objects.requireNonNullElse(ref.minSnapshotsToKeep(), settings.retainLast());
+              int least = Objects.requireNonNullElse(ref.minSnapshotsToKeep(), retainLast);
               long cutoff = now - Objects.requireNonNullElse(ref.maxSnapshotAgeMs(), maxAge);
 
               long replaced = Long.MAX_VALUE;

@@ -41,10 +41,13 @@ final class Rewrite {
 
   private final Table table;
   private final Schema schema;
+  private final Runnable checkTime;
   private final List<LiveFile> inputs = new ArrayList<>();
   private final List<OutputRows> outputs = new ArrayList<>();
 
-  Rewrite(Table table) {
+  /** {@code checkTime} is called before each file, and may fail. */
+  Rewrite(Table table, Runnable checkTime) {
+    this.checkTime = checkTime;
     this.table = table;
     schema =
         TableUtil.supportsRowLineage(table)
@@ -150,6 +153,7 @@ final class Rewrite {
     if (wanted.isEmpty()) {
       return;
     }
+    checkTime.run();
     if (file.format() != FileFormat.PARQUET) {
       throw LakeCodes.UNSUPPORTED_FILE.error(file.location(), file.format());
     }

@@ -55,7 +55,7 @@ final class Swap implements AutoCloseable {
     planned = choice.planned().current();
     files = choice.files();
     workshop = choice.planned().fork();
-    rewrite = new Rewrite(workshop.table());
+    rewrite = new Rewrite(workshop.table(), this::requireInTime);
     folded = PartitionSet.create(planned.specsById());
   }
 
@@ -106,8 +106,7 @@ final class Swap implements AutoCloseable {
     Set<LiveFile> data = new HashSet<>(outputs);
     files.data().stream().filter(file -> isFolded(file.file())).forEach(data::add);
     rewrite.inputs().forEach(data::remove);
-    prepared.removeIf(
-        delete -> PositionDeletes.usesVectors(table) || !Folding.serves(delete, data));
+    prepared.removeIf(delete -> !Folding.serves(delete, data));
     List<DeletedRows> present =
         files.positionDeletes().stream().filter(delete -> isFolded(delete.file())).toList();
     Folding folding = Folding.of(table, data, present, prepared);
@@ -159,6 +158,14 @@ final class Swap implements AutoCloseable {
         .anyMatch(file -> !file.resolved() && file.file().dataSequenceNumber() < newest)) {
       throw overtaken("files that its equality deletes apply to were rewritten meanwhile");
     }
+    if (planned.currentSnapshot().firstRowId() == null
+        && table.currentSnapshot().firstRowId() != null) {
+      throw overtaken("its rows were given their first ids meanwhile");
+    }
+    requireInTime();
+  }
+
+  private void requireInTime() {
     if (Instant.now().isAfter(deadline)) {
       throw UpkeepCodes.TOO_SLOW.error(subject.name(), LONGEST.toMinutes());
     }
