@@ -15,13 +15,23 @@ REACH_MILLIS = (7 * 24 * 60 + 10) * 60_000
 LINKS_TO_A_FILE = 10_000
 
 
-def lengthen(lake: Lake, table: str, snapshots: int) -> None:
-    """Adds ancestors to main until the table has that many snapshots.
+def reserve(lake: Lake, table: str, snapshots: int) -> None:
+    """Has the commits after a table's copy leave that many sequence numbers free."""
+    metadata = lake.metadata(table)
+    metadata["last-sequence-number"] += snapshots
+    lake.replace_metadata(table, metadata)
 
-    If they are too few to fill the time, a gap lies between them and the real ones.
+
+def lengthen(lake: Lake, table: str, snapshots: int) -> None:
+    """Puts clones in place of the copy's snapshots, until the table has that many in all.
+
+    They have the copy's files, a commit's summary and the reserved sequence numbers. If they are
+    too few to fill the time, a gap lies between them and the real ones.
     """
     metadata = lake.metadata(table)
-    real = ancestry(metadata)
+    copy, *real = ancestry(metadata)
+    metadata["snapshots"] = real
+    del metadata["snapshot-log"][0]
     root = real[0]
     model = next(entry for entry in reversed(real) if entry["summary"]["operation"] != "replace")
     count = snapshots - len(metadata["snapshots"])
@@ -30,15 +40,14 @@ def lengthen(lake: Lake, table: str, snapshots: int) -> None:
     first_real = min(entry["timestamp-ms"] for entry in metadata["snapshots"])
     oldest = min(int(time.time() * 1000) - REACH_MILLIS, first_real - count * STEP_MILLIS)
     ids = random.sample(range(1, 2**63 - 1), count)
-    lists = _manifest_lists(model["manifest-list"], ids)
+    lists = _manifest_lists(copy["manifest-list"], ids)
 
     clones: list[dict[str, Any]] = []
     for index, snapshot_id in enumerate(ids):
         clone = model | {
             "snapshot-id": snapshot_id,
             "parent-snapshot-id": ids[index - 1],
-            # Real manifests hold the real numbers, which leaves no room for lower ones.
-            "sequence-number": root["sequence-number"],
+            "sequence-number": root["sequence-number"] - count + index,
             "timestamp-ms": oldest + index * STEP_MILLIS,
             "manifest-list": lists[index],
             "summary": model["summary"] | {"cdc.position": f"0/{index + 1:X}"},

@@ -28,6 +28,7 @@ def run(lake: Lake, options: Options) -> bool:
         orders.create(source, [TABLE], options.rows)
         pipeline = Pipeline(source, lake, {TABLE: {}})
         pipeline.catch_up("copy")
+        ancestors.reserve(lake, TABLE, options.snapshots)
 
         seconds = min(options.seconds, SHORT_HISTORY_SECONDS)
         short = _stream("short", source, pipeline, lake, options, seconds)

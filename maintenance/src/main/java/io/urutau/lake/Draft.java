@@ -9,6 +9,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.CatalogUtil;
@@ -76,9 +77,17 @@ public final class Draft implements TableOperations {
     return snapshot;
   }
 
-  /** A draft of the same metadata, with files of its own. */
+  /** A draft for writing files, of which it keeps its own list. It has no history to hold on to. */
   public Draft fork() {
-    return of(origin(), current);
+    Set<Long> heads =
+        current.refs().values().stream().map(SnapshotRef::snapshotId).collect(Collectors.toSet());
+    List<Snapshot> history =
+        current.snapshots().stream()
+            .filter(snapshot -> !heads.contains(snapshot.snapshotId()))
+            .toList();
+    return of(
+        origin(),
+        TableMetadata.buildFrom(current).removeSnapshots(history).discardChanges().build());
   }
 
   /** Deletes the files that were written for this draft, which must be known never to land. */

@@ -128,10 +128,15 @@ public final class Lake implements AutoCloseable {
   public Optional<BaseTable> load(TableName name) {
     Optional<BaseTable> table;
     try {
-      table = catalog(false).map(open -> (BaseTable) open.loadTable(identifier(name)));
+      table =
+          catalog(false)
+              .map(
+                  open ->
+                      (BaseTable) LongHistories.read(name, () -> open.loadTable(identifier(name))));
     } catch (NoSuchTableException | NoSuchNamespaceException e) {
       table = Optional.empty();
     }
+    LongHistories.note(name, table.map(found -> found.operations().current()).orElse(null));
     signedIn.set(true);
     return table;
   }

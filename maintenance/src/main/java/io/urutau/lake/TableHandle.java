@@ -34,7 +34,8 @@ public final class TableHandle {
     operations = null;
     if (known != null) {
       try {
-        TableMetadata metadata = known.refresh();
+        TableMetadata metadata = LongHistories.read(name, known::refresh);
+        LongHistories.note(name, metadata);
         operations = known;
         return Optional.ofNullable(metadata);
       } catch (NoSuchTableException | IllegalStateException | NotAuthorizedException e) {
@@ -48,6 +49,13 @@ public final class TableHandle {
   /** Has the next {@link #refresh} load the table anew, with new credentials for its storage. */
   public void forget() {
     operations = null;
+  }
+
+  /** Says that the table is not needed for a while, which frees the memory of a long history. */
+  public void rest() {
+    if (LongHistories.mayBeLong(name)) {
+      forget();
+    }
   }
 
   /** Of the table that the last {@link #refresh} found. */

@@ -2,6 +2,7 @@ package io.urutau.lake;
 
 import io.urutau.event.Code;
 import io.urutau.event.UrutauException;
+import io.urutau.plan.TableName;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -50,8 +51,8 @@ public final class Updates {
       try {
         change.accept(draft);
         sent = true;
-        draft.send(base);
-        return draft.current();
+
+        return send(table.name(), draft, base);
       } catch (RuntimeException e) {
         if (!sent) {
           draft.discard();
@@ -74,5 +75,15 @@ public final class Updates {
       }
     }
     return base;
+  }
+
+  /** A REST catalog answers with the whole metadata, so this counts as reading it. */
+  private static TableMetadata send(TableName table, Draft draft, TableMetadata base) {
+    return LongHistories.read(
+        table,
+        () -> {
+          draft.send(base);
+          return draft.current();
+        });
   }
 }

@@ -63,6 +63,7 @@ final class IcebergCommitter implements TableCommitter {
     if (attempted != null && landed.snapshot(attempted.latest().snapshotId()) != null) {
       attempted.landed().run();
     }
+    handle.rest();
     attempted = null;
     state = commit.next();
     return Standing.stored(state, landed);

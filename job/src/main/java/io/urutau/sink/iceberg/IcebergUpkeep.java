@@ -2,6 +2,7 @@ package io.urutau.sink.iceberg;
 
 import io.urutau.event.UrutauException;
 import io.urutau.lake.Lake;
+import io.urutau.lake.LongHistories;
 import io.urutau.lake.StoredNames;
 import io.urutau.lake.TableHandle;
 import io.urutau.lake.Updates;
@@ -59,11 +60,12 @@ final class IcebergUpkeep implements Upkeep {
     lake.run(
         name,
         () -> {
-          TableHandle handle = new TableHandle(lake, name);
-          if (handle.refresh().isEmpty()) {
+          if (lake.load(name).isEmpty()) {
             throw deferred("it does not exist yet");
           }
-          work.accept(new Subject(handle, this::guard, counts));
+          LongHistories.maintain(
+              name,
+              () -> work.accept(new Subject(new TableHandle(lake, name), this::guard, counts)));
         });
   }
 

@@ -60,8 +60,12 @@ final class Choice {
   record Work(ContentFile<?> partition, List<LiveFile> inputs) {}
 
   /** The files must stand at the table's current snapshot, with all dead rows known. */
-  Choice(Draft planned, LiveFiles files, Tick.Compaction settings) {
-    this.planned = planned;
+  Choice(Draft found, LiveFiles files, Tick.Compaction settings) {
+    found
+        .current()
+        .snapshots()
+        .forEach(each -> commitMillis.put(each.sequenceNumber(), each.timestampMillis()));
+    this.planned = found.fork();
     this.table = planned.table();
     this.files = files;
     this.settings = settings;
@@ -187,11 +191,7 @@ final class Choice {
 
   /** For another tool's file, which counts as old once its snapshot has expired. */
   private Instant commitTime(DataFile file) {
-    if (commitMillis.isEmpty()) {
-      table
-          .snapshots()
-          .forEach(each -> commitMillis.put(each.sequenceNumber(), each.timestampMillis()));
-    }
+
     return Instant.ofEpochMilli(commitMillis.getOrDefault(file.fileSequenceNumber(), 0L));
   }
 

@@ -11,6 +11,7 @@ import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
@@ -65,12 +66,15 @@ public final class Compaction {
   }
 
   private void compact(Subject subject, LiveFiles files) {
-    Draft table = subject.look();
-    Snapshot first = table.current().currentSnapshot();
-    if (first == null || (first.snapshotId() == restingAt && Instant.now().isBefore(nextPurge))) {
+    Choice choice =
+        Optional.of(subject.look())
+            .filter(this::mayHaveWork)
+            .map(table -> choose(table, files))
+            .orElse(null);
+    if (choice == null) {
       return;
     }
-    Choice choice = choose(table, files);
+    long first = choice.planned().current().currentSnapshot().snapshotId();
     if (placeStrays(subject, choice)) {
       choice = choose(subject.look(), files);
     }
@@ -80,14 +84,21 @@ public final class Compaction {
     convertEqualityDeletes(subject, choice);
     tombstones.removeDue(subject);
     // A pass that committed has left this snapshot behind.
-    restingAt = first.snapshotId();
-    nextPurge = Collections.min(List.of(choice.nextPurge(), tombstones.next(table.table())));
+    restingAt = first;
+  }
+
+  private boolean mayHaveWork(Draft table) {
+    Snapshot head = table.current().currentSnapshot();
+    return head != null && (head.snapshotId() != restingAt || !Instant.now().isBefore(nextPurge));
   }
 
   private Choice choose(Draft planned, LiveFiles files) {
     Table table = planned.table();
     files.follow(table, SnapshotRef.MAIN_BRANCH).resolve(table, equalities);
-    return new Choice(planned, files, settings);
+    Choice choice = new Choice(planned, files, settings);
+    restingAt = 0;
+    nextPurge = Collections.min(List.of(choice.nextPurge(), tombstones.next(table)));
+    return choice;
   }
 
   private static boolean placeStrays(Subject subject, Choice choice) {

@@ -13,6 +13,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.apache.iceberg.HistoryEntry;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
@@ -43,19 +45,20 @@ public final class Expiry {
 
   public void pass(Subject subject) {
     long now = clock.millis();
-    TableMetadata table = subject.look().current();
-    subject.requireOwnFiles(table);
-    while (!expired(table, now).isEmpty()) {
+    subject.requireOwnFiles(subject.look().current());
+    for (boolean more = true; more; ) {
       Set<Snapshot> tried = new HashSet<>();
       Set<String> statistics = new HashSet<>();
-      table =
-          subject.update(
-              found -> expired(found, now).isEmpty(),
-              draft -> {
-                statistics.addAll(Reach.statistics(draft.current()));
-                tried.addAll(remove(draft, now));
-              });
-      deleteFiles(subject, tried, statistics);
+      Consumer<Draft> removal =
+          draft -> {
+            statistics.addAll(Reach.statistics(draft.current()));
+            tried.addAll(remove(draft, now));
+          };
+      Predicate<TableMetadata> done = table -> expired(table, now).isEmpty();
+      more = !done.test(subject.update(done, removal));
+      if (!tried.isEmpty()) {
+        deleteFiles(subject, tried, statistics);
+      }
     }
   }
 

@@ -38,7 +38,7 @@ final class Folders {
   private static final JsonFactory JSON = new JsonFactory();
 
   private final Subject subject;
-  private final TableMetadata table;
+  private final String uuid;
   private final FileIO io;
   private final String root;
   private final Set<String> knownMetadata;
@@ -46,13 +46,20 @@ final class Folders {
   /** The folders of tables that lie inside this one's. */
   private final Set<String> nested = new HashSet<>();
 
-  Folders(Subject subject, TableMetadata table) {
+  Folders(Subject subject) {
+    TableMetadata table = subject.look().current();
+    subject.requireOwnFiles(table);
     this.subject = subject;
-    this.table = table;
+    uuid = table.uuid();
     io = subject.handle().operations().io();
     root = LocationUtil.stripTrailingSlash(table.location()) + "/";
     knownMetadata =
         metadataFiles(table).map(Reach::name).collect(Collectors.toCollection(HashSet::new));
+  }
+
+  /** Of the table. */
+  String uuid() {
+    return uuid;
   }
 
   /** The table's present metadata file, and the earlier ones that it lists. */
@@ -89,7 +96,7 @@ final class Folders {
         nested.add(
             folder.endsWith("/" + METADATA) ? folder.replaceFirst(METADATA + "$", "") : folder);
       } else if (knownMetadata.add(name)
-          && tableOf(location).filter(uuid -> !uuid.equals(table.uuid())).isPresent()) {
+          && tableOf(location).filter(owner -> !owner.equals(uuid)).isPresent()) {
         throw UpkeepCodes.SHARED_FOLDER.error(subject.name(), location);
       }
     }

@@ -59,9 +59,7 @@ public final class OrphanCleanup {
     Predicate<FileInfo> inWindow =
         file -> file.createdAtMillis() >= from && file.createdAtMillis() < until.toEpochMilli();
 
-    TableMetadata table = subject.look().current();
-    subject.requireOwnFiles(table);
-    Folders folders = new Folders(subject, table);
+    Folders folders = new Folders(subject);
     Suspects suspects = new Suspects();
     folders.forEach(
         file -> {
@@ -69,7 +67,7 @@ public final class OrphanCleanup {
             suspects.add(file.location());
           }
         });
-    acquitLiveFiles(subject, table.uuid(), suspects, from);
+    acquitLiveFiles(subject, folders.uuid(), suspects, from);
     if (!suspects.isEmpty()) {
       Map<String, Long> orphans = new HashMap<>();
       folders.forEach(
