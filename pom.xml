@@ -37,6 +37,9 @@
     <log4j.version>2.24.3</log4j.version>
     <slf4j.version>1.7.36</slf4j.version>
 
+    <!-- The benchmark's own project. This build lints it, and never compiles it. -->
+    <baseline.sources>scripts/benchmarks/baseline/src/main/java</baseline.sources>
+
     <!-- The time zone differs from the test servers', so that a value read in the wrong one shows. -->
     <test.jvm.options>
       -Duser.timezone=America/Denver -XX:+UseParallelGC -Xmx2g
@@ -172,6 +175,10 @@
           <version>3.5.1</version>
           <configuration>
             <java>
+              <includes>
+                <include>src/*/java/**/*.java</include>
+                <include>${baseline.sources}/**/*.java</include>
+              </includes>
               <googleJavaFormat>
                 <version>1.28.0</version>
               </googleJavaFormat>
@@ -183,6 +190,10 @@
           <version>3.6.0</version>
           <configuration>
             <configLocation>${maven.multiModuleProjectDirectory}/.checkstyle.xml</configLocation>
+            <sourceDirectories>
+              <sourceDirectory>${project.build.sourceDirectory}</sourceDirectory>
+              <sourceDirectory>${project.basedir}/${baseline.sources}</sourceDirectory>
+            </sourceDirectories>
             <includeTestSourceDirectory>true</includeTestSourceDirectory>
             <includeResources>false</includeResources>
             <includeTestResources>false</includeTestResources>

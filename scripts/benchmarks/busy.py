@@ -4,13 +4,13 @@ import math
 from dataclasses import dataclass
 
 from benchmarks import lag, orders, postgres, readers, scans, traffic
+from benchmarks.keys import MIXED
 from benchmarks.lake import NAMESPACE, Lake, Snapshot
-from benchmarks.pipeline import Commit, Pipeline
+from benchmarks.pipeline import Commit, Pipeline, commits
 from benchmarks.report import median_and_max, print_table, progress
-from benchmarks.traffic import Mix, Period, Transaction, Writer
+from benchmarks.traffic import Period, Transaction, Writer
 
 TABLES = {"plain": {}, "spread": {"partitionBy": ["bucket(64, customer)"]}}
-MIX = Mix(inserts=0.15, deletes=0.10)
 WINDOW_SECONDS = 120
 
 
@@ -55,7 +55,7 @@ def run(lake: Lake, options: Options) -> bool:
         copied = {table: lake.history(table) for table in TABLES}
 
         progress(f"streaming for {options.minutes:g} minutes")
-        writers = [Writer(table, options.rows, MIX) for table in TABLES]
+        writers = [Writer(table, options.rows, MIXED) for table in TABLES]
         with pipeline.streaming("stream") as stream:
             seconds = options.minutes * 60
             period = traffic.run(source, writers, options.rate, seconds, stream.require_alive)
@@ -73,7 +73,7 @@ def run(lake: Lake, options: Options) -> bool:
         table = writer.table
         progress(f"scanning {NAMESPACE}.{table}")
         since_copy = lake.history(table)[len(copied[table]) :]
-        record = Record(copied[table][-1], since_copy, writer.transactions, stream.commits(table))
+        record = Record(copied[table][-1], since_copy, writer.transactions, commits(stream, table))
         _report(lake, table, record, period, options)
     return readers.check(lake)
 
@@ -118,7 +118,7 @@ def _report(lake: Lake, table: str, record: Record, period: Period, options: Opt
 def _figures(record: Record, window: Period) -> dict[str, str]:
     snapshots = [each for each in record.snapshots if each.time in window]
     transactions = [each for each in record.transactions if each.committed in window]
-    commits = [each.millis for each in record.commits if each.ended in window]
+    millis = [each.millis for each in record.commits if each.ended in window]
     shares = [lag.dead_share(each, record.transactions) for each in snapshots]
     dead = [share for share in shares if share is not None]
     return {
@@ -126,7 +126,7 @@ def _figures(record: Record, window: Period) -> dict[str, str]:
         "delete files": _peak([each.count("total-delete-files") for each in snapshots]),
         "dead rows": f"{max(dead):.1%}" if dead else "-",
         "manifests": _peak([each.manifests() for each in snapshots]),
-        "commit ms": median_and_max(commits),
+        "commit ms": median_and_max(millis),
         "lag s": median_and_max(lag.seconds(transactions, record.snapshots), 1),
         "compactions": str(sum(each.is_compaction for each in snapshots)),
     }

@@ -21,6 +21,13 @@ POSTGRES = f"""
         (extract(epoch FROM created) * 1000000)::bigint, email, note)), 8))::bit(32)::bigint)
 """
 
+MYSQL = f"""
+    sum(cast(conv(left(md5(concat_ws('|',
+        id, customer, quantity, cast(total * 100 AS signed), cast(score * {SCORE_SCALE} AS signed),
+        paid + 0, status, lower(hex(ref)), datediff(due, '1970-01-01'),
+        cast(unix_timestamp(created) * 1000000 AS signed), email, note)), 8), 16, 10) AS unsigned))
+"""
+
 TRINO = f"""
     sum(bitwise_and(4294967295, from_big_endian_32(substr(md5(to_utf8(concat_ws('|',
         cast(id AS varchar), cast(customer AS varchar), cast(quantity AS varchar),
@@ -37,14 +44,13 @@ CLICKHOUSE = f"""
     sum(reinterpretAsUInt32(reverse(substring(MD5(concatWithSeparator('|',
         toString(id), toString(customer), toString(quantity), toString(toInt64(total * 100)),
         toString(toInt64(score * {SCORE_SCALE})), toString(toUInt8(paid)),
-        status, replaceAll(toString(ref), '-', ''), toString(toInt32(due)),
+        status, lower(hex(ref)), toString(toInt32(due)),
         toString(toUnixTimestamp64Micro(created)), email, note)), 1, 4))))
 """
 
 
 @dataclass(frozen=True)
 class Reading:
-    # From a query of its own, since an engine may answer a bare count from metadata.
     count: int
     checksum: int
 

@@ -16,11 +16,12 @@ try {
 """
 
 
-def aggregate(expression: str, metadata_file: Path) -> int:
-    """Evaluates an integer aggregate over that version of a table."""
+def aggregate(expressions: list[str], metadata_file: Path) -> list[int]:
+    """Evaluates integer aggregates over that version of a table."""
     table = metadata_file.parents[1]
+    columns = ", ".join(f"ifNull({expression}, 0)" for expression in expressions)
     sql = (
-        f"SELECT ifNull({expression}, 0) FROM icebergLocal('{table}',"
+        f"SELECT {columns} FROM icebergLocal('{table}',"
         f" SETTINGS iceberg_metadata_file_path = 'metadata/{metadata_file.name}')"
     )
     answer = subprocess.run(
@@ -33,4 +34,4 @@ def aggregate(expression: str, metadata_file: Path) -> int:
     )
     if answer.returncode != 0:
         raise CannotReadError(answer.stderr or f"node exited with {answer.returncode}")
-    return int(answer.stdout)
+    return [int(value) for value in answer.stdout.split()]

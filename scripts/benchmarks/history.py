@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 from benchmarks import ancestors, lag, orders, postgres, traffic
+from benchmarks.keys import Mix
 from benchmarks.lake import Lake
-from benchmarks.pipeline import Pipeline
+from benchmarks.orders import TABLE
+from benchmarks.pipeline import Pipeline, commits
 from benchmarks.postgres import Postgres
 from benchmarks.report import median_and_max, print_table, progress
-from benchmarks.traffic import Mix, Writer
+from benchmarks.traffic import Writer
 
-TABLE = "orders"
 SHORT_HISTORY_SECONDS = 50
 
 
@@ -63,13 +64,13 @@ def _stream(
     with pipeline.streaming(step) as stream:
         traffic.run(source, [writer], options.rate, seconds, stream.require_alive)
     pipeline.catch_up(f"{step}-catch-up")
-    commits = [commit.millis for commit in stream.commits(TABLE)]
+    millis = [commit.millis for commit in commits(stream, TABLE)]
     return {
         "history": step,
         "snapshots": f"{snapshots:,} to {_size(lake)[0]:,}",
         "metadata MB": f"{megabytes:.2f}",
-        "commits": str(len(commits) or "-"),
-        "commit ms": median_and_max(commits),
+        "commits": str(len(millis) or "-"),
+        "commit ms": median_and_max(millis),
         "lag s": median_and_max(lag.seconds(writer.transactions, lake.history(TABLE)), 1),
         "CPU s": f"{stream.cpu_seconds:.0f} in {stream.seconds:.0f}",
     }

@@ -2,11 +2,12 @@
 
 import gzip
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from pyiceberg.io import load_file_io
 from pyiceberg.manifest import read_manifest_list
@@ -38,6 +39,11 @@ class Snapshot:
         return self.summary["operation"] == "replace"
 
     @property
+    def changes_rows(self) -> bool:
+        added = self.count("added-data-files") + self.count("added-delete-files")
+        return not self.is_replace and added > 0
+
+    @property
     def is_compaction(self) -> bool:
         """A replace that rewrote more than manifests."""
         removed = self.count("deleted-data-files") + self.count("removed-delete-files")
@@ -65,6 +71,13 @@ class Lake:
     @property
     def warehouse(self) -> Path:
         return self.folder / "warehouse"
+
+    @classmethod
+    def emptied(cls, folder: Path) -> Self:
+        if folder.exists():
+            shutil.rmtree(folder)
+        folder.mkdir()
+        return cls(folder)
 
     def metadata_location(self, table: str) -> str:
         with closing(sqlite3.connect(self.catalog)) as catalog:
@@ -101,18 +114,23 @@ class Lake:
 
     def history(self, table: str) -> list[Snapshot]:
         """The snapshots of main, oldest first."""
-        return [
-            Snapshot(
-                entry["snapshot-id"],
-                entry["timestamp-ms"] / 1000,
-                entry["summary"],
-                entry["manifest-list"],
-            )
-            for entry in ancestry(self.metadata(table))
-        ]
+        return history_of(self.metadata(table))
 
     def load(self, table: str) -> StaticTable:
         return StaticTable.from_metadata(self.metadata_location(table))
+
+
+def history_of(metadata: dict[str, Any]) -> list[Snapshot]:
+    """The snapshots of main in a metadata file, oldest first."""
+    return [
+        Snapshot(
+            entry["snapshot-id"],
+            entry["timestamp-ms"] / 1000,
+            entry["summary"],
+            entry["manifest-list"],
+        )
+        for entry in ancestry(metadata)
+    ]
 
 
 def ancestry(metadata: dict[str, Any]) -> list[dict[str, Any]]:

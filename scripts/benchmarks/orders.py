@@ -1,6 +1,10 @@
 """The 12-column source table of docs/performance.md."""
 
+from benchmarks import checksum
+from benchmarks.checksum import Reading
 from benchmarks.postgres import Postgres
+
+TABLE = "orders"
 
 # A row's columns, made from its key g.
 COLUMNS = """
@@ -22,3 +26,10 @@ def create(postgres: Postgres, tables: list[str], rows: int) -> None:
             cursor.execute(f"ALTER TABLE {table} ADD PRIMARY KEY (id)")
             cursor.execute(f"VACUUM ANALYZE {table}")
             contents = f"TABLE {table}"
+
+
+def reading(postgres: Postgres, table: str) -> Reading:
+    with postgres.cursor() as cursor:
+        cursor.execute(f"SELECT count(*), {checksum.POSTGRES} FROM {table}")
+        count, total = cursor.fetchone()
+    return Reading(count, int(total or 0))

@@ -3,21 +3,15 @@
 import json
 import os
 import re
-import resource
-import signal
-import subprocess
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
-from benchmarks import servers
-from benchmarks.errors import BenchmarkError
+from benchmarks import runs, servers
 from benchmarks.lake import NAMESPACE, Lake
-from benchmarks.postgres import Postgres
+from benchmarks.runs import Run
 
 COMMIT_LINE = re.compile(
     r"^(?P<time>\d{4}-\d\d-\d\d [\d:.]+) .*?(?P<target>\S+): committed in (?P<millis>\d+) ms$",
@@ -31,48 +25,47 @@ class Commit:
     millis: int
 
 
-@dataclass
-class Run:
-    """One process of Urutau. Its times are known once it has ended."""
+class Server(Protocol):
+    @property
+    def port(self) -> int: ...
 
-    process: subprocess.Popen
-    log: Path
-    seconds: float = 0
-    cpu_seconds: float = 0
+    @property
+    def spec(self) -> dict[str, str]:
+        """The spec's `source`."""
 
-    def require_alive(self) -> None:
-        if self.process.poll() is not None:
-            raise BenchmarkError(f"Urutau exited with {self.process.returncode}", self.log)
+    @property
+    def schema(self) -> str:
+        """What comes before a table's name."""
 
-    def require_success(self) -> None:
-        if self.process.returncode != 0:
-            raise BenchmarkError(f"Urutau exited with {self.process.returncode}", self.log)
 
-    def commits(self, table: str) -> list[Commit]:
-        return [
-            Commit(
-                datetime.fromisoformat(line["time"]).replace(tzinfo=UTC).timestamp(),
-                int(line["millis"]),
-            )
-            for line in COMMIT_LINE.finditer(self.log.read_text())
-            if line["target"] == f"{NAMESPACE}.{table}"
-        ]
+def commits(run: Run, table: str) -> list[Commit]:
+    """The table's commits, which a run logs at the debug level."""
+    return [
+        Commit(
+            datetime.fromisoformat(line["time"]).replace(tzinfo=UTC).timestamp(),
+            int(line["millis"]),
+        )
+        for line in COMMIT_LINE.finditer(run.log.read_text())
+        if line["target"] == f"{NAMESPACE}.{table}"
+    ]
 
 
 class Pipeline:
     def __init__(
         self,
-        postgres: Postgres,
+        server: Server,
         lake: Lake,
         tables: dict[str, dict[str, Any]],
         sink: dict[str, Any] | None = None,
         settings: dict[str, Any] | None = None,
+        java_options: str = "-Xmx1g",
     ) -> None:
         """`tables`, `sink` and `settings` add keys to each table, the sink and the top level."""
+        self._java_options = java_options
         self._spec = lake.folder / "pipeline.yaml"
         spec = {
             "pipeline": "bench",
-            "source": {"kind": "postgres", "uri": postgres.uri, "slotName": "bench"},
+            "source": server.spec,
             "sink": {
                 "type": "iceberg+jdbc",
                 "uri": f"jdbc:sqlite:{lake.catalog}",
@@ -81,7 +74,7 @@ class Pipeline:
                 **(sink or {}),
             },
             "tables": [
-                {"source": f"public.{name}", "primaryKey": ["id"], **keys}
+                {"source": f"{server.schema}.{name}", "primaryKey": ["id"], **keys}
                 for name, keys in tables.items()
             ],
             **(settings or {}),
@@ -90,7 +83,7 @@ class Pipeline:
 
     def command(self, step: str, *arguments: str) -> Run:
         """Runs a command to its end, whatever its exit status. `step` names its log."""
-        with self._launched(step, *arguments) as run:
+        with self.launched(step, *arguments) as run:
             run.process.wait()
         return run
 
@@ -102,33 +95,30 @@ class Pipeline:
     @contextmanager
     def streaming(self, step: str) -> Iterator[Run]:
         """Enters once the source's log is being read, and leaves by SIGTERM."""
-        with self._launched(step, "run", "--log-level", "debug") as run:
+        with self.launched(step, "run", "--log-level", "debug") as run:
             servers.await_start(
                 "Urutau", run.process, run.log, lambda: "reading the log" in run.log.read_text()
             )
             yield run
             run.require_alive()
 
-    @contextmanager
-    def _launched(self, step: str, *arguments: str) -> Iterator[Run]:
-        log = self._spec.with_name(f"{step}.log")
-        options = f"-Xmx1g {os.environ.get('URUTAU_JAVA_OPTS', '')}"
-        start, cpu = time.monotonic(), _cpu_of_ended_children()
-        with log.open("w") as output:
-            process = subprocess.Popen(
-                [os.environ["URUTAU_LAUNCHER"], *arguments, "-f", self._spec],
-                env=os.environ | {"URUTAU_JAVA_OPTS": options, "TZ": "UTC"},
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-            )
-        run = Run(process, log)
-        with servers.owned(process, signal.SIGTERM):
-            yield run
-        run.seconds = time.monotonic() - start
-        run.cpu_seconds = _cpu_of_ended_children() - cpu
+    def require_equal(self, *tables: str) -> None:
+        """Compares the lake with the source. A recording of the measured run is not overwritten."""
+        with self._launched("verify", ["verify", *tables], self._java_options) as verify:
+            verify.process.wait()
+        verify.require_success()
 
+    def launched(self, step: str, *arguments: str) -> AbstractContextManager[Run]:
+        """Enters as the process starts, and leaves by SIGTERM if it has not ended."""
+        options = f"{self._java_options} {os.environ.get('URUTAU_JAVA_OPTS', '')}"
+        return self._launched(step, list(arguments), options)
 
-def _cpu_of_ended_children() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+    def _launched(
+        self, step: str, arguments: list[str], java_options: str
+    ) -> AbstractContextManager[Run]:
+        return runs.launched(
+            "Urutau",
+            [os.environ["URUTAU_LAUNCHER"], *arguments, "-f", self._spec],
+            self._spec.with_name(f"{step}.log"),
+            {"URUTAU_JAVA_OPTS": java_options},
+        )

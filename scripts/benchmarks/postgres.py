@@ -17,6 +17,8 @@ from psycopg2.extensions import cursor as Cursor
 from benchmarks import servers
 from benchmarks.errors import BenchmarkError
 
+SLOT = "bench"
+
 SETTINGS = f"""
 listen_addresses = '{servers.LOOPBACK}'
 unix_socket_directories = ''
@@ -26,6 +28,7 @@ maintenance_work_mem = 512MB
 fsync = off
 full_page_writes = off
 max_wal_size = 8GB
+wal_recycle = off
 checkpoint_timeout = 1d
 autovacuum = off
 jit = off
@@ -40,6 +43,14 @@ class Postgres:
     @property
     def uri(self) -> str:
         return f"postgres://postgres@{servers.LOOPBACK}:{self.port}/postgres?sslmode=disable"
+
+    @property
+    def spec(self) -> dict[str, str]:
+        return {"kind": "postgres", "uri": self.uri, "slotName": SLOT}
+
+    @property
+    def schema(self) -> str:
+        return "public"
 
     @contextmanager
     def cursor(self) -> Iterator[Cursor]:
@@ -58,24 +69,35 @@ class Postgres:
 
 @contextmanager
 def started() -> Iterator[Postgres]:
+    """A server whose data goes with it."""
+    # SIGQUIT skips the last checkpoint, which nobody would read.
+    with (
+        TemporaryDirectory(prefix="urutau-bench-postgres-") as home,
+        started_in(Path(home), signal.SIGQUIT) as postgres,
+    ):
+        yield postgres
+
+
+@contextmanager
+def started_in(home: Path, stop: signal.Signals = signal.SIGINT) -> Iterator[Postgres]:
+    """A server on the data that an earlier one left in this folder, if any."""
     programs = Path(os.environ["BENCH_POSTGRES"], "bin")
     postgres = Postgres(servers.unused_port())
-    with TemporaryDirectory(prefix="urutau-bench-postgres-") as home:
-        data, log = Path(home, "data"), Path(home, "postgres.log")
-        with log.open("w") as output:
-            how = {"cwd": home, "stdout": output, "stderr": output, **_unprivileged(home)}
-            flags = ["--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale"]
-            if subprocess.call([programs / "initdb", *flags, "--no-sync", data], **how):
-                raise BenchmarkError("initdb failed", log)
-            (data / "postgresql.auto.conf").write_text(f"{SETTINGS}port = {postgres.port}\n")
-            process = subprocess.Popen([programs / "postgres", "-D", data], **how)
-        # SIGQUIT skips the last checkpoint, which nobody would read.
-        with servers.owned(process, signal.SIGQUIT):
-            servers.await_start("Postgres", process, log, postgres.is_up)
-            yield postgres
+    data, log = home / "data", home / "postgres.log"
+    with log.open("w") as output:
+        how = {"cwd": home, "stdout": output, "stderr": output, **_unprivileged(home)}
+        flags = ["--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale"]
+        initdb = [programs / "initdb", *flags, "--no-sync", data]
+        if not data.exists() and subprocess.call(initdb, **how):
+            raise BenchmarkError("initdb failed", log)
+        (data / "postgresql.auto.conf").write_text(f"{SETTINGS}port = {postgres.port}\n")
+        process = subprocess.Popen([programs / "postgres", "-D", data], **how)
+    with servers.owned(process, stop):
+        servers.await_start("Postgres", process, log, postgres.is_up)
+        yield postgres
 
 
-def _unprivileged(home: str) -> dict[str, Any]:
+def _unprivileged(home: Path) -> dict[str, Any]:
     """Popen's arguments for an account that Postgres accepts, which is given the folder."""
     if os.geteuid() != 0:
         return {}

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 
-from benchmarks import checksum, clickhouse, trino
+from benchmarks import checksum, clickhouse, orders, trino
 from benchmarks.checksum import Reading
 from benchmarks.errors import CannotReadError
 from benchmarks.lake import NAMESPACE, Lake
@@ -18,17 +18,15 @@ SOURCE_FILE = "source.json"
 
 def record_source(postgres: Postgres, lake: Lake, tables: list[str]) -> None:
     """Leaves the source's readings beside the lake, so that `check` needs no Postgres."""
-    readings = {}
-    with postgres.cursor() as cursor:
-        for table in tables:
-            cursor.execute(f"SELECT count(*), {checksum.POSTGRES} FROM {table}")
-            count, total = cursor.fetchone()
-            readings[table] = asdict(Reading(count, int(total or 0)))
+    readings = {table: asdict(orders.reading(postgres, table)) for table in tables}
     (lake.folder / SOURCE_FILE).write_text(json.dumps(readings))
 
 
 def check(lake: Lake) -> bool:
-    """Prints a line for each engine and table, and returns whether none differs."""
+    """Prints a line for each engine and table, and returns whether none differs.
+
+    Each count is a query of its own, since an engine may answer a bare count from metadata.
+    """
     recorded = json.loads((lake.folder / SOURCE_FILE).read_text())
     source = {table: Reading(**reading) for table, reading in recorded.items()}
     for table in source:
@@ -75,9 +73,9 @@ def _by_pyiceberg(lake: Lake, table: str) -> Reading:
 
 def _by_clickhouse(lake: Lake, table: str) -> Reading:
     file = lake.metadata_file(table)
-    return Reading(
-        clickhouse.aggregate("count(*)", file), clickhouse.aggregate(checksum.CLICKHOUSE, file)
-    )
+    [count] = clickhouse.aggregate(["count(*)"], file)
+    [total] = clickhouse.aggregate([checksum.CLICKHOUSE], file)
+    return Reading(count, total)
 
 
 def _by_trino(server: trino.Trino, lake: Lake, table: str) -> Reading:

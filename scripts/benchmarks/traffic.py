@@ -1,25 +1,16 @@
 """Small transactions on uniformly chosen rows, paced by the clock."""
 
-import random
 import time
-from array import array
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from psycopg2.extensions import cursor as Cursor
 
 from benchmarks import orders
+from benchmarks.keys import Keys, Mix
 from benchmarks.postgres import Postgres
 
 TRANSACTIONS_A_SECOND = 20
-
-
-@dataclass(frozen=True)
-class Mix:
-    """Shares of the changes. The rest are updates."""
-
-    inserts: float = 0
-    deletes: float = 0
 
 
 @dataclass(frozen=True)
@@ -32,15 +23,12 @@ class Transaction:
 
 
 class Writer:
-    """Changes one table. It knows the live keys, so that no change misses its row."""
+    """Changes one table of Postgres."""
 
     def __init__(self, table: str, rows: int, mix: Mix) -> None:
         self.table = table
         self.transactions: list[Transaction] = []
-        self._mix = mix
-        self._keys = array("q", range(1, rows + 1))
-        self._last_key = rows
-        self._random = random.Random(table)
+        self._keys = Keys(table, rows, mix)
         self._statement = f"""
             WITH updated AS (
                 UPDATE {table} SET total = total + 1, score = random(), paid = NOT paid
@@ -54,28 +42,16 @@ class Writer:
         """
 
     def prepare(self, cursor: Cursor) -> None:
+        cursor.execute("SET enable_seqscan = off")
         cursor.execute(f"PREPARE change_{self.table} AS {self._statement}")
 
     def commit(self, cursor: Cursor, changes: int) -> None:
-        inserts = self._random.binomialvariate(changes, self._mix.inserts)
-        deletes = self._random.binomialvariate(
-            changes - inserts, self._mix.deletes / (1 - self._mix.inserts)
-        )
-        places = self._random.sample(
-            range(len(self._keys)), min(changes - inserts, len(self._keys))
-        )
-        keys = [self._keys[place] for place in places]
-        new_keys = range(self._last_key + 1, self._last_key + inserts + 1)
+        batch = self._keys.choose(changes)
         cursor.execute(
             f"EXECUTE change_{self.table}(%s, %s, %s, %s)",
-            [keys[deletes:], keys[:deletes], new_keys.start, new_keys.stop - 1],
+            [batch.updated, batch.deleted, batch.inserted.start, batch.inserted.stop - 1],
         )
         changed, position = cursor.fetchone()
-        for place in sorted(places[:deletes], reverse=True):
-            self._keys[place] = self._keys[-1]
-            self._keys.pop()
-        self._keys.extend(new_keys)
-        self._last_key += inserts
         self.transactions.append(Transaction(time.time(), int(position), changed, len(self._keys)))
 
 
@@ -100,7 +76,6 @@ def run(
     `watch` is called between transactions, and may raise to end the traffic.
     """
     with postgres.cursor() as cursor:
-        cursor.execute("SET enable_seqscan = off")
         for writer in writers:
             writer.prepare(cursor)
         start, clock = time.time(), time.monotonic()

@@ -1,0 +1,31 @@
+package io.urutau.baseline;
+
+import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.cdc.connectors.mysql.source.MySqlSource;
+import org.apache.flink.cdc.connectors.mysql.table.StartupOptions;
+import org.apache.flink.table.data.RowData;
+
+/** Flink CDC's MySQL source. */
+final class MySqlCdc {
+  private MySqlCdc() {}
+
+  static Source<RowData, ?, ?> source(Work work, OrderDeserializer deserializer) {
+    return MySqlSource.<RowData>builder()
+        .hostname(Work.HOST)
+        .port(work.port())
+        .username(MySqlReads.USER)
+        .password(MySqlReads.PASSWORD)
+        .databaseList(MySqlReads.DATABASE)
+        .tableList(MySqlReads.DATABASE + ".orders")
+        .serverId("5400-5404")
+        .serverTimeZone("UTC")
+        .startupOptions(
+            work.logStart()
+                .map(file -> StartupOptions.specificOffset(file, MySqlReads.FIRST_EVENT))
+                .orElseGet(StartupOptions::initial))
+        .splitSize(Tuning.CHUNK_ROWS)
+        .debeziumProperties(Tuning.debezium())
+        .deserializer(deserializer)
+        .build();
+  }
+}

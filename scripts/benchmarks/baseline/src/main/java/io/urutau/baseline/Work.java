@@ -1,0 +1,37 @@
+package io.urutau.baseline;
+
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.Optional;
+
+/**
+ * What one process is to read, and where it writes.
+ *
+ * @param rows how many rows the table has, or how many changes the log
+ * @param logStart where the changes begin: a Postgres slot or a binlog file. Empty for a copy
+ */
+record Work(Database database, int port, Path folder, long rows, Optional<String> logStart) {
+  static final String HOST = "127.0.0.1";
+  static final int PARALLELISM = 2;
+
+  enum Database {
+    POSTGRES,
+    MYSQL
+  }
+
+  /** Takes {@code DATABASE PORT FOLDER ROWS [LOG_START]}. */
+  static Work parse(String[] arguments) {
+    return new Work(
+        Database.valueOf(arguments[0].toUpperCase(Locale.ROOT)),
+        Integer.parseInt(arguments[1]),
+        Path.of(arguments[2]),
+        Long.parseLong(arguments[3]),
+        arguments.length > 4 ? Optional.of(arguments[4]) : Optional.empty());
+  }
+
+  void requireAll(long rowsRead) {
+    if (rowsRead != rows) {
+      throw new IllegalStateException("Read %d rows instead of %d".formatted(rowsRead, rows));
+    }
+  }
+}

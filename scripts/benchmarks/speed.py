@@ -1,0 +1,116 @@
+"""Measures how fast Urutau loads, how far behind it runs and what it costs.
+
+The exit status is 1 if a step fails, or if a lake's rows are not the source's.
+"""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from benchmarks import latency, race, runs, scale, start_up
+from benchmarks.command_line import exit_status, in_new_folder, positive
+from benchmarks.options import Options, Side
+from benchmarks.report import progress
+from benchmarks.store import Store
+
+RACES: dict[str, Callable[[Options], None]] = {
+    "copy-postgres": partial(race.copy, "postgres"),
+    "copy-mysql": partial(race.copy, "mysql"),
+    "catch-up-postgres": partial(race.catch_up, "postgres"),
+    "catch-up-mysql": partial(race.catch_up, "mysql"),
+}
+
+BENCHMARKS = RACES | {
+    "latency": latency.local,
+    "latency-rest": latency.rest,
+    "scale": scale.run,
+    "tables": latency.many_tables,
+    "start-up": start_up.run,
+}
+
+SIDES: list[Side] = ["urutau", "baseline", "floor"]
+
+EPILOG = """
+benchmarks, with their default sizes:
+  copy-postgres, copy-mysql
+                5 M rows, against stock Flink CDC into IcebergSink, in a 2 GiB heap
+  catch-up-postgres, catch-up-mysql
+                3 M changes to those rows, 100 to a transaction, likewise
+  latency       source commit to visible, at 5,000 changes a second on 5 M rows, in 1 GiB
+  latency-rest  the same at 300 on 200,000 rows in 64 partitions, with a REST catalog and MinIO
+  scale         50 M rows against a tenth, in 1 GiB: the commit of 10,000 changes, the index's
+                size, and a restart
+  tables        500 tables of 2,000 rows, 20 of them at 50 changes a second each, in 2 GiB
+  start-up      run to the first row read, and validate
+
+The first four are timed from outside: from when the server is seen to send rows, to the time of
+the last snapshot that changes any. CPU is the whole JVM's in that span. The floor is run once.
+"""
+
+
+def main() -> bool:
+    arguments = _parser().parse_args()
+    return in_new_folder(partial(_run, arguments), arguments.keep)
+
+
+def _run(arguments: argparse.Namespace, folder: Path) -> bool:
+    # Postgres may run under another account, which must get through to its own folder.
+    folder.chmod(0o711)
+    # So that no measured run includes a build.
+    runs.complete("Urutau", [os.environ["URUTAU_LAUNCHER"], "version"], folder / "version.log")
+    sides = arguments.only or (["urutau", "baseline"] if arguments.quick else SIDES)
+    for name in dict.fromkeys(arguments.names or (RACES if arguments.quick else BENCHMARKS)):
+        if name not in RACES and "urutau" not in sides:
+            continue
+        progress(name)
+        (folder / name).mkdir()
+        options = Options(
+            folder=folder / name,
+            store=Store((arguments.keep_source or folder / "sources").resolve()),
+            sides=[side for side in SIDES if side in sides],
+            runs=arguments.runs or (1 if arguments.quick else 3),
+            seconds=arguments.seconds,
+            tables=arguments.tables,
+            rows=arguments.rows,
+            changes=arguments.changes,
+            rate=arguments.rate,
+            heap=arguments.heap,
+        )
+        BENCHMARKS[name](options)
+    return True
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="bench",
+        description=__doc__,
+        epilog=EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    option, count = parser.add_argument, positive(int)
+    option("names", nargs="*", choices=BENCHMARKS, metavar="BENCHMARK", help="default: all")
+    option("--quick", action="store_true", help="one run of the first four, without the floor")
+    option("--only", action="append", choices=SIDES, help="a side to run; may be repeated")
+    option("--runs", type=count, help="for each median of the first four and start-up (default: 3)")
+    option("--rows", type=count, help="in each table")
+    option("--changes", type=count, help="to catch up with, or in each commit of scale")
+    option("--rate", type=count, help="changes a second in each busy table")
+    option("--seconds", type=count, default=120, help="of measured traffic (default: 120)")
+    option("--tables", type=count, default=500, help="in the benchmark of that name")
+    option("--heap", help="of each side, as for -Xmx")
+    option("--keep", action="store_true", help="keep the last lakes and logs, as a failure does")
+    option(
+        "--keep-source",
+        type=Path,
+        metavar="DIR",
+        help="prepare the source data there, or use what an earlier run left. A backlog-* folder"
+        " holds a lake, so delete it when Urutau's way of writing one changes",
+    )
+    return parser
+
+
+if __name__ == "__main__":
+    sys.exit(exit_status("bench", main))
