@@ -22,7 +22,11 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotParser;
+import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.junit.jupiter.api.AfterEach;
@@ -172,6 +176,38 @@ class ExpiryTest {
 
     assertThat(Care.pass(run, new Tick.Expiry(Care.WEEK, 1, Duration.ofMillis(1), true))).isEmpty();
     assertThat(Care.expire(run, 1)).isNotEmpty();
+  }
+
+  @Test
+  void commitsToALongHistoryAndWorksItOffInSeveralCommits() {
+    run.copy(ROWS);
+    TableOperations table = outsider.table().operations();
+    TableMetadata base = table.current();
+    TableMetadata.Builder longer = TableMetadata.buildFrom(base);
+    Snapshot head = base.currentSnapshot();
+    for (long id = 1; id <= 5_200; id++) {
+      String json =
+          """
+          {"snapshot-id": %d, "parent-snapshot-id": %d, "sequence-number": %d, "timestamp-ms": %d,
+           "summary": {"operation": "replace", "cdc.position": "0/2"}, "manifest-list": "%s"}"""
+              .formatted(
+                  id,
+                  head.snapshotId(),
+                  head.sequenceNumber() + 1,
+                  head.timestampMillis(),
+                  head.manifestListLocation());
+      head = SnapshotParser.fromJson(json);
+      longer.setBranchSnapshot(head, SnapshotRef.MAIN_BRANCH);
+    }
+    table.commit(base, longer.build());
+    update("first");
+    update("second");
+    Care.compact(run);
+
+    assertThat(Care.expire(run, 1).get("snapshots_removed_total")).isGreaterThan(5_200);
+    assertThat(outsider.table().snapshots()).hasSize(1);
+    assertThat(outsider.rows()).containsExactlyInAnyOrder(Rows.row(1L, "second"), ROWS.get(1));
+    assertNoFileIsMissingOrLeft();
   }
 
   @Test
