@@ -3,47 +3,56 @@ package io.urutau.sink.iceberg.index;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.function.IntConsumer;
-import java.util.stream.IntStream;
 
 /**
  * A hash table of whole keys in one buffer, on the heap or mapped from disk. A key is a run of
  * 8-byte words, the first of which is its rank (see {@link KeyWords}).
  *
- * <p>The buffer has the words, then where each key begins, then two slots for each key. A slot
- * holds a key's number and a few bits of its hash. That makes 20 bytes for a key of one word.
+ * <p>The buffer has the words, then two slots for each key, then where each key begins unless all
+ * have one width. A slot holds a key's number and a few bits of its hash. That makes 16 bytes for a
+ * key of one word.
  */
 final class KeyBlock {
   static final int MAX_KEYS = 1 << 19;
 
   private static final int NUMBER_MASK = 2 * MAX_KEYS - 1;
   private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
+  private static final int VARYING = 0;
 
   private final ByteBuffer bytes;
-  private final int keys;
-  private final int startsAt;
+  private final Outline outline;
+  private final int width;
   private final int slotsAt;
-  private final long lowest;
-  private final long highest;
+  private final int startsAt;
 
-  private KeyBlock(ByteBuffer bytes, int keys, int startsAt, long lowest, long highest) {
+  /** All that is known of a block without reading its buffer. */
+  private record Outline(int keys, int words, int width, long lowest, long highest) {}
+
+  private KeyBlock(ByteBuffer bytes, Outline outline) {
     this.bytes = bytes.order(ByteOrder.LITTLE_ENDIAN);
-    this.keys = keys;
-    this.startsAt = startsAt;
-    this.slotsAt = startsAt + (keys + 1) * Integer.BYTES;
-    this.lowest = lowest;
-    this.highest = highest;
+    this.outline = outline;
+    width = outline.width();
+    slotsAt = outline.words() * Long.BYTES;
+    startsAt = slotsAt + 2 * outline.keys() * Integer.BYTES;
   }
 
   /** Key {@code i} is the words from {@code starts[i]} up to {@code starts[i + 1]}. */
   static KeyBlock of(long[] words, int[] starts, int keys) {
-    int startsAt = Math.multiplyExact(starts[keys], Long.BYTES);
+    int width = starts[1];
+    long lowest = Long.MAX_VALUE;
+    long highest = Long.MIN_VALUE;
+    for (int key = 0; key < keys; key++) {
+      width = starts[key + 1] - starts[key] == width ? width : VARYING;
+      lowest = Math.min(lowest, words[starts[key]]);
+      highest = Math.max(highest, words[starts[key]]);
+    }
+    int startCount = width == VARYING ? keys + 1 : 0;
     ByteBuffer bytes =
-        ByteBuffer.allocate(startsAt + (3 * keys + 1) * Integer.BYTES)
-            .order(ByteOrder.LITTLE_ENDIAN);
+        ByteBuffer.allocate(
+            Math.multiplyExact(starts[keys], Long.BYTES) + (2 * keys + startCount) * Integer.BYTES);
+    KeyBlock block = new KeyBlock(bytes, new Outline(keys, starts[keys], width, lowest, highest));
     bytes.asLongBuffer().put(words, 0, starts[keys]);
-    bytes.position(startsAt).asIntBuffer().put(starts, 0, keys + 1);
-    var ranks = IntStream.range(0, keys).mapToLong(key -> words[starts[key]]).summaryStatistics();
-    KeyBlock block = new KeyBlock(bytes, keys, startsAt, ranks.getMin(), ranks.getMax());
+    bytes.position(block.startsAt).asIntBuffer().put(starts, 0, startCount);
     for (int key = 0; key < keys; key++) {
       block.insert(key);
     }
@@ -52,7 +61,7 @@ final class KeyBlock {
 
   /** The same block in a copy of {@link #array}. */
   KeyBlock movedTo(ByteBuffer copy) {
-    return new KeyBlock(copy, keys, startsAt, lowest, highest);
+    return new KeyBlock(copy, outline);
   }
 
   @SuppressWarnings("ByteBufferBackingArray") // Called on the whole heap buffer that of() made.
@@ -61,47 +70,36 @@ final class KeyBlock {
   }
 
   int keys() {
-    return keys;
+    return outline.keys();
   }
 
   long lowest() {
-    return lowest;
+    return outline.lowest();
   }
 
   long highest() {
-    return highest;
+    return outline.highest();
   }
 
   long rank(int key) {
     return word(start(key));
   }
 
-  /**
-   * Gives the number of each key here that is also in {@code wanted}, walking the smaller block.
-   */
-  void match(KeyBlock wanted, IntConsumer found) {
-    if (keys <= wanted.keys) {
-      for (int key = 0; key < keys; key++) {
-        if (wanted.find(this, key, unused -> {})) {
-          found.accept(key);
-        }
-      }
-    } else {
-      for (int key = 0; key < wanted.keys; key++) {
-        find(wanted, key, found);
-      }
+  long hash(int key) {
+    if (width == 1) {
+      return mix(0, word(key)) * GOLDEN_RATIO;
     }
+    long hash = 0;
+    for (int at = start(key), end = start(key + 1); at < end; at++) {
+      hash = mix(hash, word(at));
+    }
+    return hash * GOLDEN_RATIO;
   }
 
-  private boolean find(KeyBlock other, int otherKey, IntConsumer found) {
-    long rank = other.rank(otherKey);
-    if (rank < lowest || rank > highest) {
-      return false;
-    }
+  /** Gives the number of each key here that equals a key of another block, and says if any does. */
+  boolean find(KeyBlock other, int otherKey, long hash, IntConsumer found) {
     boolean any = false;
-    long hash = other.hash(otherKey);
-    for (int slot = home(hash); entry(slot) != 0; slot = next(slot)) {
-      int entry = entry(slot);
+    for (int slot = home(hash), entry; (entry = entry(slot)) != 0; slot = next(slot)) {
       int key = (entry & NUMBER_MASK) - 1;
       if (((entry ^ (int) hash) & ~NUMBER_MASK) == 0 && same(key, other, otherKey)) {
         found.accept(key);
@@ -131,21 +129,17 @@ final class KeyBlock {
     return same;
   }
 
-  private long hash(int key) {
-    long hash = 0;
-    for (int at = start(key), end = start(key + 1); at < end; at++) {
-      hash = (hash ^ word(at)) * GOLDEN_RATIO;
-      hash ^= hash >>> Integer.SIZE;
-    }
-    return hash * GOLDEN_RATIO;
+  private static long mix(long hash, long word) {
+    long mixed = (hash ^ word) * GOLDEN_RATIO;
+    return mixed ^ (mixed >>> Integer.SIZE);
   }
 
   private int home(long hash) {
-    return (int) (((hash >>> Integer.SIZE) * 2 * keys) >>> Integer.SIZE);
+    return (int) (((hash >>> Integer.SIZE) * 2 * keys()) >>> Integer.SIZE);
   }
 
   private int next(int slot) {
-    return slot + 1 == 2 * keys ? 0 : slot + 1;
+    return slot + 1 == 2 * keys() ? 0 : slot + 1;
   }
 
   private int entry(int slot) {
@@ -153,7 +147,7 @@ final class KeyBlock {
   }
 
   private int start(int key) {
-    return bytes.getInt(startsAt + key * Integer.BYTES);
+    return width == VARYING ? bytes.getInt(startsAt + key * Integer.BYTES) : key * width;
   }
 
   private long word(int at) {

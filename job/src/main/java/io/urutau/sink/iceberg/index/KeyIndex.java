@@ -7,7 +7,6 @@ import io.urutau.sink.iceberg.files.RowDecoder;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -17,7 +16,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +50,8 @@ public final class KeyIndex implements AutoCloseable {
       close();
       encoding = KeyWords.encoding(key);
     }
-    KeyWords wanted = new KeyWords(key, block -> search(io, key, block, candidates, found));
+    KeyWords wanted =
+        new KeyWords(key, block -> search(io, key, new WantedKeys(block), candidates, found));
     keys.accept(wanted::add);
     wanted.flush();
   }
@@ -76,34 +75,29 @@ public final class KeyIndex implements AutoCloseable {
   private void search(
       FileIO io,
       Fields key,
-      KeyBlock wanted,
+      WantedKeys wanted,
       Collection<LiveFile> candidates,
       Map<LiveFile, RoaringBitmap> found) {
-    long[] ranks = IntStream.range(0, wanted.keys()).mapToLong(wanted::rank).sorted().toArray();
+
     for (LiveFile candidate : candidates) {
       DataFile file = candidate.file();
       Indexed indexed = files.computeIfAbsent(file.location(), location -> unread(key, file));
-      if (!anyBetween(ranks, indexed.lowest(), indexed.highest())) {
+      if (!wanted.anyBetween(indexed.lowest(), indexed.highest())) {
         continue;
       }
       if (indexed.blocks().isEmpty()) {
         read(io, key, file, indexed.blocks());
       }
+      RoaringBitmap rows = new RoaringBitmap();
       int rowsBefore = 0;
       for (KeyBlock block : indexed.blocks()) {
         int first = rowsBefore;
-        if (anyBetween(ranks, block.lowest(), block.highest())) {
-          block.match(
-              wanted,
-              number -> {
-                if (!candidate.dead().contains(first + number)) {
-                  found
-                      .computeIfAbsent(candidate, unused -> new RoaringBitmap())
-                      .add(first + number);
-                }
-              });
-        }
+        wanted.match(block, number -> rows.add(first + number));
         rowsBefore = Math.addExact(rowsBefore, block.keys());
+      }
+      rows.andNot(candidate.dead());
+      if (!rows.isEmpty()) {
+        found.computeIfAbsent(candidate, unused -> new RoaringBitmap()).or(rows);
       }
     }
   }
@@ -131,11 +125,6 @@ public final class KeyIndex implements AutoCloseable {
   private static Optional<Long> rank(Fields key, @Nullable Map<Integer, ByteBuffer> bounds) {
     ByteBuffer bound = bounds == null ? null : bounds.get(key.fieldId(0));
     return bound == null ? Optional.empty() : KeyWords.rankOfBound(key.type(0), bound);
-  }
-
-  private static boolean anyBetween(long[] sorted, long lowest, long highest) {
-    int at = Arrays.binarySearch(sorted, lowest);
-    return at >= 0 || (~at < sorted.length && sorted[~at] <= highest);
   }
 
   /** A file's range of ranks, and its keys in the order of their rows once they have been read. */
