@@ -12,21 +12,20 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileFormat;
-import org.apache.iceberg.MetricsConfig;
+import org.apache.iceberg.FileMetadata;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableUtil;
 import org.apache.iceberg.data.parquet.InternalReader;
 import org.apache.iceberg.deletes.BaseDVFileWriter;
-import org.apache.iceberg.deletes.PositionDelete;
 import org.apache.iceberg.deletes.PositionDeleteIndex;
-import org.apache.iceberg.deletes.PositionDeleteWriter;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.DeleteSchemaUtil;
 import org.apache.iceberg.io.FileIO;
@@ -140,7 +139,8 @@ public final class PositionDeletes {
 
   private static List<DeletedRows> writeVectors(
       Table table, Map<LiveFile, RoaringBitmap> positions) {
-    Supplier<OutputFile> output = () -> newFile(table, FileFormat.PUFFIN);
+    Supplier<OutputFile> output =
+        () -> table.io().newOutputFile(newLocation(table, FileFormat.PUFFIN));
     BaseDVFileWriter writer = new BaseDVFileWriter(output, location -> PositionDeleteIndex.empty());
     Map<String, Map<LiveFile, RoaringBitmap>> vectors = new HashMap<>();
     try (writer) {
@@ -167,36 +167,20 @@ public final class PositionDeletes {
 
   /** The data files are of one partition. */
   private static DeletedRows writeFile(Table table, Map<LiveFile, RoaringBitmap> positions) {
-    Map<String, RoaringBitmap> sorted = new TreeMap<>();
+    SortedMap<String, RoaringBitmap> sorted = new TreeMap<>();
     positions.forEach((target, rows) -> sorted.put(target.file().location(), rows));
     DataFile any = positions.keySet().iterator().next().file();
-    PositionDelete<Void> delete = PositionDelete.create();
+    PartitionSpec spec = Objects.requireNonNull(table.specs().get(any.specId()));
     try {
-      PositionDeleteWriter<Void> writer =
-          ParquetSettings.withoutHadoopFiles(
-                  () -> Parquet.writeDeletes(newFile(table, FileFormat.PARQUET)))
-              .setAll(ParquetSettings.of(table.properties()))
-              .metricsConfig(MetricsConfig.forPositionDelete())
-              .withSpec(table.specs().get(any.specId()))
-              .withPartition(any.partition())
-              .overwrite()
-              .buildPositionWriter();
-      try (writer) {
-        sorted.forEach(
-            (location, rows) -> {
-              for (int position : rows) {
-                writer.write(delete.set(location, position));
-              }
-            });
-      }
-      return new DeletedRows(writer.toDeleteFile(), positions);
+      FileMetadata.Builder file =
+          PositionFile.write(table, newLocation(table, FileFormat.PARQUET), sorted, spec);
+      return new DeletedRows(file.withPartition(any.partition()).build(), positions);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  private static OutputFile newFile(Table table, FileFormat format) {
-    String name = FileNames.next("deletes", format);
-    return table.io().newOutputFile(table.locationProvider().newDataLocation(name));
+  private static String newLocation(Table table, FileFormat format) {
+    return table.locationProvider().newDataLocation(FileNames.next("deletes", format));
   }
 }
