@@ -7,10 +7,12 @@ import java.util.Iterator;
 /** Packed rows, one after another in one array. */
 public final class RowBatch implements Iterable<Row>, Serializable {
   private static final long serialVersionUID = 1L;
+  private static final int MOST_EXPECTED_BYTES = 1 << 20;
 
   private byte[] array;
   private int length;
   private int rows;
+  private int expectedLength;
 
   public RowBatch() {
     this(new byte[0], 0);
@@ -23,11 +25,18 @@ public final class RowBatch implements Iterable<Row>, Serializable {
     this.rows = rows;
   }
 
+  /** An empty batch that, with its first row, gets room for a little more than this one holds. */
+  public RowBatch successor() {
+    RowBatch next = new RowBatch();
+    next.expectedLength = Math.min(length, MOST_EXPECTED_BYTES) / 16 * 17;
+    return next;
+  }
+
   /** Copies the row to the end of this batch. */
   public void add(Row row) {
     int end = Math.addExact(length, row.length());
     if (end > array.length) {
-      array = Arrays.copyOf(array, Math.max(end, array.length * 2));
+      array = Arrays.copyOf(array, Math.max(Math.max(end, expectedLength), array.length * 2));
     }
     System.arraycopy(row.array(), row.start(), array, length, row.length());
     length = end;

@@ -2,22 +2,32 @@ package io.urutau.engine.reader;
 
 import io.urutau.engine.protocol.Message;
 import java.time.Duration;
-import java.util.concurrent.ArrayBlockingQueue;
-import java.util.concurrent.BlockingQueue;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Hands messages from a reader's threads to its task, and makes the threads wait when it lags. */
 public final class Outbox {
-  private static final int CAPACITY = 16;
+  /** Room for the log to go on flowing while a writer writes a segment. */
+  private static final int BYTES = (int) Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 24);
 
-  private final BlockingQueue<Message> messages = new ArrayBlockingQueue<>(CAPACITY);
+  /** What a message counts for beside its rows. */
+  private static final int MESSAGE_BYTES = 16 << 10;
+
+  private final Queue<Message> messages = new ConcurrentLinkedQueue<>();
+  private final Semaphore room = new Semaphore(BYTES);
   private CompletableFuture<Void> available = new CompletableFuture<>();
   private boolean woken;
 
   public @Nullable Message poll() {
-    return messages.poll();
+    Message message = messages.poll();
+    if (message != null) {
+      room.release(weight(message));
+    }
+    return message;
   }
 
   /** Completes when there is a message, or after {@link #wake}. */
@@ -35,12 +45,18 @@ public final class Outbox {
   }
 
   boolean offer(Message message, Duration patience) throws InterruptedException {
-    if (!messages.offer(message, patience.toMillis(), TimeUnit.MILLISECONDS)) {
+    if (!room.tryAcquire(weight(message), patience.toMillis(), TimeUnit.MILLISECONDS)) {
       return false;
     }
+    messages.add(message);
     synchronized (this) {
       available.complete(null);
     }
     return true;
+  }
+
+  private static int weight(Message message) {
+    long rows = message instanceof Message.Changes changes ? changes.rows().array().length : 0;
+    return (int) Math.min(BYTES, MESSAGE_BYTES + rows);
   }
 }

@@ -115,7 +115,7 @@ final class TableFeed {
     for (int writer = 0; writer < batches.length; writer++) {
       if (batches[writer].rows() > 0) {
         send(new Message.Changes(epoch, table, writer, batches[writer]));
-        batches[writer] = new RowBatch();
+        batches[writer] = batches[writer].successor();
         turn = (writer + 1) % batches.length;
       }
     }

@@ -1,0 +1,22 @@
+package io.urutau.engine.reader;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.urutau.engine.protocol.Message;
+import io.urutau.row.RowBatch;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+
+class OutboxTest {
+  @Test
+  void aMessageLargerThanAllItsRoomPassesAlone() throws InterruptedException {
+    Outbox outbox = new Outbox();
+    Message huge = new Message.Changes(1, 0, 0, new RowBatch(new byte[65 << 20], 0));
+    Message small = new Message.Changes(1, 0, 0, new RowBatch());
+
+    assertThat(outbox.offer(huge, Duration.ZERO)).isTrue();
+    assertThat(outbox.offer(small, Duration.ZERO)).isFalse();
+    assertThat(outbox.poll()).isSameAs(huge);
+    assertThat(outbox.offer(small, Duration.ZERO)).isTrue();
+  }
+}
