@@ -19,7 +19,7 @@ def executable() -> str:
 
 
 def baseline(main: str, options: list[str]) -> list[str]:
-    """Starts a class of the baseline's project, with the JVM options of scripts/urutau."""
+    """Starts a class of the baseline's project. It inlines as the JVM does by default."""
     return [
         executable(),
         f"@{ROOT}/scripts/jvm.options",

@@ -115,9 +115,10 @@ final class TableFeed {
     for (int writer = 0; writer < batches.length; writer++) {
       if (batches[writer].rows() > 0) {
         send(new Message.Changes(epoch, table, writer, batches[writer]));
-        batches[writer] = batches[writer].successor();
         turn = (writer + 1) % batches.length;
       }
+      // An empty one too, so that a table that has gone quiet no longer asks for room.
+      batches[writer] = batches[writer].successor();
     }
   }
 

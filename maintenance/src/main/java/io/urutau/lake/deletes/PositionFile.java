@@ -9,6 +9,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.SortedMap;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.iceberg.FileFormat;
@@ -106,7 +107,13 @@ final class PositionFile {
             settings.get(TableProperties.PARQUET_COMPRESSION));
     Configuration hadoop = new Configuration(false);
     hadoop.setClassLoader(PositionFile.class.getClassLoader());
-    hadoop.setInt("parquet.compression.codec.zstd.level", 1);
+    String level =
+        settings.getOrDefault(
+            TableProperties.DELETE_PARQUET_COMPRESSION_LEVEL,
+            settings.get(TableProperties.PARQUET_COMPRESSION_LEVEL));
+    if (level != null) {
+      hadoop.set("parquet.compression.codec.zstd.level", level);
+    }
     return new ParquetCodecFactory(hadoop, PAGE_ROWS)
         .getCompressor(CompressionCodecName.fromConf(codec));
   }
@@ -181,11 +188,16 @@ final class PositionFile {
     if (positions.size() > 1) {
       return new Metrics(rows);
     }
-    Map<Integer, ByteBuffer> path =
-        Map.of(
-            MetadataColumns.DELETE_FILE_PATH.fieldId(),
-            Conversions.toByteBuffer(Types.StringType.get(), positions.firstKey()));
-    return new Metrics(rows, null, null, null, null, path, path);
+    RoaringBitmap only = Objects.requireNonNull(positions.get(positions.firstKey()));
+    return new Metrics(rows, null, null, null, null, bound(only.first()), bound(only.last()));
+  }
+
+  private Map<Integer, ByteBuffer> bound(long position) {
+    return Map.of(
+        MetadataColumns.DELETE_FILE_PATH.fieldId(),
+        Conversions.toByteBuffer(Types.StringType.get(), positions.firstKey()),
+        MetadataColumns.DELETE_FILE_POS.fieldId(),
+        Conversions.toByteBuffer(Types.LongType.get(), position));
   }
 
   /** An open stream as Parquet takes it. Whoever opened it closes it. */

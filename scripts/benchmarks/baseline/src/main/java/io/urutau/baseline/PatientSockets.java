@@ -9,25 +9,35 @@ import java.util.concurrent.locks.LockSupport;
 import javax.net.SocketFactory;
 
 /**
- * Sockets that wait a millisecond when they run dry. Postgres sends each change by itself, and
- * waking a reader for each would cost more than the work that the floor is to show.
+ * Sockets with a small window, which wait when they run dry. Postgres sends each change by itself,
+ * and only behind a full window are they joined into packets that cost less than the floor's work.
  */
 public final class PatientSockets extends SocketFactory {
   private static final int BUFFER_BYTES = 1 << 20;
-  private static final long PAUSE_NANOS = 1_000_000;
+  private static final long PAUSE_NANOS = 30_000_000;
+  private static final int WINDOW_BYTES = 128 << 10;
+  private static final int DRY_BYTES = 32 << 10;
 
   @Override
   public Socket createSocket() {
     return new Socket() {
       @Override
       public InputStream getInputStream() throws IOException {
+        setReceiveBufferSize(WINDOW_BYTES);
         return new BufferedInputStream(super.getInputStream(), BUFFER_BYTES) {
           @Override
           public synchronized int read(byte[] bytes, int offset, int length) throws IOException {
-            if (pos == count && in.available() < length) {
+            if (pos < count) {
+              return super.read(bytes, offset, length);
+            }
+            if (count < DRY_BYTES) {
               LockSupport.parkNanos(PAUSE_NANOS);
             }
-            return super.read(bytes, offset, length);
+            // Only a read of one byte refills the buffer and no more, so that its count is that of
+            // the socket.
+            int first = super.read();
+            bytes[offset] = (byte) first;
+            return first < 0 ? first : 1;
           }
         };
       }
