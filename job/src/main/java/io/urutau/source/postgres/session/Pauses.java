@@ -14,10 +14,12 @@ final class Pauses {
 
   private static final int SMALL_READ_BYTES = 32 << 10;
   private static final int FLOOD_BYTES = 16 << 10;
-  private static final long HOLD_OFF_NANOS = 1_000_000_000;
+  private static final long HOLD_OFF_NANOS = 5_000_000_000L;
+  private static final int STALLS_IN_A_ROW = 5;
 
   private final boolean nearby;
   private long burstBytes;
+  private int stalls;
   private long last = SHORT_NANOS;
   private long noLongOneBefore;
 
@@ -34,7 +36,10 @@ final class Pauses {
     }
     // Where a refill takes a round trip, the socket looks drained after each window, and long
     // pauses would set the pace.
-    if (last == LONG_NANOS && burstBytes >= WINDOW_BYTES / 2 && burstBytes <= 3L * WINDOW_BYTES) {
+    boolean stalled =
+        last == LONG_NANOS && burstBytes >= WINDOW_BYTES / 2 && burstBytes <= 3L * WINDOW_BYTES;
+    stalls = stalled ? stalls + 1 : 0;
+    if (stalls == STALLS_IN_A_ROW) {
       noLongOneBefore = nowNanos + HOLD_OFF_NANOS;
     }
     boolean flood = nearby && burstBytes >= FLOOD_BYTES && nowNanos - noLongOneBefore >= 0;

@@ -24,7 +24,7 @@ class PausesTest {
   void aLinkThatGivesOneWindowAtATimeIsSeldomKeptWaiting() {
     assertThat(pausesOfBursts(new Pauses(true, 0), 2))
         .filteredOn(pause -> pause == Pauses.LONG_NANOS)
-        .hasSize(2);
+        .hasSize(5);
   }
 
   /** Each burst is so many full reads and the first packet of the next window. */
