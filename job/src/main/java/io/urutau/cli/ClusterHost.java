@@ -5,10 +5,14 @@ import io.urutau.engine.coordinator.Survey;
 import io.urutau.flink.PipelineJob;
 import java.util.concurrent.ExecutionException;
 import org.apache.flink.configuration.DeploymentOptions;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.configuration.RestOptions;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.runtime.client.JobCancellationException;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.FlinkException;
+import org.apache.iceberg.relocated.com.google.common.base.Throwables;
 
 /** The cluster that {@code flink run} points at. */
 final class ClusterHost implements Host {
@@ -18,14 +22,16 @@ final class ClusterHost implements Host {
     this.environment = environment;
   }
 
-  /** Flink's own log4j.properties rules here. */
   @Override
-  public void logAt(LogLevel level) {}
+  public String machine() {
+    ReadableConfig settings = environment.getConfiguration();
+    return settings.getOptional(RestOptions.ADDRESS).orElse(Host.super.machine());
+  }
 
   @Override
   public void execute(Run run) throws Exception {
     Survey.preflight(run);
-    JobClient job = environment.executeAsync(PipelineJob.graph(run, environment));
+    JobClient job = submit(run);
     if (!environment.getConfiguration().get(DeploymentOptions.ATTACHED)) {
       return;
     }
@@ -36,6 +42,14 @@ final class ClusterHost implements Host {
         throw e;
       }
       System.out.println("The job was cancelled. The next run goes on from its last commit.");
+    }
+  }
+
+  private JobClient submit(Run run) throws Exception {
+    try {
+      return environment.executeAsync(PipelineJob.graph(run, environment));
+    } catch (FlinkException e) {
+      throw CommandCodes.NOT_SUBMITTED.error(machine(), Throwables.getRootCause(e)).because(e);
     }
   }
 }

@@ -1,14 +1,22 @@
 package io.urutau.cli;
 
 import io.urutau.demo.Shop;
+import io.urutau.engine.Address;
+import io.urutau.engine.Oversight;
 import io.urutau.engine.Run;
+import io.urutau.journal.Journal;
+import io.urutau.journal.Log;
 import io.urutau.plan.Plan;
 import io.urutau.sink.Sink;
 import io.urutau.source.Source;
 import io.urutau.verify.Verdict;
 import io.urutau.verify.Verification;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,8 +28,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -32,7 +38,7 @@ import picocli.CommandLine.Spec;
 @Command(name = "demo", description = "Mirror a busy embedded Postgres into a local lake.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class DemoCommand implements Callable<Integer> {
-  private static final Logger LOG = LoggerFactory.getLogger(DemoCommand.class);
+  private static final Log LOG = Log.of(DemoCommand.class);
   private static final long STATUS_SECONDS = 5;
 
   @ParentCommand Urutau root;
@@ -45,6 +51,13 @@ final class DemoCommand implements Callable<Integer> {
       description = "End after this long, such as 30s (default: at Ctrl-C).")
   @Nullable Duration duration;
 
+  @Option(
+      names = "--metrics-addr",
+      paramLabel = "[HOST]:PORT",
+      converter = AddressOption.class,
+      description = "Where the dashboard is served (default: a free port of 127.0.0.1).")
+  @Nullable Address address;
+
   @Override
   public Integer call() throws Exception {
     if (!(root.host() instanceof EmbeddedHost)) {
@@ -52,13 +65,13 @@ final class DemoCommand implements Callable<Integer> {
     }
     CompletableFuture<Void> stop = Signals.stopRequest();
     System.out.println("Starting an embedded Postgres with a shop that keeps changing...");
-    try (Shop shop = new Shop()) {
+    try (Shop shop = openShop()) {
       Path folder = Files.createTempDirectory("urutau-demo-");
       Path file = Files.writeString(folder.resolve("pipeline.yaml"), shop.spec());
       Plan plan = SpecFile.compile(file);
       System.out.printf("Mirroring it as %s says. Ctrl-C ends the demo.%n%n", file);
-      try (EmbeddedFlink flink = new EmbeddedFlink(plan)) {
-        stream(flink, plan, stop);
+      try (EmbeddedFlink flink = new EmbeddedFlink(plan, null)) {
+        stream(flink, watched(plan), stop);
         System.out.printf(
             "%nThe shop closes after %,d transactions. Catching up...%n", shop.stopTrading());
         flink.execute(Run.of(plan, true), new CompletableFuture<>());
@@ -69,8 +82,29 @@ final class DemoCommand implements Callable<Integer> {
     }
   }
 
-  private void stream(EmbeddedFlink flink, Plan plan, CompletableFuture<Void> stop)
-      throws Exception {
+  private static Shop openShop() {
+    try {
+      return new Shop();
+    } catch (IOException | SQLException | IllegalStateException e) {
+      throw CommandCodes.NO_DEMO.error(e).because(e);
+    }
+  }
+
+  private Run watched(Plan plan) throws IOException {
+    if (address == null) {
+      try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+        address = new Address(free.getInetAddress().getHostAddress(), free.getLocalPort());
+      }
+    }
+    DashboardLink link = DashboardLink.create();
+    System.out.printf("Dashboard: %s%n%n", link.on(address, root.host().machine()));
+    return Run.of(plan, false)
+        .with(
+            new Oversight(
+                Journal.styleOfProcess(), link.listener(address), null, Oversight.Limits.DEFAULT));
+  }
+
+  private void stream(EmbeddedFlink flink, Run run, CompletableFuture<Void> stop) throws Exception {
     ScheduledExecutorService clock = Executors.newSingleThreadScheduledExecutor();
     List<Future<?>> timers = new ArrayList<>();
     try {
@@ -80,8 +114,8 @@ final class DemoCommand implements Callable<Integer> {
       }
       timers.add(
           clock.scheduleWithFixedDelay(
-              () -> show(plan), STATUS_SECONDS, STATUS_SECONDS, TimeUnit.SECONDS));
-      flink.execute(Run.of(plan, false), stop);
+              () -> show(run.plan()), STATUS_SECONDS, STATUS_SECONDS, TimeUnit.SECONDS));
+      flink.execute(run, stop);
     } finally {
       timers.forEach(timer -> timer.cancel(false));
       clock.shutdown();

@@ -5,8 +5,7 @@ public final class Embedded {
   private Embedded() {}
 
   public static void main(String[] arguments) {
-    System.setProperty("log4j2.configurationFile", "classpath:io/urutau/cli/log4j2.properties");
-    System.setProperty("log4j2.disable.jmx", "true");
-    System.exit(Urutau.execute(new EmbeddedHost(), arguments));
+
+    System.exit(Urutau.execute(new EmbeddedHost(null), arguments));
   }
 }

@@ -1,11 +1,17 @@
 package io.urutau.cli;
 
+import io.urutau.engine.Address;
 import io.urutau.engine.Run;
 import io.urutau.engine.coordinator.Coordinator;
 import io.urutau.flink.PipelineJob;
+import io.urutau.journal.Log;
 import io.urutau.plan.Plan;
+import java.io.File;
+import java.net.SocketException;
+import java.nio.channels.UnresolvedAddressException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -14,6 +20,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.apache.flink.api.common.JobID;
+import org.apache.flink.configuration.BlobServerOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.CoreOptions;
 import org.apache.flink.configuration.HeartbeatManagerOptions;
@@ -21,38 +28,49 @@ import org.apache.flink.configuration.JobManagerOptions;
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.configuration.RestOptions;
 import org.apache.flink.configuration.TaskManagerOptions;
+import org.apache.flink.configuration.WebOptions;
 import org.apache.flink.runtime.jobmaster.JobResult;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.FileUtils;
+import org.jspecify.annotations.Nullable;
 
 /** A Flink cluster inside this process. It starts in the background, while its owner does more. */
 final class EmbeddedFlink implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(EmbeddedFlink.class);
+  private static final Log LOG = Log.of(EmbeddedFlink.class);
   private static final String LOOPBACK = "127.0.0.1";
   private static final int MAX_DEFAULT_PARALLELISM = 8;
   private static final Duration REFRESH = Duration.ofMillis(200);
 
-  /** Less than the 30 s that Kubernetes waits before it kills. */
-  private static final Duration DRAIN_PATIENCE = Duration.ofSeconds(20);
-
   private final Configuration settings = new Configuration();
+  private final File webFiles = Run.scratch(null).resolve("web-" + Run.newId()).toFile();
   private final CompletableFuture<MiniCluster> cluster;
 
-  EmbeddedFlink(Plan plan) {
+  EmbeddedFlink(Plan plan, @Nullable Address webUi) {
     int cores = Math.min(Runtime.getRuntime().availableProcessors(), MAX_DEFAULT_PARALLELISM);
     int parallelism = PipelineJob.parallelism(plan, cores);
     settings.set(CoreOptions.DEFAULT_PARALLELISM, parallelism);
     settings.set(JobManagerOptions.BIND_HOST, LOOPBACK);
     settings.set(TaskManagerOptions.BIND_HOST, LOOPBACK);
-    settings.set(RestOptions.BIND_ADDRESS, LOOPBACK);
-    settings.set(RestOptions.BIND_PORT, "0");
+
+    settings.set(
+        RestOptions.BIND_ADDRESS,
+        webUi == null ? LOOPBACK : Objects.toString(webUi.host(), "0.0.0.0"));
+    settings.set(RestOptions.BIND_PORT, Integer.toString(webUi == null ? 0 : webUi.port()));
+    settings.set(WebOptions.TMP_DIR, webFiles.getPath());
+    settings.set(WebOptions.SUBMIT_ENABLE, false);
+
+    settings.set(WebOptions.ACCESS_CONTROL_ALLOW_ORIGIN, "none");
+    settings.set(WebOptions.CANCEL_ENABLE, false);
+    settings.set(WebOptions.RESCALE_ENABLE, false);
+    // Tasks get everything by a call, since the port for files is closed.
+    settings.set(BlobServerOptions.OFFLOAD_MINSIZE, Integer.MAX_VALUE);
     settings.set(TaskManagerOptions.MANAGED_MEMORY_SIZE, MemorySize.ofMebiBytes(1));
     // Within one process a missed heartbeat can only mean a pause, such as a laptop's sleep.
     settings.set(HeartbeatManagerOptions.HEARTBEAT_TIMEOUT, Duration.ofDays(365));
-    cluster = CompletableFuture.supplyAsync(() -> start(parallelism));
+    cluster = CompletableFuture.supplyAsync(() -> start(parallelism, webUi));
   }
 
   /** Runs the job to its end. Once {@code stop} completes, it commits what it has read and ends. */
@@ -73,7 +91,7 @@ final class EmbeddedFlink implements AutoCloseable {
       LOG.info("stopping after one more commit");
       Optional<Coordinator> coordinator = PipelineJob.coordinator(run);
       coordinator.ifPresent(Coordinator::drain);
-      if (coordinator.isEmpty() || !endsWithin(result, DRAIN_PATIENCE)) {
+      if (coordinator.isEmpty() || !endsWithin(result, Coordinator.DRAIN_PATIENCE)) {
         LOG.info("stopped without it; the next run goes on from the last commit");
         return;
       }
@@ -84,21 +102,37 @@ final class EmbeddedFlink implements AutoCloseable {
   /** Removes Flink's temporary files, but lets no stuck task hold the exit up. */
   @Override
   public void close() throws InterruptedException, ExecutionException {
-    endsWithin(cluster.thenCompose(MiniCluster::closeAsync), Duration.ofSeconds(5));
+    endsWithin(
+        cluster.thenCompose(MiniCluster::closeAsync).exceptionally(neverStarted -> null),
+        Duration.ofSeconds(5));
+    FileUtils.deleteDirectoryQuietly(webFiles);
   }
 
-  private MiniCluster start(int slots) {
+  private MiniCluster start(int slots, @Nullable Address webUi) {
     MiniCluster flink =
-        new MiniCluster(
+        new QuietCluster(
             new MiniClusterConfiguration.Builder()
                 .setConfiguration(settings)
                 .setCommonBindAddress(LOOPBACK)
                 .setNumSlotsPerTaskManager(slots)
-                .build());
+                .build(),
+            webUi != null);
     try {
       flink.start();
     } catch (Exception e) {
-      throw new CompletionException(e);
+      boolean ofAddress =
+          ExceptionUtils.findThrowable(
+                  e,
+                  cause ->
+                      cause instanceof SocketException
+                          || cause instanceof UnresolvedAddressException)
+              .isPresent();
+      throw webUi != null && ofAddress
+          ? CommandCodes.NO_WEB_UI.error(webUi).because(e)
+          : new CompletionException(e);
+    }
+    if (webUi != null) {
+      LOG.info("Flink's web UI is at {}", webUi.link("localhost"));
     }
     return flink;
   }

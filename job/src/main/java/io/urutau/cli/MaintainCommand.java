@@ -5,6 +5,7 @@ import io.urutau.engine.Run;
 import io.urutau.engine.coordinator.Tables;
 import io.urutau.engine.upkeep.Pass;
 import io.urutau.event.UrutauException;
+import io.urutau.journal.Log;
 import io.urutau.plan.Plan;
 import io.urutau.plan.Route;
 import io.urutau.plan.Tick;
@@ -13,8 +14,6 @@ import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -26,7 +25,7 @@ import picocli.CommandLine.Spec;
     description = "Compact, expire and clean up once, as the spec says. Safe beside a running job.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class MaintainCommand implements Callable<Integer> {
-  private static final Logger LOG = LoggerFactory.getLogger(MaintainCommand.class);
+  private static final Log LOG = Log.of(MaintainCommand.class);
 
   @Spec CommandSpec command;
   @Mixin SpecFile spec;

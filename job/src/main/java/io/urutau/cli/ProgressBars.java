@@ -1,6 +1,6 @@
 package io.urutau.cli;
 
-import io.urutau.engine.coordinator.CopyProgress;
+import io.urutau.engine.protocol.CopyProgress;
 import io.urutau.plan.TableName;
 import java.io.PrintStream;
 import java.time.Duration;

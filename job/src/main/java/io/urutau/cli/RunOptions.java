@@ -1,5 +1,6 @@
 package io.urutau.cli;
 
+import io.urutau.engine.Oversight;
 import io.urutau.engine.Run;
 import io.urutau.plan.Plan;
 import io.urutau.plan.SourcePlan;
@@ -67,7 +68,8 @@ final class RunOptions {
         chunkRows,
         parallelChunks,
         tickMaxRetries,
-        scratch.folder);
+        scratch.folder,
+        Oversight.plain());
   }
 
   private Plan withServerId(Plan plan) {

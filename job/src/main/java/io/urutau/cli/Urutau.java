@@ -1,12 +1,21 @@
 package io.urutau.cli;
 
 import io.urutau.engine.EngineCodes;
+import io.urutau.event.Level;
+import io.urutau.journal.EntryForms;
+import io.urutau.journal.Journal;
+import io.urutau.journal.Log;
+import io.urutau.journal.LogEntry;
+import io.urutau.journal.LogStyle;
 import io.urutau.spec.SpecException;
 import java.io.PrintStream;
 import java.io.PrintWriter;
+import java.io.Serializable;
 import java.nio.charset.Charset;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import picocli.CommandLine;
@@ -35,10 +44,12 @@ import picocli.CommandLine.UnmatchedArgumentException;
       SuspensionCommand.Suspend.class,
       SuspensionCommand.Resume.class,
       ReleaseCommand.class,
+      ExplainCommand.class,
       DemoCommand.class,
       VersionCommand.class
     })
 final class Urutau {
+  private static final Log LOG = Log.of(Urutau.class);
   private static final Pattern CODED = Pattern.compile("code=URU\\d{4} .*");
   private static final Pattern LOGIN = Pattern.compile("://.*@[^\\s']*");
 
@@ -56,7 +67,14 @@ final class Urutau {
       paramLabel = "LEVEL",
       scope = ScopeType.INHERIT,
       description = "debug, info (default), warn or error.")
-  LogLevel logLevel = LogLevel.INFO;
+  Level logLevel = Level.INFO;
+
+  @Option(
+      names = "--log-format",
+      paramLabel = "FORMAT",
+      scope = ScopeType.INHERIT,
+      description = "text (default), or json for one object a line.")
+  LogStyle.Format logFormat = LogStyle.Format.TEXT;
 
   private Urutau(Host host) {
     this.host = host;
@@ -106,7 +124,9 @@ final class Urutau {
   }
 
   private int run(ParseResult parsed) {
-    host.logAt(logLevel);
+    LogStyle style = new LogStyle(logLevel, logFormat);
+    host.prepareLog(style);
+    Journal.useInProcess(style);
     return new RunLast().execute(parsed);
   }
 
@@ -125,10 +145,21 @@ final class Urutau {
       bad.problems().forEach(command.getErr()::println);
       return ExitCode.USAGE;
     }
-    if (logLevel == LogLevel.DEBUG) {
-      failure.printStackTrace(command.getErr());
+    String line = codedLine(failure);
+    if (logFormat == LogStyle.Format.JSON) {
+      LOG.debug("the command failed", failure);
+      Map<String, Serializable> fields =
+          Map.of("code", line.substring("code=".length(), line.indexOf(' ')));
+      command
+          .getErr()
+          .println(
+              EntryForms.asLog(new LogEntry(Instant.now(), Level.ERROR, null, null, line, fields)));
+    } else {
+      if (logLevel == Level.DEBUG) {
+        failure.printStackTrace(command.getErr());
+      }
+      command.getErr().println("error: " + line);
     }
-    command.getErr().println("error: " + codedLine(failure));
     return ExitCode.SOFTWARE;
   }
 

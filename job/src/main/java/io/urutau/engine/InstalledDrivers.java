@@ -1,5 +1,6 @@
 package io.urutau.engine;
 
+import io.urutau.event.Code;
 import io.urutau.plan.Plan;
 import io.urutau.plan.SourcePlan;
 import io.urutau.sink.Sink;
@@ -7,6 +8,7 @@ import io.urutau.sink.SinkDriver;
 import io.urutau.source.Source;
 import io.urutau.source.SourceDriver;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -26,6 +28,15 @@ public final class InstalledDrivers {
         .collect(Collectors.toSet());
   }
 
+  /** The conditions that are the drivers' own. */
+  public static Stream<Code> codes() {
+    return Stream.concat(
+            load(SourceDriver.class).map(SourceDriver::codes),
+            load(SinkDriver.class).map(SinkDriver::codes))
+        .flatMap(List::stream)
+        .distinct();
+  }
+
   public static Source source(Plan plan) {
     return driver(plan.source()).open(plan.source(), plan.pipeline());
   }
@@ -35,7 +46,7 @@ public final class InstalledDrivers {
     return driver(plan).open(plan);
   }
 
-  private static SourceDriver driver(SourcePlan plan) {
+  public static SourceDriver driver(SourcePlan plan) {
     return load(SourceDriver.class)
         .filter(driver -> driver.kind().equals(plan.kind()))
         .findFirst()

@@ -1,12 +1,17 @@
 package io.urutau.engine;
 
+import io.urutau.journal.Journal;
+import io.urutau.journal.LogEntry;
 import io.urutau.plan.Plan;
 import io.urutau.sink.Sink;
 import io.urutau.source.Source;
 import java.io.Serializable;
 import java.nio.file.Path;
 import java.security.SecureRandom;
+import java.time.InstantSource;
 import java.util.HexFormat;
+import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,14 +32,35 @@ public record Run(
     long chunkRows,
     int maxParallelChunks,
     int tickMaxRetries,
-    @Nullable String indexDirectory)
+    @Nullable String indexDirectory,
+    Oversight oversight)
     implements Serializable {
 
   public static final int TICK_MAX_RETRIES = 5;
 
   /** A new run with default settings. */
   public static Run of(Plan plan, boolean untilCaughtUp) {
-    return new Run(newId(), plan, untilCaughtUp, true, 0, 0, TICK_MAX_RETRIES, null);
+    return new Run(
+        newId(), plan, untilCaughtUp, true, 0, 0, TICK_MAX_RETRIES, null, Oversight.plain());
+  }
+
+  public Run with(Oversight other) {
+    return new Run(
+        id,
+        plan,
+        untilCaughtUp,
+        maintains,
+        chunkRows,
+        maxParallelChunks,
+        tickMaxRetries,
+        indexDirectory,
+        other);
+  }
+
+  /** A journal for one of its workers. */
+  public Journal journal(String worker, Consumer<LogEntry> listener) {
+    return new Journal(
+        oversight.log(), Map.of("worker", worker, "owner", id), InstantSource.system(), listener);
   }
 
   /** A local folder for what may be lost at any time. */

@@ -3,10 +3,6 @@ package io.urutau.flink;
 import io.urutau.engine.Run;
 import io.urutau.engine.protocol.Message;
 import io.urutau.engine.upkeep.Maintainer;
-import io.urutau.plan.TableName;
-import java.util.function.LongConsumer;
-import org.apache.flink.metrics.Counter;
-import org.apache.flink.metrics.ThreadSafeSimpleCounter;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
@@ -24,7 +20,7 @@ final class MaintainerOperator extends AbstractStreamOperator<Message>
 
   MaintainerOperator(Run run, StreamOperatorParameters<Message> parameters) {
     super(parameters);
-    maintainer = new Maintainer(run, run.openSink(), this::counter);
+    maintainer = new Maintainer(run, run.openSink(), TaskUplink.open(run, parameters)::tell);
     parameters
         .getOperatorEventDispatcher()
         .registerEventHandler(getOperatorID(), event -> maintainer.obey(Envelope.order(event)));
@@ -39,13 +35,5 @@ final class MaintainerOperator extends AbstractStreamOperator<Message>
   public void close() throws Exception {
     maintainer.close();
     super.close();
-  }
-
-  private LongConsumer counter(String metric, TableName table) {
-    Counter counter =
-        getMetricGroup()
-            .addGroup("table", table.toString())
-            .counter(metric, new ThreadSafeSimpleCounter());
-    return counter::inc;
   }
 }

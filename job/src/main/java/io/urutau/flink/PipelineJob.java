@@ -1,8 +1,9 @@
 package io.urutau.flink;
 
+import io.urutau.engine.Oversight;
 import io.urutau.engine.Run;
+import io.urutau.engine.control.Control;
 import io.urutau.engine.coordinator.Coordinator;
-import io.urutau.engine.coordinator.Role;
 import io.urutau.engine.protocol.Message;
 import io.urutau.plan.Plan;
 import java.time.Duration;
@@ -10,6 +11,8 @@ import java.util.Optional;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.JobManagerOptions;
+import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.configuration.RestartStrategyOptions;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -20,14 +23,12 @@ import org.apache.flink.streaming.api.graph.StreamGraph;
  * tables.
  */
 public final class PipelineJob {
-  private static final int MAX_RESETS = 5;
-  private static final Duration RESET_WINDOW = Duration.ofMinutes(15);
 
   private PipelineJob() {}
 
   public static StreamGraph graph(Run run, StreamExecutionEnvironment environment) {
     Plan plan = run.plan();
-    environment.configure(settings(environment));
+    environment.configure(settings(run.oversight().limits(), environment.getConfiguration()));
     environment.getCheckpointConfig().disableCheckpointing();
     environment.setParallelism(parallelism(plan, environment.getParallelism()));
 
@@ -38,11 +39,15 @@ public final class PipelineJob {
                 WatermarkStrategy.noWatermarks(),
                 "Read the log, copy tables from " + plan.source().kind(),
                 MessageType.INSTANCE)
-            .uid("readers");
+            .uid("readers")
+            .transform("hand over", MessageType.INSTANCE, new WorkerFactory(run, Task.HANDOVER))
+            .uid("handover");
     DataStream<Message> written =
         read.partitionCustom(PipelineJob::channel, message -> message.table() + message.writer())
             .transform(
-                "Fold changes by key, write files", MessageType.INSTANCE, new WriterOperator(run))
+                "Fold changes by key, write files",
+                MessageType.INSTANCE,
+                new WorkerFactory(run, Task.WRITER))
             .uid("writers");
     DataStream<Message> committed =
         written
@@ -50,7 +55,7 @@ public final class PipelineJob {
             .transform(
                 "Commit rows and position to " + plan.sink().type(),
                 MessageType.INSTANCE,
-                new WorkerFactory(run, Role.COMMITTER))
+                new WorkerFactory(run, Task.COMMITTER))
             .uid("committers");
     if (run.maintains() && plan.maintains()) {
       committed
@@ -58,7 +63,7 @@ public final class PipelineJob {
           .transform(
               "Compact files, expire snapshots, clean up",
               MessageType.INSTANCE,
-              new WorkerFactory(run, Role.MAINTAINER))
+              new WorkerFactory(run, Task.MAINTAINER))
           .setParallelism(1)
           .setMaxParallelism(1)
           .uid("maintainer");
@@ -75,26 +80,33 @@ public final class PipelineJob {
 
   /** The coordinator of a run, if its JobManager is in this process. */
   public static Optional<Coordinator> coordinator(Run run) {
-    return Coordinators.find(run.id());
+    return Controls.find(run.id()).map(Control::coordinator);
   }
 
   private static int channel(Integer key, int channels) {
     return key % channels;
   }
 
-  private static Configuration settings(StreamExecutionEnvironment environment) {
+  private static Configuration settings(Oversight.Limits limits, ReadableConfig cluster) {
     Configuration settings = new Configuration();
     settings.set(ExecutionOptions.BUFFER_TIMEOUT, Duration.ofMillis(10));
-    if (environment
-        .getConfiguration()
-        .getOptional(RestartStrategyOptions.RESTART_STRATEGY)
-        .isEmpty()) {
+    if (cluster.get(JobManagerOptions.SCHEDULER) == JobManagerOptions.SchedulerType.Adaptive
+        || cluster.getOptional(JobManagerOptions.SCHEDULER_MODE).isPresent()) {
+      // That scheduler makes the supervisor anew at each restart, so only Flink can count them.
       settings.set(RestartStrategyOptions.RESTART_STRATEGY, "failure-rate");
       settings.set(
           RestartStrategyOptions.RESTART_STRATEGY_FAILURE_RATE_MAX_FAILURES_PER_INTERVAL,
-          MAX_RESETS);
+          Math.max(1, limits.maxResets()));
       settings.set(
-          RestartStrategyOptions.RESTART_STRATEGY_FAILURE_RATE_FAILURE_RATE_INTERVAL, RESET_WINDOW);
+          RestartStrategyOptions.RESTART_STRATEGY_FAILURE_RATE_FAILURE_RATE_INTERVAL,
+          limits.resetWindow());
+    } else {
+      // The supervisor sets the limits. Flink's would count each request for a missing slot as a
+      // failure.
+      settings.set(RestartStrategyOptions.RESTART_STRATEGY, "fixed-delay");
+      settings.set(RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_ATTEMPTS, Integer.MAX_VALUE);
+      settings.set(
+          RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_DELAY, Duration.ofSeconds(1));
     }
     return settings;
   }

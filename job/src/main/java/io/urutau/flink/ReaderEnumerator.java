@@ -1,7 +1,7 @@
 package io.urutau.flink;
 
 import io.urutau.engine.Run;
-import io.urutau.engine.coordinator.Coordinator;
+import io.urutau.engine.control.Control;
 import io.urutau.engine.coordinator.Role;
 import io.urutau.engine.protocol.Order;
 import io.urutau.flink.ReaderSource.Nothing;
@@ -16,17 +16,17 @@ import org.jspecify.annotations.Nullable;
 
 /** Connects the readers with the coordinator. */
 final class ReaderEnumerator implements SplitEnumerator<Nothing, Nothing> {
-  private final Run run;
+
   private final SplitEnumeratorContext<Nothing> context;
-  private final Coordinator coordinator;
+  private final Control control;
 
   /** Each reader's present start, so that an order for an earlier one is dropped. */
   private final Map<Integer, UUID> starts = new ConcurrentHashMap<>();
 
   ReaderEnumerator(Run run, SplitEnumeratorContext<Nothing> context) {
-    this.run = run;
+
     this.context = context;
-    this.coordinator = Coordinators.acquire(run);
+    this.control = Controls.find(run.id()).orElseThrow();
   }
 
   @Override
@@ -36,7 +36,7 @@ final class ReaderEnumerator implements SplitEnumerator<Nothing, Nothing> {
   public void addReader(int reader) {
     UUID start = UUID.randomUUID();
     starts.put(reader, start);
-    coordinator.arrived(
+    control.arrived(
         Role.READER,
         reader,
         context.currentParallelism(),
@@ -47,12 +47,12 @@ final class ReaderEnumerator implements SplitEnumerator<Nothing, Nothing> {
   @Override
   public void addSplitsBack(List<Nothing> splits, int reader) {
     starts.remove(reader);
-    coordinator.lost(Role.READER, reader);
+    control.lost(Role.READER, reader);
   }
 
   @Override
   public void handleSourceEvent(int reader, SourceEvent event) {
-    coordinator.hear(reader, Envelope.report(event));
+    Envelope.deliver(event, reader, control);
   }
 
   @Override
@@ -66,8 +66,7 @@ final class ReaderEnumerator implements SplitEnumerator<Nothing, Nothing> {
   @Override
   public void close() {
     starts.clear();
-    coordinator.lostAll(Role.READER);
-    Coordinators.release(run);
+    control.coordinator().lostAll(Role.READER);
   }
 
   private void send(int reader, UUID start, Order order) {

@@ -3,7 +3,6 @@ package io.urutau.flink;
 import io.urutau.engine.Run;
 import io.urutau.engine.protocol.Message;
 import io.urutau.engine.protocol.Order;
-import io.urutau.engine.protocol.Report;
 import io.urutau.engine.protocol.Uplink;
 import io.urutau.engine.reader.Outbox;
 import io.urutau.engine.reader.Reader;
@@ -28,18 +27,14 @@ final class ReaderTask implements SourceReader<Message, Nothing> {
 
   ReaderTask(Run run, SourceReaderContext context) {
     Uplink uplink =
-        new Uplink() {
-          @Override
-          public void report(Report report) {
-            context.sendSourceEventToCoordinator(new Envelope(report));
-          }
-
-          @Override
-          public void crash(Throwable failure) {
-            crash.compareAndSet(null, failure);
-            outbox.wake();
-          }
-        };
+        TaskUplink.open(
+            run,
+            context.getIndexOfSubtask(),
+            context::sendSourceEventToCoordinator,
+            failure -> {
+              crash.compareAndSet(null, failure);
+              outbox.wake();
+            });
     reader = new Reader(run, uplink, outbox);
   }
 

@@ -1,7 +1,6 @@
 package io.urutau.flink;
 
 import io.urutau.engine.Run;
-import io.urutau.engine.coordinator.Role;
 import io.urutau.engine.protocol.Message;
 import org.apache.flink.runtime.jobgraph.OperatorID;
 import org.apache.flink.runtime.operators.coordination.OperatorCoordinator;
@@ -11,17 +10,17 @@ import org.apache.flink.streaming.api.operators.OneInputStreamOperatorFactory;
 import org.apache.flink.streaming.api.operators.StreamOperator;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
 
-/** Makes the committers' or the maintainer's operator, and its link to the coordinator. */
+/** Makes an operator, and its link to the coordinator. */
 final class WorkerFactory extends AbstractStreamOperatorFactory<Message>
     implements OneInputStreamOperatorFactory<Message, Message>,
         CoordinatedOperatorFactory<Message> {
   private static final long serialVersionUID = 1L;
 
   private final Run run;
-  private final Role role;
+  private final Task task;
 
-  WorkerFactory(Run run, Role role) {
-    this.role = role;
+  WorkerFactory(Run run, Task task) {
+    this.task = task;
     this.run = run;
   }
 
@@ -30,22 +29,30 @@ final class WorkerFactory extends AbstractStreamOperatorFactory<Message>
   public <T extends StreamOperator<Message>> T createStreamOperator(
       StreamOperatorParameters<Message> parameters) {
     return (T)
-        (role == Role.COMMITTER
-            ? new CommitterOperator(run, parameters)
-            : new MaintainerOperator(run, parameters));
+        switch (task) {
+          case HANDOVER -> new HandoverOperator(parameters);
+          case WRITER -> new WriterOperator(run, parameters);
+          case COMMITTER -> new CommitterOperator(run, parameters);
+          case MAINTAINER -> new MaintainerOperator(run, parameters);
+        };
   }
 
   @Override
   public Class<? extends StreamOperator<Message>> getStreamOperatorClass(ClassLoader loader) {
-    return role == Role.COMMITTER ? CommitterOperator.class : MaintainerOperator.class;
+    return switch (task) {
+      case HANDOVER -> HandoverOperator.class;
+      case WRITER -> WriterOperator.class;
+      case COMMITTER -> CommitterOperator.class;
+      case MAINTAINER -> MaintainerOperator.class;
+    };
   }
 
   @Override
   public OperatorCoordinator.Provider getCoordinatorProvider(String name, OperatorID operator) {
-    return new LinkProvider(run, role, operator);
+    return new LinkProvider(run, task, operator);
   }
 
-  private record LinkProvider(Run run, Role role, OperatorID operator)
+  private record LinkProvider(Run run, Task task, OperatorID operator)
       implements OperatorCoordinator.Provider {
     @Override
     public OperatorID getOperatorId() {
@@ -54,7 +61,7 @@ final class WorkerFactory extends AbstractStreamOperatorFactory<Message>
 
     @Override
     public OperatorCoordinator create(OperatorCoordinator.Context context) {
-      return new WorkerLink(run, role, context);
+      return new WorkerLink(run, task, context);
     }
   }
 }

@@ -1,76 +1,99 @@
 package io.urutau.flink;
 
+import io.urutau.engine.Oversight;
 import io.urutau.engine.Run;
-import io.urutau.engine.coordinator.Coordinator;
-import io.urutau.engine.coordinator.Role;
+import io.urutau.engine.control.Control;
+import io.urutau.engine.control.Outlet;
+import io.urutau.eventlog.EventLog;
+import io.urutau.web.WebServer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
+import org.apache.flink.runtime.jobmanager.scheduler.NoResourceAvailableException;
 import org.apache.flink.runtime.operators.coordination.OperatorCoordinator;
 import org.apache.flink.runtime.operators.coordination.OperatorEvent;
+import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.FlinkException;
+import org.apache.iceberg.relocated.com.google.common.base.Throwables;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** Connects one operator's tasks with the coordinator. The committers' link also ends the job. */
+/**
+ * Connects one operator's tasks with the run's {@link Control}. The committers' link also ends the
+ * job, and the writers' restarts it: Flink ignores a link that asks again while a restart lasts.
+ */
 @SuppressWarnings("FutureReturnValueIgnored") // Flink restarts a task whose event was lost.
 final class WorkerLink implements OperatorCoordinator {
-  private static final Logger LOG = LoggerFactory.getLogger(WorkerLink.class);
-
   private final Run run;
-  private final Role role;
+  private final Task task;
   private final Context context;
-  private final Coordinator coordinator;
+  private final Control control;
   private volatile boolean closed;
 
-  WorkerLink(Run run, Role role, Context context) {
-    this.role = role;
+  WorkerLink(Run run, Task task, Context context) {
+    this.task = task;
     this.run = run;
     this.context = context;
-    this.coordinator = Coordinators.acquire(run);
+    this.control = Controls.acquire(run);
   }
 
   @Override
   public void start() {
-    coordinator
-        .stopped()
-        .thenAccept(
-            error -> {
-              if (!closed && role == Role.COMMITTER) {
-                context.failJob(new SuppressRestartsException(error));
-              }
-            });
-  }
-
-  @Override
-  public void executionAttemptReady(int worker, int attempt, SubtaskGateway gateway) {
-    coordinator.arrived(
-        role,
-        worker,
-        context.currentParallelism(),
-        order -> gateway.sendEvent(new Envelope(order)));
-  }
-
-  @Override
-  public void executionAttemptFailed(int worker, int attempt, @Nullable Throwable reason) {
-    coordinator.lost(role, worker);
-  }
-
-  @Override
-  public void subtaskReset(int worker, long checkpoint) {
-    if (role == Role.COMMITTER) {
-      LOG.warn("coordinator: reset worker {}, since a task of the job failed", worker);
+    if (task == Task.COMMITTER) {
+      // Not before: Flink never closes the links of a job that fails to be set up.
+      control.start(outlets());
+      control
+          .coordinator()
+          .stopped()
+          .thenAccept(error -> fail(new SuppressRestartsException(error)));
+    } else if (task == Task.WRITER) {
+      control.supervise(context.currentParallelism(), reason -> fail(new FlinkException(reason)));
     }
-    coordinator.lost(role, worker);
+  }
+
+  @Override
+  public void executionAttemptReady(int slot, int attempt, SubtaskGateway gateway) {
+    task.role()
+        .ifPresent(
+            role ->
+                control.arrived(
+                    role,
+                    slot,
+                    context.currentParallelism(),
+                    order -> gateway.sendEvent(new Envelope(order))));
+  }
+
+  /** Only the task that brought the others down has a reason. */
+  @Override
+  public void executionAttemptFailed(int slot, int attempt, @Nullable Throwable reason) {
+    if (ExceptionUtils.findThrowable(reason, NoResourceAvailableException.class).isPresent()) {
+      control.unscheduled();
+    } else if (reason != null) {
+      control.failed(
+          slot,
+          ExceptionUtils.findThrowable(reason, TimeoutException.class).isPresent(),
+          describe(reason));
+    }
+    task.role().ifPresent(role -> control.lost(role, slot));
+  }
+
+  @Override
+  public void subtaskReset(int slot, long checkpoint) {
+    task.role().ifPresent(role -> control.lost(role, slot));
   }
 
   @Override
   public void resetToCheckpoint(long checkpoint, byte @Nullable [] state) {
-    coordinator.lostAll(role);
+    if (task == Task.COMMITTER) {
+      control.failed(0, false, "Flink restarted the whole job");
+    }
+    task.role().ifPresent(control.coordinator()::lostAll);
   }
 
   @Override
-  public void handleEventFromOperator(int worker, int attempt, OperatorEvent event) {
-    coordinator.hear(worker, Envelope.report(event));
+  public void handleEventFromOperator(int slot, int attempt, OperatorEvent event) {
+    Envelope.deliver(event, slot, control);
   }
 
   @Override
@@ -85,8 +108,33 @@ final class WorkerLink implements OperatorCoordinator {
   public void close() {
     if (!closed) {
       closed = true;
-      coordinator.lostAll(role);
-      Coordinators.release(run);
+      task.role().ifPresent(control.coordinator()::lostAll);
+      Controls.release(run);
     }
+  }
+
+  private List<Outlet> outlets() {
+    Oversight oversight = run.oversight();
+    List<Outlet> outlets = new ArrayList<>();
+    if (oversight.eventLog() != null) {
+      outlets.add(new EventLog(run, oversight.eventLog()));
+    }
+    if (oversight.server() != null) {
+      outlets.add(new WebServer(oversight.server(), control));
+    }
+    return outlets;
+  }
+
+  private void fail(Throwable reason) {
+    if (!closed) {
+      context.failJob(reason);
+    }
+  }
+
+  /** Flink's own wrappers say nothing, and the innermost cause may lack what they know. */
+  private static String describe(Throwable reason) {
+    Throwable shown = ExceptionUtils.stripCompletionException(reason);
+    Throwable root = Throwables.getRootCause(shown);
+    return root == shown ? shown.toString() : shown + " (" + root + ")";
   }
 }

@@ -3,13 +3,12 @@ package io.urutau.flink;
 import io.urutau.engine.Run;
 import io.urutau.engine.protocol.Message;
 import io.urutau.engine.writer.Writer;
-import java.util.Objects;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
-import org.jspecify.annotations.Nullable;
 
-/** Runs a {@link Writer} in a task. */
+/** Runs a {@link Writer} in a task. It is made there, and never serialized. */
 final class WriterOperator extends AbstractStreamOperator<Message>
     implements OneInputStreamOperator<Message, Message> {
   private static final long serialVersionUID = 1L;
@@ -17,15 +16,11 @@ final class WriterOperator extends AbstractStreamOperator<Message>
   /** All writers together hold at most this part of a heap, even if they share one. */
   private static final int HEAP_FRACTION = 6;
 
-  private final Run run;
-  private transient @Nullable Writer writer;
+  private final transient Writer writer;
 
-  WriterOperator(Run run) {
-    this.run = run;
-  }
-
-  @Override
-  public void open() {
+  WriterOperator(Run run, StreamOperatorParameters<Message> parameters) {
+    super(parameters);
+    TaskUplink.open(run, parameters);
     int writers = getRuntimeContext().getTaskInfo().getNumberOfParallelSubtasks();
     long budget = Runtime.getRuntime().maxMemory() / HEAP_FRACTION / writers;
     writer =
@@ -34,14 +29,12 @@ final class WriterOperator extends AbstractStreamOperator<Message>
 
   @Override
   public void processElement(StreamRecord<Message> element) {
-    Objects.requireNonNull(writer).accept(element.getValue());
+    writer.accept(element.getValue());
   }
 
   @Override
   public void close() throws Exception {
-    if (writer != null) {
-      writer.close();
-    }
+    writer.close();
     super.close();
   }
 }

@@ -4,6 +4,7 @@ import io.urutau.plan.Route;
 import io.urutau.plan.Tick;
 import io.urutau.row.Row;
 import io.urutau.row.TableSchema;
+import io.urutau.state.Declared;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.TableState;
 import java.util.Optional;
@@ -61,6 +62,14 @@ public interface Sink extends AutoCloseable {
    * @param next has a copy, whose schema and key may be any
    */
   StoredTable beginCopy(Route route, @Nullable TableState expected, TableState next);
+
+  /**
+   * Stores what the spec declares of a target that has state, unless that is what it has. A target
+   * gets its first with its first state.
+   *
+   * @return what it had
+   */
+  Optional<Declared> declare(Route route, Declared next);
 
   /**
    * Prepares files for the rows of {@link TableState#followed}, whose schema may be one that the

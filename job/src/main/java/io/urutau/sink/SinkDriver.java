@@ -1,13 +1,18 @@
 package io.urutau.sink;
 
+import io.urutau.event.Code;
 import io.urutau.plan.SinkPlan;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Set;
 
 /** A kind of destination, found by {@link java.util.ServiceLoader}. Loading one must be cheap. */
 public interface SinkDriver {
   /** The values of {@code sink.type} that this driver serves. */
   Set<String> types();
+
+  /** The conditions that are this driver's own, for {@code urutau explain}. */
+  List<Code> codes();
 
   /**
    * Opens no connection yet, and creates nothing.

@@ -9,7 +9,17 @@ public interface TableCommitter extends AutoCloseable {
    */
   StoredTable commit(Commit commit);
 
+  /** What the last commit deleted, where the destination has to write deletes. */
+  default Deletes deletes() {
+    return Deletes.NONE;
+  }
+
   /** Never throws. */
   @Override
   void close();
+
+  /** Rows that were deleted by their position, and keys that were written as deletes. */
+  record Deletes(long byPosition, long byKey) {
+    public static final Deletes NONE = new Deletes(0, 0);
+  }
 }

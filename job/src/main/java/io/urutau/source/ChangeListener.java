@@ -27,6 +27,9 @@ public interface ChangeListener {
    */
   void delete(int table, Row before);
 
+  /** A delete that the spec says to skip. */
+  default void skippedDelete(int table) {}
+
   void truncate(int table);
 
   /**

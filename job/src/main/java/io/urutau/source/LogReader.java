@@ -20,6 +20,14 @@ public interface LogReader extends AutoCloseable {
    */
   Position position();
 
+  /**
+   * Where the server's log ends now, asked between transactions. Empty where a silent server is
+   * sure to have nothing more.
+   */
+  default Optional<Position> head() {
+    return Optional.empty();
+  }
+
   /** The position, or the id, of the transaction whose changes are being given. */
   String transaction();
 

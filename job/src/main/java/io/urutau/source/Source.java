@@ -6,6 +6,7 @@ import io.urutau.row.TableSchema;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.Predicate;
 
 /**
@@ -102,6 +103,9 @@ public interface Source extends AutoCloseable {
    * change of its columns before that is then {@link ChangeListener#altered}.
    */
   SourceTable backdated(SourceTable table, Position describedAt);
+
+  /** How much log the server keeps for this pipeline; empty if it keeps none, or cannot tell. */
+  OptionalLong retainedLogBytes();
 
   /**
    * Removes what {@link #attach} made, unless a run is reading the log.

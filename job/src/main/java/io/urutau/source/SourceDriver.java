@@ -1,11 +1,19 @@
 package io.urutau.source;
 
+import io.urutau.event.Code;
 import io.urutau.plan.SourcePlan;
+import java.util.List;
 
 /** A kind of source, found by {@link java.util.ServiceLoader}. Loading one must be cheap. */
 public interface SourceDriver {
   /** The value of {@code source.kind}. */
   String kind();
+
+  /** The conditions that are this driver's own, for {@code urutau explain}. */
+  List<Code> codes();
+
+  /** Those of them that say that the server cannot be reached. */
+  List<Code> outages();
 
   /** Opens no connection yet. */
   Source open(SourcePlan plan);

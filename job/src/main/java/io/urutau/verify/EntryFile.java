@@ -5,6 +5,7 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.urutau.engine.EngineCodes;
+import io.urutau.journal.Log;
 import io.urutau.row.Row;
 import java.io.BufferedInputStream;
 import java.io.DataInputStream;
@@ -16,8 +17,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.CancellationException;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Keys with digests, in blocks, of which only the last is in memory. The file is made when the
@@ -25,7 +24,7 @@ import org.slf4j.LoggerFactory;
  * leaves it behind. Any thread may add, until the first replay.
  */
 final class EntryFile implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(EntryFile.class);
+  private static final Log LOG = Log.of(EntryFile.class);
   private static final int BLOCK_BYTES = 16 << 10;
 
   private final Path folder;

@@ -1,16 +1,15 @@
 package io.urutau.verify;
 
+import io.urutau.journal.Log;
 import io.urutau.sink.Sink;
 import io.urutau.state.PipelineRecord;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Tells from the pipeline record whether a run is alive. */
 public final class Heartbeat {
-  private static final Logger LOG = LoggerFactory.getLogger(Heartbeat.class);
+  private static final Log LOG = Log.of(Heartbeat.class);
 
   /** Three of the longest intervals at which a run writes one. */
   private static final Duration FRESH_FOR = Duration.ofSeconds(30);

@@ -2,6 +2,7 @@ package io.urutau.verify;
 
 import io.urutau.engine.coordinator.Recopies;
 import io.urutau.event.Code;
+import io.urutau.journal.Log;
 import io.urutau.plan.Route;
 import io.urutau.sink.Sink;
 import io.urutau.sink.StoredTable;
@@ -11,17 +12,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Has targets mended by the pipeline itself, which alone writes them. */
 public final class Repair {
-  private static final Logger LOG = LoggerFactory.getLogger(Repair.class);
+  private static final Log LOG = Log.of(Repair.class);
   private static final Recopy MEND = new Recopy("verify found it to differ", true, true);
   private static final Code RUN_SILENT =
       Code.stop(
           74,
           "run {owner} fell silent before it had mended what differs",
+          "The run that took the request has crashed, stalled or lost the destination.",
           "see to that run; the request stays, for it or for the next one");
   private static final long POLL_MILLIS = 500;
 

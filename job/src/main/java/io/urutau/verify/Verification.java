@@ -2,6 +2,7 @@ package io.urutau.verify;
 
 import io.urutau.engine.Run;
 import io.urutau.event.UrutauException;
+import io.urutau.journal.Log;
 import io.urutau.plan.FoundTable;
 import io.urutau.plan.Route;
 import io.urutau.plan.TableName;
@@ -20,8 +21,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Compares targets with their sources, whether the pipeline is running, lagging or stopped.
@@ -31,7 +30,7 @@ import org.slf4j.LoggerFactory;
  * left out. Every other row was the same all along, and must be equal on both sides.
  */
 public final class Verification {
-  private static final Logger LOG = LoggerFactory.getLogger(Verification.class);
+  private static final Log LOG = Log.of(Verification.class);
   private static final String LOG_GAP =
       "the log is not kept back to its position, so it needs a re-copy";
 

@@ -14,8 +14,6 @@ public record Invocation(int status, String out, String err) {
   public static Invocation of(Consumer<Run> flink, String... arguments) {
     Host host =
         new Host() {
-          @Override
-          public void logAt(LogLevel level) {}
 
           @Override
           public void execute(Run run) {

@@ -2,7 +2,7 @@ package io.urutau.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.urutau.engine.coordinator.CopyProgress;
+import io.urutau.engine.protocol.CopyProgress;
 import io.urutau.plan.TableName;
 import org.junit.jupiter.api.Test;
 

@@ -60,11 +60,11 @@ class ClusterIT {
       assertThat(shown.get("name").asText()).isEqualTo(mirror.name());
       assertThat(shown.get("vertices").findValuesAsText("name"))
           .containsExactly(
-              "Source: Read the log, copy tables from postgres",
+              "Source: Read the log, copy tables from postgres -> hand over",
               "Fold changes by key, write files",
               "Commit rows and position to iceberg+rest",
               "Compact files, expire snapshots, clean up");
-      awaitMaintenance(flink, job, shown.get("vertices").get(3).get("id").asText());
+      awaitMaintenance(flink, job, shown.get("vertices").get(2).get("id").asText());
 
       flink.killTaskManager();
       flink.startTaskManager();
@@ -111,7 +111,7 @@ class ClusterIT {
     }
   }
 
-  /** Flink's own registry has the figures, in the task that did the work. */
+  /** Flink's own registry has the figures. */
   private static void awaitMaintenance(FlinkCluster flink, String job, String task) {
     String metrics = "/jobs/" + job + "/vertices/" + task + "/metrics";
     for (String name :

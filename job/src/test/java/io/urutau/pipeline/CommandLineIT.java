@@ -11,10 +11,12 @@ import io.urutau.testing.ChildProcess;
 import io.urutau.testing.Launcher;
 import io.urutau.testing.TestDatabase;
 import java.io.IOException;
+import java.net.http.HttpRequest;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -48,6 +50,7 @@ class CommandLineIT {
   void theDemoEndsWithBothSidesEqual() {
     String shown = Launcher.start("demo", "--for", "12s").awaitSuccess().stdout();
 
+    assertThat(shown).containsPattern("Dashboard: http://127.0.0.1:\\d+/#token=\\S{32}");
     assertThat(shown.lines().filter(line -> line.endsWith("equal, row by row"))).hasSize(3);
   }
 
@@ -82,6 +85,7 @@ class CommandLineIT {
       String file = mirror.table("t", "primaryKey: [id]").file();
       ChildProcess run = Launcher.start("-f", file);
       run.awaitOutput("all tables are streaming");
+      assertThat(run.listeningPorts()).isEmpty();
       mirror.source.execute("INSERT INTO t VALUES (2)");
 
       assertThat(run.terminate()).isZero();
@@ -106,6 +110,51 @@ class CommandLineIT {
     }
   }
 
+  @Test
+  void theServersThatAreAskedForListenAndTheLogCanBeJson() throws IOException {
+    try (Mirror mirror = new Mirror(Engine.POSTGRES, folder).table("t", "primaryKey: [id]")) {
+      mirror.source.execute("CREATE TABLE t (id int PRIMARY KEY)");
+      Api api = new Api();
+      Api flink = new Api();
+      ChildProcess run =
+          Launcher.start(
+              folder,
+              Map.of("URUTAU_DASHBOARD_TOKEN", Api.TOKEN),
+              "-f",
+              mirror.file(),
+              "--metrics-addr",
+              api.address(),
+              "--web-ui",
+              flink.address(),
+              "--log-format",
+              "json",
+              "--log-level",
+              "debug");
+      run.awaitOutput("all tables are streaming");
+
+      assertThat(run.listeningPorts()).containsExactlyInAnyOrder(api.port(), flink.port());
+      assertThat(flink.send(flink.request("/")).body()).contains("Apache Flink");
+      String job = Api.json(flink.send(flink.request("/jobs"))).at("/jobs/0/id").asText();
+      assertThat(
+              Stream.of(
+                  flink.request("/jars/upload").POST(HttpRequest.BodyPublishers.noBody()),
+                  flink.request("/jobs").POST(HttpRequest.BodyPublishers.noBody()),
+                  flink.request("/jobs/" + job + "/yarn-cancel"),
+                  flink.request("/jobmanager/environment")))
+          .map(request -> flink.send(request).statusCode())
+          .containsOnly(404);
+      api.act("cancel");
+
+      assertThat(run.awaitExit()).isZero();
+      for (String line : run.output().lines().toList()) {
+        assertThat(new ObjectMapper().readTree(line).fieldNames())
+            .toIterable()
+            .contains("ts", "level", "msg", "attrs");
+      }
+      assertThat(run.output()).doesNotContain(Api.TOKEN, TestDatabase.PASSWORD);
+    }
+  }
+
   @ParameterizedTest
   @EnumSource
   void aWrongPasswordIsOneCodedLineAndChangesNothing(Engine engine) {
@@ -122,6 +171,16 @@ class CommandLineIT {
           .contains("error: code=URU", "password", "Fix: ")
           .doesNotContain("wrong-s3cret");
       assertThat(folder.toFile().list()).containsExactly("pipeline.yaml");
+    }
+  }
+
+  @Test
+  void aCatalogUriThatItsDriverCannotReadIsNotPrinted() {
+    try (Mirror mirror = new Mirror(Engine.POSTGRES, folder).table("t", "primaryKey: [id]")) {
+      mirror.sinkKeys.put("uri", "jdbc:postgresql://ann:hunter2@127.0.0.1/catalog");
+      ChildProcess status = Launcher.start("status", "-f", mirror.file());
+      assertThat(status.awaitExit()).isEqualTo(1);
+      assertThat(status.output()).contains("code=URU03").doesNotContain("hunter2");
     }
   }
 

@@ -49,6 +49,10 @@ final class Job implements AutoCloseable {
     return new Job(earlier.run);
   }
 
+  String runId() {
+    return run.id();
+  }
+
   /** Waits for the job's end, and throws what it failed with. */
   void awaitEnd() {
     JobResult ended = result.copy().orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS).join();

@@ -102,7 +102,7 @@ class MaintenanceTest {
       Invocation.of(flink, "run", "-f", file).endedWith(0);
       Invocation.of(flink, "run", "-f", file, "--no-maintenance").endedWith(0);
 
-      assertThat(operators).containsExactly(4, 3);
+      assertThat(operators).containsExactly(5, 4);
     }
   }
 

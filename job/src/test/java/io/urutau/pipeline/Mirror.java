@@ -2,6 +2,7 @@ package io.urutau.pipeline;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.urutau.engine.InstalledDrivers;
+import io.urutau.engine.Oversight;
 import io.urutau.engine.Run;
 import io.urutau.engine.coordinator.Recopies;
 import io.urutau.plan.Plan;
@@ -121,7 +122,8 @@ final class Mirror implements AutoCloseable {
         chunkRows,
         parallelChunks,
         Run.TICK_MAX_RETRIES,
-        folder.resolve("index").toString());
+        folder.resolve("index").toString(),
+        Oversight.plain());
   }
 
   Job start() {

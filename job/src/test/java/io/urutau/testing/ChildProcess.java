@@ -3,12 +3,18 @@ package io.urutau.testing;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.awaitility.core.ConditionTimeoutException;
+import org.junit.jupiter.api.Assumptions;
 
 /** A process with captured output. Closing it kills it, and so does the end of the test JVM. */
 public final class ChildProcess implements AutoCloseable {
@@ -52,6 +58,29 @@ public final class ChildProcess implements AutoCloseable {
   /** Standard output so far, followed by standard error. */
   public String output() {
     return stdout() + stderr();
+  }
+
+  public long pid() {
+    return process.pid();
+  }
+
+  /** The TCP ports on which it listens. Skips the test where there is no Linux to ask. */
+  public List<Integer> listeningPorts() throws IOException {
+    Path self = Path.of("/proc", Long.toString(pid()));
+    Assumptions.assumeTrue(Files.isDirectory(self));
+    Set<String> open = new HashSet<>();
+    try (Stream<Path> descriptors = Files.list(self.resolve("fd"))) {
+      descriptors.forEach(
+          descriptor -> holds(() -> open.add(Files.readSymbolicLink(descriptor).toString())));
+    }
+    return Stream.of("net/tcp", "net/tcp6")
+        .map(self::resolve)
+        .filter(Files::exists)
+        .flatMap(table -> read(table).lines())
+        .map(line -> line.strip().split(" +"))
+        .filter(socket -> socket[3].equals("0A") && open.contains("socket:[" + socket[9] + "]"))
+        .map(socket -> Integer.parseInt(socket[1].substring(socket[1].indexOf(':') + 1), 16))
+        .toList();
   }
 
   public boolean isAlive() {

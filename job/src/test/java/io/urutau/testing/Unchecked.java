@@ -3,14 +3,14 @@ package io.urutau.testing;
 import java.util.concurrent.Callable;
 
 /** Keeps checked exceptions out of the fixtures' signatures: in a test, each is just a failure. */
-final class Unchecked {
-  interface Action {
+public final class Unchecked {
+  public interface Action {
     void run() throws Exception;
   }
 
   private Unchecked() {}
 
-  static <T> T call(Callable<T> work) {
+  public static <T> T call(Callable<T> work) {
     try {
       return work.call();
     } catch (RuntimeException e) {
@@ -23,7 +23,7 @@ final class Unchecked {
     }
   }
 
-  static void run(Action work) {
+  public static void run(Action work) {
     call(
         () -> {
           work.run();

@@ -12,6 +12,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.ServiceLoader;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.jdbc.JdbcCatalog;
@@ -23,11 +25,21 @@ import org.apache.iceberg.util.PropertyUtil;
 final class CatalogDatabase {
   private static final String SQLITE = "jdbc:sqlite:";
 
+  /**
+   * The driver would print a URI that it cannot read. A logger keeps its level only while it is
+   * held.
+   */
+  private static final Logger DRIVER_LOG = Logger.getLogger("org.postgresql.Driver");
+
+  private static final Logger PARSER_LOG = Logger.getLogger("org.postgresql.util");
+
   private final String uri;
   private final Properties settings = new Properties();
 
   CatalogDatabase(String uri, Map<String, String> properties) {
     this.uri = uri;
+    DRIVER_LOG.setLevel(Level.OFF);
+    PARSER_LOG.setLevel(Level.OFF);
     if (uri.startsWith(SQLITE)) {
       settings.put("busy_timeout", "10000");
     } else if (uri.startsWith("jdbc:postgresql:")) {

@@ -85,6 +85,9 @@ final class Failures {
       if (cause instanceof UrutauException coded) {
         return coded;
       }
+      if (cause instanceof VirtualMachineError fatal) {
+        throw fatal;
+      }
       code = codeOf(cause).orElse(code);
     }
     String reason = withoutSecrets(root.getClass().getSimpleName() + ": " + root.getMessage());
@@ -176,6 +179,9 @@ final class Failures {
             ? ""
             : Objects.requireNonNullElse(failure.awsErrorDetails().errorCode(), "");
     int status = failure.statusCode();
+    if (code.equals("NoSuchKey")) {
+      return LakeCodes.DISK;
+    }
     if (code.equals("NoSuchBucket")) {
       return LakeCodes.NO_BUCKET;
     }

@@ -14,6 +14,9 @@ public final class StoredNames {
   /** Property: the snapshots and fields that the state describes. */
   public static final String ANCHOR = "urutau.anchor";
 
+  /** Properties, by the number that follows: what specs have declared of the table. */
+  public static final String DECLARATION = "urutau.declaration.";
+
   /** Property: present if Urutau created the table. */
   public static final String CREATED = "urutau.created";
 

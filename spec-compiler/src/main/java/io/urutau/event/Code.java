@@ -1,20 +1,27 @@
 package io.urutau.event;
 
 import java.io.Serializable;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
-import java.util.regex.Matcher;
+import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * The one declaration of a warning or an error.
  *
  * @param number stable for good; shown as {@code URUnnnn}
- * @param message what happened and why, with {@code {field}} for each value
+ * @param message what happened, with {@code {field}} for each value
+ * @param cause what brings that about, in whole sentences and without fields
  * @param fix what to do about it; may use the fields of the message, and further ones
  */
-public record Code(int number, Outcome outcome, String message, String fix)
+public record Code(
+    int number, Outcome outcome, Level level, String message, String cause, String fix)
     implements Serializable {
-  private static final Pattern FIELD = Pattern.compile("\\{([a-z_]+)}");
+  static final Pattern FIELD = Pattern.compile("\\{([a-z_]+)}");
 
   /** What a running pipeline does about the condition. */
   public enum Outcome {
@@ -28,39 +35,70 @@ public record Code(int number, Outcome outcome, String message, String fix)
     STOP
   }
 
-  public static Code warn(int number, String message, String fix) {
-    return new Code(number, Outcome.WARN, message, fix);
+  public static Code warn(int number, String message, String cause, String fix) {
+    return new Code(number, Outcome.WARN, Level.WARN, message, cause, fix);
   }
 
-  public static Code retry(int number, String message, String fix) {
-    return new Code(number, Outcome.RETRY, message, fix);
+  public static Code retry(int number, String message, String cause, String fix) {
+    return new Code(number, Outcome.RETRY, Level.WARN, message, cause, fix);
   }
 
-  public static Code stop(int number, String message, String fix) {
-    return new Code(number, Outcome.STOP, message, fix);
+  public static Code stop(int number, String message, String cause, String fix) {
+    return new Code(number, Outcome.STOP, Level.ERROR, message, cause, fix);
+  }
+
+  /** The codes that these classes have as constants. */
+  public static List<Code> declaredIn(Class<?>... holders) {
+    return Stream.of(holders)
+        .flatMap(holder -> Stream.of(holder.getDeclaredFields()))
+        .filter(field -> field.getType() == Code.class && Modifier.isStatic(field.getModifiers()))
+        .map(Code::valueOf)
+        .toList();
+  }
+
+  /** This code with another level than its outcome has. */
+  public Code loggedAs(Level other) {
+    return new Code(number, outcome, other, message, cause, fix);
   }
 
   public String id() {
     return String.format(Locale.ROOT, "URU%04d", number);
   }
 
-  /** An error with one value for each distinct field, in the order of their first use. */
-  public UrutauException error(Object... values) {
-    return new UrutauException(this, line(values));
+  /** The names of its fields, in the order of their first use. */
+  public List<String> fields() {
+    return FIELD.matcher(message + fix).results().map(field -> field.group(1)).distinct().toList();
   }
 
-  /** The single line that users see, with values as for {@link #error}. */
-  public String line(Object... values) {
-    String template = message + ". Fix: " + fix;
-    var fields = FIELD.matcher(template).results().map(field -> field.group(1)).distinct().toList();
-    if (fields.size() != values.length) {
-      throw new IllegalArgumentException(id() + " has the fields " + fields);
+  /** An occurrence, with one value for each of the {@link #fields}. */
+  public Event event(Object... values) {
+    List<String> names = fields();
+    if (names.size() != values.length) {
+      throw new IllegalArgumentException(id() + " has the fields " + names);
     }
-    String text =
-        FIELD
-            .matcher(template)
-            .replaceAll(
-                field -> Matcher.quoteReplacement("" + values[fields.indexOf(field.group(1))]));
-    return "code=" + id() + " " + text.replaceAll("\\s*\\R\\s*", " ");
+    Map<String, String> fields = new LinkedHashMap<>();
+    for (String name : names) {
+      fields.put(name, String.valueOf(values[fields.size()]));
+    }
+    return new Event(this, fields);
+  }
+
+  /** An {@link #event} to throw. */
+  public UrutauException error(Object... values) {
+    return new UrutauException(event(values));
+  }
+
+  /** An {@link #event} as the single line that users see. */
+  public String line(Object... values) {
+    return event(values).line();
+  }
+
+  private static Code valueOf(Field constant) {
+    try {
+      constant.setAccessible(true);
+      return (Code) constant.get(null);
+    } catch (IllegalAccessException e) {
+      throw new IllegalStateException(e);
+    }
   }
 }

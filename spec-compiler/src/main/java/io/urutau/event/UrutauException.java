@@ -4,35 +4,39 @@ package io.urutau.event;
 public final class UrutauException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
-  private final Code code;
+  private final Event event;
 
-  UrutauException(Code code, String line) {
-    super(line);
-    this.code = code;
+  UrutauException(Event event) {
+    super(event.line());
+    this.event = event;
+  }
+
+  public Event event() {
+    return event;
   }
 
   public Code code() {
-    return code;
+    return event.code();
   }
 
   public boolean is(Code other) {
-    return code.number() == other.number();
+    return code().number() == other.number();
   }
 
   /** Whether the condition can pass by itself. */
   public boolean retryable() {
-    return code.outcome() == Code.Outcome.RETRY;
+    return code().outcome() == Code.Outcome.RETRY;
   }
 
   /** This failure in a form that can be sent to another process, which a cause may not be. */
   public UrutauException withoutCause() {
-    return new UrutauException(code, String.valueOf(getMessage()));
+    return new UrutauException(event);
   }
 
   /** This failure where it is not waited out. */
   public UrutauException asStop() {
-    Code stop = Code.stop(code.number(), code.message(), code.fix());
-    return new UrutauException(stop, String.valueOf(getMessage())).because(this);
+    Code stop = Code.stop(code().number(), code().message(), code().cause(), code().fix());
+    return new UrutauException(new Event(stop, event.fields())).because(this);
   }
 
   /** Keeps the cause for the debug log. It must hold no secret. */

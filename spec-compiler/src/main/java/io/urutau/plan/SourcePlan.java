@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param snapshotUri another account, or a replica, for copying
  * @param tunnel through which Postgres is reached
  * @param maxThreads the most chunks that are read at once, or 0 for no limit of the source's own
+ * @param maxReconnectAttempts in a row, or 0 to wait out any outage
  */
 public record SourcePlan(
     String kind,
@@ -22,7 +23,8 @@ public record SourcePlan(
     @Nullable DatabaseUri snapshotUri,
     ReplicaIdentityMode replicaIdentity,
     @Nullable SshTunnel tunnel,
-    int maxThreads)
+    int maxThreads,
+    long maxReconnectAttempts)
     implements Serializable {
 
   /** When a Postgres table gets {@code REPLICA IDENTITY FULL}. */
@@ -39,11 +41,20 @@ public record SourcePlan(
       @Nullable String slotName,
       @Nullable String publication,
       long serverId) {
-    this(kind, uri, slotName, publication, serverId, null, ReplicaIdentityMode.AUTO, null, 0);
+    this(kind, uri, slotName, publication, serverId, null, ReplicaIdentityMode.AUTO, null, 0, 0);
   }
 
   public SourcePlan withServerId(long id) {
     return new SourcePlan(
-        kind, uri, slotName, publication, id, snapshotUri, replicaIdentity, tunnel, maxThreads);
+        kind,
+        uri,
+        slotName,
+        publication,
+        id,
+        snapshotUri,
+        replicaIdentity,
+        tunnel,
+        maxThreads,
+        maxReconnectAttempts);
   }
 }

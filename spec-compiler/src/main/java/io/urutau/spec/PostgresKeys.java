@@ -15,8 +15,7 @@ import java.util.Map;
 
 /** The keys under {@code source.postgres}. */
 final class PostgresKeys {
-  static final String NO_RETRY_LIMIT =
-      "not supported, since a running pipeline waits out an outage without limit, and a starting one fails at once";
+  static final ScalarType<Long> ATTEMPTS = Scalars.number(1, Integer.MAX_VALUE);
 
   private static final ScalarType<String> ADDRESS =
       Scalars.matching(
@@ -72,6 +71,9 @@ final class PostgresKeys {
 
   static final Key<Long> MAX_THREADS =
       Key.of("maxThreads", Scalars.number(1, 1024), "the most chunks that are read at once");
+  static final Key<Long> RETRY_COUNT =
+      Key.of("retryCount", ATTEMPTS, "the same as source.maxReconnectAttempts");
+
   static final Key<Boolean> DISCOVER =
       Key.of("discover", Scalars.BOOLEAN, "whether every table is mirrored").byDefault("false");
   static final Key<List<NamePattern>> SCHEMAS =
@@ -113,7 +115,7 @@ final class PostgresKeys {
           SCHEMAS,
           REPLICA_IDENTITY,
           CDC,
-          Key.unsupported("retryCount", NO_RETRY_LIMIT));
+          RETRY_COUNT);
 
   private PostgresKeys() {}
 }

@@ -33,7 +33,10 @@ final class SourceCompiler {
         connection(source, block.filter(PostgresBlock::describesConnection));
     Optional<DatabaseUri> snapshotUri = uriAt(source, SourceKeys.SNAPSHOT_URI);
     Optional<SshTunnel> tunnel = block.flatMap(PostgresBlock::tunnel);
-    Optional<SourcePlan.ReplicaIdentityMode> identity = replicaIdentity(source);
+    Optional<SourcePlan.ReplicaIdentityMode> identity =
+        inEitherPlace(source, SourceKeys.REPLICA_IDENTITY, PostgresKeys.REPLICA_IDENTITY);
+    Optional<Long> attempts =
+        inEitherPlace(source, SourceKeys.MAX_RECONNECT_ATTEMPTS, PostgresKeys.RETRY_COUNT);
     Optional<String> kind = source.value(SourceKeys.KIND);
     if (kind.isEmpty() || uri.isEmpty()) {
       return Optional.empty();
@@ -51,7 +54,8 @@ final class SourceCompiler {
             postgres
                 .flatMap(section -> section.value(PostgresKeys.MAX_THREADS))
                 .orElse(0L)
-                .intValue()));
+                .intValue(),
+            attempts.orElse(0L)));
   }
 
   private static Optional<DatabaseUri> connection(Section source, Optional<PostgresBlock> parts) {
@@ -67,19 +71,15 @@ final class SourceCompiler {
             "required: the server and the login, here or in " + SourceKeys.URI.variable());
   }
 
-  private static Optional<SourcePlan.ReplicaIdentityMode> replicaIdentity(Section source) {
+  private static <T> Optional<T> inEitherPlace(Section source, Key<T> own, Key<T> ofPostgres) {
     Optional<Section> block =
-        source
-            .value(SourceKeys.POSTGRES_BLOCK)
-            .filter(section -> section.has(PostgresKeys.REPLICA_IDENTITY));
+        source.value(SourceKeys.POSTGRES_BLOCK).filter(section -> section.has(ofPostgres));
     if (block.isEmpty()) {
-      return source.value(SourceKeys.REPLICA_IDENTITY);
+      return source.value(own);
     }
-    return source.has(SourceKeys.REPLICA_IDENTITY)
-        ? source
-            .at(SourceKeys.REPLICA_IDENTITY)
-            .refuse("is set under source.postgres too; keep one")
-        : block.get().value(PostgresKeys.REPLICA_IDENTITY);
+    return source.has(own)
+        ? source.at(own).refuse("is set under source.postgres too; keep one")
+        : block.get().value(ofPostgres);
   }
 
   private static Optional<DatabaseUri> uriAt(Section source, Key<Secret> key) {

@@ -61,6 +61,12 @@ final class SourceKeys {
           "what TRUNCATE does; by default propagate for upsert tables and ignore for append tables");
   static final Key<SourcePlan.ReplicaIdentityMode> REPLICA_IDENTITY =
       PostgresKeys.REPLICA_IDENTITY.onlyWhen(KIND, POSTGRES);
+  static final Key<Long> MAX_RECONNECT_ATTEMPTS =
+      Key.of(
+          "maxReconnectAttempts",
+          PostgresKeys.ATTEMPTS,
+          "attempts in a row after which a run gives up on the source; by default it never does");
+
   static final Key<Section> POSTGRES_BLOCK =
       Key.of("postgres", PostgresKeys.SHAPE, "the connection in parts, a tunnel, and discovery")
           .onlyWhen(KIND, POSTGRES);
@@ -78,7 +84,7 @@ final class SourceKeys {
           ON_TRUNCATE,
           REPLICA_IDENTITY,
           POSTGRES_BLOCK,
-          Key.unsupported("maxReconnectAttempts", PostgresKeys.NO_RETRY_LIMIT),
+          MAX_RECONNECT_ATTEMPTS,
           Key.unsupported("bootstrapServers").onlyWhen(KIND, KAFKA),
           Key.unsupported("groupId").onlyWhen(KIND, KAFKA),
           Key.unsupported("format").onlyWhen(KIND, KAFKA),

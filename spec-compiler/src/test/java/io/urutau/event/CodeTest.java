@@ -3,16 +3,24 @@ package io.urutau.event;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class CodeTest {
   private static final Code MISSING =
-      Code.stop(42, "table {table} is missing", "create {table} as {user}");
+      Code.stop(42, "table {table} is missing", "Nobody made it.", "create {table} as {user}");
 
   @Test
   void fillsEachFieldWhereverItIsUsed() {
     assertThat(MISSING.line("a.b", "ann"))
         .isEqualTo("code=URU0042 table a.b is missing. Fix: create a.b as ann");
+  }
+
+  @Test
+  void anEventHasItsFieldsByName() {
+    assertThat(MISSING.event("a.b", "ann").with("worker", "w").fields())
+        .containsExactly(
+            Map.entry("table", "a.b"), Map.entry("user", "ann"), Map.entry("worker", "w"));
   }
 
   @Test
@@ -30,7 +38,7 @@ class CodeTest {
 
   @Test
   void anErrorKnowsItsCodeAndWhetherItCanPass() {
-    Code down = Code.retry(7, "the server is down", "start it");
+    Code down = Code.retry(7, "the server is down", "It was stopped.", "start it");
     Exception cause = new IllegalStateException("refused");
     UrutauException error = down.error().because(cause);
 

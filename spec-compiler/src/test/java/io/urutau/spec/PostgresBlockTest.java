@@ -29,7 +29,7 @@ class PostgresBlockTest {
     String yaml =
         block(
             "host: '::1', database: a/b, username: ann, password: 'hunter%2@', params: {connect_timeout: 5},"
-                + " ssl: {mode: Verify-Full, ca: ca.pem}, maxThreads: 3, replicaIdentity: keep, cdc: {plugin: pgoutput},"
+                + " ssl: {mode: Verify-Full, ca: ca.pem}, maxThreads: 3, retryCount: 4, replicaIdentity: keep, cdc: {plugin: pgoutput},"
                 + " ssh: {host: jump, username: bob, privateKey: id, passphrase: hunter, knownHosts: /hosts}");
     Plan plan = compile(yaml, Map.of("URUTAU_SOURCE_URI", SOURCE_URI));
 
@@ -52,6 +52,7 @@ class PostgresBlockTest {
         .isEqualTo(
             new SshTunnel(
                 "jump", 22, "bob", null, new Secret("/specs/id"), new Secret("hunter"), "/hosts"));
+    assertThat(plan.source().maxReconnectAttempts()).isEqualTo(4);
     assertThat(plan.source().maxThreads()).isEqualTo(3);
     assertThat(plan.source().replicaIdentity()).isEqualTo(SourcePlan.ReplicaIdentityMode.KEEP);
     assertThat(plan + PlanPrinter.print(plan)).contains("bob@jump:22").doesNotContain("hunter");
@@ -87,7 +88,7 @@ class PostgresBlockTest {
           ssh: {host: h, username: u, privateKey: ~/id}     | ssh.privateKey: ~ is not expanded
           ssh: {host: h, username: u, password: p, passphrase: hunter} | ssh.passphrase: has no effect without privateKey
           cdc: {plugin: wal2json}                           | cdc.plugin: this version does not support wal2json; use pgoutput
-          retryCount: 3                                     | retryCount: not supported, since a running pipeline waits out an outage
+          retryCount: 0                                     | retryCount: must be
           """)
   void checksItsKeys(String keys, String problem) {
     assertThat(problems(block(LOGIN + ", " + keys)))

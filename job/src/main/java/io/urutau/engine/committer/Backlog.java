@@ -18,7 +18,12 @@ final class Backlog {
   private final List<Message.Chunk> chunks = new ArrayList<>();
 
   /** The content of one commit. */
-  record Work(List<Message.Chunk> chunks, List<HeldSegment> segments, List<Message.Cut> cuts) {}
+  record Work(List<Message.Chunk> chunks, List<HeldSegment> segments, List<Message.Cut> cuts) {
+    /** 0 if it has only chunks. */
+    long lastCut() {
+      return cuts.stream().mapToLong(Message.Cut::number).max().orElse(0);
+    }
+  }
 
   private record PreparedCut(List<Message.Cut> fromWriters, List<HeldSegment> segments) {}
 

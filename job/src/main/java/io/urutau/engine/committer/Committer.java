@@ -3,6 +3,7 @@ package io.urutau.engine.committer;
 import io.urutau.engine.Threads;
 import io.urutau.engine.protocol.Epoch;
 import io.urutau.engine.protocol.Message;
+import io.urutau.engine.protocol.News;
 import io.urutau.engine.protocol.Order;
 import io.urutau.engine.protocol.Report;
 import io.urutau.engine.protocol.Uplink;
@@ -50,6 +51,11 @@ public final class Committer implements AutoCloseable {
       return;
     }
     if (message instanceof Message.WriterFailed failure) {
+      uplink.tell(
+          new News.CommitFailed(
+              current.number(),
+              current.tables().get(message.table()).route().target(),
+              failure.report().error().event()));
       uplink.report(failure.report());
       return;
     }

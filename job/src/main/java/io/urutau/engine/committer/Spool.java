@@ -1,6 +1,7 @@
 package io.urutau.engine.committer;
 
 import io.urutau.engine.EngineCodes;
+import io.urutau.journal.Log;
 import io.urutau.row.RowBatch;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -9,14 +10,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.concurrent.atomic.AtomicLong;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Keeps the batches of uncommitted segments: in memory up to a budget, and past it on local disk.
  */
 final class Spool {
-  private static final Logger LOG = LoggerFactory.getLogger(Spool.class);
+  private static final Log LOG = Log.of(Spool.class);
   private static final long MEMORY_BYTES = 16L << 20;
 
   /** Larger transfers would each take a direct buffer of their size, which Flink rations. */
@@ -103,8 +102,7 @@ final class Spool {
           at += count;
         }
       } catch (IOException e) {
-        // Only a new epoch can bring the batch back, and a restart opens one.
-        throw new IllegalStateException("cannot read a spooled segment in " + folder + ": " + e);
+        throw EngineCodes.SCRATCH_FAILED.error(folder, e).because(e);
       }
       return new RowBatch(bytes, rows);
     }

@@ -2,11 +2,16 @@ package io.urutau.engine.committer;
 
 import dev.failsafe.Failsafe;
 import dev.failsafe.RetryPolicy;
+import io.urutau.engine.EngineCodes;
 import io.urutau.engine.protocol.Epoch;
 import io.urutau.engine.protocol.Message;
+import io.urutau.engine.protocol.News;
 import io.urutau.engine.protocol.Report;
 import io.urutau.engine.protocol.Uplink;
 import io.urutau.event.UrutauException;
+import io.urutau.journal.Log;
+import io.urutau.journal.Milestone;
+import io.urutau.meter.Sample;
 import io.urutau.plan.Route;
 import io.urutau.sink.Commit;
 import io.urutau.sink.Sink;
@@ -18,19 +23,17 @@ import io.urutau.state.Copy;
 import io.urutau.state.TableState;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** One table's commits in one epoch, made one at a time on a shared pool. */
 final class TableLane {
-  private static final Logger LOG = LoggerFactory.getLogger(TableLane.class);
+  private static final Log LOG = Log.of(TableLane.class);
 
   private final Epoch epoch;
   private final int table;
@@ -107,12 +110,9 @@ final class TableLane {
       StoredTable stored = Failsafe.with(throughOutages()).get(() -> attempt(commit));
       state = stored.state();
       turns.committed(start, System.nanoTime());
-      LOG.debug(
-          "{}: committed in {} ms",
-          route.target(),
-          TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start));
-      long cut = work.cuts().stream().mapToLong(Message.Cut::number).max().orElse(0);
-      uplink.report(new Report.Committed(epoch.number(), table, cut, stored));
+      announce(work, Duration.ofNanos(System.nanoTime() - start));
+
+      uplink.report(new Report.Committed(epoch.number(), table, work.lastCut(), stored));
     } catch (RuntimeException | Error e) {
       if (!closed) {
         closed = true;
@@ -131,10 +131,41 @@ final class TableLane {
     if (closed) {
       throw new CancellationException("the epoch has ended");
     }
-    if (committer == null) {
-      committer = sink.openCommitter(route, state);
+    try {
+      if (committer == null) {
+        committer = sink.openCommitter(route, state);
+      }
+      return committer.commit(commit);
+    } catch (UrutauException e) {
+      uplink.tell(new News.CommitFailed(epoch.number(), route.target(), e.event()));
+      throw e;
     }
-    return committer.commit(commit);
+  }
+
+  private void announce(Backlog.Work work, Duration took) {
+    String position = state.shown() == null ? null : state.shown().position().label();
+    List<Sample> figures = Figures.of(route, work, Objects.requireNonNull(committer).deletes());
+    uplink.tell(
+        new News.Landed(
+            epoch.number(),
+            route.target(),
+            work.lastCut(),
+            state.sequence(),
+            position,
+            took,
+            figures));
+    LOG.step(
+        Milestone.COMMIT,
+        Map.of(
+            "table",
+            route.target().toString(),
+            "position",
+            state.followed().position().label(),
+            "duration_ms",
+            took.toMillis()),
+        "{}: committed in {} ms",
+        route.target(),
+        took.toMillis());
   }
 
   private static RetryPolicy<StoredTable> throughOutages() {
@@ -144,10 +175,11 @@ final class TableLane {
                 failure instanceof UrutauException coded
                     && coded.retryable()
                     && !coded.is(SinkCodes.MOVED)
+                    && !coded.is(EngineCodes.SCRATCH_FAILED)
                     && !coded.is(SinkCodes.ROW_MISSING))
         .withMaxRetries(-1)
         .withBackoff(Duration.ofMillis(250), Duration.ofSeconds(15))
-        .onRetry(attempt -> LOG.warn(attempt.getLastException().getMessage()))
+        .onRetry(attempt -> LOG.event(((UrutauException) attempt.getLastException()).event()))
         .build();
   }
 

@@ -3,31 +3,36 @@ package io.urutau.engine.coordinator;
 import io.urutau.engine.EngineCodes;
 import io.urutau.engine.Run;
 import io.urutau.engine.protocol.Epoch;
+import io.urutau.engine.watch.Roster;
+import io.urutau.event.Event;
+import io.urutau.journal.Log;
 import io.urutau.plan.Route;
+import io.urutau.plan.Settings;
 import io.urutau.plan.TableName;
 import io.urutau.sink.Sink;
 import io.urutau.source.Source;
 import io.urutau.state.Contents;
+import io.urutau.state.Declared;
 import io.urutau.state.PipelineRecord;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Which tables a running pipeline takes on, and when it mends one. It outlasts the epochs. */
 final class Admissions {
-  private static final Logger LOG = LoggerFactory.getLogger(Admissions.class);
+  private static final Log LOG = Log.of(Admissions.class);
   private static final Duration MEND_INTERVAL = Duration.ofMinutes(10);
 
   private final Run run;
   private final Source source;
   private final Sink sink;
   private final Map<TableName, Long> lastCopyNanos = new ConcurrentHashMap<>();
-  private final Set<String> warnings = ConcurrentHashMap.newKeySet();
+  private final Set<TableName> declared = new HashSet<>();
+  private final Set<Event> warnings = ConcurrentHashMap.newKeySet();
 
   Admissions(Run run, Source source, Sink sink) {
     this.run = run;
@@ -39,9 +44,16 @@ final class Admissions {
     return survey(list(record), record);
   }
 
-  /** Notes the copies that a survey has led to. */
-  void opened(Survey survey) {
+  /** Notes the copies that a survey has led to, and stores what the spec declares of its tables. */
+  void opened(Survey survey, String author) {
     for (Start start : survey.starts()) {
+      boolean hadState =
+          start instanceof Start.Resume
+              || (start instanceof Start.Fresh again && again.found() != null);
+      if (hadState && !declared.contains(start.route().target())) {
+        declare(start.route(), author);
+      }
+      declared.add(start.route().target());
       if (start instanceof Start.Fresh fresh && fresh.why() != null) {
         lastCopyNanos.put(start.route().target(), System.nanoTime());
       }
@@ -85,8 +97,23 @@ final class Admissions {
             throw refusal;
           }
           warnOnce(
-              EngineCodes.MATCH_SKIPPED.line(route.source(), String.valueOf(refusal.getMessage())));
+              EngineCodes.MATCH_SKIPPED.event(
+                  route.source(), String.valueOf(refusal.getMessage())));
         });
+  }
+
+  private void declare(Route route, String author) {
+    Declared next = Declared.of(route, author);
+    sink.declare(route, next)
+        .map(old -> Settings.difference(old.settings(), next.settings()))
+        .filter(change -> !change.isEmpty())
+        .ifPresent(
+            change ->
+                LOG.event(
+                    EngineCodes.REDECLARED.event(
+                        route.target(),
+                        Roster.workerName(run.plan().pipeline(), route.target(), 0),
+                        change)));
   }
 
   private Tables list(PipelineRecord record) {
@@ -95,9 +122,9 @@ final class Admissions {
     return tables;
   }
 
-  private void warnOnce(String line) {
-    if (warnings.add(line)) {
-      LOG.warn(line);
+  private void warnOnce(Event warning) {
+    if (warnings.add(warning)) {
+      LOG.event(warning);
     }
   }
 }

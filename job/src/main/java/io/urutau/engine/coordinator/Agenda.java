@@ -1,6 +1,7 @@
 package io.urutau.engine.coordinator;
 
 import io.urutau.engine.Threads;
+import io.urutau.journal.Journal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,28 +13,29 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-/**
- * The coordinator's one thread, on which all its state changes, and the threads that wait for it.
- */
-final class Agenda implements AutoCloseable {
-  private final ScheduledThreadPoolExecutor thread =
-      new ScheduledThreadPoolExecutor(
-          1, Threads.named("coordinator"), new ThreadPoolExecutor.DiscardPolicy());
-  private final ExecutorService background =
-      Executors.newCachedThreadPool(Threads.named("coordinator-background"));
+/** One thread, on which all of its owner's state changes, and the threads that wait for it. */
+public final class Agenda implements AutoCloseable {
+  private final ScheduledThreadPoolExecutor thread;
+  private final ExecutorService background;
+  private final Journal journal;
   private final Consumer<Throwable> onFailure;
 
   /** Work that may wait. */
-  interface Task {
+  public interface Task {
     void run() throws InterruptedException;
   }
 
-  /** {@code onFailure} is called on the coordinator's thread. */
-  Agenda(Consumer<Throwable> onFailure) {
+  /** {@code onFailure} is called on the one thread. */
+  public Agenda(String name, Journal journal, Consumer<Throwable> onFailure) {
+    thread =
+        new ScheduledThreadPoolExecutor(
+            1, Threads.named(name), new ThreadPoolExecutor.DiscardPolicy());
+    background = Executors.newCachedThreadPool(Threads.named(name + "-background"));
+    this.journal = journal;
     this.onFailure = onFailure;
   }
 
-  Scope newScope() {
+  public Scope newScope() {
     return new Scope();
   }
 
@@ -44,33 +46,34 @@ final class Agenda implements AutoCloseable {
   }
 
   /** Tasks that are dropped together, with their failures. */
-  final class Scope {
+  public final class Scope {
     private final List<Future<?>> waiting = new ArrayList<>();
     private volatile boolean cancelled;
 
-    void soon(Task task) {
+    public void soon(Task task) {
       later(Duration.ZERO, task);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The task reports its own failure.
-    void later(Duration delay, Task task) {
+    public void later(Duration delay, Task task) {
       thread.schedule(() -> run(task, onFailure), delay.toMillis(), TimeUnit.MILLISECONDS);
     }
 
-    /** Only from the coordinator's thread. */
+    /** Only from the one thread. */
     void inBackground(Task task) {
       waiting.removeIf(Future::isDone);
       waiting.add(
           background.submit(() -> run(task, failure -> soon(() -> onFailure.accept(failure)))));
     }
 
-    /** Only from the coordinator's thread. */
+    /** Only from the one thread. */
     void cancel() {
       cancelled = true;
       waiting.forEach(task -> task.cancel(true));
     }
 
     private void run(Task task, Consumer<Throwable> failed) {
+      journal.enter();
       try {
         if (!cancelled) {
           task.run();

@@ -2,10 +2,15 @@ package io.urutau.engine.coordinator;
 
 import io.urutau.engine.EngineCodes;
 import io.urutau.engine.Run;
+import io.urutau.engine.protocol.CopyProgress;
 import io.urutau.engine.protocol.Epoch;
+import io.urutau.engine.protocol.News;
 import io.urutau.engine.protocol.Order;
 import io.urutau.engine.protocol.Report;
+import io.urutau.event.Event;
 import io.urutau.event.UrutauException;
+import io.urutau.journal.Log;
+import io.urutau.journal.Milestone;
 import io.urutau.plan.Route;
 import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkSizing;
@@ -21,17 +26,16 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Sees an epoch's copies through: the wait for old transactions, the chunks, the publish. */
 final class Copies {
-  private static final Logger LOG = LoggerFactory.getLogger(Copies.class);
+  private static final Log LOG = Log.of(Copies.class);
   private static final Duration WAIT_WORTH_A_WARNING = Duration.ofSeconds(10);
 
   private final Epoch epoch;
   private final Source source;
   private final Workers workers;
+  private final Consumer<News> news;
   private final Agenda.Scope agenda;
   private final ChunkSizing sizing;
   private final CopySchedule schedule;
@@ -44,6 +48,7 @@ final class Copies {
     this.agenda = agenda;
     source = office.source();
     workers = office.workers();
+    news = office.news();
     Run run = office.run();
     int parallelism =
         IntStream.of(
@@ -55,6 +60,13 @@ final class Copies {
             .orElse(1);
     sizing = new ChunkSizing(run.chunkRows(), parallelism);
     schedule = new CopySchedule(workers, sizing);
+    for (int table = 0; table < epoch.tables().size(); table++) {
+      Copy copy = epoch.tables().get(table).state().copy();
+      if (copy != null) {
+        long estimate = copy.plan() == null ? 0 : copy.plan().estimatedRows();
+        progress.put(table, new CopyProgress(route(table).target(), copy.rows(), estimate));
+      }
+    }
   }
 
   /** The append tables whose copy is not published yet. */
@@ -63,13 +75,6 @@ final class Copies {
   }
 
   void start(Position mark, Consumer<Report.Failed> failures) {
-    for (int table = 0; table < epoch.tables().size(); table++) {
-      Copy copy = epoch.tables().get(table).state().copy();
-      if (copy != null) {
-        long estimate = copy.plan() == null ? 0 : copy.plan().estimatedRows();
-        progress.put(table, new CopyProgress(route(table).target(), copy.rows(), estimate));
-      }
-    }
     if (progress.isEmpty()) {
       return;
     }
@@ -78,13 +83,20 @@ final class Copies {
         WAIT_WORTH_A_WARNING,
         () -> {
           if (!visible) {
-            LOG.warn(EngineCodes.WAITING_FOR_TRANSACTIONS.line(route(tables.get(0)).source()));
+            Event waiting =
+                EngineCodes.WAITING_FOR_TRANSACTIONS.event(route(tables.get(0)).source());
+            LOG.event(waiting);
+            news.accept(new News.Outage(News.Duty.COPY, waiting));
           }
         });
     agenda.inBackground(
         () -> {
           source.awaitVisible(mark);
-          agenda.soon(() -> visible = true);
+          agenda.soon(
+              () -> {
+                visible = true;
+                news.accept(new News.Outage(News.Duty.COPY, null));
+              });
           for (int table : tables) {
             try {
               plan(table);
@@ -112,7 +124,8 @@ final class Copies {
     if (copy == null) {
       CopyProgress done = progress.remove(commit.table());
       if (done != null) {
-        LOG.info("{}: copy published, {} rows read", done.target(), done.rows());
+        LOG.step(
+            Milestone.SNAPSHOT_DONE, done.target(), "copy published, {} rows read", done.rows());
       }
     } else if (copy.allChunksFinished()) {
       publish(commit.table());
@@ -127,15 +140,20 @@ final class Copies {
   private void plan(int table) {
     Epoch.Table entry = epoch.tables().get(table);
     if (!entry.route().keyed()) {
-      LOG.info("{}: copying from {}", entry.route().target(), entry.route().source());
+      LOG.step(
+          Milestone.SNAPSHOT_STARTED,
+          entry.route().target(),
+          "copying from {}",
+          entry.route().source());
       agenda.soon(() -> schedule.addAppend(table));
       return;
     }
     Copy copy = Objects.requireNonNull(entry.state().copy());
     ChunkPlan plan = copy.plan() != null ? copy.plan() : source.planChunks(entry.source(), sizing);
-    LOG.info(
-        "{}: copying from {}, {} of {} chunks to go",
+    LOG.step(
+        Milestone.SNAPSHOT_STARTED,
         entry.route().target(),
+        "copying from {}, {} of {} chunks to go",
         entry.route().source(),
         plan.chunks() - copy.finishedChunks().cardinality(),
         plan.chunks());

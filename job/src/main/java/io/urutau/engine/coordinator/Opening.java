@@ -4,6 +4,7 @@ import io.urutau.engine.EngineCodes;
 import io.urutau.engine.Run;
 import io.urutau.engine.protocol.Epoch;
 import io.urutau.engine.shape.TargetSchema;
+import io.urutau.journal.Log;
 import io.urutau.plan.Route;
 import io.urutau.plan.TableName;
 import io.urutau.row.Column;
@@ -27,12 +28,10 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The start of an epoch: the one path by which a run begins, recovers or takes on a table. */
 final class Opening {
-  private static final Logger LOG = LoggerFactory.getLogger(Opening.class);
+  private static final Log LOG = Log.of(Opening.class);
 
   private final Run run;
   private final Source source;
@@ -53,7 +52,7 @@ final class Opening {
     for (Start start : survey.starts()) {
       Route route = start.route();
       if (start instanceof Start.Gone) {
-        LOG.warn(EngineCodes.SOURCE_DROPPED.line(route.source(), route.target()));
+        LOG.event(EngineCodes.SOURCE_DROPPED.event(route.source(), route.target()));
         continue;
       }
       starts.add(start);
@@ -183,7 +182,7 @@ final class Opening {
       LOG.info(
           "{}: comparing with the source and mending, because {}", route.target(), why.reason());
     } else if (why != null) {
-      LOG.warn(EngineCodes.RECOPYING.line(route.target(), why.reason()));
+      LOG.event(EngineCodes.RECOPYING.event(route.target(), why.reason()));
     }
     long sequence = found == null ? 1 : found.sequence() + 1;
     Copy copy = mend ? Copy.beginMend(staged) : Copy.begin(staged);

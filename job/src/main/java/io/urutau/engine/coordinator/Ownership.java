@@ -2,6 +2,7 @@ package io.urutau.engine.coordinator;
 
 import io.urutau.engine.EngineCodes;
 import io.urutau.event.UrutauException;
+import io.urutau.journal.Log;
 import io.urutau.plan.TableName;
 import io.urutau.sink.Sink;
 import io.urutau.sink.SinkCodes;
@@ -18,12 +19,10 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** This run's hold on the pipeline record. */
 final class Ownership {
-  private static final Logger LOG = LoggerFactory.getLogger(Ownership.class);
+  private static final Log LOG = Log.of(Ownership.class);
   private static final int FORMER_OWNERS_KEPT = 100;
 
   private final String runId;

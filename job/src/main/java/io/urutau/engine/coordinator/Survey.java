@@ -89,7 +89,7 @@ public final class Survey {
       survey
           .tables
           .warnings()
-          .forEach(line -> findings.add(new Finding(Finding.Severity.WARNING, line)));
+          .forEach(warning -> findings.add(new Finding(Finding.Severity.WARNING, warning.line())));
     } catch (UrutauException e) {
       problem.accept(e);
     }
@@ -185,7 +185,12 @@ public final class Survey {
       if (e.retryable() || routes.isEmpty()) {
         throw e;
       }
-      source.check(List.of());
+      try {
+        source.check(List.of());
+      } catch (UrutauException ofServer) {
+        // The first knows the tables, which the statement that fixes it may have to name.
+        throw ofServer.is(e.code()) ? e : ofServer;
+      }
       for (Route route : routes) {
         try {
           schemas.put(route, source.check(List.of(route)).get(0));

@@ -1,6 +1,7 @@
 package io.urutau.engine.coordinator;
 
 import io.urutau.engine.EngineCodes;
+import io.urutau.event.Event;
 import io.urutau.plan.FoundTable;
 import io.urutau.plan.Plan;
 import io.urutau.plan.Route;
@@ -19,10 +20,9 @@ import org.jspecify.annotations.Nullable;
  * The routes of a pipeline as the source's catalog has them now: named ones, then wildcards'
  * matches.
  *
- * @param warnings a coded line for each table that a wildcard matches and cannot give a route
+ * @param warnings one for each table that a wildcard matches and cannot give a route
  */
-public record Tables(
-    List<Route> routes, Map<TableName, FoundTable> present, List<String> warnings) {
+public record Tables(List<Route> routes, Map<TableName, FoundTable> present, List<Event> warnings) {
 
   /**
    * Lists the source. A match that is gone stays for as long as the record has it, so that its last
@@ -42,10 +42,10 @@ public record Tables(
     }
     Map<TableName, Route> byTarget = new LinkedHashMap<>();
     plan.routes().forEach(route -> byTarget.put(route.target(), route));
-    List<String> warnings = new ArrayList<>();
+    List<Event> warnings = new ArrayList<>();
     for (FoundTable table : found.values()) {
       plan.obstacle(table)
-          .ifPresent(why -> warnings.add(EngineCodes.MATCH_SKIPPED.line(table.name(), why)));
+          .ifPresent(why -> warnings.add(EngineCodes.MATCH_SKIPPED.event(table.name(), why)));
       plan.match(table)
           .ifPresent(
               route -> {

@@ -1,10 +1,13 @@
 package io.urutau.engine.coordinator;
 
 import io.urutau.engine.Run;
+import io.urutau.engine.protocol.CopyProgress;
 import io.urutau.engine.protocol.Epoch;
+import io.urutau.engine.protocol.News;
 import io.urutau.engine.protocol.Order;
 import io.urutau.engine.protocol.Report;
 import io.urutau.event.UrutauException;
+import io.urutau.journal.Log;
 import io.urutau.plan.TableName;
 import io.urutau.sink.SinkCodes;
 import io.urutau.source.Position;
@@ -19,15 +22,14 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The coordinator's side of one epoch, from its opening until something ends it. */
 final class Term {
-  private static final Logger LOG = LoggerFactory.getLogger(Term.class);
+  private static final Log LOG = Log.of(Term.class);
   private static final Duration SHORTEST_HEARTBEAT = Duration.ofSeconds(2);
   private static final Duration LONGEST_HEARTBEAT = Duration.ofSeconds(10);
 
@@ -46,7 +48,12 @@ final class Term {
 
   /** What all terms of a run share. */
   record Office(
-      Run run, Source source, Ownership ownership, Admissions admissions, Workers workers) {}
+      Run run,
+      Source source,
+      Ownership ownership,
+      Admissions admissions,
+      Workers workers,
+      Consumer<News> news) {}
 
   /** The {@code goal} is where the run is to end, if anywhere. */
   Term(Office office, Opening opening, @Nullable Position goal, Agenda.Scope agenda) {
@@ -135,6 +142,7 @@ final class Term {
   void beat() {
     Optional<Ledger.Standing> latest = ledger.latest();
     office.ownership().beat(latest.map(Ledger.Standing::progress).orElse(null));
+    latest.ifPresent(at -> office.news().accept(new News.Recorded(at.progress())));
     latest.ifPresent(at -> office.workers().tellLog(new Order.Confirm(at.position().token())));
   }
 
@@ -220,7 +228,7 @@ final class Term {
 
   private void beatAndRepeat() {
     agenda.later(heartbeat, this::beatAndRepeat);
-    despiteOutage(this::beat);
+    despiteOutage(News.Duty.HEARTBEAT, this::beat);
     renewIfNeeded();
   }
 
@@ -229,6 +237,7 @@ final class Term {
     agenda.inBackground(
         () -> {
           despiteOutage(
+              News.Duty.CATALOG_WATCH,
               () -> {
                 if (office.admissions().hasNewcomer(epoch(), record)) {
                   agenda.soon(this::admitNewcomer);
@@ -244,14 +253,16 @@ final class Term {
   }
 
   /** An outage that only this meets does not end the epoch, with its copies in flight. */
-  private static void despiteOutage(Runnable errand) {
+  private void despiteOutage(News.Duty duty, Runnable errand) {
     try {
       errand.run();
+      office.news().accept(new News.Outage(duty, null));
     } catch (UrutauException e) {
       if (!e.retryable()) {
         throw e;
       }
-      LOG.warn(e.getMessage());
+      LOG.event(e.event());
+      office.news().accept(new News.Outage(duty, e.event()));
     }
   }
 

@@ -53,6 +53,8 @@ public sealed interface Message extends Serializable {
    * @param truncates how many the table has had in this epoch; only files after the last one count
    * @param defaults of the columns that were added since the last cut
    * @param publish whether the table's copy is complete here
+   * @param rows how many the table was given since its last cut
+   * @param deletes how many keys it lost since then
    */
   record Cut(
       long epoch,
@@ -62,7 +64,9 @@ public sealed interface Message extends Serializable {
       Contents contents,
       int truncates,
       List<ColumnDefault> defaults,
-      boolean publish)
+      boolean publish,
+      long rows,
+      long deletes)
       implements Message {}
 
   /** A writer's {@link Segment}. It belongs to that writer's next cut. */

@@ -1,5 +1,6 @@
 package io.urutau.engine.protocol;
 
+import io.urutau.meter.Total;
 import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkSizing;
 import java.io.Serializable;
@@ -15,6 +16,9 @@ public sealed interface Order extends Serializable {
 
   /** Drops all work and ends the task. */
   record Finish() implements Order {}
+
+  /** For the first committer: figures to put into Flink's registry. */
+  record Show(List<Total> totals) implements Order {}
 
   /** Copies one chunk of a keyed table. */
   record ReadChunk(int table, ChunkPlan plan, int chunk) implements Order {}

@@ -1,13 +1,12 @@
 package io.urutau.engine.protocol;
 
 import io.urutau.event.UrutauException;
+import io.urutau.journal.Log;
 import io.urutau.sink.StoredTable;
 import java.io.Serializable;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** From a reader or a committer to the coordinator. */
 public sealed interface Report extends Serializable {
@@ -56,7 +55,7 @@ public sealed interface Report extends Serializable {
    * @param table that was being copied or committed, or null
    */
   record Failed(long epoch, @Nullable Integer table, UrutauException error) implements Report {
-    private static final Logger LOG = LoggerFactory.getLogger(Failed.class);
+    private static final Log LOG = Log.of(Failed.class);
 
     public static Failed of(long epoch, @Nullable Integer table, UrutauException error) {
       LOG.debug("epoch {} failed", epoch, error);

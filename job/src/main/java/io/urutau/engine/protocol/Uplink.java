@@ -7,6 +7,8 @@ import org.jspecify.annotations.Nullable;
 public interface Uplink {
   void report(Report report);
 
+  void tell(News news);
+
   /** Fails the worker's task, so that Flink restarts the job. */
   void crash(Throwable failure);
 

@@ -3,11 +3,17 @@ package io.urutau.engine.reader;
 import io.urutau.engine.EngineCodes;
 import io.urutau.engine.protocol.Epoch;
 import io.urutau.engine.protocol.Message;
+import io.urutau.engine.protocol.News;
 import io.urutau.engine.protocol.Report;
 import io.urutau.engine.shape.Evolution;
 import io.urutau.engine.shape.Provenance;
+import io.urutau.journal.Log;
+import io.urutau.journal.Milestone;
+import io.urutau.meter.Metric;
 import io.urutau.plan.Policies;
 import io.urutau.plan.Route;
+import io.urutau.row.Column;
+import io.urutau.row.ColumnType;
 import io.urutau.row.Row;
 import io.urutau.source.ChangeListener;
 import io.urutau.source.FollowedTable;
@@ -19,16 +25,16 @@ import io.urutau.state.StoredPosition;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Decides what each thing that the log reader reports means for its table, and cuts all tables. */
 final class ChangeRouter implements ChangeListener {
-  private static final Logger LOG = LoggerFactory.getLogger(ChangeRouter.class);
+  private static final Log LOG = Log.of(ChangeRouter.class);
   private static final int FLUSH_BYTES = 512 << 10;
 
   private final Shift shift;
@@ -45,17 +51,20 @@ final class ChangeRouter implements ChangeListener {
   private final BitSet parked = new BitSet();
 
   private final BitSet dropped = new BitSet();
+  private final long[] skippedDeletes;
   private long unflushedBytes;
+  private long decoded;
 
   ChangeRouter(Shift shift, LogReader log, List<FollowedTable> followed, Consumer<Message> out) {
     this.shift = shift;
     this.log = log;
     tables = shift.epoch().tables();
     feeds = new TableFeed[tables.size()];
+    skippedDeletes = new long[feeds.length];
     starts = followed.stream().map(FollowedTable::position).toArray(Position[]::new);
     for (int table = 0; table < feeds.length; table++) {
       Epoch.Table entry = tables.get(table);
-      feeds[table] = new TableFeed(shift.number(), table, entry, Provenance.stream(log), out);
+      feeds[table] = new TableFeed(shift, table, Provenance.stream(log), out);
       copying.set(table, entry.copying());
       muted.set(table, entry.copying() && !entry.route().keyed());
     }
@@ -94,12 +103,31 @@ final class ChangeRouter implements ChangeListener {
     return cut;
   }
 
+  List<News.Batch> openBatches() {
+    return Stream.of(feeds).flatMap(feed -> feed.openBatch().stream()).toList();
+  }
+
+  /** The row changes since the last call. Reports the skipped ones among them. */
+  long takeDecoded() {
+    for (int table = 0; table < feeds.length; table++) {
+      if (skippedDeletes[table] > 0) {
+        shift.count(
+            Metric.DELETES_DROPPED.sample((double) skippedDeletes[table], route(table).target()));
+        skippedDeletes[table] = 0;
+      }
+    }
+    long taken = decoded;
+    decoded = 0;
+    return taken;
+  }
+
   List<Integer> dropped() {
     return dropped.stream().boxed().toList();
   }
 
   @Override
   public void insert(int table, Row row) {
+    decoded++;
     if (!muted.get(table)) {
       feeds[table].put("insert", null, row);
       count(row);
@@ -108,6 +136,7 @@ final class ChangeRouter implements ChangeListener {
 
   @Override
   public void update(int table, @Nullable Row before, Row after) {
+    decoded++;
     if (!muted.get(table)) {
       feeds[table].put("update", before, after);
       count(after);
@@ -116,6 +145,7 @@ final class ChangeRouter implements ChangeListener {
 
   @Override
   public void delete(int table, Row before) {
+    decoded++;
     if (!muted.get(table)) {
       feeds[table].delete(before);
       count(before);
@@ -123,8 +153,15 @@ final class ChangeRouter implements ChangeListener {
   }
 
   @Override
+  public void skippedDelete(int table) {
+    decoded++;
+    skippedDeletes[table]++;
+  }
+
+  @Override
   public void truncate(int table) {
     Route route = route(table);
+    shift.count(Metric.TRUNCATES.sample(1, route.target()));
     if (muted.get(table) || route.policies().onTruncate() == Policies.OnTruncate.IGNORE) {
       return;
     }
@@ -132,9 +169,9 @@ final class ChangeRouter implements ChangeListener {
       throw EngineCodes.TRUNCATED.error(route.source(), route.target());
     }
     if (copying.get(table)) {
-      altered(table, "it was truncated during its copy");
+      park(table, "it was truncated during its copy");
     } else {
-      LOG.info("{}: truncated, as {} was", route.target(), route.source());
+      LOG.step(Milestone.TRUNCATE, route.target(), "truncated, as {} was", route.source());
       feeds[table].truncate();
     }
   }
@@ -150,8 +187,16 @@ final class ChangeRouter implements ChangeListener {
       feeds[table].become(contents.evolved(next, contents.schema()), List.of());
       return;
     }
+    for (Column old : contents.source().schema().columns()) {
+      Optional<ColumnType> type = next.schema().column(old.id()).map(Column::type);
+      if (type.isEmpty()) {
+        destructive(table, "drop_column");
+      } else if (!type.get().equals(old.type()) && !old.type().widensTo(type.get())) {
+        destructive(table, "change_type");
+      }
+    }
     if (copying.get(table)) {
-      altered(table, "its columns changed during its copy");
+      park(table, "its columns changed during its copy");
       return;
     }
     if (!route.policies().evolveSchema()) {
@@ -160,25 +205,30 @@ final class ChangeRouter implements ChangeListener {
     boolean holdsDefaults = tables.get(table).stored().holdsDefaults();
     Evolution evolution = Evolution.of(route, holdsDefaults, contents, next, oldRows);
     if (evolution instanceof Evolution.InPlace inPlace) {
-      LOG.info("{}: following the new columns of {}", route.target(), route.source());
+      LOG.step(
+          Milestone.SCHEMA_DRIFT,
+          route.target(),
+          "following the new columns of {}",
+          route.source());
       feeds[table].become(inPlace.next(), inPlace.defaults());
     } else {
-      altered(table, ((Evolution.Impossible) evolution).reason());
+      park(table, ((Evolution.Impossible) evolution).reason());
     }
   }
 
   @Override
   public void rewritten(int table, String what) {
     Route route = route(table);
+    destructive(table, "rewrite");
     if (muted.get(table)) {
       return;
     }
     if (copying.get(table)) {
-      altered(table, what);
+      park(table, what);
     } else if (route.keyed()) {
       doubt(table, new Contents.Doubt(what, false));
     } else {
-      LOG.warn(EngineCodes.HISTORY_UNTOUCHED.line(route.source(), what, route.target()));
+      LOG.event(EngineCodes.HISTORY_UNTOUCHED.event(route.source(), what, route.target()));
     }
   }
 
@@ -199,21 +249,31 @@ final class ChangeRouter implements ChangeListener {
   @Override
   public void dropped(int table) {
     if (copying.get(table)) {
-      altered(table, "it was dropped during its copy");
+      park(table, "it was dropped during its copy");
     } else if (!dropped.get(table)) {
       dropped.set(table);
-      LOG.warn(EngineCodes.SOURCE_DROPPED.line(route(table).source(), route(table).target()));
+      destructive(table, "drop_table");
+      LOG.event(EngineCodes.SOURCE_DROPPED.event(route(table).source(), route(table).target()));
     }
   }
 
-  /** Its changes since the last cut are left uncommitted, so it stays as the source once was. */
   @Override
   public void altered(int table, String what) {
+    destructive(table, "other");
+    park(table, what);
+  }
+
+  /** Its changes since the last cut are left uncommitted, so it stays as the source once was. */
+  private void park(int table, String what) {
     if (!parked.get(table)) {
       parked.set(table);
       muted.set(table);
       shift.report(new Report.Parked(shift.number(), table, what));
     }
+  }
+
+  private void destructive(int table, String kind) {
+    shift.count(Metric.DESTRUCTIVE_DDL.sample(1, route(table).target(), kind));
   }
 
   private void doubt(int table, Contents.Doubt doubt) {

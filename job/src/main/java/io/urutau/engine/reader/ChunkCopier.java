@@ -84,7 +84,7 @@ final class ChunkCopier {
               tell.accept(ROWS_PER_REPORT);
             }
           });
-      shaper.reportReplaced();
+      shaper.reportReplaced(shift::count);
       shift.throwIfEnded();
       ByteString files = new ByteString(writer.finish());
       tell.accept(rows[0] % ROWS_PER_REPORT);

@@ -1,7 +1,10 @@
 package io.urutau.engine.reader;
 
 import io.urutau.engine.EngineCodes;
+import io.urutau.engine.protocol.News;
 import io.urutau.engine.protocol.Order;
+import io.urutau.event.Event;
+import io.urutau.journal.Log;
 import io.urutau.source.ExactCopy;
 import io.urutau.source.Source;
 import io.urutau.source.SourceTable;
@@ -14,8 +17,6 @@ import java.util.Optional;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.TimeUnit;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Freezes append tables for their copy. The log must stand still meanwhile, so that it does not
@@ -23,7 +24,7 @@ import org.slf4j.LoggerFactory;
  * them.
  */
 final class Freezer {
-  private static final Logger LOG = LoggerFactory.getLogger(Freezer.class);
+  private static final Log LOG = Log.of(Freezer.class);
   private static final Duration FIRST_PATIENCE = Duration.ofSeconds(2);
   private static final Duration MAX_PATIENCE = Duration.ofMinutes(2);
   private static final int FLOWING_PER_WAITING = 2;
@@ -67,12 +68,15 @@ final class Freezer {
       whileWaiting.run();
     }
     if (copy.isEmpty()) {
-      LOG.warn(EngineCodes.WAITING_FOR_TRANSACTIONS.line(table.name()));
+      Event cause = EngineCodes.WAITING_FOR_TRANSACTIONS.event(table.name());
+      LOG.event(cause);
+      shift.tell(new News.Outage(News.Duty.FREEZE, cause));
       nextAttemptNanos = System.nanoTime() + FLOWING_PER_WAITING * patience.toNanos();
       patience = Collections.min(List.of(patience.multipliedBy(2), MAX_PATIENCE));
       return Optional.empty();
     }
     waiting.remove();
+    shift.tell(new News.Outage(News.Duty.FREEZE, null));
     patience = FIRST_PATIENCE;
     return Optional.of(new Frozen(order.table(), copy.get()));
   }

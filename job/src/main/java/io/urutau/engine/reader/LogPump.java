@@ -3,6 +3,7 @@ package io.urutau.engine.reader;
 import io.urutau.engine.protocol.Epoch;
 import io.urutau.engine.protocol.Order;
 import io.urutau.engine.protocol.Report;
+import io.urutau.journal.Log;
 import io.urutau.source.ExactCopy;
 import io.urutau.source.FollowedTable;
 import io.urutau.source.LogReader;
@@ -13,6 +14,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
@@ -21,12 +23,10 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The thread that reads the log for one epoch, and decides where to cut it. */
 final class LogPump {
-  private static final Logger LOG = LoggerFactory.getLogger(LogPump.class);
+  private static final Log LOG = Log.of(LogPump.class);
 
   /** Past this many uncommitted cuts the log waits, which bounds what an outage piles up. */
   private static final int MAX_UNSETTLED_CUTS = 64;
@@ -53,6 +53,7 @@ final class LogPump {
   private @Nullable Position lastCutAt;
   private long lastCutDeadlineNanos;
   private boolean lastCutMade;
+  private @Nullable Pulse pulse;
 
   private record Goal(Position position, List<Integer> publish) {}
 
@@ -106,8 +107,9 @@ final class LogPump {
       ChangeRouter router =
           new ChangeRouter(
               shift, log, followed, message -> shift.send(message, () -> keepAlive(log)));
+      pulse = new Pulse(shift, log, router);
       try {
-        pump(log, router);
+        pump(log, router, pulse);
       } catch (CancellationException e) {
         LOG.debug("epoch {} ended while the log waited", epoch.number());
       }
@@ -115,7 +117,7 @@ final class LogPump {
     }
   }
 
-  private void pump(LogReader log, ChangeRouter router) throws InterruptedException {
+  private void pump(LogReader log, ChangeRouter router, Pulse news) throws InterruptedException {
     lastCutNanos = System.nanoTime();
     long lastErrandNanos = lastCutNanos;
     while (!shift.ended()) {
@@ -126,6 +128,7 @@ final class LogPump {
         continue;
       }
       boolean idle = !log.read(router);
+      news.read(idle);
       if (!log.inTransaction() && (idle || System.nanoTime() - lastErrandNanos >= ERRAND_NANOS)) {
         takeOrders(log);
         freeze(log, router);
@@ -187,6 +190,7 @@ final class LogPump {
     Set<Integer> publish = new HashSet<>();
     reached.forEach(goal -> publish.addAll(goal.publish()));
     boolean exact = router.allExact();
+    Objects.requireNonNull(pulse).beforeCut();
     List<Integer> tables = router.cut(++cuts, position, publish);
     Instant asOf = idle ? Instant.now() : log.commitTime().orElseGet(Instant::now);
     shift.report(
@@ -223,6 +227,7 @@ final class LogPump {
     if (System.nanoTime() - lastKeepAliveNanos >= KEEP_ALIVE_NANOS) {
       lastKeepAliveNanos = System.nanoTime();
       log.keepAlive();
+      Objects.requireNonNull(pulse).beatIfDue();
     }
   }
 }

@@ -3,8 +3,10 @@ package io.urutau.engine.reader;
 import io.urutau.engine.Threads;
 import io.urutau.engine.protocol.Epoch;
 import io.urutau.engine.protocol.Message;
+import io.urutau.engine.protocol.News;
 import io.urutau.engine.protocol.Report;
 import io.urutau.engine.protocol.Uplink;
+import io.urutau.meter.Sample;
 import io.urutau.source.ChunkReader;
 import java.time.Duration;
 import java.util.HashSet;
@@ -64,6 +66,14 @@ final class Shift {
 
   void report(Report report) {
     uplink.report(report);
+  }
+
+  void tell(News news) {
+    uplink.tell(news);
+  }
+
+  void count(Sample sample) {
+    uplink.tell(new News.Counted(sample));
   }
 
   /** Waits for room, calling {@code whileWaiting} now and then. */

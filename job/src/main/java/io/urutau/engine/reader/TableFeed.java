@@ -2,8 +2,10 @@ package io.urutau.engine.reader;
 
 import io.urutau.engine.protocol.Epoch;
 import io.urutau.engine.protocol.Message;
+import io.urutau.engine.protocol.News;
 import io.urutau.engine.shape.Provenance;
 import io.urutau.engine.shape.RowShaper;
+import io.urutau.meter.Sample;
 import io.urutau.plan.Route;
 import io.urutau.row.Row;
 import io.urutau.row.RowBatch;
@@ -12,9 +14,11 @@ import io.urutau.sink.ColumnDefault;
 import io.urutau.state.Contents;
 import io.urutau.state.StoredPosition;
 import io.urutau.state.TableState;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +32,7 @@ final class TableFeed {
   private final TableState state;
   private final Provenance provenance;
   private final Consumer<Message> out;
+  private final Consumer<Sample> metrics;
   private final RowBatch[] batches;
   private final List<ColumnDefault> defaults = new ArrayList<>();
   private Contents contents;
@@ -36,12 +41,19 @@ final class TableFeed {
   private int generation;
   private int truncates;
   private boolean assigned;
-  private boolean changed;
   private int turn;
+  private long lastCut;
 
-  TableFeed(
-      long epoch, int table, Epoch.Table entry, Provenance provenance, Consumer<Message> out) {
-    this.epoch = epoch;
+  // What has happened since that cut.
+  private @Nullable Instant changedAt;
+  private long rows;
+  private long deletes;
+  private long bytes;
+
+  TableFeed(Shift shift, int table, Provenance provenance, Consumer<Message> out) {
+    Epoch.Table entry = shift.epoch().tables().get(table);
+    this.epoch = shift.number();
+    this.metrics = shift::count;
     this.table = table;
     this.provenance = provenance;
     this.out = out;
@@ -87,7 +99,7 @@ final class TableFeed {
     Arrays.setAll(batches, writer -> new RowBatch());
     truncates++;
     assigned = false;
-    changed = true;
+    touch();
   }
 
   /** What the next cut is to store. Rows that follow have its schema. */
@@ -97,18 +109,26 @@ final class TableFeed {
       assigned = false;
     }
     if (!next.source().equals(contents.source())) {
-      newRows.reportReplaced();
+      newRows.reportReplaced(metrics);
       newRows = new RowShaper(route, next, provenance);
       oldKeys = new RowShaper(route, next, provenance);
     }
-    changed |= !next.equals(contents);
+    if (changedAt == null && !next.equals(contents)) {
+      changedAt = Instant.now();
+    }
     contents = next;
     defaults.addAll(addedDefaults);
   }
 
   /** Whether there was a change since the last cut. */
   boolean changed() {
-    return changed;
+    return changedAt != null;
+  }
+
+  /** Those changes, if there are any. */
+  Optional<News.Batch> openBatch() {
+    return Optional.ofNullable(changedAt)
+        .map(since -> new News.Batch(route.target(), lastCut + 1, since, bytes));
   }
 
   void flush() {
@@ -128,17 +148,30 @@ final class TableFeed {
     for (int writer = 0; writer < batches.length; writer++) {
       send(
           new Message.Cut(
-              epoch, table, writer, number, contents, truncates, List.copyOf(defaults), publish));
+              epoch,
+              table,
+              writer,
+              number,
+              contents,
+              truncates,
+              List.copyOf(defaults),
+              publish,
+              rows,
+              deletes));
     }
-    newRows.reportReplaced();
+    newRows.reportReplaced(metrics);
     defaults.clear();
-    changed = false;
+    lastCut = number;
+    changedAt = null;
+    rows = 0;
+    deletes = 0;
+    bytes = 0;
     turn = 0;
   }
 
   private void append(Row row) {
     batches[turn].add(row);
-    changed = true;
+    count(row);
   }
 
   private void upsert(Row key, Row row) {
@@ -146,7 +179,23 @@ final class TableFeed {
     int writer = batches.length == 1 ? 0 : (int) ((key.hash() >>> 33) % batches.length);
     batches[writer].add(key);
     batches[writer].add(row);
-    changed = true;
+    count(row);
+  }
+
+  private void count(Row row) {
+    if (row.fields() == 0) {
+      deletes++;
+    } else {
+      rows++;
+    }
+    bytes += row.length();
+    touch();
+  }
+
+  private void touch() {
+    if (changedAt == null) {
+      changedAt = provenance.commitTime().orElseGet(Instant::now);
+    }
   }
 
   private void send(Message message) {

@@ -1,5 +1,8 @@
 package io.urutau.engine.shape;
 
+import io.urutau.journal.Log;
+import io.urutau.meter.Metric;
+import io.urutau.meter.Sample;
 import io.urutau.plan.MetadataColumn;
 import io.urutau.plan.Route;
 import io.urutau.row.ColumnType;
@@ -16,14 +19,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.function.Consumer;
 
 /**
  * Makes one table's rows fit its target, or refuses them. Most pass untouched. One thread uses it.
  */
 public final class RowShaper {
-  private static final Logger LOG = LoggerFactory.getLogger(RowShaper.class);
+  private static final Log LOG = Log.of(RowShaper.class);
 
   private final Route route;
   private final TableSchema source;
@@ -35,7 +37,7 @@ public final class RowShaper {
   private final KeyProjection keys;
   private final Map<Replacement, Long> replaced = new LinkedHashMap<>();
 
-  private record Replacement(String column, String reason) {}
+  private record Replacement(String column, String label, String reason) {}
 
   public RowShaper(Route route, Contents contents, Provenance provenance) {
     this.route = route;
@@ -108,19 +110,23 @@ public final class RowShaper {
     return Optional.of(builder.row());
   }
 
-  /** Logs how many values were replaced since the last call. */
-  public void reportReplaced() {
+  /** Logs and counts the values that were replaced since the last call. */
+  public void reportReplaced(Consumer<Sample> metrics) {
     replaced.forEach(
-        (what, count) ->
-            LOG.warn(
-                ShapeCodes.VALUES_REPLACED.line(
-                    what.column(), route.source(), count, what.reason())));
+        (what, count) -> {
+          LOG.event(
+              ShapeCodes.VALUES_REPLACED.event(
+                  what.column(), route.source(), count, what.reason()));
+          metrics.accept(
+              Metric.VALUES_REPLACED.sample(
+                  count.doubleValue(), route.target(), what.column(), what.label()));
+        });
     replaced.clear();
   }
 
   private void convert(Row row, int field) {
     if (row.isReplaced(field)) {
-      count(field, "are infinite or zero dates, which the lake has no equal for");
+      count(field, "no_equal", "are infinite or zero dates, which the lake has no equal for");
     }
     if (row.isUnchanged(field)) {
       if (!route.keyed() || source.key().contains(field)) {
@@ -140,7 +146,7 @@ public final class RowShaper {
     if (!route.policies().nullBadValues() || source.key().contains(field)) {
       throw ShapeCodes.VALUE_UNFIT.error(name(field), route.source(), describeKey(row), what, type);
     }
-    count(field, "a " + type + " cannot hold, by null");
+    count(field, "bad_value", "a " + type + " cannot hold, by null");
   }
 
   private void describe(int field, MetadataColumn.Origin origin, String operation) {
@@ -158,8 +164,8 @@ public final class RowShaper {
     builder.setLong(field, ChronoUnit.MICROS.between(Instant.EPOCH, time));
   }
 
-  private void count(int field, String reason) {
-    replaced.merge(new Replacement(name(field), reason), 1L, Long::sum);
+  private void count(int field, String label, String reason) {
+    replaced.merge(new Replacement(name(field), label, reason), 1L, Long::sum);
   }
 
   private String name(int field) {

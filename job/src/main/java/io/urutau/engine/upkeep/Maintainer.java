@@ -3,7 +3,10 @@ package io.urutau.engine.upkeep;
 import io.urutau.engine.Run;
 import io.urutau.engine.Threads;
 import io.urutau.engine.protocol.Epoch;
+import io.urutau.engine.protocol.News;
 import io.urutau.engine.protocol.Order;
+import io.urutau.journal.Log;
+import io.urutau.journal.Milestone;
 import io.urutau.plan.Route;
 import io.urutau.plan.TableName;
 import io.urutau.plan.Tick;
@@ -15,22 +18,19 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.function.LongConsumer;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The one task that maintains a run's tables. It needs nothing of the source, so it goes on between
  * epochs. Each kind of tick has threads of its own.
  */
 public final class Maintainer implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(Maintainer.class);
+  private static final Log LOG = Log.of(Maintainer.class);
 
   /** So that one large table does not keep all others waiting. */
   private static final int THREADS_PER_KIND = 2;
@@ -42,21 +42,15 @@ public final class Maintainer implements AutoCloseable {
 
   private final Run run;
   private final Sink sink;
-  private final Counters counters;
+  private final Consumer<News> news;
   private final Set<TableName> tables = new HashSet<>();
   private final Map<String, ScheduledThreadPoolExecutor> threads = new HashMap<>();
   private volatile boolean closed;
 
-  /** Where the figures go. */
-  public interface Counters {
-    /** A new counter, to which any thread may add. */
-    LongConsumer counter(String metric, TableName table);
-  }
-
-  public Maintainer(Run run, Sink sink, Counters counters) {
+  public Maintainer(Run run, Sink sink, Consumer<News> news) {
     this.run = run;
     this.sink = sink;
-    this.counters = counters;
+    this.news = news;
   }
 
   /** Takes on the tables that are new. Only the pipeline's owner opens an epoch. */
@@ -87,22 +81,17 @@ public final class Maintainer implements AutoCloseable {
 
   private void start(Route route, Tick tick) {
     TableName table = route.target();
-    String prefix = "urutau_iceberg_" + tick.name() + "_";
-    LongConsumer runs = counters.counter(prefix + "runs_total", table);
-    Map<String, LongConsumer> figures = new HashMap<>();
-    tick.figures().forEach(figure -> figures.put(figure, counters.counter(prefix + figure, table)));
+
     Upkeep upkeep = sink.openUpkeep(route, tick);
     Runnable work =
         () -> {
           Pass pass = Pass.of(upkeep);
-          pass.counts()
-              .forEach(
-                  (figure, count) -> Objects.requireNonNull(figures.get(figure)).accept(count));
-          if (!pass.wasPutOff()) {
-            runs.accept(1);
+          if (!closed) {
+            news.accept(
+                new News.Maintained(table, tick, !pass.wasPutOff(), pass.counts(), pass.trouble()));
           }
           if (!pass.counts().isEmpty()) {
-            LOG.debug("{}: {} {}", table, tick.name(), pass.describe(tick));
+            LOG.step(Milestone.MAINTENANCE, table, "{}: {}", tick.name(), pass.describe(tick));
           }
           pass.rethrow();
         };

@@ -2,8 +2,10 @@ package io.urutau.engine.upkeep;
 
 import io.urutau.engine.EngineCodes;
 import io.urutau.event.Code;
+import io.urutau.event.Event;
 import io.urutau.event.UrutauException;
 import io.urutau.plan.Tick;
+import io.urutau.sink.SinkCodes;
 import io.urutau.sink.Upkeep;
 import java.util.HashMap;
 import java.util.Locale;
@@ -36,6 +38,13 @@ public record Pass(Map<String, Long> counts, @Nullable UrutauException failure) 
   /** Whether the table had to be left alone, which is no fault of the pass. */
   public boolean wasPutOff() {
     return failure != null && failure.code().outcome() == Code.Outcome.WARN;
+  }
+
+  /** What keeps the table unmaintained until someone sees to it, if anything. */
+  @Nullable Event trouble() {
+    return failure != null && (!wasPutOff() || failure.is(SinkCodes.SUSPENDED))
+        ? failure.event()
+        : null;
   }
 
   /** The figures in words, such as "3 snapshots removed". */

@@ -3,6 +3,7 @@ package io.urutau.engine.upkeep;
 import io.urutau.engine.EngineCodes;
 import io.urutau.event.Code;
 import io.urutau.event.UrutauException;
+import io.urutau.journal.Log;
 import io.urutau.plan.Durations;
 import io.urutau.sink.SinkCodes;
 import java.time.Duration;
@@ -10,13 +11,12 @@ import java.util.Collections;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Makes the passes of one background worker, and says when the next is due. It never fails. */
 public final class Ticker {
-  private static final Logger LOG = LoggerFactory.getLogger(Ticker.class);
+  private static final Log LOG = Log.of(Ticker.class);
   private static final Duration LONGEST_BACKOFF = Duration.ofMinutes(15);
+  private static final Duration LOOK_FOR_RESUME = Duration.ofMinutes(1);
   private static final Duration REMINDER = Duration.ofHours(1);
   private static final int MAX_DOUBLINGS = 20;
 
@@ -60,12 +60,15 @@ public final class Ticker {
         return backOff(e);
       }
       putOff(coded);
+      if (coded.is(SinkCodes.SUSPENDED)) {
+        return Collections.min(List.of(interval, LOOK_FOR_RESUME));
+      }
     }
     failures = 0;
     Duration took = Duration.ofNanos(System.nanoTime() - start);
     if (took.compareTo(interval) > 0) {
-      LOG.warn(
-          EngineCodes.TICK_OVERRAN.line(
+      LOG.event(
+          EngineCodes.TICK_OVERRAN.event(
               worker, owner, Durations.text(took), Durations.text(interval)));
     }
     return Collections.max(List.of(interval.minus(took), interval.dividedBy(REST_FRACTION)));
@@ -76,28 +79,20 @@ public final class Ticker {
     failures++;
     int doublings = Math.min(Math.min(failures, maxRetries), MAX_DOUBLINGS);
     Duration delay =
-        Collections.min(
-            List.of(
-                interval.multipliedBy(1L << doublings),
-                Collections.max(List.of(interval, LONGEST_BACKOFF))));
+        Collections.min(List.of(interval.multipliedBy(1L << doublings), LONGEST_BACKOFF));
     Object error =
         failure instanceof UrutauException ? String.valueOf(failure.getMessage()) : failure;
-    if (failures > maxRetries) {
-      LOG.error(
-          EngineCodes.TICK_KEEPS_FAILING.line(
-              worker, owner, failures, Durations.text(delay), error));
-    } else {
-      LOG.warn(EngineCodes.TICK_FAILED.line(worker, owner, failures, Durations.text(delay), error));
-    }
+    Code code = failures > maxRetries ? EngineCodes.TICK_KEEPS_FAILING : EngineCodes.TICK_FAILED;
+    LOG.event(code.event(worker, owner, failures, Durations.text(delay), error));
     return delay;
   }
 
   private void putOff(UrutauException reason) {
     long now = System.nanoTime();
     if (reason.is(SinkCodes.UPKEEP_DEFERRED)) {
-      LOG.debug(reason.getMessage());
+      LOG.debug("{}", reason.getMessage());
     } else if (!reason.code().equals(warned) || now - warnedNanos > REMINDER.toNanos()) {
-      LOG.warn("{} (worker={}, owner={})", reason.getMessage(), worker, owner);
+      LOG.event(reason.event().with("worker", worker).with("owner", owner));
       warned = reason.code();
       warnedNanos = now;
     }

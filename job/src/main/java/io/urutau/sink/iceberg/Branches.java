@@ -5,6 +5,7 @@ import io.urutau.lake.deletes.LiveFile;
 import io.urutau.lake.deletes.LiveFiles;
 import io.urutau.plan.Route;
 import io.urutau.sink.Commit;
+import io.urutau.sink.TableCommitter;
 import io.urutau.sink.iceberg.compare.Differences;
 import io.urutau.sink.iceberg.compare.EqualityDeletes;
 import io.urutau.sink.iceberg.files.Fields;
@@ -79,7 +80,8 @@ final class Branches {
     replay.apply(attempt, delta, () -> truncate ? List.of() : shown(attempt), List.of());
     Snapshot snapshot = attempt.snapshot(delta, SnapshotRef.MAIN_BRANCH);
     long before = truncate ? 0 : attempt.standing().anchor().rows();
-    return new Step(snapshot, before + delta.rowsGained(), () -> delta.landedOn(main));
+    return new Step(
+        snapshot, before + delta.rowsGained(), delta.deletes(), () -> delta.landedOn(main));
   }
 
   /** Adds chunks and segments to the copy. */
@@ -88,7 +90,7 @@ final class Branches {
     if (!commit.chunks().isEmpty()) {
       Snapshot snapshot = append(attempt, attempt.chunks(), StoredNames.CHUNK_BRANCH);
       if (commit.segments().isEmpty()) {
-        return new Step(snapshot, 0, () -> {});
+        return new Step(snapshot, 0, TableCommitter.Deletes.NONE, () -> {});
       }
     }
     if (attempt.keyed() && !commit.segments().isEmpty()) {
@@ -101,7 +103,10 @@ final class Branches {
         () -> stagedLog.follow(attempt.table(), StoredNames.LOG_BRANCH).data(),
         List.of());
     return new Step(
-        attempt.snapshot(log, StoredNames.LOG_BRANCH), 0, () -> log.landedOn(stagedLog));
+        attempt.snapshot(log, StoredNames.LOG_BRANCH),
+        0,
+        log.deletes(),
+        () -> log.landedOn(stagedLog));
   }
 
   /** Puts the copy in place of what readers see. */
@@ -120,6 +125,7 @@ final class Branches {
     return new Step(
         snapshot,
         (mends ? attempt.standing().anchor().rows() : 0) + delta.rowsGained(),
+        delta.deletes(),
         () -> stagedLog = new LiveFiles(UnaryOperator.identity()));
   }
 
@@ -224,5 +230,5 @@ final class Branches {
    * @param rows that main then has, if the commit changed it
    * @param landed to be run if that very draft lands
    */
-  record Step(Snapshot latest, long rows, Runnable landed) {}
+  record Step(Snapshot latest, long rows, TableCommitter.Deletes deletes, Runnable landed) {}
 }

@@ -6,6 +6,7 @@ import io.urutau.lake.deletes.DeletedRows;
 import io.urutau.lake.deletes.LiveFile;
 import io.urutau.lake.deletes.LiveFiles;
 import io.urutau.lake.deletes.PositionDeletes;
+import io.urutau.sink.TableCommitter;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -44,6 +45,7 @@ final class Delta {
   private int leastToDrop;
   private @Nullable FileIO io;
   private long rowsGained;
+  private long deletedByPosition;
 
   /** Adds a file, with the rows that are dead in it already. */
   LiveFile add(LiveFile file) {
@@ -103,6 +105,7 @@ final class Delta {
       equalities = byKey.get();
       positions.clear();
     }
+    deletedByPosition = positions.isEmpty() ? 0 : -rowsGained;
     Set<LiveFile> dropped = new HashSet<>();
     positions.forEach(
         (file, dying) -> {
@@ -126,6 +129,7 @@ final class Delta {
         files.add(file.file());
         if (!dead.isEmpty()) {
           positions.put(file, dead);
+          deletedByPosition += dead.getLongCardinality();
         }
       }
     }
@@ -139,6 +143,12 @@ final class Delta {
   /** How many more live rows the files that it touched have after {@link #apply}. */
   long rowsGained() {
     return rowsGained;
+  }
+
+  /** What {@link #apply} has deleted. */
+  TableCommitter.Deletes deletes() {
+    return new TableCommitter.Deletes(
+        deletedByPosition, equalities.stream().mapToLong(DeleteFile::recordCount).sum());
   }
 
   /** Tells the branch's cache of the deletes, and removes the files that never had a live row. */

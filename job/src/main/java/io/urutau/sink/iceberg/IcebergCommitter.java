@@ -22,6 +22,7 @@ final class IcebergCommitter implements TableCommitter {
   private final Indexes indexes;
   private final TableHandle handle;
   private TableState state;
+  private Deletes deletes = Deletes.NONE;
   private Indexes.@Nullable Kept index;
   private @Nullable Branches branches;
   private Branches.@Nullable Step attempted;
@@ -63,10 +64,16 @@ final class IcebergCommitter implements TableCommitter {
     if (attempted != null && landed.snapshot(attempted.latest().snapshotId()) != null) {
       attempted.landed().run();
     }
+    deletes = attempted == null ? Deletes.NONE : attempted.deletes();
     handle.rest();
     attempted = null;
     state = commit.next();
     return Standing.stored(state, landed);
+  }
+
+  @Override
+  public Deletes deletes() {
+    return deletes;
   }
 
   @Override

@@ -17,6 +17,7 @@ import io.urutau.sink.StoredTable;
 import io.urutau.sink.TableCommitter;
 import io.urutau.sink.TableWriter;
 import io.urutau.sink.Upkeep;
+import io.urutau.state.Declared;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.TableState;
 import java.nio.file.Path;
@@ -120,6 +121,12 @@ final class IcebergSink implements Sink {
   }
 
   @Override
+  public Optional<Declared> declare(Route route, Declared next) {
+    return lake.call(
+        route.target(), () -> Declarations.replace(new TableHandle(lake, route.target()), next));
+  }
+
+  @Override
   public TableWriter openWriter(Route route, TableState state) {
     return new IcebergWriter(
         lake,
@@ -214,7 +221,8 @@ final class IcebergSink implements Sink {
                   Optional.ofNullable(expected),
                   next,
                   SinkCodes.MOVED,
-                  change);
+                  change.andThen(
+                      draft -> Declarations.addFirst(draft, Declared.of(route, next.author()))));
           layouts.forget(route);
           return Standing.stored(next, landed);
         });

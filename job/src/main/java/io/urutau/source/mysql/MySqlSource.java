@@ -32,6 +32,7 @@ import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
@@ -240,6 +241,14 @@ final class MySqlSource implements Source {
   @Override
   public SourceTable backdated(SourceTable table, Position describedAt) {
     return TableDefinition.of(table).backdated(describedAt.label()).toSourceTable(table.name());
+  }
+
+  /** All of it, since the server keeps its log by age alone. */
+  @Override
+  public OptionalLong retainedLogBytes() {
+    try (Session session = server.connect()) {
+      return OptionalLong.of(LogHistory.fileSizes(session).stream().mapToLong(size -> size).sum());
+    }
   }
 
   @Override

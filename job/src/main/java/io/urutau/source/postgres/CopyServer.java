@@ -1,5 +1,6 @@
 package io.urutau.source.postgres;
 
+import io.urutau.journal.Log;
 import io.urutau.source.postgres.catalog.LiveTable;
 import io.urutau.source.postgres.catalog.TableRules;
 import io.urutau.source.postgres.catalog.Tables;
@@ -8,12 +9,10 @@ import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.session.Server;
 import io.urutau.source.postgres.session.Session;
 import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Where {@code snapshotUri} leads: the primary under another account, or a standby of it. */
 record CopyServer(Server server) {
-  private static final Logger LOG = LoggerFactory.getLogger(CopyServer.class);
+  private static final Log LOG = Log.of(CopyServer.class);
 
   private static final long POLL_MILLIS = 50;
   private static final long POLLS_BEFORE_WARNING = 200;
@@ -51,7 +50,7 @@ record CopyServer(Server server) {
               mark.label());
           polls++) {
         if (polls == POLLS_BEFORE_WARNING) {
-          LOG.warn(PostgresCodes.STANDBY_BEHIND.line(server.uri(), mark));
+          LOG.event(PostgresCodes.STANDBY_BEHIND.event(server.uri(), mark));
         }
         Thread.sleep(POLL_MILLIS);
       }

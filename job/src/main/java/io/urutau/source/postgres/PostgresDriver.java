@@ -1,8 +1,12 @@
 package io.urutau.source.postgres;
 
+import io.urutau.event.Code;
 import io.urutau.plan.SourcePlan;
 import io.urutau.source.Source;
 import io.urutau.source.SourceDriver;
+import io.urutau.source.postgres.session.PostgresCodes;
+import io.urutau.source.postgres.ssh.SshCodes;
+import java.util.List;
 
 /** Postgres 14 and later, read through pgoutput. */
 public final class PostgresDriver implements SourceDriver {
@@ -19,5 +23,19 @@ public final class PostgresDriver implements SourceDriver {
   @Override
   public Source open(SourcePlan plan, String pipeline) {
     return new PostgresSource(plan, pipeline);
+  }
+
+  @Override
+  public List<Code> codes() {
+    return Code.declaredIn(PostgresCodes.class, SshCodes.class);
+  }
+
+  @Override
+  public List<Code> outages() {
+    return List.of(
+        PostgresCodes.UNREACHABLE,
+        PostgresCodes.STANDBY,
+        SshCodes.UNREACHABLE,
+        SshCodes.DATABASE_UNREACHABLE);
   }
 }

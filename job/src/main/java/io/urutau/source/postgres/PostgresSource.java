@@ -1,5 +1,6 @@
 package io.urutau.source.postgres;
 
+import io.urutau.journal.Log;
 import io.urutau.plan.FoundTable;
 import io.urutau.plan.Route;
 import io.urutau.plan.SourcePlan;
@@ -35,14 +36,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** One Postgres database, with the pipeline's slot and publication in it. */
 final class PostgresSource implements Source {
-  private static final Logger LOG = LoggerFactory.getLogger(PostgresSource.class);
+  private static final Log LOG = Log.of(PostgresSource.class);
 
   private static final String FULL_IDENTITIES =
       """
@@ -206,6 +206,13 @@ final class PostgresSource implements Source {
   }
 
   @Override
+  public OptionalLong retainedLogBytes() {
+    try (Session session = server.open()) {
+      return new Retention(session, slot).bytes();
+    }
+  }
+
+  @Override
   public List<String> release() {
     try (Session session = server.open()) {
       publication.checkOwner(session);
@@ -281,7 +288,7 @@ final class PostgresSource implements Source {
           !session.test("SELECT pg_snapshot_xmin(pg_current_snapshot()) > ?::text::xid8", fresh);
           polls++) {
         if (polls == POLLS_BEFORE_WARNING) {
-          LOG.warn(PostgresCodes.WAITING.line(action));
+          LOG.event(PostgresCodes.WAITING.event(action));
         }
         Thread.sleep(POLL_MILLIS);
       }

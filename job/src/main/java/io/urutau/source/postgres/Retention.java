@@ -8,6 +8,7 @@ import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.session.Session;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 
 /** How much log the server keeps for the slot, how much it may keep, and what room it has. */
 record Retention(Session session, Slot slot) {
@@ -19,6 +20,12 @@ record Retention(Session session, Slot slot) {
       FROM pg_replication_slots WHERE slot_name = ? AND restart_lsn IS NOT NULL AND NOT pg_is_in_recovery()
       """;
 
+  private static final String BYTES =
+      """
+      SELECT pg_current_wal_lsn() - restart_lsn FROM pg_replication_slots
+      WHERE slot_name = ? AND restart_lsn IS NOT NULL AND NOT pg_is_in_recovery()
+      """;
+
   /** Counts a slot and a sender for the pipeline itself, whether or not it has them yet. */
   private static final String HAS_SPARE =
       """
@@ -28,6 +35,12 @@ record Retention(Session session, Slot slot) {
             SELECT active_pid FROM pg_replication_slots WHERE slot_name = ? AND active)) + 2
           <= current_setting('max_wal_senders')::int
       """;
+
+  OptionalLong bytes() {
+    return session.query(BYTES, row -> row.getLong(1), slot.name()).stream()
+        .mapToLong(bytes -> bytes)
+        .findFirst();
+  }
 
   List<Finding> findings(List<Route> routes) {
     List<Finding> findings =

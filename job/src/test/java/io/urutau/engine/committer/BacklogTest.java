@@ -72,6 +72,6 @@ class BacklogTest {
   }
 
   private static Message.Cut cut(int writer, long number) {
-    return new Message.Cut(1, 0, writer, number, null, 0, List.of(), false);
+    return new Message.Cut(1, 0, writer, number, null, 0, List.of(), false, 0, 0);
   }
 }

@@ -3,11 +3,15 @@ package io.urutau.engine.upkeep;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.urutau.journal.Journal;
 import io.urutau.lake.LakeCodes;
 import io.urutau.sink.SinkCodes;
 import io.urutau.testing.LogLines;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -15,6 +19,9 @@ class TickerTest {
   private static final Duration MINUTE = Duration.ofMinutes(1);
 
   private RuntimeException failure;
+  private Instant now = Instant.EPOCH;
+  private final Journal journal =
+      new Journal(Journal.styleOfProcess(), Map.of(), () -> now, entry -> {});
   private final Ticker ticker =
       new Ticker(
           "shop-lake.orders-compaction",
@@ -76,6 +83,14 @@ class TickerTest {
   }
 
   private Duration tick() {
-    return ticker.tick(() -> false);
+    return CompletableFuture.supplyAsync(
+            () -> {
+              journal.enter();
+              Duration delay = ticker.tick(() -> false);
+              now = now.plus(MINUTE);
+              return delay;
+            },
+            work -> new Thread(work).start())
+        .join();
   }
 }

@@ -1,6 +1,5 @@
 package io.urutau.lake.deletes;
 
-import io.urutau.lake.deletes.PositionDeletes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;

@@ -94,6 +94,7 @@ final class Feed implements ChangeListener, AutoCloseable {
                 DatabaseUri.parse(snapshotUri),
                 SourcePlan.ReplicaIdentityMode.AUTO,
                 null,
+                0,
                 0));
   }
 

@@ -5,10 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.urutau.event.UrutauException;
+import io.urutau.plan.DatabaseUri;
 import io.urutau.plan.Route;
 import io.urutau.source.Source;
 import io.urutau.source.SourceCodes;
 import io.urutau.source.mysql.server.MySqlCodes;
+import io.urutau.source.mysql.server.Server;
+import io.urutau.source.mysql.server.Session;
 import io.urutau.testing.Certificates;
 import io.urutau.testing.Loopback;
 import io.urutau.testing.MySqlServer;
@@ -45,6 +48,13 @@ class MySqlCheckTest {
 
   private void check(String uri) {
     Feed.source(uri).check(List.of(Feed.route(database, "t")));
+  }
+
+  @Test
+  void aStatementThatCanNeverRunIsNotTriedAgain() {
+    try (Session session = new Server(DatabaseUri.parse(database.uri())).connect()) {
+      assertFails(MySqlCodes.STATEMENT_REFUSED, "1064", () -> session.execute("SELECT FROM"));
+    }
   }
 
   @Test

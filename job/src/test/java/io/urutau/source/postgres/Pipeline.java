@@ -51,6 +51,7 @@ record Pipeline(Source source, Position start, List<SourceTable> tables) {
                 snapshotUri == null ? null : DatabaseUri.parse(snapshotUri),
                 mode,
                 null,
+                0,
                 0),
             "shop");
   }

@@ -1,5 +1,6 @@
 package io.urutau.sink.iceberg.files;
 
+import io.urutau.journal.Log;
 import io.urutau.lake.ParquetSettings;
 import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.Row;
@@ -21,12 +22,10 @@ import org.apache.iceberg.io.DataWriter;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.parquet.Parquet;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Writes the rows of one partition after another, starting a new file at the target size. */
 final class RollingFiles implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(RollingFiles.class);
+  private static final Log LOG = Log.of(RollingFiles.class);
   private static final int SAMPLE_ROWS = 2048;
   private static final int MAX_STEP_BYTES = 1 << 20;
 

@@ -1,5 +1,6 @@
 package io.urutau.sink.iceberg.files;
 
+import io.urutau.journal.Log;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -7,15 +8,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.UUID;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Local disk space that no one else can reach. The file is unlinked as it is opened, so it cannot
  * be lost, damaged or shared, and the system frees it however the process ends.
  */
 public final class ScratchFile implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(ScratchFile.class);
+  private static final Log LOG = Log.of(ScratchFile.class);
 
   /** The JDK copies each transfer through direct memory, of which a TaskManager has little. */
   private static final int TRANSFER_BYTES = 1 << 16;

@@ -6,12 +6,11 @@ import io.debezium.relational.Table;
 import io.debezium.relational.TableEditor;
 import io.debezium.relational.TableId;
 import io.debezium.relational.Tables;
+import io.urutau.journal.Log;
 import io.urutau.plan.TableName;
 import java.sql.Types;
 import java.util.List;
 import java.util.Set;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * A second reading of where an ALTER TABLE leaves the columns, by Flink CDC's parser and table
@@ -20,7 +19,7 @@ import org.slf4j.LoggerFactory;
  * neither a column's identity nor what becomes of its values.
  */
 final class ColumnOrder {
-  private static final Logger LOG = LoggerFactory.getLogger(ColumnOrder.class);
+  private static final Log LOG = Log.of(ColumnOrder.class);
 
   private ColumnOrder() {}
 

@@ -59,7 +59,9 @@ final class Delivery {
         listener.update(table, old, now);
       } else if (now != null) {
         listener.insert(table, now);
-      } else if (old != null && !skipDeletes) {
+      } else if (old != null && skipDeletes) {
+        listener.skippedDelete(table);
+      } else if (old != null) {
         listener.delete(table, old);
       }
     }

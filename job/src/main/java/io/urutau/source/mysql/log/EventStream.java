@@ -5,6 +5,7 @@ import com.github.shyiko.mysql.binlog.network.ServerException;
 import com.github.shyiko.mysql.binlog.network.protocol.ErrorPacket;
 import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import io.urutau.event.UrutauException;
+import io.urutau.journal.Log;
 import io.urutau.source.mysql.server.GtidSet;
 import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.server.Server;
@@ -14,8 +15,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The events after a GTID set, one at a time. Compressed transactions are unpacked as they come.
@@ -23,7 +22,7 @@ import org.slf4j.LoggerFactory;
 final class EventStream implements AutoCloseable {
   static final Duration POLL = Duration.ofMillis(20);
 
-  private static final Logger LOG = LoggerFactory.getLogger(EventStream.class);
+  private static final Log LOG = Log.of(EventStream.class);
   private static final int ERROR_PACKET = 0xff;
   private static final int END_PACKET = 0xfe;
   private static final int PAYLOAD_SIZE_FIELD = 1;
@@ -142,6 +141,9 @@ final class EventStream implements AutoCloseable {
       }
       if (reason.contains("anonymous")) {
         return MySqlCodes.LOG_UNREADABLE.error(after, "it was written with gtid_mode off");
+      }
+      if (reason.matches("(?is).*(truncated in|bogus data|max_allowed_packet|checksum|crc).*")) {
+        return MySqlCodes.LOG_UNREADABLE.error(after, reason);
       }
     }
     return server.failure(failure);

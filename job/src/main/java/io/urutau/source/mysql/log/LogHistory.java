@@ -1,6 +1,7 @@
 package io.urutau.source.mysql.log;
 
 import io.urutau.source.FollowedTable;
+import io.urutau.source.Source;
 import io.urutau.source.mysql.server.GtidPosition;
 import io.urutau.source.mysql.server.GtidSet;
 import io.urutau.source.mysql.server.MySqlCodes;
@@ -31,9 +32,13 @@ public final class LogHistory {
     fileAfter(server, session.executed().executed());
   }
 
+  public static List<Long> fileSizes(Session session) {
+    return session.query("SHOW BINARY LOGS", row -> row.getLong("File_size"));
+  }
+
   /** A phrase for how much log the server has. */
   public static String extent(Server server, Session session) {
-    List<Long> sizes = session.query("SHOW BINARY LOGS", row -> row.getLong("File_size"));
+    List<Long> sizes = fileSizes(session);
     return "the server keeps %s MiB of binlog in %s files, written since %s"
         .formatted(
             sizes.stream().mapToLong(Long::longValue).sum() >> 20,

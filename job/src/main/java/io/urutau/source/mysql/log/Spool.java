@@ -1,5 +1,6 @@
 package io.urutau.source.mysql.log;
 
+import io.urutau.journal.Log;
 import io.urutau.source.mysql.server.MySqlCodes;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayInputStream;
@@ -13,12 +14,10 @@ import java.nio.file.Files;
 import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Events that may yet be rolled back: in memory while they are few, then in a temporary file. */
 final class Spool implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(Spool.class);
+  private static final Log LOG = Log.of(Spool.class);
   private static final int MEMORY_BYTES = 256 << 10;
 
   private @Nullable FileChannel file;

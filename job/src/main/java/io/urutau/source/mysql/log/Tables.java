@@ -176,12 +176,12 @@ final class Tables {
           "logged only parts of JSON values",
           table.name(),
           "binlog_row_value_options=''",
-          "TABLE");
+          table.name());
     }
     Bytes images = rows.open(event);
     if (!rows.whole()) {
       throw MySqlCodes.SESSION_SETTING.error(
-          gtid, "logged only some columns", table.name(), "binlog_row_image=FULL", "TABLE");
+          gtid, "logged only some columns", table.name(), "binlog_row_image=FULL", table.name());
     }
     return images;
   }

@@ -144,6 +144,14 @@ public final class Server {
               MysqlErrorNumbers.ER_COLUMNACCESS_DENIED_ERROR ->
               MySqlCodes.MISSING_GRANT.error(
                   uri.user(), reason, "SELECT, LOCK TABLES on the whole database");
+          case MysqlErrorNumbers.ER_PARSE_ERROR,
+              MysqlErrorNumbers.ER_NOT_SUPPORTED_YET,
+              MysqlErrorNumbers.ER_UNKNOWN_SYSTEM_VARIABLE,
+              MysqlErrorNumbers.ER_NET_PACKET_TOO_LARGE,
+              MysqlErrorNumbers.ER_CANT_AGGREGATE_2COLLATIONS,
+              MysqlErrorNumbers.ER_DATA_OUT_OF_RANGE,
+              MysqlErrorNumbers.ER_WRONG_VALUE ->
+              MySqlCodes.STATEMENT_REFUSED.error(uri.address(), number, reason);
           default -> MySqlCodes.QUERY_FAILED.error(uri.address(), number, reason);
         };
     return coded.because(failure);

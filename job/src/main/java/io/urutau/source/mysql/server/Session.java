@@ -2,6 +2,7 @@ package io.urutau.source.mysql.server;
 
 import com.mysql.cj.jdbc.JdbcConnection;
 import io.urutau.event.UrutauException;
+import io.urutau.journal.Log;
 import io.urutau.plan.TableName;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -13,12 +14,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** One SQL connection. Every failure is coded. */
 public final class Session implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(Session.class);
+  private static final Log LOG = Log.of(Session.class);
   private static final Duration COMMIT_PATIENCE = Duration.ofSeconds(2);
 
   /** Takes what it needs from the current row. */

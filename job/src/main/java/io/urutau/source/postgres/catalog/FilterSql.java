@@ -15,7 +15,6 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.postgresql.core.Oid;
-import org.postgresql.util.PSQLException;
 
 /** Writes filters as SQL for a table as it is now. Their values are always escaped constants. */
 public record FilterSql(LiveTable table) {
@@ -109,10 +108,8 @@ public record FilterSql(LiveTable table) {
           "SELECT FROM %s WHERE %s LIMIT 0"
               .formatted(quote(table.name()), condition(where, column, quote(column.name()))));
     } catch (UrutauException e) {
-      if ((e.is(PostgresCodes.FAILED) || e.is(PostgresCodes.BAD_ENCODING))
-          && e.getCause() instanceof PSQLException cause
-          && cause.getServerErrorMessage() != null) {
-        throw bad(where, String.valueOf(cause.getServerErrorMessage().getMessage()));
+      if (e.is(PostgresCodes.FAILED) || e.is(PostgresCodes.BAD_ENCODING)) {
+        throw bad(where, String.valueOf(e.event().fields().get("reason")));
       }
       throw e;
     }

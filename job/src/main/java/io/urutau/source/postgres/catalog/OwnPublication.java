@@ -4,6 +4,7 @@ import static io.urutau.source.postgres.session.Names.literal;
 import static io.urutau.source.postgres.session.Names.quote;
 
 import io.urutau.plan.TableName;
+import io.urutau.source.postgres.catalog.Publication.Wanted;
 import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.session.Session;
 import java.util.ArrayList;
@@ -57,7 +58,9 @@ record OwnPublication(String name, @Nullable String pipeline) implements Publica
           name,
           "is for all tables, so it is not the pipeline's own",
           "DROP PUBLICATION " + quote(name) + ", or name it in source.publication");
-    } else if (!options.get().owned() && !statements(session, tables).isEmpty()) {
+    } else if (!options.get().owned()
+        && !tables.isEmpty()
+        && !statements(session, tables).isEmpty()) {
       throw PostgresCodes.PUBLICATION_UNFIT.error(
           name,
           "must be altered, but belongs to another role",

@@ -2,6 +2,7 @@ package io.urutau.source.postgres.catalog;
 
 import static io.urutau.source.postgres.session.Names.quote;
 
+import io.urutau.journal.Log;
 import io.urutau.plan.SourcePlan;
 import io.urutau.plan.SourcePlan.ReplicaIdentityMode;
 import io.urutau.row.Column;
@@ -13,15 +14,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Whether updates and deletes of a table log enough of the old row. Each partition has its own
  * setting, which it does not inherit.
  */
 public record ReplicaIdentity(LiveTable table, Definition definition, Policy policy) {
-  private static final Logger LOG = LoggerFactory.getLogger(ReplicaIdentity.class);
+  private static final Log LOG = Log.of(ReplicaIdentity.class);
 
   /** What the spec allows, and whether it is we who publish the tables. */
   public record Policy(ReplicaIdentityMode mode, boolean ownPublication) {
@@ -80,7 +79,7 @@ public record ReplicaIdentity(LiveTable table, Definition definition, Policy pol
       if (policy.mode() == ReplicaIdentityMode.FULL) {
         LOG.info("Set REPLICA IDENTITY FULL on {}", leaf.name());
       } else {
-        LOG.warn(PostgresCodes.IDENTITY_SET.line(leaf.name(), needs()));
+        LOG.event(PostgresCodes.IDENTITY_SET.event(leaf.name(), needs()));
       }
     }
   }

@@ -1,6 +1,7 @@
 package io.urutau.source.postgres.copy;
 
 import io.urutau.event.UrutauException;
+import io.urutau.journal.Log;
 import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkReader;
 import io.urutau.source.ChunkSizing;
@@ -17,8 +18,6 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Freezes tables at the snapshot of a temporary slot, whose place in the log is known exactly.
@@ -26,7 +25,7 @@ import org.slf4j.LoggerFactory;
  * @param rows the same server, under the account that reads the rows
  */
 public record FrozenCopies(Server server, Server rows, String publication) {
-  private static final Logger LOG = LoggerFactory.getLogger(FrozenCopies.class);
+  private static final Log LOG = Log.of(FrozenCopies.class);
 
   private record Export(Lsn position, String snapshot) {}
 
@@ -56,7 +55,7 @@ public record FrozenCopies(Server server, Server rows, String publication) {
           new ExactCopy(export.get().position(), plan, List.<ChunkReader>copyOf(readers)));
     } catch (UrutauException e) {
       if (e.is(PostgresCodes.NO_FREE_SLOT) || lacksSender(e)) {
-        LOG.warn(PostgresCodes.NO_SPARE_SLOT.line(table.name()));
+        LOG.event(PostgresCodes.NO_SPARE_SLOT.event(table.name()));
         return Optional.empty();
       }
       if (e.is(PostgresCodes.LOCKED)) {

@@ -1,6 +1,7 @@
 package io.urutau.source.postgres.log;
 
 import io.urutau.event.UrutauException;
+import io.urutau.journal.Log;
 import io.urutau.plan.TableName;
 import io.urutau.source.ChangeListener;
 import io.urutau.source.FollowedTable;
@@ -25,12 +26,10 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Reads a slot over one connection, and the catalog over another. */
 public final class SlotReader implements LogReader {
-  private static final Logger LOG = LoggerFactory.getLogger(SlotReader.class);
+  private static final Log LOG = Log.of(SlotReader.class);
 
   private static final int MESSAGES_PER_READ = 256;
   private static final int TAKEOVER_ATTEMPTS = 3;
@@ -193,6 +192,12 @@ public final class SlotReader implements LogReader {
     return new Lsn(transactions.position());
   }
 
+  /** The sender is silent while it decodes a large transaction, or log that it has sent before. */
+  @Override
+  public Optional<Position> head() {
+    return Optional.of(Lsn.parse(catalog.text("SELECT pg_current_wal_flush_lsn()::text")));
+  }
+
   @Override
   public String transaction() {
     return new Lsn(given().map(Commit::position).orElse(transactions.position())).label();
@@ -244,7 +249,7 @@ public final class SlotReader implements LogReader {
         throw e;
       }
       // The next look tries again. Meanwhile an incomplete old row is refused.
-      LOG.warn(e.getMessage());
+      LOG.event(e.event());
     }
   }
 

@@ -1,6 +1,7 @@
 package io.urutau.source.postgres.log;
 
 import io.urutau.event.UrutauException;
+import io.urutau.journal.Log;
 import io.urutau.plan.TableName;
 import io.urutau.source.ChangeListener;
 import io.urutau.source.FollowedTable;
@@ -21,12 +22,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Follows one table through its rows and its schema changes, until it is dropped or altered. */
 final class TableLog {
-  private static final Logger LOG = LoggerFactory.getLogger(TableLog.class);
+  private static final Log LOG = Log.of(TableLog.class);
 
   private enum State {
     FOLLOWED,
@@ -156,6 +155,8 @@ final class TableLog {
           watch.loggedRow(after::text);
         }
         delivery.accept(change, message.limit(), listener);
+      } else {
+        listener.skippedDelete(index);
       }
     } catch (Obstacle e) {
       alter(e.what(), listener);
@@ -174,7 +175,7 @@ final class TableLog {
       }
       aligned &= fields.equals(definition().fields());
       if (hold.becomesOverdue(isHeldByRows(position.offset()), System.nanoTime())) {
-        LOG.warn(PostgresCodes.LONG_HOLD.line(name));
+        LOG.event(PostgresCodes.LONG_HOLD.event(name));
       }
     } catch (Obstacle e) {
       alter(e.what(), listener);

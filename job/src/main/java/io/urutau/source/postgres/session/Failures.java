@@ -7,6 +7,7 @@ import java.security.GeneralSecurityException;
 import java.sql.SQLException;
 import java.util.Objects;
 import java.util.Set;
+import java.util.regex.Pattern;
 import javax.net.ssl.SSLException;
 import org.postgresql.util.PSQLException;
 
@@ -18,10 +19,17 @@ final class Failures {
   /** What a race with another run or a failover gives. The next attempt's checks say more. */
   private static final Set<String> RACES = Set.of("23505", "25006", "42710");
 
+  private static final String DATA_EXCEPTION = "22";
+
+  /** Bytes, or anything in quotes but the name of an encoding. */
+  private static final Pattern VALUE =
+      Pattern.compile("(?s)(:? 0x\\p{XDigit}{2})+|(?<!encoding):? \".*\"");
+
   private Failures() {}
 
   static UrutauException coded(SQLException failure, DatabaseUri server) {
-    return sort(failure, server).because(failure);
+    UrutauException coded = sort(failure, server);
+    return isOfValue(failure) ? coded : coded.because(failure);
   }
 
   private static UrutauException sort(SQLException failure, DatabaseUri server) {
@@ -56,6 +64,10 @@ final class Failures {
     };
   }
 
+  private static boolean isOfValue(SQLException failure) {
+    return String.valueOf(failure.getSQLState()).startsWith(DATA_EXCEPTION);
+  }
+
   private static boolean fromServer(SQLException failure) {
     return failure instanceof PSQLException known && known.getServerErrorMessage() != null;
   }
@@ -75,10 +87,11 @@ final class Failures {
     return false;
   }
 
-  /** Leaves out the server's details, which may quote a row. */
+  /** Leaves out the server's details and the value at fault, which may be a row's. */
   private static String reason(SQLException failure) {
     if (failure instanceof PSQLException known && known.getServerErrorMessage() != null) {
-      return String.valueOf(known.getServerErrorMessage().getMessage());
+      String said = String.valueOf(known.getServerErrorMessage().getMessage());
+      return isOfValue(failure) ? VALUE.matcher(said).replaceAll("") : said;
     }
     String message = String.valueOf(failure.getMessage()).replaceFirst("\\.( Check that .*)?$", "");
     Throwable cause = failure.getCause();

@@ -1,6 +1,7 @@
 package io.urutau.source.postgres.session;
 
 import io.urutau.event.UrutauException;
+import io.urutau.journal.Log;
 import io.urutau.plan.DatabaseUri;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -18,12 +19,10 @@ import java.util.function.Consumer;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyManager;
 import org.postgresql.copy.CopyOut;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** One connection, in auto-commit mode, whose failures are all coded. */
 public final class Session implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(Session.class);
+  private static final Log LOG = Log.of(Session.class);
   private static final Duration MARGIN = Duration.ofSeconds(10);
 
   private final Connection connection;
@@ -146,7 +145,7 @@ public final class Session implements AutoCloseable {
       try {
         done.get(MARGIN.toSeconds(), TimeUnit.SECONDS);
       } catch (TimeoutException slow) {
-        LOG.warn(PostgresCodes.WAITING.line(action));
+        LOG.event(PostgresCodes.WAITING.event(action));
         done.get();
       }
     } catch (ExecutionException e) {

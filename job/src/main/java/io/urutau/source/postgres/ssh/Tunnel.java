@@ -4,6 +4,7 @@ import com.jcraft.jsch.Channel;
 import com.jcraft.jsch.JSchException;
 import com.jcraft.jsch.Session;
 import io.urutau.event.UrutauException;
+import io.urutau.journal.Log;
 import io.urutau.plan.DatabaseUri;
 import io.urutau.plan.SshTunnel;
 import java.io.IOException;
@@ -15,8 +16,6 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Makes sockets that lead to one database through a jump host. Any thread may call it.
@@ -25,7 +24,7 @@ import org.slf4j.LoggerFactory;
  * does, would hold up all others in its session. A session that is free again serves the next.
  */
 public final class Tunnel implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(Tunnel.class);
+  private static final Log LOG = Log.of(Tunnel.class);
   private static final int OPEN_MILLIS = 5_000;
   private static final int BUFFER_BYTES = 16 << 10;
 

@@ -175,6 +175,7 @@ class TunnelTest {
             null,
             ReplicaIdentityMode.AUTO,
             byPassword,
+            0,
             0),
         new TableName("public", "t"));
   }

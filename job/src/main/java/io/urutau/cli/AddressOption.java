@@ -1,0 +1,17 @@
+package io.urutau.cli;
+
+import io.urutau.engine.Address;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.TypeConversionException;
+
+/** Reads an address to listen on. */
+final class AddressOption implements ITypeConverter<Address> {
+  @Override
+  public Address convert(String text) {
+    return Address.parse(text)
+        .orElseThrow(
+            () ->
+                new TypeConversionException(
+                    "must be HOST:PORT, or :PORT for every interface, with a port from 1 to 65535"));
+  }
+}

@@ -1,0 +1,54 @@
+package io.urutau.cli;
+
+import io.urutau.event.Code;
+import java.io.PrintWriter;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(name = "explain", description = "Tell the condition, fields, cause and fix of a code.")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class ExplainCommand implements Runnable {
+  private static final Pattern CODE = Pattern.compile("(?i)(?:code=)?[a-z]*-?0*(\\d{1,9})");
+
+  @Spec CommandSpec command;
+
+  @Parameters(
+      paramLabel = "CODE",
+      arity = "0..1",
+      description = "Such as URU0059. Only the number counts. Default: list all.")
+  @Nullable String name;
+
+  @Override
+  public void run() {
+    PrintWriter out = command.commandLine().getOut();
+    if (name == null) {
+      AllCodes.list().forEach(code -> out.println(code.id() + "  " + code.message()));
+      return;
+    }
+    Code code = find(name);
+    TextTable text = new TextTable(code.id(), AllCodes.kind(code));
+    text.add("Condition", code.message());
+    text.add("Fields", String.join(", ", AllCodes.fields(code)));
+    text.add("Cause", code.cause());
+    text.add("Fix", code.fix());
+    out.println(text);
+  }
+
+  private Code find(String text) {
+    Matcher number = CODE.matcher(text.strip());
+    return AllCodes.list().stream()
+        .filter(code -> number.matches() && code.number() == Integer.parseInt(number.group(1)))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new ParameterException(
+                    command.commandLine(),
+                    "there is no code \"" + text + "\"; `urutau explain` lists them all"));
+  }
+}

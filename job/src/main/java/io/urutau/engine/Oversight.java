@@ -1,0 +1,43 @@
+package io.urutau.engine;
+
+import io.urutau.journal.Journal;
+import io.urutau.journal.LogStyle;
+import java.io.Serializable;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a run is watched.
+ *
+ * @param server null if nothing is to listen
+ * @param eventLog a folder or a place in S3, if events are to be kept
+ */
+public record Oversight(
+    LogStyle log, @Nullable Listener server, @Nullable String eventLog, Limits limits)
+    implements Serializable {
+  /**
+   * The coordinator's HTTP server.
+   *
+   * @param tokenDigest stands for the token, which therefore never leaves the starting process
+   */
+  public record Listener(Address address, String tokenDigest) implements Serializable {}
+
+  /**
+   * How much is put up with from workers.
+   *
+   * @param waitWorker for a missing one
+   * @param ackTimeout for a silent one, before it is reset
+   * @param maxResets within {@code resetWindow}
+   */
+  public record Limits(
+      Duration waitWorker, Duration ackTimeout, int maxResets, Duration resetWindow)
+      implements Serializable {
+    public static final Limits DEFAULT =
+        new Limits(Duration.ofMinutes(2), Duration.ofSeconds(30), 5, Duration.ofMinutes(15));
+  }
+
+  /** By the log of this process alone. */
+  public static Oversight plain() {
+    return new Oversight(Journal.styleOfProcess(), null, null, Limits.DEFAULT);
+  }
+}

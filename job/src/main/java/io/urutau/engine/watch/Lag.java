@@ -1,0 +1,88 @@
+package io.urutau.engine.watch;
+
+import io.urutau.engine.protocol.News;
+import io.urutau.plan.TableName;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/** How far tables are behind: by what the reader has yet to read, and by what it has on the way. */
+final class Lag {
+  /** A reader that has said nothing for so long is no longer taken to be caught up. */
+  private static final Duration FRESH = Duration.ofSeconds(5);
+
+  private final Map<TableName, NavigableMap<Long, News.Batch>> pending = new HashMap<>();
+  private final Map<TableName, Long> committedCuts = new HashMap<>();
+  private Instant readThrough;
+  private boolean caughtUp;
+  private boolean heard;
+
+  Lag(Instant start) {
+    readThrough = start;
+  }
+
+  /** Until the reader speaks, the stored position is all that is known. */
+  void resumeFrom(Instant recorded) {
+    if (!heard) {
+      readThrough = recorded;
+    }
+  }
+
+  void hear(News.Reading reading, Instant now) {
+    if (reading.asOf() != null) {
+      heard = true;
+      caughtUp = reading.caughtUp();
+      readThrough = caughtUp ? now : reading.asOf();
+    }
+    for (News.Batch batch : reading.open()) {
+      // The committer's news can overtake the reader's.
+      if (batch.firstCut() > committedCuts.getOrDefault(batch.table(), 0L)) {
+        batches(batch.table()).put(batch.firstCut(), batch);
+      }
+    }
+  }
+
+  void committed(TableName table, long cut) {
+    committedCuts.merge(table, cut, Math::max);
+    batches(table).headMap(cut, true).clear();
+  }
+
+  /** What was on its way will be read again. */
+  void endEpoch() {
+    for (NavigableMap<Long, News.Batch> batches : pending.values()) {
+      if (!batches.isEmpty()) {
+        readThrough =
+            Collections.min(List.of(readThrough, batches.firstEntry().getValue().since()));
+      }
+    }
+    pending.clear();
+    committedCuts.clear();
+    caughtUp = false;
+  }
+
+  Duration of(TableName table, Instant now) {
+    Instant completeThrough = caughtUp && readThrough.plus(FRESH).isAfter(now) ? now : readThrough;
+    Map.Entry<Long, News.Batch> oldest = batches(table).firstEntry();
+    if (oldest != null && oldest.getValue().since().isBefore(completeThrough)) {
+      completeThrough = oldest.getValue().since();
+    }
+    return completeThrough.isBefore(now) ? Duration.between(completeThrough, now) : Duration.ZERO;
+  }
+
+  int pendingBatches(TableName table) {
+    return batches(table).size();
+  }
+
+  long pendingBytes(TableName table) {
+    return batches(table).values().stream().mapToLong(News.Batch::bytes).sum();
+  }
+
+  private NavigableMap<Long, News.Batch> batches(TableName table) {
+    return pending.computeIfAbsent(table, unused -> new TreeMap<>());
+  }
+}

@@ -1,0 +1,82 @@
+package io.urutau.engine.watch;
+
+import io.urutau.plan.Plan;
+import io.urutau.plan.Route;
+import io.urutau.plan.TableName;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * The workers by name, and the slots that they run in. A worker is one of a table's writers, and
+ * the first one's slot also commits the table.
+ */
+public final class Roster {
+  private static final int MOST_NAMED = 3;
+
+  private final String pipeline;
+  private List<Route> routes;
+  private int slots = 1;
+
+  record Worker(String name, TableName table, int slot) {}
+
+  public Roster(Plan plan) {
+    pipeline = plan.pipeline();
+    routes = plan.routes();
+  }
+
+  /** What stands for a slot itself, and for its tasks' lines. */
+  public static String slotName(String pipeline, int slot) {
+    return pipeline + "-slot-" + slot;
+  }
+
+  public static String workerName(String pipeline, TableName target, int index) {
+    return pipeline + "-" + target + "-" + index;
+  }
+
+  int slots() {
+    return slots;
+  }
+
+  void resize(int parallelism) {
+    slots = parallelism;
+  }
+
+  /** Takes the tables in the order that decides their slots. */
+  void assign(List<Route> tables) {
+    routes = tables;
+  }
+
+  List<Worker> workers() {
+    List<Worker> workers = new ArrayList<>();
+    for (int table = 0; table < routes.size(); table++) {
+      Route route = routes.get(table);
+      for (int index = 0; index < route.writers(); index++) {
+        workers.add(
+            new Worker(
+                workerName(pipeline, route.target(), index),
+                route.target(),
+                (table + index) % slots));
+      }
+    }
+    return workers;
+  }
+
+  /** The workers of a slot; or its own name, if it only copies. */
+  List<String> namesIn(int slot) {
+    List<String> names = workersIn(slot);
+    return names.isEmpty() ? List.of(slotName(pipeline, slot)) : names;
+  }
+
+  List<String> workersIn(int slot) {
+    return workers().stream().filter(worker -> worker.slot() == slot).map(Worker::name).toList();
+  }
+
+  /** The workers of some slots, for a message. */
+  String describe(List<Integer> some) {
+    List<String> names = some.stream().flatMap(slot -> namesIn(slot).stream()).toList();
+    String first = String.join(", ", names.subList(0, Math.min(names.size(), MOST_NAMED)));
+    return names.size() > MOST_NAMED
+        ? first + " and " + (names.size() - MOST_NAMED) + " more"
+        : first;
+  }
+}

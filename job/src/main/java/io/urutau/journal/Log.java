@@ -1,0 +1,78 @@
+package io.urutau.journal;
+
+import io.urutau.event.Event;
+import io.urutau.event.Level;
+import io.urutau.plan.TableName;
+import java.io.Serializable;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.helpers.FormattingTuple;
+import org.slf4j.helpers.MessageFormatter;
+
+/**
+ * How a class logs. Formats are SLF4J's, and a last argument may be a cause. Nothing can be a
+ * warning or an error without a code.
+ */
+public final class Log {
+  private final Class<?> source;
+
+  private Log(Class<?> source) {
+    this.source = source;
+  }
+
+  public static Log of(Class<?> source) {
+    return new Log(source);
+  }
+
+  public void debug(String format, @Nullable Object... values) {
+    line(Level.DEBUG, format, values);
+  }
+
+  public void info(String format, @Nullable Object... values) {
+    line(Level.INFO, format, values);
+  }
+
+  /** Logs a condition at its code's level, unless it has just been logged. */
+  public void event(Event event) {
+    Journal.current().write(source, null, event);
+  }
+
+  /** Likewise, for a condition that is also a step in the run's life. */
+  public void event(Milestone milestone, Event event) {
+    Journal.current().write(source, milestone, event);
+  }
+
+  /** Logs a step, with fields for those who read it by program. */
+  public void step(
+      Milestone milestone,
+      Map<String, ? extends Serializable> fields,
+      String format,
+      Object... values) {
+    Journal.current()
+        .write(
+            source,
+            milestone.isRoutine() ? Level.DEBUG : Level.INFO,
+            milestone,
+            MessageFormatter.arrayFormat(format, values).getMessage(),
+            fields,
+            null);
+  }
+
+  /** Logs a step of one target, after its name. */
+  public void step(Milestone milestone, TableName target, String format, Object... values) {
+    step(
+        milestone,
+        Map.of("table", target.toString()),
+        "{}: {}",
+        target,
+        MessageFormatter.arrayFormat(format, values).getMessage());
+  }
+
+  private void line(Level level, String format, @Nullable Object[] values) {
+    Journal journal = Journal.current();
+    if (journal.shows(level)) {
+      FormattingTuple line = MessageFormatter.arrayFormat(format, values);
+      journal.write(source, level, null, line.getMessage(), Map.of(), line.getThrowable());
+    }
+  }
+}

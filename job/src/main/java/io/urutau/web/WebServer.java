@@ -1,0 +1,135 @@
+package io.urutau.web;
+
+import io.urutau.engine.Address;
+import io.urutau.engine.Oversight;
+import io.urutau.engine.Threads;
+import io.urutau.engine.control.Control;
+import io.urutau.engine.control.Outlet;
+import io.urutau.engine.watch.Recent;
+import io.urutau.engine.watch.View;
+import io.urutau.journal.Log;
+import java.io.IOException;
+import java.net.BindException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.util.Objects;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.eclipse.jetty.http.UriCompliance;
+import org.eclipse.jetty.server.HttpConfiguration;
+import org.eclipse.jetty.server.HttpConnectionFactory;
+import org.eclipse.jetty.server.NetworkConnectionLimit;
+import org.eclipse.jetty.server.Server;
+import org.eclipse.jetty.server.ServerConnector;
+import org.eclipse.jetty.util.thread.QueuedThreadPool;
+import org.jspecify.annotations.Nullable;
+
+/** Listens for as long as a run lasts. No request holds a thread while its client is slow. */
+public final class WebServer implements Outlet {
+  private static final Log LOG = Log.of(WebServer.class);
+  private static final int MOST_THREADS = 12;
+  private static final int LEAST_THREADS = 3;
+  private static final int MOST_CONNECTIONS = 256;
+  private static final int FIRST_UNPRIVILEGED_PORT = 1024;
+  private static final int HEADER_BYTES = 8 << 10;
+  private static final long IDLE_MILLIS = 30_000;
+
+  private final Oversight.Listener listener;
+  private final Control control;
+  private final EventStream stream;
+  private final ScheduledExecutorService retries =
+      Executors.newSingleThreadScheduledExecutor(Threads.named("http-start"));
+  private @Nullable Server server;
+  private boolean closed;
+
+  public WebServer(Oversight.Listener listener, Control control) {
+    this.listener = listener;
+    this.control = control;
+    stream = new EventStream(control);
+  }
+
+  @Override
+  public synchronized void open() {
+    try {
+      if (!closed) {
+        listen();
+      }
+    } catch (Exception e) {
+      Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
+      if (!(cause instanceof BindException) || !mayListen(listener.address())) {
+        throw WebCodes.CANNOT_LISTEN
+            .error(
+                listener.address(),
+                Objects.requireNonNullElse(cause.getMessage(), "the host is unknown"))
+            .because(e);
+      }
+      // A run that takes over asks for the port before the older one has learnt to let go of it.
+      LOG.event(WebCodes.PORT_TAKEN.event(listener.address()));
+      retry();
+    }
+  }
+
+  @Override
+  public void accept(Recent.Numbered entry) {
+    stream.send(entry);
+  }
+
+  @Override
+  public void accept(View view) {
+    stream.send(view);
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    retries.shutdownNow();
+    try {
+      if (server != null) {
+        server.stop();
+      }
+    } catch (Exception e) {
+      LOG.debug("the HTTP server did not stop cleanly", e);
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // An address that was in use is not wrong later.
+  private void retry() {
+    retries.schedule(this::open, 1, TimeUnit.SECONDS);
+  }
+
+  /** Whether only the port can be at fault. The system's own words for that are translated. */
+  private static boolean mayListen(Address address) {
+    try (Socket trial = new Socket()) {
+      trial.bind(address.host() == null ? null : new InetSocketAddress(address.host(), 0));
+      return address.port() >= FIRST_UNPRIVILEGED_PORT;
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  private void listen() throws Exception {
+    QueuedThreadPool threads = new QueuedThreadPool(MOST_THREADS, LEAST_THREADS);
+    threads.setName("urutau-http");
+    threads.setDaemon(true);
+    threads.setReservedThreads(0);
+    threads.setStopTimeout(IDLE_MILLIS / 30);
+    HttpConfiguration http = new HttpConfiguration();
+    http.setRequestHeaderSize(HEADER_BYTES);
+    http.setSendServerVersion(false);
+    // A table's name may hold a percent sign, and no path is ever looked up on disk.
+    http.setUriCompliance(UriCompliance.LEGACY);
+    Server next = new Server(threads);
+    ServerConnector connector = new ServerConnector(next, 0, 1, new HttpConnectionFactory(http));
+    connector.setHost(listener.address().host());
+    connector.setPort(listener.address().port());
+    connector.setIdleTimeout(IDLE_MILLIS);
+    connector.open();
+    next.addConnector(connector);
+    next.addBean(new NetworkConnectionLimit(MOST_CONNECTIONS, next));
+    next.setHandler(new Routes(listener.tokenDigest(), control, stream));
+    server = next;
+    next.start();
+    LOG.info("serving metrics and the dashboard on {}", listener.address());
+  }
+}

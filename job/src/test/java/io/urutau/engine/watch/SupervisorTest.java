@@ -1,0 +1,124 @@
+package io.urutau.engine.watch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.urutau.engine.Oversight;
+import io.urutau.event.UrutauException;
+import io.urutau.meter.Metric;
+import io.urutau.meter.Totals;
+import io.urutau.plan.Plan;
+import io.urutau.plan.Route;
+import io.urutau.plan.TableName;
+import io.urutau.plan.WriteMode;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class SupervisorTest implements Supervisor.Remedies {
+  private final List<String> remedies = new ArrayList<>();
+  private final Totals totals = new Totals();
+  private Instant now = Instant.EPOCH;
+  private Supervisor supervisor;
+
+  @BeforeEach
+  void startTwoSlots() {
+    List<Route> routes =
+        Stream.of("a", "b")
+            .map(
+                name ->
+                    new Route(
+                        new TableName("public", name),
+                        new TableName("lake", name),
+                        WriteMode.APPEND,
+                        List.of(),
+                        List.of(),
+                        true,
+                        1))
+            .toList();
+    Roster roster = new Roster(new Plan("shop", null, null, routes, Duration.ofSeconds(1)));
+    supervisor =
+        new Supervisor(
+            new Oversight.Limits(
+                Duration.ofSeconds(20), Duration.ofSeconds(5), 2, Duration.ofMinutes(1)),
+            roster,
+            totals,
+            () -> now,
+            this);
+    supervisor.expect(2);
+  }
+
+  @Test
+  void aWorkerThatNeverArrivesIsNamedAndMissingSlotsAreNoResets() {
+    supervisor.arrived(0);
+    for (int second = 0; second < 20; second++) {
+      supervisor.unscheduled();
+      supervisor.heard(0, "here");
+      supervisor.tick(false);
+    }
+    assertThat(remedies).isEmpty();
+    assertThat(supervisor.awaited().orElseThrow().message()).contains("shop-lake.b-0");
+
+    supervisor.tick(false);
+    assertThat(remedies)
+        .singleElement()
+        .asString()
+        .contains(
+            "URU0043 worker shop-lake.b-0 did not arrive within 20s: the cluster has no free slot");
+  }
+
+  @Test
+  void onlyResetsWithinTheWindowEndTheJob() {
+    for (int seconds : List.of(0, 50, 50, 50)) {
+      now = now.plusSeconds(seconds);
+      failOnce();
+    }
+    assertThat(remedies).isEmpty();
+    assertThat(supervisor.resetsOf("shop-lake.b-0")).isEqualTo(4);
+    assertThat(supervisor.resetsOf("shop-lake.a-0")).isZero();
+
+    failOnce();
+    assertThat(remedies)
+        .singleElement()
+        .asString()
+        .contains("URU0042 worker shop-lake.b-0 failed after 2 resets within 1m, because it broke");
+  }
+
+  @Test
+  void aSilentWorkerIsResetOnceAndAPauseOfOurOwnBlamesNobody() {
+    supervisor.arrived(0);
+    supervisor.arrived(1);
+    now = now.plus(Duration.ofHours(1));
+    for (int second = 0; second < 9; second++) {
+      assertThat(remedies).hasSize(second > 5 ? 1 : 0);
+      supervisor.heard(0, "here");
+      supervisor.tick(false);
+    }
+    assertThat(remedies)
+        .containsExactly("worker shop-lake.b-0 is reset, because it has been silent for 5s");
+    assertThat(totals.value(Metric.WORKER_RESETS.series("shop-lake.b-0", "ack_timeout"))).isOne();
+  }
+
+  @Override
+  public void restart(String reason) {
+    remedies.add(reason);
+  }
+
+  @Override
+  public void stop(UrutauException error) {
+    remedies.add(error.getMessage());
+  }
+
+  private void failOnce() {
+    supervisor.arrived(1);
+    supervisor.arrived(0);
+    supervisor.failed(1, false, "it broke");
+    supervisor.lost(0);
+    supervisor.lost(1);
+    supervisor.arrived(0);
+    supervisor.failed(1, false, "its TaskManager is still gone");
+  }
+}

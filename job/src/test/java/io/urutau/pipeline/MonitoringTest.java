@@ -1,0 +1,313 @@
+package io.urutau.pipeline;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.urutau.engine.Oversight;
+import io.urutau.engine.Run;
+import io.urutau.testing.Loopback;
+import io.urutau.testing.TestDatabase;
+import io.urutau.web.Tokens;
+import java.io.IOException;
+import java.net.Socket;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What the coordinator's server tells of a running pipeline, and to whom. */
+class MonitoringTest {
+  private final Api api = new Api();
+
+  @TempDir Path folder;
+
+  @ParameterizedTest
+  @EnumSource
+  void theWorkersFiguresAreAddedUp(Engine engine) {
+    try (Mirror mirror = new Mirror(engine, folder)) {
+      String never = engine == Engine.POSTGRES ? "'infinity'" : "'0000-00-00'";
+      mirror.source.execute(
+          "CREATE TABLE t (id int PRIMARY KEY, day date, spare int)",
+          "INSERT INTO t (id) VALUES (1), (2), (3)",
+          "CREATE TABLE trail (id int PRIMARY KEY)");
+      mirror
+          .table("t", "primaryKey: [id], workers: {number: 2}")
+          .table("trail", "writeMode: append, onDelete: skip");
+      try (Job job = start(mirror)) {
+        mirror.source.execute(
+            engine == Engine.MYSQL ? "SET sql_mode = ''" : "SELECT 1",
+            "UPDATE t SET day = " + never + " WHERE id = 1",
+            "DELETE FROM t WHERE id = 2",
+            "INSERT INTO trail VALUES (1), (2)",
+            "DELETE FROM trail WHERE id = 1",
+            "TRUNCATE trail",
+            "ALTER TABLE t DROP COLUMN spare");
+
+        job.awaitThat(
+            () ->
+                assertThat(api.metrics())
+                    .containsEntry(
+                        "urutau_worker_rows_written_total{op=\"copy\",table=\"lake.t\"}", 3.0)
+                    .containsEntry(
+                        "urutau_worker_rows_written_total{op=\"upsert\",table=\"lake.t\"}", 1.0)
+                    .containsEntry(
+                        "urutau_worker_rows_written_total{op=\"delete\",table=\"lake.t\"}", 1.0)
+                    .containsEntry(
+                        "urutau_worker_rows_written_total{op=\"append\",table=\"lake.trail\"}", 2.0)
+                    .containsEntry(
+                        "urutau_worker_position_deletes_written_total{table=\"lake.t\"}", 2.0)
+                    .containsEntry("urutau_worker_deletes_dropped_total{table=\"lake.trail\"}", 1.0)
+                    .containsEntry(
+                        "urutau_worker_values_replaced_total{column=\"day\",reason=\"no_equal\",table=\"lake.t\"}",
+                        1.0)
+                    .containsEntry("urutau_source_truncates_total{table=\"lake.trail\"}", 1.0)
+                    .containsEntry(
+                        "urutau_source_destructive_ddl_total{kind=\"drop_column\",table=\"lake.t\"}",
+                        1.0)
+                    .containsEntry("urutau_coordinator_events_decoded_total", 5.0)
+                    .containsEntry("urutau_coordinator_lag_seconds{table=\"lake.t\"}", 0.0)
+                    .containsEntry("urutau_coordinator_pending_batches{table=\"lake.t\"}", 0.0)
+                    .containsEntry("urutau_worker_snapshot_progress_ratio{table=\"lake.t\"}", 1.0)
+                    .containsEntry("urutau_iceberg_compaction_bytes_before{table=\"lake.t\"}", 0.0)
+                    .containsKeys(
+                        "urutau_source_retained_log_bytes",
+                        "urutau_coordinator_confirmed_position_age_seconds"));
+
+        Map<String, Double> metrics = api.metrics();
+        assertThat(
+                metrics.get(
+                    "urutau_worker_commit_duration_seconds_bucket{table=\"lake.t\",le=\"+Inf\"}"))
+            .isPositive()
+            .isEqualTo(metrics.get("urutau_coordinator_commits_total{table=\"lake.t\"}"));
+        JsonNode table = api.get("tables/lake.t");
+        assertThat(table.get("rows_total").asLong()).isEqualTo(5);
+        assertThat(table.fieldNames())
+            .toIterable()
+            .contains(
+                "source",
+                "target",
+                "write_mode",
+                "position",
+                "lag_s",
+                "rows_rate",
+                "commits",
+                "commit_failures",
+                "commit_latency_ms",
+                "equality_deletes",
+                "deletes_dropped",
+                "snapshot_progress");
+        assertThat(table.at("/maintenance/expiry").fieldNames())
+            .toIterable()
+            .containsExactly("runs", "last_run", "snapshots_removed");
+        String worker = mirror.name() + "-lake.t-1";
+        assertThat(api.get("workers/" + worker).get("status").asText()).isEqualTo("streaming");
+        assertThat(
+                Api.json(api.send(api.request("/statusz"))).at("/workers/" + worker).fieldNames())
+            .toIterable()
+            .containsExactly("phase", "epoch", "attached", "inflight_bytes", "committed");
+        assertThat(
+                api.get("events?type=URU0026&worker=" + mirror.name() + "-lake.t-0")
+                    .findValuesAsText("column"))
+            .containsExactly("day");
+        assertThat(api.get("logs?level=warn").findValuesAsText("level")).containsOnly("WARN");
+        assertThat(api.get("history?table=lake.t&window=5m").get("points")).isNotEmpty();
+      }
+    }
+  }
+
+  @Test
+  void nothingUnderApiIsGivenOrDoneWithoutTheToken() {
+    try (Mirror mirror = withOneTable();
+        Job job = start(mirror)) {
+      for (String path :
+          List.of(
+              "/api",
+              "/api/v1/pipeline",
+              "/api/v1/stream",
+              "/api/v1/logs?token=" + Api.TOKEN,
+              "/%61pi/v1/tables")) {
+        assertThat(api.send(api.request(path)).statusCode()).as(path).isEqualTo(401);
+      }
+      HttpRequest.Builder cancel =
+          api.request("/api/v1/actions/cancel").header("Origin", "http://elsewhere.test");
+      assertThat(
+              api.send(
+                      cancel
+                          .copy()
+                          .header("Authorization", "Bearer " + Tokens.digest(Api.TOKEN))
+                          .POST(HttpRequest.BodyPublishers.noBody()))
+                  .statusCode())
+          .isEqualTo(401);
+      HttpResponse<String> preflight =
+          api.send(cancel.method("OPTIONS", HttpRequest.BodyPublishers.noBody()));
+      assertThat(preflight.headers().map().keySet())
+          .noneMatch(header -> header.startsWith("access-control"));
+      assertThat(api.send(api.signed("actions/cancel")).statusCode()).isEqualTo(405);
+      assertThat(
+              api.send(
+                      api.signed("actions/cancel")
+                          .POST(HttpRequest.BodyPublishers.ofString("x".repeat(2_000))))
+                  .statusCode())
+          .isEqualTo(413);
+      assertThat(api.send(api.request("/" + "x".repeat(20_000))).statusCode()).isEqualTo(414);
+      assertThat(api.send(api.request("/assets/log4j2-text.properties")).statusCode())
+          .isEqualTo(404);
+      assertThat(api.send(api.signed("tables/lake.100%25")).statusCode()).isEqualTo(404);
+      assertThat(api.send(api.signed("events?limit=-1")).statusCode()).isEqualTo(400);
+
+      String everything =
+          Stream.of("pipeline", "tables", "workers", "events", "logs")
+              .map(resource -> api.get(resource).toString())
+              .collect(Collectors.joining());
+      assertThat(everything)
+          .contains("lake.t")
+          .doesNotContain(TestDatabase.PASSWORD, Api.TOKEN, "a row's value");
+      job.awaitThat(() -> assertThat(api.status()).isEqualTo("healthy"));
+    }
+  }
+
+  @Test
+  void theStreamTellsOfACommitWhileOtherClientsStall() throws IOException {
+    List<Socket> stalled = new ArrayList<>();
+    try (Mirror mirror = withOneTable();
+        Job job = start(mirror);
+        Stream<String> lines = api.stream()) {
+      String request =
+          "GET /api/v1/stream HTTP/1.1\r\nHost: h\r\nAuthorization: Bearer "
+              + Api.TOKEN
+              + "\r\n\r\n";
+      while (stalled.size() < 31) {
+        Socket client = new Socket(Loopback.HOST, api.port());
+        stalled.add(client);
+        client.getOutputStream().write(request.getBytes(StandardCharsets.UTF_8));
+        assertThat(client.getInputStream().readNBytes(12)).asString().endsWith("200");
+      }
+      assertThat(api.send(api.signed("stream")).statusCode()).isEqualTo(503);
+
+      mirror.source.execute("INSERT INTO t VALUES (2, '')");
+      List<String> heard = lines.takeWhile(line -> !line.contains("\"rows_total\":2")).toList();
+      assertThat(heard).startsWith("event: snapshot").contains("event: event", "event: state");
+
+      for (Socket client : stalled) {
+        client.close();
+      }
+      job.awaitThat(
+          () -> {
+            try (Stream<String> again = api.stream()) {
+              assertThat(again.findFirst()).contains("event: snapshot");
+            }
+          });
+    }
+  }
+
+  @Test
+  void aUserCanRestartAWorkerCopyAgainAndStop() throws IOException {
+    try (Mirror mirror = withOneTable()) {
+      Run plain = mirror.run(false, 0, 0);
+      Path events = folder.resolve("events");
+      Run run =
+          api.serving(
+              plain.with(
+                  new Oversight(
+                      plain.oversight().log(), null, events.toString(), Oversight.Limits.DEFAULT)));
+      String worker = mirror.name() + "-lake.t-0";
+      try (Job job = awaitStreaming(Job.start(run))) {
+        api.act("restart/" + worker);
+        job.awaitThat(
+            () -> assertThat(api.get("workers/" + worker).get("epoch").asInt()).isEqualTo(2));
+        assertThat(api.metrics())
+            .containsEntry(
+                "urutau_coordinator_worker_resets_total{reason=\"requested\",worker=\""
+                    + worker
+                    + "\"}",
+                1.0);
+
+        api.act("resync/lake.t");
+        job.awaitThat(() -> assertThat(api.get("events?type=snapshot_done")).hasSize(2));
+
+        mirror.source.execute("INSERT INTO t VALUES (2, '')");
+        api.act("cancel");
+        job.awaitEnd();
+      }
+      mirror.assertAllEqual();
+      Path file = events.resolve(mirror.name()).resolve(run.id()).toFile().listFiles()[0].toPath();
+      await()
+          .untilAsserted(
+              () ->
+                  assertThat(
+                          new ObjectMapper()
+                              .readTree("[" + String.join(",", Files.readAllLines(file)) + "]")
+                              .findValuesAsText("type"))
+                      .containsSubsequence(
+                          "job_started",
+                          "resume",
+                          "snapshot_started",
+                          "snapshot_done",
+                          "worker_reset",
+                          "action",
+                          "URU0029",
+                          "snapshot_done",
+                          "commit",
+                          "job_stopped"));
+    }
+  }
+
+  @Test
+  void aRunThatTakesOverGetsThePortAndTellsWhatItsSpecChanged() {
+    try (Mirror mirror = withOneTable();
+        Job old = start(mirror)) {
+      assertThat(api.get("events?type=URU0059")).isEmpty();
+      Run next =
+          api.serving(mirror.table("t", "primaryKey: [id], recopy: manual").run(false, 0, 0));
+      try (Job job = Job.start(next)) {
+        assertThatThrownBy(old::awaitEnd).hasMessageContaining("URU0034");
+        job.awaitThat(
+            () -> assertThat(api.get("pipeline").get("run_id").asText()).isEqualTo(next.id()));
+
+        assertThat(api.get("events?type=URU0047")).hasSize(1);
+        assertThat(api.get("events?type=URU0059").findValuesAsText("metadata"))
+            .containsExactly("recopy: auto → manual");
+      }
+      try (Job job = start(mirror)) {
+        job.awaitThat(() -> assertThat(api.get("events?type=URU0059")).isEmpty());
+      }
+      assertThat(mirror.lake().table("t").properties().keySet())
+          .filteredOn(name -> name.startsWith("urutau.declaration."))
+          .hasSize(2);
+    }
+  }
+
+  private Mirror withOneTable() {
+    Mirror mirror = new Mirror(Engine.POSTGRES, folder).table("t", "primaryKey: [id]");
+    mirror.source.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, note text)",
+        "INSERT INTO t VALUES (1, 'a row''s value')");
+    return mirror;
+  }
+
+  private Job start(Mirror mirror) {
+    return awaitStreaming(Job.start(api.serving(mirror.run(false, 0, 0))));
+  }
+
+  private Job awaitStreaming(Job job) {
+    job.awaitThat(
+        () -> {
+          assertThat(api.get("pipeline").get("run_id").asText()).isEqualTo(job.runId());
+          assertThat(api.get("tables").findValuesAsText("status")).containsOnly("streaming");
+        });
+    return job;
+  }
+}

@@ -1,0 +1,198 @@
+package io.urutau.pipeline;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.urutau.engine.Oversight;
+import io.urutau.engine.Run;
+import io.urutau.plan.DatabaseUri;
+import io.urutau.testing.Link;
+import io.urutau.testing.MinioServer;
+import io.urutau.testing.RestCatalogServer;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.aws.s3.S3FileIO;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** A server goes away while the pipeline runs. */
+class OutageTest {
+  private final Api api = new Api();
+
+  @TempDir Path folder;
+
+  @ParameterizedTest
+  @EnumSource
+  void anOutageOfTheSourceIsShownAndWaitedOut(Engine engine) {
+    try (Mirror mirror = withOneTable(engine);
+        Link link = linkTo(mirror);
+        Job job = start(mirror)) {
+      link.cut();
+      mirror.source.execute("INSERT INTO t VALUES (2)");
+      job.awaitThat(
+          () -> {
+            assertThat(api.problems()).contains(engine == Engine.POSTGRES ? "URU0100" : "URU0200");
+            assertThat(api.get("tables/lake.t").get("lag_s").asDouble()).isPositive();
+            assertThat(api.send(api.request("/readyz")).statusCode()).isEqualTo(503);
+          });
+      assertThat(api.status()).isEqualTo("degraded");
+      assertThat(api.send(api.request("/healthz")).statusCode()).isEqualTo(200);
+
+      link.mend();
+      awaitRecovery(job, mirror);
+    }
+  }
+
+  @Test
+  void aLimitOnReconnectsEndsTheRun() {
+    try (Mirror mirror = withOneTable(Engine.POSTGRES);
+        Link link = linkTo(mirror)) {
+      mirror.sourceKeys.put("maxReconnectAttempts", 2);
+      try (Job job = start(mirror)) {
+        link.cut();
+        assertThatThrownBy(job::awaitEnd)
+            .hasMessageContainingAll("URU0050", "after 2 attempts", "no connection to Postgres");
+      }
+    }
+  }
+
+  @Test
+  void thatLimitCountsOnlyFailuresInARowHoweverRareTheCommits() {
+    try (Mirror mirror = withOneTable(Engine.POSTGRES);
+        Link link = linkTo(mirror)) {
+      mirror.sourceKeys.put("maxReconnectAttempts", 2);
+      mirror.commitInterval("1h");
+      mirror.catchUp();
+      try (Job job = start(mirror)) {
+        for (int epoch = 1; epoch <= 4; epoch++) {
+          int expected = epoch;
+          job.awaitThat(
+              () -> {
+                assertThat(api.get("workers").get(0).get("epoch").asInt()).isEqualTo(expected);
+                assertThat(api.get("pipeline").get("reading").asBoolean()).isTrue();
+              });
+          link.cut();
+          link.mend();
+        }
+      }
+    }
+  }
+
+  @Test
+  void anAppendTableThatCannotBeFrozenIsAProblemUntilItIs() throws SQLException {
+    try (Mirror mirror = withOneTable(Engine.POSTGRES);
+        Connection rival = mirror.source.connectAsAdmin();
+        Statement slots = rival.createStatement()) {
+      mirror.catchUp();
+      mirror.source.execute("CREATE TABLE late (id int)", "INSERT INTO late VALUES (1)");
+      slots.execute(
+          """
+          SELECT pg_create_physical_replication_slot('rival_' || n, false, true)
+          FROM generate_series(1 + (SELECT count(*) FROM pg_replication_slots), current_setting('max_replication_slots')::int) n
+          """);
+      mirror.table("late", "writeMode: append");
+      try (Job job = Job.start(api.serving(mirror.run(false, 0, 0)))) {
+        job.awaitThat(() -> assertThat(api.problems()).containsExactly("URU0022"));
+        slots.execute(
+            "SELECT pg_drop_replication_slot('rival_' || current_setting('max_replication_slots'))");
+        awaitRecovery(job, mirror);
+      }
+    }
+  }
+
+  @Test
+  void outagesOfTheCatalogAndTheStoreAreWaitedOutWhateverThatLimit() throws IOException {
+    MinioServer minio = MinioServer.shared();
+    try (RestCatalogServer server = RestCatalogServer.start(minio);
+        var client = server.connect();
+        Link catalog = new Link(URI.create(server.uri()).getPort());
+        Link store = new Link(URI.create(minio.endpoint()).getPort());
+        Mirror mirror = withOneTable(Engine.POSTGRES).into(server, client)) {
+      Map<String, String> properties = new HashMap<>(server.fileIoProperties());
+      properties.put("s3.endpoint", store.through(minio.endpoint()));
+      mirror.sinkKeys.putAll(
+          Map.of("uri", catalog.through(server.uri()), "properties", properties));
+      mirror.sourceKeys.put("maxReconnectAttempts", 1);
+      String events = minio.newWarehouse();
+      Run plain = mirror.run(false, 0, 0);
+      Run run =
+          plain.with(
+              new Oversight(plain.oversight().log(), null, events, Oversight.Limits.DEFAULT));
+      try (Job job = Job.start(api.serving(run))) {
+        awaitRecovery(job, mirror);
+        for (Link link : List.of(catalog, store)) {
+          long failures = api.get("tables/lake.t").get("commit_failures").asLong();
+          link.cut();
+          mirror.source.execute("INSERT INTO t SELECT max(id) + 1 FROM t");
+          job.awaitThat(
+              () -> {
+                assertThat(api.problems()).contains("URU0300");
+                assertThat(api.get("tables/lake.t").get("commit_failures").asLong())
+                    .isGreaterThan(failures);
+              });
+          link.mend();
+          awaitRecovery(job, mirror);
+        }
+      }
+      await()
+          .ignoreExceptions()
+          .untilAsserted(
+              () ->
+                  assertThat(objectsUnder(events, minio))
+                      .contains("job_started", "URU0300", "job_stopped")
+                      .doesNotContain(MinioServer.SECRET_KEY, RestCatalogServer.CLIENT_SECRET));
+    }
+  }
+
+  private static String objectsUnder(String prefix, MinioServer minio) throws IOException {
+    try (S3FileIO files = new S3FileIO()) {
+      files.initialize(minio.fileIoProperties());
+      try (InputStream in =
+          files
+              .newInputFile(files.listPrefix(prefix + "/").iterator().next().location())
+              .newStream()) {
+        return new String(in.readAllBytes(), StandardCharsets.UTF_8);
+      }
+    }
+  }
+
+  private void awaitRecovery(Job job, Mirror mirror) {
+    job.awaitThat(
+        () -> {
+          assertThat(api.status()).isEqualTo("healthy");
+          assertThat(api.get("tables/lake.t").get("lag_s").asDouble()).isZero();
+          mirror.assertAllEqual();
+        });
+    assertThat(api.get("events?type=worker_reset")).isEmpty();
+  }
+
+  private Mirror withOneTable(Engine engine) {
+    Mirror mirror = new Mirror(engine, folder).table("t", "primaryKey: [id]");
+    mirror.source.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)");
+    return mirror;
+  }
+
+  private static Link linkTo(Mirror mirror) {
+    Link link = new Link(DatabaseUri.parse(mirror.source.uri()).port());
+    mirror.sourceKeys.put("uri", link.through(mirror.source.uri()));
+    return link;
+  }
+
+  private Job start(Mirror mirror) {
+    Job job = Job.start(api.serving(mirror.run(false, 0, 0)));
+    awaitRecovery(job, mirror);
+    return job;
+  }
+}
