@@ -63,15 +63,19 @@ class Pipeline:
         """`tables`, `sink` and `settings` add keys to each table, the sink and the top level."""
         self._java_options = java_options
         self._spec = lake.folder / "pipeline.yaml"
+        iceberg = {
+            "type": "iceberg+jdbc",
+            "uri": f"jdbc:sqlite:{lake.catalog}",
+            "warehouse": str(lake.warehouse),
+        }
+        sink = sink or {}
         spec = {
             "pipeline": "bench",
             "source": server.spec,
             "sink": {
-                "type": "iceberg+jdbc",
-                "uri": f"jdbc:sqlite:{lake.catalog}",
-                "warehouse": str(lake.warehouse),
+                **({} if sink.get("type") == "clickhouse" else iceberg),
                 "namespace": NAMESPACE,
-                **(sink or {}),
+                **sink,
             },
             "tables": [
                 {"source": f"{server.schema}.{name}", "primaryKey": ["id"], **keys}

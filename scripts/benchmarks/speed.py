@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks import latency, race, runs, scale, start_up
+from benchmarks import into_clickhouse, latency, race, runs, scale, start_up
 from benchmarks.command_line import exit_status, in_new_folder, positive
 from benchmarks.options import Options, Side
 from benchmarks.report import progress
@@ -29,6 +29,7 @@ BENCHMARKS = RACES | {
     "scale": scale.run,
     "tables": latency.many_tables,
     "start-up": start_up.run,
+    "clickhouse": into_clickhouse.run,
 }
 
 SIDES: list[Side] = ["urutau", "baseline", "floor"]
@@ -45,6 +46,7 @@ benchmarks, with their default sizes:
                 size, and a restart
   tables        500 tables of 2,000 rows, 20 of them at 50 changes a second each, in 2 GiB
   start-up      run to the first row read, and validate
+  clickhouse    Postgres into ClickHouse's engine: a copy of 5 M rows, then 1 M changes
 
 The first four are timed from outside: from when the server is seen to send rows, to the time of
 the last snapshot that changes any. CPU is the whole JVM's in that span. The floor is run once.

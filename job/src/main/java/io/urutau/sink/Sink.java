@@ -64,6 +64,13 @@ public interface Sink extends AutoCloseable {
   StoredTable beginCopy(Route route, @Nullable TableState expected, TableState next);
 
   /**
+   * Gives a target that goes on to a new epoch, before any of its rows are written. A sink whose
+   * commits are not atomic completes the last one here, and clears away what earlier epochs
+   * prepared.
+   */
+  default void resume(Route route, TableState state, String author) {}
+
+  /**
    * Stores what the spec declares of a target that has state, unless that is what it has. A target
    * gets its first with its first state.
    *
@@ -78,6 +85,11 @@ public interface Sink extends AutoCloseable {
    */
   TableWriter openWriter(Route route, TableState state);
 
+  /** Likewise for one chunk of the table's copy. */
+  default TableWriter openChunkWriter(Route route, TableState state) {
+    return openWriter(route, state);
+  }
+
   /** The one committer of this table in this epoch. */
   TableCommitter openCommitter(Route route, TableState state);
 
@@ -85,13 +97,19 @@ public interface Sink extends AutoCloseable {
   void scan(Route route, StoredTable stored, Consumer<Row> rows);
 
   /** Opens no connection yet. One thread at a time uses it. */
-  Upkeep openUpkeep(Route route, Tick tick);
+  default Upkeep openUpkeep(Route route, Tick tick) {
+    throw SinkCodes.NO_UPKEEP.error(route.target());
+  }
 
   /** Stops all maintenance of a table, in whatever process, or lets it go on. */
-  void suspendUpkeep(Route route, boolean suspended);
+  default void suspendUpkeep(Route route, boolean suspended) {
+    throw SinkCodes.NO_UPKEEP.error(route.target());
+  }
 
   /** The time, for users to read, at which a table's maintenance was suspended, if it is. */
-  Optional<String> upkeepSuspendedSince(Route route);
+  default Optional<String> upkeepSuspendedSince(Route route) {
+    return Optional.empty();
+  }
 
   /** The size of what readers see. */
   Size size(Route route);

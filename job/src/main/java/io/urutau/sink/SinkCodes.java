@@ -31,5 +31,37 @@ public final class SinkCodes {
           "Maintenance keeps off a table that is being copied, that has not been written yet, or whose history is not Urutau's.",
           "nothing");
 
+  public static final Code MISSING =
+      Code.stop(
+          320,
+          "{table} does not exist, and createIfNotExists is false",
+          "The spec forbids creating the target.",
+          "create the table, or set createIfNotExists to true");
+  public static final Code FOREIGN_ROWS =
+      Code.stop(
+          321,
+          "{table} has rows or a position, but no state of this version of Urutau",
+          "Something else has filled the table, and a copy would replace its rows.",
+          "choose another target, or set bootstrap.mode to adopt or adopt-verify to keep its rows");
+  public static final Code OTHER_PIPELINE =
+      Code.stop(
+          322,
+          "{table} belongs to the pipeline {owner}",
+          "Two pipelines name the same target, or this one was renamed.",
+          "choose another target, or run under that name, or drop the table");
+  public static final Code NEEDS_COPY =
+      Code.retry(
+          61,
+          "{table} cannot follow its source's new columns in place, because {reason}",
+          "The destination allows fewer changes of a table than the source does.",
+          "nothing: the table is copied again, unless its recopy is manual or it is an append table");
+
+  public static final Code NO_UPKEEP =
+      Code.stop(
+          62,
+          "{table} has no maintenance by Urutau",
+          "Only Iceberg tables need any. Other destinations keep their own tables in order.",
+          "nothing");
+
   private SinkCodes() {}
 }

@@ -9,6 +9,9 @@ import io.urutau.row.Row;
 public interface TableWriter extends AutoCloseable {
   void write(Row row);
 
+  /** A key that the segment removes without a new row. {@link Segment#keys} has it too. */
+  default void delete(Row key) {}
+
   /** Closes the files, of which there may be none, and describes them for a {@link Commit}. */
   byte[] finish();
 

@@ -27,12 +27,12 @@ public record DatabaseUri(
     Map<String, String> parameters)
     implements Serializable {
   private static final Map<String, Integer> DEFAULT_PORTS =
-      Map.of("postgres", 5432, "postgresql", 5432, "mysql", 3306);
+      Map.of("postgres", 5432, "postgresql", 5432, "mysql", 3306, "clickhouse", 8123);
 
   // java.net.URI is of no use here: it finds no host in "my_db", and its errors quote the password.
   private static final Pattern PARTS =
       Pattern.compile(
-          "(?<scheme>[A-Za-z]+)://(?<authority>[^/?]*)(?:/(?<path>[^?]*))?(?:\\?(?<query>.*))?");
+          "(?<scheme>[A-Za-z][A-Za-z0-9+.-]*)://(?<authority>[^/?]*)(?:/(?<path>[^?]*))?(?:\\?(?<query>.*))?");
   private static final Pattern ADDRESS =
       Pattern.compile(
           "(?:\\[(?<ipv6>[0-9A-Fa-f:.]+)]|(?<name>[A-Za-z0-9_.-]+))(?::(?<port>[0-9]{1,5}))?");
@@ -48,11 +48,10 @@ public record DatabaseUri(
    */
   public static DatabaseUri parse(String text) {
     Matcher parts = PARTS.matcher(text.strip());
-    Integer defaultPort =
-        parts.matches() ? DEFAULT_PORTS.get(parts.group("scheme").toLowerCase(Locale.ROOT)) : null;
-    if (defaultPort == null) {
+    if (!parts.matches()) {
       throw new IllegalArgumentException("must be one line that starts postgres:// or mysql://");
     }
+    int defaultPort = DEFAULT_PORTS.getOrDefault(parts.group("scheme").toLowerCase(Locale.ROOT), 0);
     // Such an @ may end a password whose first half would otherwise be taken for the host.
     String rest = text.strip().substring(parts.end("authority"));
     if (rest.contains("@") || rest.contains("#")) {

@@ -28,7 +28,9 @@ final class SinkCompiler {
 
   static Optional<SinkPlan> compile(Section sink, List<String> targetNamespaces, Path baseFolder) {
     Map<String, Secret> properties = sink.value(SinkKeys.PROPERTIES).orElse(Map.of());
-    properties.keySet().forEach(name -> checkProperty(sink, name));
+    if (sink.value(SinkKeys.TYPE).map(SinkKeys.TYPES.builtIn()::contains).orElse(true)) {
+      properties.keySet().forEach(name -> checkProperty(sink, name));
+    }
     Map<String, String> tableProperties = sink.value(SinkKeys.TABLE_PROPERTIES).orElse(Map.of());
     tableProperties.forEach(
         (name, value) -> checkTableProperty(name, value, sink.at(SinkKeys.TABLE_PROPERTIES, name)));
@@ -41,13 +43,14 @@ final class SinkCompiler {
     if (type.isEmpty()) {
       return Optional.empty();
     }
+    if (type.get().equals(SinkKeys.CLICKHOUSE) && sink.has(SinkKeys.PROPERTIES)) {
+      sink.at(SinkKeys.PROPERTIES).refuse("has no effect when sink.type is clickhouse; remove it");
+    }
     SinkLocations locations = new SinkLocations(sink, type.get(), baseFolder);
     Optional<String> uri = locations.uri();
     Optional<String> warehouse = locations.warehouse();
     Optional<String> namespace = recordNamespace(sink, targetNamespaces);
-    Optional<Long> formatVersion = sink.value(SinkKeys.FORMAT_VERSION);
-    Optional<Long> fileSize = fileSize(sink);
-    if (namespace.isEmpty() || formatVersion.isEmpty() || fileSize.isEmpty()) {
+    if (namespace.isEmpty()) {
       return Optional.empty();
     }
     return Optional.of(
@@ -61,8 +64,8 @@ final class SinkCompiler {
             sink.value(SinkKeys.SCOPE).orElse(null),
             properties,
             tableProperties,
-            formatVersion.get().intValue(),
-            fileSize.get()));
+            sink.value(SinkKeys.FORMAT_VERSION).orElse(0L).intValue(),
+            fileSize(sink).orElse(0L)));
   }
 
   static Optional<Long> fileSize(Section sink) {

@@ -18,13 +18,14 @@ final class SinkKeys {
   static final String REST = "iceberg+rest";
   static final String JDBC = "iceberg+jdbc";
   static final String GLUE = "iceberg+glue";
+  static final String CLICKHOUSE = "clickhouse";
   static final String COUCHBASE = "couchbase";
   static final DriverType TYPES =
-      new DriverType("sink type", List.of(REST, JDBC, GLUE), Set.of("clickhouse", COUCHBASE));
+      new DriverType("sink type", List.of(REST, JDBC, GLUE, CLICKHOUSE), Set.of(COUCHBASE));
 
   static final Key<String> TYPE = Key.of("type", TYPES, "the kind of destination").byDefault(REST);
   static final Key<Secret> URI =
-      Key.of("uri", Scalars.SECRET, "the catalog").orVariable("URUTAU_SINK_URI");
+      Key.of("uri", Scalars.SECRET, "the catalog or the server").orVariable("URUTAU_SINK_URI");
   static final Key<String> NAMESPACE =
       Key.of(
           "namespace",
@@ -45,7 +46,10 @@ final class SinkKeys {
           .orVariable("URUTAU_SINK_SCOPE")
           .onlyWhen(TYPE, REST);
   static final Key<Map<String, Secret>> PROPERTIES =
-      Key.of("properties", new MapType<>(Scalars.SECRET), "settings of the catalog and its FileIO");
+      Key.of(
+          "properties",
+          new MapType<>(Scalars.SECRET),
+          "settings of the catalog and its FileIO, or of a plugin");
   static final Key<Map<String, String>> TABLE_PROPERTIES =
       Key.of("tableProperties", new MapType<>(Scalars.TEXT), "properties of new tables");
   static final Key<Long> FORMAT_VERSION =
@@ -71,25 +75,32 @@ final class SinkKeys {
       Key.of("targetFileSize", Scalars.SIZE, "the size at which a data file is closed")
           .byDefault("512Mi");
   static final Key<Section> DEFAULTS =
-      Key.of("defaults", Shape.of(DEFAULT_WRITE_MODE, TARGET_FILE_SIZE), "settings of all tables");
+      Key.of(
+          "defaults",
+          Shape.of(DEFAULT_WRITE_MODE, ofIceberg(TARGET_FILE_SIZE)),
+          "settings of all tables");
 
   static final Shape SHAPE =
       Shape.of(
           TYPE,
           URI,
           NAMESPACE,
-          WAREHOUSE,
+          ofIceberg(WAREHOUSE),
           CLIENT_ID,
           CLIENT_SECRET,
           SCOPE,
           PROPERTIES,
-          TABLE_PROPERTIES,
-          FORMAT_VERSION,
-          DELETE_MODE,
+          ofIceberg(TABLE_PROPERTIES),
+          ofIceberg(FORMAT_VERSION),
+          ofIceberg(DELETE_MODE),
           DEFAULTS,
           EVOLVE_SCHEMA,
-          MaintenanceKeys.MAINTENANCE,
+          ofIceberg(MaintenanceKeys.MAINTENANCE),
           Key.unsupported("commitMode").onlyWhen(TYPE, COUCHBASE));
 
   private SinkKeys() {}
+
+  static <T> Key<T> ofIceberg(Key<T> key) {
+    return key.onlyWhen(TYPE, REST, JDBC, GLUE);
+  }
 }

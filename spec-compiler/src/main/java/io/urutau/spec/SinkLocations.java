@@ -15,7 +15,11 @@ record SinkLocations(Section sink, String type, Path baseFolder) {
   Optional<String> uri() {
     Place place = sink.at(SinkKeys.URI);
     if (!sink.has(SinkKeys.URI) && !type.equals(SinkKeys.GLUE)) {
-      return place.refuse("required: the catalog, here or in " + SinkKeys.URI.variable());
+      return place.refuse(
+          "required: the "
+              + (type.equals(SinkKeys.CLICKHOUSE) ? "server" : "catalog")
+              + ", here or in "
+              + SinkKeys.URI.variable());
     }
     return sink.value(SinkKeys.URI)
         .map(secret -> secret.reveal().strip())
@@ -24,6 +28,7 @@ record SinkLocations(Section sink, String type, Path baseFolder) {
                 switch (type) {
                   case SinkKeys.REST, SinkKeys.GLUE -> httpUri(text, place);
                   case SinkKeys.JDBC -> jdbcUri(text, place);
+                  case SinkKeys.CLICKHOUSE -> ClickHouseUri.check(text, place, baseFolder);
                   default -> Optional.of(text);
                 });
   }

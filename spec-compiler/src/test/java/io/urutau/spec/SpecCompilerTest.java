@@ -149,7 +149,7 @@ class SpecCompilerTest {
     assertThat(problems(sink("type: delta").replace("kind: postgres", "kind: Kafka")))
         .containsExactly(
             "spec: source.kind: this version does not support kafka (registered: [mysql postgres]) (line 3)",
-            "driver: unknown sink type \"delta\" (registered: [iceberg+glue iceberg+jdbc iceberg+rest]) (line 9)");
+            "driver: unknown sink type \"delta\" (registered: [clickhouse iceberg+glue iceberg+jdbc iceberg+rest]) (line 9)");
   }
 
   @Test

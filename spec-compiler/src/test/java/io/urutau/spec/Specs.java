@@ -12,7 +12,8 @@ import java.util.Set;
 final class Specs {
   static final Drivers DRIVERS =
       new Drivers(
-          Set.of("postgres", "mysql"), Set.of("iceberg+rest", "iceberg+jdbc", "iceberg+glue"));
+          Set.of("postgres", "mysql"),
+          Set.of("iceberg+rest", "iceberg+jdbc", "iceberg+glue", "clickhouse"));
   static final Path FOLDER = Path.of("/specs");
   static final String SOURCE_URI = "postgres://ann:hunter@db/shop";
 

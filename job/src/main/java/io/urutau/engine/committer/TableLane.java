@@ -29,6 +29,7 @@ import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One table's commits in one epoch, made one at a time on a shared pool. */
@@ -174,9 +175,12 @@ final class TableLane {
             failure ->
                 failure instanceof UrutauException coded
                     && coded.retryable()
-                    && !coded.is(SinkCodes.MOVED)
-                    && !coded.is(EngineCodes.SCRATCH_FAILED)
-                    && !coded.is(SinkCodes.ROW_MISSING))
+                    && Stream.of(
+                            SinkCodes.MOVED,
+                            SinkCodes.ROW_MISSING,
+                            SinkCodes.NEEDS_COPY,
+                            EngineCodes.SCRATCH_FAILED)
+                        .noneMatch(coded::is))
         .withMaxRetries(-1)
         .withBackoff(Duration.ofMillis(250), Duration.ofSeconds(15))
         .onRetry(attempt -> LOG.event(((UrutauException) attempt.getLastException()).event()))

@@ -4,6 +4,7 @@ import io.urutau.engine.EngineCodes;
 import io.urutau.engine.Run;
 import io.urutau.engine.protocol.Epoch;
 import io.urutau.engine.shape.TargetSchema;
+import io.urutau.event.UrutauException;
 import io.urutau.journal.Log;
 import io.urutau.plan.Route;
 import io.urutau.plan.TableName;
@@ -56,7 +57,9 @@ final class Opening {
         continue;
       }
       starts.add(start);
-      if (!(start instanceof Start.Resume)) {
+      if (start instanceof Start.Resume resume) {
+        resume(resume, ownership);
+      } else {
         anew.add(route.target());
       }
       if (start instanceof Start.Adopt adopt && adopt.then() != null) {
@@ -141,6 +144,15 @@ final class Opening {
             : beginCopy((Start.Fresh) start, table);
     return new Epoch.Table(
         start.route(), stored, stored.state().followed().position().token(), true);
+  }
+
+  private void resume(Start.Resume start, Ownership ownership) {
+    try {
+      sink.resume(start.route(), start.stored().state(), author);
+    } catch (UrutauException e) {
+      Recopies.calledFor(e).ifPresent(why -> ownership.request(start.route().target(), why));
+      throw e;
+    }
   }
 
   private StoredTable adopt(Start.Adopt start, SourceTable table) {

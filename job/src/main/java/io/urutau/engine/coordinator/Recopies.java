@@ -4,11 +4,14 @@ import io.urutau.event.UrutauException;
 import io.urutau.plan.TableName;
 import io.urutau.sink.Sink;
 import io.urutau.sink.SinkCodes;
+import io.urutau.source.SourceCodes;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.Recopy;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
 
 /** Requests for new copies, which the pipeline record carries to the running job or to the next. */
@@ -42,5 +45,20 @@ public final class Recopies {
         }
       }
     }
+  }
+
+  /** The copy that gets a table past a failure, if one does. */
+  static Optional<Recopy> calledFor(UrutauException failure) {
+    if (failure.is(SourceCodes.COPY_OUTDATED)) {
+      return Optional.of(new Recopy("it changed during its copy", false, false));
+    }
+    if (failure.is(SinkCodes.ROW_MISSING)) {
+      return Optional.of(new Recopy("it lacks a row that the source updated", false, true));
+    }
+    return failure.is(SinkCodes.NEEDS_COPY)
+        ? Optional.of(
+            new Recopy(
+                Objects.requireNonNull(failure.event().fields().get("reason")), false, false))
+        : Optional.empty();
   }
 }

@@ -9,10 +9,8 @@ import io.urutau.engine.protocol.Report;
 import io.urutau.event.UrutauException;
 import io.urutau.journal.Log;
 import io.urutau.plan.TableName;
-import io.urutau.sink.SinkCodes;
 import io.urutau.source.Position;
 import io.urutau.source.Source;
-import io.urutau.source.SourceCodes;
 import io.urutau.state.Contents;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.Recopy;
@@ -171,16 +169,9 @@ final class Term {
   /** Notes the copy that a table's failure calls for, which the next epoch begins. */
   private UrutauException failed(Report.Failed failure) {
     UrutauException error = failure.error();
-    if (failure.table() != null && error.is(SourceCodes.COPY_OUTDATED)) {
-      office
-          .ownership()
-          .request(target(failure.table()), new Recopy("it changed during its copy", false, false));
-    } else if (failure.table() != null && error.is(SinkCodes.ROW_MISSING)) {
-      office
-          .ownership()
-          .request(
-              target(failure.table()),
-              new Recopy("it lacks a row that the source updated", false, true));
+    Integer table = failure.table();
+    if (table != null) {
+      Recopies.calledFor(error).ifPresent(why -> office.ownership().request(target(table), why));
     }
     return error;
   }

@@ -73,7 +73,7 @@ final class ChunkCopier {
         count ->
             shift.report(new Report.RowsCopied(shift.number(), table, count, plan.estimatedRows()));
     tell.accept(0);
-    try (TableWriter writer = sink.openWriter(entry.route(), entry.state())) {
+    try (TableWriter writer = sink.openChunkWriter(entry.route(), entry.state())) {
       reader.read(
           entry.source(),
           plan,

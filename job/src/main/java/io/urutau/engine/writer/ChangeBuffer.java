@@ -47,6 +47,8 @@ final class ChangeBuffer {
                     partialRows.add(row);
                   } else if (row.fields() > 0) {
                     writer.write(row);
+                  } else {
+                    writer.delete(key);
                   }
                 });
       } else {

@@ -8,6 +8,7 @@ import io.urutau.plan.TableName;
 import io.urutau.row.Column;
 import io.urutau.row.TableSchema;
 import io.urutau.sink.Found;
+import io.urutau.sink.SinkCodes;
 import io.urutau.sink.iceberg.compare.EqualityDeletes;
 import io.urutau.sink.iceberg.files.FieldTypes;
 import io.urutau.sink.iceberg.files.Fields;
@@ -43,7 +44,7 @@ final class Adoption {
         position,
         position != null && copyState.equals("complete"),
         columns,
-        IcebergCodes.FOREIGN_ROWS.error(name));
+        SinkCodes.FOREIGN_ROWS.error(name));
   }
 
   /** Stores {@code next} with a snapshot that deletes by position what was deleted by equality. */

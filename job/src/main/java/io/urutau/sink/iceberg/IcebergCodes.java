@@ -4,24 +4,6 @@ import io.urutau.event.Code;
 
 /** Targets that a pipeline must not write. */
 final class IcebergCodes {
-  static final Code MISSING =
-      Code.stop(
-          320,
-          "{table} does not exist, and createIfNotExists is false",
-          "The spec forbids creating the target.",
-          "create the table, or set createIfNotExists to true");
-  static final Code FOREIGN_ROWS =
-      Code.stop(
-          321,
-          "{table} has rows or a position, but no state of this version of Urutau",
-          "Something else has filled the table, and a copy would replace its rows.",
-          "choose another target, or set bootstrap.mode to adopt or adopt-verify to keep its rows");
-  static final Code OTHER_PIPELINE =
-      Code.stop(
-          322,
-          "{table} belongs to the pipeline {owner}",
-          "Two pipelines name the same target, or this one was renamed.",
-          "choose another target, or run under that name, or drop the table");
   static final Code ROLLED_BACK =
       Code.stop(
           323,

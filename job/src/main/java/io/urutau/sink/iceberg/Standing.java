@@ -3,6 +3,7 @@ package io.urutau.sink.iceberg;
 import io.urutau.lake.Draft;
 import io.urutau.lake.StoredNames;
 import io.urutau.plan.TableName;
+import io.urutau.sink.SinkCodes;
 import io.urutau.sink.StoredTable;
 import io.urutau.state.Copy;
 import io.urutau.state.StateJson;
@@ -26,7 +27,7 @@ record Standing(TableState state, Anchor anchor) {
     }
     TableState state = parse(table, properties, StoredNames.STATE, TableState.class);
     if (!pipeline.equals(state.pipeline())) {
-      throw IcebergCodes.OTHER_PIPELINE.error(table, state.pipeline());
+      throw SinkCodes.OTHER_PIPELINE.error(table, state.pipeline());
     }
     Anchor anchor = parse(table, properties, StoredNames.ANCHOR, Anchor.class);
     if ((state.shown() == null) != (anchor.shown() == null)

@@ -6,6 +6,7 @@ import io.urutau.plan.Route;
 import io.urutau.plan.SinkPlan;
 import io.urutau.row.Column;
 import io.urutau.row.TableSchema;
+import io.urutau.sink.SinkCodes;
 import io.urutau.sink.iceberg.files.FieldTypes;
 import io.urutau.sink.iceberg.files.Fields;
 import io.urutau.sink.iceberg.files.FileCodes;
@@ -40,7 +41,7 @@ final class TableSetup {
   /** The metadata that a new target would have. */
   static TableMetadata plan(SinkPlan plan, Route route, TableSchema rows) {
     if (!route.createIfNotExists()) {
-      throw IcebergCodes.MISSING.error(route.target());
+      throw SinkCodes.MISSING.error(route.target());
     }
     Draft draft;
     try {
@@ -112,7 +113,7 @@ final class TableSetup {
     TableSchema rows = next.followed().schema();
     check(draft.current(), route, rows, standing);
     if (standing.isEmpty() && !Audit.isUnused(draft.table())) {
-      throw IcebergCodes.FOREIGN_ROWS.error(route.target());
+      throw SinkCodes.FOREIGN_ROWS.error(route.target());
     }
     boolean overrides =
         standing.isPresent()

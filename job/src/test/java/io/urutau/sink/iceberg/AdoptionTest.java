@@ -1,13 +1,15 @@
 package io.urutau.sink.iceberg;
 
-import static io.urutau.sink.iceberg.Rows.column;
-import static io.urutau.sink.iceberg.Rows.row;
+import static io.urutau.sink.Rows.column;
+import static io.urutau.sink.Rows.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.lake.LakeCodes;
 import io.urutau.plan.SinkPlan;
 import io.urutau.row.ColumnType.Kind;
 import io.urutau.sink.Found;
+import io.urutau.sink.Rows;
+import io.urutau.sink.Run;
 import io.urutau.sink.iceberg.files.FileCodes;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -45,7 +47,7 @@ class AdoptionTest {
   @CsvSource({"2,false", "3,false", "2,true", "3,true"})
   void turnsEqualityDeletesIntoPositions(int formatVersion, boolean partitioned) {
     SinkPlan plan = Plans.sqlite(folder, formatVersion);
-    try (Run run = new Run(plan, folder);
+    try (Run run = Plans.run(plan, folder);
         Outsider outsider = new Outsider(plan)) {
       outsider.lake.create(
           Plans.TARGET,
@@ -100,7 +102,7 @@ class AdoptionTest {
 
   @Test
   void makesAMissingTable() {
-    try (Run run = new Run(Plans.sqlite(folder, 2), folder).adopt()) {
+    try (Run run = Plans.run(Plans.sqlite(folder, 2), folder).adopt()) {
       assertThat(run.scan()).isEmpty();
       run.change(List.of(row(1L, "one")), List.of());
       assertThat(run.scan()).containsExactly(row(1L, "one"));
@@ -110,7 +112,7 @@ class AdoptionTest {
   @Test
   void refusesRowsThatItCouldNotFindAgain() throws IOException {
     SinkPlan plan = Plans.sqlite(folder, 2);
-    try (Run run = new Run(plan, folder);
+    try (Run run = Plans.run(plan, folder);
         Outsider outsider = new Outsider(plan)) {
       outsider.lake.create(
           Plans.TARGET, THEIRS, PartitionSpec.unpartitioned(), Map.of("format-version", "1"));

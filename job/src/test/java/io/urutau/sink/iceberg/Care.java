@@ -7,6 +7,7 @@ import io.urutau.lake.TableHandle;
 import io.urutau.lake.upkeep.Compaction;
 import io.urutau.lake.upkeep.Subject;
 import io.urutau.plan.Tick;
+import io.urutau.sink.Run;
 import io.urutau.sink.iceberg.compare.EqualityDeletes;
 import java.io.File;
 import java.nio.file.Path;

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.urutau.event.Code;
 import io.urutau.lake.LakeCodes;
 import io.urutau.plan.SinkPlan;
+import io.urutau.sink.Rows;
+import io.urutau.sink.Run;
 import io.urutau.sink.Sink;
 import io.urutau.testing.Loopback;
 import io.urutau.testing.MinioServer;
@@ -105,13 +107,13 @@ class CatalogsTest {
         LakeCodes.UNAVAILABLE, Plans.of("iceberg+jdbc", sqlite, minio.newWarehouse(), properties));
     assertThat(folder).isEmptyDirectory();
     Path file = Files.createFile(folder.resolve("file"));
-    try (Run run = new Run(Plans.of("iceberg+jdbc", sqlite, file.toString(), Map.of()), folder)) {
+    try (Run run = Plans.run(Plans.of("iceberg+jdbc", sqlite, file.toString(), Map.of()), folder)) {
       Run.failure(LakeCodes.DISK, run::beginCopy);
     }
   }
 
   private void assertWorks(SinkPlan plan) {
-    try (Run run = new Run(plan, folder);
+    try (Run run = Plans.run(plan, folder);
         Outsider outsider = new Outsider(plan)) {
       assertThat(run.sink.record()).isEmpty();
       run.sink.replaceRecord(null, RecordTest.record(1, "run"));

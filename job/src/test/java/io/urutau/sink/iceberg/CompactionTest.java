@@ -9,6 +9,8 @@ import io.urutau.plan.Route;
 import io.urutau.plan.SinkPlan;
 import io.urutau.plan.Tick;
 import io.urutau.sink.Commit;
+import io.urutau.sink.Rows;
+import io.urutau.sink.Run;
 import io.urutau.sink.Segment;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -9,6 +9,8 @@ import io.urutau.lake.upkeep.Subject;
 import io.urutau.lake.upkeep.UpkeepCodes;
 import io.urutau.plan.SinkPlan;
 import io.urutau.plan.Tick;
+import io.urutau.sink.Rows;
+import io.urutau.sink.Run;
 import io.urutau.sink.SinkCodes;
 import io.urutau.sink.iceberg.files.Fields;
 import io.urutau.state.TableState;
@@ -44,7 +46,7 @@ class ExpiryTest {
   @BeforeEach
   void open() {
     SinkPlan plan = Plans.sqlite(folder, 2);
-    run = new Run(plan, folder);
+    run = Plans.run(plan, folder);
     outsider = new Outsider(plan);
   }
 

@@ -11,6 +11,8 @@ import io.urutau.row.ColumnType;
 import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.TableSchema;
 import io.urutau.sink.Commit;
+import io.urutau.sink.Rows;
+import io.urutau.sink.Run;
 import io.urutau.sink.Segment;
 import io.urutau.sink.Sink;
 import io.urutau.sink.SinkCodes;
@@ -69,7 +71,7 @@ class FilesTest {
   @Test
   void keepsEarlierDeletesThroughAnUpgradeToFormat3() {
     SinkPlan plan = Plans.sqlite(folder, 2);
-    try (Run run = new Run(plan, folder).copy(ROWS);
+    try (Run run = Plans.run(plan, folder).copy(ROWS);
         Outsider outsider = new Outsider(plan)) {
       run.change(List.of(), List.of(ROWS.get(0)));
       outsider.table().updateProperties().set("format-version", "3").commit();
@@ -82,7 +84,7 @@ class FilesTest {
   @Test
   void mainsHistoryHoldsWholeCopiesWithDistinctRowIds() {
     SinkPlan plan = Plans.sqlite(folder, 3);
-    try (Run run = new Run(plan, folder).copy(ROWS);
+    try (Run run = Plans.run(plan, folder).copy(ROWS);
         Outsider outsider = new Outsider(plan)) {
       long firstRowId = Outsider.tasks(outsider.table()).get(0).file().firstRowId();
       run.beginCopy()
@@ -156,7 +158,7 @@ class FilesTest {
   @Test
   void readsNoFileWhoseBoundsRuleTheKeysOut() throws IOException {
     SinkPlan plan = Plans.sqlite(folder, 2);
-    try (Run run = new Run(plan, folder).copy(ROWS);
+    try (Run run = Plans.run(plan, folder).copy(ROWS);
         Outsider outsider = new Outsider(plan)) {
       Files.delete(Path.of(Outsider.tasks(outsider.table()).get(0).file().location()));
       run.change(List.of(Rows.row(0L, "below"), Rows.row(4L, "above")), List.of());
@@ -168,7 +170,7 @@ class FilesTest {
   @Test
   void keepsTheIndexFromOneCommitterToTheNext() throws IOException {
     SinkPlan plan = Plans.sqlite(folder, 2);
-    try (Run run = new Run(plan, folder).copy(ROWS);
+    try (Run run = Plans.run(plan, folder).copy(ROWS);
         Outsider outsider = new Outsider(plan)) {
       run.change(List.of(), List.of(ROWS.get(0)));
       Files.delete(Path.of(Outsider.tasks(outsider.table()).get(0).file().location()));
@@ -180,7 +182,7 @@ class FilesTest {
   @Test
   void tellsKeysFromRowsWhateverTheFilesAreCalled() {
     SinkPlan plan = Plans.sqlite(folder, 2);
-    try (Run run = new Run(plan, folder).beginCopy();
+    try (Run run = Plans.run(plan, folder).beginCopy();
         Outsider outsider = new Outsider(plan)) {
       outsider
           .table()
@@ -234,7 +236,7 @@ class FilesTest {
   @Test
   void aPartialRowNeedsALiveRowOutsideTheChunks() {
     List<List<Object>> partial = List.of(Rows.row(1L, Rows.UNCHANGED));
-    try (Run run = new Run(Plans.sqlite(folder, 2), folder).copy(ROWS)) {
+    try (Run run = Plans.run(Plans.sqlite(folder, 2), folder).copy(ROWS)) {
       List<Segment> afterDelete =
           List.of(run.segment(List.of(), ROWS), run.segment(partial, List.of()));
       Run.failure(SinkCodes.ROW_MISSING, () -> run.commit(run.next(List.of(), afterDelete, false)));

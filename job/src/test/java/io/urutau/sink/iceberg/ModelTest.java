@@ -14,6 +14,8 @@ import io.urutau.row.RowBatch;
 import io.urutau.row.TableSchema;
 import io.urutau.sink.ColumnDefault;
 import io.urutau.sink.Commit;
+import io.urutau.sink.Rows;
+import io.urutau.sink.Run;
 import io.urutau.sink.Segment;
 import io.urutau.sink.SinkCodes;
 import io.urutau.sink.TableCommitter;

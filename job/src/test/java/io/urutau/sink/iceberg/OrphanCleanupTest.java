@@ -7,6 +7,8 @@ import io.urutau.lake.upkeep.UpkeepCodes;
 import io.urutau.plan.SinkPlan;
 import io.urutau.plan.Tick;
 import io.urutau.sink.Commit;
+import io.urutau.sink.Rows;
+import io.urutau.sink.Run;
 import io.urutau.sink.Sink;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.StoredPosition;
@@ -45,7 +47,7 @@ class OrphanCleanupTest {
   @BeforeEach
   void open() {
     SinkPlan plan = Plans.sqlite(folder, 3);
-    run = new Run(plan, folder).copy(ROWS);
+    run = Plans.run(plan, folder).copy(ROWS);
     run.change(List.of(Rows.row(1L, "un")), List.of());
     outsider = new Outsider(plan);
     root = Path.of(outsider.table().location());

@@ -10,6 +10,8 @@ import io.urutau.plan.Tick;
 import io.urutau.plan.WriteMode;
 import io.urutau.row.Column;
 import io.urutau.row.TableSchema;
+import io.urutau.sink.Rows;
+import io.urutau.sink.Run;
 import io.urutau.testing.RestCatalogServer;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -92,6 +94,10 @@ final class Plans {
         plan.tableProperties(),
         plan.formatVersion(),
         bytes);
+  }
+
+  static Run run(SinkPlan plan, Path folder) {
+    return new Run(plan, folder, route(TARGET, Rows.ID_AND_TEXT), Rows.ID_AND_TEXT);
   }
 
   static Route route(TableName target, TableSchema schema, PartitionField... partitionBy) {

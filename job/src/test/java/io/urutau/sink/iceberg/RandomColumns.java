@@ -3,6 +3,7 @@ package io.urutau.sink.iceberg;
 import io.urutau.row.Column;
 import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.TableSchema;
+import io.urutau.sink.Rows;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

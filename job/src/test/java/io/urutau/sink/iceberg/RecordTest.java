@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.urutau.event.UrutauException;
 import io.urutau.plan.FoundTable;
 import io.urutau.plan.TableName;
+import io.urutau.sink.Run;
 import io.urutau.sink.Sink;
 import io.urutau.sink.SinkCodes;
 import io.urutau.state.PipelineRecord;

@@ -15,6 +15,8 @@ import io.urutau.plan.Tick;
 import io.urutau.row.Column;
 import io.urutau.row.ColumnType.Kind;
 import io.urutau.sink.Commit;
+import io.urutau.sink.Rows;
+import io.urutau.sink.Run;
 import io.urutau.sink.Segment;
 import io.urutau.sink.Sink;
 import io.urutau.sink.SinkCodes;
@@ -62,8 +64,8 @@ class RestCatalogTest {
   void open() throws IOException {
     proxy = new CatalogProxy(server.uri());
     SinkPlan direct = Plans.rest(server, server.uri(), RestCatalogServer.CLIENT_SECRET, 3);
-    run = new Run(Plans.rest(server, proxy.uri(), RestCatalogServer.CLIENT_SECRET, 3), folder);
-    rival = new Run(direct, folder);
+    run = Plans.run(Plans.rest(server, proxy.uri(), RestCatalogServer.CLIENT_SECRET, 3), folder);
+    rival = Plans.run(direct, folder);
     outsider = new Outsider(direct);
   }
 

@@ -1,8 +1,8 @@
 package io.urutau.sink.iceberg;
 
-import static io.urutau.sink.iceberg.Rows.column;
-import static io.urutau.sink.iceberg.Rows.row;
-import static io.urutau.sink.iceberg.Rows.schema;
+import static io.urutau.sink.Rows.column;
+import static io.urutau.sink.Rows.row;
+import static io.urutau.sink.Rows.schema;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.plan.PartitionField;
@@ -12,6 +12,8 @@ import io.urutau.row.Column;
 import io.urutau.row.ColumnType;
 import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.TableSchema;
+import io.urutau.sink.Rows;
+import io.urutau.sink.Run;
 import io.urutau.sink.Segment;
 import java.math.BigDecimal;
 import java.nio.file.Path;
@@ -38,7 +40,7 @@ class SchemasTest {
   @BeforeEach
   void open() {
     SinkPlan plan = Plans.sqlite(folder, 2);
-    run = new Run(plan, folder);
+    run = Plans.run(plan, folder);
     outsider = new Outsider(plan);
   }
 

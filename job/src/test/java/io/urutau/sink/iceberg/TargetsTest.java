@@ -11,7 +11,10 @@ import io.urutau.plan.SinkPlan;
 import io.urutau.plan.TableName;
 import io.urutau.plan.WriteMode;
 import io.urutau.sink.Found;
+import io.urutau.sink.Rows;
+import io.urutau.sink.Run;
 import io.urutau.sink.Sink;
+import io.urutau.sink.SinkCodes;
 import io.urutau.sink.iceberg.files.FileCodes;
 import io.urutau.state.StateJson;
 import java.io.IOException;
@@ -50,7 +53,7 @@ class TargetsTest {
   @BeforeEach
   void open() {
     plan = Plans.sqlite(folder, 2);
-    run = new Run(plan, folder);
+    run = Plans.run(plan, folder);
     outsider = new Outsider(plan);
   }
 
@@ -68,7 +71,7 @@ class TargetsTest {
     Route existing =
         new Route(
             run.route.source(), Plans.TARGET, WriteMode.UPSERT, List.of("id"), List.of(), false, 1);
-    Run.failure(IcebergCodes.MISSING, () -> run.sink.check(existing, run.schema));
+    Run.failure(SinkCodes.MISSING, () -> run.sink.check(existing, run.schema));
     Run.failure(
         IcebergCodes.BAD_PARTITIONING,
         () -> run.sink.check(by(Transform.DAY, 0, "text"), run.schema));
@@ -123,15 +126,15 @@ class TargetsTest {
   void refusesRowsThatAreNotOurs() {
     outsider.lake.create(Plans.TARGET, LOOSE, PartitionSpec.unpartitioned(), Map.of());
     outsider.append(1, "theirs");
-    Run.failure(IcebergCodes.FOREIGN_ROWS, run::resume);
-    Run.failure(IcebergCodes.FOREIGN_ROWS, run::beginCopy);
+    Run.failure(SinkCodes.FOREIGN_ROWS, run::resume);
+    Run.failure(SinkCodes.FOREIGN_ROWS, run::beginCopy);
   }
 
   @Test
   void refusesAnotherPipelinesTable() {
     run.copy(ROWS);
     try (Sink other = Run.open("other", plan, folder)) {
-      Run.failure(IcebergCodes.OTHER_PIPELINE, () -> other.inspect(run.route));
+      Run.failure(SinkCodes.OTHER_PIPELINE, () -> other.inspect(run.route));
     }
   }
 

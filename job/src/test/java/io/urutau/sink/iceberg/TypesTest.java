@@ -13,6 +13,8 @@ import io.urutau.row.RowBatch;
 import io.urutau.row.TableSchema;
 import io.urutau.sink.ColumnDefault;
 import io.urutau.sink.Commit;
+import io.urutau.sink.Rows;
+import io.urutau.sink.Run;
 import io.urutau.state.TableState;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;

@@ -1,4 +1,4 @@
-package io.urutau.sink.iceberg;
+package io.urutau.sink;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -11,13 +11,6 @@ import io.urutau.row.KeyProjection;
 import io.urutau.row.RowBatch;
 import io.urutau.row.TableSchema;
 import io.urutau.row.Values;
-import io.urutau.sink.Commit;
-import io.urutau.sink.Segment;
-import io.urutau.sink.Sink;
-import io.urutau.sink.SinkDriver;
-import io.urutau.sink.StoredTable;
-import io.urutau.sink.TableCommitter;
-import io.urutau.sink.TableWriter;
 import io.urutau.source.SourceTable;
 import io.urutau.state.Contents;
 import io.urutau.state.Copy;
@@ -32,28 +25,24 @@ import java.util.UUID;
 import java.util.stream.Stream;
 
 /** Drives one table through a sink, as a run of the engine does. */
-final class Run implements AutoCloseable {
-  final Sink sink;
-  Route route;
+public final class Run implements AutoCloseable {
+  public final Sink sink;
+  public Route route;
 
   /** Of the rows that are written next; the next commit or copy gives it to the table. */
-  TableSchema schema;
+  public TableSchema schema;
 
   private final String author = UUID.randomUUID().toString();
   private TableState state;
   private TableCommitter committer;
 
-  Run(SinkPlan plan, Path folder, Route route, TableSchema schema) {
+  public Run(SinkPlan plan, Path folder, Route route, TableSchema schema) {
     this.sink = open("orders", plan, folder);
     this.route = route;
     this.schema = schema;
   }
 
-  Run(SinkPlan plan, Path folder) {
-    this(plan, folder, Plans.route(Plans.TARGET, Rows.ID_AND_TEXT), Rows.ID_AND_TEXT);
-  }
-
-  static Sink open(String pipeline, SinkPlan plan, Path folder) {
+  public static Sink open(String pipeline, SinkPlan plan, Path folder) {
     return ServiceLoader.load(SinkDriver.class).stream()
         .map(ServiceLoader.Provider::get)
         .filter(driver -> driver.types().contains(plan.type()))
@@ -63,7 +52,7 @@ final class Run implements AutoCloseable {
   }
 
   /** Asserts that the work fails with the code, and gives the message. */
-  static String failure(Code code, Runnable work) {
+  public static String failure(Code code, Runnable work) {
     return assertThatThrownBy(work::run)
         .isInstanceOf(UrutauException.class)
         .hasMessageContaining(code.id())
@@ -71,19 +60,28 @@ final class Run implements AutoCloseable {
         .getMessage();
   }
 
-  TableState state() {
+  public TableState state() {
     return state;
   }
 
   /** Goes on from what the destination holds. */
-  Run resume() {
+  public Run resume() {
+    look();
+    if (state != null) {
+      sink.resume(route, state, author);
+    }
+    return this;
+  }
+
+  /** Reads what the destination holds, as before a new copy. */
+  public Run look() {
     state = sink.inspect(route).map(StoredTable::state).orElse(null);
     closeCommitter();
     return this;
   }
 
   /** The shown rows, as the sink itself reads them. */
-  List<List<Object>> scan() {
+  public List<List<Object>> scan() {
     List<List<Object>> rows = new ArrayList<>();
     StoredTable stored = sink.inspect(route).orElseThrow();
     List<Column> columns = stored.state().shown().schema().columns();
@@ -91,17 +89,17 @@ final class Run implements AutoCloseable {
     return rows;
   }
 
-  Run adopt() {
+  public Run adopt() {
     sink.check(route, schema);
     state = sink.adopt(route, new TableState("orders", 1, author, contents(), null)).state();
     return this;
   }
 
-  Run beginCopy() {
+  public Run beginCopy() {
     return begin(Copy.begin(contents()));
   }
 
-  Run beginMend() {
+  public Run beginMend() {
     return begin(Copy.beginMend(contents()));
   }
 
@@ -122,20 +120,20 @@ final class Run implements AutoCloseable {
   }
 
   /** Copies the rows and publishes them. */
-  Run copy(List<List<Object>> rows) {
+  public Run copy(List<List<Object>> rows) {
     beginCopy();
     commit(next(List.of(write(rows)), List.of(), true));
     return this;
   }
 
-  byte[] write(Collection<List<Object>> rows) {
-    try (TableWriter writer = sink.openWriter(route, state.following(contents()))) {
+  public byte[] write(Collection<List<Object>> rows) {
+    try (TableWriter writer = sink.openChunkWriter(route, state.following(contents()))) {
       rows.forEach(row -> writer.write(Rows.pack(schema, row)));
       return writer.finish();
     }
   }
 
-  Segment segment(Collection<List<Object>> upserted, Collection<List<Object>> deleted) {
+  public Segment segment(Collection<List<Object>> upserted, Collection<List<Object>> deleted) {
     RowBatch keys = new RowBatch();
     if (route.keyed()) {
       KeyProjection key = new KeyProjection(schema);
@@ -148,11 +146,15 @@ final class Run implements AutoCloseable {
         .forEach(row -> partial.add(Rows.pack(schema, row)));
     List<List<Object>> whole =
         upserted.stream().filter(row -> !row.contains(Rows.UNCHANGED)).toList();
-    return new Written(write(whole), keys, partial, schema);
+    try (TableWriter writer = sink.openWriter(route, state.following(contents()))) {
+      whole.forEach(row -> writer.write(Rows.pack(schema, row)));
+      deleted.forEach(row -> writer.delete(new KeyProjection(schema).of(Rows.pack(schema, row))));
+      return new Written(writer.finish(), keys, partial, schema);
+    }
   }
 
   /** A commit that moves the position on. */
-  Commit next(List<byte[]> chunks, List<Segment> segments, boolean publish) {
+  public Commit next(List<byte[]> chunks, List<Segment> segments, boolean publish) {
     boolean stages = state.copy() != null && !publish;
     return new Commit(
         chunks,
@@ -162,7 +164,7 @@ final class Run implements AutoCloseable {
             : state.next(author, contents(), null));
   }
 
-  StoredTable commit(Commit commit) {
+  public StoredTable commit(Commit commit) {
     if (committer == null) {
       committer = sink.openCommitter(route, state);
     }
@@ -171,7 +173,7 @@ final class Run implements AutoCloseable {
     return stored;
   }
 
-  StoredTable change(List<List<Object>> upserted, List<List<Object>> deleted) {
+  public StoredTable change(List<List<Object>> upserted, List<List<Object>> deleted) {
     return commit(next(List.of(), List.of(segment(upserted, deleted)), false));
   }
 

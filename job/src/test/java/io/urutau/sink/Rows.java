@@ -1,4 +1,4 @@
-package io.urutau.sink.iceberg;
+package io.urutau.sink;
 
 import io.urutau.row.Column;
 import io.urutau.row.ColumnType;
@@ -6,6 +6,7 @@ import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
 import io.urutau.row.TableSchema;
+import io.urutau.row.Values;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.time.LocalDate;
@@ -21,8 +22,8 @@ import org.apache.iceberg.util.DateTimeUtil;
 import org.apache.iceberg.util.UUIDUtil;
 
 /** Packs ordinary Java values, as {@link Values} gives them, into rows. */
-final class Rows {
-  static final TableSchema ID_AND_TEXT =
+public final class Rows {
+  public static final TableSchema ID_AND_TEXT =
       new TableSchema(
           List.of(
               new Column(1, "id", ColumnType.of(Kind.LONG)),
@@ -30,24 +31,24 @@ final class Rows {
           List.of(0));
 
   /** Stands for a value that an update left untouched. */
-  static final Object UNCHANGED = new Object();
+  public static final Object UNCHANGED = new Object();
 
   private Rows() {}
 
-  static Column column(int id, String name, Kind kind) {
+  public static Column column(int id, String name, Kind kind) {
     return new Column(id, name, ColumnType.of(kind));
   }
 
   /** Its key is the first column. */
-  static TableSchema schema(Column... columns) {
+  public static TableSchema schema(Column... columns) {
     return new TableSchema(List.of(columns), List.of(0));
   }
 
-  static List<Object> row(Object... values) {
+  public static List<Object> row(Object... values) {
     return Arrays.asList(values);
   }
 
-  static Row pack(TableSchema schema, List<?> values) {
+  public static Row pack(TableSchema schema, List<?> values) {
     return pack(schema.columns().stream().map(Column::type).toList(), values);
   }
 

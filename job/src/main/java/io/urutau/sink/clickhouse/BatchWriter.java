@@ -1,0 +1,93 @@
+package io.urutau.sink.clickhouse;
+
+import io.urutau.plan.TableName;
+import io.urutau.row.Row;
+import io.urutau.row.TableSchema;
+import io.urutau.sink.TableWriter;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Writes a segment of the log into tables of its own, which no reader knows. */
+final class BatchWriter implements TableWriter {
+  /** About the most that is held in memory, here and by the server. */
+  static final int BATCH_BYTES = 16 << 20;
+
+  private final Target target;
+  private final TableSchema schema;
+  private final List<Layout.Slot> slots;
+  private final RowEncoder encoder;
+  private final List<String> tables = new ArrayList<>();
+
+  BatchWriter(Target target, TableSchema schema) {
+    this.target = target;
+    this.schema = schema;
+    slots = Layout.of(schema).slots();
+    encoder = new RowEncoder(schema);
+  }
+
+  /** The tables that {@link #finish} has described. */
+  static List<String> tablesOf(byte[] described) {
+    return new String(described, StandardCharsets.UTF_8).lines().toList();
+  }
+
+  /** Unlike other writers, it also takes a row with unchanged fields. */
+  @Override
+  public void write(Row row) {
+    encoder.row(row);
+    end(
+        false,
+        row.isComplete()
+            ? new int[0]
+            : IntStream.range(0, row.fields())
+                .filter(row::isUnchanged)
+                .map(field -> schema.columns().get(field).id())
+                .toArray());
+  }
+
+  @Override
+  public void delete(Row key) {
+    encoder.key(key);
+    end(true, new int[0]);
+  }
+
+  @Override
+  public byte[] finish() {
+    flush();
+    return String.join("\n", tables).getBytes(StandardCharsets.UTF_8);
+  }
+
+  /** The next epoch drops the batches that no commit has. */
+  @Override
+  public void close() {}
+
+  private void end(boolean deleted, int[] unchanged) {
+    encoder.flag(deleted);
+    encoder.numbers(unchanged);
+    if (encoder.length() >= BATCH_BYTES) {
+      flush();
+    }
+  }
+
+  private void flush() {
+    if (encoder.length() == 0) {
+      return;
+    }
+    TableName table = target.newHelper();
+    target
+        .server()
+        .execute(
+            "CREATE TABLE %s (%s, deleted UInt8, unchanged Array(Int64)) ENGINE = MergeTree ORDER BY tuple() SETTINGS %s"
+                .formatted(
+                    Sql.name(table),
+                    Sql.list(slots.stream(), slot -> slot.id() + " " + slot.type()),
+                    Layout.SAFETY));
+    List<String> columns =
+        Stream.concat(slots.stream().map(Layout.Slot::id), Stream.of("deleted", "unchanged"))
+            .toList();
+    encoder.drain((rows, length) -> target.server().insert(table, columns, rows, length));
+    tables.add(table.name());
+  }
+}

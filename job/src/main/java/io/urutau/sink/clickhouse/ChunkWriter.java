@@ -1,0 +1,60 @@
+package io.urutau.sink.clickhouse;
+
+import io.urutau.plan.TableName;
+import io.urutau.row.Row;
+import io.urutau.sink.SinkCodes;
+import io.urutau.sink.TableWriter;
+import io.urutau.state.TableState;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+
+/**
+ * Writes a chunk straight into the table of the copy. Its rows have the lowest {@code seq}, so the
+ * log wins over them, and a keyed table's chunk may be written twice.
+ */
+final class ChunkWriter implements TableWriter {
+  private final Server server;
+  private final TableName table;
+  private final List<String> columns;
+  private final byte[] position;
+  private final RowEncoder encoder;
+
+  ChunkWriter(Target target, TableState state) {
+    Standing standing = target.read().orElseThrow(() -> SinkCodes.MOVED.error(target.name()));
+    Standing.Staging staging = standing.staging();
+    if (staging == null || staging.sequence() > state.sequence()) {
+      throw SinkCodes.MOVED.error(target.name());
+    }
+    server = target.server();
+    table = target.helper(staging.table());
+    columns = List.copyOf(standing.followed().types().keySet());
+    position = state.followed().position().label().getBytes(StandardCharsets.UTF_8);
+    encoder = new RowEncoder(state.followed().schema());
+  }
+
+  @Override
+  public void write(Row row) {
+    encoder.row(row);
+    encoder.text(position, 0, position.length);
+    encoder.number(0);
+    encoder.flag(false);
+    if (encoder.length() >= BatchWriter.BATCH_BYTES) {
+      flush();
+    }
+  }
+
+  @Override
+  public byte[] finish() {
+    flush();
+    return new byte[0];
+  }
+
+  @Override
+  public void close() {}
+
+  private void flush() {
+    if (encoder.length() > 0) {
+      encoder.drain((rows, length) -> server.insert(table, columns, rows, length));
+    }
+  }
+}

@@ -1,0 +1,157 @@
+package io.urutau.sink.clickhouse;
+
+import io.urutau.sink.SinkCodes;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/**
+ * Carries out a commit that has been decided. Anyone may do so, again and again: a batch that is
+ * gone has been inserted, a keyed table folds a second insert, and an append table refuses it.
+ */
+record Completion(Target target, Standing standing) {
+  /** The whole batch goes as one block, so that its token stands for the same rows each time. */
+  private static final String ONCE =
+      "insert_deduplicate = 1, deduplicate_blocks_in_dependent_materialized_views = 1, max_threads = 1, max_insert_threads = 1,"
+          + " min_insert_block_size_rows = 1000000000, min_insert_block_size_bytes = 100000000000, max_partitions_per_insert_block = 1000, insert_deduplication_token = ";
+
+  /** Fails with {@link SinkCodes#ROW_MISSING} for as long as a batch cannot be completed. */
+  void run() {
+    new Swap(target, standing).run();
+    Standing.Reshaping reshaping = standing.steps().reshaping();
+    if (reshaping != null) {
+      reshape(reshaping);
+    }
+    List<Layout.Slot> slots = reshaping == null ? standing.followed().slots() : reshaping.slots();
+    Set<String> waiting =
+        standing.steps().batches().isEmpty() ? Set.of() : Set.copyOf(target.helpers());
+    for (Standing.Batch batch : standing.steps().batches()) {
+      if (waiting.contains(batch.table())) {
+        insertOnce(
+            batch, slots.stream().filter(slot -> batch.columns().contains(slot.column())).toList());
+        target.drop(batch.table());
+      }
+    }
+  }
+
+  /** Whether rows of it have yet to reach the table. */
+  boolean isOpen() {
+    List<String> helpers = target.helpers();
+    return new Swap(target, standing).isDue()
+        || standing.steps().batches().stream()
+            .map(Standing.Batch::table)
+            .anyMatch(helpers::contains);
+  }
+
+  private void reshape(Standing.Reshaping reshaping) {
+    Set<String> present =
+        target.existing().orElseThrow(() -> SinkCodes.MOVED.error(target.name())).types().keySet();
+    reshaping
+        .asides()
+        .forEach(
+            (column, aside) -> {
+              if (!present.contains(aside)) {
+                execute(
+                    "ALTER TABLE "
+                        + table()
+                        + " RENAME COLUMN "
+                        + Sql.name(column)
+                        + " TO "
+                        + Sql.name(aside));
+              }
+            });
+    reshaping.clauses().forEach(clause -> execute("ALTER TABLE " + table() + " " + clause));
+  }
+
+  /**
+   * A server that crashes may keep a token and lose its rows, or the reverse. So the rows of an
+   * append table are counted, and the token only settles between two who insert at once.
+   */
+  private void insertOnce(Standing.Batch batch, List<Layout.Slot> slots) {
+    if (standing.followed().keyed()) {
+      insert(batch, slots, UUID.randomUUID().toString());
+      return;
+    }
+    long rows =
+        target.server().count("SELECT count() FROM " + Sql.name(target.helper(batch.table())));
+    String landed =
+        "SELECT count() FROM %s WHERE %s = %s"
+            .formatted(table(), Sql.name(standing.followed().own().seq()), batch.seq());
+    for (int round = 0; ; round++) {
+      long found = target.server().count(landed);
+      if (found >= rows) {
+        return;
+      }
+      // Another token would double those that are there.
+      if (round == Registers.TOKENS || (round > 0 && found > 0)) {
+        throw ClickHouseCodes.ALTERED.error(target.name(), "rows that were just inserted are gone");
+      }
+      insert(batch, slots, batch.table() + "/" + round);
+    }
+  }
+
+  private void insert(Standing.Batch batch, List<Layout.Slot> slots, String token) {
+    Layout.Own own = standing.followed().own();
+    String rows = Sql.name(target.helper(batch.table()));
+    String columns =
+        Sql.list(
+            Stream.concat(slots.stream().map(Layout.Slot::name), own.names().stream()), Sql::name);
+    String values =
+        Sql.list(
+            slots.stream(),
+            slot ->
+                batch.partial() && !slot.key()
+                    ? "if(has(unchanged, %s), old.%2$s, new.%2$s)"
+                        .formatted(slot.column(), slot.id())
+                    : "new." + slot.id());
+    String key = Sql.list(slots.stream().filter(Layout.Slot::key), Layout.Slot::id);
+    // Each column gets its id for a name, so that no name of the source's can be taken for another.
+    String stored =
+        "(SELECT %s, stored.%s AS _urutau_version, stored.%s AS _urutau_gone FROM %s AS stored SETTINGS prefer_column_name_to_alias = 1)"
+            .formatted(
+                Sql.list(
+                    slots.stream(), slot -> "stored." + Sql.name(slot.name()) + " AS " + slot.id()),
+                Sql.name(own.seq()),
+                Sql.name(own.deleted()),
+                table());
+    String ofBatch =
+        "SELECT * FROM %s WHERE (%s) IN (SELECT %2$s FROM %s)".formatted(stored, key, rows);
+    // A row that an earlier attempt inserted is its own old row, which a merge may have taken
+    // since.
+    String old =
+        batch.partial()
+            ? " JOIN (%s AND _urutau_version <= %s ORDER BY _urutau_version DESC LIMIT 1 BY %s) AS old USING (%3$s) WHERE old._urutau_gone = 0"
+                .formatted(ofBatch, batch.seq(), key)
+            : "";
+    execute(
+        "INSERT INTO %s (%s) SETTINGS %s SELECT %s, %s, %s, new.deleted FROM %s AS new%s"
+            .formatted(
+                table(),
+                columns,
+                ONCE + Sql.text(token),
+                values,
+                Sql.text(standing.state().followed().position().label()),
+                batch.seq(),
+                rows,
+                old));
+    if (batch.partial()
+        && target
+                .server()
+                .count(
+                    "SELECT count() FROM %s WHERE (%s) NOT IN (SELECT %2$s FROM (%s AND _urutau_version >= %s))"
+                        .formatted(rows, key, ofBatch, batch.seq()))
+            > 0) {
+      throw SinkCodes.ROW_MISSING.error(target.name());
+    }
+  }
+
+  private String table() {
+    return Sql.name(
+        standing.staging() == null ? target.name() : target.helper(standing.staging().table()));
+  }
+
+  private void execute(String sql) {
+    target.server().execute(sql);
+  }
+}

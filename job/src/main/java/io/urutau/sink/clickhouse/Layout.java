@@ -1,0 +1,144 @@
+package io.urutau.sink.clickhouse;
+
+import io.urutau.plan.TableName;
+import io.urutau.row.Column;
+import io.urutau.row.ColumnType;
+import io.urutau.row.ColumnType.Kind;
+import io.urutau.row.TableSchema;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * How rows of some schema lie in a table.
+ *
+ * @param own the names of the three columns that are not the source's
+ */
+record Layout(TableSchema rows, Own own) {
+  /** The settings with which a table syncs each insert to disk, and refuses a repeated one. */
+  static final String SAFETY =
+      "fsync_after_insert = 1, fsync_part_directory = 1, non_replicated_deduplication_window = 1000";
+
+  private static final String PREFIX = TableName.RECORD_PREFIX;
+
+  /** Each steps aside, behind a prefix, for a column of the source that has its name. */
+  record Own(String position, String seq, String deleted) {
+    static Own beside(TableSchema rows) {
+      Set<String> taken = rows.columns().stream().map(Column::name).collect(Collectors.toSet());
+      UnaryOperator<String> free =
+          name ->
+              Stream.iterate(name, PREFIX::concat)
+                  .filter(each -> !taken.contains(each))
+                  .findFirst()
+                  .orElseThrow();
+      return new Own(free.apply("position"), free.apply("seq"), free.apply("is_deleted"));
+    }
+
+    Own renamed(Map<String, String> names) {
+      return new Own(
+          names.getOrDefault(position, position),
+          names.getOrDefault(seq, seq),
+          names.getOrDefault(deleted, deleted));
+    }
+
+    List<String> names() {
+      return List.of(position, seq, deleted);
+    }
+  }
+
+  /**
+   * A column of the table. An array cannot be null there, so a list has a second one that says so.
+   *
+   * @param id its name in a batch, which a rename leaves alone
+   * @param column the id of the column that it belongs to
+   */
+  record Slot(String id, int column, String name, String type, boolean key) {
+    Slot named(String other) {
+      return new Slot(id, column, other, type, key);
+    }
+  }
+
+  static Layout of(TableSchema rows) {
+    return new Layout(rows, Own.beside(rows));
+  }
+
+  boolean keyed() {
+    return !rows.key().isEmpty();
+  }
+
+  /** In the order in which {@link RowEncoder} writes them. */
+  List<Slot> slots() {
+    List<Slot> slots = new ArrayList<>();
+    for (int field = 0; field < rows.columns().size(); field++) {
+      Column column = rows.columns().get(field);
+      boolean key = rows.key().contains(field);
+      String id = Integer.toString(column.id()).replace('-', 'm');
+      slots.add(new Slot("c" + id, column.id(), column.name(), typeOf(column.type(), !key), key));
+      if (column.type().kind() == Kind.LIST) {
+        slots.add(
+            new Slot(
+                "n" + id, column.id(), PREFIX + "null_" + column.name(), "Nullable(Bool)", false));
+      }
+    }
+    return slots;
+  }
+
+  /** Every column's type, by name. */
+  Map<String, String> types() {
+    Map<String, String> types = new LinkedHashMap<>();
+    slots().forEach(slot -> types.put(slot.name(), slot.type()));
+    types.put(own.position(), "String");
+    types.put(own.seq(), "UInt64");
+    types.put(own.deleted(), "UInt8");
+    return types;
+  }
+
+  /** What follows the name in CREATE TABLE. */
+  String definition() {
+    String engine =
+        keyed()
+            ? "ReplacingMergeTree(%s, %s) ORDER BY (%s)"
+                .formatted(
+                    Sql.name(own.seq()),
+                    Sql.name(own.deleted()),
+                    Sql.list(rows.keyColumns().stream(), column -> Sql.name(column.name())))
+            : "MergeTree ORDER BY tuple()";
+    // A column of the sorting key could not step aside for a new one of the source's.
+    String index =
+        keyed() ? "" : ", INDEX %1$sseq %2$s TYPE minmax".formatted(PREFIX, Sql.name(own.seq()));
+    return "(%s%s) ENGINE = %s SETTINGS %s"
+        .formatted(
+            Sql.list(
+                types().entrySet().stream(),
+                column -> Sql.name(column.getKey()) + " " + column.getValue()),
+            index,
+            engine,
+            SAFETY);
+  }
+
+  /** As the server spells it. */
+  private static String typeOf(ColumnType type, boolean nullable) {
+    String plain =
+        switch (type.kind()) {
+          case BOOLEAN -> "Bool";
+          case INT -> "Int32";
+          case LONG -> "Int64";
+          case FLOAT -> "Float32";
+          case DOUBLE -> "Float64";
+          case DECIMAL -> "Decimal(" + type.precision() + ", " + type.scale() + ")";
+          case DATE -> "Date32";
+          case TIMESTAMP, TIMESTAMPTZ -> "DateTime64(6, 'UTC')";
+          case UUID -> "UUID";
+          case STRING, BINARY, TIME -> "String";
+          case LIST -> "Array(" + typeOf(Objects.requireNonNull(type.element()), true) + ")";
+        };
+    return nullable && type.kind() != Kind.LIST ? "Nullable(" + plain + ")" : plain;
+  }
+}

@@ -1,0 +1,132 @@
+package io.urutau.sink.clickhouse;
+
+import io.urutau.row.ColumnType;
+import io.urutau.row.Row;
+import io.urutau.row.RowBuilder;
+import io.urutau.row.TableSchema;
+import java.io.BufferedInputStream;
+import java.io.DataInputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.time.LocalTime;
+import java.time.temporal.ChronoUnit;
+import java.util.UUID;
+import java.util.function.Consumer;
+
+/** Reads what {@link RowEncoder} writes. */
+final class RowDecoder {
+  private final TableSchema schema;
+  private final DataInputStream in;
+  private final RowBuilder row = new RowBuilder();
+  private final RowBuilder list = new RowBuilder();
+
+  private RowDecoder(TableSchema schema, InputStream answer) {
+    this.schema = schema;
+    this.in = new DataInputStream(new BufferedInputStream(answer));
+  }
+
+  /**
+   * Gives each row, and counts them. The query must begin every row with a zero byte: a server that
+   * fails in the middle of its answer goes on with the text of its error.
+   */
+  static long readAll(TableSchema schema, InputStream answer, Consumer<Row> rows)
+      throws IOException {
+    RowDecoder decoder = new RowDecoder(schema, answer);
+    long count = 0;
+    for (int mark = decoder.in.read(); mark >= 0; mark = decoder.in.read()) {
+      if (mark != 0) {
+        throw new IOException("the server broke its answer off");
+      }
+      rows.accept(decoder.next());
+      count++;
+    }
+    return count;
+  }
+
+  private Row next() throws IOException {
+    row.begin(schema.columns().size());
+    for (int field = 0; field < schema.columns().size(); field++) {
+      ColumnType type = schema.columns().get(field).type();
+      if (type.element() != null) {
+        list(field, type.element());
+      } else if (schema.key().contains(field) || !in.readBoolean()) {
+        value(row, field, type);
+      }
+    }
+    return row.row();
+  }
+
+  private void list(int field, ColumnType element) throws IOException {
+    int size = size();
+    list.begin(size);
+    for (int at = 0; at < size; at++) {
+      if (!in.readBoolean()) {
+        value(list, at, element);
+      }
+    }
+    boolean flagged = !in.readBoolean();
+    if (flagged && !in.readBoolean()) {
+      row.setList(field, list.row());
+    }
+  }
+
+  private void value(RowBuilder to, int field, ColumnType type) throws IOException {
+    switch (type.kind()) {
+      case BOOLEAN -> to.setLong(field, in.readByte());
+      case INT, FLOAT, DATE -> to.setLong(field, readInt());
+      case LONG, DOUBLE, TIMESTAMP, TIMESTAMPTZ -> to.setLong(field, readLong());
+      case DECIMAL -> {
+        if (type.heldAsLong()) {
+          to.setLong(
+              field, type.precision() <= RowEncoder.MOST_INT_DIGITS ? readInt() : readLong());
+        } else {
+          long low = readLong();
+          to.setBytes(field, halves(readLong(), low));
+        }
+      }
+      case UUID -> to.setBytes(field, halves(readLong(), readLong()));
+      case TIME ->
+          to.setLong(
+              field,
+              ChronoUnit.MICROS.between(
+                  LocalTime.MIDNIGHT,
+                  LocalTime.parse(new String(text(), StandardCharsets.US_ASCII))));
+      case STRING, BINARY -> to.setBytes(field, text());
+      case LIST -> throw new IllegalArgumentException("a list is not an element");
+    }
+  }
+
+  private static byte[] halves(long high, long low) {
+    return ByteBuffer.allocate(2 * Long.BYTES).putLong(high).putLong(low).array();
+  }
+
+  private byte[] text() throws IOException {
+    int size = size();
+    byte[] bytes = in.readNBytes(size);
+    if (bytes.length < size) {
+      throw new EOFException();
+    }
+    return bytes;
+  }
+
+  private int size() throws IOException {
+    int size = 0;
+    int part = 0x80;
+    for (int shift = 0; part >= 0x80; shift += 7) {
+      part = in.readUnsignedByte();
+      size |= (part & 0x7f) << shift;
+    }
+    return size;
+  }
+
+  private int readInt() throws IOException {
+    return Integer.reverseBytes(in.readInt());
+  }
+
+  private long readLong() throws IOException {
+    return Long.reverseBytes(in.readLong());
+  }
+}

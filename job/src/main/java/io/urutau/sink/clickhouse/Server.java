@@ -1,0 +1,174 @@
+package io.urutau.sink.clickhouse;
+
+import com.clickhouse.client.api.Client;
+import com.clickhouse.client.api.insert.InsertResponse;
+import com.clickhouse.client.api.insert.InsertSettings;
+import com.clickhouse.client.api.query.QueryResponse;
+import com.clickhouse.client.api.query.QuerySettings;
+import com.clickhouse.data.ClickHouseFormat;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.urutau.plan.DatabaseUri;
+import io.urutau.plan.TableName;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The way to one server, opened at first use. Its failures are coded. Any thread may use it. */
+final class Server implements AutoCloseable {
+  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final Duration CONNECTING = Duration.ofSeconds(4);
+  private static final Duration ASKING = Duration.ofSeconds(14);
+  private static final Duration WORKING = Duration.ofMinutes(10);
+  private static final int LONGEST_STATEMENT = 64 << 20;
+  private static final int MOST_CONNECTIONS = 64;
+
+  private final DatabaseUri uri;
+  private final Failures failures;
+  private @Nullable Client client;
+  private volatile boolean suitable;
+
+  /** Reads an answer. */
+  interface Reading<T> {
+    T from(InputStream answer) throws IOException;
+  }
+
+  Server(DatabaseUri uri) {
+    this.uri = uri;
+    failures = new Failures(uri);
+  }
+
+  /** Asks the server once what it is. */
+  void requireSuitable() {
+    if (!suitable) {
+      JsonNode answer =
+          rows("SELECT version(), (SELECT count() FROM system.settings WHERE name = 'cloud_mode' AND value = '1')")
+              .get(0);
+      requireSuitable(answer.get(0).asText(), answer.get(1).asInt() > 0);
+      suitable = true;
+    }
+  }
+
+  void requireSuitable(String version, boolean cloud) {
+    int[] parts =
+        Pattern.compile("\\d+")
+            .matcher(version)
+            .results()
+            .mapToInt(part -> Integer.parseInt(part.group()))
+            .toArray();
+    if (cloud || Arrays.compare(parts, new int[] {26, 7}) < 0) {
+      throw ClickHouseCodes.UNSUITABLE.error(
+          uri, cloud ? "ClickHouse Cloud" : "version " + version);
+    }
+  }
+
+  /** Runs a statement that may take long. */
+  void execute(String sql) {
+    query(sql, ClickHouseFormat.TabSeparated, WORKING, InputStream::readAllBytes);
+  }
+
+  /** The rows of a small query, each as an array. */
+  List<JsonNode> rows(String sql) {
+    return rows(sql, ASKING);
+  }
+
+  /** The one number of a query that may take long. */
+  long count(String sql) {
+    return rows(sql, WORKING).get(0).get(0).asLong();
+  }
+
+  <T> T readBinary(String sql, Reading<T> reading) {
+    return query(sql, ClickHouseFormat.RowBinary, WORKING, reading);
+  }
+
+  /** Inserts rows in the RowBinary format. */
+  void insert(TableName table, List<String> columns, byte[] rows, int length) {
+    // Two blocks of an append table may be equal, and both count.
+    InsertSettings settings =
+        new InsertSettings().setDeduplicationToken(UUID.randomUUID().toString());
+    try (InsertResponse done =
+        client()
+            .insert(
+                Sql.name(table),
+                columns.stream().map(Sql::name).toList(),
+                new ByteArrayInputStream(rows, 0, length),
+                ClickHouseFormat.RowBinary,
+                settings)
+            .get()) {
+      Objects.requireNonNull(done);
+    } catch (Exception e) {
+      throw failures.explain(e);
+    }
+  }
+
+  @Override
+  public synchronized void close() {
+    if (client != null) {
+      client.close();
+      client = null;
+    }
+  }
+
+  private List<JsonNode> rows(String sql, Duration patience) {
+    return query(
+        sql,
+        ClickHouseFormat.JSONCompactEachRow,
+        patience,
+        answer -> {
+          List<JsonNode> rows = new ArrayList<>();
+          for (String line :
+              new String(answer.readAllBytes(), StandardCharsets.UTF_8).lines().toList()) {
+            rows.add(JSON.readTree(line));
+          }
+          return rows;
+        });
+  }
+
+  private <T> T query(String sql, ClickHouseFormat format, Duration patience, Reading<T> reading) {
+    QuerySettings settings = new QuerySettings().setFormat(format);
+    settings.setNetworkTimeout(patience.toMillis(), ChronoUnit.MILLIS);
+    try (QueryResponse answer = client().query(sql, settings).get()) {
+      return reading.from(answer.getInputStream());
+    } catch (Exception e) {
+      throw failures.explain(e);
+    }
+  }
+
+  private synchronized Client client() {
+    if (client == null) {
+      Map<String, String> given = uri.parameters();
+      boolean secure = "true".equals(given.get("secure"));
+      Client.Builder builder =
+          new Client.Builder()
+              .addEndpoint((secure ? "https://" : "http://") + uri.address())
+              .setUsername(uri.user())
+              .setPassword(uri.password().reveal())
+              .setClientName("urutau")
+              .compressServerResponse(false)
+              .setConnectTimeout(CONNECTING.toMillis())
+              .setSocketTimeout(WORKING.toMillis())
+              .setMaxConnections(MOST_CONNECTIONS)
+              // A statement that is sent twice may take effect twice.
+              .setMaxRetries(0)
+              .serverSetting("async_insert", "0")
+              // A wide table's state is longer than the default allows a statement to be.
+              .serverSetting("max_query_size", Integer.toString(LONGEST_STATEMENT));
+      if (given.containsKey("sslrootcert")) {
+        builder.setRootCertificate(given.get("sslrootcert"));
+      }
+      client = builder.build();
+    }
+    return client;
+  }
+}

@@ -1,0 +1,81 @@
+package io.urutau.sink.clickhouse;
+
+import io.urutau.sink.StoredTable;
+import io.urutau.state.Declared;
+import io.urutau.state.TableState;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is stored of a target. Writing it decides a commit.
+ *
+ * @param owner the epoch whose batches may be committed
+ * @param uuid of the table that the state describes, once {@code steps} are done
+ * @param own its own columns
+ * @param staging null unless a copy is in progress
+ * @param seq the highest that any row has been given
+ * @param steps what the last commit has to do, and may not have done yet
+ * @param declarations the latest last
+ */
+record Standing(
+    TableState state,
+    String owner,
+    String uuid,
+    Layout.Own own,
+    @Nullable Staging staging,
+    long seq,
+    Steps steps,
+    List<Declared> declarations) {
+  /**
+   * The table that a copy is written to.
+   *
+   * @param sequence of the state with which the copy began
+   */
+  record Staging(String table, String uuid, Layout.Own own, long sequence) {}
+
+  /**
+   * A commit's work, in this order.
+   *
+   * @param incoming a table that takes the target's place
+   * @param reshaping null unless its columns change
+   */
+  record Steps(@Nullable String incoming, @Nullable Reshaping reshaping, List<Batch> batches) {
+    static final Steps NONE = new Steps(null, null, List.of());
+  }
+
+  /**
+   * Changes of columns, each of which may be made twice.
+   *
+   * @param asides new names for columns that are in the way; one that has its new name is done
+   * @param clauses of ALTER TABLE, which come next
+   * @param slots the columns that the commit's rows go to
+   */
+  record Reshaping(Map<String, String> asides, List<String> clauses, List<Layout.Slot> slots) {}
+
+  /**
+   * A table of rows that are to be inserted, and dropped then.
+   *
+   * @param columns the ids of those that it has
+   * @param partial whether its rows lack values that their old rows have
+   */
+  record Batch(String table, List<Integer> columns, long seq, boolean partial) {}
+
+  /** Of the rows that the log is applied to. */
+  Layout followed() {
+    return new Layout(state.followed().schema(), staging == null ? own : staging.own());
+  }
+
+  Standing ownedBy(String author) {
+    return new Standing(state, author, uuid, own, staging, seq, Steps.NONE, declarations);
+  }
+
+  Standing declaring(List<Declared> all) {
+    return new Standing(state, owner, uuid, own, staging, seq, steps, all);
+  }
+
+  /** ClickHouse keeps no snapshots, so the state's sequence stands in for one. */
+  StoredTable stored() {
+    return new StoredTable(state, state.shown() == null ? null : Long.toString(state.sequence()));
+  }
+}

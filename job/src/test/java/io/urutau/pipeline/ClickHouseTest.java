@@ -1,0 +1,94 @@
+package io.urutau.pipeline;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.urutau.testing.ClickHouseServer;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Each database into ClickHouse, which is read by its own SQL. */
+class ClickHouseTest {
+  private final ClickHouseServer server = ClickHouseServer.shared();
+  private final String database = server.newDatabase();
+
+  @TempDir Path folder;
+
+  @ParameterizedTest
+  @EnumSource
+  void killsLoseAndRepeatNothing(Engine engine) {
+    try (Mirror mirror = mirror(engine).commitInterval("500ms");
+        Bank bank = new Bank(mirror, 2_000)) {
+      for (int kill = 0; kill < 3; kill++) {
+        long entries = kill == 0 ? 1 : number("count() FROM @.journal");
+        try (Job job = mirror.start()) {
+          job.awaitThat(
+              () -> assertThat(number("count() FROM @.journal")).isGreaterThan(entries + 50));
+        }
+      }
+      bank.stop();
+      mirror.catchUp();
+
+      assertHolds(mirror, "id, balance, holder", "accounts", " FINAL");
+      assertHolds(mirror, "entry", "journal", "");
+      Console console = new Console(mirror);
+      assertThat(console.expect(0, "verify")).containsPattern("accounts +2,?000 +2,?000");
+      assertThat(console.expect(0, "status")).containsPattern("accounts +mirrored .* 2000");
+      assertThat(console.expect(0, "check"))
+          .contains("accounts goes on from")
+          .doesNotContain(ClickHouseServer.PASSWORD);
+    }
+  }
+
+  @Test
+  void schemaChangesTruncatesAndLargeValuesAreFollowed() {
+    try (Mirror mirror = mirror(Engine.POSTGRES).table("t", "primaryKey: [id]")) {
+      mirror.source.execute(
+          "CREATE TABLE t (id int PRIMARY KEY, position int, large text)",
+          "ALTER TABLE t ALTER large SET STORAGE EXTERNAL",
+          "INSERT INTO t VALUES (1, 1, 'gone')");
+      try (Job job = mirror.start()) {
+        job.awaitThat(() -> assertHolds(mirror, "id, position, large", "t", " FINAL"));
+        mirror.source.execute("TRUNCATE t", "INSERT INTO t VALUES (2, 2, repeat('x', 20000))");
+        job.awaitThat(() -> assertHolds(mirror, "id, position, large", "t", " FINAL"));
+        mirror.source.execute("ALTER TABLE t RENAME large TO body", "UPDATE t SET position = 3");
+        job.awaitThat(() -> assertHolds(mirror, "id, position, body", "t", " FINAL"));
+        mirror.source.execute("ALTER TABLE t ADD seq int", "UPDATE t SET seq = 7");
+        job.awaitThat(() -> assertHolds(mirror, "id, position, body, seq", "t", " FINAL"));
+      }
+      server.query("INSERT INTO " + database + ".t (id) VALUES (99)");
+      Console console = new Console(mirror);
+      console.ageHeartbeat();
+      assertThat(console.expect(1, "verify")).contains("extra: (id=99)");
+      console.expectWithRun(0, "verify", "--repair");
+    }
+  }
+
+  private Mirror mirror(Engine engine) {
+    Mirror mirror = new Mirror(engine, folder);
+    mirror.sinkKeys.clear();
+    mirror.sinkKeys.putAll(
+        Map.of("type", "clickhouse", "uri", server.uri(), "namespace", database));
+    return mirror;
+  }
+
+  private long number(String query) {
+    return Long.parseLong(server.query("SELECT " + query.replace("@", database)).get(0));
+  }
+
+  private void assertHolds(Mirror mirror, String columns, String table, String modifier) {
+    List<String> expected =
+        mirror.source.query("SELECT " + columns + " FROM " + table + " ORDER BY 1").stream()
+            .map(row -> row.stream().map(String::valueOf).collect(Collectors.joining("\t")))
+            .toList();
+    assertThat(
+            server.query(
+                "SELECT " + columns + " FROM " + database + "." + table + modifier + " ORDER BY 1"))
+        .isEqualTo(expected);
+  }
+}

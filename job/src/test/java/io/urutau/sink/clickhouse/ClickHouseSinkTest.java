@@ -1,0 +1,309 @@
+package io.urutau.sink.clickhouse;
+
+import static io.urutau.sink.Rows.column;
+import static io.urutau.sink.Rows.row;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.urutau.plan.DatabaseUri;
+import io.urutau.plan.Secret;
+import io.urutau.plan.SinkPlan;
+import io.urutau.row.Column;
+import io.urutau.row.ColumnType;
+import io.urutau.row.ColumnType.Kind;
+import io.urutau.row.TableSchema;
+import io.urutau.sink.Commit;
+import io.urutau.sink.Found;
+import io.urutau.sink.Rows;
+import io.urutau.sink.Run;
+import io.urutau.sink.Segment;
+import io.urutau.sink.SinkCodes;
+import io.urutau.sink.SinkContract;
+import io.urutau.testing.ClickHouseServer;
+import io.urutau.testing.Loopback;
+import java.math.BigDecimal;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ClickHouseSinkTest extends SinkContract {
+  private static final TableSchema KEYLESS = new TableSchema(Rows.ID_AND_TEXT.columns(), List.of());
+
+  private final ClickHouseServer server = ClickHouseServer.shared();
+  private final String database = server.newDatabase();
+  private String uri = server.uri();
+
+  @Override
+  protected SinkPlan plan() {
+    return new SinkPlan(
+        "clickhouse", new Secret(uri), database, null, null, null, null, Map.of(), Map.of(), 0, 0);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "^INSERT INTO \\S+_urutau_state",
+        "^RENAME TABLE",
+        "^EXCHANGE",
+        "ADD COLUMN",
+        "^INSERT .* AS new"
+      })
+  void theNextRunCompletesACommitWhereverItWasCutOff(String statement) {
+    try (Run run = run(KEYLESS).copy(List.of(row(0L, "truncated")));
+        Run next = run(KEYLESS)) {
+      run.schema =
+          new TableSchema(
+              List.of(
+                  column(1, "id", Kind.LONG),
+                  column(2, "text", Kind.STRING),
+                  column(3, "n", Kind.INT)),
+              List.of());
+      List<Segment> segments =
+          List.of(
+              run.segment(List.of(row(1L, "a", 1)), List.of()),
+              run.segment(List.of(row(2L, "b", 2)), List.of()));
+      run.segment(List.of(row(3L, "never committed", 3)), List.of());
+      server.loseReplyTo(statement);
+      Run.failure(
+          ClickHouseCodes.UNAVAILABLE,
+          () ->
+              run.commit(
+                  new Commit(
+                      List.of(),
+                      true,
+                      segments,
+                      List.of(),
+                      run.next(List.of(), segments, false).next())));
+
+      next.resume();
+
+      assertThat(select("id, text, n", run)).containsExactly("1\ta\t1", "2\tb\t2");
+      assertThat(
+              server.query("SELECT count() FROM system.tables WHERE database = '" + database + "'"))
+          .containsExactly("2");
+    }
+  }
+
+  @Test
+  void ofTwoWhoOfferTheSameVersionTheFirstWins() {
+    try (Server connection = new Server(DatabaseUri.parse(uri))) {
+      Registers registers = new Registers(connection, database);
+      Registers.Versioned none = registers.read("r");
+      registers.offer("r", none, "first");
+      registers.offer("r", none, "late");
+      assertThat(registers.read("r").value()).contains("first");
+
+      // One that had checked its condition before the first one's row was there.
+      server.query(
+          "INSERT INTO "
+              + database
+              + "._urutau_state SETTINGS insert_deduplication_token = 'r/1/0' SELECT 'r', 1, 'rival' WHERE (SELECT 1) = 1");
+      assertThat(registers.read("r").value()).contains("first");
+    }
+  }
+
+  @Test
+  void aTokenWhoseRowsTheServerLostStopsNoWrite() {
+    try (Server connection = new Server(DatabaseUri.parse(uri))) {
+      Registers registers = new Registers(connection, database);
+      registers.create();
+      server.query(
+          "INSERT INTO "
+              + database
+              + "._urutau_state SETTINGS insert_deduplication_token = 'r/1/0' SELECT 'lost', 1, ''");
+
+      assertThat(registers.offer("r", registers.read("r"), "kept").value()).contains("kept");
+    }
+  }
+
+  @Test
+  void anAppendIsCountedWhetherTheServerLostItsRowsOrItsToken() {
+    for (String crash :
+        List.of(
+            "ALTER TABLE @ DELETE WHERE 1 SETTINGS mutations_sync = 1",
+            "ALTER TABLE @ MODIFY SETTING non_replicated_deduplication_window = 0")) {
+      try (Run run = run(KEYLESS).look().copy(List.of())) {
+        server.loseReplyTo("^INSERT .* AS new");
+        Run.failure(
+            ClickHouseCodes.UNAVAILABLE, () -> run.change(List.of(row(1L, "a")), List.of()));
+        server.query(crash.replace("@", Sql.name(run.route.target())));
+
+        assertThat(run.resume().scan()).as(crash).containsExactly(row(1L, "a"));
+      }
+    }
+  }
+
+  @Test
+  void aServerThatCouldGiveWrongRowsIsRefused() {
+    try (Server connection = new Server(DatabaseUri.parse(uri))) {
+      connection.requireSuitable("27.1.1.1", false);
+      Run.failure(ClickHouseCodes.UNSUITABLE, () -> connection.requireSuitable("26.3.10.4", false));
+      Run.failure(ClickHouseCodes.UNSUITABLE, () -> connection.requireSuitable("26.8.1.1", true));
+    }
+  }
+
+  @Test
+  void aValueThatTheServerQuotesStaysOutOfTheMessage() {
+    try (Server connection = new Server(DatabaseUri.parse(uri))) {
+      assertThat(
+              Run.failure(
+                  ClickHouseCodes.REFUSED, () -> connection.execute("SELECT toInt32('private')")))
+          .contains("Cannot parse")
+          .doesNotContain("private");
+    }
+  }
+
+  @Test
+  void valuesReadInSqlAsTheSourceHadThem() {
+    TableSchema schema =
+        Rows.schema(
+            column(1, "seq", Kind.UUID),
+            new Column(2, "position", ColumnType.decimal(30, 2)),
+            column(3, "day", Kind.DATE),
+            column(4, "at", Kind.TIMESTAMP),
+            column(5, "c1", Kind.TIME));
+    UUID key = UUID.fromString("01234567-89ab-cdef-0123-456789abcdef");
+    try (Run run = run(schema).copy(List.of())) {
+      run.change(
+          List.of(
+              row(
+                  key,
+                  new BigDecimal("-12345678901234567890.05"),
+                  LocalDate.parse("9999-12-31"),
+                  LocalDateTime.parse("0001-02-03T04:05:06.000007"),
+                  LocalTime.NOON)),
+          List.of());
+      run.change(
+          List.of(row(key, Rows.UNCHANGED, Rows.UNCHANGED, Rows.UNCHANGED, Rows.UNCHANGED)),
+          List.of());
+
+      assertThat(select("*", run))
+          .containsExactly(
+              key
+                  + "\t-12345678901234567890.05\t9999-12-31\t0001-02-03 04:05:06.000007\t12:00:00.000000\t0/4\t2\t0");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"RENAME COLUMN", "ADD COLUMN", "^INSERT .* AS new"})
+  void anAppendTableMakesWayForNewColumnsAndKeepsEveryValue(String cutOffAt) {
+    Column id = column(1, "id", Kind.LONG);
+    try (Run run = run(KEYLESS).copy(List.of(row(1L, "first")))) {
+      run.schema =
+          new TableSchema(
+              List.of(id, column(2, "text", Kind.STRING), column(3, "brief", Kind.INT)), List.of());
+      Segment earlier = run.segment(List.of(row(2L, "second", 7)), List.of());
+      run.schema =
+          new TableSchema(
+              List.of(id, column(4, "text", Kind.INT), column(5, "seq", Kind.STRING)), List.of());
+      Segment later = run.segment(List.of(row(3L, 8, "theirs")), List.of());
+      server.loseReplyTo(cutOffAt);
+      Run.failure(
+          ClickHouseCodes.UNAVAILABLE,
+          () -> run.commit(run.next(List.of(), List.of(earlier, later), false)));
+
+      run.resume().change(List.of(row(4L, 9, null)), List.of());
+
+      assertThat(select("id, text_old, brief, text, seq, _urutau_seq", run))
+          .containsExactly(
+              "1\tfirst\t\\N\t\\N\t\\N\t0",
+              "2\tsecond\t7\t\\N\t\\N\t1",
+              "3\t\\N\t\\N\t8\ttheirs\t2",
+              "4\t\\N\t\\N\t9\t\\N\t3");
+    }
+  }
+
+  @Test
+  void anAppendTableKeepsTheLastValuesOfADroppedColumn() {
+    try (Run run = run(KEYLESS).copy(List.of())) {
+      Segment earlier = run.segment(List.of(row(1L, "last")), List.of());
+      run.schema = new TableSchema(List.of(column(1, "id", Kind.LONG)), List.of());
+      run.commit(run.next(List.of(), List.of(earlier), false));
+
+      assertThat(select("id, text", run)).containsExactly("1\tlast");
+    }
+  }
+
+  @Test
+  void anUntouchedValueSurvivesAReplayAfterItsOldRowWasMerged() {
+    try (Run run = run(Rows.ID_AND_TEXT).copy(List.of(row(1L, "copied")))) {
+      String table = Sql.name(run.route.target());
+      server.query(
+          "ALTER TABLE " + table + " MODIFY SETTING max_bytes_to_merge_at_max_space_in_pool = 1");
+      run.change(List.of(row(1L, "newer")), List.of());
+      server.loseReplyTo("^INSERT .* AS new");
+      Run.failure(
+          ClickHouseCodes.UNAVAILABLE,
+          () -> run.change(List.of(row(1L, Rows.UNCHANGED)), List.of()));
+      server.query("ALTER TABLE " + table + " DELETE WHERE seq = 1 SETTINGS mutations_sync = 1");
+
+      assertThat(run.resume().scan()).containsExactly(row(1L, "newer"));
+    }
+  }
+
+  @Test
+  void aRenamedKeyCallsForACopyAndChangesNothing() {
+    try (Run run = run(Rows.ID_AND_TEXT).copy(List.of(row(1L, "a")))) {
+      run.schema = Rows.schema(column(1, "key", Kind.LONG), column(2, "text", Kind.STRING));
+      Run.failure(SinkCodes.NEEDS_COPY, () -> run.change(List.of(row(2L, "b")), List.of()));
+      assertThat(select("id", run)).containsExactly("1");
+
+      run.look().copy(List.of(row(2L, "b")));
+      assertThat(select("key", run)).containsExactly("2");
+    }
+  }
+
+  @Test
+  void aTableThatAUserMadeKeepsItsRowsAndItsDesign() {
+    try (Run run = run(Rows.ID_AND_TEXT)) {
+      String table = Sql.name(run.route.target());
+      server.query("CREATE DATABASE " + database);
+      server.query(
+          "CREATE TABLE "
+              + table
+              + " (id Int64, text LowCardinality(Nullable(String)), position String, seq UInt64, is_deleted UInt8) ENGINE = ReplacingMergeTree(seq, is_deleted) PARTITION BY id % 2 ORDER BY id");
+      server.query("INSERT INTO " + table + " VALUES (1, 'a', '', 1000, 0), (2, 'b', '', 1000, 0)");
+      Run.failure(SinkCodes.FOREIGN_ROWS, () -> run.sink.inspect(run.route));
+      Run.failure(ClickHouseCodes.MISFIT, () -> run.sink.check(run.route, KEYLESS));
+
+      run.adopt().change(List.of(row(1L, "new")), List.of());
+      assertThat(run.scan()).containsExactlyInAnyOrder(row(1L, "new"), row(2L, "b"));
+      run.copy(List.of());
+      assertThat(server.query("SHOW CREATE TABLE " + table).get(0))
+          .contains("LowCardinality", "PARTITION BY");
+
+      server.query("ALTER TABLE " + table + " DROP COLUMN text");
+      assertThat(run.sink.find(run.route)).isInstanceOf(Found.Disturbed.class);
+      server.query("DROP TABLE " + table);
+      assertThat(run.look().copy(List.of(row(3L, "c"))).scan()).containsExactly(row(3L, "c"));
+    }
+  }
+
+  @Test
+  void aWrongPasswordAndAClosedPortHaveTheirCodes() {
+    uri = server.uri().replace(ClickHouseServer.PASSWORD, "wrong-s3cret");
+    try (Run run = run(KEYLESS)) {
+      assertThat(Run.failure(ClickHouseCodes.DENIED, run.sink::record)).doesNotContain("s3cret");
+    }
+    uri = server.uri().replace(":" + server.port(), ":" + Loopback.freePort());
+    try (Run run = run(KEYLESS)) {
+      assertThat(Run.failure(ClickHouseCodes.UNAVAILABLE, run.sink::record))
+          .doesNotContain("s3cret");
+    }
+  }
+
+  private List<String> select(String columns, Run run) {
+    return server.query(
+        "SELECT "
+            + columns
+            + " FROM "
+            + Sql.name(run.route.target())
+            + (run.route.keyed() ? " FINAL" : "")
+            + " ORDER BY 1");
+  }
+}
