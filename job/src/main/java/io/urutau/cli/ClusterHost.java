@@ -3,13 +3,18 @@ package io.urutau.cli;
 import io.urutau.engine.Run;
 import io.urutau.engine.coordinator.Survey;
 import io.urutau.flink.PipelineJob;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.ExecutionException;
 import org.apache.flink.configuration.DeploymentOptions;
+import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.configuration.RestOptions;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.runtime.client.JobCancellationException;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.graph.StreamGraph;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.FlinkException;
 import org.apache.iceberg.relocated.com.google.common.base.Throwables;
@@ -17,9 +22,15 @@ import org.apache.iceberg.relocated.com.google.common.base.Throwables;
 /** The cluster that {@code flink run} points at. */
 final class ClusterHost implements Host {
   private final StreamExecutionEnvironment environment;
+  private List<Path> plugins = List.of();
 
   ClusterHost(StreamExecutionEnvironment environment) {
     this.environment = environment;
+  }
+
+  @Override
+  public void carry(List<Path> jars) {
+    plugins = List.copyOf(jars);
   }
 
   @Override
@@ -46,8 +57,16 @@ final class ClusterHost implements Host {
   }
 
   private JobClient submit(Run run) throws Exception {
+    StreamGraph graph = PipelineJob.graph(run, environment);
+    // Classes are looked for in this order, and the job's own must win.
+    environment
+        .getConfiguration()
+        .getOptional(PipelineOptions.JARS)
+        .orElse(List.of())
+        .forEach(jar -> graph.addJar(new org.apache.flink.core.fs.Path(URI.create(jar))));
+    plugins.forEach(jar -> graph.addJar(new org.apache.flink.core.fs.Path(jar.toUri())));
     try {
-      return environment.executeAsync(PipelineJob.graph(run, environment));
+      return environment.executeAsync(graph);
     } catch (FlinkException e) {
       throw CommandCodes.NOT_SUBMITTED.error(machine(), Throwables.getRootCause(e)).because(e);
     }

@@ -3,6 +3,8 @@ package io.urutau.cli;
 import io.urutau.engine.Address;
 import io.urutau.engine.Run;
 import io.urutau.journal.LogStyle;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 
 /** The Flink that a command runs its job on. */
@@ -27,4 +29,7 @@ interface Host {
    * nobody waits for it.
    */
   void execute(Run run) throws Exception;
+
+  /** Takes jars that its jobs need, if they run in other processes. */
+  default void carry(List<Path> jars) {}
 }

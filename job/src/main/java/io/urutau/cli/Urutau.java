@@ -12,6 +12,7 @@ import java.io.PrintStream;
 import java.io.PrintWriter;
 import java.io.Serializable;
 import java.nio.charset.Charset;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -76,6 +77,13 @@ final class Urutau {
       description = "text (default), or json for one object a line.")
   LogStyle.Format logFormat = LogStyle.Format.TEXT;
 
+  @Option(
+      names = "--plugin",
+      paramLabel = "JAR",
+      scope = ScopeType.INHERIT,
+      description = "A jar with a source or a sink. May be repeated.")
+  List<Path> plugins = new ArrayList<>();
+
   private Urutau(Host host) {
     this.host = host;
   }
@@ -127,6 +135,9 @@ final class Urutau {
     LogStyle style = new LogStyle(logLevel, logFormat);
     host.prepareLog(style);
     Journal.useInProcess(style);
+    Plugins.install(plugins, parsed.commandSpec().commandLine());
+    host.carry(plugins);
+
     return new RunLast().execute(parsed);
   }
 

@@ -14,9 +14,17 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The source and sink drivers on the class path. */
+/** The source and sink drivers on the class path, and those of plugins. */
 public final class InstalledDrivers {
+  /** On a cluster the job's own loader has the plugins, since they are sent with it. */
+  private static volatile ClassLoader loader = InstalledDrivers.class.getClassLoader();
+
   private InstalledDrivers() {}
+
+  /** Looks for drivers there from now on. */
+  public static void use(ClassLoader withPlugins) {
+    loader = withPlugins;
+  }
 
   public static Set<String> sourceKinds() {
     return load(SourceDriver.class).map(SourceDriver::kind).collect(Collectors.toSet());
@@ -62,7 +70,6 @@ public final class InstalledDrivers {
   }
 
   private static <T> Stream<T> load(Class<T> type) {
-    return ServiceLoader.load(type, type.getClassLoader()).stream()
-        .map(ServiceLoader.Provider::get);
+    return ServiceLoader.load(type, loader).stream().map(ServiceLoader.Provider::get);
   }
 }

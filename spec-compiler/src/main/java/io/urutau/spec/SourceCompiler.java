@@ -109,6 +109,9 @@ final class SourceCompiler {
     if (postgres && uri.database().isEmpty()) {
       place.refuse("names no database; write /database after the host");
     }
+    if (!SourceKeys.KINDS.builtIn().contains(kind)) {
+      return Optional.of(uri);
+    }
     UriParameters known = postgres ? UriParameters.POSTGRES : UriParameters.MYSQL;
     return Optional.of(
         new DatabaseUri(
