@@ -109,8 +109,20 @@
       <groupId>com.clickhouse</groupId>
       <artifactId>client-v2</artifactId>
       <version>0.11.2</version>
-      <!-- Flink provides the first four, and Parquet brings the last. -->
+      <!-- Iceberg's jars have the bitmaps and the HTTP client, Parquet brings zstd, and Flink provides the rest. -->
       <exclusions>
+        <exclusion>
+          <groupId>org.roaringbitmap</groupId>
+          <artifactId>RoaringBitmap</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.apache.httpcomponents.client5</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.apache.httpcomponents.core5</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
         <exclusion>
           <groupId>at.yawk.lz4</groupId>
           <artifactId>lz4-java</artifactId>
