@@ -14,7 +14,7 @@ from benchmarks.options import Options
 from benchmarks.orders import TABLE
 from benchmarks.pipeline import Pipeline
 from benchmarks.servers import LOOPBACK
-from benchmarks.store import TRANSACTION_CHANGES
+from benchmarks.store import transaction_sizes
 
 ROWS = 5_000_000
 CHANGES = 1_000_000
@@ -57,8 +57,7 @@ def run(options: Options) -> None:
         source.warm()
         measure("copy", rows, source.sending_table())
         source.mark()
-        sizes = range(changes, 0, -TRANSACTION_CHANGES)
-        source.change(rows, (min(left, TRANSACTION_CHANGES) for left in sizes))
+        source.change(rows, transaction_sizes(changes))
         measure("catch-up", changes, source.sending_log())
 
 

@@ -30,7 +30,7 @@ class Server(Protocol):
     def port(self) -> int: ...
 
     @property
-    def spec(self) -> dict[str, str]:
+    def spec(self) -> dict[str, Any]:
         """The spec's `source`."""
 
     @property
@@ -78,7 +78,11 @@ class Pipeline:
                 **sink,
             },
             "tables": [
-                {"source": f"{server.schema}.{name}", "primaryKey": ["id"], **keys}
+                {
+                    "source": f"{server.schema}.{name}",
+                    **({} if keys.get("writeMode") == "append" else {"primaryKey": ["id"]}),
+                    **keys,
+                }
                 for name, keys in tables.items()
             ],
             **(settings or {}),

@@ -3,8 +3,10 @@
 import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from statistics import median
+from typing import Any
 
 from benchmarks import checksum, clickhouse, java, runs, stopwatch
 from benchmarks.checksum import Reading
@@ -12,10 +14,10 @@ from benchmarks.errors import BenchmarkError, CannotReadError
 from benchmarks.lake import Lake
 from benchmarks.options import Options, Side
 from benchmarks.orders import TABLE
-from benchmarks.pipeline import Pipeline
+from benchmarks.pipeline import Pipeline, Server
 from benchmarks.report import progress
 from benchmarks.runs import Run
-from benchmarks.source import Source
+from benchmarks.source import Probe, Source
 from benchmarks.stopwatch import Cost, Trace
 from benchmarks.store import Database
 
@@ -27,14 +29,20 @@ HEAP = "2g"
 @dataclass(frozen=True)
 class Race:
     name: str
-    database: Database
-    source: Source
+    # The baseline's name for what it reads.
+    origin: str
+    server: Server
+    # Called before each run.
+    probe: Callable[[], Probe]
     options: Options
-    # The rows of a copy, or the changes of a catch-up.
+    # The rows of a copy, the changes of a catch-up, or the messages of a topic.
     rows: int
-    log_start: str | None
     new_lake: Callable[[], Lake]
     expected: Reading
+    log_start: str | None = None
+    decoding_seconds: Callable[[], float | None] = lambda: None
+    # More keys for the table in Urutau's spec.
+    table: dict[str, Any] = field(default_factory=dict)
 
     def run(self) -> None:
         costs: dict[Side, list[Cost]] = {side: [] for side in self.options.sides if side != "floor"}
@@ -54,7 +62,7 @@ class Race:
         lake = self.new_lake()
         if side == "urutau":
             pipeline = Pipeline(
-                self.source.server, lake, {TABLE: {}}, java_options=" ".join(self._java_options)
+                self.server, lake, {TABLE: self.table}, java_options=" ".join(self._java_options)
             )
             trace = self._follow(pipeline.launched(side, "run", "--until-caught-up"))
         else:
@@ -71,7 +79,7 @@ class Race:
         parts = [f"read and Parquet {figures()}"]
         if self.log_start:
             parts.append(f"read alone {figures('-Dskim=true')}")
-            if seconds := self.source.decoding_seconds():
+            if seconds := self.decoding_seconds():
                 parts.append(f"the server's decoding alone {self.rows / seconds:,.0f} rows/s")
         return "; ".join(parts)
 
@@ -81,16 +89,16 @@ class Race:
         return [f"-Xmx{self.options.heap or HEAP}", "-XX:ActiveProcessorCount=2"]
 
     def _launched(self, main: str, lake: Lake, *options: str) -> AbstractContextManager[Run]:
-        command = java.baseline(main, [*self._java_options, *options])
-        command += [self.database, str(self.source.server.port), str(lake.folder), str(self.rows)]
+        for_kafka = self.origin.startswith("kafka")
+        command = java.baseline(main, [*self._java_options, *options], for_kafka)
+        command += [self.origin, str(self.server.port), str(lake.folder), str(self.rows)]
         command += [self.log_start] if self.log_start else []
         return runs.launched(main, command, lake.folder / f"{main}.log")
 
     def _follow(self, launch: AbstractContextManager[Run]) -> Trace:
-        self.source.forget_readers()
+        probe = self.probe()
         # Or this run would pay for writing out what the last one left.
         os.sync()
-        probe = self.source.sending_log() if self.log_start else self.source.sending_table()
         with probe as is_sending, launch as run:
             return stopwatch.follow(run, is_sending)
 
@@ -119,11 +127,11 @@ def copy(database: Database, options: Options) -> None:
         source.warm()
         Race(
             name=f"copy {database}",
-            database=database,
-            source=source,
+            origin=database,
+            server=source.server,
+            probe=partial(_afresh, source, source.sending_table),
             options=options,
             rows=rows,
-            log_start=None,
             new_lake=options.new_lake,
             expected=table.reading,
         ).run()
@@ -135,14 +143,21 @@ def catch_up(database: Database, options: Options) -> None:
     with backlog.started() as source:
         Race(
             name=f"catch-up {database}",
-            database=database,
-            source=source,
+            origin=database,
+            server=source.server,
+            probe=partial(_afresh, source, source.sending_log),
             options=options,
             rows=changes,
             log_start=backlog.log_start,
+            decoding_seconds=source.decoding_seconds,
             new_lake=backlog.lake_before_changes,
             expected=backlog.reading,
         ).run()
+
+
+def _afresh(source: Source, probe: Callable[[], Probe]) -> Probe:
+    source.forget_readers()
+    return probe()
 
 
 def _seconds(costs: list[Cost]) -> float:

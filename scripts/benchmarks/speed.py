@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks import into_clickhouse, latency, race, runs, scale, start_up
+from benchmarks import from_kafka, into_clickhouse, latency, race, runs, scale, start_up
 from benchmarks.command_line import exit_status, in_new_folder, positive
 from benchmarks.options import Options, Side
 from benchmarks.report import progress
@@ -21,6 +21,7 @@ RACES: dict[str, Callable[[Options], None]] = {
     "copy-mysql": partial(race.copy, "mysql"),
     "catch-up-postgres": partial(race.catch_up, "postgres"),
     "catch-up-mysql": partial(race.catch_up, "mysql"),
+    "kafka": from_kafka.run,
 }
 
 BENCHMARKS = RACES | {
@@ -40,6 +41,8 @@ benchmarks, with their default sizes:
                 5 M rows, against stock Flink CDC into IcebergSink, in a 2 GiB heap
   catch-up-postgres, catch-up-mysql
                 3 M changes to those rows, 100 to a transaction, likewise
+  kafka         2 M messages in 4 partitions, against Flink's KafkaSource: JSON objects appended,
+                then Debezium's envelopes upserted, the last quarter of them changes. No floor
   latency       source commit to visible, at 5,000 changes a second on 5 M rows, in 1 GiB
   latency-rest  the same at 300 on 200,000 rows in 64 partitions, with a REST catalog and MinIO
   scale         50 M rows against a tenth, in 1 GiB: the commit of 10,000 changes, the index's
@@ -48,7 +51,7 @@ benchmarks, with their default sizes:
   start-up      run to the first row read, and validate
   clickhouse    Postgres into ClickHouse's engine: a copy of 5 M rows, then 1 M changes
 
-The first four are timed from outside: from when the server is seen to send rows, to the time of
+The first five are timed from outside: from when the server is seen to send rows, to the time of
 the last snapshot that changes any. CPU is the whole JVM's in that span. The floor is run once.
 """
 
@@ -94,11 +97,15 @@ def _parser() -> argparse.ArgumentParser:
     )
     option, count = parser.add_argument, positive(int)
     option("names", nargs="*", choices=BENCHMARKS, metavar="BENCHMARK", help="default: all")
-    option("--quick", action="store_true", help="one run of the first four, without the floor")
+    option("--quick", action="store_true", help="one run of the first five, without the floor")
     option("--only", action="append", choices=SIDES, help="a side to run; may be repeated")
-    option("--runs", type=count, help="for each median of the first four and start-up (default: 3)")
-    option("--rows", type=count, help="in each table")
-    option("--changes", type=count, help="to catch up with, or in each commit of scale")
+    option("--runs", type=count, help="for each median of the first five and start-up (default: 3)")
+    option("--rows", type=count, help="in each table, or messages in each topic")
+    option(
+        "--changes",
+        type=count,
+        help="to catch up with, among those messages, or in a commit of scale",
+    )
     option("--rate", type=count, help="changes a second in each busy table")
     option("--seconds", type=count, default=120, help="of measured traffic (default: 120)")
     option("--tables", type=count, default=500, help="in the benchmark of that name")

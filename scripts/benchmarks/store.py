@@ -51,11 +51,11 @@ class Prepared:
 
     @property
     def reading(self) -> Reading:
-        return Reading(**self._facts["reading"])
+        return Reading(**facts_in(self.home)["reading"])
 
     @property
     def log_start(self) -> str:
-        return self._facts["log_start"]
+        return facts_in(self.home)["log_start"]
 
     def lake_before_changes(self) -> Lake:
         """Urutau's copy of the table. Metadata holds whole paths, so it has only this one place."""
@@ -65,10 +65,6 @@ class Prepared:
         for file in seed.folder.glob(f"{seed.catalog.name}*"):
             shutil.copy(file, lake.folder)
         return lake
-
-    @property
-    def _facts(self) -> dict[str, Any]:
-        return json.loads((self.home / FACTS_FILE).read_text())
 
 
 @dataclass(frozen=True)
@@ -105,21 +101,32 @@ class Store:
                 Pipeline(source.server, lake, {TABLE: {}}).catch_up("copy")
                 lake.folder.rename(new.home / "seed")
                 log_start = source.mark()
-                sizes = range(changes, 0, -TRANSACTION_CHANGES)
-                source.change(rows, (min(left, TRANSACTION_CHANGES) for left in sizes))
+                source.change(rows, transaction_sizes(changes))
                 return {"reading": asdict(source.reading()), "log_start": log_start}
 
         return self._once(database, f"backlog-{database}-{rows}-{changes}", make)
 
+    def folder_of(self, name: str, make: Callable[[Path], dict[str, Any]]) -> Path:
+        """The first time, `make` fills the folder and returns the facts to keep in it."""
+        home = self.folder / name
+        if not (home / FACTS_FILE).exists():
+            progress(f"preparing {home}")
+            if home.exists():
+                shutil.rmtree(home)
+            home.mkdir(parents=True)
+            (home / FACTS_FILE).write_text(json.dumps(make(home)))
+        return home
+
     def _once(
         self, database: Database, name: str, make: Callable[[Prepared], dict[str, Any]]
     ) -> Prepared:
-        prepared = Prepared(database, self.folder / name)
-        facts = prepared.home / FACTS_FILE
-        if not facts.exists():
-            progress(f"preparing {prepared.home}")
-            if prepared.home.exists():
-                shutil.rmtree(prepared.home)
-            prepared.home.mkdir(parents=True)
-            facts.write_text(json.dumps(make(prepared)))
-        return prepared
+        home = self.folder_of(name, lambda new: make(Prepared(database, new)))
+        return Prepared(database, home)
+
+
+def facts_in(home: Path) -> dict[str, Any]:
+    return json.loads((home / FACTS_FILE).read_text())
+
+
+def transaction_sizes(changes: int) -> Iterator[int]:
+    return (min(left, TRANSACTION_CHANGES) for left in range(changes, 0, -TRANSACTION_CHANGES))

@@ -19,6 +19,12 @@ def peak_resident_bytes(pid: int) -> int:
     return int(kibibytes) * 1024
 
 
+def written_bytes(pid: int) -> int:
+    """To files and sockets alike."""
+    [count] = re.findall(r"wchar: (\d+)", Path(f"/proc/{pid}/io").read_text())
+    return int(count)
+
+
 def open_bytes(pid: int, folder: Path) -> int:
     """The disk space of the files that it has open in the folder, unlinked ones included."""
     blocks = {}

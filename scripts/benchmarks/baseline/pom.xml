@@ -13,7 +13,7 @@
   </parent>
 
   <artifactId>urutau-baseline</artifactId>
-  <description>What Urutau is measured against: stock Flink CDC into IcebergSink, and bare reads.</description>
+  <description>What Urutau is measured against: stock Flink sources into IcebergSink, and bare reads.</description>
 
   <dependencies>
     <!-- Order matters: Flink's classes win over Flink CDC's copies, and those over Debezium's. -->
@@ -63,6 +63,22 @@
           <artifactId>zstd-jni</artifactId>
         </exclusion>
       </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-connector-kafka</artifactId>
+      <version>5.0.0-2.2</version>
+      <exclusions>
+        <exclusion>
+          <groupId>org.apache.kafka</groupId>
+          <artifactId>kafka-clients</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-json</artifactId>
+      <version>${flink.version}</version>
     </dependency>
     <dependency>
       <groupId>org.postgresql</groupId>
@@ -119,6 +135,18 @@
             <configuration>
               <artifact>org.apache.flink:flink-shaded-guava:31.1-jre-17.0</artifact>
               <outputDirectory>${project.build.directory}/libraries</outputDirectory>
+            </configuration>
+          </execution>
+          <!-- Flink CDC keeps its old Kafka client. Runs on Kafka put the connector's own before it. -->
+          <execution>
+            <id>newer-kafka-client</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <artifact>org.apache.kafka:kafka-clients:4.2.0</artifact>
+              <outputDirectory>${project.build.directory}/kafka</outputDirectory>
             </configuration>
           </execution>
         </executions>

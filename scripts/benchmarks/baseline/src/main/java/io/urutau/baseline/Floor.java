@@ -25,9 +25,11 @@ public final class Floor {
   public static void main(String[] arguments) throws Exception {
     Work work = Work.parse(arguments);
     Reads reads =
-        switch (work.database()) {
+        switch (work.origin()) {
           case POSTGRES -> new PostgresReads(work);
           case MYSQL -> new MySqlReads(work);
+          case KAFKA_APPEND, KAFKA_UPSERT ->
+              throw new IllegalArgumentException("Kafka has no floor");
         };
     if (work.logStart().isEmpty()) {
       work.requireAll(copy(work, reads));
@@ -66,7 +68,7 @@ public final class Floor {
   }
 
   private static FileAppender<RowData> newFile(Work work, String name) throws IOException {
-    Schema schema = Orders.schema(work.database());
+    Schema schema = Orders.schema(work.origin());
     RowType rowType = FlinkSchemaUtil.convert(schema);
     return Parquet.write(Files.localOutput(work.folder().resolve(name + ".parquet").toFile()))
         .schema(schema)

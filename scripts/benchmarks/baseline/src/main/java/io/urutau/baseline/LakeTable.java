@@ -31,7 +31,7 @@ final class LakeTable {
         CatalogLoader.custom("urutau", properties, hadoop, JdbcCatalog.class.getName());
     if (work.logStart().isEmpty()) {
       Catalog catalog = loader.loadCatalog();
-      catalog.buildTable(NAME, Orders.schema(work.database())).create();
+      catalog.buildTable(NAME, Orders.schema(work.origin())).create();
     }
     return TableLoader.fromCatalog(loader, NAME);
   }

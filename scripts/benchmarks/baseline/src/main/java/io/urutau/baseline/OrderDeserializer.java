@@ -6,7 +6,6 @@ import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.List;
 import java.util.UUID;
-import java.util.concurrent.atomic.LongAdder;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.cdc.debezium.DebeziumDeserializationSchema;
 import org.apache.flink.table.data.GenericRowData;
@@ -29,19 +28,12 @@ import org.apache.kafka.connect.source.SourceRecord;
 final class OrderDeserializer implements DebeziumDeserializationSchema<RowData> {
   private static final long serialVersionUID = 1;
 
-  /** Static, since Flink copies this object for each reader of the process. */
-  private static final LongAdder EMITTED = new LongAdder();
-
   private final TypeInformation<RowData> rowType;
   private final TypeID[] types;
 
   OrderDeserializer(Schema schema) {
     rowType = InternalTypeInfo.of(FlinkSchemaUtil.convert(schema));
     types = schema.columns().stream().map(column -> column.type().typeId()).toArray(TypeID[]::new);
-  }
-
-  static long emitted() {
-    return EMITTED.sum();
   }
 
   @Override
@@ -54,7 +46,7 @@ final class OrderDeserializer implements DebeziumDeserializationSchema<RowData> 
           case "d" -> row(RowKind.DELETE, change.getStruct(Envelope.FieldName.BEFORE));
           default -> throw new IllegalArgumentException("Cannot apply the change " + change);
         });
-    EMITTED.increment();
+    Progress.advance();
   }
 
   @Override

@@ -3,7 +3,7 @@ package io.urutau.baseline;
 import static org.apache.iceberg.types.Types.NestedField.optional;
 import static org.apache.iceberg.types.Types.NestedField.required;
 
-import io.urutau.baseline.Work.Database;
+import io.urutau.baseline.Work.Origin;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Set;
@@ -23,8 +23,8 @@ final class Orders {
 
   private Orders() {}
 
-  static Schema schema(Database database) {
-    Type ref = database == Database.POSTGRES ? Types.UUIDType.get() : Types.BinaryType.get();
+  static Schema schema(Origin origin) {
+    Type ref = origin == Origin.POSTGRES ? Types.UUIDType.get() : Types.BinaryType.get();
     return new Schema(
         List.of(
             required(1, "id", Types.LongType.get()),
@@ -39,7 +39,8 @@ final class Orders {
             optional(10, "created", Types.TimestampType.withZone()),
             optional(11, "email", Types.StringType.get()),
             optional(12, "note", Types.StringType.get())),
-        Set.of(1));
+        // The sink tracks the keys of any table that declares one.
+        origin.hasKey() ? Set.of(1) : Set.of());
   }
 
   static DecimalData total(BigDecimal value) {

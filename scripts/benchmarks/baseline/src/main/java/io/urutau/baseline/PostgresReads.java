@@ -95,8 +95,11 @@ record PostgresReads(Work work) implements Reads {
   }
 
   private Connection connect(String options) throws SQLException {
-    return DriverManager.getConnection(
-        "jdbc:postgresql://%s:%d/%s?sslmode=disable&user=%s%s"
-            .formatted(Work.HOST, work.port(), DATABASE, USER, options));
+    return DriverManager.getConnection(url(work.port()) + options);
+  }
+
+  static String url(int port) {
+    return "jdbc:postgresql://%s:%d/%s?sslmode=disable&user=%s"
+        .formatted(Work.HOST, port, DATABASE, USER);
   }
 }

@@ -24,8 +24,9 @@ import org.apache.iceberg.flink.FlinkWriteOptions;
 import org.apache.iceberg.flink.sink.IcebergSink;
 
 /**
- * Flink CDC into {@link IcebergSink} in upsert mode, on a Flink inside this process. It commits as
- * soon as it has read the last row, as Urutau does with {@code --until-caught-up}, and exits.
+ * Flink CDC or the Kafka source into {@link IcebergSink}, on a Flink inside this process. It
+ * commits as soon as it has read the last row, as Urutau does with {@code --until-caught-up}, and
+ * exits.
  */
 public final class StockJob {
   /** Urutau's default commit interval. */
@@ -81,17 +82,18 @@ public final class StockJob {
   }
 
   private static JobGraph graph(Work work, Configuration settings) {
-    OrderDeserializer deserializer = new OrderDeserializer(Orders.schema(work.database()));
+    OrderDeserializer deserializer = new OrderDeserializer(Orders.schema(work.origin()));
     Source<RowData, ?, ?> source =
-        switch (work.database()) {
+        switch (work.origin()) {
           case POSTGRES -> PostgresCdc.source(work, deserializer);
           case MYSQL -> MySqlCdc.source(work, deserializer);
+          case KAFKA_APPEND, KAFKA_UPSERT -> KafkaJson.source(work);
         };
     StreamExecutionEnvironment flink = new StreamExecutionEnvironment(settings);
     IcebergSink.forRowData(flink.fromSource(source, WatermarkStrategy.noWatermarks(), "orders"))
         .tableLoader(LakeTable.of(work))
-        .equalityFieldColumns(List.of("id"))
-        .upsert(true)
+        .equalityFieldColumns(work.origin().hasKey() ? List.of("id") : List.of())
+        .upsert(work.origin().hasKey())
         .set(FlinkWriteOptions.COMPRESSION_CODEC.key(), Orders.CODEC)
         .set(FlinkWriteOptions.COMPRESSION_LEVEL.key(), Orders.CODEC_LEVEL)
         .append();
@@ -107,8 +109,8 @@ public final class StockJob {
         result.get().toJobExecutionResult(StockJob.class.getClassLoader());
       }
       Thread.sleep(POLL.toMillis());
-      if (OrderDeserializer.emitted() > rows) {
-        rows = OrderDeserializer.emitted();
+      if (Progress.emitted() > rows) {
+        rows = Progress.emitted();
         lastNews = System.nanoTime();
       }
     }

@@ -7,22 +7,28 @@ import java.util.Optional;
 /**
  * What one process is to read, and where it writes.
  *
- * @param rows how many rows the table has, or how many changes the log
+ * @param rows how many rows the table has, how many changes the log, or how many messages the topic
  * @param logStart where the changes begin: a Postgres slot or a binlog file. Empty for a copy
  */
-record Work(Database database, int port, Path folder, long rows, Optional<String> logStart) {
+record Work(Origin origin, int port, Path folder, long rows, Optional<String> logStart) {
   static final String HOST = "127.0.0.1";
   static final int PARALLELISM = 2;
 
-  enum Database {
+  enum Origin {
     POSTGRES,
-    MYSQL
+    MYSQL,
+    KAFKA_APPEND,
+    KAFKA_UPSERT;
+
+    boolean hasKey() {
+      return this != KAFKA_APPEND;
+    }
   }
 
-  /** Takes {@code DATABASE PORT FOLDER ROWS [LOG_START]}. */
+  /** Takes {@code ORIGIN PORT FOLDER ROWS [LOG_START]}. */
   static Work parse(String[] arguments) {
     return new Work(
-        Database.valueOf(arguments[0].toUpperCase(Locale.ROOT)),
+        Origin.valueOf(arguments[0].toUpperCase(Locale.ROOT)),
         Integer.parseInt(arguments[1]),
         Path.of(arguments[2]),
         Long.parseLong(arguments[3]),

@@ -1,0 +1,18 @@
+package io.urutau.baseline;
+
+import java.util.concurrent.atomic.LongAdder;
+
+/** The changes or messages emitted so far. Static, since Flink copies a source for each reader. */
+final class Progress {
+  private static final LongAdder EMITTED = new LongAdder();
+
+  private Progress() {}
+
+  static void advance() {
+    EMITTED.increment();
+  }
+
+  static long emitted() {
+    return EMITTED.sum();
+  }
+}
