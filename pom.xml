@@ -33,6 +33,7 @@
     <flink-cdc.version>3.6.0-2.2</flink-cdc.version>
     <hadoop.version>3.4.3</hadoop.version>
     <iceberg.version>1.12.0</iceberg.version>
+    <kafka.version>4.2.2</kafka.version>
     <!-- A cluster supplies these two, so they follow the Flink release. -->
     <log4j.version>2.24.3</log4j.version>
     <slf4j.version>1.7.36</slf4j.version>

@@ -2,6 +2,7 @@ package io.urutau.cli;
 
 import io.urutau.engine.EngineCodes;
 import io.urutau.engine.InstalledDrivers;
+import io.urutau.engine.input.InputCodes;
 import io.urutau.engine.shape.ShapeCodes;
 import io.urutau.engine.watch.WatchCodes;
 import io.urutau.event.Code;
@@ -25,6 +26,7 @@ final class AllCodes {
         Code.declaredIn(
             EngineCodes.class,
             ShapeCodes.class,
+            InputCodes.class,
             WatchCodes.class,
             SourceCodes.class,
             SinkCodes.class,

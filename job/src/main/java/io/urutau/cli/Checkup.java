@@ -4,6 +4,7 @@ import io.urutau.engine.EngineCodes;
 import io.urutau.engine.Run;
 import io.urutau.engine.coordinator.Survey;
 import io.urutau.engine.coordinator.Tables;
+import io.urutau.engine.input.Sources;
 import io.urutau.event.UrutauException;
 import io.urutau.plan.Route;
 import io.urutau.sink.Sink;
@@ -49,7 +50,7 @@ final class Checkup {
   /** The findings under their titles, in order. */
   Map<String, List<Finding>> sections() {
     Map<String, List<Finding>> sections = new LinkedHashMap<>();
-    sections.put("Source " + run.plan().source().uri(), ofSource);
+    sections.put("Source " + run.plan().source().location(), ofSource);
     sections.put("Destination " + run.plan().sink().location(), ofDestination);
     sections.put("Tables", ofTables);
     return sections;
@@ -90,7 +91,7 @@ final class Checkup {
   }
 
   private List<Finding> source() {
-    try (Source source = run.openSource()) {
+    try (Source source = Sources.open(run)) {
       return source.examine(routes(source));
     }
   }

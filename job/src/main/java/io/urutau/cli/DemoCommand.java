@@ -4,6 +4,7 @@ import io.urutau.demo.Shop;
 import io.urutau.engine.Address;
 import io.urutau.engine.Oversight;
 import io.urutau.engine.Run;
+import io.urutau.engine.input.Sources;
 import io.urutau.journal.Journal;
 import io.urutau.journal.Log;
 import io.urutau.plan.Plan;
@@ -132,7 +133,7 @@ final class DemoCommand implements Callable<Integer> {
 
   private static int compare(Plan plan) throws InterruptedException {
     Run run = Run.of(plan, true);
-    try (Source source = run.openSource();
+    try (Source source = Sources.open(run);
         Sink sink = run.openSink()) {
       List<Verdict> verdicts = new Verification(run, source, sink).of(plan.routes());
       System.out.printf("%n%s%n", VerifyReport.text(verdicts));

@@ -1,6 +1,8 @@
 package io.urutau.cli;
 
 import io.urutau.engine.Run;
+import io.urutau.engine.input.Sources;
+import io.urutau.plan.Route;
 import io.urutau.sink.Sink;
 import io.urutau.source.Source;
 import io.urutau.verify.Heartbeat;
@@ -23,7 +25,7 @@ final class ReleaseCommand implements Callable<Integer> {
   @Override
   public Integer call() throws InterruptedException {
     Run run = Run.of(spec.compile(), false);
-    try (Source source = run.openSource();
+    try (Source source = Sources.open(run);
         Sink sink = run.openSink()) {
       Optional<String> alive = Heartbeat.liveRun(sink);
       if (alive.isPresent()) {
@@ -31,6 +33,9 @@ final class ReleaseCommand implements Callable<Integer> {
       }
       PrintWriter out = command.commandLine().getOut();
       source.release().forEach(out::println);
+      if (!source.hasTables() || run.plan().entries().allMatch(Route::polled)) {
+        return 0;
+      }
       out.printf(
           "The lake's tables stay as they are. %s needs `urutau resync --all` first, which copies"
               + " every table again and costs append tables their history.%n",

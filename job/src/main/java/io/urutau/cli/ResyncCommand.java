@@ -3,6 +3,7 @@ package io.urutau.cli;
 import io.urutau.engine.Run;
 import io.urutau.engine.coordinator.Recopies;
 import io.urutau.engine.coordinator.Tables;
+import io.urutau.engine.input.Sources;
 import io.urutau.plan.Route;
 import io.urutau.sink.Sink;
 import io.urutau.source.Source;
@@ -25,13 +26,17 @@ import picocli.CommandLine.Spec;
 @Command(name = "resync", description = "Have tables copied again, by the running job or the next.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class ResyncCommand implements Runnable {
-  private static final Recopy REQUEST = new Recopy("resync asked for it", true, false);
 
   @Spec CommandSpec command;
   @Mixin SpecFile spec;
 
   @Option(names = "--all", description = "Every table, as after a lost slot or log.")
   boolean all;
+
+  @Option(
+      names = "--keep-rows",
+      description = "For topics: keep the rows, and go on past messages that are lost.")
+  boolean keepRows;
 
   @Parameters(paramLabel = "TABLE", description = TableChoice.HELP)
   List<String> names = new ArrayList<>();
@@ -43,20 +48,25 @@ final class ResyncCommand implements Runnable {
           command.commandLine(), "give either the tables to copy again, or --all");
     }
     Run run = Run.of(spec.compile(), false);
-    try (Source source = run.openSource();
+    try (Source source = Sources.open(run);
         Sink sink = run.openSink()) {
+      if (keepRows && source.hasTables()) {
+        throw new ParameterException(
+            command.commandLine(),
+            "--keep-rows is for topics; `urutau verify --repair` mends the mirror of a table");
+      }
       Optional<PipelineRecord> record = sink.record();
       List<Route> known = Tables.of(run.plan(), source, record.orElse(null)).routes();
       List<Route> routes = all ? known : TableChoice.of(names, known, command.commandLine());
       Recopies.request(
-          sink, routes.stream().collect(Collectors.toMap(Route::target, route -> REQUEST)));
+          sink,
+          routes.stream()
+              .collect(
+                  Collectors.toMap(
+                      Route::target, route -> new Recopy("resync asked for it", true, keepRows))));
       PrintWriter out = command.commandLine().getOut();
       for (Route route : routes) {
-        out.printf(
-            "%s will be copied again from %s.%s%n",
-            route.target(),
-            route.source(),
-            route.keyed() ? "" : " It is an append table, and loses its history.");
+        out.println(route.target() + outlook(route, source));
       }
       out.println(
           record
@@ -66,7 +76,21 @@ final class ResyncCommand implements Runnable {
                       "Run %s, heard of %s ago, will do it; if that has ended since, the next will."
                           .formatted(alive.owner(), Units.since(alive.heartbeat())))
               .orElse("No run is alive, so the next one will do it."));
-      out.println("Readers see the old rows until a new copy is complete.");
+      if (source.hasTables()) {
+        out.println("Readers see the old rows until a new copy is complete.");
+      }
     }
+  }
+
+  private String outlook(Route route, Source source) {
+    if (source.hasTables()) {
+      return " will be copied again from "
+          + route.source()
+          + "."
+          + (route.keyed() ? "" : " It is an append table, and loses its history.");
+    }
+    return keepRows
+        ? " will keep its rows, and go on with the messages that " + route.source() + " still has."
+        : " will be emptied, and filled with the messages that " + route.source() + " still has.";
   }
 }

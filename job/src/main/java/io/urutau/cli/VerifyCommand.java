@@ -2,6 +2,7 @@ package io.urutau.cli;
 
 import io.urutau.engine.Run;
 import io.urutau.engine.coordinator.Tables;
+import io.urutau.engine.input.Sources;
 import io.urutau.plan.Plan;
 import io.urutau.plan.Route;
 import io.urutau.sink.Sink;
@@ -46,7 +47,7 @@ final class VerifyCommand implements Callable<Integer> {
   public Integer call() throws Exception {
     PrintWriter out = command.commandLine().getOut();
     Run run = options.run(spec, true);
-    try (Source source = run.openSource();
+    try (Source source = Sources.open(run);
         Sink sink = run.openSink()) {
       Verification verification = new Verification(run, source, sink);
       List<Verdict> verdicts = verification.of(chosen(run.plan(), source, sink));

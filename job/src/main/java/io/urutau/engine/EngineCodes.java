@@ -157,5 +157,12 @@ public final class EngineCodes {
           "Its workers were missing, or it was waiting on a server.",
           "nothing: the next run goes on from the commit before");
 
+  public static final Code VALUE_LOST =
+      Code.stop(
+          63,
+          "an update for {table} came without a large value that it left untouched, and the table lacks the row that had it",
+          "Debezium sends a marker for such a value, and the message with the whole row is not in the part of the topic that was read, or was filtered out.",
+          "set onBadValue: null on the table to go on with null there; give the source table REPLICA IDENTITY FULL so that it does not recur");
+
   private EngineCodes() {}
 }

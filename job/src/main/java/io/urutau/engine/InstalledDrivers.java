@@ -46,7 +46,7 @@ public final class InstalledDrivers {
   }
 
   public static Source source(Plan plan) {
-    return driver(plan.source()).open(plan.source(), plan.pipeline());
+    return driver(plan.source()).open(plan);
   }
 
   /** A source that belongs to no pipeline yet. */

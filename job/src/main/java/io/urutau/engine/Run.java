@@ -4,7 +4,6 @@ import io.urutau.journal.Journal;
 import io.urutau.journal.LogEntry;
 import io.urutau.plan.Plan;
 import io.urutau.sink.Sink;
-import io.urutau.source.Source;
 import java.io.Serializable;
 import java.nio.file.Path;
 import java.security.SecureRandom;
@@ -78,10 +77,6 @@ public record Run(
 
   public static String newId() {
     return HexFormat.of().toHexDigits(new SecureRandom().nextLong());
-  }
-
-  public Source openSource() {
-    return InstalledDrivers.source(plan);
   }
 
   public Sink openSink() {

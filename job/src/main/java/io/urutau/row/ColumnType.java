@@ -1,8 +1,14 @@
 package io.urutau.row;
 
+import io.urutau.plan.Cast;
 import java.io.Serializable;
+import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.UUID;
+import java.util.function.BiPredicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,14 +16,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param precision of a decimal, otherwise 0
  * @param scale of a decimal, otherwise 0
- * @param element of a list
+ * @param element of a list, or the value of a map
+ * @param fields of a struct, whose ids are from the same series as those of the table's columns
  */
-public record ColumnType(Kind kind, int precision, int scale, @Nullable ColumnType element)
+public record ColumnType(
+    Kind kind, int precision, int scale, @Nullable ColumnType element, List<Column> fields)
     implements Serializable {
   /** The most digits that a decimal can have. */
   public static final int MAX_PRECISION = 38;
 
   private static final int MAX_LONG_PRECISION = 18;
+  private static final ColumnType MAP_KEY = of(Kind.STRING);
 
   /** Each kind, with the way a {@link Row} holds it. */
   public enum Kind {
@@ -48,36 +57,105 @@ public record ColumnType(Kind kind, int precision, int scale, @Nullable ColumnTy
     /** Bytes. */
     BINARY,
     /** A nested row with one field for each element. */
-    LIST
+    LIST,
+    /**
+     * A nested row with two fields for each entry: its key, a string that is not null, and its
+     * value.
+     */
+    MAP,
+    /** A nested row of its fields. */
+    STRUCT
   }
 
   public static ColumnType of(Kind kind) {
-    return new ColumnType(kind, 0, 0, null);
+    return new ColumnType(kind, 0, 0, null, List.of());
+  }
+
+  /** The type that a spec names so. */
+  public static ColumnType of(Cast cast) {
+    return switch (cast.kind()) {
+      case BOOL -> of(Kind.BOOLEAN);
+      case INT32 -> of(Kind.INT);
+      case INT64 -> of(Kind.LONG);
+      case UINT64 -> decimal(20, 0);
+      case FLOAT32 -> of(Kind.FLOAT);
+      case FLOAT64 -> of(Kind.DOUBLE);
+      case DECIMAL -> decimal(cast.precision(), cast.scale());
+      case STRING, STRING_HEX, STRING_BASE64, JSON -> of(Kind.STRING);
+      case BINARY -> of(Kind.BINARY);
+      case UUID -> of(Kind.UUID);
+      case DATE -> of(Kind.DATE);
+      case TIME -> of(Kind.TIME);
+      case TIMESTAMP -> of(Kind.TIMESTAMP);
+      case TIMESTAMPTZ, TIMESTAMPTZ_ASSUME_UTC -> of(Kind.TIMESTAMPTZ);
+    };
   }
 
   public static ColumnType decimal(int precision, int scale) {
-    return new ColumnType(Kind.DECIMAL, precision, scale, null);
+    return new ColumnType(Kind.DECIMAL, precision, scale, null, List.of());
   }
 
   public static ColumnType listOf(ColumnType element) {
-    return new ColumnType(Kind.LIST, 0, 0, element);
+    return new ColumnType(Kind.LIST, 0, 0, element, List.of());
+  }
+
+  public static ColumnType mapOf(ColumnType value) {
+    return new ColumnType(Kind.MAP, 0, 0, value, List.of());
+  }
+
+  public static ColumnType structOf(List<Column> fields) {
+    return new ColumnType(Kind.STRUCT, 0, 0, null, List.copyOf(fields));
+  }
+
+  /** Whether a row holds this type as a nested row. */
+  public boolean nests() {
+    return kind == Kind.LIST || kind == Kind.MAP || kind == Kind.STRUCT;
+  }
+
+  /** The type of one field of that nested row. */
+  public ColumnType partAt(int field) {
+    if (kind == Kind.STRUCT) {
+      return fields.get(field).type();
+    }
+    return kind == Kind.MAP && field % 2 == 0 ? MAP_KEY : Objects.requireNonNull(element);
+  }
+
+  /** Whether its values have an equality that every reader agrees on. */
+  public boolean canBeKey() {
+    return kind != Kind.FLOAT && kind != Kind.DOUBLE && !nests();
+  }
+
+  /** Whether the two differ in no more than the ids of a struct's fields. */
+  public boolean isLike(ColumnType other) {
+    return kind == other.kind
+        && precision == other.precision
+        && scale == other.scale
+        && fields.size() == other.fields.size()
+        && partsMatch(other, ColumnType::isLike);
   }
 
   /** Whether a row holds this type as a long, and not as bytes. */
   public boolean heldAsLong() {
     return switch (kind) {
-      case UUID, STRING, BINARY, LIST -> false;
+      case UUID, STRING, BINARY, LIST, MAP, STRUCT -> false;
       case DECIMAL -> precision <= MAX_LONG_PRECISION;
       default -> true;
     };
   }
 
-  /** Whether stored values of this type can be read as a wider one, without rewriting them. */
+  /**
+   * Whether stored values of this type can be read as a wider one, without rewriting them. A struct
+   * also widens by fields after its last.
+   */
   public boolean widensTo(ColumnType wider) {
     return switch (kind) {
       case INT -> wider.kind == Kind.LONG;
       case FLOAT -> wider.kind == Kind.DOUBLE;
       case DECIMAL -> wider.kind == kind && wider.scale == scale && wider.precision > precision;
+      case LIST, MAP, STRUCT ->
+          wider.kind == kind
+              && !isLike(wider)
+              && partsMatch(wider, (part, other) -> part.isLike(other) || part.widensTo(other));
       default -> false;
     };
   }
@@ -87,8 +165,7 @@ public record ColumnType(Kind kind, int precision, int scale, @Nullable ColumnTy
     return switch (kind) {
       case FLOAT -> Float.isFinite(Float.intBitsToFloat((int) row.longAt(field)));
       case DOUBLE -> Double.isFinite(Double.longBitsToDouble(row.longAt(field)));
-      case LIST -> false;
-      default -> true;
+      default -> !nests();
     };
   }
 
@@ -97,7 +174,24 @@ public record ColumnType(Kind kind, int precision, int scale, @Nullable ColumnTy
     return switch (kind) {
       case DECIMAL -> "decimal(" + precision + ", " + scale + ")";
       case LIST -> "list<" + element + ">";
+      case MAP -> "map<string, " + element + ">";
+      case STRUCT ->
+          fields.stream()
+              .map(field -> field.name() + ": " + field.type())
+              .collect(Collectors.joining(", ", "struct<", ">"));
       default -> kind.name().toLowerCase(Locale.ROOT);
     };
+  }
+
+  private boolean partsMatch(ColumnType other, BiPredicate<ColumnType, ColumnType> match) {
+    if (element != null) {
+      return match.test(element, Objects.requireNonNull(other.element));
+    }
+    return fields.size() <= other.fields.size()
+        && IntStream.range(0, fields.size())
+            .allMatch(
+                at ->
+                    fields.get(at).name().equals(other.fields.get(at).name())
+                        && match.test(partAt(at), other.partAt(at)));
   }
 }

@@ -98,6 +98,11 @@ public final class Row {
     return (int) longAt(field);
   }
 
+  /** A new view of the nested row of a list, a map or a struct. */
+  public Row nestedAt(int field) {
+    return new Row().wrap(array, offsetAt(field));
+  }
+
   /** A copy of the field's bytes. */
   public byte[] bytesAt(int field) {
     return Arrays.copyOfRange(array, offsetAt(field), offsetAt(field) + lengthAt(field));

@@ -3,7 +3,10 @@ package io.urutau.row;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.time.Instant;
 import java.util.Arrays;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
 
 /** Packs one row after another into a buffer that it reuses. A field that is not set is null. */
 public final class RowBuilder {
@@ -39,6 +42,26 @@ public final class RowBuilder {
     setBytes(field, value.getBytes(StandardCharsets.UTF_8));
   }
 
+  /**
+   * Sets a timestamp of either kind, to the microsecond. Fails if it is too far from 1970 for that.
+   */
+  public void setTime(int field, Instant time) {
+    setLong(
+        field,
+        Math.addExact(
+            Math.multiplyExact(time.getEpochSecond(), TimeUnit.SECONDS.toMicros(1)),
+            TimeUnit.NANOSECONDS.toMicros(time.getNano())));
+  }
+
+  public void setUuid(int field, UUID value) {
+    setBytes(
+        field,
+        ByteBuffer.allocate(2 * Long.BYTES)
+            .putLong(value.getMostSignificantBits())
+            .putLong(value.getLeastSignificantBits())
+            .array());
+  }
+
   /** Sets a decimal of either width. The value must fit the type. */
   public void setDecimal(int field, ColumnType type, BigInteger unscaled) {
     if (type.heldAsLong()) {
@@ -53,8 +76,8 @@ public final class RowBuilder {
     }
   }
 
-  public void setList(int field, Row elements) {
-    setBytes(field, elements.array(), elements.start(), elements.length());
+  public void setNested(int field, Row nested) {
+    setBytes(field, nested.array(), nested.start(), nested.length());
   }
 
   /** The source did not send this value, as an update left it untouched. */

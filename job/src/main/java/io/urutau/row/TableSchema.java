@@ -35,7 +35,8 @@ public record TableSchema(List<Column> columns, List<Integer> key) implements Se
     return key.stream().map(columns::get).toList();
   }
 
-  private static Map<String, ColumnType> typesByName(List<Column> columns) {
-    return columns.stream().collect(Collectors.toMap(Column::name, Column::type));
+  private static Map<String, String> typesByName(List<Column> columns) {
+    return columns.stream()
+        .collect(Collectors.toMap(Column::name, column -> column.type().toString()));
   }
 }

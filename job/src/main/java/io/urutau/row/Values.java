@@ -11,8 +11,9 @@ import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
 import java.util.StringJoiner;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -67,7 +68,8 @@ public final class Values {
       case UUID -> uuid(ByteBuffer.wrap(row.bytesAt(field)));
       case STRING -> row.stringAt(field);
       case BINARY -> ByteBuffer.wrap(row.bytesAt(field));
-      case LIST -> list(new Row().wrap(row.array(), row.offsetAt(field)), type);
+      case LIST -> list(row.nestedAt(field), type);
+      case MAP, STRUCT -> map(row.nestedAt(field), type);
     };
   }
 
@@ -82,7 +84,17 @@ public final class Values {
   private static List<@Nullable Object> list(Row elements, ColumnType type) {
     List<@Nullable Object> values = new ArrayList<>();
     for (int i = 0; i < elements.fields(); i++) {
-      values.add(at(elements, i, Objects.requireNonNull(type.element())));
+      values.add(at(elements, i, type.partAt(i)));
+    }
+    return values;
+  }
+
+  private static Map<String, @Nullable Object> map(Row nested, ColumnType type) {
+    Map<String, @Nullable Object> values = new LinkedHashMap<>();
+    for (int i = 0; i < nested.fields(); i++) {
+      String name =
+          type.kind() == ColumnType.Kind.MAP ? nested.stringAt(i++) : type.fields().get(i).name();
+      values.put(name, at(nested, i, type.partAt(i)));
     }
     return values;
   }

@@ -1,5 +1,7 @@
 package io.urutau.sink;
 
+import io.urutau.plan.Route;
+import io.urutau.row.KeyProjection;
 import io.urutau.row.RowBatch;
 import io.urutau.row.TableSchema;
 
@@ -22,7 +24,8 @@ public interface Segment {
    * Further rows of this segment, which are in no file because some of their fields are {@link
    * Row#isUnchanged unchanged}. Those take the values of the row that this segment removes by the
    * same key; during a copy that is always a row of the staged log. If there is none, the commit
-   * fails with {@link SinkCodes#ROW_MISSING}. May be read from disk, as the keys are.
+   * fails with {@link SinkCodes#ROW_MISSING}, unless the route {@link Route#nullsMissingValues}.
+   * May be read from disk, as the keys are.
    */
   RowBatch partialRows();
 

@@ -1,5 +1,6 @@
 package io.urutau.source;
 
+import io.urutau.meter.Sample;
 import io.urutau.row.Row;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +30,9 @@ public interface ChangeListener {
 
   /** A delete that the spec says to skip. */
   default void skippedDelete(int table) {}
+
+  /** Something that adds to the metrics. */
+  default void count(Sample figure) {}
 
   void truncate(int table);
 

@@ -9,4 +9,11 @@ import java.io.Serializable;
  * @param estimatedRows of the whole table, for showing progress
  * @param bounds the driver's own description of the chunks
  */
-public record ChunkPlan(int chunks, long estimatedRows, String bounds) implements Serializable {}
+public record ChunkPlan(int chunks, long estimatedRows, String bounds) implements Serializable {
+  /** One chunk without bounds, for {@link Queries#openReader}. */
+  public static final ChunkPlan WHOLE = new ChunkPlan(1, 0, "");
+
+  public boolean hasNoBounds() {
+    return bounds.isEmpty();
+  }
+}

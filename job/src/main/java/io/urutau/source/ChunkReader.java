@@ -1,5 +1,6 @@
 package io.urutau.source;
 
+import io.urutau.meter.Sample;
 import io.urutau.row.Row;
 import java.util.function.Consumer;
 
@@ -10,6 +11,9 @@ public interface ChunkReader extends AutoCloseable {
    * SourceCodes#COPY_OUTDATED} if the plan or the table's definition no longer holds.
    */
   void read(SourceTable table, ChunkPlan plan, int chunk, Consumer<Row> rows);
+
+  /** Gives what the last read adds to the metrics. */
+  default void report(Consumer<Sample> metrics) {}
 
   /** Any thread may call this, which ends a read. Never throws. */
   @Override

@@ -36,6 +36,16 @@ public interface LogReader extends AutoCloseable {
    */
   Optional<Instant> commitTime();
 
+  /** The value of the metadata column {@code phase} for the change that is being given. */
+  default String phase() {
+    return "stream";
+  }
+
+  /** The message that that change came in, if it did. */
+  default Optional<MessageInfo> message() {
+    return Optional.empty();
+  }
+
   /**
    * Gives any changes that it has held back, and reports what has happened to the tables without
    * showing in the log. Called between transactions, before {@link #position} is made durable.

@@ -1,5 +1,7 @@
 package io.urutau.source;
 
+import io.urutau.plan.TableName;
+
 /** A place in the log between two transactions: the set of all that came before it. Immutable. */
 public interface Position {
   /** Whether every transaction before {@code other} is also before this. */
@@ -8,8 +10,13 @@ public interface Position {
   /** The least position that covers both. */
   Position latest(Position other);
 
-  /** The greatest position that both cover. */
+  /** Where reading must begin in order to miss nothing after either. */
   Position earliest(Position other);
+
+  /** The part that concerns one table, where tables do not share a log. */
+  default Position only(TableName table) {
+    return this;
+  }
 
   /** As the server's users write it: an LSN or a GTID set. */
   String label();

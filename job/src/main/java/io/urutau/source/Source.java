@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One database. Any thread may call it, and what it opens has connections of its own.
@@ -18,6 +19,26 @@ import java.util.function.Predicate;
 public interface Source extends AutoCloseable {
   /** Reads what {@link Position#token} gave. Anything else is {@link SourceCodes#BAD_POSITION}. */
   Position parse(String token);
+
+  /** Whether rows can be read other than from the log. See {@link MessageSource}. */
+  default boolean hasTables() {
+    return true;
+  }
+
+  /**
+   * For a source without tables: where a target goes on that misses nothing that the log still has.
+   *
+   * @param readThrough how far the target has come; null if it is to hold the whole log
+   * @return not {@link FollowedTable#whole} if the log has lost its beginning
+   */
+  default FollowedTable earliest(SourceTable table, @Nullable Position readThrough) {
+    throw new UnsupportedOperationException();
+  }
+
+  /** The means to poll its tables and to load references, if it has them. */
+  default Optional<Queries> queries() {
+    return Optional.empty();
+  }
 
   /**
    * The tables that could be mirrored, in those schemas or databases that pass the test: no views,

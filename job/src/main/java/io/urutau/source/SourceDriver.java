@@ -1,6 +1,7 @@
 package io.urutau.source;
 
 import io.urutau.event.Code;
+import io.urutau.plan.Plan;
 import io.urutau.plan.SourcePlan;
 import java.util.List;
 
@@ -18,8 +19,8 @@ public interface SourceDriver {
   /** Opens no connection yet. */
   Source open(SourcePlan plan);
 
-  /** Likewise for a named pipeline, so that it can leave alone what another one made. */
-  default Source open(SourcePlan plan, String pipeline) {
-    return open(plan);
+  /** Likewise for a whole pipeline, whose name and routes it may need. */
+  default Source open(Plan plan) {
+    return open(plan.source());
   }
 }

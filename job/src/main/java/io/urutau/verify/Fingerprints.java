@@ -6,12 +6,11 @@ import io.urutau.row.KeyProjection;
 import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
 import io.urutau.row.TableSchema;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Reduces a target's rows to a key and a 64-bit digest, which are equal for equal values whatever
- * the rows' bytes. Metadata columns do not count. One thread uses it.
+ * the rows' bytes. Only the source's own columns count. One thread uses it.
  */
 final class Fingerprints {
   private final ColumnType[] types;
@@ -43,7 +42,7 @@ final class Fingerprints {
     }
   }
 
-  /** Fields are packed in their order, in lists too, and all NaNs become the same one. */
+  /** Fields are packed in their order, in nested rows too, and all NaNs become the same one. */
   private static void copy(Row row, int field, ColumnType type, RowBuilder to) {
     if (row.isNull(field)) {
       return;
@@ -52,13 +51,13 @@ final class Fingerprints {
     switch (type.kind()) {
       case FLOAT -> to.setLong(field, Float.floatToIntBits(Float.intBitsToFloat((int) slot)));
       case DOUBLE -> to.setLong(field, Double.doubleToLongBits(Double.longBitsToDouble(slot)));
-      case LIST -> {
-        Row elements = new Row().wrap(row.array(), row.offsetAt(field));
-        RowBuilder list = new RowBuilder().begin(elements.fields());
-        for (int i = 0; i < elements.fields(); i++) {
-          copy(elements, i, Objects.requireNonNull(type.element()), list);
+      case LIST, MAP, STRUCT -> {
+        Row parts = row.nestedAt(field);
+        RowBuilder nested = new RowBuilder().begin(parts.fields());
+        for (int i = 0; i < parts.fields(); i++) {
+          copy(parts, i, type.partAt(i), nested);
         }
-        to.setList(field, list.row());
+        to.setNested(field, nested.row());
       }
       default -> to.copy(field, row, field, type.heldAsLong());
     }

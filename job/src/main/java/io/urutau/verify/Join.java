@@ -25,6 +25,12 @@ final class Join implements AutoCloseable {
 
   private static final int SAMPLES = 5;
 
+  /** In place of a digest among the source's entries: the key's last row was deleted. */
+  static final long DELETED = 0;
+
+  /** Likewise: the key's last row cannot be told. */
+  static final long UNKNOWN = 1;
+
   private final List<Column> keyColumns;
   private final long budget;
   private final Partitions source;
@@ -36,6 +42,8 @@ final class Join implements AutoCloseable {
   private long sourceRows;
   private long targetRows;
   private long changedKeys;
+  private boolean folds;
+  private boolean sourceIsWhole = true;
 
   /** An append table has no key columns. */
   Join(List<Column> keyColumns, Path folder) {
@@ -60,6 +68,16 @@ final class Join implements AutoCloseable {
 
   EntryFile.Entries changed() {
     return changed;
+  }
+
+  /**
+   * Makes each of the source's entries replace the one before it of the same key.
+   *
+   * @param whole whether they begin where the target did, so that a key without any is extra
+   */
+  void foldSource(boolean whole) {
+    folds = keyed();
+    sourceIsWhole = whole;
   }
 
   /** Called once, when all entries are in. */
@@ -91,9 +109,9 @@ final class Join implements AutoCloseable {
         source.file(partition),
         wanted,
         (key, digest) -> {
-          sourceRows++;
           Match match = matchOf.apply(key);
-          match.inSource++;
+          match.inSource = folds ? (digest == DELETED ? 0 : 1) : match.inSource + 1;
+          match.changed = folds ? digest == UNKNOWN : match.changed;
           match.digest = digest;
         });
     replay(
@@ -106,7 +124,7 @@ final class Join implements AutoCloseable {
           if (match != null) {
             match.inTarget++;
             match.sameValues |= match.digest == digest;
-          } else if (keyed()) {
+          } else if (keyed() && sourceIsWhole) {
             extra.add(copy, 1);
           }
         });
@@ -114,6 +132,7 @@ final class Join implements AutoCloseable {
   }
 
   private void judge(Key key, Match match) {
+    sourceRows += match.inSource;
     if (match.changed) {
       changedKeys++;
       return;

@@ -27,12 +27,15 @@ public final class Repair {
 
   private Repair() {}
 
-  /** The keyed tables that are wrong. A mend would cost an append table its history. */
+  /**
+   * The keyed tables that are wrong. A mend would cost an append table its history, and a topic has
+   * no rows to mend by.
+   */
   public static List<Route> mendable(List<Verdict> verdicts) {
     return verdicts.stream()
         .filter(Verdict::isWrong)
         .map(Verdict::route)
-        .filter(Route::keyed)
+        .filter(route -> route.keyed() && !route.source().namesTopic())
         .toList();
   }
 

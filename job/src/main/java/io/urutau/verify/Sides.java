@@ -44,14 +44,14 @@ final class Sides {
         readers.add(reader);
         tasks.add(() -> readChunks(snapshot, reader, plan, nextChunk, join.source()));
       }
-      tasks.add(() -> scan(snapshot, join.target()));
+      tasks.add(() -> scan(sink, snapshot, join.target()));
       Tasks.runAll(tasks);
     } finally {
       readers.forEach(ChunkReader::close);
     }
   }
 
-  private void scan(Snapshot snapshot, EntryFile.Entries entries) {
+  static void scan(Sink sink, Snapshot snapshot, EntryFile.Entries entries) {
     Fingerprints fingerprints = new Fingerprints(snapshot.contents().schema());
     sink.scan(snapshot.route(), snapshot.stored(), row -> fingerprints.take(row, entries));
   }

@@ -23,7 +23,7 @@ record Snapshot(Route route, StoredTable stored, Position position) {
     Position position = source.parse(stored.state().followed().position().token());
     PipelineRecord.Mark mark = Condition.mark(route, record);
     if (mark != null && mark.snapshot() != null) {
-      position = position.latest(recorded(record, source).orElseThrow());
+      position = position.latest(recorded(record, source).orElseThrow().only(route.source()));
     }
     return new Snapshot(route, stored, position);
   }

@@ -3,6 +3,7 @@ package io.urutau.verify;
 import io.urutau.engine.Run;
 import io.urutau.event.UrutauException;
 import io.urutau.journal.Log;
+import io.urutau.plan.Enrichment;
 import io.urutau.plan.FoundTable;
 import io.urutau.plan.Route;
 import io.urutau.plan.TableName;
@@ -61,7 +62,11 @@ public final class Verification {
         verdicts.put(route, withoutRows(route, condition));
       } else {
         Snapshot snapshot = snapshot(route, condition, record);
-        if (recorded.map(snapshot.position()::covers).orElse(true)) {
+        if (!source.hasTables()) {
+          verdicts.put(route, Rereading.compare(run, source, sink, snapshot));
+        } else if (recorded
+            .map(at -> snapshot.position().covers(at.only(route.source())))
+            .orElse(true)) {
           candidates.add(snapshot);
         } else {
           verdicts.put(route, Verdict.notCompared(route, LOG_GAP));
@@ -113,7 +118,9 @@ public final class Verification {
         || !snapshot.contents().schema().equals(observed.contents().schema())) {
       return Verdict.notCompared(route, "its columns changed meanwhile");
     }
-    if (!snapshot.position().covers(observer.start().latest(observed.position()))) {
+    if (!snapshot
+        .position()
+        .covers(observer.start().only(route.source()).latest(observed.position()))) {
       return Verdict.notCompared(route, LOG_GAP);
     }
     LOG.info("{}: comparing with {}", route.target(), route.source());
@@ -146,7 +153,7 @@ public final class Verification {
       }
       Tally rows = join.tally();
       boolean neverCopied = rows.missing().count() > 0 && !snapshot.contents().whole();
-      return Verdict.of(route, rows, neverCopied ? "it began without a copy" : "");
+      return Verdict.of(route, rows, neverCopied ? "it began without a copy" : excuse(route));
     }
   }
 
@@ -158,5 +165,16 @@ public final class Verification {
     return condition.phase() == Condition.Phase.DISTURBED
         ? new Verdict(route, Verdict.Outcome.DISTURBED, condition.reason(), null)
         : Verdict.notCompared(route, condition.reason());
+  }
+
+  /** Why rows may be missing or extra although nothing has gone wrong. */
+  static String excuse(Route route) {
+    if (route.polled()) {
+      return "polls show no deletes, and no update that leaves the cursor alone";
+    }
+    return route.intake().enrichments().stream()
+            .anyMatch(join -> join.join() != Enrichment.Join.LEFT)
+        ? "its joins are judged by the references as they are now"
+        : "";
   }
 }

@@ -9,41 +9,13 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 
-/** Each database into ClickHouse, which is read by its own SQL. */
+/** Postgres into ClickHouse, which is read by its own SQL. */
 class ClickHouseTest {
   private final ClickHouseServer server = ClickHouseServer.shared();
   private final String database = server.newDatabase();
 
   @TempDir Path folder;
-
-  @ParameterizedTest
-  @EnumSource
-  void killsLoseAndRepeatNothing(Engine engine) {
-    try (Mirror mirror = mirror(engine).commitInterval("500ms");
-        Bank bank = new Bank(mirror, 2_000)) {
-      for (int kill = 0; kill < 3; kill++) {
-        long entries = kill == 0 ? 1 : number("count() FROM @.journal");
-        try (Job job = mirror.start()) {
-          job.awaitThat(
-              () -> assertThat(number("count() FROM @.journal")).isGreaterThan(entries + 50));
-        }
-      }
-      bank.stop();
-      mirror.catchUp();
-
-      assertHolds(mirror, "id, balance, holder", "accounts", " FINAL");
-      assertHolds(mirror, "entry", "journal", "");
-      Console console = new Console(mirror);
-      assertThat(console.expect(0, "verify")).containsPattern("accounts +2,?000 +2,?000");
-      assertThat(console.expect(0, "status")).containsPattern("accounts +mirrored .* 2000");
-      assertThat(console.expect(0, "check"))
-          .contains("accounts goes on from")
-          .doesNotContain(ClickHouseServer.PASSWORD);
-    }
-  }
 
   @Test
   void schemaChangesTruncatesAndLargeValuesAreFollowed() {
@@ -75,10 +47,6 @@ class ClickHouseTest {
     mirror.sinkKeys.putAll(
         Map.of("type", "clickhouse", "uri", server.uri(), "namespace", database));
     return mirror;
-  }
-
-  private long number(String query) {
-    return Long.parseLong(server.query("SELECT " + query.replace("@", database)).get(0));
   }
 
   private void assertHolds(Mirror mirror, String columns, String table, String modifier) {

@@ -2,6 +2,7 @@ package io.urutau.pipeline;
 
 import io.urutau.cli.Invocation;
 import io.urutau.engine.Run;
+import io.urutau.engine.input.Sources;
 import io.urutau.plan.Plan;
 import io.urutau.sink.Sink;
 import io.urutau.source.Source;
@@ -44,7 +45,7 @@ record Console(Mirror mirror) {
   /** Has a stopped pipeline pass over changes, as a bug that loses them would. */
   void lose(String... statements) {
     mirror.source.execute(statements);
-    try (Source source = mirror.run(false, 0, 0).openSource()) {
+    try (Source source = Sources.open(mirror.run(false, 0, 0))) {
       StoredPosition now = StoredPosition.of(source.mark());
       rewriteRecord(
           mirror.plan(), last -> new PipelineRecord.Progress(now, last.asOf(), last.tables()));

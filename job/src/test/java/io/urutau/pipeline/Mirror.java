@@ -15,6 +15,7 @@ import io.urutau.spec.SpecCompiler;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.Recopy;
 import io.urutau.state.TableState;
+import io.urutau.testing.KafkaServer;
 import io.urutau.testing.RestCatalogServer;
 import io.urutau.testing.TestDatabase;
 import java.io.IOException;
@@ -37,16 +38,34 @@ final class Mirror implements AutoCloseable {
   final Map<String, Object> sinkKeys = new LinkedHashMap<>();
 
   private final Map<String, String> tables = new LinkedHashMap<>();
+  private final String prefix;
   private Lake lake;
   private String commitInterval = "200ms";
+
+  /** Of topics, which have neither an engine nor a database. */
+  static Mirror ofTopics(Path folder) {
+    return new Mirror(null, folder);
+  }
 
   Mirror(Engine engine, Path folder) {
     this.engine = engine;
     this.folder = folder;
-    source = engine.newDatabase();
+    source = engine == null ? null : engine.newDatabase();
+    prefix =
+        engine == null
+            ? KafkaServer.shared().newPrefix()
+            : engine == Engine.POSTGRES ? "public." : source.name() + ".";
     lake = Lake.inSqlite(folder.resolve("catalog.db"));
-    sourceKeys.put("kind", engine.name().toLowerCase(Locale.ROOT));
-    sourceKeys.put("uri", source.uri());
+    sourceKeys.putAll(
+        engine == null
+            ? Map.of(
+                "kind",
+                "kafka",
+                "uri",
+                KafkaServer.shared().address(),
+                "partitionedByPrimaryKey",
+                true)
+            : Map.of("kind", engine.name().toLowerCase(Locale.ROOT), "uri", source.uri()));
     if (engine == Engine.POSTGRES) {
       sourceKeys.put("slotName", source.name());
     }
@@ -94,9 +113,9 @@ final class Mirror implements AutoCloseable {
     spec.append("pipeline: ").append(name()).append("\ncommitInterval: ").append(commitInterval);
     spec.append("\nsource: ").append(json.valueToTree(sourceKeys).toString());
     spec.append("\nsink: ").append(json.valueToTree(sinkKeys).toString()).append("\ntables:\n");
-    String schema = engine == Engine.POSTGRES ? "public" : source.name();
+
     tables.forEach(
-        (name, keys) -> spec.append("  - {source: '%s.%s', %s}\n".formatted(schema, name, keys)));
+        (name, keys) -> spec.append("  - {source: '%s%s', %s}\n".formatted(prefix, name, keys)));
     try {
       return Files.writeString(folder.resolve("pipeline.yaml"), spec).toString();
     } catch (IOException e) {
@@ -105,7 +124,11 @@ final class Mirror implements AutoCloseable {
   }
 
   String name() {
-    return source.name().replace('_', '-');
+    return source == null ? prefix.replace(".", "-topics") : source.name().replace('_', '-');
+  }
+
+  String topic(String table) {
+    return prefix + table;
   }
 
   Plan plan() {

@@ -26,7 +26,7 @@ class RowTest {
     RowBatch batch = new RowBatch();
     RowBuilder tags = new RowBuilder().begin(2);
     tags.setString(1, "b");
-    builder.begin(4).setList(3, tags.row());
+    builder.begin(4).setNested(3, tags.row());
     builder.setDecimal(2, WIDE, new BigInteger("-" + "9".repeat(38)));
     builder.setString(1, "🦉".repeat(200));
     builder.setLong(0, Long.MIN_VALUE);

@@ -13,10 +13,12 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.OffsetDateTime;
+import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
+import java.util.stream.IntStream;
 import org.apache.iceberg.util.ByteBuffers;
 import org.apache.iceberg.util.DateTimeUtil;
 import org.apache.iceberg.util.UUIDUtil;
@@ -79,10 +81,18 @@ public final class Rows {
       case UUID -> row.setBytes(field, UUIDUtil.convert((UUID) value));
       case STRING -> row.setString(field, (String) value);
       case BINARY -> row.setBytes(field, ByteBuffers.toByteArray((ByteBuffer) value));
-      case LIST ->
-          row.setList(
-              field,
-              pack(Collections.nCopies(((List<?>) value).size(), type.element()), (List<?>) value));
+      case LIST, MAP, STRUCT -> {
+        List<Object> parts = new ArrayList<>();
+        if (value instanceof List<?> list) {
+          parts.addAll(list);
+        } else if (type.kind() == Kind.STRUCT) {
+          type.fields().forEach(part -> parts.add(((Map<?, ?>) value).get(part.name())));
+        } else {
+          ((Map<?, ?>) value).forEach((key, each) -> parts.addAll(Arrays.asList(key, each)));
+        }
+        row.setNested(
+            field, pack(IntStream.range(0, parts.size()).mapToObj(type::partAt).toList(), parts));
+      }
     }
   }
 }

@@ -29,6 +29,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.UUID;
+import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -42,13 +44,21 @@ public abstract class SinkContract {
   /** The same destination throughout one test. */
   protected abstract SinkPlan plan();
 
+  protected TableName target() {
+    return new TableName(plan().namespace(), "or`d'ers ü");
+  }
+
+  protected boolean hidesCopies() {
+    return true;
+  }
+
   /** A run of the test's one table. */
   protected Run run(TableSchema schema) {
     List<String> key = schema.keyColumns().stream().map(Column::name).toList();
     Route route =
         new Route(
             new TableName("shop", "orders"),
-            new TableName(plan().namespace(), "or`d'ers ü"),
+            target(),
             key.isEmpty() ? WriteMode.APPEND : WriteMode.UPSERT,
             key,
             List.of(),
@@ -117,7 +127,7 @@ public abstract class SinkContract {
                       run.write(List.of(row(1L, "copied"), row(2L, "copied"), row(3L, "copied")))),
                   List.of(),
                   false));
-      assertThat(run.scan()).containsExactly(row(9L, "old"));
+      assertThat(run.scan()).contains(row(9L, "old")).hasSize(hidesCopies() ? 1 : 4);
 
       run.commit(
           run.next(List.of(), List.of(run.segment(List.of(row(4L, "last")), List.of())), true));
@@ -188,6 +198,66 @@ public abstract class SinkContract {
 
       assertThat(run.resume().scan())
           .containsExactlyInAnyOrder(row(1L, null, 1L), row(2L, "b", 2L), row(3L, "c", 1L << 40));
+    }
+  }
+
+  @Test
+  void nestedValuesComeBackAsTheyWentAndAStructGainsAndWidensFields() {
+    Function<List<Column>, TableSchema> of =
+        inner ->
+            Rows.schema(
+                column(1, "id", Kind.LONG),
+                new Column(2, "lines", ColumnType.listOf(ColumnType.structOf(inner))),
+                new Column(
+                    3,
+                    "o`uter",
+                    ColumnType.structOf(
+                        List.of(
+                            column(4, "x y", Kind.DOUBLE),
+                            new Column(
+                                5,
+                                "grid",
+                                ColumnType.mapOf(
+                                    ColumnType.listOf(ColumnType.of(Kind.STRING))))))));
+    BiFunction<String, List<Object>, Map<String, Object>> struct =
+        (names, values) -> {
+          Map<String, Object> fields = new HashMap<>();
+          Stream.of(names.split(",")).forEach(name -> fields.put(name, values.get(fields.size())));
+          return fields;
+        };
+    List<Object> empty = row(2L, List.of(), struct.apply("x y,grid", row(null, Map.of())));
+    List<Object> nulls = row(3L, null, struct.apply("x y,grid", row(Double.NaN, null)));
+    Map<String, Object> outer =
+        Map.of("x y", 1.5, "grid", Map.of("a", row("b", null), "", List.of()));
+    try (Run run = run(of.apply(List.of(column(6, "n", Kind.INT)))).beginCopy()) {
+      run.commit(run.next(List.of(), List.of(), true));
+      run.change(
+          List.of(
+              row(1L, List.of(Map.of("n", 1), struct.apply("n", row((Object) null))), outer),
+              empty,
+              nulls,
+              row(4L, null, null)),
+          List.of());
+      run.schema =
+          of.apply(
+              List.of(
+                  column(6, "n", Kind.LONG),
+                  new Column(7, "tags", ColumnType.listOf(ColumnType.of(Kind.INT)))));
+      List<Object> later = row(5L, List.of(Map.of("n", 1L << 40, "tags", List.of(1, 2))), null);
+      run.change(List.of(later, row(1L, Rows.UNCHANGED, outer)), List.of());
+
+      assertThat(run.resume().scan())
+          .containsExactlyInAnyOrder(
+              row(
+                  1L,
+                  List.of(
+                      struct.apply("n,tags", row(1L, null)),
+                      struct.apply("n,tags", row(null, null))),
+                  outer),
+              empty,
+              nulls,
+              row(4L, null, null),
+              later);
     }
   }
 

@@ -29,6 +29,9 @@ class ArchitectureTest {
       strings = {
         "io.urutau.source.postgres..",
         "io.urutau.source.mysql..",
+        "io.urutau.source.kafka..",
+        "io.urutau.sink.clickhouse..",
+        "io.urutau.sink.couchbase..",
         "io.urutau.sink.iceberg.."
       })
   void nothingOutsideADriverNamesIt(String driver) {

@@ -71,7 +71,7 @@ public final class Link implements AutoCloseable {
   }
 
   /** Each piece of work ends with the failure of its socket, which is of no interest. */
-  private static void inBackground(Callable<?> work) {
+  static void inBackground(Callable<?> work) {
     Thread thread = new Thread(new FutureTask<>(work), "link");
     thread.setDaemon(true);
     thread.start();

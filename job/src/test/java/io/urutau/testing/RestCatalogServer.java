@@ -1,9 +1,7 @@
 package io.urutau.testing;
 
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.iceberg.rest.RESTCatalog;
@@ -79,22 +77,14 @@ public final class RestCatalogServer implements AutoCloseable {
   }
 
   private ChildProcess launch() {
-    List<String> command =
-        new ArrayList<>(
-            List.of(
-                ChildProcess.java(),
-                "-Xmx512m",
-                "-XX:+UseSerialGC",
-                "-XX:TieredStopAtLevel=1",
-                "-Dsun.net.httpserver.nodelay=true",
-                "-cp",
-                System.getProperty("java.class.path"),
-                RestCatalogMain.class.getName(),
-                Integer.toString(port),
-                "uri=jdbc:sqlite:" + database + "?busy_timeout=30000&synchronous=OFF",
-                "warehouse=" + warehouse));
-    fileIoProperties.forEach((name, value) -> command.add(name + "=" + value));
-    ChildProcess started = ChildProcess.start("catalog", new ProcessBuilder(command));
+    ProcessBuilder catalog =
+        ChildProcess.java(
+            RestCatalogMain.class,
+            Integer.toString(port),
+            "uri=jdbc:sqlite:" + database + "?busy_timeout=30000&synchronous=OFF",
+            "warehouse=" + warehouse);
+    fileIoProperties.forEach((name, value) -> catalog.command().add(name + "=" + value));
+    ChildProcess started = ChildProcess.start("catalog", catalog);
     started.awaitOutput(RestCatalogMain.READY);
     return started;
   }

@@ -3,6 +3,7 @@ package io.urutau.plan;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -18,8 +19,11 @@ final class Declaration {
 
   static String of(Route route) {
     List<String> clauses = new ArrayList<>();
-    clauses.add(name(route.source().namespace()) + "." + name(route.source().name()));
-    clauses.add(route.keyed() ? "upsert by " + names(route.primaryKey().stream()) : "append");
+    TableName source = route.source();
+    clauses.add(
+        (source.namesTopic() ? "topic " : name(source.namespace()) + ".") + name(source.name()));
+    clauses.add(
+        route.keyed() ? route.writeMode() + " by " + names(route.primaryKey().stream()) : "append");
     clauses.addAll(contents(route));
     return String.join(", ", clauses);
   }
@@ -63,7 +67,28 @@ final class Declaration {
                   route.metadata().stream()
                       .map(column -> word(column.from()) + " as " + name(column.name()))));
     }
+    Polling polling = route.intake().polling();
+    if (polling != null) {
+      clauses.add("polled by " + name(polling.cursor()));
+    }
+    route.intake().enrichments().forEach(join -> clauses.add(join(join)));
     return clauses;
+  }
+
+  /** The query is left out, as a reference's rows may change at any time. */
+  private static String join(Enrichment join) {
+    return "%s join %s on %s adding %s"
+            .formatted(
+                word(join.join()),
+                name(join.name()),
+                pairs(join.on(), " = "),
+                names(join.select().stream()))
+        + (join.renames().isEmpty() ? "" : " naming " + pairs(join.renames(), " as "));
+  }
+
+  private static String pairs(Map<String, String> pairs, String link) {
+    return list(
+        pairs.entrySet().stream().map(pair -> name(pair.getKey()) + link + name(pair.getValue())));
   }
 
   private static String condition(Filter.Where where) {

@@ -8,6 +8,7 @@ import java.util.function.Function;
 import java.util.function.IntUnaryOperator;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The rows to carry, with SQL's three-valued logic: a row passes only if this is true. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "kind")
@@ -134,6 +135,27 @@ public sealed interface Filter extends Serializable {
         parts -> row -> combine(parts, row, Truth.TRUE, Truth.FALSE));
   }
 
+  /** A filter that is true for exactly the rows that this does not let pass. */
+  default Filter notTrue() {
+    // Each part gives two filters: for when it is not true, and for when it is not false.
+    return this.<List<Filter>>fold(
+            where ->
+                Stream.of(new Not(where), where)
+                    .<Filter>map(
+                        test ->
+                            new Any(
+                                List.of(
+                                    test,
+                                    where.ofNull() == Truth.UNKNOWN
+                                        ? new Where(where.column(), Operator.IS_NULL, List.of())
+                                        : test)))
+                    .toList(),
+            part -> List.of(part.get(1), part.get(0)),
+            parts -> List.of(new Any(each(parts, 0)), new All(each(parts, 1))),
+            parts -> List.of(new All(each(parts, 0)), new Any(each(parts, 1))))
+        .get(0);
+  }
+
   /** Builds a value from the leaves up. */
   default <T> T fold(
       Function<Where, T> where,
@@ -162,6 +184,10 @@ public sealed interface Filter extends Serializable {
       result = truth == Truth.UNKNOWN ? truth : result;
     }
     return result;
+  }
+
+  private static List<Filter> each(List<List<Filter>> pairs, int which) {
+    return pairs.stream().map(pair -> pair.get(which)).toList();
   }
 
   private static List<Where> flatten(List<List<Where>> lists) {

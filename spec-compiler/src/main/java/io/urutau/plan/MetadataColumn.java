@@ -10,6 +10,17 @@ public record MetadataColumn(Origin from, String name) implements Serializable {
     INGEST_TS,
     POSITION,
     SOURCE_TABLE,
-    PHASE
+    PHASE,
+    STREAM,
+    SHARD,
+    SEQUENCE,
+    MSG_TS,
+    MSG_KEY,
+    HEADERS;
+
+    /** Whether only a message has it. */
+    public boolean ofMessage() {
+      return compareTo(STREAM) >= 0;
+    }
   }
 }

@@ -44,6 +44,22 @@ public record Plan(
         || wildcards.reach(namespace);
   }
 
+  /** The route of a table that the spec names, or that a wildcard matches and that has this key. */
+  public Route routeOf(TableName source, List<String> key) {
+    return routes.stream()
+        .filter(route -> route.source().equals(source))
+        .findFirst()
+        .or(
+            () ->
+                wildcardOf(new FoundTable(source, key))
+                    .map(
+                        entry ->
+                            entry.route(
+                                new FoundTable(source, key),
+                                !key.isEmpty() || !entry.keyed().keyed())))
+        .orElseThrow();
+  }
+
   /** The most writers that any table gets. */
   public int mostWriters() {
     return entries().mapToInt(Route::writers).max().orElse(1);
@@ -61,7 +77,7 @@ public record Plan(
   public Optional<Route> match(FoundTable table) {
     return wildcardOf(table)
         .filter(entry -> entry.obstacle(table).isEmpty())
-        .map(entry -> entry.route(table));
+        .map(entry -> entry.route(table, !table.primaryKey().isEmpty()));
   }
 
   /**
@@ -72,7 +88,8 @@ public record Plan(
     return wildcardOf(table).flatMap(entry -> entry.obstacle(table));
   }
 
-  private Stream<Route> entries() {
+  /** The routes of the named tables, then the templates of the wildcards. */
+  public Stream<Route> entries() {
     return Stream.concat(routes.stream(), wildcards.entries().stream().map(Wildcard::keyed));
   }
 

@@ -31,6 +31,19 @@ public final class PlanPrinter {
 
   private static String source(Plan plan) {
     SourcePlan source = plan.source();
+    KafkaPlan kafka = source.kafka();
+    if (kafka != null) {
+      return "source kafka "
+          + source.location()
+          + "\n"
+          + row(
+              "format",
+              word(kafka.format())
+                  + (kafka.registry() == null
+                      ? ""
+                      : ", with schemas from " + kafka.registry().uri()))
+          + row("cuts", "every " + Durations.text(plan.commitInterval()));
+    }
     String log =
         source.slotName() == null ? "server id " + source.serverId() : "slot " + source.slotName();
     if (source.publication() != null) {
@@ -41,7 +54,10 @@ public final class PlanPrinter {
     if (tunnel != null) {
       text.append(row("ssh tunnel", tunnel.username() + "@" + tunnel.host() + ":" + tunnel.port()));
     }
-    text.append(row("log reader", log));
+    text.append(
+        row(
+            "log reader",
+            plan.entries().allMatch(Route::polled) ? "none: every table is polled" : log));
     text.append(
         row("cuts", "every " + Durations.text(plan.commitInterval()) + ", between transactions"));
     text.append(row("chunk readers", copies(plan)));
@@ -75,7 +91,7 @@ public final class PlanPrinter {
 
   private static String named(String pipeline, Route route) {
     String key = String.join(", ", route.primaryKey());
-    return route(pipeline, route, route.keyed() ? "upsert by " + key : "append");
+    return route(pipeline, route, route.keyed() ? route.writeMode() + " by " + key : "append");
   }
 
   private static String wildcard(String pipeline, Wildcard entry) {
@@ -147,7 +163,7 @@ public final class PlanPrinter {
     if (!given.evolveSchema()) {
       lines.add("a schema change stops the run");
     }
-    if (!given.autoRecopy()) {
+    if (!given.autoRecopy() && !route.source().namesTopic()) {
       lines.add("copied again only by resync");
     }
     if (!given.repairCascades()) {
@@ -169,6 +185,9 @@ public final class PlanPrinter {
       text.append(row("warehouse", sink.warehouse()));
     }
     text.append(row("pipeline record", "in namespace " + sink.namespace()));
+    if (!sink.type().startsWith("iceberg")) {
+      return text.toString();
+    }
     text.append(row("new tables", "format version " + sink.formatVersion()));
     new TreeMap<>(sink.tableProperties())
         .forEach((name, value) -> text.append(row("", name + " = " + value)));

@@ -6,7 +6,7 @@ import java.util.List;
 /**
  * The way of one source table into its target.
  *
- * @param primaryKey column names; empty exactly when the table is appended to
+ * @param primaryKey column names; empty exactly when the write mode is APPEND
  * @param writers the most writers that the table's log gets
  * @param metadata columns that follow the source's
  */
@@ -20,7 +20,8 @@ public record Route(
     int writers,
     Selection selection,
     List<MetadataColumn> metadata,
-    Policies policies)
+    Policies policies,
+    Intake intake)
     implements Serializable {
   public Route {
     primaryKey = List.copyOf(primaryKey);
@@ -47,12 +48,36 @@ public record Route(
         writers,
         Selection.ALL,
         List.of(),
-        Policies.defaults(writeMode));
+        Policies.defaults(writeMode),
+        Intake.LOG);
   }
 
   /** Whether the target holds one row for each key. */
   public boolean keyed() {
-    return writeMode == WriteMode.UPSERT;
+    return writeMode != WriteMode.APPEND;
+  }
+
+  /** Whether each change is a row, a delete too. */
+  public boolean recordsChanges() {
+    return writeMode != WriteMode.UPSERT;
+  }
+
+  /** The key that the source's own columns make; empty if the target has none or another. */
+  public List<String> sourceKey() {
+    return recordsChanges() ? List.of() : primaryKey;
+  }
+
+  /** Whether the source is polled, and its log not read. */
+  public boolean polled() {
+    return intake.polling() != null;
+  }
+
+  /**
+   * Whether an untouched value of a row that the target lacks becomes null. A topic cannot be asked
+   * for it.
+   */
+  public boolean nullsMissingValues() {
+    return source.namesTopic() && policies.nullBadValues();
   }
 
   public Route with(Selection other) {
@@ -66,7 +91,8 @@ public record Route(
         writers,
         other,
         metadata,
-        policies);
+        policies,
+        intake);
   }
 
   /**

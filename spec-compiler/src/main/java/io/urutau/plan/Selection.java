@@ -56,6 +56,11 @@ public record Selection(
         columnFilter, columnExclude, filter, casts, skipDeletes, splitBy, optionalColumns);
   }
 
+  public Selection filteredBy(@Nullable Filter other) {
+    return new Selection(
+        columnFilter, columnExclude, other, casts, skipDeletes, chunkColumn, shared);
+  }
+
   /** Whether a column reaches the target. */
   public boolean carries(String column, List<String> key) {
     return key.contains(column)

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param tableProperties set on new tables
  * @param formatVersion of new tables
  * @param targetFileSize in bytes
+ * @param atomic whether Couchbase makes each commit one transaction
  */
 public record SinkPlan(
     String type,
@@ -26,7 +27,8 @@ public record SinkPlan(
     Map<String, Secret> properties,
     Map<String, String> tableProperties,
     int formatVersion,
-    long targetFileSize)
+    long targetFileSize,
+    boolean atomic)
     implements Serializable {
   public SinkPlan {
     properties = Map.copyOf(properties);

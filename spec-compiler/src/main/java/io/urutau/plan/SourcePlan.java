@@ -4,9 +4,10 @@ import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The database to read.
+ * The database or the brokers to read.
  *
- * @param slotName the replication slot; present for Postgres only
+ * @param uri for Kafka, that of its first broker
+ * @param slotName the replication slot; present only where the log of Postgres is read
  * @param publication a Postgres publication that an administrator made, which is never altered
  * @param serverId the MySQL replica id, an unsigned 32-bit number
  * @param snapshotUri another account, or a replica, for copying
@@ -24,7 +25,8 @@ public record SourcePlan(
     ReplicaIdentityMode replicaIdentity,
     @Nullable SshTunnel tunnel,
     int maxThreads,
-    long maxReconnectAttempts)
+    long maxReconnectAttempts,
+    @Nullable KafkaPlan kafka)
     implements Serializable {
 
   /** When a Postgres table gets {@code REPLICA IDENTITY FULL}. */
@@ -41,7 +43,18 @@ public record SourcePlan(
       @Nullable String slotName,
       @Nullable String publication,
       long serverId) {
-    this(kind, uri, slotName, publication, serverId, null, ReplicaIdentityMode.AUTO, null, 0, 0);
+    this(
+        kind,
+        uri,
+        slotName,
+        publication,
+        serverId,
+        null,
+        ReplicaIdentityMode.AUTO,
+        null,
+        0,
+        0,
+        null);
   }
 
   public SourcePlan withServerId(long id) {
@@ -55,6 +68,12 @@ public record SourcePlan(
         replicaIdentity,
         tunnel,
         maxThreads,
-        maxReconnectAttempts);
+        maxReconnectAttempts,
+        kafka);
+  }
+
+  /** Where it is. Safe to print. */
+  public String location() {
+    return kafka == null ? uri.toString() : String.join(",", kafka.brokers());
   }
 }

@@ -11,6 +11,15 @@ public record TableName(String namespace, String name) implements Serializable {
   /** How the name of every pipeline record starts. */
   public static final String RECORD_PREFIX = "_urutau_";
 
+  /** A topic, which is in no namespace. */
+  public static TableName topic(String name) {
+    return new TableName("", name);
+  }
+
+  public boolean namesTopic() {
+    return namespace.isEmpty();
+  }
+
   /** Whether a name stays one folder below its parent when a catalog makes a path of it. */
   public static boolean isSafeFolder(String part) {
     return !part.matches("(?s)\\.*|.*[/\\\\\\p{Cntrl}].*");
@@ -23,6 +32,6 @@ public record TableName(String namespace, String name) implements Serializable {
 
   @Override
   public String toString() {
-    return namespace + "." + name;
+    return namesTopic() ? name : namespace + "." + name;
   }
 }

@@ -14,6 +14,6 @@ public record TablePattern(NamePattern namespace, NamePattern name) implements S
 
   @Override
   public String toString() {
-    return namespace.text() + "." + name.text();
+    return new TableName(namespace.text(), name.text()).toString();
   }
 }

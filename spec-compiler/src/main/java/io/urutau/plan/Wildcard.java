@@ -25,7 +25,7 @@ public record Wildcard(TablePattern pattern, Route keyed, @Nullable Route keyles
       return Optional.of(
           "it has no key, and "
               + pattern
-              + " rules out appending, by writeMode, by bootstrap or by a filter without"
+              + " rules out appending, by writeMode, by mode, by bootstrap or by a filter without"
               + " filterImmutable");
     }
     for (String column : keyed.keyed() ? table.primaryKey() : List.<String>of()) {
@@ -41,8 +41,8 @@ public record Wildcard(TablePattern pattern, Route keyed, @Nullable Route keyles
   }
 
   /** The route of a match without an {@link #obstacle}. */
-  Route route(FoundTable table) {
-    Route template = table.primaryKey().isEmpty() ? Objects.requireNonNull(keyless) : keyed;
+  Route route(FoundTable table, boolean hasKey) {
+    Route template = hasKey ? keyed : Objects.requireNonNull(keyless);
     List<String> key = template.keyed() ? table.primaryKey() : List.of();
     return new Route(
         table.name(),
@@ -54,6 +54,7 @@ public record Wildcard(TablePattern pattern, Route keyed, @Nullable Route keyles
         template.writers(),
         template.selection().forMatch(key),
         template.metadata(),
-        template.policies());
+        template.policies(),
+        template.intake());
   }
 }

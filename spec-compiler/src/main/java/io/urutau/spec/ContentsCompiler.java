@@ -68,7 +68,7 @@ final class ContentsCompiler {
     } else if (!table.has(TableKeys.FILTER)) {
       table.refuseIdle(TableKeys.FILTER_IMMUTABLE, "without a filter");
     }
-    if (mode == WriteMode.APPEND) {
+    if (mode != WriteMode.UPSERT) {
       table.refuseIdle(TableKeys.CHUNK_COLUMN, "on an append table, which has no key");
       if (hasMutableFilter()) {
         table
@@ -112,6 +112,10 @@ final class ContentsCompiler {
 
   private void checkCarried(Selection selection, List<String> key) {
     List<String> added = metadata().stream().map(MetadataColumn::name).toList();
+    if (table.has(EnrichKeys.ENRICH) && !columnFilter.isEmpty()) {
+      // Only the reference can say which columns it adds.
+      return;
+    }
     for (PartitionField field : table.value(TableKeys.PARTITION_BY).orElse(List.of())) {
       if (!selection.carries(field.column(), key) && !added.contains(field.column())) {
         table

@@ -13,8 +13,9 @@ final class PipelineSchema {
             .put("$schema", "http://json-schema.org/draft-07/schema#")
             .put("title", "Urutau pipeline");
     schema.setAll(PipelineKeys.SHAPE.schema());
-    ObjectNode definitions =
-        Schemas.definitions().set(FilterType.DEFINITION, FilterType.definition());
+    ObjectNode definitions = Schemas.definitions();
+    definitions.set(FilterType.DEFINITION, FilterType.definition());
+    definitions.set(ColumnsType.DEFINITION, ColumnsType.definition());
     return schema.set("definitions", definitions);
   }
 }

@@ -17,10 +17,13 @@ record PolicyCompiler(Optional<Section> source, Optional<Section> sink) {
   private static final Pattern LSN = Pattern.compile("(?i)[0-9a-f]{1,8}/[0-9a-f]{1,8}");
   private static final Pattern GTID_SET = Pattern.compile("(?i)[0-9a-f-]{36}:[\\w\\s:,-]*[0-9]");
 
+  private static final Pattern OFFSETS = Pattern.compile("[A-Za-z0-9._-]+:[p0-9=,]*");
+
   /** For a table that has no entry of its own. */
   Policies shared(WriteMode mode) {
     Policies usual = Policies.defaults(mode);
-    boolean skipsCopy = ofSource(SourceKeys.SNAPSHOT_MODE).equals(Optional.of("none"));
+    boolean skipsCopy =
+        !readsTopics() && ofSource(SourceKeys.SNAPSHOT_MODE).equals(Optional.of("none"));
     return new Policies(
         usual.autoRecopy(),
         usual.repairCascades(),
@@ -37,7 +40,7 @@ record PolicyCompiler(Optional<Section> source, Optional<Section> sink) {
   Policies of(Section table, WriteMode mode) {
     Policies shared = shared(mode);
     return new Policies(
-        !table.value(TableKeys.RECOPY).equals(Optional.of("manual")),
+        !readsTopics() && !table.value(TableKeys.RECOPY).equals(Optional.of("manual")),
         !table.value(TableKeys.CASCADES).equals(Optional.of("ignore")),
         table.value(TableKeys.ON_BAD_VALUE).equals(Optional.of("null")),
         shared.evolveSchema(),
@@ -73,6 +76,11 @@ record PolicyCompiler(Optional<Section> source, Optional<Section> sink) {
     }
   }
 
+  /** A topic has no copy to skip, and may have lost messages that its target was made from. */
+  private boolean readsTopics() {
+    return ofSource(SourceKeys.KIND).equals(Optional.of(SourceKeys.KAFKA));
+  }
+
   private List<Tick> ticks(Section owner) {
     return MaintenanceCompiler.ticks(owner, sink.flatMap(SinkCompiler::fileSize).orElse(0L));
   }
@@ -91,6 +99,8 @@ record PolicyCompiler(Optional<Section> source, Optional<Section> sink) {
     } else if (kind.equals(SourceKeys.MYSQL)
         && position.filter(GTID_SET.asMatchPredicate().negate()).isPresent()) {
       place.refuse("must be a GTID set, as SELECT @@gtid_executed prints it");
+    } else if (readsTopics() && position.filter(OFFSETS.asMatchPredicate().negate()).isPresent()) {
+      place.refuse("must be the last offsets that were read, such as orders:p0=41,p1=7");
     }
   }
 

@@ -1,5 +1,6 @@
 package io.urutau.spec;
 
+import io.urutau.plan.Intake;
 import io.urutau.plan.NamePattern;
 import io.urutau.plan.Route;
 import io.urutau.plan.Selection;
@@ -39,9 +40,10 @@ final class RouteCompiler {
   private final Map<TableName, String> targets = new HashMap<>();
   private final List<Route> routes = new ArrayList<>();
   private final List<Wildcard> wildcards = new ArrayList<>();
+  private boolean readsLog;
 
   /** What a spec mirrors. */
-  record Tables(List<Route> routes, Wildcards wildcards) {
+  record Tables(List<Route> routes, Wildcards wildcards, boolean readsLog) {
     /** Those of named tables first, in the spec's order. */
     List<String> targetNamespaces() {
       return Stream.concat(routes.stream(), wildcards.entries().stream().map(Wildcard::keyed))
@@ -82,13 +84,15 @@ final class RouteCompiler {
       }
     }
     if (wildcards.isEmpty()) {
-      return new Tables(routes, Wildcards.NONE);
+      return new Tables(routes, Wildcards.NONE, readsLog || sources.isEmpty());
     }
     String kind = source.flatMap(section -> section.value(SourceKeys.KIND)).orElse("");
     List<TablePattern> exclude =
         source.flatMap(section -> section.value(SourceKeys.EXCLUDE)).orElse(List.of());
     return new Tables(
-        routes, new Wildcards(wildcards, exclude, SYSTEM_NAMESPACES.getOrDefault(kind, List.of())));
+        routes,
+        new Wildcards(wildcards, exclude, SYSTEM_NAMESPACES.getOrDefault(kind, List.of())),
+        readsLog);
   }
 
   private void add(Section table) {
@@ -97,6 +101,8 @@ final class RouteCompiler {
     Optional<WriteMode> mode =
         table.has(TableKeys.WRITE_MODE) ? table.value(TableKeys.WRITE_MODE) : defaultMode();
     Optional<TableName> target = pattern.flatMap(found -> claimTarget(table, found));
+    IntakeCompiler intake = new IntakeCompiler(table, source);
+    readsLog |= !intake.isPolled();
     if (mode.isEmpty()) {
       return;
     }
@@ -104,12 +110,20 @@ final class RouteCompiler {
     if (wild) {
       table.refuseIdle(TableKeys.PRIMARY_KEY, "on a wildcard, whose keys come from the catalog");
     }
-    List<String> key = upsert && !wild ? primaryKey(table) : List.of();
-    boolean mayAppend =
-        !upsert || (wild && !table.has(TableKeys.WRITE_MODE) && !PolicyCompiler.needsKey(table));
     ContentsCompiler contents = new ContentsCompiler(table);
-    contents.check(mode.get(), key, mayAppend);
+    List<String> ownKey = upsert && !wild ? primaryKey(table) : List.of();
+    List<String> key =
+        mode.get() == WriteMode.APPEND_IDEMPOTENT ? intake.identity(contents.metadata()) : ownKey;
+    boolean mayAppend =
+        !upsert
+            || (wild
+                && !table.has(TableKeys.WRITE_MODE)
+                && !PolicyCompiler.needsKey(table)
+                && !intake.isPolled());
+    contents.check(mode.get(), ownKey, mayAppend);
     policies.check(table, mode.get());
+    intake.check(mode.get(), ownKey, contents.metadata());
+    Intake reading = intake.intake();
     if (pattern.isEmpty() || target.isEmpty()) {
       return;
     }
@@ -129,13 +143,14 @@ final class RouteCompiler {
                     .intValue(),
                 contents.selection(writeMode),
                 contents.metadata(),
-                policies.of(table, writeMode));
+                policies.of(table, writeMode),
+                reading);
     if (wild) {
       Route keyless =
           mayAppend && !contents.hasMutableFilter() ? route.apply(WriteMode.APPEND) : null;
       wildcards.add(new Wildcard(pattern.get(), route.apply(mode.get()), keyless));
     } else {
-      routes.add(route.apply(mode.get()));
+      routes.add(route.apply(upsert || !key.isEmpty() ? mode.get() : WriteMode.APPEND));
     }
   }
 
@@ -160,11 +175,12 @@ final class RouteCompiler {
   }
 
   private void discover(Section postgres) {
+    readsLog = true;
     sink.filter(section -> !section.has(SinkKeys.NAMESPACE))
         .ifPresent(
             section ->
                 section.at(SinkKeys.NAMESPACE).refuse("required with source.postgres.discover"));
-    Optional<String> namespace = sink.flatMap(section -> section.value(SinkKeys.NAMESPACE));
+    Optional<String> namespace = new TargetCompiler(sink).defaultNamespace();
     Optional<WriteMode> mode = defaultMode();
     if (namespace.isEmpty() || mode.isEmpty()) {
       return;
@@ -187,7 +203,8 @@ final class RouteCompiler {
                   1,
                   Selection.ALL,
                   List.of(),
-                  policies.shared(writeMode));
+                  policies.shared(writeMode),
+                  Intake.LOG);
       wildcards.add(new Wildcard(pattern, route.apply(mode.get()), route.apply(WriteMode.APPEND)));
     }
   }

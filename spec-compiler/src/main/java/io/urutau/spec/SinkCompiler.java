@@ -43,8 +43,17 @@ final class SinkCompiler {
     if (type.isEmpty()) {
       return Optional.empty();
     }
-    if (type.get().equals(SinkKeys.CLICKHOUSE) && sink.has(SinkKeys.PROPERTIES)) {
-      sink.at(SinkKeys.PROPERTIES).refuse("has no effect when sink.type is clickhouse; remove it");
+    if (List.of(SinkKeys.CLICKHOUSE, SinkKeys.COUCHBASE).contains(type.get())) {
+      sink.refuseIdle(SinkKeys.PROPERTIES, "when sink.type is " + type.get());
+    }
+    if (type.get().equals(SinkKeys.COUCHBASE)) {
+      if (!sink.has(SinkKeys.CLIENT_ID)) {
+        sink.at(SinkKeys.CLIENT_ID)
+            .refuse("required: the Couchbase user, here or in " + SinkKeys.CLIENT_ID.variable());
+      }
+      if (!sink.has(SinkKeys.NAMESPACE)) {
+        sink.at(SinkKeys.NAMESPACE).refuse("required: the Couchbase bucket");
+      }
     }
     SinkLocations locations = new SinkLocations(sink, type.get(), baseFolder);
     Optional<String> uri = locations.uri();
@@ -65,7 +74,8 @@ final class SinkCompiler {
             properties,
             tableProperties,
             sink.value(SinkKeys.FORMAT_VERSION).orElse(0L).intValue(),
-            fileSize(sink).orElse(0L)));
+            fileSize(sink).orElse(0L),
+            sink.value(SinkKeys.COMMIT_MODE).equals(Optional.of("atomic"))));
   }
 
   static Optional<Long> fileSize(Section sink) {

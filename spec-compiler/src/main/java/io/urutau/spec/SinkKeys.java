@@ -11,7 +11,6 @@ import io.urutau.spec.model.Shape;
 import java.net.URI;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /** The keys under {@code sink}. */
 final class SinkKeys {
@@ -20,8 +19,9 @@ final class SinkKeys {
   static final String GLUE = "iceberg+glue";
   static final String CLICKHOUSE = "clickhouse";
   static final String COUCHBASE = "couchbase";
+  static final String DEFAULT_SCOPE = "_default";
   static final DriverType TYPES =
-      new DriverType("sink type", List.of(REST, JDBC, GLUE, CLICKHOUSE), Set.of(COUCHBASE));
+      new DriverType("sink type", List.of(REST, JDBC, GLUE, CLICKHOUSE, COUCHBASE));
 
   static final Key<String> TYPE = Key.of("type", TYPES, "the kind of destination").byDefault(REST);
   static final Key<Secret> URI =
@@ -30,21 +30,27 @@ final class SinkKeys {
       Key.of(
           "namespace",
           TableNames.NAMESPACE,
-          "the namespace of the pipeline record, and of targets without one");
+          "the namespace of the pipeline record, and of targets without one; in Couchbase the bucket");
   static final Key<String> WAREHOUSE =
       Key.of("warehouse", Scalars.TEXT, "where tables are stored, or its name in a REST catalog");
   static final Key<String> CLIENT_ID =
-      Key.of("clientId", Scalars.TEXT, "the OAuth2 client")
+      Key.of("clientId", Scalars.TEXT, "the OAuth2 client, or the Couchbase user")
           .orVariable("URUTAU_SINK_CLIENT_ID")
-          .onlyWhen(TYPE, REST);
+          .onlyWhen(TYPE, REST, COUCHBASE);
   static final Key<Secret> CLIENT_SECRET =
-      Key.of("clientSecret", Scalars.SECRET, "the secret of the OAuth2 client")
+      Key.of(
+              "clientSecret",
+              Scalars.SECRET,
+              "the secret of the OAuth2 client, or the Couchbase password")
           .orVariable("URUTAU_SINK_CLIENT_SECRET")
-          .onlyWhen(TYPE, REST);
+          .onlyWhen(TYPE, REST, COUCHBASE);
   static final Key<String> SCOPE =
-      Key.of("scope", Scalars.TEXT, "the OAuth2 scope")
+      Key.of(
+              "scope",
+              Scalars.TEXT,
+              "the OAuth2 scope, or the Couchbase scope of targets without one")
           .orVariable("URUTAU_SINK_SCOPE")
-          .onlyWhen(TYPE, REST);
+          .onlyWhen(TYPE, REST, COUCHBASE);
   static final Key<Map<String, Secret>> PROPERTIES =
       Key.of(
           "properties",
@@ -80,6 +86,14 @@ final class SinkKeys {
           Shape.of(DEFAULT_WRITE_MODE, ofIceberg(TARGET_FILE_SIZE)),
           "settings of all tables");
 
+  static final Key<String> COMMIT_MODE =
+      Key.of(
+              "commitMode",
+              Scalars.choice(List.of("fast", "atomic")),
+              "whether a commit is one transaction")
+          .byDefault("fast")
+          .onlyWhen(TYPE, COUCHBASE);
+
   static final Shape SHAPE =
       Shape.of(
           TYPE,
@@ -96,7 +110,7 @@ final class SinkKeys {
           DEFAULTS,
           EVOLVE_SCHEMA,
           ofIceberg(MaintenanceKeys.MAINTENANCE),
-          Key.unsupported("commitMode").onlyWhen(TYPE, COUCHBASE));
+          COMMIT_MODE);
 
   private SinkKeys() {}
 

@@ -17,7 +17,7 @@ record SinkLocations(Section sink, String type, Path baseFolder) {
     if (!sink.has(SinkKeys.URI) && !type.equals(SinkKeys.GLUE)) {
       return place.refuse(
           "required: the "
-              + (type.equals(SinkKeys.CLICKHOUSE) ? "server" : "catalog")
+              + (type.startsWith("iceberg") ? "catalog" : "server")
               + ", here or in "
               + SinkKeys.URI.variable());
     }
@@ -29,6 +29,7 @@ record SinkLocations(Section sink, String type, Path baseFolder) {
                   case SinkKeys.REST, SinkKeys.GLUE -> httpUri(text, place);
                   case SinkKeys.JDBC -> jdbcUri(text, place);
                   case SinkKeys.CLICKHOUSE -> ClickHouseUri.check(text, place, baseFolder);
+                  case SinkKeys.COUCHBASE -> CouchbaseUri.check(text, place, baseFolder);
                   default -> Optional.of(text);
                 });
   }

@@ -11,6 +11,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import java.util.zip.CRC32;
 
 /** Checks the keys of {@code source} against each other. */
@@ -25,7 +26,24 @@ final class SourceCompiler {
 
   private SourceCompiler() {}
 
-  static Optional<SourcePlan> compile(Section source, String pipeline, Path baseFolder) {
+  /** {@code readsLog} is false if every table is polled. */
+  static Optional<SourcePlan> compile(
+      Section source, String pipeline, boolean readsLog, Path baseFolder) {
+    if (source.value(SourceKeys.KIND).equals(Optional.of(SourceKeys.KAFKA))) {
+      source.refuseIdle(SourceKeys.SNAPSHOT_URI, "when source.kind is kafka");
+      return new KafkaCompiler(source, baseFolder).compile();
+    }
+    if (!readsLog) {
+      Stream.of(
+              SourceKeys.SNAPSHOT_URI,
+              SourceKeys.PUBLICATION,
+              SourceKeys.REPLICA_IDENTITY,
+              SourceKeys.ON_TRUNCATE)
+          .forEach(key -> source.refuseIdle(key, "when every table's mode is incremental"));
+    } else if (source.value(SourceKeys.KIND).equals(Optional.of(SourceKeys.POSTGRES))
+        && !source.has(SourceKeys.SLOT_NAME)) {
+      source.at(SourceKeys.SLOT_NAME).refuse("required when source.kind is postgres");
+    }
     checkNameLengths(source);
     Optional<Section> postgres = source.value(SourceKeys.POSTGRES_BLOCK);
     Optional<PostgresBlock> block = postgres.map(section -> new PostgresBlock(section, baseFolder));
@@ -55,7 +73,8 @@ final class SourceCompiler {
                 .flatMap(section -> section.value(PostgresKeys.MAX_THREADS))
                 .orElse(0L)
                 .intValue(),
-            attempts.orElse(0L)));
+            attempts.orElse(0L),
+            null));
   }
 
   private static Optional<DatabaseUri> connection(Section source, Optional<PostgresBlock> parts) {
@@ -92,7 +111,7 @@ final class SourceCompiler {
                     .flatMap(text -> uri(text.reveal().strip(), kind, source.at(key))));
   }
 
-  private static Optional<DatabaseUri> uri(String text, String kind, Place place) {
+  static Optional<DatabaseUri> uri(String text, String kind, Place place) {
     boolean postgres = kind.equals(SourceKeys.POSTGRES);
     List<String> schemes =
         postgres ? List.of("postgres://", "postgresql://") : List.of(kind + "://");

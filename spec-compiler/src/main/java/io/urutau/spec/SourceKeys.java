@@ -10,28 +10,27 @@ import io.urutau.spec.model.ListType;
 import io.urutau.spec.model.Scalars;
 import io.urutau.spec.model.Section;
 import io.urutau.spec.model.Shape;
+import java.net.URI;
 import java.util.List;
-import java.util.Set;
 
 /** The keys under {@code source}. */
 final class SourceKeys {
   static final String POSTGRES = "postgres";
   static final String MYSQL = "mysql";
   static final String KAFKA = "kafka";
-  static final DriverType KINDS =
-      new DriverType("source kind", List.of(POSTGRES, MYSQL), Set.of(KAFKA));
+  static final DriverType KINDS = new DriverType("source kind", List.of(POSTGRES, MYSQL, KAFKA));
 
-  static final Key<String> KIND = Key.of("kind", KINDS, "the kind of database").required();
+  static final Key<String> KIND = Key.of("kind", KINDS, "the kind of source").required();
   static final Key<Secret> URI =
-      Key.of("uri", Scalars.SECRET, "the server and the login").orVariable("URUTAU_SOURCE_URI");
+      Key.of("uri", Scalars.SECRET, "the server and the login, or the brokers")
+          .orVariable("URUTAU_SOURCE_URI");
   static final Key<String> SLOT_NAME =
       Key.of(
               "slotName",
               Scalars.matching(
                   "[a-z0-9_]{1,63}", "up to 63 lower-case letters, digits and underscores"),
               "the replication slot")
-          .onlyWhen(KIND, POSTGRES)
-          .required();
+          .onlyWhen(KIND, POSTGRES);
   static final Key<String> PUBLICATION =
       Key.of("publication", Scalars.TEXT, "a publication that an administrator made")
           .onlyWhen(KIND, POSTGRES);
@@ -85,14 +84,18 @@ final class SourceKeys {
           REPLICA_IDENTITY,
           POSTGRES_BLOCK,
           MAX_RECONNECT_ATTEMPTS,
-          Key.unsupported("bootstrapServers").onlyWhen(KIND, KAFKA),
-          Key.unsupported("groupId").onlyWhen(KIND, KAFKA),
-          Key.unsupported("format").onlyWhen(KIND, KAFKA),
-          Key.unsupported("schemaRegistry").onlyWhen(KIND, KAFKA),
-          Key.unsupported("schemaRegistryAuth").onlyWhen(KIND, KAFKA),
-          Key.unsupported("kafka").onlyWhen(KIND, KAFKA),
-          Key.unsupported("partitionedByPrimaryKey").onlyWhen(KIND, KAFKA),
-          Key.unsupported("onDecodeError").onlyWhen(KIND, KAFKA));
+          Key.unsupported("bootstrapServers", "not supported, since source.uri lists the brokers")
+              .onlyWhen(KIND, KAFKA),
+          Key.unsupported(
+                  "groupId",
+                  "has no effect, since offsets are kept in the destination and no group is joined")
+              .onlyWhen(KIND, KAFKA),
+          KafkaKeys.FORMAT.onlyWhen(KIND, KAFKA),
+          KafkaKeys.REGISTRY.onlyWhen(KIND, KAFKA),
+          KafkaKeys.REGISTRY_AUTH.onlyWhen(KIND, KAFKA),
+          KafkaKeys.BLOCK.onlyWhen(KIND, KAFKA),
+          KafkaKeys.PARTITIONED_BY_KEY.onlyWhen(KIND, KAFKA),
+          KafkaKeys.ON_DECODE_ERROR.onlyWhen(KIND, KAFKA));
 
   private SourceKeys() {}
 }

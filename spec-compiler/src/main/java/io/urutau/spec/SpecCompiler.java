@@ -83,10 +83,11 @@ public final class SpecCompiler {
   // Each part is checked as far as its values allow, so a plan means nothing beside a problem.
   private static Optional<Plan> plan(Section spec, Path baseFolder) {
     String name = spec.value(PipelineKeys.PIPELINE).orElse("");
+    RouteCompiler.Tables tables = RouteCompiler.compile(spec);
     Optional<SourcePlan> source =
         spec.value(PipelineKeys.SOURCE)
-            .flatMap(section -> SourceCompiler.compile(section, name, baseFolder));
-    RouteCompiler.Tables tables = RouteCompiler.compile(spec);
+            .flatMap(
+                section -> SourceCompiler.compile(section, name, tables.readsLog(), baseFolder));
     Optional<SinkPlan> sink =
         spec.value(PipelineKeys.SINK)
             .flatMap(

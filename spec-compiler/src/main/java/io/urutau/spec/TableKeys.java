@@ -2,6 +2,7 @@ package io.urutau.spec;
 
 import io.urutau.plan.Cast;
 import io.urutau.plan.Filter;
+import io.urutau.plan.MessageField;
 import io.urutau.plan.MetadataColumn;
 import io.urutau.plan.NamePattern;
 import io.urutau.plan.PartitionField;
@@ -11,26 +12,31 @@ import io.urutau.spec.model.Key;
 import io.urutau.spec.model.ListType;
 import io.urutau.spec.model.MapType;
 import io.urutau.spec.model.NullableChoice;
-import io.urutau.spec.model.ScalarType;
 import io.urutau.spec.model.Scalars;
 import io.urutau.spec.model.Section;
 import io.urutau.spec.model.Shape;
+import io.urutau.spec.model.Switched;
+import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 
 /** The keys of one item of {@code tables}. */
 final class TableKeys {
   static final Key<TablePattern> SOURCE =
-      Key.of("source", TableNames.SOURCE, "the table to read, or a pattern such as shop.*")
+      Key.of(
+              "source",
+              new Switched<>(
+                  new Key.Condition(SourceKeys.KIND, List.of(SourceKeys.KAFKA)),
+                  TableNames.TOPIC,
+                  TableNames.SOURCE),
+              "the table or the topic to read, or a pattern such as shop.*")
           .required();
   static final Key<List<NamePattern>> TARGET =
       Key.of("target", TableNames.TARGET, "the table to write, by default named like its source");
   static final Key<WriteMode> WRITE_MODE =
       Key.of(
           "writeMode",
-          Scalars.choice(List.of(WriteMode.values()), "append-idempotent"),
+          Scalars.choice(List.of(WriteMode.values())),
           "what a change does to the target");
   static final Key<List<String>> PRIMARY_KEY =
       Key.of("primaryKey", new ListType<>(TableNames.COLUMN), "the columns that identify a row");
@@ -97,14 +103,10 @@ final class TableKeys {
           .byDefault("repair")
           .onlyWhen(SourceKeys.KIND, SourceKeys.MYSQL);
 
-  private static final ScalarType<MetadataColumn.Origin> ORIGINS =
-      Scalars.choice(List.of(MetadataColumn.Origin.values()));
-  private static final List<String> KAFKA_ORIGINS =
-      List.of("stream", "shard", "sequence", "msg_ts", "msg_key", "headers");
   static final Key<MetadataColumn.Origin> METADATA_FROM =
       Key.of(
               "from",
-              new ScalarType<>(ORIGINS.description(), TableKeys::origin, ORIGINS.schema()),
+              Scalars.choice(List.of(MetadataColumn.Origin.values())),
               "what the column tells")
           .required();
   static final Key<String> METADATA_AS =
@@ -129,12 +131,37 @@ final class TableKeys {
           .byDefault("current")
           .onlyWhen(BOOTSTRAP_MODE, "adopt", "adopt-verify");
   static final Key<String> POSITION =
-      Key.of("position", Scalars.TEXT, "the LSN or GTID set for startAt: explicit");
+      Key.of(
+          "position", Scalars.TEXT, "the LSN, the GTID set or the offsets for startAt: explicit");
   static final Key<Section> BOOTSTRAP =
       Key.of(
           "bootstrap",
           Shape.of(BOOTSTRAP_MODE, START_AT, POSITION),
           "how a target that is new to the pipeline begins");
+
+  static final Key<String> MODE =
+      Key.of(
+              "mode",
+              Scalars.choice(List.of("cdc", "incremental")),
+              "whether the log is read, or the table polled")
+          .byDefault("cdc");
+  static final Key<String> CURSOR =
+      Key.of("cursor", TableNames.COLUMN, "the column by which new and changed rows are polled");
+  static final Key<Duration> LATE_WINDOW =
+      Key.of(
+              "lateWindow",
+              Scalars.DURATION,
+              "the longest that a polled row may take from getting its cursor value to its commit")
+          .byDefault("5m");
+  static final Key<List<String>> IDENTITY =
+      Key.of(
+              "identity",
+              new ListType<>(TableNames.COLUMN),
+              "the metadata columns that identify a message")
+          .onlyWhen(SourceKeys.KIND, SourceKeys.KAFKA);
+  static final Key<List<MessageField>> COLUMNS =
+      Key.of("columns", new ColumnsType(), "the values to take from each message")
+          .onlyWhen(SourceKeys.KIND, SourceKeys.KAFKA);
 
   static final Shape SHAPE =
       Shape.of(
@@ -158,20 +185,12 @@ final class TableKeys {
           METADATA,
           BOOTSTRAP,
           SinkKeys.ofIceberg(MaintenanceKeys.MAINTENANCE),
-          Key.unsupported("mode"),
-          Key.unsupported("cursor"),
-          Key.unsupported("enrich"),
-          Key.unsupported("identity").onlyWhen(SourceKeys.KIND, SourceKeys.KAFKA),
-          Key.unsupported("columns").onlyWhen(SourceKeys.KIND, SourceKeys.KAFKA));
+          MODE,
+          CURSOR,
+          LATE_WINDOW,
+          EnrichKeys.ENRICH,
+          IDENTITY,
+          COLUMNS);
 
   private TableKeys() {}
-
-  private static Optional<MetadataColumn.Origin> origin(String text) {
-    String name = text.strip().toLowerCase(Locale.ROOT);
-    if (KAFKA_ORIGINS.contains(name)) {
-      throw new IllegalArgumentException(
-          name + " has no effect unless source.kind is kafka; use " + ORIGINS.description());
-    }
-    return ORIGINS.parser().apply(name);
-  }
 }

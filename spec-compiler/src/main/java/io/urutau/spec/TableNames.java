@@ -25,6 +25,16 @@ final class TableNames {
           "schema.table or database.table" + QUOTING,
           text -> split(text).filter(parts -> parts.size() == 2).map(TableNames::pattern));
 
+  static final ScalarType<TablePattern> TOPIC =
+      new ScalarType<>(
+          "the name of one topic: up to 249 ASCII letters, digits, dots, dashes and underscores",
+          text ->
+              Optional.of(text.strip())
+                  .filter(name -> name.matches("[A-Za-z0-9._-]{1,249}"))
+                  .map(
+                      name ->
+                          new TablePattern(NamePattern.exactly(""), NamePattern.exactly(name))));
+
   /** Without a namespace, a pattern holds in all of them. */
   static final ScalarType<TablePattern> EXCLUDED =
       new ScalarType<>(

@@ -15,6 +15,10 @@ record TargetCompiler(Optional<Section> sink) {
     Place place = table.at(TableKeys.TARGET);
     if (!table.has(TableKeys.TARGET)) {
       String name = source.wild() ? "*" : source.name().text();
+      if (source.namespace().text().isEmpty()) {
+        // Topics are mostly named server.schema.table.
+        name = name.substring(name.lastIndexOf('.') + 1);
+      }
       return TableName.isSafeFolder(name)
           ? inSinkNamespace(name, place)
           : place.refuse("required, since the source's name cannot be a folder in the warehouse");
@@ -37,12 +41,25 @@ record TargetCompiler(Optional<Section> sink) {
   }
 
   private Optional<TableName> inSinkNamespace(String name, Place place) {
-    if (sink.isPresent() && !sink.get().has(SinkKeys.NAMESPACE)) {
+    if (sink.isPresent() && !isCouchbase() && !sink.get().has(SinkKeys.NAMESPACE)) {
       String form = name.equals("*") ? "namespace.*" : "namespace.table";
       return place.refuse("needs a namespace; write " + form + ", or set sink.namespace");
     }
-    return sink.flatMap(section -> section.value(SinkKeys.NAMESPACE))
-        .flatMap(namespace -> checked(new TableName(namespace, name), place));
+    return defaultNamespace().flatMap(namespace -> checked(new TableName(namespace, name), place));
+  }
+
+  /** The namespace of the targets that name none, if the spec has one. */
+  Optional<String> defaultNamespace() {
+    return sink.flatMap(
+        section ->
+            isCouchbase()
+                ? section.value(SinkKeys.SCOPE).or(() -> Optional.of(SinkKeys.DEFAULT_SCOPE))
+                : section.value(SinkKeys.NAMESPACE));
+  }
+
+  private boolean isCouchbase() {
+    return sink.flatMap(section -> section.value(SinkKeys.TYPE))
+        .equals(Optional.of(SinkKeys.COUCHBASE));
   }
 
   private static Optional<TableName> checked(TableName target, Place place) {

@@ -22,7 +22,18 @@ class SinkPlanTest {
   void theLocationHoldsNoCredential(String uri, String location) {
     SinkPlan sink =
         new SinkPlan(
-            "iceberg+glue", new Secret(uri), "n", null, null, null, null, Map.of(), Map.of(), 2, 1);
+            "iceberg+glue",
+            new Secret(uri),
+            "n",
+            null,
+            null,
+            null,
+            null,
+            Map.of(),
+            Map.of(),
+            2,
+            1,
+            false);
 
     assertThat(sink.location()).isEqualTo(location);
   }

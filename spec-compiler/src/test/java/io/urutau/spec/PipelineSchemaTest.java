@@ -57,7 +57,7 @@ class PipelineSchemaTest {
       strings = {
         "primaryKeys: [id]",
         "writeMode: merge",
-        "enrich: []",
+        "workers: {max: 2}",
         "workers: {number: 0}",
         "cast: {a: varchar}",
         "metadata: [{from: op}]",

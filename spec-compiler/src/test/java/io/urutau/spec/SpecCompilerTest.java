@@ -52,7 +52,8 @@ class SpecCompilerTest {
                     Map.of(),
                     Map.of(),
                     2,
-                    512L << 20),
+                    512L << 20,
+                    false),
                 List.of(
                     new Route(
                         new TableName("public", "orders"),
@@ -134,21 +135,17 @@ class SpecCompilerTest {
 
   @Test
   void refusesWhatThisVersionLacks() {
-    String yaml =
-        POSTGRES + "    writeMode: append-idempotent\n    workers: {max: 4}\n    enrich:\n";
-
+    String yaml = POSTGRES + "    workers: {max: 4}\n";
     assertThat(problems(yaml))
         .containsExactly(
-            "spec: tables[0].writeMode: this version does not support append-idempotent; use upsert or append (line 12)",
-            "spec: tables[0].workers.max: this version does not support this key; remove it (line 13)",
-            "spec: tables[0].enrich: this version does not support this key; remove it (line 14)");
+            "spec: tables[0].workers.max: this version does not support this key; remove it (line 12)");
   }
 
   @Test
-  void tellsAnUnknownDriverFromAnUnsupportedOne() {
-    assertThat(problems(sink("type: delta").replace("kind: postgres", "kind: Kafka")))
+  void listsTheDriversBesideAnUnknownOne() {
+    assertThat(problems(sink("type: delta").replace("kind: postgres", "kind: bogus")))
         .containsExactly(
-            "spec: source.kind: this version does not support kafka (registered: [mysql postgres]) (line 3)",
+            "driver: unknown source kind \"bogus\" (registered: [kafka mysql postgres]) (line 3)",
             "driver: unknown sink type \"delta\" (registered: [clickhouse iceberg+glue iceberg+jdbc iceberg+rest]) (line 9)");
   }
 

@@ -12,8 +12,8 @@ import java.util.Set;
 final class Specs {
   static final Drivers DRIVERS =
       new Drivers(
-          Set.of("postgres", "mysql"),
-          Set.of("iceberg+rest", "iceberg+jdbc", "iceberg+glue", "clickhouse"));
+          Set.of("postgres", "mysql", "kafka"),
+          Set.of("iceberg+rest", "iceberg+jdbc", "iceberg+glue", "clickhouse", "couchbase"));
   static final Path FOLDER = Path.of("/specs");
   static final String SOURCE_URI = "postgres://ann:hunter@db/shop";
 

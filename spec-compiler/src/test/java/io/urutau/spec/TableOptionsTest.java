@@ -109,7 +109,7 @@ class TableOptionsTest {
           recopy: auto; writeMode: append                | recopy: has no effect on an append table
           cascades: ignore                               | cascades: has no effect unless source.kind is mysql
           onBadValue: skip                               | onBadValue: must be fail or null
-          metadata: [{from: shard, as: s}]               | metadata[0].from: shard has no effect unless source.kind is kafka
+          metadata: [{from: shard, as: s}]               | metadata: shard has no effect unless source.kind is kafka
           metadata: [{from: op, as: ID}]                 | metadata[0].as: the target has a column ID already
           metadata: [{from: op, as: a}, {from: phase, as: a}] | metadata[1].as: the target has a column a already
           bootstrap: {startAt: current}                  | bootstrap.startAt: has no effect unless tables[0].bootstrap.mode is adopt

@@ -2,6 +2,7 @@ package io.urutau.engine.coordinator;
 
 import io.urutau.engine.EngineCodes;
 import io.urutau.engine.Run;
+import io.urutau.engine.input.Sources;
 import io.urutau.engine.protocol.CopyProgress;
 import io.urutau.engine.protocol.News;
 import io.urutau.engine.protocol.Order;
@@ -60,7 +61,7 @@ public final class Coordinator implements AutoCloseable {
     backoff = new Backoff(run.plan().source());
     agenda = new Agenda("coordinator", journal, this::failed);
     always = agenda.newScope();
-    source = run.openSource();
+    source = Sources.open(run);
     sink = run.openSink();
     ownership = new Ownership(run.id(), sink);
     admissions = new Admissions(run, source, sink);

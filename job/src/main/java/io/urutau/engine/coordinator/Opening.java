@@ -10,8 +10,11 @@ import io.urutau.plan.Route;
 import io.urutau.plan.TableName;
 import io.urutau.row.Column;
 import io.urutau.row.TableSchema;
+import io.urutau.sink.Commit;
 import io.urutau.sink.Sink;
 import io.urutau.sink.StoredTable;
+import io.urutau.sink.TableCommitter;
+import io.urutau.source.FollowedTable;
 import io.urutau.source.Position;
 import io.urutau.source.Source;
 import io.urutau.source.SourceTable;
@@ -21,13 +24,14 @@ import io.urutau.state.Recopy;
 import io.urutau.state.StoredPosition;
 import io.urutau.state.TableState;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The start of an epoch: the one path by which a run begins, recovers or takes on a table. */
@@ -70,12 +74,25 @@ final class Opening {
     }
     Map<String, Recopy> granted = ownership.unlist(anew);
     List<Route> existing =
-        starts.stream().map(Start::route).filter(survey::isPresent).map(survey::toAttach).toList();
+        starts.stream()
+            .filter(start -> isDescribed(start, survey))
+            .map(Start::route)
+            .map(survey::toAttach)
+            .toList();
     catalog = source.attach(existing, resuming);
-    Iterator<SourceTable> described = catalog.tables().iterator();
+    Map<TableName, SourceTable> described = new HashMap<>();
+    IntStream.range(0, existing.size())
+        .forEach(at -> described.put(existing.get(at).source(), catalog.tables().get(at)));
     List<Epoch.Table> tables = new ArrayList<>();
     for (Start start : starts) {
-      tables.add(enter(start, survey.isPresent(start.route()) ? described.next() : null));
+      tables.add(
+          start instanceof Start.Resume resume
+              ? new Epoch.Table(
+                  start.route(),
+                  resume.stored(),
+                  resume.from().token(),
+                  survey.isPresent(start.route()))
+              : enter(start, described.get(start.route().source())));
     }
     ownership.clear(granted);
     Position from =
@@ -133,15 +150,36 @@ final class Opening {
                 .findFirst());
   }
 
+  /**
+   * Whether a target of a source without tables is to keep its rows, and go on with what the log
+   * still has.
+   */
+  static boolean skipsGap(Start start, Source source) {
+    return !source.hasTables()
+        && start instanceof Start.Fresh fresh
+        && fresh.why() != null
+        && fresh.why().mend()
+        && fresh.found() != null
+        && fresh.found().copy() == null
+        && fresh.found().followed().declaration().equals(start.route().declaration());
+  }
+
+  /** A database has to log the tables that go on, too. */
+  private boolean isDescribed(Start start, Survey survey) {
+    return survey.isPresent(start.route())
+        && (source.hasTables() || !(start instanceof Start.Resume || skipsGap(start, source)));
+  }
+
   private Epoch.Table enter(Start start, @Nullable SourceTable now) {
-    if (start instanceof Start.Resume resume) {
-      return new Epoch.Table(start.route(), resume.stored(), resume.from().token(), now != null);
+    StoredTable stored;
+    if (start instanceof Start.Adopt adopt) {
+      stored = adopt(adopt, Objects.requireNonNull(now));
+    } else {
+      stored =
+          skipsGap(start, source)
+              ? skipGap((Start.Fresh) start)
+              : beginCopy((Start.Fresh) start, Objects.requireNonNull(now));
     }
-    SourceTable table = Objects.requireNonNull(now);
-    StoredTable stored =
-        start instanceof Start.Adopt adopt
-            ? adopt(adopt, table)
-            : beginCopy((Start.Fresh) start, table);
     return new Epoch.Table(
         start.route(), stored, stored.state().followed().position().token(), true);
   }
@@ -150,14 +188,14 @@ final class Opening {
     try {
       sink.resume(start.route(), start.stored().state(), author);
     } catch (UrutauException e) {
-      Recopies.calledFor(e).ifPresent(why -> ownership.request(start.route().target(), why));
-      throw e;
+      throw Recopies.answer(e, start.route(), source, ownership);
     }
   }
 
   private StoredTable adopt(Start.Adopt start, SourceTable table) {
     Route route = start.route();
-    Position from = Objects.requireNonNullElse(start.from(), catalog.position());
+    Position from =
+        Objects.requireNonNullElse(start.from(), catalog.position()).only(route.source());
     SourceTable then = start.from() == null ? table : source.backdated(table, catalog.position());
     Contents shown =
         new Contents(
@@ -180,13 +218,17 @@ final class Opening {
     TableState found = start.found();
     Contents shown = found == null ? null : found.shown();
     TableSchema schema = schemaFor(start, table.schema());
+    Position from =
+        source.hasTables()
+            ? catalog.position().only(route.source())
+            : source.earliest(table, null).position();
     Contents staged =
-        new Contents(
-            StoredPosition.of(catalog.position()), table, schema, route.declaration(), true, null);
+        new Contents(StoredPosition.of(from), table, schema, route.declaration(), true, null);
     Recopy why = start.why();
     boolean mend =
         why != null
             && why.mend()
+            && source.hasTables()
             && route.keyed()
             && shown != null
             && shown.schema().isLike(schema);
@@ -198,7 +240,31 @@ final class Opening {
     }
     long sequence = found == null ? 1 : found.sequence() + 1;
     Copy copy = mend ? Copy.beginMend(staged) : Copy.begin(staged);
-    return sink.beginCopy(
-        route, found, new TableState(run.plan().pipeline(), sequence, author, shown, copy));
+    StoredTable begun =
+        sink.beginCopy(
+            route, found, new TableState(run.plan().pipeline(), sequence, author, shown, copy));
+    // With nothing to copy, the target is empty at the start of its log.
+    return source.hasTables() ? begun : show(route, begun.state(), staged);
+  }
+
+  private StoredTable skipGap(Start.Fresh start) {
+    TableState found = Objects.requireNonNull(start.found());
+    Contents shown = found.followed();
+    FollowedTable next = source.earliest(shown.source(), source.parse(shown.position().token()));
+    LOG.info(
+        "{}: keeping the rows it has, and going on from {}",
+        start.route().target(),
+        next.position().label());
+    sink.resume(start.route(), found, author);
+    return show(
+        start.route(),
+        found,
+        shown.evolved(next.table(), shown.schema()).at(StoredPosition.of(next.position())));
+  }
+
+  private StoredTable show(Route route, TableState state, Contents contents) {
+    try (TableCommitter committer = sink.openCommitter(route, state)) {
+      return committer.commit(new Commit(List.of(), List.of(), state.next(author, contents, null)));
+    }
   }
 }

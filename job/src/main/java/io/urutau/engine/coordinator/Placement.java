@@ -63,7 +63,7 @@ final class Placement {
     String startAt = route.policies().startAt();
     boolean adopts =
         bootstrap == Policies.Bootstrap.ADOPT || bootstrap == Policies.Bootstrap.ADOPT_VERIFY;
-    boolean resumable = table.position() != null && table.copied();
+    boolean resumable = table.position() != null && (table.copied() || !source.hasTables());
     if (!adopts && table.position() == null) {
       throw table.refusal();
     }
@@ -72,8 +72,11 @@ final class Placement {
       copy = new Recopy("its rows are adopted, and are to be verified", true, true);
     } else if (copy == null && !adopts && !resumable) {
       copy = new Recopy("its first copy was not finished", true, false);
-    } else if (copy == null && resumable && startAt == null) {
+    } else if (copy == null && resumable && startAt == null && !route.polled()) {
       copy = gapAfter(route, source.parse(Objects.requireNonNull(table.position())));
+    }
+    if (copy == null && route.polled() && table.position() != null) {
+      copy = new Recopy("the position that it was left at is not one of a poll", true, true);
     }
     if (copy != null) {
       return new Start.Adopt(route, table.columns(), null, false, copy);
@@ -109,11 +112,18 @@ final class Placement {
     if (asked) {
       return present ? new Start.Fresh(route, state, request) : new Start.Gone(route);
     }
+    if (state.copy() != null && !source.hasTables()) {
+      return new Start.Fresh(
+          route,
+          state,
+          state.shown() == null ? null : new Recopy("its new start was interrupted", true, false));
+    }
     if (mark != null && state.sequence() < mark.sequence()) {
       throw EngineCodes.BEHIND_RECORD.error(route.target(), state.sequence(), mark.sequence());
     }
     Position from = source.parse(contents.position().token());
-    Position recorded = progress == null ? from : source.parse(progress.position().token());
+    Position recorded =
+        progress == null ? from : source.parse(progress.position().token()).only(route.source());
     Recopy why = request;
     if (!contents.declaration().equals(route.declaration())) {
       why =
@@ -145,9 +155,12 @@ final class Placement {
   }
 
   /** A copy that was allowed to begin may begin again. Any other needs leave to replace rows. */
-  private static Start copyAgain(Route route, TableState state, Recopy why) {
+  private Start copyAgain(Route route, TableState state, Recopy why) {
     Contents shown = state.shown();
     if (shown != null && state.copy() == null) {
+      if (!source.hasTables()) {
+        throw Recopies.refused(route, why.reason());
+      }
       if (shown.schema().key().isEmpty()) {
         throw EngineCodes.RECOPY_NEEDED.error(
             route.target(),

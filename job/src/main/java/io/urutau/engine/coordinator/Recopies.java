@@ -1,9 +1,12 @@
 package io.urutau.engine.coordinator;
 
+import io.urutau.engine.EngineCodes;
 import io.urutau.event.UrutauException;
+import io.urutau.plan.Route;
 import io.urutau.plan.TableName;
 import io.urutau.sink.Sink;
 import io.urutau.sink.SinkCodes;
+import io.urutau.source.Source;
 import io.urutau.source.SourceCodes;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.Recopy;
@@ -47,8 +50,30 @@ public final class Recopies {
     }
   }
 
+  /** The stop of a source without tables, whose targets are never made again unasked. */
+  static UrutauException refused(Route route, String reason) {
+    return EngineCodes.RECOPY_NEEDED.error(
+        route.target(), reason, "its source may no longer have all that it was made from");
+  }
+
+  /**
+   * Asks for the copy that gets a table past a failure, if one does. Gives the failure to go on
+   * with.
+   */
+  static UrutauException answer(
+      UrutauException failure, Route route, Source source, Ownership ownership) {
+    Optional<Recopy> why = calledFor(failure);
+    if (why.isPresent() && !source.hasTables()) {
+      return failure.is(SinkCodes.ROW_MISSING)
+          ? EngineCodes.VALUE_LOST.error(route.target())
+          : refused(route, why.get().reason());
+    }
+    why.ifPresent(request -> ownership.request(route.target(), request));
+    return failure;
+  }
+
   /** The copy that gets a table past a failure, if one does. */
-  static Optional<Recopy> calledFor(UrutauException failure) {
+  private static Optional<Recopy> calledFor(UrutauException failure) {
     if (failure.is(SourceCodes.COPY_OUTDATED)) {
       return Optional.of(new Recopy("it changed during its copy", false, false));
     }

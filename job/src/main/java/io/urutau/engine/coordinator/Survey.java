@@ -2,6 +2,7 @@ package io.urutau.engine.coordinator;
 
 import io.urutau.engine.EngineCodes;
 import io.urutau.engine.Run;
+import io.urutau.engine.input.Sources;
 import io.urutau.event.UrutauException;
 import io.urutau.plan.Route;
 import io.urutau.plan.Selection;
@@ -42,7 +43,8 @@ public final class Survey {
     this.source = source;
     this.tables = tables;
     Map<Route, UrutauException> faults = new HashMap<>();
-    Map<Route, TableSchema> schemas = check(tables.existing(), faults::put);
+    Map<Route, TableSchema> schemas =
+        source.hasTables() ? check(tables.existing(), faults::put) : Map.of();
     for (Route route : tables.routes()) {
       boolean exists = isPresent(route);
       try {
@@ -51,9 +53,12 @@ public final class Survey {
         if (fault != null && !(start instanceof Start.Resume && findStandIn(route))) {
           throw fault;
         }
-        if (start instanceof Start.Fresh || start instanceof Start.Adopt) {
-          // For a table that is not there, the source's own check says why.
-          TableSchema schema = exists ? schemas.get(route) : source.check(List.of(route)).get(0);
+        if ((start instanceof Start.Fresh || start instanceof Start.Adopt)
+            && !Opening.skipsGap(start, source)) {
+          // For a table that is not there, the source's own check says why. A topic is looked into
+          // only now.
+          TableSchema schema =
+              schemas.containsKey(route) ? schemas.get(route) : source.check(List.of(route)).get(0);
           sink.check(route, Opening.schemaFor(start, Objects.requireNonNull(schema)));
         }
         if (start instanceof Start.Fresh fresh
@@ -114,7 +119,7 @@ public final class Survey {
     List<FollowedTable> followed = new ArrayList<>();
     List<Position> needed = new ArrayList<>();
     for (Start start : starts) {
-      if (start instanceof Start.Resume resume) {
+      if (start instanceof Start.Resume resume && !start.route().polled()) {
         followed.add(new FollowedTable(resume.stored().state().followed().source(), resume.from()));
         needed.add(resume.from());
       } else if (start instanceof Start.Adopt adopt && adopt.from() != null) {
@@ -129,7 +134,7 @@ public final class Survey {
 
   private static Survey take(Run run, BiConsumer<Route, UrutauException> refusals) {
     try (Sink sink = run.openSink();
-        Source source = run.openSource()) {
+        Source source = Sources.open(run)) {
       PipelineRecord record = sink.record().orElse(null);
       Placement placement = new Placement(source, record);
       Survey survey =
@@ -151,6 +156,9 @@ public final class Survey {
    * definition follows it by its id, so a table that goes on needs only to be logged.
    */
   private boolean findStandIn(Route route) {
+    if (route.polled()) {
+      return false;
+    }
     List<String> key = Objects.requireNonNull(tables.present().get(route.source())).primaryKey();
     Route standIn =
         new Route(

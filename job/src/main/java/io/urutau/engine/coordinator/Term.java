@@ -8,6 +8,7 @@ import io.urutau.engine.protocol.Order;
 import io.urutau.engine.protocol.Report;
 import io.urutau.event.UrutauException;
 import io.urutau.journal.Log;
+import io.urutau.plan.Route;
 import io.urutau.plan.TableName;
 import io.urutau.source.Position;
 import io.urutau.source.Source;
@@ -75,7 +76,7 @@ final class Term {
     office.workers().tellAll(Role.COMMITTER, new Order.Open(epoch(), false));
     office.workers().tellAll(Role.MAINTAINER, new Order.Open(epoch(), false));
     agenda.later(heartbeat, this::beatAndRepeat);
-    if (goal == null) {
+    if (goal == null && office.source().hasTables()) {
       agenda.later(heartbeat, this::watchCatalog);
     }
   }
@@ -96,6 +97,9 @@ final class Term {
     } else if (report instanceof Report.CopyRead read) {
       copies.hear(worker, read);
     } else if (report instanceof Report.Parked parked) {
+      if (!office.source().hasTables()) {
+        throw Recopies.refused(route(parked.table()), parked.reason());
+      }
       ledger.park(parked.table());
       office.ownership().request(target(parked.table()), new Recopy(parked.reason(), false, false));
     } else if (report instanceof Report.Failed failure) {
@@ -170,10 +174,9 @@ final class Term {
   private UrutauException failed(Report.Failed failure) {
     UrutauException error = failure.error();
     Integer table = failure.table();
-    if (table != null) {
-      Recopies.calledFor(error).ifPresent(why -> office.ownership().request(target(table), why));
-    }
-    return error;
+    return table == null
+        ? error
+        : Recopies.answer(error, route(table), office.source(), office.ownership());
   }
 
   /**
@@ -258,6 +261,10 @@ final class Term {
   }
 
   private TableName target(int table) {
-    return epoch().tables().get(table).route().target();
+    return route(table).target();
+  }
+
+  private Route route(int table) {
+    return epoch().tables().get(table).route();
   }
 }

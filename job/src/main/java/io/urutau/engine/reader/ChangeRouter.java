@@ -10,6 +10,7 @@ import io.urutau.engine.shape.Provenance;
 import io.urutau.journal.Log;
 import io.urutau.journal.Milestone;
 import io.urutau.meter.Metric;
+import io.urutau.meter.Sample;
 import io.urutau.plan.Policies;
 import io.urutau.plan.Route;
 import io.urutau.row.Column;
@@ -91,7 +92,10 @@ final class ChangeRouter implements ChangeListener {
     for (int table = 0; table < feeds.length; table++) {
       boolean publishing = publish.contains(table);
       if ((feeds[table].changed() || publishing) && !parked.get(table) && log.isExact(table)) {
-        feeds[table].cut(number, StoredPosition.of(position.latest(starts[table])), publishing);
+        feeds[table].cut(
+            number,
+            StoredPosition.of(position.latest(starts[table]).only(route(table).source())),
+            publishing);
         cut.add(table);
         if (publishing) {
           copying.clear(table);
@@ -130,7 +134,7 @@ final class ChangeRouter implements ChangeListener {
     decoded++;
     if (!muted.get(table)) {
       feeds[table].put("insert", null, row);
-      count(row);
+      weigh(row);
     }
   }
 
@@ -139,7 +143,7 @@ final class ChangeRouter implements ChangeListener {
     decoded++;
     if (!muted.get(table)) {
       feeds[table].put("update", before, after);
-      count(after);
+      weigh(after);
     }
   }
 
@@ -148,7 +152,7 @@ final class ChangeRouter implements ChangeListener {
     decoded++;
     if (!muted.get(table)) {
       feeds[table].delete(before);
-      count(before);
+      weigh(before);
     }
   }
 
@@ -156,6 +160,11 @@ final class ChangeRouter implements ChangeListener {
   public void skippedDelete(int table) {
     decoded++;
     skippedDeletes[table]++;
+  }
+
+  @Override
+  public void count(Sample figure) {
+    shift.count(figure);
   }
 
   @Override
@@ -284,7 +293,7 @@ final class ChangeRouter implements ChangeListener {
     return tables.get(table).route();
   }
 
-  private void count(Row row) {
+  private void weigh(Row row) {
     unflushedBytes += row.length();
     if (unflushedBytes >= FLUSH_BYTES) {
       for (TableFeed feed : feeds) {

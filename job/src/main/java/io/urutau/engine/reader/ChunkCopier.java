@@ -85,6 +85,7 @@ final class ChunkCopier {
             }
           });
       shaper.reportReplaced(shift::count);
+      reader.report(shift::count);
       shift.throwIfEnded();
       ByteString files = new ByteString(writer.finish());
       tell.accept(rows[0] % ROWS_PER_REPORT);

@@ -1,6 +1,7 @@
 package io.urutau.engine.reader;
 
 import io.urutau.engine.Run;
+import io.urutau.engine.input.Sources;
 import io.urutau.engine.protocol.Order;
 import io.urutau.engine.protocol.Uplink;
 import io.urutau.sink.Sink;
@@ -22,7 +23,7 @@ public final class Reader implements AutoCloseable {
     this.run = run;
     this.uplink = uplink;
     this.outbox = outbox;
-    this.source = run.openSource();
+    this.source = Sources.open(run);
     this.sink = run.openSink();
   }
 

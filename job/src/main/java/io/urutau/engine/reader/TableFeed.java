@@ -73,8 +73,8 @@ final class TableFeed {
   /** An insert, or an update with the old row if its key may differ. */
   void put(String operation, @Nullable Row before, Row after) {
     Row row = newRows.shape(after, operation);
-    if (!route.keyed()) {
-      append(row);
+    if (route.recordsChanges()) {
+      record(row);
       return;
     }
     Row key = newRows.key(row);
@@ -88,10 +88,10 @@ final class TableFeed {
   }
 
   void delete(Row before) {
-    if (route.keyed()) {
+    if (!route.recordsChanges()) {
       upsert(oldKeys.keyOfSource(before), DELETED);
     } else if (!route.selection().skipDeletes()) {
-      append(newRows.shape(before, "delete"));
+      record(newRows.shape(before, "delete"));
     }
   }
 
@@ -169,9 +169,13 @@ final class TableFeed {
     turn = 0;
   }
 
-  private void append(Row row) {
-    batches[turn].add(row);
-    count(row);
+  private void record(Row row) {
+    if (route.keyed()) {
+      upsert(newRows.key(row), row);
+    } else {
+      batches[turn].add(row);
+      count(row);
+    }
   }
 
   private void upsert(Row key, Row row) {

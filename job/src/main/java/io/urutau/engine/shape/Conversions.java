@@ -34,25 +34,6 @@ final class Conversions {
     boolean apply(Row from, int field, RowBuilder to);
   }
 
-  static ColumnType typeOf(Cast cast) {
-    return switch (cast.kind()) {
-      case BOOL -> ColumnType.of(Kind.BOOLEAN);
-      case INT32 -> ColumnType.of(Kind.INT);
-      case INT64 -> ColumnType.of(Kind.LONG);
-      case UINT64 -> ColumnType.decimal(20, 0);
-      case FLOAT32 -> ColumnType.of(Kind.FLOAT);
-      case FLOAT64 -> ColumnType.of(Kind.DOUBLE);
-      case DECIMAL -> ColumnType.decimal(cast.precision(), cast.scale());
-      case STRING, STRING_HEX, STRING_BASE64, JSON -> ColumnType.of(Kind.STRING);
-      case BINARY -> ColumnType.of(Kind.BINARY);
-      case UUID -> ColumnType.of(Kind.UUID);
-      case DATE -> ColumnType.of(Kind.DATE);
-      case TIME -> ColumnType.of(Kind.TIME);
-      case TIMESTAMP -> ColumnType.of(Kind.TIMESTAMP);
-      case TIMESTAMPTZ, TIMESTAMPTZ_ASSUME_UTC -> ColumnType.of(Kind.TIMESTAMPTZ);
-    };
-  }
-
   /** A way that no value can fail, and that needs nobody's word on what the values mean. */
   static Optional<Conversion> widening(ColumnType from, ColumnType to) {
     if (from.equals(to)) {

@@ -1,6 +1,7 @@
 package io.urutau.engine.shape;
 
 import io.urutau.source.LogReader;
+import io.urutau.source.MessageInfo;
 import io.urutau.state.Contents;
 import java.time.Instant;
 import java.util.Optional;
@@ -14,12 +15,21 @@ public interface Provenance {
 
   Optional<Instant> commitTime();
 
+  default Optional<MessageInfo> message() {
+    return Optional.empty();
+  }
+
   /** That of the change which the reader is giving. */
   static Provenance stream(LogReader log) {
     return new Provenance() {
       @Override
       public String phase() {
-        return "stream";
+        return log.phase();
+      }
+
+      @Override
+      public Optional<MessageInfo> message() {
+        return log.message();
       }
 
       @Override

@@ -11,9 +11,9 @@ import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
 import io.urutau.row.TableSchema;
 import io.urutau.row.Values;
+import io.urutau.source.MessageInfo;
 import io.urutau.state.Contents;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -129,7 +129,7 @@ public final class RowShaper {
       count(field, "no_equal", "are infinite or zero dates, which the lake has no equal for");
     }
     if (row.isUnchanged(field)) {
-      if (!route.keyed() || source.key().contains(field)) {
+      if (route.recordsChanges() || source.key().contains(field)) {
         throw ShapeCodes.VALUE_NOT_SENT.error(
             route.source(), describeKey(row), name(field), route.target());
       }
@@ -155,13 +155,36 @@ public final class RowShaper {
       case PHASE -> builder.setString(field, provenance.phase());
       case POSITION -> builder.setString(field, provenance.position());
       case SOURCE_TABLE -> builder.setString(field, route.source().toString());
-      case COMMIT_TS -> provenance.commitTime().ifPresent(time -> setTime(field, time));
-      case INGEST_TS -> setTime(field, Instant.now());
+      case COMMIT_TS -> provenance.commitTime().ifPresent(time -> builder.setTime(field, time));
+      case INGEST_TS -> builder.setTime(field, Instant.now());
+      case STREAM -> builder.setString(field, route.source().toString());
+      case SHARD -> provenance.message().ifPresent(message -> setNumber(field, message.shard()));
+      case SEQUENCE ->
+          provenance.message().ifPresent(message -> setNumber(field, message.sequence()));
+      case MSG_TS ->
+          provenance
+              .message()
+              .flatMap(MessageInfo::time)
+              .ifPresent(time -> builder.setTime(field, time));
+      case MSG_KEY ->
+          provenance
+              .message()
+              .flatMap(MessageInfo::key)
+              .ifPresent(key -> builder.setString(field, key));
+      case HEADERS ->
+          provenance
+              .message()
+              .flatMap(MessageInfo::headers)
+              .ifPresent(json -> builder.setString(field, json));
     }
   }
 
-  private void setTime(int field, Instant time) {
-    builder.setLong(field, ChronoUnit.MICROS.between(Instant.EPOCH, time));
+  private void setNumber(int field, long value) {
+    if (target.columns().get(field).type().heldAsLong()) {
+      builder.setLong(field, value);
+    } else {
+      builder.setString(field, Long.toString(value));
+    }
   }
 
   private void count(int field, String label, String reason) {

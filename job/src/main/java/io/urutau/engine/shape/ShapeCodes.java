@@ -29,7 +29,7 @@ public final class ShapeCodes {
       Code.stop(
           19,
           "column {column} of {table} is a {type}, which cannot be part of a key",
-          "Floating-point numbers and lists have no equality that every reader agrees on.",
+          "Floating-point numbers, lists, maps and structs have no equality that every reader agrees on.",
           "choose another primaryKey, or use writeMode: append");
 
   static final Code BAD_CAST =

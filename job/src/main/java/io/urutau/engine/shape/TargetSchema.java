@@ -10,7 +10,6 @@ import io.urutau.row.TableSchema;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 
 /** Derives a target's columns from a source's. */
@@ -37,14 +36,27 @@ public final class TargetSchema {
       }
       Kind kind =
           switch (metadata.from()) {
-            case COMMIT_TS, INGEST_TS -> Kind.TIMESTAMPTZ;
-            case OP, POSITION, SOURCE_TABLE, PHASE -> Kind.STRING;
+            case COMMIT_TS, INGEST_TS, MSG_TS -> Kind.TIMESTAMPTZ;
+            case OP, POSITION, SOURCE_TABLE, PHASE, STREAM, MSG_KEY, HEADERS -> Kind.STRING;
+            case SHARD -> Kind.INT;
+            case SEQUENCE -> Kind.LONG;
           };
-      columns.add(new Column(--id, metadata.name(), ColumnType.of(kind)));
+      Column column = new Column(--id, metadata.name(), ColumnType.of(kind));
+      // The Go Urutau keeps a message's numbers as text.
+      boolean asText =
+          (kind == Kind.INT || kind == Kind.LONG)
+              && existing.apply(column).filter(type -> type.kind() == Kind.STRING).isPresent();
+      columns.add(asText ? new Column(id, metadata.name(), ColumnType.of(Kind.STRING)) : column);
     }
-    TableSchema target = new TableSchema(columns, source.key());
+    List<String> names = columns.stream().map(Column::name).toList();
+    TableSchema target =
+        new TableSchema(
+            columns,
+            route.recordsChanges()
+                ? route.primaryKey().stream().map(names::indexOf).toList()
+                : source.key());
     for (Column column : target.keyColumns()) {
-      if (Set.of(Kind.FLOAT, Kind.DOUBLE, Kind.LIST).contains(column.type().kind())) {
+      if (!column.type().canBeKey()) {
         throw ShapeCodes.KEY_TYPE.error(column.name(), route.source(), column.type());
       }
     }
@@ -60,7 +72,7 @@ public final class TargetSchema {
           .filter(type -> Conversions.widening(column.type(), type).isPresent())
           .orElse(column.type());
     }
-    ColumnType type = Conversions.typeOf(cast);
+    ColumnType type = ColumnType.of(cast);
     if (Conversions.of(column.type(), type, cast).isEmpty()) {
       throw ShapeCodes.BAD_CAST.error(column.name(), route.source(), column.type(), cast);
     }

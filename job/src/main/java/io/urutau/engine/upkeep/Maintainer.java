@@ -96,21 +96,16 @@ public final class Maintainer implements AutoCloseable {
           pass.rethrow();
         };
     String worker = run.plan().pipeline() + "-" + table + "-" + tick.name();
-    schedule(
-        threads.computeIfAbsent(
-            tick.name(),
-            kind ->
-                new ScheduledThreadPoolExecutor(
-                    THREADS_PER_KIND, Threads.named(kind), new ThreadPoolExecutor.DiscardPolicy())),
-        new Ticker(worker, run.id(), tick.interval(), run.tickMaxRetries(), work),
-        Collections.min(List.of(tick.interval(), LATEST_FIRST_TICK)));
-  }
-
-  @SuppressWarnings("FutureReturnValueIgnored") // A ticker reports its own failures.
-  private void schedule(ScheduledThreadPoolExecutor pool, Ticker ticker, Duration delay) {
-    pool.schedule(
-        () -> schedule(pool, ticker, ticker.tick(() -> closed)),
-        delay.toMillis(),
-        TimeUnit.MILLISECONDS);
+    new Ticker(worker, run.id(), tick.interval(), run.tickMaxRetries(), work)
+        .repeatOn(
+            threads.computeIfAbsent(
+                tick.name(),
+                kind ->
+                    new ScheduledThreadPoolExecutor(
+                        THREADS_PER_KIND,
+                        Threads.named(kind),
+                        new ThreadPoolExecutor.DiscardPolicy())),
+            Collections.min(List.of(tick.interval(), LATEST_FIRST_TICK)),
+            () -> closed);
   }
 }

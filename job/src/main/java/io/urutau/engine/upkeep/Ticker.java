@@ -9,6 +9,8 @@ import io.urutau.sink.SinkCodes;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -72,6 +74,13 @@ public final class Ticker {
               worker, owner, Durations.text(took), Durations.text(interval)));
     }
     return Collections.max(List.of(interval.minus(took), interval.dividedBy(REST_FRACTION)));
+  }
+
+  /** Makes a pass after a delay, and goes on so until the pool is shut down. */
+  @SuppressWarnings("FutureReturnValueIgnored") // A tick reports its own failures.
+  public void repeatOn(ScheduledExecutorService pool, Duration delay, BooleanSupplier stopping) {
+    pool.schedule(
+        () -> repeatOn(pool, tick(stopping), stopping), delay.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   private Duration backOff(Throwable failure) {

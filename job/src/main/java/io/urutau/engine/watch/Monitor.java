@@ -65,6 +65,9 @@ public final class Monitor {
     lag = new Lag(started);
     run.plan().routes().forEach(this::watch);
     totals.expect(Metric.EVENTS_DECODED.series());
+    if (run.plan().source().kafka() != null) {
+      totals.expect(Metric.KAFKA_SKIPPED.series());
+    }
   }
 
   /** Takes any news but a logged line. */

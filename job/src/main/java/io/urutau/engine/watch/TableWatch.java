@@ -14,7 +14,6 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -138,7 +137,7 @@ final class TableWatch {
     return new View.Table(
         route.source().toString(),
         name.toString(),
-        route.writeMode().name().toLowerCase(Locale.ROOT),
+        route.writeMode().toString(),
         reading ? busy : "starting",
         position,
         lagSeconds,

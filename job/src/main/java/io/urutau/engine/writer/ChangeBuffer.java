@@ -5,6 +5,7 @@ import io.urutau.engine.protocol.Message;
 import io.urutau.row.RowBatch;
 import io.urutau.row.TableSchema;
 import io.urutau.sink.Sink;
+import io.urutau.sink.SinkCodes;
 import io.urutau.sink.TableWriter;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,6 +29,10 @@ final class ChangeBuffer {
     return bytes;
   }
 
+  int table() {
+    return assignment.table();
+  }
+
   int truncates() {
     return assignment.truncates();
   }
@@ -39,7 +44,7 @@ final class ChangeBuffer {
     RowBatch partialRows = new RowBatch();
     try (TableWriter writer = sink.openWriter(assignment.route(), assignment.state())) {
       if (assignment.route().keyed()) {
-        new KeyFold(batches, schema.columns())
+        new KeyFold(batches, schema.columns(), this::missValue)
             .forEachLatest(
                 (key, row) -> {
                   keys.add(key);
@@ -67,6 +72,12 @@ final class ChangeBuffer {
           files,
           keys,
           partialRows);
+    }
+  }
+
+  private void missValue() {
+    if (!assignment.route().nullsMissingValues()) {
+      throw SinkCodes.ROW_MISSING.error(assignment.route().target());
     }
   }
 }

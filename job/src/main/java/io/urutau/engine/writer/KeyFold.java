@@ -16,6 +16,7 @@ final class KeyFold {
 
   private final List<RowBatch> batches;
   private final List<Column> columns;
+  private final Runnable onMissing;
 
   /** Where each change begins: its batch in the high half, its offset in the low one. */
   private final long[] changes;
@@ -26,7 +27,12 @@ final class KeyFold {
   private final BitSet superseded = new BitSet();
   private final RowBuilder filled = new RowBuilder();
 
-  KeyFold(List<RowBatch> batches, List<Column> columns) {
+  /**
+   * {@code onMissing} is run for a value that an update left untouched in a deleted row, which is
+   * null if that returns.
+   */
+  KeyFold(List<RowBatch> batches, List<Column> columns, Runnable onMissing) {
+    this.onMissing = onMissing;
     this.batches = batches;
     this.columns = columns;
     changes = new long[batches.stream().mapToInt(RowBatch::rows).sum() / 2];
@@ -57,13 +63,16 @@ final class KeyFold {
     filled.begin(columns.size());
     for (int field = 0; field < columns.size(); field++) {
       int change = last;
-      while (rowOf(change, row).isUnchanged(field) && previous[change] != NONE) {
+      while (rowOf(change, row).fields() > 0
+          && row.isUnchanged(field)
+          && previous[change] != NONE) {
         change = previous[change];
-        if (rowOf(change, row).fields() == 0) {
-          throw new IllegalStateException("the source left a value unchanged in a deleted row");
-        }
       }
-      filled.copy(field, row, field, columns.get(field).type().heldAsLong());
+      if (row.fields() == 0) {
+        onMissing.run();
+      } else {
+        filled.copy(field, row, field, columns.get(field).type().heldAsLong());
+      }
     }
     return filled.row();
   }

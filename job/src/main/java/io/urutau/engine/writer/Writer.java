@@ -4,6 +4,7 @@ import io.urutau.engine.protocol.Message;
 import io.urutau.engine.protocol.Report;
 import io.urutau.event.UrutauException;
 import io.urutau.sink.Sink;
+import io.urutau.sink.SinkCodes;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -25,6 +26,10 @@ public final class Writer implements AutoCloseable {
   private final Map<Lane, ChangeBuffer> buffers = new HashMap<>();
   private long epoch;
   private boolean failed;
+
+  /** The table that was written last, which need not be that of the last message. */
+  private int failing;
+
   private long heldBytes;
 
   private record Lane(int table, int writer) {}
@@ -50,7 +55,10 @@ public final class Writer implements AutoCloseable {
       failed = true;
       dropAll();
       out.accept(
-          new Message.WriterFailed(epoch, message.table(), Report.Failed.of(epoch, null, e)));
+          new Message.WriterFailed(
+              epoch,
+              message.table(),
+              Report.Failed.of(epoch, e.is(SinkCodes.ROW_MISSING) ? failing : null, e)));
     }
   }
 
@@ -88,6 +96,7 @@ public final class Writer implements AutoCloseable {
   private void write(ChangeBuffer buffer) {
     if (buffer.bytes() > 0) {
       heldBytes -= buffer.bytes();
+      failing = buffer.table();
       out.accept(buffer.drainTo(sink));
     }
   }

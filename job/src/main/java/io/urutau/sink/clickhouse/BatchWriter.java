@@ -25,7 +25,7 @@ final class BatchWriter implements TableWriter {
     this.target = target;
     this.schema = schema;
     slots = Layout.of(schema).slots();
-    encoder = new RowEncoder(schema);
+    encoder = new RowEncoder(target.name(), schema);
   }
 
   /** The tables that {@link #finish} has described. */

@@ -29,7 +29,7 @@ final class ChunkWriter implements TableWriter {
     table = target.helper(staging.table());
     columns = List.copyOf(standing.followed().types().keySet());
     position = state.followed().position().label().getBytes(StandardCharsets.UTF_8);
-    encoder = new RowEncoder(state.followed().schema());
+    encoder = new RowEncoder(target.name(), state.followed().schema());
   }
 
   @Override

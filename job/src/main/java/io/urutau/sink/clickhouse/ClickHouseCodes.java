@@ -60,5 +60,12 @@ final class ClickHouseCodes {
           "Older versions show times outside the years 1900 to 2299 as other times, and some ignore the token that stops a repeated insert. Several servers need not agree on which tables exist.",
           "upgrade it, or mirror into Iceberg and read that from ClickHouse");
 
+  static final Code NULL_ELEMENT =
+      Code.stop(
+          408,
+          "column {column} of {table} has a list or a map with null in place of a {type}",
+          "In ClickHouse an array, a map or a tuple cannot be null, and inside an array or a map there is no place to note that it is.",
+          "carry it as text with the cast \"{column}: json\", then run: urutau resync {table}");
+
   private ClickHouseCodes() {}
 }

@@ -194,6 +194,6 @@ final class ClickHouseSink implements Sink {
   }
 
   private Target target(Route route) {
-    return new Target(server, pipeline, route.target());
+    return new Target(server, pipeline, route);
   }
 }

@@ -121,8 +121,13 @@ record Completion(Target target, Standing standing) {
     // since.
     String old =
         batch.partial()
-            ? " JOIN (%s AND _urutau_version <= %s ORDER BY _urutau_version DESC LIMIT 1 BY %s) AS old USING (%3$s) WHERE old._urutau_gone = 0"
-                .formatted(ofBatch, batch.seq(), key)
+            ? (target.route().nullsMissingValues()
+                    ? " LEFT JOIN (SELECT * FROM (%s) WHERE _urutau_gone = 0) AS old USING (%s)"
+                    : " JOIN (%s) AS old USING (%s) WHERE old._urutau_gone = 0")
+                .formatted(
+                    "%s AND _urutau_version <= %s ORDER BY _urutau_version DESC LIMIT 1 BY %s"
+                        .formatted(ofBatch, batch.seq(), key),
+                    key)
             : "";
     execute(
         "INSERT INTO %s (%s) SETTINGS %s SELECT %s, %s, %s, new.deleted FROM %s AS new%s"

@@ -47,7 +47,10 @@ record Existing(
   Optional<String> misfit(Layout layout) {
     Optional<String> column =
         layout.types().entrySet().stream()
-            .filter(wanted -> !wanted.getValue().equals(types.get(wanted.getKey())))
+            .filter(
+                wanted ->
+                    !unquoted(wanted.getValue())
+                        .equals(unquoted(types.getOrDefault(wanted.getKey(), ""))))
             .map(wanted -> "it has no column " + wanted.getKey() + " of type " + wanted.getValue())
             .findFirst();
     if (!layout.keyed()) {
@@ -89,5 +92,10 @@ record Existing(
     }
     return new Existing(
         row.get(0).asText(), row.get(1).asText(), types, key, fixed, row.get(2).asLong());
+  }
+
+  /** The server quotes a tuple's names only where it must. */
+  private static String unquoted(String type) {
+    return type.replaceAll("[`\"\\\\]", "");
   }
 }

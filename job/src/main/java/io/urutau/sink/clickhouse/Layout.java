@@ -3,13 +3,11 @@ package io.urutau.sink.clickhouse;
 import io.urutau.plan.TableName;
 import io.urutau.row.Column;
 import io.urutau.row.ColumnType;
-import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.TableSchema;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.UnaryOperator;
@@ -27,6 +25,8 @@ record Layout(TableSchema rows, Own own) {
       "fsync_after_insert = 1, fsync_part_directory = 1, non_replicated_deduplication_window = 1000";
 
   private static final String PREFIX = TableName.RECORD_PREFIX;
+  private static final String NULL_FLAG = PREFIX + "null_";
+  private static final String FLAG_TYPE = "Nullable(Bool)";
 
   /** Each steps aside, behind a prefix, for a column of the source that has its name. */
   record Own(String position, String seq, String deleted) {
@@ -54,7 +54,8 @@ record Layout(TableSchema rows, Own own) {
   }
 
   /**
-   * A column of the table. An array cannot be null there, so a list has a second one that says so.
+   * A column of the table. Nothing that nests can be null there, so it has a second one that says
+   * so.
    *
    * @param id its name in a batch, which a rename leaves alone
    * @param column the id of the column that it belongs to
@@ -81,10 +82,8 @@ record Layout(TableSchema rows, Own own) {
       boolean key = rows.key().contains(field);
       String id = Integer.toString(column.id()).replace('-', 'm');
       slots.add(new Slot("c" + id, column.id(), column.name(), typeOf(column.type(), !key), key));
-      if (column.type().kind() == Kind.LIST) {
-        slots.add(
-            new Slot(
-                "n" + id, column.id(), PREFIX + "null_" + column.name(), "Nullable(Bool)", false));
+      if (column.type().nests()) {
+        slots.add(new Slot("n" + id, column.id(), NULL_FLAG + column.name(), FLAG_TYPE, false));
       }
     }
     return slots;
@@ -123,7 +122,7 @@ record Layout(TableSchema rows, Own own) {
             SAFETY);
   }
 
-  /** As the server spells it. */
+  /** As the server spells it, but for the quotes around names. */
   private static String typeOf(ColumnType type, boolean nullable) {
     String plain =
         switch (type.kind()) {
@@ -137,8 +136,18 @@ record Layout(TableSchema rows, Own own) {
           case TIMESTAMP, TIMESTAMPTZ -> "DateTime64(6, 'UTC')";
           case UUID -> "UUID";
           case STRING, BINARY, TIME -> "String";
-          case LIST -> "Array(" + typeOf(Objects.requireNonNull(type.element()), true) + ")";
+          case LIST -> "Array(" + typeOf(type.partAt(0), true) + ")";
+          case MAP -> "Map(String, " + typeOf(type.partAt(1), true) + ")";
+          case STRUCT -> "Tuple(" + Sql.list(type.fields().stream(), Layout::element) + ")";
         };
-    return nullable && type.kind() != Kind.LIST ? "Nullable(" + plain + ")" : plain;
+    return nullable && !type.nests() ? "Nullable(" + plain + ")" : plain;
+  }
+
+  /** A tuple's elements are laid out like a table's columns. */
+  private static String element(Column field) {
+    String own = Sql.name(field.name()) + " " + typeOf(field.type(), true);
+    return field.type().nests()
+        ? own + ", " + Sql.name(NULL_FLAG + field.name()) + " " + FLAG_TYPE
+        : own;
   }
 }

@@ -1,6 +1,7 @@
 package io.urutau.sink.clickhouse;
 
 import io.urutau.row.ColumnType;
+import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
 import io.urutau.row.TableSchema;
@@ -21,7 +22,6 @@ final class RowDecoder {
   private final TableSchema schema;
   private final DataInputStream in;
   private final RowBuilder row = new RowBuilder();
-  private final RowBuilder list = new RowBuilder();
 
   private RowDecoder(TableSchema schema, InputStream answer) {
     this.schema = schema;
@@ -50,27 +50,46 @@ final class RowDecoder {
     row.begin(schema.columns().size());
     for (int field = 0; field < schema.columns().size(); field++) {
       ColumnType type = schema.columns().get(field).type();
-      if (type.element() != null) {
-        list(field, type.element());
-      } else if (schema.key().contains(field) || !in.readBoolean()) {
+      if (schema.key().contains(field)) {
         value(row, field, type);
+      } else {
+        nullable(row, field, type);
       }
     }
     return row.row();
   }
 
-  private void list(int field, ColumnType element) throws IOException {
-    int size = size();
-    list.begin(size);
-    for (int at = 0; at < size; at++) {
-      if (!in.readBoolean()) {
-        value(list, at, element);
+  private void nullable(RowBuilder to, int field, ColumnType type) throws IOException {
+    if (type.nests()) {
+      Row parts = nested(type);
+      boolean flagged = !in.readBoolean();
+      if (flagged && !in.readBoolean()) {
+        to.setNested(field, parts);
+      }
+    } else if (!in.readBoolean()) {
+      value(to, field, type);
+    }
+  }
+
+  private Row nested(ColumnType type) throws IOException {
+    int count =
+        switch (type.kind()) {
+          case STRUCT -> type.fields().size();
+          case MAP -> 2 * size();
+          default -> size();
+        };
+    RowBuilder parts = new RowBuilder().begin(count);
+    for (int at = 0; at < count; at++) {
+      ColumnType part = type.partAt(at);
+      if (type.kind() == Kind.MAP && at % 2 == 0) {
+        value(parts, at, part);
+      } else if (type.kind() == Kind.STRUCT || !part.nests()) {
+        nullable(parts, at, part);
+      } else {
+        parts.setNested(at, nested(part));
       }
     }
-    boolean flagged = !in.readBoolean();
-    if (flagged && !in.readBoolean()) {
-      row.setList(field, list.row());
-    }
+    return parts.row();
   }
 
   private void value(RowBuilder to, int field, ColumnType type) throws IOException {
@@ -95,7 +114,7 @@ final class RowDecoder {
                   LocalTime.MIDNIGHT,
                   LocalTime.parse(new String(text(), StandardCharsets.US_ASCII))));
       case STRING, BINARY -> to.setBytes(field, text());
-      case LIST -> throw new IllegalArgumentException("a list is not an element");
+      case LIST, MAP, STRUCT -> throw new IllegalArgumentException(type + " is not plain");
     }
   }
 

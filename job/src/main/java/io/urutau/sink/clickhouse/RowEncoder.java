@@ -1,5 +1,6 @@
 package io.urutau.sink.clickhouse;
 
+import io.urutau.plan.TableName;
 import io.urutau.row.Column;
 import io.urutau.row.ColumnType;
 import io.urutau.row.ColumnType.Kind;
@@ -11,8 +12,8 @@ import java.nio.charset.StandardCharsets;
 import java.time.LocalTime;
 import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.UUID;
 import java.util.function.ObjIntConsumer;
 import java.util.stream.IntStream;
@@ -25,6 +26,8 @@ final class RowEncoder {
       DateTimeFormatter.ofPattern("HH:mm:ss.SSSSSS", Locale.ROOT);
   private static final int MOST_FIXED_BYTES = 24;
 
+  private final TableName table;
+  private final List<Column> columns;
   private final ColumnType[] types;
 
   /** For each field its place in the key, or -1. */
@@ -32,7 +35,9 @@ final class RowEncoder {
 
   private ByteBuffer out = ByteBuffer.allocate(1 << 12).order(ByteOrder.LITTLE_ENDIAN);
 
-  RowEncoder(TableSchema schema) {
+  RowEncoder(TableName table, TableSchema schema) {
+    this.table = table;
+    columns = schema.columns();
     types = schema.columns().stream().map(Column::type).toArray(ColumnType[]::new);
     keyPlaces = IntStream.range(0, types.length).map(schema.key()::indexOf).toArray();
   }
@@ -42,10 +47,8 @@ final class RowEncoder {
     for (int field = 0; field < types.length; field++) {
       if (keyPlaces[field] >= 0) {
         value(row, field, types[field]);
-      } else if (row.isNull(field) || row.isUnchanged(field)) {
-        absent(types[field]);
       } else {
-        present(row, field, types[field]);
+        nullable(row, field, types[field], field);
       }
     }
   }
@@ -90,29 +93,45 @@ final class RowEncoder {
     out.clear();
   }
 
+  /** For a type that nests: an empty value, and a flag that is itself null. */
   private void absent(ColumnType type) {
-    if (type.kind() == Kind.LIST) {
+    if (type.kind() == Kind.STRUCT) {
+      type.fields().forEach(field -> absent(field.type()));
+    } else if (type.nests()) {
       size(0);
     }
     flag(true);
   }
 
-  private void present(Row row, int field, ColumnType type) {
-    if (type.kind() != Kind.LIST) {
+  private void nullable(Row row, int field, ColumnType type, int column) {
+    if (row.isNull(field) || row.isUnchanged(field)) {
+      absent(type);
+    } else if (type.nests()) {
+      nested(row.nestedAt(field), type, column);
+      flag(false);
+      flag(false);
+    } else {
       flag(false);
       value(row, field, type);
-      return;
     }
-    Row elements = new Row().wrap(row.array(), row.offsetAt(field));
-    size(elements.fields());
-    for (int at = 0; at < elements.fields(); at++) {
-      flag(elements.isNull(at));
-      if (!elements.isNull(at)) {
-        value(elements, at, Objects.requireNonNull(type.element()));
+  }
+
+  private void nested(Row parts, ColumnType type, int column) {
+    if (type.kind() != Kind.STRUCT) {
+      size(type.kind() == Kind.MAP ? parts.fields() / 2 : parts.fields());
+    }
+    for (int at = 0; at < parts.fields(); at++) {
+      ColumnType part = type.partAt(at);
+      if (type.kind() == Kind.MAP && at % 2 == 0) {
+        value(parts, at, part);
+      } else if (type.kind() == Kind.STRUCT || !part.nests()) {
+        nullable(parts, at, part, column);
+      } else if (parts.isNull(at)) {
+        throw ClickHouseCodes.NULL_ELEMENT.error(columns.get(column).name(), table, part);
+      } else {
+        nested(parts.nestedAt(at), part, column);
       }
     }
-    flag(false);
-    flag(false);
   }
 
   private void value(Row row, int field, ColumnType type) {
@@ -139,7 +158,7 @@ final class RowEncoder {
         text(clock, 0, clock.length);
       }
       case STRING, BINARY -> text(row.array(), row.offsetAt(field), row.lengthAt(field));
-      case LIST -> throw new IllegalArgumentException("a list is neither a key nor an element");
+      case LIST, MAP, STRUCT -> throw new IllegalArgumentException(type + " is not plain");
     }
   }
 

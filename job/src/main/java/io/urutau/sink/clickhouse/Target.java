@@ -1,5 +1,6 @@
 package io.urutau.sink.clickhouse;
 
+import io.urutau.plan.Route;
 import io.urutau.plan.TableName;
 import io.urutau.sink.SinkCodes;
 import io.urutau.state.StateJson;
@@ -10,8 +11,12 @@ import java.util.UUID;
 import java.util.function.Function;
 
 /** One target: its standing, and the tables that work for it. */
-record Target(Server server, String pipeline, TableName name) {
+record Target(Server server, String pipeline, Route route) {
   private static final int ATTEMPTS = 10;
+
+  TableName name() {
+    return route.target();
+  }
 
   /** The standing that is stored under its name, even if that is of a table which has gone. */
   Optional<Standing> read() {
@@ -27,7 +32,7 @@ record Target(Server server, String pipeline, TableName name) {
                     && (found.uuid().equals(table.get().uuid()) || new Swap(this, found).isDue()));
     String owner = ours.map(found -> found.state().pipeline()).orElse(pipeline);
     if (!owner.equals(pipeline)) {
-      throw SinkCodes.OTHER_PIPELINE.error(name, owner);
+      throw SinkCodes.OTHER_PIPELINE.error(name(), owner);
     }
     return ours;
   }
@@ -51,15 +56,15 @@ record Target(Server server, String pipeline, TableName name) {
         return next;
       }
     }
-    throw SinkCodes.MOVED.error(name);
+    throw SinkCodes.MOVED.error(name());
   }
 
   Optional<Existing> existing() {
-    return Existing.find(server, name);
+    return Existing.find(server, name());
   }
 
   Registers registers() {
-    return new Registers(server, name.namespace());
+    return new Registers(server, name().namespace());
   }
 
   /** A name for a batch or a copy, which no table has ever had. */
@@ -68,7 +73,7 @@ record Target(Server server, String pipeline, TableName name) {
   }
 
   TableName helper(String table) {
-    return new TableName(name.namespace(), table);
+    return new TableName(name().namespace(), table);
   }
 
   /** The names of all its batches and copies. */
@@ -76,7 +81,7 @@ record Target(Server server, String pipeline, TableName name) {
     return server
         .rows(
             "SELECT name FROM system.tables WHERE database = %s AND startsWith(name, %s)"
-                .formatted(Sql.text(name.namespace()), Sql.text(prefix())))
+                .formatted(Sql.text(name().namespace()), Sql.text(prefix())))
         .stream()
         .map(row -> row.get(0).asText())
         .toList();
@@ -90,12 +95,13 @@ record Target(Server server, String pipeline, TableName name) {
   }
 
   private String prefix() {
-    String digest = UUID.nameUUIDFromBytes(name.name().getBytes(StandardCharsets.UTF_8)).toString();
+    String digest =
+        UUID.nameUUIDFromBytes(name().name().getBytes(StandardCharsets.UTF_8)).toString();
     return TableName.RECORD_PREFIX + "work_" + digest.replace("-", "").substring(0, 16) + "_";
   }
 
   private String key() {
-    return "table/" + name.name();
+    return "table/" + name().name();
   }
 
   private Optional<Standing> parse(Registers.Versioned found) {
@@ -104,6 +110,8 @@ record Target(Server server, String pipeline, TableName name) {
         .map(
             json ->
                 StateJson.read(
-                    json, Standing.class, name.namespace() + "._urutau_state, for " + name.name()));
+                    json,
+                    Standing.class,
+                    name().namespace() + "._urutau_state, for " + name().name()));
   }
 }

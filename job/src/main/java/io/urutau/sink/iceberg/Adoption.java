@@ -16,13 +16,11 @@ import io.urutau.sink.iceberg.files.FileCodes;
 import io.urutau.sink.iceberg.files.RowDecoder;
 import io.urutau.state.TableState;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.types.Types;
 
 /** Takes over a table that has no state, with its rows. */
 final class Adoption {
@@ -33,11 +31,7 @@ final class Adoption {
     if (Audit.isUnused(table)) {
       return new Found.Nothing();
     }
-    List<Column> columns = new ArrayList<>();
-    for (Types.NestedField field : table.schema().columns()) {
-      FieldTypes.columnType(field.type())
-          .ifPresent(type -> columns.add(new Column(field.fieldId(), field.name(), type)));
-    }
+    List<Column> columns = FieldTypes.columns(table.schema().asStruct());
     String position = table.properties().get(StoredNames.POSITION);
     String copyState = table.properties().getOrDefault(StoredNames.COPY_STATE, "complete");
     return new Found.Foreign(

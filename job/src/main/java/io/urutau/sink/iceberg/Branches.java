@@ -50,7 +50,7 @@ final class Branches {
     this.index = index;
     this.scratch = scratch;
     schema = attempt.table().schema();
-    replay = new Replay(index, scratch);
+    replay = new Replay(index, route.nullsMissingValues(), scratch);
     Fields key = attempt.layout().fields().key();
     main =
         new LiveFiles(

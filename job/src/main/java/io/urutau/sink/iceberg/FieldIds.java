@@ -3,6 +3,7 @@ package io.urutau.sink.iceberg;
 import io.urutau.row.Column;
 import io.urutau.row.TableSchema;
 import io.urutau.sink.iceberg.files.FieldTypes;
+import io.urutau.sink.iceberg.files.Fields;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -21,7 +22,7 @@ import org.apache.iceberg.types.Types;
 record FieldIds(Map<Integer, Integer> known, int base) {
   static final FieldIds NONE = new FieldIds(Map.of(), 0);
 
-  private static final int GAP = 100;
+  private static final int GAP = Fields.ID_GAP;
 
   /** For a new set of rows. A column keeps the field of its name if that can take its type. */
   static FieldIds byName(TableMetadata table, TableSchema rows) {
@@ -35,7 +36,7 @@ record FieldIds(Map<Integer, Integer> known, int base) {
     return new FieldIds(kept, (table.lastColumnId() / GAP + 1) * GAP).plus(rows);
   }
 
-  /** A list's element has the next id. */
+  /** The elements, keys and values that are nested in it have the next ids. */
   int of(Column column) {
     int offset = Math.multiplyExact(Math.abs(column.id()), GAP) + (column.id() < 0 ? GAP / 2 : 0);
     return known.getOrDefault(column.id(), Math.addExact(base, offset));

@@ -47,8 +47,7 @@ record NextSchema(
 
   private Types.NestedField field(Column column, Types.@Nullable NestedField old) {
     int id = ids.of(column);
-    int elementId =
-        old != null && old.type() instanceof Types.ListType list ? list.elementId() : id + 1;
+
     Types.NestedField.Builder field =
         old == null ? Types.NestedField.builder().withId(id) : Types.NestedField.from(old);
     for (ColumnDefault given : defaults) {
@@ -61,7 +60,7 @@ record NextSchema(
         rows.keyColumns().contains(column) && (empty || (old != null && old.isRequired()));
     return field
         .withName(column.name())
-        .ofType(FieldTypes.of(column.type(), elementId))
+        .ofType(FieldTypes.of(column.type(), old == null ? null : old.type(), id, ids::of))
         .isOptional(!required)
         .build();
   }

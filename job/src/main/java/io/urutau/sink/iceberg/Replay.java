@@ -19,7 +19,7 @@ import org.roaringbitmap.RoaringBitmap;
 /**
  * Applies a commit's segments: each removes its keys from the files before it, and adds its own.
  */
-record Replay(KeyIndex index, Path scratch) {
+record Replay(KeyIndex index, boolean nullsMissingValues, Path scratch) {
 
   /**
    * Adds the outcome to the delta.
@@ -66,6 +66,6 @@ record Replay(KeyIndex index, Path scratch) {
         (file, positions) ->
             positions.andNot(delta.killed().getOrDefault(file, new RoaringBitmap())));
     replaced.values().removeIf(RoaringBitmap::isEmpty);
-    return partial.fill(replaced, scratch);
+    return partial.fill(replaced, nullsMissingValues, scratch);
   }
 }

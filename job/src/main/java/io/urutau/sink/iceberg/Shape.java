@@ -3,7 +3,6 @@ package io.urutau.sink.iceberg;
 import io.urutau.lake.Draft;
 import io.urutau.plan.Route;
 import io.urutau.row.Column;
-import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.TableSchema;
 import io.urutau.sink.ColumnDefault;
 import io.urutau.sink.iceberg.files.FieldTypes;
@@ -111,9 +110,9 @@ final class Shape {
 
   private void set(NextSchema next) {
     for (Column column : next.rows().keyColumns()) {
-      if (column.type().kind() == Kind.LIST) {
+      if (column.type().nests()) {
         throw FileCodes.MISFIT.error(
-            route.target(), "the key column " + column.name() + " is a list");
+            route.target(), "the key column " + column.name() + " is a " + column.type());
       }
     }
     TableMetadata table = draft.current();

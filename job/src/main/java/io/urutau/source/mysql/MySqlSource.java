@@ -12,6 +12,7 @@ import io.urutau.source.Finding;
 import io.urutau.source.FollowedTable;
 import io.urutau.source.LogReader;
 import io.urutau.source.Position;
+import io.urutau.source.Queries;
 import io.urutau.source.Source;
 import io.urutau.source.SourceCodes;
 import io.urutau.source.SourceTable;
@@ -29,13 +30,13 @@ import io.urutau.source.mysql.table.Dictionary;
 import io.urutau.source.mysql.table.Exposure;
 import io.urutau.source.mysql.table.TableDefinition;
 import java.time.Duration;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
+import org.apache.iceberg.catalog.Catalog;
 
 /** A MySQL server as a source. It keeps no connection, and never changes anything on the server. */
 final class MySqlSource implements Source {
@@ -64,6 +65,11 @@ final class MySqlSource implements Source {
     try (Session session = server.connect()) {
       return new Dictionary(session).tables(namespaces);
     }
+  }
+
+  @Override
+  public Optional<Queries> queries() {
+    return Optional.of(new MySqlQueries(server));
   }
 
   @Override
@@ -163,7 +169,7 @@ final class MySqlSource implements Source {
 
   @Override
   public ChunkPlan planChunks(SourceTable table, ChunkSizing sizing) {
-    return ChunkPlanner.plan(copies, table, sizing, ChronoUnit.FOREVER.getDuration());
+    return new MySqlQueries(copies).planChunks(table, sizing);
   }
 
   @Override

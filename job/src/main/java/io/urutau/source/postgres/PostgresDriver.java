@@ -1,6 +1,7 @@
 package io.urutau.source.postgres;
 
 import io.urutau.event.Code;
+import io.urutau.plan.Plan;
 import io.urutau.plan.SourcePlan;
 import io.urutau.source.Source;
 import io.urutau.source.SourceDriver;
@@ -21,8 +22,8 @@ public final class PostgresDriver implements SourceDriver {
   }
 
   @Override
-  public Source open(SourcePlan plan, String pipeline) {
-    return new PostgresSource(plan, pipeline);
+  public Source open(Plan plan) {
+    return new PostgresSource(plan.source(), plan.pipeline());
   }
 
   @Override

@@ -1,6 +1,5 @@
 package io.urutau.source.postgres;
 
-import io.urutau.journal.Log;
 import io.urutau.plan.FoundTable;
 import io.urutau.plan.Route;
 import io.urutau.plan.SourcePlan;
@@ -13,6 +12,7 @@ import io.urutau.source.Finding;
 import io.urutau.source.FollowedTable;
 import io.urutau.source.LogReader;
 import io.urutau.source.Position;
+import io.urutau.source.Queries;
 import io.urutau.source.Source;
 import io.urutau.source.SourceCodes;
 import io.urutau.source.SourceTable;
@@ -38,11 +38,11 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
+import org.apache.iceberg.catalog.Catalog;
 import org.jspecify.annotations.Nullable;
 
 /** One Postgres database, with the pipeline's slot and publication in it. */
 final class PostgresSource implements Source {
-  private static final Log LOG = Log.of(PostgresSource.class);
 
   private static final String FULL_IDENTITIES =
       """
@@ -50,9 +50,6 @@ final class PostgresSource implements Source {
       JOIN pg_publication_rel ON prpubid = p.oid JOIN pg_class c ON c.oid = prrelid
       WHERE pubname = ? AND relreplident = 'f' ORDER BY 1
       """;
-
-  private static final long POLL_MILLIS = 50;
-  private static final long POLLS_BEFORE_WARNING = 200;
 
   private final Server server;
   private final @Nullable CopyServer copyServer;
@@ -66,7 +63,7 @@ final class PostgresSource implements Source {
         plan.snapshotUri() == null
             ? null
             : new CopyServer(new Server(plan.snapshotUri(), plan.tunnel()));
-    slot = new Slot(Objects.requireNonNull(plan.slotName(), "slotName"));
+    slot = new Slot(Objects.requireNonNullElse(plan.slotName(), ""));
     publication = Publication.of(plan, pipeline);
     identities = ReplicaIdentity.Policy.of(plan);
   }
@@ -81,6 +78,11 @@ final class PostgresSource implements Source {
     try (Session session = server.open()) {
       return Discovery.tables(session, namespaces);
     }
+  }
+
+  @Override
+  public Optional<Queries> queries() {
+    return Optional.of(new PostgresQueries(server));
   }
 
   @Override
@@ -156,7 +158,7 @@ final class PostgresSource implements Source {
 
   @Override
   public void awaitVisible(Position position) throws InterruptedException {
-    awaitOlderTransactions("copying");
+    new PostgresQueries(server).awaitOlderTransactions("copying");
     if (copyServer != null) {
       try (Session session = server.open()) {
         copyServer.awaitPresent(session);
@@ -214,6 +216,9 @@ final class PostgresSource implements Source {
 
   @Override
   public List<String> release() {
+    if (slot.name().isEmpty()) {
+      return List.of("nothing to remove: the spec names no slot");
+    }
     try (Session session = server.open()) {
       publication.checkOwner(session);
       List<String> full =
@@ -273,25 +278,11 @@ final class PostgresSource implements Source {
   private void ensureSlot() {
     try (Session session = server.open()) {
       if (!slot.ensure(session)) {
-        awaitOlderTransactions("starting on the slot " + slot.name());
+        new PostgresQueries(server).awaitOlderTransactions("starting on the slot " + slot.name());
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw PostgresCodes.BUSY.error(server.uri(), "the start was interrupted");
-    }
-  }
-
-  private void awaitOlderTransactions(String action) throws InterruptedException {
-    try (Session session = server.open()) {
-      String fresh = session.text("SELECT pg_current_xact_id()::text");
-      for (long polls = 1;
-          !session.test("SELECT pg_snapshot_xmin(pg_current_snapshot()) > ?::text::xid8", fresh);
-          polls++) {
-        if (polls == POLLS_BEFORE_WARNING) {
-          LOG.event(PostgresCodes.WAITING.event(action));
-        }
-        Thread.sleep(POLL_MILLIS);
-      }
     }
   }
 }

@@ -31,7 +31,12 @@ class KeyFoldTest {
     }
 
     Map<String, Long> folded = new HashMap<>();
-    new KeyFold(batches, List.of(new Column(1, "n", ColumnType.of(ColumnType.Kind.LONG))))
+    new KeyFold(
+            batches,
+            List.of(new Column(1, "n", ColumnType.of(ColumnType.Kind.LONG))),
+            () -> {
+              throw new AssertionError("a value is missing");
+            })
         .forEachLatest(
             (key, row) -> assertThat(folded.put(key.stringAt(0), row.longAt(0))).isNull());
 
@@ -61,7 +66,12 @@ class KeyFoldTest {
     }
 
     List<Object> folded = new ArrayList<>();
-    new KeyFold(List.of(batch), columns)
+    new KeyFold(
+            List.of(batch),
+            columns,
+            () -> {
+              throw new AssertionError("a value is missing");
+            })
         .forEachLatest(
             (key, row) ->
                 folded.addAll(List.of(row.stringAt(0), row.stringAt(1), row.isUnchanged(2))));

@@ -41,7 +41,18 @@ class ClickHouseSinkTest extends SinkContract {
   @Override
   protected SinkPlan plan() {
     return new SinkPlan(
-        "clickhouse", new Secret(uri), database, null, null, null, null, Map.of(), Map.of(), 0, 0);
+        "clickhouse",
+        new Secret(uri),
+        database,
+        null,
+        null,
+        null,
+        null,
+        Map.of(),
+        Map.of(),
+        0,
+        0,
+        false);
   }
 
   @ParameterizedTest

@@ -1,5 +1,6 @@
 package io.urutau.sink.iceberg;
 
+import io.urutau.plan.Intake;
 import io.urutau.plan.PartitionField;
 import io.urutau.plan.Policies;
 import io.urutau.plan.Route;
@@ -37,7 +38,8 @@ final class Plans {
         Map.of("jdbc.synchronous", new Secret("OFF")),
         Map.of(),
         formatVersion,
-        1 << 20);
+        1 << 20,
+        false);
   }
 
   static SinkPlan of(String type, String uri, String warehouse, Map<String, String> properties) {
@@ -52,7 +54,8 @@ final class Plans {
         secrets(properties),
         Map.of("owner", "tests"),
         2,
-        1 << 20);
+        1 << 20,
+        false);
   }
 
   static SinkPlan rest(
@@ -68,7 +71,8 @@ final class Plans {
         secrets(server.fileIoProperties()),
         Map.of(),
         formatVersion,
-        1 << 20);
+        1 << 20,
+        false);
   }
 
   static SinkPlan withFileSize(SinkPlan plan, long bytes) {
@@ -93,7 +97,8 @@ final class Plans {
         properties,
         plan.tableProperties(),
         plan.formatVersion(),
-        bytes);
+        bytes,
+        false);
   }
 
   static Run run(SinkPlan plan, Path folder) {
@@ -133,7 +138,8 @@ final class Plans {
             usual.bootstrap(),
             null,
             equalityDeletes,
-            maintenance));
+            maintenance),
+        Intake.LOG);
   }
 
   /** Without io-impl, so that the sink chooses by the location. */

@@ -95,7 +95,8 @@ final class Feed implements ChangeListener, AutoCloseable {
                 SourcePlan.ReplicaIdentityMode.AUTO,
                 null,
                 0,
-                0));
+                0,
+                null));
   }
 
   /** The first table's columns, each as its id, name and type. */

@@ -33,27 +33,26 @@ record Pipeline(Source source, Position start, List<SourceTable> tables) {
 
   /** The slot has the database's name. */
   static Source sourceOf(TestDatabase database, String uri, String publication) {
-    return new PostgresDriver()
-        .open(
-            new SourcePlan("postgres", DatabaseUri.parse(uri), database.name(), publication, 0),
-            "shop");
+    return new PostgresSource(
+        new SourcePlan("postgres", DatabaseUri.parse(uri), database.name(), publication, 0),
+        "shop");
   }
 
   static Source sourceOf(TestDatabase database, ReplicaIdentityMode mode, String snapshotUri) {
-    return new PostgresDriver()
-        .open(
-            new SourcePlan(
-                "postgres",
-                DatabaseUri.parse(database.uri()),
-                database.name(),
-                null,
-                0,
-                snapshotUri == null ? null : DatabaseUri.parse(snapshotUri),
-                mode,
-                null,
-                0,
-                0),
-            "shop");
+    return new PostgresSource(
+        new SourcePlan(
+            "postgres",
+            DatabaseUri.parse(database.uri()),
+            database.name(),
+            null,
+            0,
+            snapshotUri == null ? null : DatabaseUri.parse(snapshotUri),
+            mode,
+            null,
+            0,
+            0,
+            null),
+        "shop");
   }
 
   /** A table of the public schema, which is appended to if it is given no key. */

@@ -154,11 +154,9 @@ class PostgresOperationsTest {
   void refusesTheSlotOfAnotherPipeline() {
     Pipeline first = Pipeline.attach(database, route("t", "id"));
     Source second =
-        new PostgresDriver()
-            .open(
-                new SourcePlan(
-                    "postgres", DatabaseUri.parse(database.uri()), database.name(), null, 0),
-                "copied");
+        new PostgresSource(
+            new SourcePlan("postgres", DatabaseUri.parse(database.uri()), database.name(), null, 0),
+            "copied");
 
     assertFails(
         () -> second.attach(List.of(route("events")), false), PostgresCodes.OTHER_PIPELINE, "shop");

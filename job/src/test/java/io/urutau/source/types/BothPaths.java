@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
@@ -114,7 +115,8 @@ final class BothPaths {
       case DECIMAL -> Values.at(row, field, type);
       case UUID, BINARY -> HexFormat.of().formatHex(row.bytesAt(field));
       case STRING -> strictUtf8(row.bytesAt(field));
-      case LIST -> fields(new Row().wrap(row.array(), row.offsetAt(field)), i -> type.element());
+      case LIST, MAP, STRUCT ->
+          fields(new Row().wrap(row.array(), row.offsetAt(field)), i -> type.element());
     };
   }
 
@@ -135,7 +137,7 @@ final class BothPaths {
       case FLOAT, DOUBLE -> Double.valueOf(answer);
       case DECIMAL -> new BigDecimal(answer);
       case UUID, BINARY, STRING -> answer;
-      case LIST -> parseList(answer, type.element());
+      case LIST, MAP, STRUCT -> parseList(answer, type.element());
     };
   }
 

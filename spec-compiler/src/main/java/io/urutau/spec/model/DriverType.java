@@ -4,17 +4,14 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.urutau.spec.yaml.Node;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 
 /**
  * The name of a registered driver.
  *
  * @param role what the driver is called in messages, such as "source kind"
  * @param builtIn the drivers that an editor offers
- * @param unsupported drivers of the format that this version does not bring
  */
-public record DriverType(String role, List<String> builtIn, Set<String> unsupported)
-    implements ValueType<String> {
+public record DriverType(String role, List<String> builtIn) implements ValueType<String> {
   @Override
   public String description() {
     return "a " + role;
@@ -39,9 +36,7 @@ public record DriverType(String role, List<String> builtIn, Set<String> unsuppor
       return match;
     }
     String known = " (registered: [" + String.join(" ", registered) + "])";
-    if (unsupported.contains(name)) {
-      return place.refuse("this version does not support " + name + known);
-    }
+
     String shown = Words.isPlain(name) ? " \"" + scalar.text().strip() + "\"" : "";
     place.report("driver: unknown " + role + shown + known);
     return Optional.empty();

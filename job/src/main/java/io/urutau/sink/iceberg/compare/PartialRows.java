@@ -41,8 +41,11 @@ public final class PartialRows {
     rows.forEach(row -> keys.accept(key.of(row)));
   }
 
-  /** Writes the whole rows, given the positions of the live rows that have their keys. */
-  public List<DataFile> fill(Map<LiveFile, RoaringBitmap> replaced, Path scratch) {
+  /**
+   * Writes the whole rows, given the positions of the live rows that have their keys. A row that
+   * replaces none fails, unless its untouched values are to be null.
+   */
+  public List<DataFile> fill(Map<LiveFile, RoaringBitmap> replaced, boolean orNull, Path scratch) {
     Fields fields = layout.fields();
     Map<ByteBuffer, Integer> waiting = new HashMap<>();
     Set<Integer> needed = new LinkedHashSet<>(fields.rows().key());
@@ -67,9 +70,15 @@ public final class PartialRows {
       replaced.forEach(
           (file, positions) ->
               RowDecoder.read(layout.io(), file.file(), read, positions, complete));
-      if (!waiting.isEmpty()) {
+      if (!waiting.isEmpty() && !orNull) {
         throw SinkCodes.ROW_MISSING.error(fields.table());
       }
+      Row nulls = new RowBuilder().begin(columns.size()).row();
+      waiting
+          .values()
+          .forEach(
+              start ->
+                  files.write(merge(partial.wrap(rows.array(), start), nulls, columns, whole)));
       return files.finish();
     }
   }

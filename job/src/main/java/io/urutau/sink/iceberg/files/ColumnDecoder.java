@@ -2,11 +2,9 @@ package io.urutau.sink.iceberg.files;
 
 import io.urutau.row.ColumnType;
 import io.urutau.row.ColumnType.Kind;
-import io.urutau.row.Row;
-import io.urutau.row.RowBatch;
 import io.urutau.row.RowBuilder;
 import java.math.BigInteger;
-import java.util.Objects;
+import java.util.List;
 import org.apache.iceberg.shaded.org.apache.parquet.column.ColumnDescriptor;
 import org.apache.iceberg.shaded.org.apache.parquet.column.ColumnReader;
 import org.apache.iceberg.shaded.org.apache.parquet.column.impl.ColumnReaderImpl;
@@ -16,83 +14,65 @@ import org.apache.iceberg.shaded.org.apache.parquet.column.page.PageReadStore;
 import org.apache.iceberg.shaded.org.apache.parquet.column.page.PageReader;
 import org.apache.iceberg.shaded.org.apache.parquet.io.api.PrimitiveConverter;
 import org.apache.iceberg.shaded.org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
-import org.apache.iceberg.shaded.org.apache.parquet.schema.Type.Repetition;
 
-/** Reads one column of a row group into its field, from pages that may leave out rows. */
-final class ColumnDecoder {
-  private final int field;
+/** Reads one column of a row group, from pages that may leave out rows. */
+final class ColumnDecoder implements FieldDecoder {
   private final ColumnType valueType;
   private final PrimitiveTypeName physical;
   private final int defined;
-  private final boolean list;
-  private final int elementLevel;
   private final Pages pages;
   private final ColumnReader column;
-  private final RowBuilder builder = new RowBuilder();
   private long row = -1;
 
-  ColumnDecoder(int field, ColumnType type, ColumnDescriptor descriptor, PageReadStore store) {
-    this.field = field;
-    valueType = Objects.requireNonNullElse(type.element(), type);
+  ColumnDecoder(ColumnType type, ColumnDescriptor descriptor, PageReadStore store) {
+    valueType = type;
     physical = descriptor.getPrimitiveType().getPrimitiveTypeName();
     defined = descriptor.getMaxDefinitionLevel();
-    list = type.element() != null;
-    boolean optional = descriptor.getPrimitiveType().isRepetition(Repetition.OPTIONAL);
-    elementLevel = optional ? defined - 1 : defined;
     pages = new Pages(store.getPageReader(descriptor));
     column = new ColumnReaderImpl(descriptor, pages, new PrimitiveConverter() {}, null);
     enterRow();
   }
 
-  /** Reads the row with this number in the row group, which must be higher than the last one. */
-  void read(long wanted, RowBuilder to) {
-    while (row < wanted) {
-      do {
-        if (column.getCurrentDefinitionLevel() == defined) {
-          column.skip();
-        }
-        column.consume();
-      } while (column.getCurrentRepetitionLevel() > 0);
-      enterRow();
-    }
-    if (list) {
-      readList(to);
-    } else {
-      readValue(to, field);
-    }
-    enterRow();
+  @Override
+  public void collect(List<ColumnDecoder> columns) {
+    columns.add(this);
   }
 
-  private void enterRow() {
+  /** Moves on to the row with this number in the row group. */
+  void seek(long wanted) {
+    while (row < wanted) {
+      do {
+        pass();
+      } while (repetition() > 0);
+      enterRow();
+    }
+  }
+
+  int definition() {
+    return column.getCurrentDefinitionLevel();
+  }
+
+  int repetition() {
+    return column.getCurrentRepetitionLevel();
+  }
+
+  /** Passes over one value. */
+  void pass() {
+    if (definition() == defined) {
+      column.skip();
+    }
+    column.consume();
+  }
+
+  /** Called once all values of a row have been read or passed. */
+  void enterRow() {
     row = pages.firstRow < 0 ? row + 1 : pages.firstRow;
     pages.firstRow = -1;
   }
 
-  private void readList(RowBuilder to) {
-    int level = column.getCurrentDefinitionLevel();
-    if (level < elementLevel) {
-      if (level == elementLevel - 1) {
-        to.setList(field, builder.begin(0).row());
-      }
-      column.consume();
-      return;
-    }
-    // A row is begun with its number of fields, which is known only at the end of the list.
-    RowBatch elements = new RowBatch();
-    do {
-      readValue(builder.begin(1), 0);
-      elements.add(builder.row());
-    } while (column.getCurrentRepetitionLevel() > 0);
-    builder.begin(elements.rows());
-    int at = 0;
-    for (Row element : elements) {
-      builder.copy(at++, element, 0, valueType.heldAsLong());
-    }
-    to.setList(field, builder.row());
-  }
-
   /** The file's type may be narrower than the field's. */
-  private void readValue(RowBuilder to, int at) {
+  @Override
+  public void read(RowBuilder to, int at) {
     if (column.getCurrentDefinitionLevel() == defined) {
       switch (physical) {
         case BOOLEAN -> to.setLong(at, column.getBoolean() ? 1 : 0);

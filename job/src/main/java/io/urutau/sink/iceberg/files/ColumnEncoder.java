@@ -9,18 +9,11 @@ import org.apache.iceberg.shaded.org.apache.parquet.column.ColumnWriter;
 import org.apache.iceberg.shaded.org.apache.parquet.io.api.Binary;
 import org.apache.iceberg.shaded.org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 
-/** Hands one field of packed rows to its Parquet column. */
-final class ColumnEncoder {
-  private static final int NULL_LIST = 0;
-  private static final int EMPTY_LIST = 1;
-
-  private final int field;
-  private final int fieldId;
+/** Hands one plain field of packed rows to its Parquet column. */
+final class ColumnEncoder implements FieldEncoder {
   private final PrimitiveTypeName physical;
   private final int fixedLength;
   private final int defined;
-  private final boolean list;
-  private final Row elements = new Row();
   private final ColumnDescriptor descriptor;
 
   @SuppressWarnings("NullAway.Init") // Iceberg starts a row group before it writes a row.
@@ -32,39 +25,24 @@ final class ColumnEncoder {
   private double lowest = Double.POSITIVE_INFINITY;
   private double highest = Double.NEGATIVE_INFINITY;
 
-  ColumnEncoder(int field, int fieldId, ColumnDescriptor descriptor) {
-    this.field = field;
-    this.fieldId = fieldId;
+  ColumnEncoder(ColumnDescriptor descriptor) {
     this.descriptor = descriptor;
     physical = descriptor.getPrimitiveType().getPrimitiveTypeName();
     fixedLength = descriptor.getPrimitiveType().getTypeLength();
     defined = descriptor.getMaxDefinitionLevel();
-    list = descriptor.getMaxRepetitionLevel() > 0;
   }
 
   void startRowGroup(ColumnWriteStore store) {
     column = store.getColumnWriter(descriptor);
   }
 
-  void write(Row row) {
-    if (!list) {
-      writeValue(row, field, 0);
-    } else if (row.isNull(field)) {
-      column.writeNull(0, NULL_LIST);
-    } else if (elements.wrap(row.array(), row.offsetAt(field)).fields() == 0) {
-      column.writeNull(0, EMPTY_LIST);
-    } else {
-      for (int i = 0; i < elements.fields(); i++) {
-        writeValue(elements, i, Math.min(i, 1));
-      }
-    }
-  }
-
   /** For floating point, where Parquet's own statistics neither count NaN nor leave it out. */
   Stream<FieldMetrics<?>> metrics() {
-    if (list || (physical != PrimitiveTypeName.FLOAT && physical != PrimitiveTypeName.DOUBLE)) {
+    if (descriptor.getMaxRepetitionLevel() > 0
+        || (physical != PrimitiveTypeName.FLOAT && physical != PrimitiveTypeName.DOUBLE)) {
       return Stream.empty();
     }
+    int fieldId = descriptor.getPrimitiveType().getId().intValue();
     long values = nulls + notNumbers + numbers;
     if (numbers == 0) {
       return Stream.of(new FieldMetrics<>(fieldId, values, nulls, notNumbers));
@@ -76,10 +54,16 @@ final class ColumnEncoder {
     return Stream.of(new FieldMetrics<>(fieldId, values, nulls, notNumbers, lowest, highest));
   }
 
-  private void writeValue(Row row, int at, int repetition) {
+  @Override
+  public void writeAbsent(int repetition, int definition) {
+    nulls++;
+    column.writeNull(repetition, definition);
+  }
+
+  @Override
+  public void write(Row row, int at, int repetition) {
     if (row.isNull(at)) {
-      nulls++;
-      column.writeNull(repetition, defined - 1);
+      writeAbsent(repetition, defined - 1);
       return;
     }
     long slot = row.longAt(at);

@@ -3,17 +3,18 @@ package io.urutau.sink.iceberg.files;
 import io.urutau.plan.TableName;
 import io.urutau.row.Column;
 import io.urutau.row.ColumnType;
-import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.TableSchema;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 
 /**
@@ -23,13 +24,21 @@ import org.apache.iceberg.types.Types;
  */
 public record Fields(TableName table, TableSchema rows, Schema stored) {
 
+  /** More than the elements, keys and values that can be nested in one field. */
+  public static final int ID_GAP = 100;
+
   /** The schema of a new table for such rows. */
   public static Schema newSchema(TableSchema rows) {
     List<Types.NestedField> fields = new ArrayList<>();
     int count = rows.columns().size();
+    AtomicInteger last = new AtomicInteger(count);
     for (int i = 0; i < count; i++) {
       Column column = rows.columns().get(i);
-      Type type = FieldTypes.of(column.type(), count + i + 1);
+      AtomicInteger unused = new AtomicInteger();
+      Type type =
+          TypeUtil.assignFreshIds(
+              FieldTypes.of(column.type(), null, 0, nested -> unused.addAndGet(ID_GAP)),
+              last::incrementAndGet);
       fields.add(
           rows.key().contains(i)
               ? Types.NestedField.required(i + 1, column.name(), type)
@@ -41,9 +50,7 @@ public record Fields(TableName table, TableSchema rows, Schema stored) {
 
   /** Whether Iceberg allows the key as identifier fields, which it does not for floating point. */
   public static boolean canIdentify(TableSchema rows) {
-    return rows.keyColumns().stream()
-        .map(column -> column.type().kind())
-        .noneMatch(kind -> kind == Kind.FLOAT || kind == Kind.DOUBLE || kind == Kind.LIST);
+    return rows.keyColumns().stream().allMatch(column -> column.type().canBeKey());
   }
 
   /** The fields that have the columns' names. Refuses a schema that lacks one, or its type. */

@@ -2,7 +2,6 @@ package io.urutau.sink.iceberg.files;
 
 import io.urutau.journal.Log;
 import io.urutau.lake.ParquetSettings;
-import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.Row;
 import io.urutau.row.RowBatch;
 import java.io.IOException;
@@ -117,7 +116,7 @@ final class RollingFiles implements AutoCloseable {
           layout
               .settings()
               .containsKey(TableProperties.PARQUET_DICT_ENCODING_ENABLED_COLUMN_PREFIX + name);
-      if (!chosen && fields.type(field).kind() != Kind.LIST && !repeats(field)) {
+      if (!chosen && !fields.type(field).nests() && !repeats(field)) {
         parquet.withDictionaryEncoding(name, false);
       }
     }

@@ -5,9 +5,9 @@ import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.HashMap;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.Objects;
 import java.util.PrimitiveIterator;
 import java.util.function.Consumer;
 import java.util.function.ObjIntConsumer;
@@ -22,9 +22,9 @@ import org.apache.iceberg.shaded.org.apache.parquet.internal.filter2.columnindex
 import org.apache.iceberg.shaded.org.apache.parquet.schema.LogicalTypeAnnotation.TimeLogicalTypeAnnotation;
 import org.apache.iceberg.shaded.org.apache.parquet.schema.LogicalTypeAnnotation.TimeUnit;
 import org.apache.iceberg.shaded.org.apache.parquet.schema.LogicalTypeAnnotation.TimestampLogicalTypeAnnotation;
-import org.apache.iceberg.shaded.org.apache.parquet.schema.MessageType;
 import org.apache.iceberg.shaded.org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -34,28 +34,15 @@ import org.roaringbitmap.RoaringBitmap;
 public final class RowDecoder {
   private final ParquetFileReader reader;
   private final Fields fields;
-  private final Map<Integer, ColumnDescriptor> present = new HashMap<>();
+  private final FileFields present;
   private final RowBuilder builder = new RowBuilder();
 
   private RowDecoder(ParquetFileReader reader, Fields fields) {
     this.reader = reader;
     this.fields = fields;
-    MessageType schema = reader.getFileMetaData().getSchema();
-    Map<Integer, ColumnDescriptor> byId = new HashMap<>();
-    for (ColumnDescriptor column : schema.getColumns()) {
-      var id = schema.getType(column.getPath()[0]).getId();
-      if (id != null) {
-        byId.put(id.intValue(), column);
-      }
-    }
-    for (int field = 0; field < fields.size(); field++) {
-      ColumnDescriptor column = byId.get(fields.fieldId(field));
-      if (column != null) {
-        requireMicroseconds(column);
-        present.put(field, column);
-      }
-    }
-    reader.setRequestedSchema(List.copyOf(present.values()));
+    present = new FileFields(fields, reader.getFileMetaData().getSchema());
+    present.columns().forEach(this::requireMicroseconds);
+    reader.setRequestedSchema(present.columns());
   }
 
   /** Refuses a file whose columns could not be read. */
@@ -96,21 +83,27 @@ public final class RowDecoder {
   private void readGroup(int group, int first, RoaringBitmap wanted, ObjIntConsumer<Row> rows)
       throws IOException {
     try (PageReadStore pages = pages(group, first, wanted)) {
-      ColumnDecoder[] columns = new ColumnDecoder[fields.size()];
-      present.forEach(
-          (field, column) ->
-              columns[field] = new ColumnDecoder(field, fields.type(field), column, pages));
+      List<@Nullable FieldDecoder> decoders = present.open(pages);
+      List<ColumnDecoder> columns = new ArrayList<>();
+      decoders.stream().filter(Objects::nonNull).forEach(decoder -> decoder.collect(columns));
       Object[] defaults =
           fields.stored().columns().stream().map(Types.NestedField::initialDefault).toArray();
       for (var positions = wanted.getIntIterator(); positions.hasNext(); ) {
         int position = positions.next();
-        builder.begin(columns.length);
-        for (int field = 0; field < columns.length; field++) {
-          if (columns[field] != null) {
-            columns[field].read(position - first, builder);
+        for (ColumnDecoder column : columns) {
+          column.seek(position - first);
+        }
+        builder.begin(defaults.length);
+        for (int field = 0; field < defaults.length; field++) {
+          FieldDecoder decoder = decoders.get(field);
+          if (decoder != null) {
+            decoder.read(builder, field);
           } else if (defaults[field] != null) {
             InternalValues.set(builder, field, fields.type(field), defaults[field]);
           }
+        }
+        for (ColumnDecoder column : columns) {
+          column.enterRow();
         }
         rows.accept(builder.row(), position);
       }

@@ -1,30 +1,35 @@
 package io.urutau.sink.iceberg.files;
 
+import io.urutau.row.ColumnType;
+import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.Row;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.iceberg.FieldMetrics;
 import org.apache.iceberg.parquet.ParquetValueWriter;
 import org.apache.iceberg.parquet.TripleWriter;
-import org.apache.iceberg.shaded.org.apache.parquet.column.ColumnDescriptor;
 import org.apache.iceberg.shaded.org.apache.parquet.column.ColumnWriteStore;
 import org.apache.iceberg.shaded.org.apache.parquet.schema.MessageType;
 
 /** Writes packed rows into Parquet's columns, with no Java value in between. */
 final class RowEncoder implements ParquetValueWriter<Row> {
-  private final ColumnEncoder[] columns;
+  private final MessageType file;
+  private final List<ColumnEncoder> columns = new ArrayList<>();
+  private final FieldEncoder[] fields;
 
-  RowEncoder(Fields fields, MessageType file) {
-    List<ColumnDescriptor> descriptors = file.getColumns();
-    columns = new ColumnEncoder[fields.size()];
-    Arrays.setAll(columns, i -> new ColumnEncoder(i, fields.fieldId(i), descriptors.get(i)));
+  RowEncoder(Fields layout, MessageType file) {
+    this.file = file;
+    fields = new FieldEncoder[layout.size()];
+    for (int field = 0; field < fields.length; field++) {
+      fields[field] = encoder(layout.type(field), FilePath.root(file).child(field));
+    }
   }
 
   @Override
   public void write(int repetition, Row row) {
-    for (ColumnEncoder column : columns) {
-      column.write(row);
+    for (int field = 0; field < fields.length; field++) {
+      fields[field].write(row, field, 0);
     }
   }
 
@@ -36,13 +41,26 @@ final class RowEncoder implements ParquetValueWriter<Row> {
 
   @Override
   public void setColumnStore(ColumnWriteStore store) {
-    for (ColumnEncoder column : columns) {
-      column.startRowGroup(store);
-    }
+    columns.forEach(column -> column.startRowGroup(store));
   }
 
   @Override
   public Stream<FieldMetrics<?>> metrics() {
-    return Arrays.stream(columns).flatMap(ColumnEncoder::metrics);
+    return columns.stream().flatMap(ColumnEncoder::metrics);
+  }
+
+  private FieldEncoder encoder(ColumnType type, FilePath path) {
+    if (!type.nests()) {
+      ColumnEncoder column = new ColumnEncoder(file.getColumnDescription(path.names()));
+      columns.add(column);
+      return column;
+    }
+    boolean repeats = type.kind() != Kind.STRUCT;
+    FilePath holder = repeats ? path.child(0) : path;
+    List<FieldEncoder> parts = new ArrayList<>();
+    for (int part = 0; part < holder.children(); part++) {
+      parts.add(encoder(type.partAt(part), holder.child(part)));
+    }
+    return new GroupEncoder(parts, path.definition(), repeats ? holder.repetition() : 0);
   }
 }

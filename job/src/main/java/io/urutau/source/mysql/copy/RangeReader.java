@@ -4,7 +4,6 @@ import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import io.urutau.event.UrutauException;
 import io.urutau.plan.TableName;
 import io.urutau.row.Row;
-import io.urutau.row.RowBuilder;
 import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkReader;
 import io.urutau.source.SourceCodes;
@@ -90,29 +89,19 @@ public final class RangeReader implements ChunkReader {
       throw SourceCodes.COPY_OUTDATED.error(name, "its columns have changed");
     }
     String condition =
-        KeyRanges.of(plan, name)
-            .condition(columns, chunk, plan.chunks())
-            .orElseThrow(() -> SourceCodes.COPY_OUTDATED.error(name, "its key sorts differently"));
-    List<String> fields = definition.carried().stream().map(TextParser::expression).toList();
-    RowBuilder row = new RowBuilder();
-    TextParser parser = new TextParser(row, definition);
-    session.stream(
-        "SELECT %s FROM %s WHERE %s AND %s"
-            .formatted(
-                String.join(", ", fields),
-                Session.quote(name),
-                condition,
-                RowFilter.sql(name, definition)),
-        result -> {
-          row.begin(fields.size());
-          for (int field = 0; field < fields.size(); field++) {
-            byte[] text = result.getBytes(field + 1);
-            if (text != null) {
-              parser.set(field, text);
-            }
-          }
-          rows.accept(row.row());
-        });
+        plan.hasNoBounds()
+            ? "TRUE"
+            : KeyRanges.of(plan, name)
+                .condition(columns, chunk, plan.chunks())
+                .orElseThrow(
+                    () -> SourceCodes.COPY_OUTDATED.error(name, "its key sorts differently"));
+    TextParser.read(
+        session,
+        definition.carried(),
+        definition.key(),
+        " FROM %s WHERE %s AND %s"
+            .formatted(Session.quote(name), condition, RowFilter.sql(name, definition)),
+        rows);
   }
 
   @Override

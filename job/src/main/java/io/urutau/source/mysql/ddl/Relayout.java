@@ -153,7 +153,7 @@ final class Relayout {
   private @Nullable Row oldRows(TableDefinition next) {
     List<ColumnDefinition> fields = next.carried();
     RowBuilder row = new RowBuilder().begin(fields.size());
-    TextParser parser = new TextParser(row, next);
+    TextParser parser = new TextParser(row, next.carried(), next.key());
     boolean any = false;
     for (int field = 0; field < fields.size(); field++) {
       ColumnDefinition column = fields.get(field);

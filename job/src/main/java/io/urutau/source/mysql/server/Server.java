@@ -96,6 +96,7 @@ public final class Server {
     properties.setProperty("useServerPrepStmts", "true");
     properties.setProperty("allowLoadLocalInfile", "false");
     properties.setProperty("allowMultiQueries", "false");
+    properties.setProperty("tinyInt1isBit", "false");
     properties.setProperty("openTelemetry", "DISABLED");
     properties.setProperty("connectionAttributes", "program_name:urutau");
     return properties;

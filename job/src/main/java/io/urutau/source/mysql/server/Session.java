@@ -87,6 +87,16 @@ public final class Session implements AutoCloseable {
     }
   }
 
+  /** Gives the mapper a query's result before its first row. */
+  public <T> T describe(String sql, RowMapper<T> mapper) {
+    try (Statement statement = connection.createStatement()) {
+      statement.setEscapeProcessing(false);
+      return mapper.map(statement.executeQuery(sql));
+    } catch (SQLException e) {
+      throw server.failure(e);
+    }
+  }
+
   /** The one value of a query. */
   public String value(String sql) {
     return query(sql, row -> row.getString(1)).get(0);

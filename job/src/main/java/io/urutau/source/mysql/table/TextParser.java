@@ -1,12 +1,15 @@
 package io.urutau.source.mysql.table;
 
 import io.urutau.row.ColumnType;
+import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
 import io.urutau.source.mysql.server.Session;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /** Sets fields from values as a query gives them, without an object in between. */
 public final class TextParser {
@@ -19,16 +22,45 @@ public final class TextParser {
   private final ColumnType[] types;
   private final boolean[] ucs2;
 
-  public TextParser(RowBuilder row, TableDefinition table) {
-    List<ColumnDefinition> columns = table.carried();
+  public TextParser(RowBuilder row, List<ColumnDefinition> columns, List<Integer> key) {
     this.row = row;
-    this.fields = new FieldWriter(row, columns, table.key());
+    this.fields = new FieldWriter(row, columns, key);
     this.families = columns.stream().map(ColumnDefinition::family).toArray(Family[]::new);
     this.types = columns.stream().map(ColumnDefinition::inLake).toArray(ColumnType[]::new);
     this.ucs2 = new boolean[columns.size()];
     for (int field = 0; field < ucs2.length; field++) {
       ucs2[field] = columns.get(field).type().collation().charset().equals("ucs2");
     }
+  }
+
+  /**
+   * Selects columns, and gives each row.
+   *
+   * @param key the ids of those that are the key
+   * @param from the query's text after its list of columns
+   */
+  public static void read(
+      Session session,
+      List<ColumnDefinition> columns,
+      List<Integer> key,
+      String from,
+      Consumer<Row> rows) {
+    RowBuilder row = new RowBuilder();
+    TextParser parser = new TextParser(row, columns, key);
+    session.stream(
+        columns.stream()
+            .map(TextParser::expression)
+            .collect(Collectors.joining(", ", "SELECT ", from)),
+        result -> {
+          row.begin(columns.size());
+          for (int field = 0; field < columns.size(); field++) {
+            byte[] text = result.getBytes(field + 1);
+            if (text != null) {
+              parser.set(field, text);
+            }
+          }
+          rows.accept(row.row());
+        });
   }
 
   /** What to select for a column. The server prints all of a float only as a plain DOUBLE. */

@@ -12,14 +12,12 @@ import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.session.Session;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 
 /** What a table must be like to be mirrored exactly. */
 public final class TableRules {
   /** The first version whose log has stored generated columns. */
   static final int GENERATED_SINCE = 18;
 
-  private static final Set<Kind> NEVER_KEYS = Set.of(Kind.FLOAT, Kind.DOUBLE, Kind.LIST);
   private static final String LEAVE_OUT = "leave the table out of the spec";
 
   private final LiveTable table;
@@ -88,7 +86,7 @@ public final class TableRules {
 
   /** Whether values of this type can be told apart well enough for a key. */
   static boolean canBeKey(LiveTable table, Attribute column) {
-    return !NEVER_KEYS.contains(new TypeMapping(table).of(column).kind());
+    return new TypeMapping(table).of(column).canBeKey();
   }
 
   /** Whether the source keeps these columns unique and not null. */

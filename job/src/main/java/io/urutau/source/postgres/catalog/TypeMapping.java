@@ -7,7 +7,7 @@ import java.util.Map;
 import org.postgresql.core.Oid;
 
 /** Gives the columns of one table their types in the destination. */
-final class TypeMapping {
+public final class TypeMapping {
   private static final int MONEY_DIGITS = 19;
   private static final int MODIFIER_HEADER = 4;
 
@@ -51,14 +51,26 @@ final class TypeMapping {
     if (type.element() != 0) {
       return ColumnType.listOf(of(type.element(), modifier));
     }
-    return switch ((int) oid) {
+    if (oid == Oid.MONEY) {
+      return ColumnType.decimal(MONEY_DIGITS, table.moneyScale());
+    }
+    // The scale is a signed number of 11 bits.
+    int packed = Math.max(0, modifier - MODIFIER_HEADER);
+    return plain((int) oid, packed >> Short.SIZE, packed << 21 >> 21);
+  }
+
+  /**
+   * A type that is made of no other. Precision and scale count for a numeric, whose precision is 0
+   * if it has none.
+   */
+  public static ColumnType plain(int oid, int precision, int scale) {
+    return switch (oid) {
       case Oid.BOOL -> ColumnType.of(Kind.BOOLEAN);
       case Oid.INT2, Oid.INT4 -> ColumnType.of(Kind.INT);
       case Oid.INT8 -> ColumnType.of(Kind.LONG);
       case Oid.FLOAT4 -> ColumnType.of(Kind.FLOAT);
       case Oid.FLOAT8 -> ColumnType.of(Kind.DOUBLE);
-      case Oid.NUMERIC -> numeric(modifier);
-      case Oid.MONEY -> ColumnType.decimal(MONEY_DIGITS, table.moneyScale());
+      case Oid.NUMERIC -> numeric(precision, scale);
       case Oid.DATE -> ColumnType.of(Kind.DATE);
       case Oid.TIME -> ColumnType.of(Kind.TIME);
       case Oid.TIMESTAMP -> ColumnType.of(Kind.TIMESTAMP);
@@ -69,13 +81,11 @@ final class TypeMapping {
     };
   }
 
-  /** The scale is a signed number of 11 bits, and may be negative or exceed the precision. */
-  private static ColumnType numeric(int modifier) {
-    if (modifier < MODIFIER_HEADER) {
+  /** The scale may be negative, or exceed the precision. */
+  private static ColumnType numeric(int precision, int scale) {
+    if (precision == 0) {
       return ColumnType.of(Kind.STRING);
     }
-    int precision = (modifier - MODIFIER_HEADER) >> Short.SIZE;
-    int scale = (modifier - MODIFIER_HEADER) << 21 >> 21;
     int digits = scale < 0 ? precision - scale : Math.max(precision, scale);
     return digits <= ColumnType.MAX_PRECISION
         ? ColumnType.decimal(digits, Math.max(scale, 0))

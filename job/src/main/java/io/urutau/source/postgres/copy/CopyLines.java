@@ -13,12 +13,12 @@ public final class CopyLines {
   private final ValueDecoder[] decoders;
   private final RowBuilder row = new RowBuilder();
 
-  CopyLines(ValueDecoder[] decoders) {
+  public CopyLines(ValueDecoder[] decoders) {
     this.decoders = decoders;
   }
 
   /** Decodes a line, which ends with a newline, and overwrites it. */
-  Row decode(byte[] line) {
+  public Row decode(byte[] line) {
     row.begin(decoders.length);
     int start = 0;
     for (int field = 0; field < decoders.length; field++) {

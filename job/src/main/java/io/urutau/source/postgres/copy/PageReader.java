@@ -65,10 +65,14 @@ public final class PageReader implements ChunkReader {
 
   @Override
   public void read(SourceTable table, ChunkPlan plan, int chunk, Consumer<Row> rows) {
-    Pages pages = Json.readStored(plan.bounds(), Pages.class, "copy plan", table.name());
     LiveTable live = enter(table);
-    if (!pages.stillDescribe(live)) {
-      throw outdated(table, "it was rewritten or truncated, which moves its rows");
+    String bounds = "true";
+    if (!plan.hasNoBounds()) {
+      Pages pages = Json.readStored(plan.bounds(), Pages.class, "copy plan", table.name());
+      if (!pages.stillDescribe(live)) {
+        throw outdated(table, "it was rewritten or truncated, which moves its rows");
+      }
+      bounds = pages.condition(chunk, plan.chunks());
     }
     Definition definition = Definition.of(table);
     String columns =
@@ -82,7 +86,7 @@ public final class PageReader implements ChunkReader {
               .formatted(
                   columns,
                   quote(table.name()),
-                  pages.condition(chunk, plan.chunks()),
+                  bounds,
                   new FilterSql(live).of(definition.choice())),
           line -> rows.accept(lines.decode(line)));
     } catch (RuntimeException e) {

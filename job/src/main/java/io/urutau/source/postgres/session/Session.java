@@ -77,10 +77,15 @@ public final class Session implements AutoCloseable {
 
   /** Like {@link #test}, for SQL that holds the user's expressions, and so may hold a {@code ?}. */
   public boolean testVerbatim(String sql) {
+    return describe(sql, result -> result.next() && result.getBoolean(1));
+  }
+
+  /** Runs a query as it is written, and gives the reader its result before the first row. */
+  public <T> T describe(String sql, RowReader<T> reader) {
     try (Statement statement = connection.createStatement()) {
       statement.setEscapeProcessing(false);
       try (ResultSet result = statement.executeQuery(sql)) {
-        return result.next() && result.getBoolean(1);
+        return reader.read(result);
       }
     } catch (SQLException e) {
       throw coded(e);

@@ -32,7 +32,7 @@ final class ArrayText {
     }
     Row elements = split(text, start + 1, end - 1);
     if (elements.isComplete()) {
-      row.setList(field, elements);
+      row.setNested(field, elements);
       return;
     }
     for (int index = 0; index < elements.fields(); index++) {
@@ -46,7 +46,7 @@ final class ArrayText {
     for (int index = 0; index < elements.fields(); index++) {
       plain.copy(index, elements, index, heldAsLong);
     }
-    row.setList(field, plain.row());
+    row.setNested(field, plain.row());
     row.markReplaced(field);
   }
 

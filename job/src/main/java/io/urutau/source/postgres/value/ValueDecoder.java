@@ -62,7 +62,7 @@ public final class ValueDecoder {
         row.setBytes(field, text, start, UUID_BYTES);
       }
       case BINARY -> row.setBytes(field, text, start + 2, unhex(text, start + 2, end));
-      case LIST -> Objects.requireNonNull(arrays).decode(text, start, end, row, field);
+      case LIST, MAP, STRUCT -> Objects.requireNonNull(arrays).decode(text, start, end, row, field);
     }
   }
 

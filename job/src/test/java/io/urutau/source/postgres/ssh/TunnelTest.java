@@ -176,7 +176,8 @@ class TunnelTest {
             ReplicaIdentityMode.AUTO,
             byPassword,
             0,
-            0),
+            0,
+            null),
         new TableName("public", "t"));
   }
 

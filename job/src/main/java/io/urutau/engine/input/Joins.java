@@ -1,0 +1,176 @@
+package io.urutau.engine.input;
+
+import io.urutau.meter.Metric;
+import io.urutau.meter.Sample;
+import io.urutau.plan.Enrichment;
+import io.urutau.plan.Route;
+import io.urutau.row.Column;
+import io.urutau.row.ColumnType;
+import io.urutau.row.ColumnType.Kind;
+import io.urutau.row.Row;
+import io.urutau.row.RowBuilder;
+import io.urutau.row.TableSchema;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Joins one table's rows with its references, in order. One thread uses it. */
+final class Joins {
+  private final Route route;
+  private final List<Column> columns;
+  private final int ownFields;
+  private final List<Step> steps = new ArrayList<>();
+  private final RowBuilder builder = new RowBuilder();
+  private final Row match = new Row();
+  private final Map<String, Long> dropped = new HashMap<>();
+
+  @SuppressWarnings("ArrayRecordComponent") // None is compared.
+  private record Step(
+      Enrichment join, Reference reference, int[] keyFields, int firstField, int fields) {}
+
+  /** {@code table} has the columns that the joins add. */
+  Joins(Route route, TableSchema table, References references) {
+    this.route = route;
+    columns = table.columns();
+    ownFields = (int) columns.stream().filter(column -> column.id() > 0).count();
+    int first = ownFields;
+    for (Enrichment join : route.intake().enrichments()) {
+      List<Column> added = Reference.addedTo(table, steps.size());
+      Reference reference = references.open(join, added);
+      steps.add(
+          new Step(
+              join,
+              reference,
+              keyFields(
+                  route, join, columns.subList(0, first), reference.image().keyColumns(), added),
+              first,
+              added.size()));
+      first += added.size();
+    }
+  }
+
+  /**
+   * Where the columns that a join is on lie among the table's. Fails if the two do not go together.
+   */
+  static int[] keyFields(
+      Route route,
+      Enrichment join,
+      List<Column> table,
+      List<Column> referenceKey,
+      List<Column> added) {
+    List<String> names = table.stream().map(Column::name).toList();
+    Set<String> taken = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    taken.addAll(names);
+    for (Column column : added) {
+      if (!taken.add(column.name())) {
+        throw InputCodes.BAD_JOIN.error(
+            join.name(), route.source() + " has a column " + column.name() + " already");
+      }
+    }
+    List<String> on = List.copyOf(join.on().keySet());
+    int[] fields = on.stream().mapToInt(names::indexOf).toArray();
+    for (int part = 0; part < fields.length; part++) {
+      if (fields[part] < 0) {
+        throw InputCodes.BAD_JOIN.error(
+            join.name(), route.source() + " carries no column " + on.get(part));
+      }
+      ColumnType own = table.get(fields[part]).type();
+      ColumnType other = referenceKey.get(part).type();
+      if (!own.canBeKey() || family(own) != family(other)) {
+        throw InputCodes.BAD_JOIN.error(
+            join.name(),
+            "%s is a %s, and the reference's %s a %s"
+                .formatted(on.get(part), own, referenceKey.get(part).name(), other));
+      }
+    }
+    return fields;
+  }
+
+  /** Whether a row can be dropped. */
+  static boolean filters(Route route) {
+    return route.intake().enrichments().stream()
+        .anyMatch(join -> join.join() != Enrichment.Join.LEFT);
+  }
+
+  /** The row with its added columns, valid until the next call; null if a join drops it. */
+  @Nullable Row apply(Row row) {
+    begin(row);
+    for (Step step : steps) {
+      if (!step.join().join().keeps(add(step))) {
+        dropped.merge(step.join().name(), 1L, Long::sum);
+        return null;
+      }
+    }
+    return builder.row();
+  }
+
+  /** Likewise for a deleted row, which no join drops. */
+  Row pass(Row row) {
+    begin(row);
+    steps.forEach(this::add);
+    return builder.row();
+  }
+
+  /** Counts the rows that were dropped since the last call. */
+  void report(Consumer<Sample> metrics) {
+    dropped.forEach(
+        (reference, rows) ->
+            metrics.accept(
+                Metric.ENRICH_DROPPED.sample(rows.doubleValue(), route.target(), reference)));
+    dropped.clear();
+  }
+
+  private void begin(Row row) {
+    builder.begin(columns.size());
+    for (int field = 0; field < ownFields; field++) {
+      builder.copy(field, row, field, columns.get(field).type().heldAsLong());
+      if (row.isReplaced(field)) {
+        builder.markReplaced(field);
+      }
+    }
+  }
+
+  /** Whether the reference has the row's key. */
+  private boolean add(Step step) {
+    Row row = builder.row();
+    for (int field : step.keyFields()) {
+      if (row.isUnchanged(field)) {
+        if (step.join().join() != Enrichment.Join.LEFT) {
+          throw InputCodes.BAD_JOIN.error(
+              step.join().name(),
+              "an update came without the value of " + columns.get(field).name());
+        }
+        IntStream.range(0, step.fields())
+            .forEach(at -> builder.setUnchanged(step.firstField() + at));
+        return true;
+      }
+    }
+    byte[] found =
+        Reference.key(row, step.keyFields(), columns)
+            .map(step.reference().image().rows()::get)
+            .orElse(null);
+    for (int at = 0; found != null && at < step.fields(); at++) {
+      builder.copy(
+          step.firstField() + at,
+          match.wrap(found, 0),
+          at,
+          columns.get(step.firstField() + at).type().heldAsLong());
+    }
+    return found != null;
+  }
+
+  private static Kind family(ColumnType type) {
+    return switch (type.kind()) {
+      case INT, LONG -> Kind.DECIMAL;
+      case UUID -> Kind.STRING;
+      default -> type.kind();
+    };
+  }
+}

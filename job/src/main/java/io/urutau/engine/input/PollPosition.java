@@ -1,0 +1,107 @@
+package io.urutau.engine.input;
+
+import io.urutau.event.UrutauException;
+import io.urutau.plan.TableName;
+import io.urutau.source.Position;
+import io.urutau.source.SourceCodes;
+import io.urutau.state.StateJson;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.BinaryOperator;
+import java.util.function.Function;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A place in a log, and in the polls beside it.
+ *
+ * @param log null if only polled tables stand here
+ * @param polledAt the database's time, in microseconds, at which the last whole poll began; 0 if
+ *     none stands here
+ * @param floors by table, the least cursor value that the next poll reads
+ */
+record PollPosition(@Nullable Position log, long polledAt, Map<String, Long> floors)
+    implements Position {
+  private record Stored(@Nullable String log, long polledAt, Map<String, Long> floors) {}
+
+  static PollPosition ofLog(Position log) {
+    return new PollPosition(log, 0, Map.of());
+  }
+
+  static PollPosition parse(String token, Function<String, Position> logs) {
+    if (!token.startsWith("{")) {
+      return ofLog(logs.apply(token));
+    }
+    try {
+      Stored stored = StateJson.read(token, Stored.class, "");
+      return new PollPosition(
+          stored.log() == null ? null : logs.apply(stored.log()),
+          stored.polledAt(),
+          Map.copyOf(stored.floors()));
+    } catch (UrutauException | NullPointerException e) {
+      throw SourceCodes.BAD_POSITION.error(token, "that of a polled table").because(e);
+    }
+  }
+
+  @Override
+  public boolean covers(Position other) {
+    PollPosition that = (PollPosition) other;
+    return polledAt >= that.polledAt && (that.log == null || (log != null && log.covers(that.log)));
+  }
+
+  @Override
+  public Position latest(Position other) {
+    return merge((PollPosition) other, Position::latest, Math::max);
+  }
+
+  @Override
+  public Position earliest(Position other) {
+    return merge((PollPosition) other, Position::earliest, Math::min);
+  }
+
+  @Override
+  public Position only(TableName table) {
+    Long floor = floors.get(table.toString());
+    return floor == null
+        ? new PollPosition(log, 0, Map.of())
+        : new PollPosition(null, polledAt, Map.of(table.toString(), floor));
+  }
+
+  /** Only the time of a poll is no token, but no one resumes a polled table from a label. */
+  @Override
+  public String label() {
+    return log != null
+        ? log.label()
+        : "polled at " + Instant.EPOCH.plus(polledAt, ChronoUnit.MICROS);
+  }
+
+  @Override
+  public String token() {
+    return log != null && polledAt == 0
+        ? log.token()
+        : StateJson.write(
+            new Stored(log == null ? null : log.token(), polledAt, new TreeMap<>(floors)));
+  }
+
+  private PollPosition merge(
+      PollPosition that, BinaryOperator<Position> logs, BinaryOperator<Long> numbers) {
+    Map<String, Long> both = new HashMap<>(floors);
+    that.floors.forEach((table, floor) -> both.merge(table, floor, numbers));
+    return new PollPosition(
+        Stream.of(Optional.ofNullable(log), Optional.ofNullable(that.log))
+            .flatMap(Optional::stream)
+            .reduce(logs)
+            .orElse(null),
+        LongStream.of(polledAt, that.polledAt)
+            .filter(time -> time > 0)
+            .boxed()
+            .reduce(numbers)
+            .orElse(0L),
+        both);
+  }
+}

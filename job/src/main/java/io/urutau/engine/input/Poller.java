@@ -1,0 +1,175 @@
+package io.urutau.engine.input;
+
+import io.urutau.engine.Threads;
+import io.urutau.event.UrutauException;
+import io.urutau.plan.FoundTable;
+import io.urutau.plan.Plan;
+import io.urutau.plan.Route;
+import io.urutau.plan.TableName;
+import io.urutau.row.RowBatch;
+import io.urutau.source.ChangeListener;
+import io.urutau.source.ChunkReader;
+import io.urutau.source.FollowedTable;
+import io.urutau.source.Position;
+import io.urutau.source.Queries;
+import io.urutau.source.Source;
+import io.urutau.source.SourceTable;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Polls tables on a thread of its own, and hands what it finds to the thread that reads the log.
+ */
+final class Poller implements AutoCloseable {
+  private static final int QUEUED_BATCHES = 16;
+
+  private final Source source;
+  private final Queries database;
+  private final Duration interval;
+  private final Map<Integer, Polled> tables = new ConcurrentSkipListMap<>();
+  private final BlockingQueue<Consumer<ChangeListener>> found =
+      new ArrayBlockingQueue<>(QUEUED_BATCHES);
+  private final Thread thread = Threads.named("poller").newThread(this::run);
+  private volatile @Nullable ChunkReader reader;
+  private volatile boolean closed;
+
+  // How far the listener has been told.
+  private final Map<String, Long> floors = new HashMap<>();
+  private long polledAt = Long.MAX_VALUE;
+
+  private record Polled(TableName name, TablePoll poll) {}
+
+  /** Of the tables, it takes those that the plan has polled. */
+  Poller(Plan plan, Source source, Queries database, List<FollowedTable> followed) {
+    this.source = source;
+    this.database = database;
+    interval = plan.commitInterval();
+    for (int table = 0; table < followed.size(); table++) {
+      SourceTable stored = followed.get(table).table();
+      Route route = Sources.routeOf(plan, stored);
+      if (route.polled()) {
+        PollPosition from = (PollPosition) followed.get(table).position();
+        long floor = from.floors().getOrDefault(stored.name().toString(), Cursor.BEFORE_ALL);
+        tables.put(
+            table,
+            new Polled(stored.name(), new TablePoll(route, stored.schema(), floor, database)));
+        floors.put(stored.name().toString(), floor);
+        polledAt = Math.min(polledAt, from.polledAt());
+      }
+    }
+    polledAt = tables.isEmpty() ? 1 : Math.max(1, polledAt);
+    thread.start();
+  }
+
+  /**
+   * Passes on what has been found, waiting this long for the first of it. False if there was
+   * nothing.
+   */
+  boolean drain(ChangeListener listener, Duration patience) throws InterruptedException {
+    Consumer<ChangeListener> next = found.poll(patience.toMillis(), TimeUnit.MILLISECONDS);
+    boolean any = next != null;
+    for (int taken = 1; next != null; taken++) {
+      next.accept(listener);
+      next = taken < QUEUED_BATCHES ? found.poll() : null;
+    }
+    return any;
+  }
+
+  PollPosition position(@Nullable Position log) {
+    return new PollPosition(log, polledAt, Map.copyOf(floors));
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    thread.interrupt();
+    ChunkReader open = reader;
+    if (open != null) {
+      open.close();
+    }
+  }
+
+  private void run() {
+    try {
+      while (!closed) {
+        long next = System.nanoTime() + interval.toNanos();
+        pollAll();
+        TimeUnit.NANOSECONDS.sleep(next - System.nanoTime());
+      }
+    } catch (InterruptedException | RuntimeException | Error e) {
+      found.clear();
+      found.add(
+          listener -> {
+            throw e instanceof RuntimeException failure ? failure : new IllegalStateException(e);
+          });
+    }
+  }
+
+  private void pollAll() {
+    long began = Cursor.now(database);
+    try (ChunkReader open = database.openReader()) {
+      reader = open;
+      tables.forEach((table, polled) -> poll(table, polled, open));
+    }
+    tell(listener -> polledAt = Math.max(polledAt, began));
+  }
+
+  private void poll(int table, Polled polled, ChunkReader open) {
+    TableName name = polled.name();
+    try {
+      long floor =
+          polled
+              .poll()
+              .poll(
+                  open,
+                  new TablePoll.Findings() {
+                    @Override
+                    public void rows(RowBatch rows, boolean passing) {
+                      tell(
+                          listener ->
+                              rows.forEach(
+                                  row -> {
+                                    if (passing) {
+                                      listener.update(table, null, row);
+                                    } else {
+                                      listener.delete(table, row);
+                                    }
+                                  }));
+                    }
+
+                    @Override
+                    public void altered() {
+                      tables.remove(table);
+                      tell(listener -> listener.altered(table, "its columns changed"));
+                    }
+                  });
+      tell(listener -> floors.put(name.toString(), floor));
+    } catch (UrutauException e) {
+      if (source.tables(name.namespace()::equals).stream()
+          .map(FoundTable::name)
+          .anyMatch(name::equals)) {
+        throw e;
+      }
+      tables.remove(table);
+      tell(listener -> listener.dropped(table));
+    }
+  }
+
+  private void tell(Consumer<ChangeListener> news) {
+    try {
+      found.put(news);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new CancellationException("the polls have ended");
+    }
+  }
+}

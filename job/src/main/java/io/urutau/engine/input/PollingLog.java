@@ -1,0 +1,130 @@
+package io.urutau.engine.input;
+
+import io.urutau.source.ChangeListener;
+import io.urutau.source.LogReader;
+import io.urutau.source.Position;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A log and the polls beside it, as one log. Either may be missing. */
+final class PollingLog implements LogReader {
+  private static final Duration PATIENCE = Duration.ofMillis(20);
+
+  private final @Nullable LogReader log;
+  private final @Nullable Poller poller;
+  private final int[] logged;
+  private boolean polling;
+
+  /** {@code logged} has the places of the log's tables among all, in ascending order. */
+  PollingLog(@Nullable LogReader log, int[] logged, @Nullable Poller poller) {
+    this.log = log;
+    this.logged = logged;
+    this.poller = poller;
+  }
+
+  @Override
+  public boolean read(ChangeListener listener) throws InterruptedException {
+    boolean any = false;
+    if (poller != null) {
+      polling = true;
+      any = poller.drain(listener, log == null ? PATIENCE : Duration.ZERO);
+      polling = false;
+    }
+    return (log != null && log.read(renumbering(listener))) || any;
+  }
+
+  @Override
+  public boolean inTransaction() {
+    return log != null && log.inTransaction();
+  }
+
+  @Override
+  public Position position() {
+    Position inLog = log == null ? null : log.position();
+    return poller == null ? new PollPosition(inLog, 0, Map.of()) : poller.position(inLog);
+  }
+
+  @Override
+  public Optional<Position> head() {
+    return Optional.ofNullable(log).flatMap(LogReader::head).map(PollPosition::ofLog);
+  }
+
+  @Override
+  public String transaction() {
+    return log == null || polling
+        ? Objects.requireNonNull(poller).position(null).label()
+        : log.transaction();
+  }
+
+  @Override
+  public Optional<Instant> commitTime() {
+    return log == null || polling ? Optional.empty() : log.commitTime();
+  }
+
+  @Override
+  public String phase() {
+    return log == null || polling ? "incremental" : log.phase();
+  }
+
+  @Override
+  public void checkUnlogged(ChangeListener listener) {
+    if (log != null) {
+      log.checkUnlogged(renumbering(listener));
+    }
+  }
+
+  @Override
+  public boolean isExact(int table) {
+    return log == null || inLog(table) < 0 || log.isExact(inLog(table));
+  }
+
+  @Override
+  public void published(int table) {
+    if (log != null && inLog(table) >= 0) {
+      log.published(inLog(table));
+    }
+  }
+
+  @Override
+  public void skipThrough(int table, Position position) {
+    Objects.requireNonNull(log)
+        .skipThrough(inLog(table), Objects.requireNonNull(((PollPosition) position).log()));
+  }
+
+  @Override
+  public void confirm(Position position) {
+    if (log != null) {
+      log.confirm(Objects.requireNonNull(((PollPosition) position).log()));
+    }
+  }
+
+  @Override
+  public void keepAlive() {
+    if (log != null) {
+      log.keepAlive();
+    }
+  }
+
+  @Override
+  public void close() {
+    if (poller != null) {
+      poller.close();
+    }
+    if (log != null) {
+      log.close();
+    }
+  }
+
+  private int inLog(int table) {
+    return Arrays.binarySearch(logged, table);
+  }
+
+  private ChangeListener renumbering(ChangeListener listener) {
+    return poller == null ? listener : new ForwardingListener(listener, table -> logged[table]);
+  }
+}

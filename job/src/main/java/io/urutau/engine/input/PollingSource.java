@@ -1,0 +1,260 @@
+package io.urutau.engine.input;
+
+import io.urutau.journal.Log;
+import io.urutau.plan.Durations;
+import io.urutau.plan.Filter;
+import io.urutau.plan.Plan;
+import io.urutau.plan.Route;
+import io.urutau.row.Row;
+import io.urutau.row.TableSchema;
+import io.urutau.source.ChunkPlan;
+import io.urutau.source.ChunkReader;
+import io.urutau.source.ChunkSizing;
+import io.urutau.source.ExactCopy;
+import io.urutau.source.Finding;
+import io.urutau.source.FollowedTable;
+import io.urutau.source.LogReader;
+import io.urutau.source.Position;
+import io.urutau.source.Queries;
+import io.urutau.source.Source;
+import io.urutau.source.SourceTable;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.apache.iceberg.catalog.Catalog;
+
+/**
+ * A database of which some tables, or all, are polled. Its log is not touched unless a table needs
+ * it.
+ */
+final class PollingSource extends ForwardingSource {
+  private static final Log LOG = Log.of(PollingSource.class);
+
+  private final Plan plan;
+  private final Queries database;
+  private final boolean logs;
+  private final boolean polls;
+
+  /** The longest window among the attached tables that are polled by a number. */
+  private volatile Duration numbersWindow = Duration.ZERO;
+
+  PollingSource(Plan plan, Source inner, Queries database) {
+    super(inner);
+    this.plan = plan;
+    this.database = database;
+    logs = plan.entries().anyMatch(route -> !route.polled());
+    polls = plan.entries().anyMatch(Route::polled);
+  }
+
+  @Override
+  public Position parse(String token) {
+    return PollPosition.parse(token, inner::parse);
+  }
+
+  @Override
+  public List<Finding> examine(List<Route> routes) {
+    List<Finding> findings = new ArrayList<>(logs ? inner.examine(logged(routes)) : List.of());
+    routes.stream()
+        .filter(Route::polled)
+        .forEach(
+            route ->
+                findings.add(
+                    finding(
+                        () -> {
+                          describe(route);
+                          return route.source() + " can be polled, which shows no deletes";
+                        })));
+    return findings;
+  }
+
+  @Override
+  public List<TableSchema> check(List<Route> routes) {
+    Iterator<TableSchema> logged =
+        (logs ? inner.check(logged(routes)) : List.<TableSchema>of()).iterator();
+    return routes.stream()
+        .map(route -> route.polled() ? describe(route).schema() : logged.next())
+        .toList();
+  }
+
+  @Override
+  public void checkResume(Position from, List<FollowedTable> tables) {
+    Position log = ((PollPosition) from).log();
+    if (logs && log != null) {
+      inner.checkResume(log, inLog(tables));
+    }
+  }
+
+  @Override
+  public void checkSuccessor(SourceTable stored, Route route) {
+    inner.checkSuccessor(stored, route);
+  }
+
+  @Override
+  public Catalog attach(List<Route> routes, boolean resuming) {
+    Catalog ofLog = logs ? inner.attach(logged(routes), resuming) : null;
+    Iterator<SourceTable> logged =
+        (ofLog == null ? List.<SourceTable>of() : ofLog.tables()).iterator();
+    Map<String, Long> floors = new HashMap<>();
+    List<SourceTable> tables = new ArrayList<>();
+    for (Route route : routes) {
+      tables.add(route.polled() ? database.describe(route) : logged.next());
+      if (route.polled()) {
+        Cursor cursor = Cursor.read(route, database);
+        floors.put(route.source().toString(), cursor.floor());
+        if (!cursor.isTime() && cursor.greatest() != Cursor.BEFORE_ALL) {
+          numbersWindow =
+              Collections.max(
+                  List.of(numbersWindow, Duration.of(cursor.windowMicros(), ChronoUnit.MICROS)));
+        }
+      }
+    }
+    return new Catalog(
+        new PollPosition(
+            ofLog == null ? null : ofLog.position(), polls ? Cursor.now(database) : 0, floors),
+        tables);
+  }
+
+  @Override
+  public Position mark() {
+    return new PollPosition(logs ? inner.mark() : null, polls ? Cursor.now(database) : 0, Map.of());
+  }
+
+  /** Polls by a number begin at the greatest one, so the copy must have all rows below it. */
+  @Override
+  public void awaitVisible(Position position) throws InterruptedException {
+    PollPosition at = (PollPosition) position;
+    if (at.log() != null) {
+      inner.awaitVisible(at.log());
+    }
+    Duration window = numbersWindow;
+    if (!window.isZero() && !database.awaitOpenTransactions()) {
+      LOG.info(
+          "waiting lateWindow, {}, before copying, since the server does not tell which transactions are open",
+          Durations.text(window));
+      Thread.sleep(window.toMillis());
+    }
+  }
+
+  @Override
+  public ChunkPlan planChunks(SourceTable table, ChunkSizing sizing) {
+    return isPolled(table) ? database.planChunks(table, sizing) : inner.planChunks(table, sizing);
+  }
+
+  @Override
+  public ChunkReader openChunkReader() {
+    return polls ? new EitherReader() : inner.openChunkReader();
+  }
+
+  @Override
+  public Optional<ExactCopy> openExactCopy(
+      SourceTable table, ChunkSizing sizing, Duration patience) {
+    return inner
+        .openExactCopy(table, sizing, patience)
+        .map(
+            copy ->
+                new ExactCopy(PollPosition.ofLog(copy.position()), copy.plan(), copy.readers()));
+  }
+
+  @Override
+  public LogReader openLog(Position from, List<FollowedTable> tables) {
+    return read(from, tables, inner::openLog);
+  }
+
+  @Override
+  public LogReader observe(Position from, List<FollowedTable> tables) {
+    return read(from, tables, inner::observe);
+  }
+
+  @Override
+  public SourceTable backdated(SourceTable table, Position describedAt) {
+    return isPolled(table) ? table : inner.backdated(table, logOf(describedAt));
+  }
+
+  @Override
+  public OptionalLong retainedLogBytes() {
+    return logs ? inner.retainedLogBytes() : OptionalLong.empty();
+  }
+
+  private LogReader read(
+      Position from,
+      List<FollowedTable> tables,
+      BiFunction<Position, List<FollowedTable>, LogReader> opening) {
+    LogReader log =
+        logs
+            ? opening.apply(
+                Objects.requireNonNullElseGet(((PollPosition) from).log(), inner::mark),
+                inLog(tables))
+            : null;
+    int[] logged =
+        IntStream.range(0, tables.size())
+            .filter(table -> !isPolled(tables.get(table).table()))
+            .toArray();
+    return new PollingLog(log, logged, polls ? new Poller(plan, inner, database, tables) : null);
+  }
+
+  /** A description for a filter on the cursor also shows that the table has that column. */
+  private SourceTable describe(Route route) {
+    String column = Objects.requireNonNull(route.intake().polling()).cursor();
+    database.describe(
+        route.with(
+            route
+                .selection()
+                .filteredBy(new Filter.Where(column, Filter.Operator.IS_NULL, List.of()))));
+    Cursor.read(route, database);
+    return database.describe(route);
+  }
+
+  private boolean isPolled(SourceTable table) {
+    return polls && Sources.routeOf(plan, table).polled();
+  }
+
+  private List<FollowedTable> inLog(List<FollowedTable> tables) {
+    return tables.stream()
+        .filter(each -> !isPolled(each.table()))
+        .map(each -> new FollowedTable(each.table(), logOf(each.position()), each.whole()))
+        .toList();
+  }
+
+  private static List<Route> logged(List<Route> routes) {
+    return routes.stream().filter(route -> !route.polled()).toList();
+  }
+
+  private static Position logOf(Position position) {
+    return Objects.requireNonNull(((PollPosition) position).log());
+  }
+
+  /** A polled table is not copied from {@code snapshotUri}, which may be behind its polls. */
+  private final class EitherReader implements ChunkReader {
+    private final Map<Boolean, ChunkReader> readers = new ConcurrentHashMap<>();
+    private volatile boolean closed;
+
+    @Override
+    public void read(SourceTable table, ChunkPlan chunks, int chunk, Consumer<Row> rows) {
+      ChunkReader reader =
+          readers.computeIfAbsent(
+              isPolled(table), polled -> polled ? database.openReader() : inner.openChunkReader());
+      if (closed) {
+        reader.close();
+      }
+      reader.read(table, chunks, chunk, rows);
+    }
+
+    @Override
+    public void close() {
+      closed = true;
+      readers.values().forEach(ChunkReader::close);
+    }
+  }
+}

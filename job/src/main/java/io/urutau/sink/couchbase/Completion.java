@@ -1,0 +1,91 @@
+package io.urutau.sink.couchbase;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.urutau.row.TableSchema;
+import io.urutau.sink.couchbase.Standing.Batch;
+import io.urutau.sink.couchbase.Standing.Steps;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes the steps of a commit that is decided, and then moves the position. Only the standing's
+ * owner may.
+ */
+final class Completion {
+  private final Target target;
+  private final Standing decided;
+  private final Edits edits;
+
+  Completion(Target target, Standing decided) {
+    this.target = target;
+    this.decided = decided;
+    edits = new Edits(target, decided.state());
+  }
+
+  void run() {
+    Steps steps = decided.steps();
+    if (steps == null) {
+      return;
+    }
+    if (steps.keepOnly() > 0 || steps.reshapeFrom() != null) {
+      target.scan(
+          ids -> {
+            target.edit(
+                ids.stream()
+                    .collect(Collectors.toMap(id -> id, id -> old -> renew(id, old, steps))),
+                false,
+                this::holds);
+            return true;
+          });
+    }
+    List<Batch> batches = steps.batches();
+    for (int at = 0; at < batches.size(); at++) {
+      apply(batches.get(at));
+      // A later batch may delete the document that a partial row was filled from, so this one must
+      // not be taken again.
+      if (batches.get(at).content() == Standing.Content.PARTIAL_ROWS) {
+        Steps left = new Steps(0, null, batches.subList(at + 1, batches.size()));
+        target.update(this::holds, standing -> standing.with(left));
+      }
+    }
+    target.update(this::holds, standing -> standing.with(null));
+    edits.discard(batches);
+  }
+
+  private void apply(Batch batch) {
+    Map<String, Target.Edit> some = new HashMap<>();
+    boolean fresh = !target.route().keyed();
+    edits.of(
+        batch,
+        (id, edit) -> {
+          some.put(id, edit);
+          if (some.size() == Edits.AT_A_TIME) {
+            target.edit(some, fresh, this::holds);
+            some.clear();
+          }
+        });
+    target.edit(some, fresh, this::holds);
+  }
+
+  private byte @Nullable [] renew(String id, byte @Nullable [] old, Steps steps) {
+    ObjectNode document = Documents.parse(old);
+    long commit = Documents.commitOf(document);
+    long sequence = decided.state().sequence();
+    if (old == null || (steps.keepOnly() > 0 && commit != steps.keepOnly() && commit != sequence)) {
+      return null;
+    }
+    TableSchema schema = decided.state().followed().schema();
+    return steps.reshapeFrom() == null || commit == sequence
+        ? old
+        : target
+            .documents(schema)
+            .content(id, new Reshaping(steps.reshapeFrom(), schema).apply(document), sequence);
+  }
+
+  private boolean holds(Standing now) {
+    return now.owner().equals(decided.owner()) && now.state().equals(decided.state());
+  }
+}

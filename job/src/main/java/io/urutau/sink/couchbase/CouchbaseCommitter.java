@@ -1,0 +1,147 @@
+package io.urutau.sink.couchbase;
+
+import io.urutau.row.TableSchema;
+import io.urutau.sink.Commit;
+import io.urutau.sink.Segment;
+import io.urutau.sink.StoredTable;
+import io.urutau.sink.TableCommitter;
+import io.urutau.sink.couchbase.Standing.Batch;
+import io.urutau.sink.couchbase.Standing.Staging;
+import io.urutau.sink.couchbase.Standing.Steps;
+import io.urutau.sink.couchbase.Store.Document;
+import io.urutau.state.TableState;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes a commit one transaction where that is asked for and can be. Otherwise it stores the
+ * commit's steps with the state, and then takes them.
+ */
+final class CouchbaseCommitter implements TableCommitter {
+  private static final int MOST_TRANSACTION_ROWS = 100_000;
+  private static final int MOST_TRANSACTION_MIB = 128;
+
+  private final Target target;
+  private TableState state;
+
+  CouchbaseCommitter(Target target, TableState state) {
+    this.target = target;
+    this.state = state;
+  }
+
+  @Override
+  public StoredTable commit(Commit commit) {
+    Standing found = target.standing();
+    Standing decided = found.state().equals(commit.next()) ? found : decide(found, commit);
+    if (!decided.owner().equals(commit.next().author())) {
+      throw target.moved();
+    }
+    new Completion(target, decided).run();
+    state = commit.next();
+    return decided.stored();
+  }
+
+  @Override
+  public void close() {}
+
+  private Standing decide(Standing found, Commit commit) {
+    TableState next = commit.next();
+    Predicate<Standing> unmoved =
+        now -> now.state().equals(state) && now.owner().equals(next.author());
+    if (!unmoved.test(found)) {
+      throw target.moved();
+    }
+    Staging staging = found.staging();
+    List<Batch> batches = new ArrayList<>(staging == null ? List.of() : staging.log());
+    commit
+        .segments()
+        .forEach(segment -> batches.addAll(batches(segment, next.followed().schema())));
+    if (staging != null && next.copy() != null) {
+      Staging longer = new Staging(staging.begun(), staging.replaces(), batches);
+      return target.update(
+          unmoved,
+          now -> new Standing(now.position(), next, now.owner(), now.declared(), longer, null));
+    }
+    Steps steps = steps(staging, commit, batches);
+    UnaryOperator<Standing> deciding =
+        now -> new Standing(now.position(), next, now.owner(), now.declared(), null, steps);
+    if (!target.atomic()
+        || staging != null
+        || steps.keepOnly() > 0
+        || steps.reshapeFrom() != null) {
+      return target.update(unmoved, deciding);
+    }
+    Edits edits = new Edits(target, next);
+    Standing done =
+        target.update(
+            now -> deciding.apply(now.filter(unmoved).orElseThrow(target::moved)).with(null),
+            outcome(edits, batches));
+    edits.discard(batches);
+    return done;
+  }
+
+  private Steps steps(@Nullable Staging staging, Commit commit, List<Batch> batches) {
+    if (staging != null) {
+      return new Steps(staging.replaces() ? staging.begun() : 0, null, batches);
+    }
+    if (commit.truncate()) {
+      return new Steps(commit.next().sequence(), null, batches);
+    }
+    Reshaping reshaping =
+        new Reshaping(state.followed().schema(), commit.next().followed().schema());
+    return new Steps(0, reshaping.isNeeded() ? reshaping.from() : null, batches);
+  }
+
+  private List<Batch> batches(Segment segment, TableSchema last) {
+    CouchbaseSink.checkColumns(target.name(), segment.schema());
+    BatchWriter partial = new BatchWriter(target, segment.schema());
+    segment.partialRows().forEach(partial::write);
+    return Stream.of(partial.finish(), segment.files())
+        .flatMap(described -> BatchWriter.batchesOf(described).stream())
+        .map(
+            batch ->
+                new Batch(
+                    batch.id(),
+                    batch.content(),
+                    batch.rows(),
+                    segment.schema().equals(last) ? null : segment.schema()))
+        .toList();
+  }
+
+  /** Each document as all batches leave it. */
+  private List<Document> outcome(Edits edits, List<Batch> batches) {
+    if (batches.stream().mapToLong(Batch::rows).sum() > MOST_TRANSACTION_ROWS) {
+      throw CouchbaseCodes.TRANSACTION_TOO_LARGE.error(
+          target.name(), MOST_TRANSACTION_ROWS + " rows");
+    }
+    Map<String, Document> documents = new LinkedHashMap<>();
+    long bytes = 0;
+    for (Batch batch : batches) {
+      Map<String, Target.Edit> ofBatch = new LinkedHashMap<>();
+      edits.of(batch, ofBatch::put);
+      if (batch.content() == Standing.Content.PARTIAL_ROWS) {
+        target
+            .store()
+            .get(target.name(), List.copyOf(ofBatch.keySet()))
+            .forEach(stored -> documents.putIfAbsent(stored.id(), stored));
+      }
+      for (Map.Entry<String, Target.Edit> edit : ofBatch.entrySet()) {
+        Document before = documents.getOrDefault(edit.getKey(), Document.absent(edit.getKey()));
+        byte[] content = edit.getValue().apply(before.content());
+        documents.put(edit.getKey(), before.with(content));
+        bytes += content == null ? 0 : content.length;
+      }
+      if (bytes > (long) MOST_TRANSACTION_MIB << 20) {
+        throw CouchbaseCodes.TRANSACTION_TOO_LARGE.error(
+            target.name(), MOST_TRANSACTION_MIB + " MiB");
+      }
+    }
+    return List.copyOf(documents.values());
+  }
+}

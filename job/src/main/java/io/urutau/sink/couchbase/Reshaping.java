@@ -1,0 +1,45 @@
+package io.urutau.sink.couchbase;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.urutau.row.Column;
+import io.urutau.row.TableSchema;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Brings a document from one schema to a later one. An append table's keep the fields of dropped
+ * columns.
+ */
+record Reshaping(TableSchema from, TableSchema to) {
+  /** A field that is missing reads as null, so a new column needs nothing. */
+  boolean isNeeded() {
+    return from.columns().stream()
+        .anyMatch(
+            old ->
+                to.column(old.id())
+                    .map(
+                        next ->
+                            !next.name().equals(old.name())
+                                || JsonFields.changes(old.type(), next.type()))
+                    .orElse(!to.key().isEmpty()));
+  }
+
+  ObjectNode apply(ObjectNode document) {
+    Map<Column, JsonNode> values = new LinkedHashMap<>();
+    for (Column old : from.columns()) {
+      Optional<Column> next = to.column(old.id());
+      JsonNode value =
+          next.isEmpty() && to.key().isEmpty()
+              ? null
+              : Documents.holder(document, old).remove(old.name());
+      if (value != null) {
+        next.ifPresent(
+            column -> values.put(column, JsonFields.widen(value, old.type(), column.type())));
+      }
+    }
+    values.forEach((column, value) -> Documents.holder(document, column).set(column.name(), value));
+    return document;
+  }
+}

@@ -1,0 +1,188 @@
+package io.urutau.source.kafka;
+
+import io.urutau.event.Code;
+import io.urutau.event.UrutauException;
+import io.urutau.plan.KafkaPlan;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.ExecutionException;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.CorruptRecordException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.apache.kafka.common.errors.UnsupportedVersionException;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.jspecify.annotations.Nullable;
+
+/** One Kafka cluster, whose failures are all coded. Any thread may use it. */
+final class Brokers implements AutoCloseable {
+  private final KafkaPlan plan;
+  private final String client;
+  private @Nullable Admin admin;
+
+  /**
+   * A topic as it is now.
+   *
+   * @param id empty if the brokers are older than version 2.8
+   */
+  record Topic(String name, String id, int size) {
+    List<TopicPartition> partitions() {
+      return IntStream.range(0, size)
+          .mapToObj(partition -> new TopicPartition(name, partition))
+          .toList();
+    }
+  }
+
+  Brokers(KafkaPlan plan, String client) {
+    this.plan = plan;
+    this.client = client;
+  }
+
+  /** Those of the topics that exist. */
+  Map<String, Topic> find(Collection<String> names) {
+    Map<String, Topic> topics = new TreeMap<>();
+    admin()
+        .describeTopics(names)
+        .topicNameValues()
+        .forEach(
+            (name, answer) -> {
+              try {
+                TopicDescription topic = await(answer);
+                topics.put(
+                    name,
+                    new Topic(
+                        name,
+                        topic.topicId().equals(Uuid.ZERO_UUID) ? "" : topic.topicId().toString(),
+                        topic.partitions().size()));
+              } catch (UrutauException e) {
+                if (!(e.getCause() instanceof UnknownTopicOrPartitionException)) {
+                  throw e;
+                }
+              }
+            });
+    return topics;
+  }
+
+  /** The topics, which must all exist. */
+  List<Topic> topics(List<String> names) {
+    Map<String, Topic> found = find(names);
+    return names.stream()
+        .map(
+            name ->
+                Optional.ofNullable(found.get(name))
+                    .orElseThrow(() -> KafkaCodes.NO_TOPIC.error(address(), name)))
+        .toList();
+  }
+
+  /** The offsets of the first messages that the topics still have. */
+  Offsets starts(Collection<Topic> topics) {
+    return offsets(topics, OffsetSpec.earliest());
+  }
+
+  /** The offsets after their last messages, be those committed or not. */
+  Offsets ends(Collection<Topic> topics) {
+    return offsets(topics, OffsetSpec.latest());
+  }
+
+  KafkaConsumer<byte[], byte[]> newConsumer() {
+    try {
+      return new KafkaConsumer<>(
+          ClientSettings.consumer(plan, client),
+          new ByteArrayDeserializer(),
+          new ByteArrayDeserializer());
+    } catch (KafkaException e) {
+      throw coded(e);
+    }
+  }
+
+  UrutauException coded(Throwable failure) {
+    if (failure instanceof OffsetOutOfRangeException outside) {
+      Map.Entry<TopicPartition, Long> first =
+          outside.offsetOutOfRangePartitions().entrySet().iterator().next();
+      return KafkaCodes.MESSAGES_LOST
+          .error(
+              first.getKey().partition(),
+              first.getKey().topic(),
+              first.getValue(),
+              "no such offset")
+          .because(failure);
+    }
+    Throwable root = failure;
+    Code code = KafkaCodes.UNREACHABLE;
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      root = cause;
+      if (cause instanceof AuthenticationException) {
+        code = KafkaCodes.LOGIN_REFUSED;
+      } else if (cause instanceof AuthorizationException
+          || cause instanceof UnsupportedVersionException) {
+        code = KafkaCodes.DENIED;
+      } else if (cause instanceof CorruptRecordException
+          || String.valueOf(cause.getMessage()).contains("seek past the record")) {
+        code = KafkaCodes.CORRUPT;
+      }
+    }
+    return code.error(
+            address(),
+            Objects.requireNonNullElse(root.getMessage(), root.getClass().getSimpleName()))
+        .because(failure);
+  }
+
+  String address() {
+    return String.join(",", plan.brokers());
+  }
+
+  @Override
+  public synchronized void close() {
+    if (admin != null) {
+      admin.close(Duration.ZERO);
+      admin = null;
+    }
+  }
+
+  private Offsets offsets(Collection<Topic> topics, OffsetSpec which) {
+    Map<TopicPartition, OffsetSpec> wanted = new HashMap<>();
+    topics.forEach(topic -> topic.partitions().forEach(partition -> wanted.put(partition, which)));
+    Map<TopicPartition, Long> offsets = new HashMap<>();
+    await(admin().listOffsets(wanted).all())
+        .forEach((partition, found) -> offsets.put(partition, found.offset()));
+    return Offsets.of(offsets);
+  }
+
+  private synchronized Admin admin() {
+    if (admin == null) {
+      try {
+        admin = Admin.create(ClientSettings.common(plan, client));
+      } catch (KafkaException e) {
+        throw coded(e);
+      }
+    }
+    return admin;
+  }
+
+  private <T> T await(KafkaFuture<T> answer) {
+    try {
+      return answer.get();
+    } catch (ExecutionException e) {
+      throw coded(Objects.requireNonNullElse(e.getCause(), e));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw coded(e);
+    }
+  }
+}

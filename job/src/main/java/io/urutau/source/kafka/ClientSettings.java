@@ -1,0 +1,73 @@
+package io.urutau.source.kafka;
+
+import io.urutau.plan.KafkaPlan;
+import io.urutau.source.TlsContexts;
+import io.urutau.source.kafka.message.MessageCodes;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+
+/** The settings of Kafka's clients. */
+final class ClientSettings {
+  /** For an answer that is due at once. */
+  static final Duration PATIENCE = Duration.ofSeconds(10);
+
+  private ClientSettings() {}
+
+  static Map<String, Object> common(KafkaPlan plan, String client) {
+    Map<String, Object> settings = new HashMap<>();
+    settings.put("bootstrap.servers", plan.brokers());
+    settings.put("client.id", client + "-" + UUID.randomUUID().toString().substring(0, 8));
+    settings.put("default.api.timeout.ms", (int) PATIENCE.toMillis());
+    settings.put("request.timeout.ms", (int) PATIENCE.toMillis());
+    settings.put("enable.metrics.push", false);
+    settings.put("metric.reporters", List.of());
+    KafkaPlan.Sasl sasl = plan.sasl();
+    settings.put(
+        "security.protocol",
+        (sasl == null ? "" : "SASL_") + (plan.tls() == null ? "PLAINTEXT" : "SSL"));
+    if (plan.tls() != null) {
+      settings.put("ssl.engine.factory.class", TlsEngines.class);
+      settings.put(
+          TlsEngines.CONTEXT,
+          TlsContexts.of(
+              plan.tls(),
+              (file, role, reason) ->
+                  MessageCodes.TLS_FILE.error(file, "source.kafka.tls." + role, reason)));
+    }
+    if (sasl != null) {
+      String module =
+          sasl.mechanism().equals("PLAIN") ? "plain.PlainLoginModule" : "scram.ScramLoginModule";
+      settings.put("sasl.mechanism", sasl.mechanism());
+      settings.put(
+          "sasl.jaas.config",
+          "org.apache.kafka.common.security.%s required username=%s password=%s;"
+              .formatted(module, quoted(sasl.username()), quoted(sasl.password().reveal())));
+    }
+    return settings;
+  }
+
+  /** For one that joins no group, and reads from no offset but the one that it is given. */
+  static Map<String, Object> consumer(KafkaPlan plan, String client) {
+    Map<String, Object> settings = common(plan, client);
+    settings.put("isolation.level", "read_committed");
+    settings.put("auto.offset.reset", "none");
+    settings.put("enable.auto.commit", false);
+    settings.put("allow.auto.create.topics", false);
+    settings.put("max.poll.records", 2000);
+    settings.put("fetch.max.bytes", 8 << 20);
+    settings.put("fetch.max.wait.ms", 100);
+    settings.put("receive.buffer.bytes", -1);
+    // A whole fetch has to arrive within it.
+    settings.put("request.timeout.ms", (int) PATIENCE.multipliedBy(6).toMillis());
+    return settings;
+  }
+
+  private static String quoted(String text) {
+    return "\""
+        + text.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n").replace("\r", "\\r")
+        + "\"";
+  }
+}

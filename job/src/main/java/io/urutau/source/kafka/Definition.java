@@ -1,0 +1,31 @@
+package io.urutau.source.kafka;
+
+import io.urutau.plan.TableName;
+import io.urutau.row.TableSchema;
+import io.urutau.source.SourceTable;
+import io.urutau.state.StateJson;
+
+/**
+ * What is stored of a topic beside its columns.
+ *
+ * @param topicId empty if the brokers have none
+ */
+record Definition(String topicId, int lastColumnId) {
+  static Definition of(SourceTable table) {
+    return StateJson.read(table.definition(), Definition.class, "the target of " + table.name());
+  }
+
+  SourceTable describe(TableName name, TableSchema schema) {
+    return new SourceTable(name, schema, StateJson.write(this));
+  }
+
+  boolean isOf(Brokers.Topic topic) {
+    return topicId.isEmpty() || topic.id().isEmpty() || topicId.equals(topic.id());
+  }
+
+  void requireOf(Brokers.Topic topic) {
+    if (!isOf(topic)) {
+      throw KafkaCodes.OTHER_TOPIC.error(topic.name());
+    }
+  }
+}

@@ -1,0 +1,64 @@
+package io.urutau.source.kafka;
+
+import io.urutau.event.Code;
+
+/** Conditions of Kafka's brokers and topics. */
+final class KafkaCodes {
+  static final Code UNREACHABLE =
+      Code.retry(
+          500,
+          "Kafka at {brokers} is unavailable: {reason}",
+          "The brokers are down or unreachable, a partition has no leader, or the port expects another of TLS and SASL than the spec has.",
+          "check that they are up, the addresses that they advertise, source.uri and source.kafka");
+
+  static final Code LOGIN_REFUSED =
+      Code.stop(
+          501,
+          "cannot log in to Kafka at {brokers}: {reason}",
+          "The password or the mechanism is wrong, or a certificate is expired, is for another name or comes from an unknown authority.",
+          "check source.kafka.sasl and source.kafka.tls");
+
+  static final Code DENIED =
+      Code.stop(
+          502,
+          "Kafka at {brokers} refused: {reason}",
+          "The account lacks a right on a topic, or the brokers are older than version 2.1.",
+          "allow it Describe and Read on each topic");
+
+  static final Code NO_TOPIC =
+      Code.stop(
+          503,
+          "Kafka at {brokers} has no topic {topic}",
+          "The name is misspelt, its producer has not made it yet, or it was deleted.",
+          "correct the table's source, make the topic, or take the table out of the spec");
+
+  static final Code MESSAGES_LOST =
+      Code.stop(
+          504,
+          "partition {partition} of {topic} is to be read from offset {offset}, and now has {range}",
+          "Retention or an administrator removed messages that were not read yet, or the partition was cut back after a broker lost its data.",
+          "to go on without them, run: urutau resync --keep-rows {topic}; a longer retention.ms keeps it from recurring");
+
+  static final Code OTHER_TOPIC =
+      Code.stop(
+          505,
+          "{topic} is not the topic that its target was read from",
+          "The topic was deleted and made again, or source.uri leads to another cluster, so the stored offsets mean nothing in it.",
+          "check source.uri; to read this topic from its start, run urutau resync {topic}, with --keep-rows if the target's rows are to stay");
+
+  static final Code UNORDERED_TRUNCATE =
+      Code.stop(
+          506,
+          "the message at {place} is a TRUNCATE, and the topic has several partitions",
+          "Nothing says which messages of the other partitions came before it.",
+          "set source.onTruncate to ignore, and remove the old rows by hand; or give the topic one partition");
+
+  static final Code CORRUPT =
+      Code.stop(
+          507,
+          "messages from Kafka at {brokers} cannot be unpacked: {reason}",
+          "A batch of messages is damaged on the broker.",
+          "see the broker's log, and have the partition led by a replica that is whole");
+
+  private KafkaCodes() {}
+}

@@ -1,0 +1,174 @@
+package io.urutau.source.kafka;
+
+import io.urutau.plan.FoundTable;
+import io.urutau.plan.KafkaPlan;
+import io.urutau.plan.Route;
+import io.urutau.plan.TableName;
+import io.urutau.row.TableSchema;
+import io.urutau.source.Finding;
+import io.urutau.source.FollowedTable;
+import io.urutau.source.LogReader;
+import io.urutau.source.MessageSource;
+import io.urutau.source.Position;
+import io.urutau.source.SourceTable;
+import io.urutau.source.kafka.message.Registry;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Predicate;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** A pipeline's topics. It joins no consumer group, and changes nothing on the brokers. */
+final class KafkaSource implements MessageSource {
+  private final KafkaPlan plan;
+  private final List<Route> routes;
+  private final Brokers brokers;
+  private @Nullable Registry registry;
+
+  KafkaSource(KafkaPlan plan, String client, List<Route> routes) {
+    this.plan = plan;
+    this.routes = routes;
+    brokers = new Brokers(plan, client);
+  }
+
+  @Override
+  public Position parse(String token) {
+    return Offsets.parse(token);
+  }
+
+  /**
+   * A topic that the spec names and that is gone may have had unread messages, so it is an error.
+   */
+  @Override
+  public List<FoundTable> tables(Predicate<String> namespaces) {
+    return topics().stream()
+        .map(topic -> new FoundTable(TableName.topic(topic.name()), List.of()))
+        .toList();
+  }
+
+  @Override
+  public List<Finding> examine(List<Route> examined) {
+    List<Finding> findings = new ArrayList<>();
+    for (Brokers.Topic topic : topics()) {
+      findings.add(
+          new Finding(
+              Finding.Severity.OK,
+              "%s has %d partition%s"
+                  .formatted(topic.name(), topic.size(), topic.size() == 1 ? "" : "s")));
+    }
+    Registry schemas = registry();
+    if (schemas != null) {
+      schemas.check();
+      findings.add(new Finding(Finding.Severity.OK, "the schema registry answers"));
+    }
+    return findings;
+  }
+
+  @Override
+  public List<TableSchema> check(List<Route> checked) {
+    return describe(checked).stream().map(SourceTable::schema).toList();
+  }
+
+  @Override
+  public void checkResume(Position from, List<FollowedTable> tables) {
+    Offsets offsets = (Offsets) from;
+    List<Brokers.Topic> topics =
+        topics().stream().filter(topic -> offsets.next().containsKey(topic.name())).toList();
+    for (Brokers.Topic topic : topics) {
+      tables.stream()
+          .map(FollowedTable::table)
+          .filter(table -> table.name().name().equals(topic.name()))
+          .forEach(table -> Definition.of(table).requireOf(topic));
+      if (Objects.requireNonNull(offsets.next().get(topic.name())).keySet().stream()
+          .anyMatch(partition -> partition >= topic.size())) {
+        throw KafkaCodes.OTHER_TOPIC.error(topic.name());
+      }
+    }
+    Offsets starts = brokers.starts(topics);
+    Offsets ends = brokers.ends(topics);
+    for (TopicPartition partition :
+        topics.stream().flatMap(topic -> topic.partitions().stream()).toList()) {
+      long next = offsets.of(partition);
+      if (next < starts.of(partition) || next > ends.of(partition)) {
+        throw KafkaCodes.MESSAGES_LOST.error(
+            partition.partition(),
+            partition.topic(),
+            next,
+            "only those from %d to before %d".formatted(starts.of(partition), ends.of(partition)));
+      }
+    }
+  }
+
+  @Override
+  public Catalog attach(List<Route> attached, boolean resuming) {
+    return new Catalog(mark(), describe(attached));
+  }
+
+  @Override
+  public FollowedTable earliest(SourceTable table, @Nullable Position readThrough) {
+    List<Brokers.Topic> topic = brokers.topics(List.of(table.name().name()));
+    Definition stored = Definition.of(table);
+    Offsets starts = brokers.starts(topic);
+    Position from =
+        readThrough != null && stored.isOf(topic.get(0))
+            ? starts.latest(readThrough.only(table.name())).earliest(brokers.ends(topic))
+            : starts;
+    return new FollowedTable(
+        new Definition(topic.get(0).id(), stored.lastColumnId())
+            .describe(table.name(), table.schema()),
+        from,
+        starts.next().values().stream().allMatch(Map::isEmpty));
+  }
+
+  @Override
+  public Position mark() {
+    return brokers.ends(topics());
+  }
+
+  @Override
+  public LogReader openLog(Position from, List<FollowedTable> tables) {
+    Registry schemas = registry();
+    return new TopicReader(
+        brokers,
+        tables.stream()
+            .map(table -> new Followed(routeOf(table.table().name()), table, plan, schemas))
+            .toList());
+  }
+
+  @Override
+  public List<String> release() {
+    return List.of("nothing to remove: a pipeline keeps nothing on the brokers");
+  }
+
+  @Override
+  public void close() {
+    brokers.close();
+  }
+
+  private List<SourceTable> describe(List<Route> described) {
+    Sampling sampling = new Sampling(brokers, plan, registry());
+    return described.stream()
+        .map(
+            route ->
+                sampling.describe(route, brokers.topics(List.of(route.source().name())).get(0)))
+        .toList();
+  }
+
+  private List<Brokers.Topic> topics() {
+    return brokers.topics(routes.stream().map(route -> route.source().name()).toList());
+  }
+
+  private Route routeOf(TableName topic) {
+    return routes.stream().filter(route -> route.source().equals(topic)).findFirst().orElseThrow();
+  }
+
+  private synchronized @Nullable Registry registry() {
+    if (registry == null && plan.registry() != null) {
+      registry = new Registry(plan.registry());
+    }
+    return registry;
+  }
+}

@@ -1,0 +1,137 @@
+package io.urutau.source.kafka;
+
+import io.urutau.plan.TableName;
+import io.urutau.source.Position;
+import io.urutau.source.SourceCodes;
+import java.util.Collections;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.BinaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * A place in some topics. Its text has the last offset that was read of each partition, and leaves
+ * out those of which none was.
+ *
+ * @param next by topic and partition, the offset to read next; never 0, which a missing one stands
+ *     for
+ */
+record Offsets(SortedMap<String, SortedMap<Integer, Long>> next) implements Position {
+  private static final Pattern TOPIC = Pattern.compile("[A-Za-z0-9._-]{1,249}");
+  private static final Pattern PARTITION = Pattern.compile("p([0-9]{1,9})=([0-9]{1,18})");
+
+  /** It has each of the topics, even if it has no offset of one. */
+  static Offsets of(Map<TopicPartition, Long> offsets) {
+    SortedMap<String, SortedMap<Integer, Long>> next = new TreeMap<>();
+    offsets.forEach(
+        (partition, offset) -> {
+          SortedMap<Integer, Long> ofTopic =
+              next.computeIfAbsent(partition.topic(), unused -> new TreeMap<>());
+          if (offset > 0) {
+            ofTopic.put(partition.partition(), offset);
+          }
+        });
+    return new Offsets(next);
+  }
+
+  static Offsets parse(String token) {
+    SortedMap<String, SortedMap<Integer, Long>> next = new TreeMap<>();
+    for (String part : token.split(";", -1)) {
+      String[] halves = part.split(":", -1);
+      SortedMap<Integer, Long> ofTopic = new TreeMap<>();
+      boolean valid =
+          halves.length == 2
+              && TOPIC.matcher(halves[0]).matches()
+              && next.put(halves[0], ofTopic) == null;
+      for (String item : !valid || halves[1].isEmpty() ? new String[0] : halves[1].split(",", -1)) {
+        Matcher partition = PARTITION.matcher(item);
+        valid &=
+            partition.matches()
+                && ofTopic.put(
+                        Integer.parseInt(partition.group(1)),
+                        Long.parseLong(partition.group(2)) + 1)
+                    == null;
+      }
+      if (!valid) {
+        throw SourceCodes.BAD_POSITION.error(token, "a list of offsets such as orders:p0=41,p1=7");
+      }
+    }
+    return new Offsets(next);
+  }
+
+  long of(TopicPartition partition) {
+    return next.getOrDefault(partition.topic(), Collections.emptySortedMap())
+        .getOrDefault(partition.partition(), 0L);
+  }
+
+  @Override
+  public boolean covers(Position other) {
+    return ((Offsets) other)
+        .next.entrySet().stream()
+            .allMatch(
+                topic ->
+                    topic.getValue().entrySet().stream()
+                        .allMatch(
+                            partition ->
+                                of(new TopicPartition(topic.getKey(), partition.getKey()))
+                                    >= partition.getValue()));
+  }
+
+  @Override
+  public Position latest(Position other) {
+    return merge((Offsets) other, Math::max);
+  }
+
+  @Override
+  public Position earliest(Position other) {
+    return merge((Offsets) other, Math::min);
+  }
+
+  @Override
+  public Offsets only(TableName table) {
+    return new Offsets(
+        new TreeMap<>(
+            Map.of(table.name(), next.getOrDefault(table.name(), Collections.emptySortedMap()))));
+  }
+
+  @Override
+  public String label() {
+    return next.entrySet().stream()
+        .map(
+            topic ->
+                topic.getKey()
+                    + ":"
+                    + topic.getValue().entrySet().stream()
+                        .map(
+                            partition ->
+                                "p" + partition.getKey() + "=" + (partition.getValue() - 1))
+                        .collect(Collectors.joining(",")))
+        .collect(Collectors.joining(";"));
+  }
+
+  /** A topic that only one of the two has stays as it is there. */
+  private Offsets merge(Offsets other, BinaryOperator<Long> choice) {
+    SortedMap<String, SortedMap<Integer, Long>> merged = new TreeMap<>(next);
+    other.next.forEach(
+        (topic, theirs) ->
+            merged.merge(
+                topic,
+                theirs,
+                (ours, unused) -> {
+                  SortedMap<Integer, Long> both = new TreeMap<>(ours);
+                  both.putAll(theirs);
+                  both.replaceAll(
+                      (partition, offset) ->
+                          choice.apply(
+                              ours.getOrDefault(partition, 0L),
+                              theirs.getOrDefault(partition, 0L)));
+                  both.values().removeIf(offset -> offset == 0);
+                  return both;
+                }));
+    return new Offsets(merged);
+  }
+}

@@ -1,0 +1,99 @@
+package io.urutau.source.kafka;
+
+import io.urutau.event.UrutauException;
+import io.urutau.plan.KafkaPlan;
+import io.urutau.plan.Route;
+import io.urutau.row.RowBatch;
+import io.urutau.source.SourceTable;
+import io.urutau.source.kafka.message.Decoder;
+import io.urutau.source.kafka.message.MessageCodes;
+import io.urutau.source.kafka.message.Registry;
+import io.urutau.source.kafka.message.TableColumns;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.ToLongFunction;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the columns that a new table begins with: the declared ones, or those of the messages at
+ * both ends of its topic.
+ */
+record Sampling(Brokers brokers, KafkaPlan plan, @Nullable Registry registry) {
+  private static final int MESSAGES = 20;
+  private static final Duration POLL = Duration.ofMillis(100);
+
+  /** An open transaction can keep a partition's end from being read. */
+  private static final Duration PATIENCE = Duration.ofSeconds(3);
+
+  SourceTable describe(Route route, Brokers.Topic topic) {
+    TableColumns columns = new TableColumns(route, List.of(), 0);
+    Decoder decoder = new Decoder(route, plan, registry, columns);
+    if (route.intake().fields().isEmpty()) {
+      List<UrutauException> failures = new ArrayList<>();
+      read(
+          topic,
+          message -> {
+            try {
+              decoder.decode(message, new RowBatch());
+            } catch (UrutauException e) {
+              if (!e.is(MessageCodes.UNDECODABLE)) {
+                throw e;
+              }
+              failures.add(e);
+            }
+          });
+      if (decoder.names().isEmpty()) {
+        throw failures.isEmpty()
+            ? MessageCodes.NO_SCHEMA.error(topic.name(), "it has no message with a row")
+            : failures.get(0);
+      }
+    }
+    columns.requireNamed(decoder.names());
+    return new Definition(topic.id(), columns.current().lastId())
+        .describe(route.source(), columns.current().schema());
+  }
+
+  private void read(Brokers.Topic topic, Consumer<ConsumerRecord<byte[], byte[]>> messages) {
+    Offsets starts = brokers.starts(List.of(topic));
+    Offsets ends = brokers.ends(List.of(topic));
+    try (KafkaConsumer<byte[], byte[]> consumer = brokers.newConsumer()) {
+      consumer.assign(topic.partitions());
+      read(consumer, starts::of, ends, messages);
+      read(
+          consumer,
+          partition -> Math.max(starts.of(partition), ends.of(partition) - MESSAGES),
+          ends,
+          messages);
+    } catch (KafkaException e) {
+      throw brokers.coded(e);
+    }
+  }
+
+  private static void read(
+      KafkaConsumer<byte[], byte[]> consumer,
+      ToLongFunction<TopicPartition> from,
+      Offsets ends,
+      Consumer<ConsumerRecord<byte[], byte[]>> messages) {
+    Set<TopicPartition> all = consumer.assignment();
+    all.forEach(partition -> consumer.seek(partition, from.applyAsLong(partition)));
+    consumer.resume(all);
+    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    while (consumer.paused().size() < all.size() && System.nanoTime() - deadline < 0) {
+      consumer.poll(POLL).forEach(messages);
+      consumer.pause(
+          all.stream()
+              .filter(
+                  partition ->
+                      consumer.position(partition)
+                          >= Math.min(ends.of(partition), from.applyAsLong(partition) + MESSAGES))
+              .toList());
+    }
+  }
+}

@@ -1,0 +1,27 @@
+package io.urutau.source.kafka.message;
+
+/**
+ * What one message does to its table.
+ *
+ * @param columns those that its rows are packed for
+ * @param before where the old row or key begins in the batch that it was decoded into, or -1
+ * @param after likewise for the new row
+ * @param committedAt in milliseconds since 1970, if the message says; otherwise 0
+ */
+public record Change(
+    Action action, TableColumns.Version columns, int before, int after, long committedAt) {
+  public enum Action {
+    /** Nothing: the filter or the format says so. */
+    NONE,
+    INSERT,
+    /** An insert of a row that Debezium copied. */
+    COPY,
+    UPDATE,
+    DELETE,
+    /** A delete that adds no row to an append table. */
+    SKIPPED_DELETE,
+    TRUNCATE,
+    /** The message does not decode, and is left out. */
+    SKIPPED
+  }
+}

@@ -1,0 +1,76 @@
+package io.urutau.source.kafka.message;
+
+import io.urutau.row.ColumnType;
+import io.urutau.row.ColumnType.Kind;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the schemas that Kafka Connect's JSON converter puts into each message. */
+final class ConnectSchemas {
+  private ConnectSchemas() {}
+
+  static Meaning of(@Nullable Object schema) {
+    // An envelope and its row come before the first column.
+    return of(schema, -1);
+  }
+
+  private static Meaning of(@Nullable Object given, int depth) {
+    Map<String, @Nullable Object> schema =
+        Meaning.objectOf(given).orElseThrow(ConnectSchemas::malformed);
+    String name = String.valueOf(schema.get("name"));
+    if (name.equals("org.apache.kafka.connect.data.Decimal")) {
+      Map<String, @Nullable Object> parameters =
+          Meaning.objectOf(schema.get("parameters")).orElseThrow(ConnectSchemas::malformed);
+      return LogicalTypes.decimal(
+          number(parameters.getOrDefault("connect.decimal.precision", ColumnType.MAX_PRECISION)),
+          number(parameters.get("scale")));
+    }
+    Optional<Meaning> logical = name.contains(".") ? LogicalTypes.named(name) : Optional.empty();
+    if (logical.isPresent() || depth > Meaning.MAX_DEPTH) {
+      return logical.orElse(Meaning.TEXT);
+    }
+    return switch (String.valueOf(schema.get("type"))) {
+      case "boolean" -> Meaning.of(Kind.BOOLEAN);
+      case "int8", "int16", "int32" -> Meaning.of(Kind.INT);
+      case "int64" -> Meaning.of(Kind.LONG);
+      case "float", "float32" -> Meaning.of(Kind.FLOAT);
+      case "double", "float64" -> Meaning.of(Kind.DOUBLE);
+      case "string" -> Meaning.TEXT;
+      case "bytes" -> Meaning.of(Kind.BINARY);
+      case "array" -> Meaning.listOf(of(schema.get("items"), depth + 1));
+      // A map with other keys than text is written as a list of pairs.
+      case "map" ->
+          of(schema.get("keys"), depth + 1).type().kind() == Kind.STRING
+              ? Meaning.mapOf(of(schema.get("values"), depth + 1))
+              : Meaning.TEXT;
+      case "struct" -> struct(schema.get("fields"), depth);
+      default -> throw malformed();
+    };
+  }
+
+  private static Meaning struct(@Nullable Object fields, int depth) {
+    if (!(fields instanceof List<?> list)) {
+      throw malformed();
+    }
+    Map<String, Meaning> parts = new LinkedHashMap<>();
+    for (Object field : list) {
+      Meaning meaning = of(field, depth + 1);
+      parts.put(String.valueOf(Meaning.objectOf(field).orElseThrow().get("field")), meaning);
+    }
+    return Meaning.structOf(parts);
+  }
+
+  private static int number(@Nullable Object value) {
+    if (!String.valueOf(value).matches("-?[0-9]{1,6}")) {
+      throw malformed();
+    }
+    return Integer.parseInt(String.valueOf(value));
+  }
+
+  private static Undecodable malformed() {
+    return new Undecodable("its schema is not one of Kafka Connect's");
+  }
+}

@@ -1,0 +1,109 @@
+package io.urutau.source.kafka.message;
+
+import io.urutau.row.ColumnType;
+import io.urutau.row.ColumnType.Kind;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
+import java.util.Base64;
+import java.util.Map;
+import java.util.Optional;
+
+/** The types that Kafka Connect, Debezium and Avro lay over numbers and bytes. */
+final class LogicalTypes {
+  private static final String CONNECT = "org.apache.kafka.connect.data.";
+  private static final String DEBEZIUM = "io.debezium.";
+
+  private LogicalTypes() {}
+
+  /**
+   * By the name that any of the three has for it. Decimals are apart, since they have parameters.
+   */
+  static Optional<Meaning> named(String name) {
+    return Optional.ofNullable(
+        switch (name) {
+          case "date", CONNECT + "Date", DEBEZIUM + "time.Date" ->
+              counted(Kind.DATE, ChronoUnit.DAYS);
+          case "time-millis", CONNECT + "Time", DEBEZIUM + "time.Time" ->
+              counted(Kind.TIME, ChronoUnit.MILLIS);
+          case "time-micros", DEBEZIUM + "time.MicroTime" -> counted(Kind.TIME, ChronoUnit.MICROS);
+          case DEBEZIUM + "time.NanoTime" -> counted(Kind.TIME, ChronoUnit.NANOS);
+          case "local-timestamp-millis", CONNECT + "Timestamp", DEBEZIUM + "time.Timestamp" ->
+              counted(Kind.TIMESTAMP, ChronoUnit.MILLIS);
+          case "local-timestamp-micros", DEBEZIUM + "time.MicroTimestamp" ->
+              counted(Kind.TIMESTAMP, ChronoUnit.MICROS);
+          case "local-timestamp-nanos", DEBEZIUM + "time.NanoTimestamp" ->
+              counted(Kind.TIMESTAMP, ChronoUnit.NANOS);
+          case "timestamp-millis" -> counted(Kind.TIMESTAMPTZ, ChronoUnit.MILLIS);
+          case "timestamp-micros" -> counted(Kind.TIMESTAMPTZ, ChronoUnit.MICROS);
+          case "timestamp-nanos" -> counted(Kind.TIMESTAMPTZ, ChronoUnit.NANOS);
+          case DEBEZIUM + "time.ZonedTimestamp" -> parsed(Kind.TIMESTAMPTZ);
+          case "uuid", DEBEZIUM + "data.Uuid" -> parsed(Kind.UUID);
+          case DEBEZIUM + "data.VariableScaleDecimal" ->
+              Meaning.of(ColumnType.of(Kind.STRING), LogicalTypes::withOwnScale);
+          default -> null;
+        });
+  }
+
+  /** A time as a number of units since 1970, or since midnight. */
+  static Meaning counted(Kind kind, ChronoUnit unit) {
+    return Meaning.of(
+        ColumnType.of(kind),
+        value -> {
+          if (!(value instanceof Long count)) {
+            return value;
+          }
+          Instant instant = Instant.EPOCH.plus(count, unit);
+          return switch (kind) {
+            case DATE -> LocalDate.ofEpochDay(count);
+            case TIME -> LocalTime.ofNanoOfDay(Duration.of(count, unit).toNanos());
+            case TIMESTAMP -> LocalDateTime.ofInstant(instant, ZoneOffset.UTC);
+            default -> instant;
+          };
+        });
+  }
+
+  /**
+   * Its unscaled value comes as bytes, or as Base64. One with too many digits is carried as text.
+   */
+  static Meaning decimal(int precision, int scale) {
+    int digits = Math.max(precision - Math.min(scale, 0), scale);
+    ColumnType type =
+        digits < 1 || digits > ColumnType.MAX_PRECISION
+            ? ColumnType.of(Kind.STRING)
+            : ColumnType.decimal(digits, Math.max(scale, 0));
+    return Meaning.of(
+        type,
+        value ->
+            value instanceof String || value instanceof byte[] ? unscaled(value, scale) : value);
+  }
+
+  static Meaning parsed(Kind kind) {
+    ColumnType type = ColumnType.of(kind);
+    return Meaning.of(
+        type,
+        value -> Coercion.to(type, value) instanceof Unfit ? value : Coercion.to(type, value));
+  }
+
+  private static Object withOwnScale(Object value) {
+    return value instanceof Map<?, ?> parts
+            && parts.get("scale") instanceof Long scale
+            && parts.get("value") != null
+        ? unscaled(parts.get("value"), Math.toIntExact(scale))
+        : value;
+  }
+
+  private static BigDecimal unscaled(Object value, int scale) {
+    byte[] bytes = value instanceof byte[] raw ? raw : Base64.getDecoder().decode(value.toString());
+    if (bytes.length > Coercion.MOST_DIGITS || Math.abs((long) scale) > Coercion.MOST_DIGITS) {
+      throw new ArithmeticException();
+    }
+    return new BigDecimal(new BigInteger(bytes), scale);
+  }
+}

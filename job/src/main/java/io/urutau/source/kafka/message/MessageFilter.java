@@ -1,0 +1,113 @@
+package io.urutau.source.kafka.message;
+
+import io.urutau.plan.Filter;
+import io.urutau.plan.Route;
+import io.urutau.plan.TableName;
+import io.urutau.row.ColumnType;
+import io.urutau.row.ColumnType.Kind;
+import java.nio.charset.StandardCharsets;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Judges a message's row by a route's filter. Text compares by code point, since a message has no
+ * collation. One thread uses it.
+ */
+final class MessageFilter {
+  private final TableName topic;
+  private final Function<Map<String, @Nullable Object>, Filter.Truth> test;
+
+  MessageFilter(Route route) {
+    topic = route.source();
+    Filter filter = route.selection().filter();
+    test = filter == null ? row -> Filter.Truth.TRUE : filter.compile(this::condition);
+  }
+
+  Filter.Truth judge(Map<String, @Nullable Object> row) {
+    return test.apply(row);
+  }
+
+  private Function<Map<String, @Nullable Object>, Filter.Truth> condition(Filter.Where where) {
+    Map<Kind, List<Object>> literals = new EnumMap<>(Kind.class);
+    return row -> {
+      Object value = row.get(where.column());
+      if (value == null || where.values().isEmpty()) {
+        return value == null ? where.ofNull() : Filter.Truth.of(where.holds(unused -> 0));
+      }
+      Kind kind = kindOf(where, value);
+      List<Object> others =
+          literals.computeIfAbsent(
+              kind,
+              unused ->
+                  where.values().stream().map(text -> comparable(where, kind, text)).toList());
+      Object own = comparable(where, kind, value);
+      return Filter.Truth.of(where.holds(index -> compare(own, others.get(index))));
+    };
+  }
+
+  private Kind kindOf(Filter.Where where, Object value) {
+    if (value instanceof Unfit
+        || value instanceof Map
+        || value instanceof List
+        || value instanceof byte[]
+        || Unavailable.marks(value)) {
+      throw new Undecodable(
+          "its " + where.column() + " cannot be compared, which the filter asks for");
+    }
+    if (value instanceof Number || value instanceof Numeral) {
+      return value instanceof Float
+          ? Kind.FLOAT
+          : value instanceof Double ? Kind.DOUBLE : Kind.DECIMAL;
+    }
+    return Map.<Class<?>, Kind>of(
+            Boolean.class,
+            Kind.BOOLEAN,
+            LocalDate.class,
+            Kind.DATE,
+            LocalTime.class,
+            Kind.TIME,
+            LocalDateTime.class,
+            Kind.TIMESTAMP,
+            Instant.class,
+            Kind.TIMESTAMPTZ,
+            UUID.class,
+            Kind.UUID)
+        .getOrDefault(value.getClass(), Kind.STRING);
+  }
+
+  private Object comparable(Filter.Where where, Kind kind, Object value) {
+    Object typed;
+    try {
+      typed =
+          kind == Kind.DECIMAL ? Coercion.number(value) : Coercion.to(ColumnType.of(kind), value);
+    } catch (NumberFormatException | ArithmeticException e) {
+      typed = null;
+    }
+    if (typed == null || typed instanceof Unfit) {
+      throw MessageCodes.BAD_COLUMN.error(
+          topic,
+          "the filter compares %s, which is a %s, with something else"
+              .formatted(where.column(), kind.name().toLowerCase(Locale.ROOT)));
+    }
+    return typed instanceof String || typed instanceof UUID
+        ? typed.toString().getBytes(StandardCharsets.UTF_8)
+        : typed;
+  }
+
+  @SuppressWarnings("unchecked") // Both are of one kind.
+  private static int compare(Object value, Object other) {
+    return value instanceof byte[] text
+        ? Arrays.compareUnsigned(text, (byte[]) other)
+        : ((Comparable<Object>) value).compareTo(other);
+  }
+}

@@ -1,0 +1,86 @@
+package io.urutau.source.kafka.message;
+
+import io.urutau.row.ColumnType;
+import io.urutau.row.ColumnType.Kind;
+import io.urutau.row.RowBuilder;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** Packs a message's values into rows. */
+final class Packing {
+
+  private static final int NANOS_PER_MICRO = 1000;
+
+  private Packing() {}
+
+  /** Sets a field, or gives what keeps it from being set. */
+  static @Nullable Unfit set(RowBuilder row, int field, ColumnType type, Object value) {
+    if (type.nests() && !(value instanceof Unfit)) {
+      return setNested(row, field, type, value);
+    }
+    Object fit = Coercion.to(type, value);
+    if (fit instanceof Unfit unfit) {
+      return unfit;
+    }
+    try {
+      setPlain(row, field, type, fit);
+      return null;
+    } catch (ArithmeticException e) {
+      return new Unfit("a time that is too far away");
+    }
+  }
+
+  private static void setPlain(RowBuilder row, int field, ColumnType type, Object value) {
+    switch (type.kind()) {
+      case BOOLEAN -> row.setLong(field, (Boolean) value ? 1 : 0);
+      case FLOAT -> row.setLong(field, Float.floatToRawIntBits((Float) value));
+      case DOUBLE -> row.setLong(field, Double.doubleToRawLongBits((Double) value));
+      case DECIMAL -> row.setDecimal(field, type, ((BigDecimal) value).unscaledValue());
+      case DATE -> row.setLong(field, ((LocalDate) value).toEpochDay());
+      case TIME -> row.setLong(field, ((LocalTime) value).toNanoOfDay() / NANOS_PER_MICRO);
+      case TIMESTAMP -> row.setTime(field, ((LocalDateTime) value).toInstant(ZoneOffset.UTC));
+      case TIMESTAMPTZ -> row.setTime(field, (Instant) value);
+      case UUID -> row.setUuid(field, (UUID) value);
+      case STRING -> row.setString(field, (String) value);
+      case BINARY -> row.setBytes(field, (byte[]) value);
+      default -> row.setLong(field, (Long) value);
+    }
+  }
+
+  private static @Nullable Unfit setNested(
+      RowBuilder row, int field, ColumnType type, Object value) {
+    List<@Nullable Object> parts = new ArrayList<>();
+    if (type.kind() == Kind.LIST && value instanceof List<?> list) {
+      parts.addAll(list);
+    } else if (type.kind() == Kind.STRUCT && value instanceof Map<?, ?> object) {
+      type.fields().forEach(part -> parts.add(object.get(part.name())));
+    } else if (type.kind() == Kind.MAP && value instanceof Map<?, ?> object) {
+      object.forEach(
+          (key, each) -> {
+            parts.add(key);
+            parts.add(each);
+          });
+    } else {
+      return new Unfit(Coercion.describe(type, value));
+    }
+    RowBuilder nested = new RowBuilder().begin(parts.size());
+    for (int at = 0; at < parts.size(); at++) {
+      Object part = parts.get(at);
+      Unfit unfit = part == null ? null : set(nested, at, type.partAt(at), part);
+      if (unfit != null) {
+        return unfit;
+      }
+    }
+    row.setNested(field, nested.row());
+    return null;
+  }
+}

@@ -1,0 +1,141 @@
+package io.urutau.source.kafka.message;
+
+import io.urutau.plan.KafkaPlan;
+import io.urutau.plan.MessageField;
+import io.urutau.plan.Route;
+import io.urutau.row.Column;
+import io.urutau.row.RowBatch;
+import io.urutau.row.RowBuilder;
+import io.urutau.row.TableSchema;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes a table's rows of the objects in its messages: first as values by column, then packed. One
+ * thread uses it.
+ */
+final class Rows {
+  /** Stands for the whole of a raw message. No path that a spec can write leads to it. */
+  private static final String PAYLOAD = ".";
+
+  private final Route route;
+  private final List<MessageField> fields;
+  private final @Nullable Meaning strict;
+  private final @Nullable Meaning lenient;
+  private final RowBuilder builder = new RowBuilder();
+
+  Rows(Route route, KafkaPlan.Format format) {
+    this.route = route;
+    fields =
+        route.intake().fields().stream()
+            .map(
+                field ->
+                    format == KafkaPlan.Format.RAW && isPayload(field)
+                        ? new MessageField(field.name(), List.of(PAYLOAD), false, field.form())
+                        : field)
+            .toList();
+    boolean debezium = format == KafkaPlan.Format.DEBEZIUM;
+    strict = fields.isEmpty() ? null : Declared.struct(fields, debezium, true);
+    lenient = fields.isEmpty() ? null : Declared.struct(fields, debezium, false);
+  }
+
+  /** The object of a raw message, which is parsed only if a column needs that. */
+  Map<String, @Nullable Object> ofRaw(byte[] message) {
+    Object parsed =
+        fields.stream().allMatch(field -> field.path().get(0).equals(PAYLOAD))
+            ? new HashMap<String, @Nullable Object>()
+            : JsonValues.read(message, 0, message.length);
+    Map<String, @Nullable Object> object =
+        Meaning.objectOf(parsed).orElseThrow(() -> new Undecodable("it is not a JSON object"));
+    object.put(PAYLOAD, message);
+    return object;
+  }
+
+  /** A new row. A value that was not sent is taken from the old row, if that has it. */
+  Map<String, @Nullable Object> whole(
+      Map<String, @Nullable Object> object, @Nullable Map<String, @Nullable Object> before) {
+    Map<String, @Nullable Object> row =
+        strict == null ? object : Meaning.objectOf(strict.apply(object)).orElseThrow();
+    if (before != null) {
+      row.replaceAll(
+          (name, value) ->
+              Unavailable.marks(value) && before.get(name) != null ? before.get(name) : value);
+    }
+    return row;
+  }
+
+  /** An old row, which may have no more than its key. */
+  Map<String, @Nullable Object> part(Map<String, @Nullable Object> object) {
+    return lenient == null ? object : Meaning.objectOf(lenient.apply(object)).orElseThrow();
+  }
+
+  /**
+   * The row that has only what a message's key says. A key names a column as the table does, or as
+   * the message's value does.
+   */
+  Map<String, @Nullable Object> ofKey(@Nullable Object key) {
+    Map<String, @Nullable Object> row = new HashMap<>();
+    Optional<Map<String, @Nullable Object>> object = Meaning.objectOf(key);
+    object.map(this::part).ifPresent(row::putAll);
+    for (String name : route.sourceKey()) {
+      Object value =
+          object.isPresent() ? object.get().get(name) : route.sourceKey().size() == 1 ? key : null;
+      Meaning declared = lenient == null ? null : lenient.parts().get(name);
+      row.putIfAbsent(name, declared == null ? value : declared.apply(value));
+    }
+    return row;
+  }
+
+  boolean hasKey(Map<String, @Nullable Object> row) {
+    for (String name : route.sourceKey()) {
+      if (row.get(name) == null) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  boolean sameKey(Map<String, @Nullable Object> one, Map<String, @Nullable Object> other) {
+    return route.sourceKey().stream()
+        .allMatch(name -> Objects.deepEquals(one.get(name), other.get(name)));
+  }
+
+  /**
+   * Adds a row to the batch, and gives where it begins.
+   *
+   * @param mayKeep whether the target keeps its own value for one that was not sent
+   */
+  int pack(Map<String, @Nullable Object> row, TableSchema schema, boolean mayKeep, RowBatch batch) {
+    List<Column> columns = schema.columns();
+    builder.begin(columns.size());
+    for (int field = 0; field < columns.size(); field++) {
+      Object value = row.get(columns.get(field).name());
+      if (Unavailable.marks(value)) {
+        if (mayKeep) {
+          builder.setUnchanged(field);
+        } else {
+          builder.setUnfit(field, "Debezium's marker for a large value that it did not send");
+        }
+      } else if (value != null) {
+        Unfit unfit = Packing.set(builder, field, columns.get(field).type(), value);
+        if (unfit != null) {
+          builder.setUnfit(field, unfit.what());
+        }
+      }
+    }
+    int start = batch.length();
+    batch.add(builder.row());
+    return start;
+  }
+
+  /** With a type that nests, or with another path, it is a key of the message like any other. */
+  private static boolean isPayload(MessageField field) {
+    return field.name().equals("payload")
+        && field.path().equals(List.of("payload"))
+        && field.form() instanceof MessageField.Scalar;
+  }
+}

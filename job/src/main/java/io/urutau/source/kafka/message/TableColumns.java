@@ -1,0 +1,165 @@
+package io.urutau.source.kafka.message;
+
+import io.urutau.plan.Route;
+import io.urutau.row.Column;
+import io.urutau.row.ColumnType;
+import io.urutau.row.ColumnType.Kind;
+import io.urutau.row.TableSchema;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The columns of a topic's table. Producers of several ages write to a topic side by side, so the
+ * columns are all that any has had, and only grow. Any thread may use it.
+ */
+public final class TableColumns {
+  /** With the fields of structs. */
+  static final int MOST_COLUMNS = 4096;
+
+  private final Route route;
+  private volatile Version current;
+
+  /**
+   * The columns at one time.
+   *
+   * @param number grows with each change
+   * @param lastId the highest id that a column or a struct's field has had
+   */
+  public record Version(int number, TableSchema schema, int lastId) {}
+
+  /**
+   * Begins with the columns that a target has, if any, and brings them in line with those that the
+   * spec declares.
+   */
+  public TableColumns(Route route, List<Column> stored, int lastId) {
+    this.route = route;
+    current = new Version(0, keyed(stored), lastId);
+    if (!route.intake().fields().isEmpty()) {
+      grow(Declared.struct(route.intake().fields(), false, false).type().fields(), true);
+    }
+  }
+
+  public Version current() {
+    return current;
+  }
+
+  /**
+   * Refuses columns that do not have all that the spec names. {@code seen} are the names that
+   * messages have had.
+   */
+  public void requireNamed(Set<String> seen) {
+    Set<String> known = new TreeSet<>(seen);
+    route.intake().fields().forEach(field -> known.add(field.name()));
+    for (String name :
+        Stream.concat(route.sourceKey().stream(), route.selection().namedColumns().stream())
+            .toList()) {
+      if (!known.contains(name)) {
+        throw MessageCodes.BAD_COLUMN.error(
+            route.source(), "it has no column " + name + ", only " + known);
+      }
+    }
+  }
+
+  /** Makes room for the fields of a message's schema. */
+  synchronized void admit(List<Column> fields) {
+    grow(fields, false);
+  }
+
+  private void grow(List<Column> fields, boolean declared) {
+    Growth growth = new Growth(current.lastId(), declared);
+    List<Column> wanted =
+        fields.stream()
+            .filter(field -> route.selection().carries(field.name(), route.sourceKey()))
+            .map(
+                field ->
+                    route.selection().wantsText(field.name())
+                        ? new Column(0, field.name(), ColumnType.of(Kind.STRING))
+                        : field)
+            .toList();
+    List<Column> kept =
+        current.schema().columns().stream()
+            .filter(
+                old ->
+                    !declared || wanted.stream().anyMatch(field -> field.name().equals(old.name())))
+            .toList();
+    TableSchema next = keyed(growth.merge(kept, wanted, route.sourceKey()));
+    if (count(next.columns()) > MOST_COLUMNS) {
+      throw new Undecodable(
+          "its table would have more than " + MOST_COLUMNS + " columns and fields");
+    }
+    if (!next.equals(current.schema())) {
+      current = new Version(current.number() + 1, next, growth.lastId);
+    }
+  }
+
+  private TableSchema keyed(List<Column> columns) {
+    List<String> names = columns.stream().map(Column::name).toList();
+    return new TableSchema(
+        columns,
+        route.sourceKey().stream().map(names::indexOf).filter(field -> field >= 0).toList());
+  }
+
+  private static int count(List<Column> columns) {
+    return columns.stream().mapToInt(column -> 1 + count(innermost(column.type()).fields())).sum();
+  }
+
+  private static ColumnType innermost(ColumnType type) {
+    return type.element() == null ? type : innermost(type.element());
+  }
+
+  /**
+   * One change of the columns. A type that neither fits nor widens stays, and each value then fits
+   * it or is refused.
+   */
+  private final class Growth {
+    private final boolean declared;
+    private int lastId;
+
+    Growth(int lastId, boolean declared) {
+      this.lastId = lastId;
+      this.declared = declared;
+    }
+
+    List<Column> merge(List<Column> old, List<Column> fields, List<String> key) {
+      Map<String, Column> columns = new LinkedHashMap<>();
+      old.forEach(column -> columns.put(column.name(), column));
+      for (Column field : fields) {
+        Column was = columns.get(field.name());
+        int id = was == null ? ++lastId : was.id();
+        ColumnType type = merge(field.name(), was == null ? null : was.type(), field.type());
+        boolean movesKey =
+            was != null
+                && key.contains(field.name())
+                && type.heldAsLong() != was.type().heldAsLong();
+        columns.put(
+            field.name(), was != null && movesKey ? was : new Column(id, field.name(), type));
+      }
+      return List.copyOf(columns.values());
+    }
+
+    private ColumnType merge(String name, @Nullable ColumnType old, ColumnType next) {
+      if (next.nests() && (old == null || old.kind() == next.kind())) {
+        if (next.element() == null) {
+          return ColumnType.structOf(
+              merge(old == null ? List.of() : old.fields(), next.fields(), List.of()));
+        }
+        ColumnType element = merge(name, old == null ? null : old.element(), next.element());
+        return next.kind() == Kind.LIST ? ColumnType.listOf(element) : ColumnType.mapOf(element);
+      }
+      if (old == null || old.widensTo(next)) {
+        return next;
+      }
+      if (declared && !old.equals(next)) {
+        throw MessageCodes.BAD_COLUMN.error(
+            route.source(),
+            "%s is a %s in the target, and cannot become a %s".formatted(name, old, next));
+      }
+      return old;
+    }
+  }
+}

@@ -1,0 +1,39 @@
+package io.urutau.source.kafka.message;
+
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** Knows the markers that Debezium sends for a large value that an update left untouched. */
+final class Unavailable {
+  private static final String TEXT = "__debezium_unavailable_value";
+  private static final byte[] BYTES = TEXT.getBytes(StandardCharsets.US_ASCII);
+  private static final Set<String> TEXTS =
+      Set.of(
+          TEXT, Base64.getEncoder().encodeToString(BYTES), "{\"%1$s\":\"%1$s\"}".formatted(TEXT));
+  private static final String AS_UUID = UUID.nameUUIDFromBytes(BYTES).toString();
+  private static final List<Long> AS_NUMBERS = TEXT.chars().asLongStream().boxed().toList();
+
+  private Unavailable() {}
+
+  static boolean marks(@Nullable Object value) {
+    if (value instanceof String text) {
+      return text.length() >= TEXT.length()
+          && "_X{".indexOf(text.charAt(0)) >= 0
+          && TEXTS.contains(text);
+    }
+    if (value instanceof List<?> list) {
+      return list.size() == 1
+          ? marks(list.get(0)) || AS_UUID.equals(list.get(0))
+          : AS_NUMBERS.equals(list);
+    }
+    return value instanceof byte[] bytes
+        ? Arrays.equals(bytes, BYTES)
+        : value instanceof Map<?, ?> map && map.size() == 1 && TEXT.equals(map.get(TEXT));
+  }
+}

@@ -1,0 +1,131 @@
+package io.urutau.source.postgres;
+
+import io.urutau.journal.Log;
+import io.urutau.plan.Route;
+import io.urutau.row.Column;
+import io.urutau.row.Row;
+import io.urutau.source.ChunkPlan;
+import io.urutau.source.ChunkReader;
+import io.urutau.source.ChunkSizing;
+import io.urutau.source.Queries;
+import io.urutau.source.SourceTable;
+import io.urutau.source.postgres.catalog.Definition;
+import io.urutau.source.postgres.catalog.LiveTable;
+import io.urutau.source.postgres.catalog.TableRules;
+import io.urutau.source.postgres.catalog.Tables;
+import io.urutau.source.postgres.catalog.TypeMapping;
+import io.urutau.source.postgres.copy.CopyLines;
+import io.urutau.source.postgres.copy.PageReader;
+import io.urutau.source.postgres.session.Names;
+import io.urutau.source.postgres.session.PostgresCodes;
+import io.urutau.source.postgres.session.Server;
+import io.urutau.source.postgres.session.Session;
+import io.urutau.source.postgres.value.ValueDecoder;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.postgresql.jdbc.PgResultSet;
+
+/** Postgres without a slot or a publication. It may be a standby. */
+record PostgresQueries(Server server) implements Queries {
+  private static final String NO_PUBLICATION = "";
+  private static final Duration PATIENCE = Duration.ofMinutes(5);
+  private static final long POLL_MILLIS = 50;
+  private static final long POLLS_BEFORE_WARNING = 200;
+  private static final Log LOG = Log.of(PostgresQueries.class);
+
+  @Override
+  public SourceTable describe(Route route) {
+    try (Session session = server.open()) {
+      ServerRules.checkVersion(session);
+      LiveTable table = new Tables(session, NO_PUBLICATION).byName(List.of(route.source())).get(0);
+      Definition definition = Definition.of(session.systemIdentifier(), table, route);
+      definition.checkNames(table.name());
+      TableRules.of(session, table, route, List.of()).forEach(Runnable::run);
+      return definition.describe(table.name());
+    }
+  }
+
+  /** An update moves a row to another page, so only one view of all pages is sure to have it. */
+  @Override
+  public ChunkPlan planChunks(SourceTable table, ChunkSizing sizing) {
+    try (PageReader reader = new PageReader(server, NO_PUBLICATION)) {
+      return new ChunkPlan(1, reader.plan(table, sizing).estimatedRows(), ChunkPlan.WHOLE.bounds());
+    }
+  }
+
+  @Override
+  public ChunkReader openReader() {
+    return new PageReader(server, NO_PUBLICATION);
+  }
+
+  @Override
+  public void select(String query, Function<List<Column>, Consumer<Row>> rows) {
+    String all = "SELECT * FROM (" + query + "\n) AS result";
+    try (Session session = server.open()) {
+      session.waitAtMost(PATIENCE);
+      session.execute("RESET search_path; BEGIN READ ONLY");
+      List<Column> columns = session.describe(all + " LIMIT 0", PostgresQueries::columns);
+      CopyLines lines =
+          new CopyLines(
+              columns.stream()
+                  .map(column -> new ValueDecoder(column.type(), ','))
+                  .toArray(ValueDecoder[]::new));
+      Consumer<Row> taker = rows.apply(columns);
+      session.copy(all, line -> taker.accept(lines.decode(line)));
+    }
+  }
+
+  @Override
+  public String quote(String name) {
+    return Names.quote(name);
+  }
+
+  @Override
+  public boolean awaitOpenTransactions() throws InterruptedException {
+    try (Session session = server.open()) {
+      if (session.test("SELECT pg_is_in_recovery()")) {
+        return false;
+      }
+    }
+    awaitOlderTransactions("copying");
+    return true;
+  }
+
+  /** {@code action} is what waits, for the warning that a long wait gives. */
+  void awaitOlderTransactions(String action) throws InterruptedException {
+    try (Session session = server.open()) {
+      String fresh = session.text("SELECT pg_current_xact_id()::text");
+      for (long polls = 1;
+          !session.test("SELECT pg_snapshot_xmin(pg_current_snapshot()) > ?::text::xid8", fresh);
+          polls++) {
+        if (polls == POLLS_BEFORE_WARNING) {
+          LOG.event(PostgresCodes.WAITING.event(action));
+        }
+        Thread.sleep(POLL_MILLIS);
+      }
+    }
+  }
+
+  /** Arrays and money stay text. */
+  private static List<Column> columns(ResultSet result) throws SQLException {
+    ResultSetMetaData about = result.getMetaData();
+    List<Column> columns = new ArrayList<>();
+    for (int at = 1; at <= about.getColumnCount(); at++) {
+      columns.add(
+          new Column(
+              at,
+              about.getColumnLabel(at),
+              TypeMapping.plain(
+                  result.unwrap(PgResultSet.class).getColumnOID(at),
+                  about.getPrecision(at),
+                  about.getScale(at))));
+    }
+    return columns;
+  }
+}

@@ -1,0 +1,117 @@
+package io.urutau.pipeline;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class IncrementalTest {
+  private static final String BY_TIME = "primaryKey: [id], mode: incremental, cursor: at";
+
+  @TempDir Path folder;
+
+  private static List<String> rows(Mirror mirror, String... columns) {
+    return Destination.ICEBERG.rows(mirror, "t", true, columns);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void rowsThatShareATimeOrComeLateAreFoundByAnAccountThatOnlySelects(Engine engine) {
+    try (Mirror mirror =
+        new Mirror(engine, folder)
+            .table(
+                "t",
+                BY_TIME
+                    + ", filter: {not: {where: {col: n, op: lt, value: 0}}}, metadata: [{from: phase, as: phase}]")) {
+      mirror.sourceKeys.remove("slotName");
+      mirror.source.executeAsAdmin(
+          engine == Engine.POSTGRES
+              ? "ALTER ROLE %s NOREPLICATION".formatted(mirror.source.pipelineUser())
+              : "REVOKE REPLICATION SLAVE, REPLICATION CLIENT ON *.* FROM "
+                  + mirror.source.pipelineUser());
+      mirror.source.execute(
+          "CREATE TABLE t (id int PRIMARY KEY, n int, at timestamp(6) NULL)",
+          "INSERT INTO t VALUES (1, 1, '2020-01-01 12:00:00'), (2, 2, '2020-01-01 12:00:00'), (3, 3, '2020-01-01 12:00:00'), (9, 9, '2019-01-01')");
+      mirror.catchUp();
+
+      mirror.source.execute(
+          "INSERT INTO t VALUES (4, 4, '2020-01-01 12:00:00'), (5, 5, '2020-01-01 11:55:00'), (6, 6, NULL), (7, 7, '2037-01-01')",
+          "UPDATE t SET n = -1 WHERE id = 2",
+          "UPDATE t SET n = NULL WHERE id = 3");
+      mirror.catchUp();
+      mirror.source.execute("INSERT INTO t VALUES (8, 8, CURRENT_TIMESTAMP)");
+      mirror.catchUp();
+
+      assertThat(rows(mirror, "id")).containsExactly("1", "4", "5", "6", "7", "8", "9");
+      assertThat(rows(mirror, "id", "phase")).contains("8\tincremental", "9\tsnapshot");
+
+      mirror.source.execute("DELETE FROM t WHERE id = 9");
+      assertThat(new Console(mirror).expect(1, "verify"))
+          .contains("extra: (id=9)", "polls show no deletes");
+    }
+  }
+
+  @Test
+  void aNumberThatCommitsAfterAGreaterOneIsFoundBesideALoggedTableWithoutIdleCommits()
+      throws SQLException {
+    try (Mirror mirror =
+            new Mirror(Engine.POSTGRES, folder)
+                .table("logged", "primaryKey: [id]")
+                .table("t", "primaryKey: [id], mode: incremental, cursor: id");
+        Connection slow = mirror.source.connect()) {
+      mirror.source.execute(
+          "CREATE TABLE t (id serial PRIMARY KEY)",
+          "CREATE TABLE logged (id int PRIMARY KEY)",
+          "INSERT INTO t DEFAULT VALUES");
+      mirror.catchUp();
+      slow.setAutoCommit(false);
+      slow.createStatement().execute("INSERT INTO t DEFAULT VALUES");
+      mirror.source.execute("INSERT INTO t DEFAULT VALUES");
+      mirror.catchUp();
+      assertThat(rows(mirror, "id")).containsExactly("1", "3");
+
+      try (Job job = mirror.start()) {
+        slow.commit();
+        job.awaitThat(() -> mirror.assertEqual("t"));
+        long commits = mirror.state("t").sequence();
+        for (int id = 1; id <= 3; id++) {
+          mirror.source.execute("INSERT INTO logged VALUES (" + id + ")");
+          job.awaitThat(() -> mirror.assertEqual("logged"));
+        }
+        assertThat(mirror.state("t").sequence()).isEqualTo(commits);
+        assertThat(mirror.state("logged").shown().position().token())
+            .matches("\\p{XDigit}+/\\p{XDigit}+");
+
+        mirror.source.execute("ALTER TABLE t ADD more int DEFAULT 7");
+        job.awaitThat(() -> mirror.assertEqual("t"));
+      }
+      mirror.source.execute("DELETE FROM t WHERE id = 1");
+      mirror.table("t", "primaryKey: [id]").catchUp();
+      mirror.assertAllEqual();
+    }
+  }
+
+  @Test
+  void aCursorMustBeATimeOrAWholeNumber() {
+    try (Mirror mirror = new Mirror(Engine.MYSQL, folder).table("t", BY_TIME)) {
+      mirror.source.execute(
+          "CREATE TABLE t (id bigint unsigned PRIMARY KEY, at text)",
+          "INSERT INTO t VALUES (1, '')");
+
+      assertThat(new Console(mirror).expect(1, "check"))
+          .contains("URU0081", "at, which is a string");
+      mirror
+          .table("t", "primaryKey: [id], mode: incremental, cursor: id, lateWindow: 100ms")
+          .catchUp();
+      mirror.source.execute("INSERT INTO t VALUES (2, '')");
+      mirror.catchUp();
+      mirror.assertEqual("t");
+    }
+  }
+}

@@ -1,0 +1,32 @@
+package io.urutau.sink.couchbase;
+
+import static io.urutau.sink.Rows.row;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.urutau.sink.Rows;
+import io.urutau.sink.Run;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class AtomicSinkTest extends CouchbaseSinkTest {
+  @Override
+  boolean atomic() {
+    return true;
+  }
+
+  @Test
+  void documentsAndPositionAreOneTransaction() {
+    try (Run run = run(Rows.ID_AND_TEXT).copy(List.of(row(1L, "a"), row(2L, "b")))) {
+      int before = store.transactions();
+      List<List<String>> writes = new ArrayList<>();
+      store.interrupt(
+          documents -> !writes.add(documents.stream().map(Store.Document::id).toList()));
+
+      run.change(List.of(row(3L, "c")), List.of(row(1L, null)));
+
+      assertThat(store.transactions()).isEqualTo(before + 1);
+      assertThat(writes.get(0)).containsExactlyInAnyOrder("[3]", "[1]", "_urutau::position");
+    }
+  }
+}

@@ -1,0 +1,155 @@
+package io.urutau.sink.couchbase;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.urutau.plan.Secret;
+import io.urutau.plan.SinkPlan;
+import io.urutau.plan.TableName;
+import io.urutau.sink.couchbase.Store.Document;
+import io.urutau.testing.CouchbaseMockServer;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
+
+/**
+ * A bucket whose documents go through the SDK to Couchbase's mock. What the mock lacks is stood in
+ * for, as the SDK documents it: collections by a prefix, scans by a list of ids, and transactions
+ * by a lock.
+ */
+public final class MockedStore implements Store {
+  private static final Map<String, MockedStore> BUCKETS = new ConcurrentHashMap<>();
+  private static final AtomicInteger PREFIXES = new AtomicInteger();
+  private static SdkStore sdk;
+
+  private final Map<TableName, Collection> collections = new ConcurrentHashMap<>();
+  private volatile Predicate<List<Document>> interruption = documents -> false;
+  private int transactions;
+
+  private record Collection(String prefix, Set<String> ids) {}
+
+  private MockedStore() {
+    create(DEFAULT);
+  }
+
+  public static synchronized MockedStore of(String bucket) {
+    if (sdk == null) {
+      sdk = new SdkStore(plan("?durability=none", CouchbaseMockServer.PASSWORD));
+    }
+    return BUCKETS.computeIfAbsent(bucket, unused -> new MockedStore());
+  }
+
+  /** Of the mock's own bucket. */
+  static SinkPlan plan(String parameters, String password) {
+    return new SinkPlan(
+        "couchbase",
+        new Secret(CouchbaseMockServer.shared().uri() + parameters),
+        CouchbaseMockServer.BUCKET,
+        null,
+        CouchbaseMockServer.BUCKET,
+        new Secret(password),
+        null,
+        Map.of(),
+        Map.of(),
+        0,
+        0,
+        false);
+  }
+
+  /** Every document of a collection, by id. */
+  public Map<String, JsonNode> read(TableName collection) {
+    Map<String, JsonNode> documents = new TreeMap<>();
+    get(collection, List.copyOf(collections.get(collection).ids())).stream()
+        .filter(found -> found.content() != null)
+        .forEach(found -> documents.put(found.id(), Documents.parse(found.content())));
+    return documents;
+  }
+
+  /**
+   * Is shown each write before it is made, and has it fail after its first document by returning
+   * true.
+   */
+  void interrupt(Predicate<List<Document>> test) {
+    interruption = test;
+  }
+
+  synchronized int transactions() {
+    return transactions;
+  }
+
+  @Override
+  public boolean exists(TableName collection) {
+    return collections.containsKey(collection);
+  }
+
+  @Override
+  public void create(TableName collection) {
+    collections.putIfAbsent(
+        collection,
+        new Collection(
+            Integer.toString(PREFIXES.incrementAndGet(), 36) + "/", ConcurrentHashMap.newKeySet()));
+  }
+
+  @Override
+  public List<Document> get(TableName collection, List<String> ids) {
+    String prefix = collections.get(collection).prefix();
+    return sdk.get(DEFAULT, ids.stream().map(prefix::concat).toList()).stream()
+        .map(
+            found ->
+                new Document(
+                    found.id().substring(prefix.length()), found.version(), found.content()))
+        .toList();
+  }
+
+  @Override
+  public boolean write(TableName collection, List<Document> documents) {
+    boolean cut = interruption.test(documents);
+    Collection into = collections.get(collection);
+    documents.forEach(document -> into.ids().add(document.id()));
+    boolean written =
+        sdk.write(
+            DEFAULT,
+            documents.stream()
+                .limit(cut ? 1 : Long.MAX_VALUE)
+                .map(
+                    each -> new Document(into.prefix() + each.id(), each.version(), each.content()))
+                .toList());
+    if (cut) {
+      throw CouchbaseCodes.UNAVAILABLE.error("the mock", "a test cut it off");
+    }
+    return written;
+  }
+
+  @Override
+  public synchronized boolean transact(
+      TableName collection, Document guard, List<Document> documents) {
+    transactions++;
+    Iterator<Document> stored =
+        get(collection, documents.stream().map(Document::id).toList()).iterator();
+    return Arrays.equals(get(collection, List.of(guard.id())).get(0).content(), guard.content())
+        && write(
+            collection,
+            documents.stream()
+                .map(each -> stored.next().with(each.content()))
+                .filter(each -> each.content() != null || each.version() != ABSENT)
+                .toList());
+  }
+
+  @Override
+  public void keep(String id, byte[] bytes) {
+    collections.get(DEFAULT).ids().add(id);
+    sdk.keep(collections.get(DEFAULT).prefix() + id, bytes);
+  }
+
+  @Override
+  public void scan(TableName collection, Predicate<List<String>> wanted) {
+    wanted.test(List.copyOf(read(collection).keySet()));
+  }
+
+  @Override
+  public void close() {}
+}

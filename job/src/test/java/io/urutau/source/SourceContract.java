@@ -1,0 +1,210 @@
+package io.urutau.source;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.urutau.engine.InstalledDrivers;
+import io.urutau.event.Code;
+import io.urutau.event.UrutauException;
+import io.urutau.plan.Plan;
+import io.urutau.row.Column;
+import io.urutau.row.Row;
+import io.urutau.row.TableSchema;
+import io.urutau.row.Values;
+import io.urutau.spec.Drivers;
+import io.urutau.spec.SpecCompiler;
+import io.urutau.testing.Loopback;
+import java.lang.reflect.Proxy;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/**
+ * What every source must do, seen through the driver interface alone. Its table has the columns id
+ * and text.
+ */
+public abstract class SourceContract {
+  private final List<String> heard = new ArrayList<>();
+  private Source source;
+  private SourceTable table;
+
+  /** The spec's source, as YAML. */
+  protected abstract String sourceKeys();
+
+  /** The source of the table with this name, of which only {@code t} exists. */
+  protected abstract String tableNamed(String name);
+
+  protected abstract void insert(long id, String text);
+
+  protected abstract void update(long id, String text);
+
+  protected abstract void delete(long id);
+
+  /** Gives the table the column more, and inserts a row with a value in it. */
+  protected abstract void insertWithMore(long id, int more);
+
+  @AfterEach
+  void closeSource() {
+    source.close();
+  }
+
+  @Test
+  void changesComeInOrderAndAStoredPositionGivesExactlyTheRest() throws InterruptedException {
+    Position start = attach();
+    insert(1, "a");
+    update(1, "b'\"ü");
+    Position middle = readFrom(start);
+    assertThat(heard).containsExactly("insert [1, a]", "update [1, b'\"ü]");
+
+    delete(1);
+    insert(2, "c");
+    Position end = readFrom(source.parse(middle.token()));
+
+    assertThat(heard.stream().distinct()).containsExactly("delete 1", "insert [2, c]");
+    assertThat(readFrom(end).covers(end)).isTrue();
+    assertThat(heard).isEmpty();
+  }
+
+  @Test
+  void positionsAreOrderedAndSurviveAsText() {
+    Position early = attach();
+    insert(1, "a");
+    Position late = source.parse(source.mark().token());
+
+    assertThat(late.covers(early)).isTrue();
+    assertThat(early.covers(late)).isFalse();
+    assertThat(early.latest(late).covers(late)).isTrue();
+    assertThat(late.earliest(early).covers(late)).isFalse();
+    assertThat(source.parse(late.label()).covers(early)).isTrue();
+    assertThatThrownBy(() -> source.parse("no position"))
+        .hasMessageContaining(SourceCodes.BAD_POSITION.id());
+  }
+
+  @Test
+  void aNewColumnIsToldBeforeItsFirstRowAndTheOthersKeepTheirIds() throws InterruptedException {
+    Position start = attach();
+    List<Column> before = table.schema().columns();
+    insert(1, "a");
+    insertWithMore(2, 7);
+
+    readFrom(start);
+
+    assertThat(heard).containsExactly("insert [1, a]", "insert [2, null, 7]");
+    assertThat(table.schema().columns())
+        .startsWith(before.toArray(Column[]::new))
+        .extracting(Column::id)
+        .doesNotHaveDuplicates();
+  }
+
+  @Test
+  void anObserverDisturbsNoReader() throws InterruptedException {
+    Position start = attach();
+    insert(1, "a");
+    try (LogReader log = source.openLog(start, List.of(new FollowedTable(table, start)));
+        LogReader observer = source.observe(start, List.of(new FollowedTable(table, start)))) {
+      read(observer);
+      read(log);
+    }
+    assertThat(heard).containsExactly("insert [1, a]", "insert [1, a]");
+  }
+
+  @Test
+  void aMissingTableIsNamedAndNotWaitedFor() {
+    Plan plan = plan(sourceKeys(), "missing");
+    source = InstalledDrivers.source(plan);
+
+    assertThatThrownBy(() -> source.check(plan.routes()))
+        .hasMessageContaining("missing")
+        .isInstanceOfSatisfying(UrutauException.class, e -> assertThat(e.retryable()).isFalse());
+  }
+
+  @Test
+  void aServerThatIsDownIsAnOutageThatShowsNoSecret() {
+    Plan plan =
+        plan(
+            sourceKeys()
+                .replaceFirst(
+                    "(127.0.0.1|localhost):\\d+", Loopback.HOST + ":" + Loopback.freePort()),
+            "t");
+    source = InstalledDrivers.source(plan);
+
+    assertThatThrownBy(source::mark)
+        .hasMessageNotContaining("s3cret")
+        .isInstanceOfSatisfying(
+            UrutauException.class,
+            e ->
+                assertThat(InstalledDrivers.driver(plan.source()).outages())
+                    .anyMatch(e::is)
+                    .allMatch(code -> code.outcome() == Code.Outcome.RETRY));
+  }
+
+  private Position attach() {
+    insert(0, "before");
+    Plan plan = plan(sourceKeys(), "t");
+    source = InstalledDrivers.source(plan);
+    List<TableSchema> checked = source.check(plan.routes());
+    Source.Catalog catalog = source.attach(plan.routes(), false);
+    table = catalog.tables().get(0);
+    assertThat(checked).containsExactly(table.schema());
+    assertThat(table.schema().keyColumns()).extracting(Column::name).containsExactly("id");
+    return catalog.position();
+  }
+
+  private Plan plan(String keys, String name) {
+    String spec =
+        "{pipeline: contract, source: {%s}, sink: {uri: 'http://localhost', namespace: lake}, tables: [{source: %s, primaryKey: [id]}]}"
+            .formatted(keys, tableNamed(name));
+    return new SpecCompiler(
+            new Drivers(InstalledDrivers.sourceKinds(), InstalledDrivers.sinkTypes()), Map.of())
+        .compile(spec, Path.of(""));
+  }
+
+  private Position readFrom(Position from) throws InterruptedException {
+    heard.clear();
+    List<FollowedTable> tables = List.of(new FollowedTable(table, from));
+    source.checkResume(from, tables);
+    try (LogReader log = source.openLog(from, tables)) {
+      return read(log);
+    }
+  }
+
+  private Position read(LogReader log) throws InterruptedException {
+    Position mark = source.mark();
+    ChangeListener listener =
+        (ChangeListener)
+            Proxy.newProxyInstance(
+                getClass().getClassLoader(),
+                new Class<?>[] {ChangeListener.class},
+                (proxy, method, arguments) -> {
+                  switch (method.getName()) {
+                    case "evolved" -> table = (SourceTable) arguments[1];
+                    case "delete" -> heard.add("delete " + ((Row) arguments[1]).longAt(0));
+                    default ->
+                        heard.add(
+                            method.getName()
+                                + " "
+                                + Values.of(
+                                    (Row) arguments[arguments.length - 1],
+                                    table.schema().columns()));
+                  }
+                  return null;
+                });
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(1))
+        .pollInSameThread()
+        .dontCatchUncaughtExceptions()
+        .until(
+            () -> {
+              log.read(listener);
+              return !log.inTransaction() && log.position().covers(mark);
+            });
+    return log.position();
+  }
+}

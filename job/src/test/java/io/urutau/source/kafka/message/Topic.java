@@ -1,0 +1,82 @@
+package io.urutau.source.kafka.message;
+
+import io.urutau.plan.KafkaPlan;
+import io.urutau.plan.Plan;
+import io.urutau.row.Row;
+import io.urutau.row.RowBatch;
+import io.urutau.row.Values;
+import io.urutau.spec.Drivers;
+import io.urutau.spec.SpecCompiler;
+import io.urutau.testing.KafkaServer;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.StringJoiner;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.ProducerRecord;
+
+/** Decodes messages as a spec says, and gives each change as text. */
+final class Topic {
+  private final TableColumns columns;
+  private final Decoder decoder;
+
+  /** Both are further keys, as YAML. */
+  Topic(String source, String table) {
+    String spec =
+        "{pipeline: p, source: {kind: kafka, uri: localhost, partitionedByPrimaryKey: true, %s}, sink: {uri: 'http://localhost', namespace: lake}, tables: [{source: t, %s}]}"
+            .formatted(source, table);
+    Plan plan =
+        new SpecCompiler(new Drivers(Set.of("kafka"), Set.of("iceberg+rest")), Map.of())
+            .compile(spec, Path.of(""));
+    KafkaPlan kafka = plan.source().kafka();
+    columns = new TableColumns(plan.routes().get(0), List.of(), 0);
+    decoder =
+        new Decoder(
+            plan.routes().get(0),
+            kafka,
+            kafka.registry() == null ? null : new Registry(kafka.registry()),
+            columns);
+  }
+
+  List<String> columns() {
+    return columns.current().schema().columns().stream()
+        .map(column -> column.name() + " " + column.type())
+        .toList();
+  }
+
+  /** JSON, with ' for ". */
+  String decode(String json) {
+    return decode(null, KafkaServer.bytes(json.replace('\'', '"')));
+  }
+
+  String decode(ProducerRecord<byte[], byte[]> message) {
+    return decode(message.key(), message.value());
+  }
+
+  String decode(byte[] key, byte[] value) {
+    RowBatch rows = new RowBatch();
+    Change change = decoder.decode(new ConsumerRecord<>("t", 3, 41, key, value), rows);
+    StringJoiner text = new StringJoiner(" ").add(change.action().toString());
+    for (Row row : rows) {
+      List<Object> values = new ArrayList<>();
+      for (int field = 0; field < row.fields(); field++) {
+        Object each =
+            row.isUnchanged(field)
+                ? "unchanged"
+                : row.isUnfit(field)
+                    ? "unfit"
+                    : Values.at(row, field, change.columns().schema().columns().get(field).type());
+        values.add(
+            each instanceof ByteBuffer
+                ? "0x" + HexFormat.of().formatHex(row.bytesAt(field))
+                : each);
+      }
+      text.add(values.toString());
+    }
+    return text.toString();
+  }
+}

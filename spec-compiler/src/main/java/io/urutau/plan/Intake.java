@@ -1,0 +1,18 @@
+package io.urutau.plan;
+
+import java.io.Serializable;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a table's rows come from, beyond a database's log.
+ *
+ * @param fields of a topic's messages; empty if their own schemas say
+ * @param polling null if the table has a log
+ * @param enrichments in the order of their joins
+ */
+public record Intake(
+    List<MessageField> fields, @Nullable Polling polling, List<Enrichment> enrichments)
+    implements Serializable {
+  public static final Intake LOG = new Intake(List.of(), null, List.of());
+}

@@ -1,0 +1,157 @@
+package io.urutau.spec;
+
+import io.urutau.plan.Cast;
+import io.urutau.plan.Intake;
+import io.urutau.plan.MessageField;
+import io.urutau.plan.MetadataColumn;
+import io.urutau.plan.Polling;
+import io.urutau.plan.WriteMode;
+import io.urutau.spec.model.Place;
+import io.urutau.spec.model.Section;
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Compiles the keys of a table that depend on how its source is read. */
+record IntakeCompiler(Section table, Optional<Section> source) {
+  private static final MessageField PAYLOAD =
+      new MessageField(
+          "payload",
+          List.of("payload"),
+          false,
+          new MessageField.Scalar(Cast.to(Cast.Kind.STRING), null));
+
+  boolean isTopic() {
+    return kind().equals(SourceKeys.KAFKA);
+  }
+
+  boolean isPolled() {
+    return table.value(TableKeys.MODE).equals(Optional.of("incremental"));
+  }
+
+  Intake intake() {
+    boolean raw =
+        source.flatMap(section -> section.value(KafkaKeys.FORMAT)).equals(Optional.of("raw"));
+    return new Intake(
+        table.value(TableKeys.COLUMNS).orElse(raw ? List.of(PAYLOAD) : List.of()),
+        table
+            .value(TableKeys.CURSOR)
+            .map(
+                cursor ->
+                    new Polling(cursor, table.value(TableKeys.LATE_WINDOW).orElse(Duration.ZERO)))
+            .orElse(null),
+        EnrichCompiler.compile(table, kind()));
+  }
+
+  /**
+   * The key of an append-idempotent table. It needs none if its identity holds partition and
+   * offset, since no message is read twice.
+   */
+  List<String> identity(List<MetadataColumn> metadata) {
+    List<String> names = table.value(TableKeys.IDENTITY).orElse(List.of());
+    Place place = table.at(TableKeys.IDENTITY);
+    if (!isTopic()) {
+      table
+          .at(TableKeys.WRITE_MODE)
+          .refuse("append-idempotent is for Kafka; append adds each change of a database once");
+    } else if (names.isEmpty()) {
+      place.refuse("required when writeMode is append-idempotent");
+    }
+    Set<MetadataColumn.Origin> origins = EnumSet.noneOf(MetadataColumn.Origin.class);
+    for (String name : names) {
+      metadata.stream()
+          .filter(column -> column.name().equals(name) && column.from().ofMessage())
+          .findFirst()
+          .ifPresentOrElse(
+              column -> origins.add(column.from()),
+              () ->
+                  place.refuse(
+                      name
+                          + " must be a column of metadata that is from stream, shard, sequence, msg_ts, msg_key or headers"));
+    }
+    if (origins.containsAll(Set.of(MetadataColumn.Origin.SHARD, MetadataColumn.Origin.SEQUENCE))) {
+      return List.of();
+    }
+    if (!origins.isEmpty()
+        && !origins.contains(MetadataColumn.Origin.MSG_KEY)
+        && !origins.contains(MetadataColumn.Origin.HEADERS)) {
+      place.refuse(
+          "would take different messages for one; name shard and sequence together, or msg_key, or headers");
+    }
+    return names.stream().distinct().toList();
+  }
+
+  void check(WriteMode mode, List<String> key, List<MetadataColumn> metadata) {
+    if (mode != WriteMode.APPEND_IDEMPOTENT) {
+      table.refuseIdle(TableKeys.IDENTITY, "unless writeMode is append-idempotent");
+    }
+    if (isTopic()) {
+      checkTopic(mode, key);
+    } else if (SourceKeys.KINDS.builtIn().contains(kind())) {
+      metadata.stream()
+          .filter(column -> column.from().ofMessage())
+          .forEach(
+              column ->
+                  table
+                      .at(TableKeys.METADATA)
+                      .refuse(
+                          column.from().name().toLowerCase(Locale.ROOT)
+                              + " has no effect unless source.kind is kafka; remove it"));
+    }
+    if (!isPolled()) {
+      Stream.of(TableKeys.CURSOR, TableKeys.LATE_WINDOW)
+          .forEach(idle -> table.refuseIdle(idle, "unless mode is incremental"));
+      return;
+    }
+    if (isTopic()) {
+      table.at(TableKeys.MODE).refuse("must be cdc when source.kind is kafka");
+    } else if (!table.has(TableKeys.CURSOR)) {
+      table.at(TableKeys.CURSOR).refuse("required when mode is incremental");
+    }
+    if (mode != WriteMode.UPSERT) {
+      table
+          .at(TableKeys.WRITE_MODE)
+          .refuse(
+              "must be upsert when mode is incremental, since polls overlap, and only a key tells a row that is read again from a new one");
+    }
+    table.refuseIdle(TableKeys.CASCADES, "when mode is incremental");
+    table
+        .value(TableKeys.BOOTSTRAP)
+        .ifPresent(block -> block.refuseIdle(TableKeys.POSITION, "when mode is incremental"));
+  }
+
+  private void checkTopic(WriteMode mode, List<String> key) {
+    Stream.of(TableKeys.RECOPY, TableKeys.CHUNK_COLUMN)
+        .forEach(idle -> table.refuseIdle(idle, "on a topic, which is not copied"));
+    if (PolicyCompiler.needsKey(table)) {
+      table
+          .at(TableKeys.BOOTSTRAP)
+          .refuse("adopt-verify compares rows with a table, which a topic is not; use adopt");
+    }
+    if (mode != WriteMode.UPSERT) {
+      return;
+    }
+    source
+        .filter(section -> section.value(KafkaKeys.PARTITIONED_BY_KEY).equals(Optional.of(false)))
+        .ifPresent(
+            section ->
+                section
+                    .at(KafkaKeys.PARTITIONED_BY_KEY)
+                    .refuse(
+                        "must be true for upsert tables, since Kafka keeps the order of a key's changes only within one partition"));
+    List<String> declared = intake().fields().stream().map(MessageField::name).toList();
+    if (!declared.isEmpty() && !declared.containsAll(key)) {
+      table
+          .at(TableKeys.PRIMARY_KEY)
+          .refuse("must be among the table's columns: " + String.join(", ", declared));
+    }
+  }
+
+  private String kind() {
+    return source.flatMap(section -> section.value(SourceKeys.KIND)).orElse("");
+  }
+}
