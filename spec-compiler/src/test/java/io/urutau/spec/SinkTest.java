@@ -87,7 +87,7 @@ class SinkTest {
     assertThat(plan.scope()).isNull();
     assertThat(problems(yaml.replace("tables:", "  scope: all\ntables:")))
         .containsExactly(
-            "spec: sink.scope: has no effect unless sink.type is iceberg+rest; remove it (line 10)");
+            "spec: sink.scope: has no effect unless sink.type is iceberg+rest or couchbase; remove it (line 10)");
   }
 
   @Test

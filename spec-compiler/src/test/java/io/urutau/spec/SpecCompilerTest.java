@@ -87,7 +87,7 @@ class SpecCompilerTest {
 
     assertThat(problems(yaml))
         .containsExactly(
-            "driver: unknown source kind \"bogus\" (registered: [mysql postgres]) (line 3)",
+            "driver: unknown source kind \"bogus\" (registered: [kafka mysql postgres]) (line 3)",
             "spec: sink.commitMode: has no effect unless sink.type is couchbase; remove it (line 8)",
             "spec: tables[0].primaryKey: required when writeMode is upsert (line 10)",
             "spec: tables[0].primaryKeys: unknown key; the nearest known key is \"primaryKey\" (line 11)",
@@ -100,7 +100,7 @@ class SpecCompilerTest {
     assertThat(problems("source: {}\nsink: {}"))
         .containsExactly(
             "spec: pipeline: required: the name of the pipeline (line 1)",
-            "spec: source.kind: required: the kind of database (line 1)",
+            "spec: source.kind: required: the kind of source (line 1)",
             "spec: source.uri: required: the server and the login, here or in URUTAU_SOURCE_URI (line 1)",
             "spec: tables: required: the tables to mirror (line 1)",
             "spec: sink.uri: required: the catalog, here or in URUTAU_SINK_URI (line 2)");
@@ -146,7 +146,7 @@ class SpecCompilerTest {
     assertThat(problems(sink("type: delta").replace("kind: postgres", "kind: bogus")))
         .containsExactly(
             "driver: unknown source kind \"bogus\" (registered: [kafka mysql postgres]) (line 3)",
-            "driver: unknown sink type \"delta\" (registered: [clickhouse iceberg+glue iceberg+jdbc iceberg+rest]) (line 9)");
+            "driver: unknown sink type \"delta\" (registered: [clickhouse couchbase iceberg+glue iceberg+jdbc iceberg+rest]) (line 9)");
   }
 
   @Test

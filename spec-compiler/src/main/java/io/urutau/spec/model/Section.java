@@ -47,7 +47,9 @@ public final class Section {
 
   /** Where a problem with the key is reported, whether or not it is given. */
   public Place at(Key<?> key) {
-    return given.getOrDefault(key.name(), place.child(key.name()));
+    Node.Entry entry = mapping.entries().get(key.name());
+    return given.getOrDefault(
+        key.name(), entry == null ? place.child(key.name()) : place.entry(entry));
   }
 
   /** Where a problem with one entry of a {@link MapType} is reported. */
