@@ -43,6 +43,7 @@ final class Join implements AutoCloseable {
   private long targetRows;
   private long changedKeys;
   private boolean folds;
+  private boolean trustsEquals;
   private boolean sourceIsWhole = true;
 
   /** An append table has no key columns. */
@@ -78,6 +79,14 @@ final class Join implements AutoCloseable {
   void foldSource(boolean whole) {
     folds = keyed();
     sourceIsWhole = whole;
+  }
+
+  /**
+   * Leaves a changed key out only if it differs, since a poll cannot tell what has changed from
+   * what it reads again.
+   */
+  void trustEquals() {
+    trustsEquals = true;
   }
 
   /** Called once, when all entries are in. */
@@ -133,7 +142,7 @@ final class Join implements AutoCloseable {
 
   private void judge(Key key, Match match) {
     sourceRows += match.inSource;
-    if (match.changed) {
+    if (match.changed && !(trustsEquals && match.sameValues)) {
       changedKeys++;
       return;
     }

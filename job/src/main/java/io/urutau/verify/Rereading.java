@@ -46,7 +46,7 @@ final class Rereading implements ChangeListener {
     Position end = source.mark().only(route.source());
     try (Join join = new Join(snapshot.contents().schema().keyColumns(), run.scratch());
         LogReader log = source.observe(start.position(), List.of(start))) {
-      join.foldSource(start.whole());
+      join.foldSource(start.whole() && snapshot.contents().whole() && !route.recordsChanges());
       Rereading rereading = new Rereading(source, snapshot, log, join.source());
       while (rereading.upset == null && !log.position().covers(end)) {
         if (!log.read(rereading)) {
@@ -61,7 +61,7 @@ final class Rereading implements ChangeListener {
       String doubt =
           snapshot.contents().whole()
               ? Verification.excuse(route)
-              : "it began in the middle of its topic";
+              : "it was not read from the start of this topic";
       return Verdict.of(route, rows, doubt);
     } catch (UrutauException e) {
       return new Verdict(route, Verdict.Outcome.FAILED, String.valueOf(e.getMessage()), null);

@@ -150,6 +150,9 @@ public final class Verification {
                   route, Verdict.Outcome.FAILED, String.valueOf(failure.getMessage()), null);
         }
         changes.replay(join.changed());
+        if (route.polled()) {
+          join.trustEquals();
+        }
       }
       Tally rows = join.tally();
       boolean neverCopied = rows.missing().count() > 0 && !snapshot.contents().whole();
@@ -169,6 +172,9 @@ public final class Verification {
 
   /** Why rows may be missing or extra although nothing has gone wrong. */
   static String excuse(Route route) {
+    if (!route.intake().fields().isEmpty()) {
+      return "a column that was declared later is null in older rows";
+    }
     if (route.polled()) {
       return "polls show no deletes, and no update that leaves the cursor alone";
     }

@@ -112,6 +112,11 @@ class IncrementalTest {
       mirror.source.execute("INSERT INTO t VALUES (2, '')");
       mirror.catchUp();
       mirror.assertEqual("t");
+      assertThat(new Console(mirror).expect(0, "verify")).containsPattern("t +2 +2 +0 ");
+
+      mirror.source.execute("TRUNCATE t", "INSERT INTO t VALUES (0, 'again')");
+      mirror.catchUp();
+      mirror.assertEqual("t");
     }
   }
 }

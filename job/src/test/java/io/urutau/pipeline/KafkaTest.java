@@ -88,7 +88,9 @@ class KafkaTest {
     assertThatThrownBy(mirror::catchUp)
         .hasMessageContainingAll("URU0504", "partition 0 of " + topic, "from offset 1");
     console.expect(0, "resync", "--keep-rows", topic);
-    mirror.catchUp();
+    assertThatThrownBy(mirror.table("t", NUMBERED + ", cast: {n: int64}")::catchUp)
+        .hasMessageContaining("its rows cannot be kept");
+    mirror.table("t", NUMBERED).catchUp();
     assertThat(numbers()).containsExactly("1", "3");
 
     kafka.admin().deleteTopics(List.of(topic)).all().get();

@@ -2,6 +2,7 @@ package io.urutau.spec;
 
 import io.urutau.plan.Policies;
 import io.urutau.plan.Policies.Bootstrap;
+import io.urutau.plan.TablePattern;
 import io.urutau.plan.Tick;
 import io.urutau.plan.WriteMode;
 import io.urutau.spec.model.Key;
@@ -16,8 +17,6 @@ import java.util.regex.Pattern;
 record PolicyCompiler(Optional<Section> source, Optional<Section> sink) {
   private static final Pattern LSN = Pattern.compile("(?i)[0-9a-f]{1,8}/[0-9a-f]{1,8}");
   private static final Pattern GTID_SET = Pattern.compile("(?i)[0-9a-f-]{36}:[\\w\\s:,-]*[0-9]");
-
-  private static final Pattern OFFSETS = Pattern.compile("[A-Za-z0-9._-]+:[p0-9=,]*");
 
   /** For a table that has no entry of its own. */
   Policies shared(WriteMode mode) {
@@ -61,7 +60,12 @@ record PolicyCompiler(Optional<Section> source, Optional<Section> sink) {
   }
 
   void check(Section table, WriteMode mode) {
-    table.value(TableKeys.BOOTSTRAP).ifPresent(this::checkPosition);
+    table
+        .value(TableKeys.BOOTSTRAP)
+        .ifPresent(
+            block ->
+                checkPosition(
+                    block, table.value(TableKeys.SOURCE).map(TablePattern::toString).orElse("")));
     MaintenanceCompiler.check(table);
     if (mode == WriteMode.UPSERT) {
       return;
@@ -85,7 +89,7 @@ record PolicyCompiler(Optional<Section> source, Optional<Section> sink) {
     return MaintenanceCompiler.ticks(owner, sink.flatMap(SinkCompiler::fileSize).orElse(0L));
   }
 
-  private void checkPosition(Section block) {
+  private void checkPosition(Section block, String table) {
     Place place = block.at(TableKeys.POSITION);
     Optional<String> position = block.value(TableKeys.POSITION).map(String::strip);
     String kind = ofSource(SourceKeys.KIND).orElse("");
@@ -99,8 +103,11 @@ record PolicyCompiler(Optional<Section> source, Optional<Section> sink) {
     } else if (kind.equals(SourceKeys.MYSQL)
         && position.filter(GTID_SET.asMatchPredicate().negate()).isPresent()) {
       place.refuse("must be a GTID set, as SELECT @@gtid_executed prints it");
-    } else if (readsTopics() && position.filter(OFFSETS.asMatchPredicate().negate()).isPresent()) {
-      place.refuse("must be the last offsets that were read, such as orders:p0=41,p1=7");
+    } else if (readsTopics()
+        && position
+            .filter(text -> !text.matches(Pattern.quote(table) + ":[p0-9=,]*"))
+            .isPresent()) {
+      place.refuse("must be the last offsets that were read, such as " + table + ":p0=41,p1=7");
     }
   }
 

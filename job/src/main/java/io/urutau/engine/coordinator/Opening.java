@@ -160,8 +160,7 @@ final class Opening {
         && fresh.why() != null
         && fresh.why().mend()
         && fresh.found() != null
-        && fresh.found().copy() == null
-        && fresh.found().followed().declaration().equals(start.route().declaration());
+        && fresh.found().copy() == null;
   }
 
   /** A database has to log the tables that go on, too. */
@@ -208,9 +207,10 @@ final class Opening {
     StoredTable stored =
         sink.adopt(route, new TableState(run.plan().pipeline(), 1, author, shown, null));
     LOG.info("{}: keeping the rows it has, and going on from {}", route.target(), from.label());
+    Start.Fresh fresh = new Start.Fresh(route, stored.state(), start.then());
     return start.then() == null
         ? stored
-        : beginCopy(new Start.Fresh(route, stored.state(), start.then()), table);
+        : skipsGap(fresh, source) ? skipGap(fresh) : beginCopy(fresh, table);
   }
 
   private StoredTable beginCopy(Start.Fresh start, SourceTable table) {
@@ -259,7 +259,13 @@ final class Opening {
     return show(
         start.route(),
         found,
-        shown.evolved(next.table(), shown.schema()).at(StoredPosition.of(next.position())));
+        new Contents(
+            StoredPosition.of(next.position()),
+            next.table(),
+            shown.schema(),
+            shown.declaration(),
+            false,
+            null));
   }
 
   private StoredTable show(Route route, TableState state, Contents contents) {

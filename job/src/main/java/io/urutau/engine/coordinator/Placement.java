@@ -79,7 +79,8 @@ final class Placement {
       copy = new Recopy("the position that it was left at is not one of a poll", true, true);
     }
     if (copy != null) {
-      return new Start.Adopt(route, table.columns(), null, false, copy);
+      return new Start.Adopt(
+          route, table.columns(), source.hasTables() ? null : parse(table.position()), false, copy);
     }
     String from = startAt == null && resumable ? table.position() : startAt;
     return new Start.Adopt(route, table.columns(), parse(from), !adopts, null);
@@ -109,6 +110,13 @@ final class Placement {
     Contents contents = state.followed();
     PipelineRecord.Mark mark = mark(route);
     boolean asked = request != null && request.asked();
+    if (request != null
+        && request.mend()
+        && !source.hasTables()
+        && !contents.declaration().equals(route.declaration())) {
+      throw Recopies.refused(
+          route, "the spec has changed what it holds, so that its rows cannot be kept");
+    }
     if (asked) {
       return present ? new Start.Fresh(route, state, request) : new Start.Gone(route);
     }

@@ -122,7 +122,9 @@ public final class Survey {
       if (start instanceof Start.Resume resume && !start.route().polled()) {
         followed.add(new FollowedTable(resume.stored().state().followed().source(), resume.from()));
         needed.add(resume.from());
-      } else if (start instanceof Start.Adopt adopt && adopt.from() != null) {
+      } else if (start instanceof Start.Adopt adopt
+          && adopt.from() != null
+          && adopt.then() == null) {
         needed.add(adopt.from());
       }
     }

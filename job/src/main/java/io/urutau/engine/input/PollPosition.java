@@ -23,11 +23,11 @@ import org.jspecify.annotations.Nullable;
  * @param log null if only polled tables stand here
  * @param polledAt the database's time, in microseconds, at which the last whole poll began; 0 if
  *     none stands here
- * @param floors by table, the least cursor value that the next poll reads
+ * @param floors by table
  */
-record PollPosition(@Nullable Position log, long polledAt, Map<String, Long> floors)
+record PollPosition(@Nullable Position log, long polledAt, Map<String, Floor> floors)
     implements Position {
-  private record Stored(@Nullable String log, long polledAt, Map<String, Long> floors) {}
+  private record Stored(@Nullable String log, long polledAt, Map<String, Floor> floors) {}
 
   static PollPosition ofLog(Position log) {
     return new PollPosition(log, 0, Map.of());
@@ -56,17 +56,19 @@ record PollPosition(@Nullable Position log, long polledAt, Map<String, Long> flo
 
   @Override
   public Position latest(Position other) {
-    return merge((PollPosition) other, Position::latest, Math::max);
+    return merge(
+        (PollPosition) other, Position::latest, Math::max, BinaryOperator.maxBy(Floor.ORDER));
   }
 
   @Override
   public Position earliest(Position other) {
-    return merge((PollPosition) other, Position::earliest, Math::min);
+    return merge(
+        (PollPosition) other, Position::earliest, Math::min, BinaryOperator.minBy(Floor.ORDER));
   }
 
   @Override
   public Position only(TableName table) {
-    Long floor = floors.get(table.toString());
+    Floor floor = floors.get(table.toString());
     return floor == null
         ? new PollPosition(log, 0, Map.of())
         : new PollPosition(null, polledAt, Map.of(table.toString(), floor));
@@ -89,9 +91,12 @@ record PollPosition(@Nullable Position log, long polledAt, Map<String, Long> flo
   }
 
   private PollPosition merge(
-      PollPosition that, BinaryOperator<Position> logs, BinaryOperator<Long> numbers) {
-    Map<String, Long> both = new HashMap<>(floors);
-    that.floors.forEach((table, floor) -> both.merge(table, floor, numbers));
+      PollPosition that,
+      BinaryOperator<Position> logs,
+      BinaryOperator<Long> times,
+      BinaryOperator<Floor> choice) {
+    Map<String, Floor> both = new HashMap<>(floors);
+    that.floors.forEach((table, floor) -> both.merge(table, floor, choice));
     return new PollPosition(
         Stream.of(Optional.ofNullable(log), Optional.ofNullable(that.log))
             .flatMap(Optional::stream)
@@ -100,7 +105,7 @@ record PollPosition(@Nullable Position log, long polledAt, Map<String, Long> flo
         LongStream.of(polledAt, that.polledAt)
             .filter(time -> time > 0)
             .boxed()
-            .reduce(numbers)
+            .reduce(times)
             .orElse(0L),
         both);
   }

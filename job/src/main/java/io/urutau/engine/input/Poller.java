@@ -43,22 +43,23 @@ final class Poller implements AutoCloseable {
   private volatile boolean closed;
 
   // How far the listener has been told.
-  private final Map<String, Long> floors = new HashMap<>();
+  private final Map<String, Floor> floors = new HashMap<>();
   private long polledAt = Long.MAX_VALUE;
 
   private record Polled(TableName name, TablePoll poll) {}
 
   /** Of the tables, it takes those that the plan has polled. */
-  Poller(Plan plan, Source source, Queries database, List<FollowedTable> followed) {
+  Poller(
+      Plan plan, Source source, Queries database, List<FollowedTable> followed, Duration interval) {
     this.source = source;
     this.database = database;
-    interval = plan.commitInterval();
+    this.interval = interval;
     for (int table = 0; table < followed.size(); table++) {
       SourceTable stored = followed.get(table).table();
       Route route = Sources.routeOf(plan, stored);
       if (route.polled()) {
         PollPosition from = (PollPosition) followed.get(table).position();
-        long floor = from.floors().getOrDefault(stored.name().toString(), Cursor.BEFORE_ALL);
+        Floor floor = from.floors().getOrDefault(stored.name().toString(), Floor.NONE);
         tables.put(
             table,
             new Polled(stored.name(), new TablePoll(route, stored.schema(), floor, database)));
@@ -126,7 +127,7 @@ final class Poller implements AutoCloseable {
   private void poll(int table, Polled polled, ChunkReader open) {
     TableName name = polled.name();
     try {
-      long floor =
+      Floor floor =
           polled
               .poll()
               .poll(
@@ -147,9 +148,9 @@ final class Poller implements AutoCloseable {
                     }
 
                     @Override
-                    public void altered() {
+                    public void altered(String what) {
                       tables.remove(table);
-                      tell(listener -> listener.altered(table, "its columns changed"));
+                      tell(listener -> listener.altered(table, what));
                     }
                   });
       tell(listener -> floors.put(name.toString(), floor));

@@ -1,10 +1,10 @@
 package io.urutau.engine.input;
 
 import io.urutau.journal.Log;
-import io.urutau.plan.Durations;
 import io.urutau.plan.Filter;
 import io.urutau.plan.Plan;
 import io.urutau.plan.Route;
+import io.urutau.plan.TableName;
 import io.urutau.row.Row;
 import io.urutau.row.TableSchema;
 import io.urutau.source.ChunkPlan;
@@ -19,9 +19,7 @@ import io.urutau.source.Queries;
 import io.urutau.source.Source;
 import io.urutau.source.SourceTable;
 import java.time.Duration;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
@@ -29,7 +27,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -42,13 +42,19 @@ import org.apache.iceberg.catalog.Catalog;
 final class PollingSource extends ForwardingSource {
   private static final Log LOG = Log.of(PollingSource.class);
 
+  /** A comparison waits for one poll for each table. */
+  private static final Duration OBSERVING_INTERVAL = Duration.ofMillis(200);
+
   private final Plan plan;
   private final Queries database;
   private final boolean logs;
   private final boolean polls;
 
-  /** The longest window among the attached tables that are polled by a number. */
-  private volatile Duration numbersWindow = Duration.ZERO;
+  /**
+   * For each attached table that is polled by a number, the time by which all rows below its floor
+   * are committed.
+   */
+  private final Map<TableName, Long> settledNanos = new ConcurrentHashMap<>();
 
   PollingSource(Plan plan, Source inner, Queries database) {
     super(inner);
@@ -106,17 +112,17 @@ final class PollingSource extends ForwardingSource {
     Catalog ofLog = logs ? inner.attach(logged(routes), resuming) : null;
     Iterator<SourceTable> logged =
         (ofLog == null ? List.<SourceTable>of() : ofLog.tables()).iterator();
-    Map<String, Long> floors = new HashMap<>();
+    Map<String, Floor> floors = new HashMap<>();
     List<SourceTable> tables = new ArrayList<>();
     for (Route route : routes) {
       tables.add(route.polled() ? database.describe(route) : logged.next());
       if (route.polled()) {
         Cursor cursor = Cursor.read(route, database);
-        floors.put(route.source().toString(), cursor.floor());
+        floors.put(route.source().toString(), Floor.at(cursor));
         if (!cursor.isTime() && cursor.greatest() != Cursor.BEFORE_ALL) {
-          numbersWindow =
-              Collections.max(
-                  List.of(numbersWindow, Duration.of(cursor.windowMicros(), ChronoUnit.MICROS)));
+          settledNanos.put(
+              route.source(),
+              System.nanoTime() + TimeUnit.MICROSECONDS.toNanos(cursor.windowMicros()));
         }
       }
     }
@@ -131,25 +137,21 @@ final class PollingSource extends ForwardingSource {
     return new PollPosition(logs ? inner.mark() : null, polls ? Cursor.now(database) : 0, Map.of());
   }
 
-  /** Polls by a number begin at the greatest one, so the copy must have all rows below it. */
   @Override
   public void awaitVisible(Position position) throws InterruptedException {
     PollPosition at = (PollPosition) position;
     if (at.log() != null) {
       inner.awaitVisible(at.log());
     }
-    Duration window = numbersWindow;
-    if (!window.isZero() && !database.awaitOpenTransactions()) {
-      LOG.info(
-          "waiting lateWindow, {}, before copying, since the server does not tell which transactions are open",
-          Durations.text(window));
-      Thread.sleep(window.toMillis());
-    }
   }
 
   @Override
   public ChunkPlan planChunks(SourceTable table, ChunkSizing sizing) {
-    return isPolled(table) ? database.planChunks(table, sizing) : inner.planChunks(table, sizing);
+    if (!isPolled(table)) {
+      return inner.planChunks(table, sizing);
+    }
+    awaitRowsBelowFloor(table.name());
+    return database.planChunks(table, sizing);
   }
 
   @Override
@@ -169,12 +171,12 @@ final class PollingSource extends ForwardingSource {
 
   @Override
   public LogReader openLog(Position from, List<FollowedTable> tables) {
-    return read(from, tables, inner::openLog);
+    return read(from, tables, plan.commitInterval(), inner::openLog);
   }
 
   @Override
   public LogReader observe(Position from, List<FollowedTable> tables) {
-    return read(from, tables, inner::observe);
+    return read(from, tables, OBSERVING_INTERVAL, inner::observe);
   }
 
   @Override
@@ -187,9 +189,26 @@ final class PollingSource extends ForwardingSource {
     return logs ? inner.retainedLogBytes() : OptionalLong.empty();
   }
 
+  /** Polls by a number begin at the greatest one, so the copy must have all rows below it. */
+  private void awaitRowsBelowFloor(TableName table) {
+    Long settled = settledNanos.get(table);
+    try {
+      if (settled != null && !database.awaitOpenTransactions()) {
+        LOG.info(
+            "waiting for the lateWindow of {} before copying it, since the server does not tell which transactions are open",
+            table);
+        TimeUnit.NANOSECONDS.sleep(settled - System.nanoTime());
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new CancellationException("the epoch has ended");
+    }
+  }
+
   private LogReader read(
       Position from,
       List<FollowedTable> tables,
+      Duration interval,
       BiFunction<Position, List<FollowedTable>, LogReader> opening) {
     LogReader log =
         logs
@@ -201,7 +220,8 @@ final class PollingSource extends ForwardingSource {
         IntStream.range(0, tables.size())
             .filter(table -> !isPolled(tables.get(table).table()))
             .toArray();
-    return new PollingLog(log, logged, polls ? new Poller(plan, inner, database, tables) : null);
+    return new PollingLog(
+        log, logged, polls ? new Poller(plan, inner, database, tables, interval) : null);
   }
 
   /** A description for a filter on the cursor also shows that the table has that column. */

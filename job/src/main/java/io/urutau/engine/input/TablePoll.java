@@ -37,23 +37,17 @@ final class TablePoll {
   /** For each key of the last poll, what was made of it; both as digests. */
   private Map<Long, Long> seen = new HashMap<>();
 
-  private long floor;
-
-  /**
-   * Where a number stood, and when. It becomes the floor once every row below it must have been
-   * committed.
-   */
-  private @Nullable Cursor maturing;
+  private Floor floor;
 
   /** Takes what a poll finds. */
   interface Findings {
     /** Rows that pass the table's filter, or that do not. */
     void rows(RowBatch rows, boolean passing);
 
-    void altered();
+    void altered(String what);
   }
 
-  TablePoll(Route route, TableSchema schema, long floor, Queries database) {
+  TablePoll(Route route, TableSchema schema, Floor floor, Queries database) {
     this.route = route;
     this.schema = schema;
     this.floor = floor;
@@ -62,23 +56,27 @@ final class TablePoll {
   }
 
   /** Polls once, and gives the floor of the next poll. */
-  long poll(ChunkReader reader, Findings findings) {
+  Floor poll(ChunkReader reader, Findings findings) {
     Cursor cursor = Cursor.read(route, database);
+    if (!cursor.isTime() && cursor.greatest() < floor.value()) {
+      findings.altered("its cursor has gone back");
+      return floor;
+    }
     Filter filter = route.selection().filter();
     Map<Long, Long> found = new HashMap<>();
-    if (!read(reader, both(cursor.from(floor), filter), true, found, findings)
+    if (!read(reader, both(cursor.from(floor.value()), filter), true, found, findings)
         || (filter != null
-            && !read(reader, both(cursor.from(floor), filter.notTrue()), false, found, findings))) {
-      findings.altered();
+            && !read(
+                reader,
+                both(cursor.from(floor.value()), filter.notTrue()),
+                false,
+                found,
+                findings))) {
+      findings.altered("its columns changed");
       return floor;
     }
     seen = found;
-    if (cursor.isTime()) {
-      floor = Math.max(floor, cursor.floor());
-    } else if (maturing == null || cursor.now() - maturing.now() >= cursor.windowMicros()) {
-      floor = maturing == null ? floor : Math.max(floor, maturing.floor());
-      maturing = cursor;
-    }
+    floor = floor.after(cursor);
     return floor;
   }
 

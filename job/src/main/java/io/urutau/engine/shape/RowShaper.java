@@ -196,6 +196,10 @@ public final class RowShaper {
   }
 
   private String describeKey(Row row) {
+    Optional<MessageInfo> message = provenance.message();
+    if (message.isPresent()) {
+      return "at offset " + message.get().sequence() + " of partition " + message.get().shard();
+    }
     Row key = new KeyProjection(source).of(row);
     if (key.fields() == 0 || !key.isComplete()) {
       return "in a row with no key to show";

@@ -11,6 +11,8 @@ import com.couchbase.client.java.Bucket;
 import com.couchbase.client.java.Cluster;
 import com.couchbase.client.java.ClusterOptions;
 import com.couchbase.client.java.env.ClusterEnvironment;
+import com.couchbase.client.java.transactions.TransactionKeyspace;
+import com.couchbase.client.java.transactions.config.TransactionsCleanupConfig;
 import com.couchbase.client.java.transactions.config.TransactionsConfig;
 import io.urutau.event.UrutauException;
 import io.urutau.journal.Log;
@@ -108,7 +110,15 @@ final class Connection implements AutoCloseable {
         .loggingMeterConfig(meter -> meter.enabled(false))
         .thresholdLoggingTracerConfig(tracer -> tracer.enabled(false))
         .transactionsConfig(
-            TransactionsConfig.durabilityLevel(durability()).timeout(TRANSACTION_PATIENCE));
+            TransactionsConfig.durabilityLevel(durability())
+                .timeout(TRANSACTION_PATIENCE)
+                // Otherwise what a killed run left would be cleaned up only after a write, which
+                // that blocks.
+                .cleanupConfig(
+                    plan.atomic()
+                        ? TransactionsCleanupConfig.addCollection(
+                            TransactionKeyspace.create(plan.namespace()))
+                        : TransactionsCleanupConfig.builder()));
     String authority = parameters.get("ca");
     if (authority != null) {
       environment.securityConfig(security -> security.trustCertificate(Path.of(authority)));

@@ -5,6 +5,7 @@ import com.couchbase.client.core.error.CollectionExistsException;
 import com.couchbase.client.core.error.DocumentExistsException;
 import com.couchbase.client.core.error.DocumentNotFoundException;
 import com.couchbase.client.core.error.ScopeExistsException;
+import com.couchbase.client.core.msg.kv.MutationToken;
 import com.couchbase.client.java.ReactiveCollection;
 import com.couchbase.client.java.codec.RawBinaryTranscoder;
 import com.couchbase.client.java.codec.RawJsonTranscoder;
@@ -176,23 +177,7 @@ final class SdkStore implements Store {
    */
   @Override
   public void scan(TableName collection, Predicate<List<String>> wanted) {
-    MutationState probes =
-        await(
-            () ->
-                Flux.fromIterable(idForEachPartition())
-                    .flatMap(
-                        id ->
-                            open(DEFAULT)
-                                .upsert(
-                                    id,
-                                    new byte[1],
-                                    UpsertOptions.upsertOptions()
-                                        .transcoder(RawBinaryTranscoder.INSTANCE)
-                                        .expiry(PROBE_LIFE)),
-                        IN_FLIGHT)
-                    .collect(
-                        MutationState::from,
-                        (state, written) -> state.add(written.mutationToken().orElseThrow())));
+    MutationState probes = probe();
     connection.call(
         () -> {
           try (Stream<List<String>> ids =
@@ -211,6 +196,26 @@ final class SdkStore implements Store {
   @Override
   public void close() {
     connection.close();
+  }
+
+  /** Writes to each partition. */
+  MutationState probe() {
+    return await(
+        () ->
+            Flux.fromIterable(idForEachPartition())
+                .flatMap(
+                    id ->
+                        open(DEFAULT)
+                            .upsert(
+                                id,
+                                new byte[1],
+                                UpsertOptions.upsertOptions()
+                                    .transcoder(RawBinaryTranscoder.INSTANCE)
+                                    .expiry(PROBE_LIFE)),
+                    IN_FLIGHT)
+                .map(written -> written.mutationToken().orElseThrow())
+                .collectList()
+                .map(tokens -> MutationState.from(tokens.toArray(MutationToken[]::new))));
   }
 
   /** Any smaller number of partitions divides the greatest. */

@@ -30,7 +30,7 @@ record Sampling(Brokers brokers, KafkaPlan plan, @Nullable Registry registry) {
   private static final Duration POLL = Duration.ofMillis(100);
 
   /** An open transaction can keep a partition's end from being read. */
-  private static final Duration PATIENCE = Duration.ofSeconds(3);
+  private static final Duration PATIENCE = Duration.ofSeconds(5);
 
   SourceTable describe(Route route, Brokers.Topic topic) {
     TableColumns columns = new TableColumns(route, List.of(), 0);
@@ -65,18 +65,24 @@ record Sampling(Brokers brokers, KafkaPlan plan, @Nullable Registry registry) {
     Offsets ends = brokers.ends(List.of(topic));
     try (KafkaConsumer<byte[], byte[]> consumer = brokers.newConsumer()) {
       consumer.assign(topic.partitions());
-      read(consumer, starts::of, ends, messages);
-      read(
-          consumer,
-          partition -> Math.max(starts.of(partition), ends.of(partition) - MESSAGES),
-          ends,
-          messages);
+      boolean reached = read(consumer, starts::of, ends, messages);
+      reached |=
+          read(
+              consumer,
+              partition -> Math.max(starts.of(partition), ends.of(partition) - MESSAGES),
+              ends,
+              messages);
+      if (!reached) {
+        throw KafkaCodes.UNREACHABLE.error(
+            brokers.address(), "no committed message of " + topic.name() + " came in time");
+      }
     } catch (KafkaException e) {
       throw brokers.coded(e);
     }
   }
 
-  private static void read(
+  /** False if time ran out before any message came. */
+  private static boolean read(
       KafkaConsumer<byte[], byte[]> consumer,
       ToLongFunction<TopicPartition> from,
       Offsets ends,
@@ -84,9 +90,13 @@ record Sampling(Brokers brokers, KafkaPlan plan, @Nullable Registry registry) {
     Set<TopicPartition> all = consumer.assignment();
     all.forEach(partition -> consumer.seek(partition, from.applyAsLong(partition)));
     consumer.resume(all);
+    boolean any = false;
     long deadline = System.nanoTime() + PATIENCE.toNanos();
     while (consumer.paused().size() < all.size() && System.nanoTime() - deadline < 0) {
-      consumer.poll(POLL).forEach(messages);
+      for (ConsumerRecord<byte[], byte[]> message : consumer.poll(POLL)) {
+        any = true;
+        messages.accept(message);
+      }
       consumer.pause(
           all.stream()
               .filter(
@@ -95,5 +105,6 @@ record Sampling(Brokers brokers, KafkaPlan plan, @Nullable Registry registry) {
                           >= Math.min(ends.of(partition), from.applyAsLong(partition) + MESSAGES))
               .toList());
     }
+    return any || consumer.paused().size() == all.size();
   }
 }

@@ -38,7 +38,11 @@ class SdkStoreTest {
   }
 
   @Test
-  void theProbesOfAScanLieInEveryPartitionAsTheSdkCountsThem() {
+  void aScanWaitsForAWriteToEveryPartition() {
+    try (SdkStore store = new SdkStore(MockedStore.plan("", CouchbaseMockServer.PASSWORD))) {
+      assertThat(store.probe()).hasSize(16);
+      Run.failure(CouchbaseCodes.TOO_OLD, () -> store.scan(Store.DEFAULT, ids -> true));
+    }
     assertThat(
             SdkStore.idForEachPartition().stream()
                 .map(

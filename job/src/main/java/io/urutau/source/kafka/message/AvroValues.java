@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.avro.AvroRuntimeException;
+import org.apache.avro.LogicalTypes.Decimal;
 import org.apache.avro.Schema;
 import org.apache.avro.io.BinaryDecoder;
 import org.apache.avro.io.DecoderFactory;
@@ -60,8 +61,15 @@ final class AvroValues {
       case FLOAT -> Float.valueOf(in.readFloat());
       case DOUBLE -> Double.valueOf(in.readDouble());
       case STRING -> text();
-      case BYTES -> bytes(in.readLong());
-      case FIXED -> bytes(schema.getFixedSize());
+      case BYTES, FIXED -> {
+        byte[] bytes =
+            bytes(schema.getType() == Schema.Type.FIXED ? schema.getFixedSize() : in.readLong());
+        // Here, since a union may hide the type from the table, and the bytes alone could pass for
+        // text.
+        yield schema.getLogicalType() instanceof Decimal decimal
+            ? LogicalTypes.decimal(decimal.getPrecision(), decimal.getScale()).apply(bytes)
+            : bytes;
+      }
       case ENUM -> schema.getEnumSymbols().get(in.readEnum());
       case UNION -> value(schema.getTypes().get(in.readIndex()), depth);
       case RECORD -> {

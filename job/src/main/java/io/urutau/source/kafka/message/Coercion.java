@@ -14,14 +14,10 @@ import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
-import java.time.format.DateTimeFormatterBuilder;
-import java.time.format.ResolverStyle;
 import java.time.temporal.ChronoField;
 import java.time.temporal.TemporalAccessor;
 import java.util.Base64;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -38,16 +34,6 @@ final class Coercion {
       Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
   private static final Set<String> NOT_FINITE = Set.of("NaN", "Infinity", "-Infinity");
   private static final int NANOS_PER_MICRO = 1000;
-  private static final int DATE_LENGTH = "2000-01-01".length();
-  private static final DateTimeFormatter STAMP =
-      new DateTimeFormatterBuilder()
-          .parseCaseInsensitive()
-          .append(DateTimeFormatter.ISO_LOCAL_DATE_TIME)
-          .optionalStart()
-          .parseLenient()
-          .appendOffset("+HH", "Z")
-          .toFormatter(Locale.ROOT)
-          .withResolverStyle(ResolverStyle.STRICT);
 
   private Coercion() {}
 
@@ -103,7 +89,7 @@ final class Coercion {
       case FLOAT, DOUBLE -> floating(type.kind(), value);
       case DECIMAL -> decimal(type, number(value));
       case DATE ->
-          (value instanceof String text ? LocalDate.parse(text) : value) instanceof LocalDate date
+          (value instanceof String text ? IsoTimes.date(text) : value) instanceof LocalDate date
                   && Math.abs(date.toEpochDay()) < Integer.MAX_VALUE
               ? date
               : null;
@@ -169,18 +155,10 @@ final class Coercion {
    * on UTC's clock.
    */
   private static @Nullable TemporalAccessor stamp(Kind kind, Object value) {
-    Object time = value;
-    if (value instanceof String text) {
-      String iso =
-          text.length() > DATE_LENGTH && text.charAt(DATE_LENGTH) == ' '
-              ? text.replaceFirst(" ", "T")
-              : text;
-      TemporalAccessor parsed = STAMP.parse(iso);
-      if (!parsed.isSupported(ChronoField.OFFSET_SECONDS)) {
-        time = LocalDateTime.from(parsed);
-      } else if (kind == Kind.TIMESTAMPTZ || parsed.get(ChronoField.OFFSET_SECONDS) == 0) {
-        time = OffsetDateTime.from(parsed).toInstant();
-      }
+    Object time = value instanceof String text ? IsoTimes.stamp(text) : value;
+    if (time instanceof OffsetDateTime zoned
+        && (kind == Kind.TIMESTAMPTZ || zoned.getOffset().equals(ZoneOffset.UTC))) {
+      time = zoned.toInstant();
     }
     if (time instanceof Instant instant) {
       return kind == Kind.TIMESTAMPTZ ? instant : LocalDateTime.ofInstant(instant, ZoneOffset.UTC);

@@ -39,7 +39,7 @@ final class ConnectSchemas {
       case "float", "float32" -> Meaning.of(Kind.FLOAT);
       case "double", "float64" -> Meaning.of(Kind.DOUBLE);
       case "string" -> Meaning.TEXT;
-      case "bytes" -> Meaning.of(Kind.BINARY);
+      case "bytes" -> LogicalTypes.parsed(Kind.BINARY);
       case "array" -> Meaning.listOf(of(schema.get("items"), depth + 1));
       // A map with other keys than text is written as a list of pairs.
       case "map" ->

@@ -4,11 +4,14 @@ import io.urutau.journal.Log;
 import io.urutau.plan.Filter;
 import io.urutau.plan.KafkaPlan;
 import io.urutau.plan.KafkaPlan.Format;
+import io.urutau.plan.MetadataColumn;
+import io.urutau.plan.MetadataColumn.Origin;
 import io.urutau.plan.Route;
 import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.RowBatch;
 import io.urutau.source.kafka.message.Change.Action;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -27,6 +30,7 @@ public final class Decoder {
   private final Documents documents;
   private final MessageFilter filter;
   private final Rows rows;
+  private final List<Origin> identity;
 
   private final Set<String> names = new HashSet<>();
 
@@ -39,6 +43,11 @@ public final class Decoder {
     documents = new Documents(registry);
     filter = new MessageFilter(route);
     rows = new Rows(route, plan.format());
+    identity =
+        route.metadata().stream()
+            .filter(column -> route.primaryKey().contains(column.name()))
+            .map(MetadataColumn::from)
+            .toList();
   }
 
   /** Where a message is, for the user. */
@@ -70,6 +79,10 @@ public final class Decoder {
   }
 
   private Change change(ConsumerRecord<byte[], byte[]> message, RowBatch batch) {
+    if ((identity.contains(Origin.MSG_KEY) && message.key() == null)
+        || (identity.contains(Origin.HEADERS) && !message.headers().iterator().hasNext())) {
+      throw new Undecodable("it lacks the key or the headers that are its identity");
+    }
     Documents.Document document =
         message.value() == null ? new Documents.Document(null, null) : document(message.value());
     if (document.value() == null) {
@@ -127,7 +140,10 @@ public final class Decoder {
       return;
     }
     if (schema == null || schema.type().kind() != Kind.STRUCT) {
-      throw MessageCodes.NO_SCHEMA.error(route.source(), "a message carries no schema");
+      if (columns.current().schema().columns().isEmpty()) {
+        throw MessageCodes.NO_SCHEMA.error(route.source(), "a message carries no schema");
+      }
+      throw new Undecodable("it carries no schema, and the table declares no columns");
     }
     columns.admit(schema.type().fields());
     names.addAll(schema.parts().keySet());

@@ -4,6 +4,7 @@ import io.urutau.row.ColumnType;
 import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.RowBuilder;
 import java.math.BigDecimal;
+import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -27,7 +28,16 @@ final class Packing {
     if (type.nests() && !(value instanceof Unfit)) {
       return setNested(row, field, type, value);
     }
-    Object fit = Coercion.to(type, value);
+    // A declared value has its type by now, so another one here is of a schema that has changed.
+    Object fit =
+        type.kind() == Kind.BINARY && value instanceof String text
+            ? text.getBytes(StandardCharsets.UTF_8)
+            : Coercion.to(type, value);
+    if ((fit instanceof Float || fit instanceof Double)
+        && (value instanceof Long || value instanceof BigDecimal)
+        && new BigDecimal(((Number) fit).doubleValue()).compareTo(Coercion.number(value)) != 0) {
+      return new Unfit("an exact number that would be rounded");
+    }
     if (fit instanceof Unfit unfit) {
       return unfit;
     }

@@ -122,6 +122,10 @@ final class Rows {
         }
       } else if (value != null) {
         Unfit unfit = Packing.set(builder, field, columns.get(field).type(), value);
+        if (unfit != null && schema.key().contains(field)) {
+          throw new Undecodable(
+              "its key column " + columns.get(field).name() + " has " + unfit.what());
+        }
         if (unfit != null) {
           builder.setUnfit(field, unfit.what());
         }

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Knows the markers that Debezium sends for a large value that an update left untouched. */
@@ -17,7 +18,6 @@ final class Unavailable {
       Set.of(
           TEXT, Base64.getEncoder().encodeToString(BYTES), "{\"%1$s\":\"%1$s\"}".formatted(TEXT));
   private static final String AS_UUID = UUID.nameUUIDFromBytes(BYTES).toString();
-  private static final List<Long> AS_NUMBERS = TEXT.chars().asLongStream().boxed().toList();
 
   private Unavailable() {}
 
@@ -30,10 +30,17 @@ final class Unavailable {
     if (value instanceof List<?> list) {
       return list.size() == 1
           ? marks(list.get(0)) || AS_UUID.equals(list.get(0))
-          : AS_NUMBERS.equals(list);
+          : list.size() == BYTES.length
+              && IntStream.range(0, BYTES.length).allMatch(at -> isNumber(list.get(at), BYTES[at]));
     }
     return value instanceof byte[] bytes
         ? Arrays.equals(bytes, BYTES)
         : value instanceof Map<?, ?> map && map.size() == 1 && TEXT.equals(map.get(TEXT));
+  }
+
+  /** An array of numbers, of any type, has one for each of the marker's bytes. */
+  private static boolean isNumber(@Nullable Object value, int expected) {
+    return (value instanceof Number || value instanceof Numeral)
+        && value.toString().matches(expected + "(\\.0*)?");
   }
 }

@@ -250,6 +250,52 @@ class JsonMessagesTest {
   }
 
   @Test
+  void aMessageThatCanHaveNoKeyCanBeSkipped() {
+    assertThat(
+            new Topic("format: raw, onDecodeError: skip", "primaryKey: [id], columns: {id: int64}")
+                .decode("{'id':'abc'}"))
+        .isEqualTo("SKIPPED");
+    assertThat(
+            new Topic(
+                    "format: raw, onDecodeError: skip",
+                    "writeMode: append-idempotent, identity: k, metadata: [{from: msg_key, as: k}]")
+                .decode("{}"))
+        .isEqualTo("SKIPPED");
+  }
+
+  @Test
+  void anArrayOfFloatsHasAMarkerTooAndAChangedTypeIsNeitherRoundedNorTakenForBase64() {
+    Debezium before =
+        Debezium.of(
+            "t",
+            "id",
+            SchemaBuilder.int32(),
+            "x",
+            SchemaBuilder.float32(),
+            "raw",
+            SchemaBuilder.bytes(),
+            "vector",
+            SchemaBuilder.array(Schema.FLOAT32_SCHEMA));
+    Debezium after =
+        Debezium.of(
+            "t",
+            "id",
+            SchemaBuilder.int32(),
+            "x",
+            SchemaBuilder.int64(),
+            "raw",
+            SchemaBuilder.string());
+
+    assertThat(
+            keyed.decode(
+                before.change(
+                    "u", 1, null, null, MARKER.chars().mapToObj(each -> (float) each).toList())))
+        .isEqualTo("UPDATE [1, null, null, unchanged]");
+    assertThat(keyed.decode(after.change("u", 1, 16_777_217L, "test")))
+        .isEqualTo("UPDATE [1, unfit, 0x74657374, null]");
+  }
+
+  @Test
   void aMissingSchemaIsNoReasonToSkip() {
     assertThatThrownBy(
             () ->
