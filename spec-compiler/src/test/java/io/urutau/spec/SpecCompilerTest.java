@@ -101,8 +101,8 @@ class SpecCompilerTest {
         .containsExactly(
             "spec: pipeline: required: the name of the pipeline (line 1)",
             "spec: source.kind: required: the kind of source (line 1)",
-            "spec: source.uri: required: the server and the login, here or in URUTAU_SOURCE_URI (line 1)",
             "spec: tables: required: the tables to mirror (line 1)",
+            "spec: source.uri: required: the server and the login, here or in URUTAU_SOURCE_URI (line 1)",
             "spec: sink.uri: required: the catalog, here or in URUTAU_SINK_URI (line 2)");
   }
 

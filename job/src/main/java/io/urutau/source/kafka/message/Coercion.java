@@ -1,5 +1,6 @@
 package io.urutau.source.kafka.message;
 
+import com.fasterxml.jackson.core.io.NumberInput;
 import io.urutau.row.ColumnType;
 import io.urutau.row.ColumnType.Kind;
 import java.math.BigDecimal;
@@ -129,12 +130,14 @@ final class Coercion {
       return kind == Kind.FLOAT ? value : Double.valueOf(((Number) value).doubleValue());
     }
     String text = value.toString();
-    boolean special = NOT_FINITE.contains(text);
+    boolean special = !(value instanceof Numeral) && NOT_FINITE.contains(text);
     if (!special && !(value instanceof Numeral) && number(value) == null) {
       return null;
     }
     Number parsed =
-        kind == Kind.FLOAT ? (Number) Float.valueOf(text) : (Number) Double.valueOf(text);
+        kind == Kind.FLOAT
+            ? (Number) Float.valueOf(text)
+            : (Number) NumberInput.parseDouble(text.strip(), true);
     if (!special && Double.isInfinite(parsed.doubleValue())) {
       throw new ArithmeticException();
     }

@@ -34,7 +34,7 @@ final class Declared {
           if (!(value instanceof Map<?, ?>)) {
             return value;
           }
-          Map<String, @Nullable Object> object = new LinkedHashMap<>();
+          Map<String, @Nullable Object> object = new LinkedHashMap<>(2 * fields.size());
           for (int at = 0; at < fields.size(); at++) {
             MessageField field = fields.get(at);
             Object found = find(value, field.path());
@@ -50,13 +50,13 @@ final class Declared {
 
   private static @Nullable Object find(Object object, List<String> path) {
     Object found = object;
-    for (String step : path) {
+    for (int step = 0; step < path.size(); step++) {
       if (!(found instanceof Map<?, ?> map)) {
         return found == null || Unavailable.marks(found)
             ? found
             : new Unfit("something other than an object on its path");
       }
-      found = map.get(step);
+      found = map.get(path.get(step));
     }
     return found;
   }
@@ -96,7 +96,7 @@ final class Declared {
     return Meaning.of(
         type,
         given -> {
-          Object value = Objects.requireNonNull(decoded.apply(given));
+          Object value = encoding == null ? given : Objects.requireNonNull(decoded.apply(given));
           return switch (scalar.type().kind()) {
             case STRING_HEX ->
                 Coercion.to(ColumnType.of(Kind.BINARY), value) instanceof byte[] bytes

@@ -23,6 +23,7 @@ final class JsonValues {
   /** Of objects and arrays, and of Avro's values. */
   static final int MAX_DEPTH = 100;
 
+  private static final int USUAL_CAPACITY = 32;
   private static final JsonFactory JSON =
       JsonFactory.builder()
           .streamReadConstraints(
@@ -107,7 +108,7 @@ final class JsonValues {
     }
     return switch (token) {
       case START_OBJECT -> {
-        Map<String, @Nullable Object> object = new LinkedHashMap<>();
+        Map<String, @Nullable Object> object = new LinkedHashMap<>(USUAL_CAPACITY);
         for (String name = in.nextFieldName(); name != null; name = in.nextFieldName()) {
           object.put(name, value(in, in.nextToken()));
         }

@@ -24,6 +24,7 @@ final class Rows {
 
   private final Route route;
   private final List<MessageField> fields;
+  private final boolean parses;
   private final @Nullable Meaning strict;
   private final @Nullable Meaning lenient;
   private final RowBuilder builder = new RowBuilder();
@@ -38,6 +39,7 @@ final class Rows {
                         ? new MessageField(field.name(), List.of(PAYLOAD), false, field.form())
                         : field)
             .toList();
+    parses = !fields.stream().allMatch(field -> field.path().get(0).equals(PAYLOAD));
     boolean debezium = format == KafkaPlan.Format.DEBEZIUM;
     strict = fields.isEmpty() ? null : Declared.struct(fields, debezium, true);
     lenient = fields.isEmpty() ? null : Declared.struct(fields, debezium, false);
@@ -46,9 +48,9 @@ final class Rows {
   /** The object of a raw message, which is parsed only if a column needs that. */
   Map<String, @Nullable Object> ofRaw(byte[] message) {
     Object parsed =
-        fields.stream().allMatch(field -> field.path().get(0).equals(PAYLOAD))
-            ? new HashMap<String, @Nullable Object>()
-            : JsonValues.read(message, 0, message.length);
+        parses
+            ? JsonValues.read(message, 0, message.length)
+            : new HashMap<String, @Nullable Object>();
     Map<String, @Nullable Object> object =
         Meaning.objectOf(parsed).orElseThrow(() -> new Undecodable("it is not a JSON object"));
     object.put(PAYLOAD, message);

@@ -1,10 +1,11 @@
 package io.urutau.source.kafka.message;
 
 import java.nio.charset.StandardCharsets;
+import java.util.AbstractCollection;
+import java.util.AbstractMap;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.IntStream;
@@ -27,7 +28,8 @@ final class Unavailable {
           && "_X{".indexOf(text.charAt(0)) >= 0
           && TEXTS.contains(text);
     }
-    if (value instanceof List<?> list) {
+    // A value that is not of an interface takes the JVM long to rule out, unlike one of a class.
+    if (value instanceof AbstractCollection && value instanceof List<?> list) {
       return list.size() == 1
           ? marks(list.get(0)) || AS_UUID.equals(list.get(0))
           : list.size() == BYTES.length
@@ -35,7 +37,7 @@ final class Unavailable {
     }
     return value instanceof byte[] bytes
         ? Arrays.equals(bytes, BYTES)
-        : value instanceof Map<?, ?> map && map.size() == 1 && TEXT.equals(map.get(TEXT));
+        : value instanceof AbstractMap<?, ?> map && map.size() == 1 && TEXT.equals(map.get(TEXT));
   }
 
   /** An array of numbers, of any type, has one for each of the marker's bytes. */

@@ -41,12 +41,12 @@ final class IsoTimes {
 
   /** An OffsetDateTime, or without an offset a LocalDateTime. A space may stand for the T. */
   static TemporalAccessor stamp(String text) {
-    boolean spaced = text.length() > DATE.length() && text.charAt(DATE.length()) == ' ';
+
     boolean utc = text.endsWith("Z");
     int end = text.length() - (utc ? 1 : 0);
     if (has(text, 0, DATE)
         && has(text, CLOCK_AT, CLOCK)
-        && (spaced || text.charAt(DATE.length()) == 'T')
+        && "T ".indexOf(text.charAt(DATE.length())) >= 0
         && nanos(text, end) >= 0) {
       LocalDateTime local =
           leadingDate(text)
@@ -57,7 +57,7 @@ final class IsoTimes {
                   nanos(text, end));
       return utc ? local.atOffset(ZoneOffset.UTC) : local;
     }
-    TemporalAccessor parsed = STAMP.parse(spaced ? text.replaceFirst(" ", "T") : text);
+    TemporalAccessor parsed = STAMP.parse(text.replace(' ', 'T'));
     return parsed.isSupported(ChronoField.OFFSET_SECONDS)
         ? OffsetDateTime.from(parsed)
         : LocalDateTime.from(parsed);
