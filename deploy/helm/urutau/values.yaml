@@ -1,0 +1,41 @@
+image:
+  repository: urutau-operator
+  # Empty: the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+
+# For the operator's image, as [{name: SECRET}]. A pipeline names its own in spec.podTemplate.
+imagePullSecrets: []
+
+# The image of pipelines that name none. Empty: urutau-job, with the chart's appVersion as its tag.
+jobImage: ""
+
+# The namespaces whose pipelines are run. Each must exist, and gets a Role.
+# Empty: every namespace, with a ClusterRole.
+watchNamespaces: []
+
+webhook:
+  port: 9443
+  # false: the chart makes a ten-year certificate, and keeps it across upgrades. Keeping it takes a
+  # connection to the cluster, so each `helm template` makes a new one.
+  # true: cert-manager issues it.
+  certManager: false
+
+# How often the pipelines' Secrets and dashboards are looked at.
+resyncSeconds: 30
+
+# The drivers of plugins in your job images. The webhook refuses a name that it does not know.
+plugins:
+  sourceKinds: []
+  sinkTypes: []
+
+resources:
+  requests:
+    cpu: 100m
+    memory: 512Mi
+  limits:
+    memory: 512Mi
+
+nodeSelector: {}
+tolerations: []
+affinity: {}
