@@ -235,6 +235,13 @@
       <groupId>com.couchbase.client</groupId>
       <artifactId>java-client</artifactId>
       <version>3.13.1</version>
+      <!-- Iceberg's AWS bundle has them. -->
+      <exclusions>
+        <exclusion>
+          <groupId>org.reactivestreams</groupId>
+          <artifactId>reactive-streams</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
 
     <!-- A cluster supplies Flink and logging. scripts/urutau adds them for an embedded run. -->
@@ -376,6 +383,12 @@
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-metrics-prometheus</artifactId>
+      <version>${flink.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-container</artifactId>
       <version>${flink.version}</version>
       <scope>test</scope>
     </dependency>
