@@ -244,7 +244,7 @@
       </exclusions>
     </dependency>
 
-    <!-- A cluster supplies Flink and logging. scripts/urutau adds them for an embedded run. -->
+    <!-- A cluster supplies Flink and logging. The launchers add them for an embedded run. -->
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-streaming-java</artifactId>
@@ -475,6 +475,13 @@
                     <exclude>META-INF/services/java.time.chrono.Chronology</exclude>
                     <exclude>META-INF/services/org.apache.flink.table.*</exclude>
                     <exclude>**/module-info.class</exclude>
+                    <!-- Native code stays only for Linux and macOS, on x86-64 and arm64. -->
+                    <exclude>**/*.dll</exclude>
+                    <exclude>aix/**</exclude>
+                    <exclude>freebsd/**</exclude>
+                    <exclude>%regex[linux/(?!(aarch64|amd64|armv8|x86_64)(/|$)).+]</exclude>
+                    <exclude>org/sqlite/native/FreeBSD/**</exclude>
+                    <exclude>%regex[org/sqlite/native/Linux[^/]*/(?!(aarch64|x86_64)(/|$)).+]</exclude>
                   </excludes>
                 </filter>
                 <filter>
@@ -499,6 +506,42 @@
                     <exclude>org/apache/flink/**</exclude>
                     <exclude>org/checkerframework/**</exclude>
                     <exclude>org/jspecify/**</exclude>
+                    <!-- Iceberg's own Flink connector, and the sketches that only it uses. -->
+                    <exclude>org/apache/iceberg/flink/**</exclude>
+                    <exclude>org/apache/datasketches/**</exclude>
+                    <!-- ORC files and the Nessie catalog are not supported. -->
+                    <exclude>org/apache/iceberg/data/orc/**</exclude>
+                    <exclude>org/apache/iceberg/orc/**</exclude>
+                    <exclude>org/apache/iceberg/shaded/org/apache/orc/**</exclude>
+                    <exclude>org/apache/iceberg/nessie/**</exclude>
+                    <exclude>org/projectnessie/**</exclude>
+                    <exclude>META-INF/licenses/org.projectnessie.*/**</exclude>
+                    <exclude>META-INF/services/org.projectnessie.*</exclude>
+                    <!-- No class names IAM's client. Properties can switch on each of the other AWS services. -->
+                    <exclude>software/amazon/awssdk/services/iam/**</exclude>
+                  </excludes>
+                </filter>
+                <!-- What only Hadoop's servers, shells and job submission use. YARN's and MapReduce's own classes
+                     stay, since Parquet's codecs and Hadoop's security load some of them. -->
+                <filter>
+                  <artifact>org.apache.hadoop:*</artifact>
+                  <excludes>
+                    <exclude>org/apache/hadoop/shaded/com/google/common/**</exclude>
+                    <exclude>org/apache/hadoop/shaded/com/google/thirdparty/**</exclude>
+                    <exclude>org/apache/hadoop/shaded/com/nimbusds/**</exclude>
+                    <exclude>org/apache/hadoop/shaded/org/apache/curator/**</exclude>
+                    <exclude>org/apache/hadoop/shaded/org/eclipse/jetty/**</exclude>
+                    <exclude>org/apache/hadoop/shaded/org/jline/**</exclude>
+                    <exclude>META-INF/services/*.ClientProtocolProvider</exclude>
+                    <exclude>META-INF/services/*.shaded.org.eclipse.jetty.*</exclude>
+                    <exclude>META-INF/services/*.shaded.org.jline.*</exclude>
+                    <exclude>webapps/**</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <artifact>io.debezium:debezium-ddl-parser</artifact>
+                  <excludes>
+                    <exclude>io/debezium/ddl/parser/oracle/**</exclude>
                   </excludes>
                 </filter>
               </filters>
@@ -548,6 +591,7 @@
         <configuration>
           <systemPropertyVariables>
             <urutau.jar>${project.build.directory}/urutau-job.jar</urutau.jar>
+            <urutau.archive>${project.build.directory}/urutau-${project.version}.tar.gz</urutau.archive>
             <urutau.launcher>${maven.multiModuleProjectDirectory}/scripts/urutau</urutau.launcher>
           </systemPropertyVariables>
         </configuration>
@@ -612,6 +656,63 @@
                 <version>1.11.0</version>
               </dependency>
             </dependencies>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- The release archive. -DskipArchive leaves it out. -->
+    <profile>
+      <id>archive</id>
+      <activation>
+        <property>
+          <name>!skipArchive</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>license-maven-plugin</artifactId>
+            <version>2.7.0</version>
+            <executions>
+              <execution>
+                <phase>prepare-package</phase>
+                <goals>
+                  <goal>add-third-party</goal>
+                </goals>
+                <configuration>
+                  <excludedScopes>test</excludedScopes>
+                  <excludedGroups>io\.urutau</excludedGroups>
+                  <failOnMissing>true</failOnMissing>
+                  <force>true</force>
+                  <fileTemplate>${project.basedir}/../deploy/release/libraries.ftl</fileTemplate>
+                  <outputDirectory>${project.build.directory}</outputDirectory>
+                  <thirdPartyFilename>libraries.txt</thirdPartyFilename>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-assembly-plugin</artifactId>
+            <version>3.7.1</version>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>single</goal>
+                </goals>
+                <configuration>
+                  <descriptors>
+                    <descriptor>${project.basedir}/../deploy/release/archive.xml</descriptor>
+                  </descriptors>
+                  <finalName>urutau-${project.version}</finalName>
+                  <appendAssemblyId>false</appendAssemblyId>
+                  <attach>false</attach>
+                  <tarLongFileMode>posix</tarLongFileMode>
+                </configuration>
+              </execution>
+            </executions>
           </plugin>
         </plugins>
       </build>

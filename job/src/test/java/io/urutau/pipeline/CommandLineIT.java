@@ -47,14 +47,6 @@ class CommandLineIT {
   }
 
   @Test
-  void theDemoEndsWithBothSidesEqual() {
-    String shown = Launcher.start("demo", "--for", "12s").awaitSuccess().stdout();
-
-    assertThat(shown).containsPattern("Dashboard: http://127.0.0.1:\\d+/#token=\\S{32}");
-    assertThat(shown.lines().filter(line -> line.endsWith("equal, row by row"))).hasSize(3);
-  }
-
-  @Test
   void aPipelineLivesFromInitToRelease() {
     try (TestDatabase shop = Engine.POSTGRES.newDatabase()) {
       shop.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1), (2)");

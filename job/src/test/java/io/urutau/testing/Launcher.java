@@ -15,6 +15,11 @@ public final class Launcher {
     return path("urutau.jar");
   }
 
+  /** The path of the release archive. */
+  public static Path archive() {
+    return path("urutau.archive");
+  }
+
   /** The path of {@code scripts/urutau}. */
   public static Path script() {
     return path("urutau.launcher");
@@ -28,7 +33,13 @@ public final class Launcher {
   /** Starts {@code scripts/urutau} in a folder, with variables added to its environment. */
   public static ChildProcess start(
       Path folder, Map<String, String> environment, String... arguments) {
-    List<String> command = new ArrayList<>(List.of(script().toString()));
+    return start(script(), folder, environment, arguments);
+  }
+
+  /** Starts a launcher in a folder, with variables added to its environment. */
+  public static ChildProcess start(
+      Path launcher, Path folder, Map<String, String> environment, String... arguments) {
+    List<String> command = new ArrayList<>(List.of(launcher.toString()));
     command.addAll(List.of(arguments));
     ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile());
     Map<String, String> variables = builder.environment();

@@ -24,6 +24,23 @@ class PackagedJarIT {
     }
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "linux/amd64, Linux/x86_64, linux/x86_64",
+    "linux/aarch64, Linux/aarch64, linux/armv8",
+    "darwin/x86_64, Mac/x86_64, osx/x86_64",
+    "darwin/aarch64, Mac/aarch64, osx/armv8"
+  })
+  void keepsTheNativeCodeOfEachSupportedPlatform(String zstd, String sqlite, String aws)
+      throws IOException {
+    try (JarFile jar = new JarFile(Launcher.jar().toFile())) {
+      assertThat(jar.stream().map(JarEntry::getName).filter(name -> name.contains("/lib")))
+          .anyMatch(name -> name.startsWith(zstd + "/libzstd-jni"))
+          .anyMatch(name -> name.startsWith("org/sqlite/native/" + sqlite + "/libsqlitejdbc"))
+          .anyMatch(name -> name.startsWith(aws) && name.contains("/libaws-crt-jni"));
+    }
+  }
+
   /** The SSH library has working Ed25519 only among its classes for newer versions of Java. */
   @Test
   void keepsTheClassesOfNewerJavaVersionsInForce() throws IOException {

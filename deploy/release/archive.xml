@@ -1,0 +1,69 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- The contents of the release archive. job/pom.xml builds it. -->
+<assembly xmlns="http://maven.apache.org/ASSEMBLY/2.2.0"
+          xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+          xsi:schemaLocation="http://maven.apache.org/ASSEMBLY/2.2.0 https://maven.apache.org/xsd/assembly-2.2.0.xsd">
+  <id>release</id>
+  <formats>
+    <format>tar.gz</format>
+  </formats>
+
+  <files>
+    <file>
+      <source>${project.basedir}/../deploy/release/bin/urutau</source>
+      <outputDirectory>bin</outputDirectory>
+      <fileMode>0755</fileMode>
+    </file>
+    <file>
+      <source>${project.build.directory}/urutau-job.jar</source>
+      <outputDirectory>lib</outputDirectory>
+    </file>
+    <file>
+      <sources>
+        <source>${project.basedir}/../NOTICE</source>
+        <source>${project.build.directory}/libraries.txt</source>
+      </sources>
+      <destName>NOTICE</destName>
+      <!-- Without a conversion, the plugin cuts the entry to the size of the first source. -->
+      <lineEnding>unix</lineEnding>
+    </file>
+  </files>
+
+  <fileSets>
+    <fileSet>
+      <directory>${project.basedir}/..</directory>
+      <outputDirectory/>
+      <includes>
+        <include>CHANGELOG.md</include>
+        <include>LICENSE</include>
+        <include>README.md</include>
+        <include>deploy/**</include>
+        <include>docs/**</include>
+      </includes>
+      <excludes>
+        <exclude>deploy/release/**</exclude>
+      </excludes>
+    </fileSet>
+    <fileSet>
+      <directory>${project.basedir}/../scripts</directory>
+      <outputDirectory>lib</outputDirectory>
+      <includes>
+        <include>*.options</include>
+      </includes>
+    </fileSet>
+  </fileSets>
+
+  <dependencySets>
+    <dependencySet>
+      <scope>provided</scope>
+      <useProjectArtifact>false</useProjectArtifact>
+      <outputDirectory>lib/embedded</outputDirectory>
+      <!-- The plugin resolves each scope alone, and so finds libraries that the job's jar holds. -->
+      <excludes>
+        <exclude>com.google.code.findbugs:jsr305</exclude>
+        <exclude>org.checkerframework:checker-qual</exclude>
+        <exclude>org.postgresql:postgresql</exclude>
+      </excludes>
+    </dependencySet>
+  </dependencySets>
+</assembly>
