@@ -22,6 +22,7 @@
   <modules>
     <module>spec-compiler</module>
     <module>maintenance</module>
+    <module>operator-glue</module>
     <module>job</module>
   </modules>
 

@@ -7,6 +7,7 @@ import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
+import org.apache.flink.client.deployment.application.executors.EmbeddedExecutor;
 import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.configuration.ReadableConfig;
@@ -41,7 +42,11 @@ final class ClusterHost implements Host {
 
   @Override
   public void execute(Run run) throws Exception {
-    Survey.preflight(run);
+    // A JobManager that runs this may have started in an outage, which only the job can wait out.
+    if (!EmbeddedExecutor.NAME.equals(
+        environment.getConfiguration().get(DeploymentOptions.TARGET))) {
+      Survey.preflight(run);
+    }
     JobClient job = submit(run);
     if (!environment.getConfiguration().get(DeploymentOptions.ATTACHED)) {
       return;

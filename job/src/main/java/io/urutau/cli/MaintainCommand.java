@@ -11,12 +11,16 @@ import io.urutau.plan.Route;
 import io.urutau.plan.Tick;
 import io.urutau.sink.Sink;
 import java.io.PrintWriter;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
@@ -31,11 +35,19 @@ final class MaintainCommand implements Callable<Integer> {
   @Mixin SpecFile spec;
   @Mixin ScratchOption scratch;
 
+  @Option(
+      names = "--every",
+      paramLabel = "DURATION",
+      converter = DurationOption.class,
+      description = "How often a scheduler calls this. Each pass then keeps to its own interval.")
+  @Nullable Duration every;
+
   @Parameters(paramLabel = "TABLE", description = TableChoice.HELP + " Default: all.")
   List<String> names = new ArrayList<>();
 
   @Override
   public Integer call() {
+    Instant now = Instant.now();
     Plan plan = spec.compile();
     PrintWriter out = command.commandLine().getOut();
     boolean failed = false;
@@ -48,6 +60,10 @@ final class MaintainCommand implements Callable<Integer> {
           out.println("  maintenance is turned off");
         }
         for (Tick tick : route.policies().maintenance()) {
+          if (every != null && !tick.isDue(now, every)) {
+            out.printf("  %-16s not due%n", tick.name().replace('_', ' '));
+            continue;
+          }
           Pass pass = Pass.of(sink.openUpkeep(route, tick));
           out.printf("  %-16s %s%n", tick.name().replace('_', ' '), outcome(pass, tick));
           failed |= pass.failure() != null && !pass.wasPutOff();

@@ -25,7 +25,10 @@ final class SpecFile {
   }
 
   static SpecCompiler compiler(Map<String, String> environment) {
-    Drivers drivers = new Drivers(InstalledDrivers.sourceKinds(), InstalledDrivers.sinkTypes());
-    return new SpecCompiler(drivers, environment);
+    return new SpecCompiler(drivers(), environment);
+  }
+
+  static Drivers drivers() {
+    return new Drivers(InstalledDrivers.sourceKinds(), InstalledDrivers.sinkTypes());
   }
 }

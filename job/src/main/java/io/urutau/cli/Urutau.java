@@ -46,6 +46,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       SuspensionCommand.Resume.class,
       ReleaseCommand.class,
       ExplainCommand.class,
+      RenderCommand.class,
       DemoCommand.class,
       VersionCommand.class
     })

@@ -12,11 +12,14 @@ import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.JobManagerOptions;
+import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.configuration.RestartStrategyOptions;
+import org.apache.flink.runtime.jobgraph.JobVertexID;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.graph.StreamGraph;
+import org.apache.flink.streaming.api.graph.StreamGraphHasherV2;
 
 /**
  * Builds the job graph: readers, writers, committers and a maintainer, whatever the number of
@@ -40,15 +43,18 @@ public final class PipelineJob {
                 "Read the log, copy tables from " + plan.source().kind(),
                 MessageType.INSTANCE)
             .uid("readers")
+            .setParallelism(size("readers", environment))
             .transform("hand over", MessageType.INSTANCE, new WorkerFactory(run, Task.HANDOVER))
-            .uid("handover");
+            .uid("handover")
+            .setParallelism(size("readers", environment));
     DataStream<Message> written =
         read.partitionCustom(PipelineJob::channel, message -> message.table() + message.writer())
             .transform(
                 "Fold changes by key, write files",
                 MessageType.INSTANCE,
                 new WorkerFactory(run, Task.WRITER))
-            .uid("writers");
+            .uid("writers")
+            .setParallelism(size("writers", environment));
     DataStream<Message> committed =
         written
             .partitionCustom(PipelineJob::channel, Message::table)
@@ -56,7 +62,8 @@ public final class PipelineJob {
                 "Commit rows and position to " + plan.sink().type(),
                 MessageType.INSTANCE,
                 new WorkerFactory(run, Task.COMMITTER))
-            .uid("committers");
+            .uid("committers")
+            .setParallelism(size("committers", environment));
     if (run.maintains() && plan.maintains()) {
       committed
           .global()
@@ -81,6 +88,20 @@ public final class PipelineJob {
   /** The coordinator of a run, if its JobManager is in this process. */
   public static Optional<Coordinator> coordinator(Run run) {
     return Controls.find(run.id()).map(Control::coordinator);
+  }
+
+  /**
+   * The parallelism that the autoscaler has chosen for a task, or the job's. Flink 2.2 itself
+   * ignores that choice for a graph that is submitted this way (FLINK-38770).
+   */
+  private static int size(String uid, StreamExecutionEnvironment environment) {
+    JobVertexID task = new JobVertexID(StreamGraphHasherV2.generateUserSpecifiedHash(uid));
+    String chosen =
+        environment
+            .getConfiguration()
+            .get(PipelineOptions.PARALLELISM_OVERRIDES)
+            .get(task.toString());
+    return chosen == null ? environment.getParallelism() : Integer.parseInt(chosen);
   }
 
   private static int channel(Integer key, int channels) {

@@ -2,6 +2,7 @@ package io.urutau.plan;
 
 import java.io.Serializable;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 
 /** Background work on a table, which is done again and again. */
@@ -13,6 +14,12 @@ public sealed interface Tick extends Serializable {
 
   /** What a pass counts, as the ends of its metrics' names. */
   List<String> figures();
+
+  /** For a caller that comes at each multiple of {@code step} since 1970, and remembers nothing. */
+  default boolean isDue(Instant now, Duration step) {
+    long call = now.toEpochMilli() / step.toMillis() * step.toMillis();
+    return call % interval().toMillis() < step.toMillis();
+  }
 
   /** The maintenance of a table whose spec says nothing of it. */
   static List<Tick> defaults(long fileSize) {

@@ -48,14 +48,16 @@ final class PostgresKeys {
   static final Key<Secret> SSH_PASSWORD =
       Key.of("password", Scalars.SECRET, "that account's password");
   static final Key<Secret> SSH_PRIVATE_KEY =
-      Key.of("privateKey", Scalars.SECRET, "a key file, or the key's own text");
+      Key.of("privateKey", Scalars.SECRET, "a key file, or the key's own text")
+          .orVariable("URUTAU_SSH_PRIVATE_KEY");
   static final Key<Secret> SSH_PASSPHRASE =
       Key.of("passphrase", Scalars.SECRET, "the passphrase of the key");
   static final Key<String> SSH_KNOWN_HOSTS =
       Key.of(
-          "knownHosts",
-          Scalars.TEXT,
-          "the file that vouches for the jump host, by default ~/.ssh/known_hosts");
+              "knownHosts",
+              Scalars.TEXT,
+              "the file that vouches for the jump host, by default ~/.ssh/known_hosts")
+          .orVariable("URUTAU_SSH_KNOWN_HOSTS");
   static final Key<Section> SSH =
       Key.of(
           "ssh",

@@ -44,12 +44,13 @@ final class RouteCompiler {
 
   /** What a spec mirrors. */
   record Tables(List<Route> routes, Wildcards wildcards, boolean readsLog) {
+    Stream<Route> entries() {
+      return Stream.concat(routes.stream(), wildcards.entries().stream().map(Wildcard::keyed));
+    }
+
     /** Those of named tables first, in the spec's order. */
     List<String> targetNamespaces() {
-      return Stream.concat(routes.stream(), wildcards.entries().stream().map(Wildcard::keyed))
-          .map(route -> route.target().namespace())
-          .distinct()
-          .toList();
+      return entries().map(route -> route.target().namespace()).distinct().toList();
     }
   }
 
@@ -122,6 +123,7 @@ final class RouteCompiler {
                 && !intake.isPolled());
     contents.check(mode.get(), ownKey, mayAppend);
     policies.check(table, mode.get());
+    table.value(TableKeys.WORKERS).ifPresent(OutlineCompiler::checkBounds);
     intake.check(mode.get(), ownKey, contents.metadata());
     Intake reading = intake.intake();
     if (pattern.isEmpty() || target.isEmpty()) {

@@ -103,7 +103,7 @@ final class SinkCompiler {
       sink.at(SinkKeys.PROPERTIES, name).refuse("set sink." + instead.name() + " instead");
     }
     Key<?> rival = PROPERTIES_BESIDE_A_KEY.get(name);
-    if (rival != null && sink.has(rival)) {
+    if (rival != null && (sink.isWritten(rival) || sink.value(rival).isPresent())) {
       sink.at(SinkKeys.PROPERTIES, name).refuse("sink." + rival.name() + " is set too; keep one");
     }
   }

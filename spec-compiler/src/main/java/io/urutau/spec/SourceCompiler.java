@@ -157,7 +157,7 @@ final class SourceCompiler {
     }
   }
 
-  private static long derivedServerId(String pipeline) {
+  static long derivedServerId(String pipeline) {
     CRC32 checksum = new CRC32();
     checksum.update(pipeline.getBytes(StandardCharsets.UTF_8));
     return FIRST_DERIVED_ID + checksum.getValue() % (Integer.MAX_VALUE - FIRST_DERIVED_ID);

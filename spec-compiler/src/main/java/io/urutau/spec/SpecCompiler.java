@@ -18,9 +18,9 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** Compiles pipeline.yaml into a {@link Plan}. It reads that file and touches nothing else. */
@@ -42,6 +42,11 @@ public final class SpecCompiler {
    * @throws SpecException with every problem
    */
   public Plan compile(Path file) {
+    return compile(text(file), file.toAbsolutePath().resolveSibling(""));
+  }
+
+  /** What a spec's file holds. */
+  public static String text(Path file) {
     StringWriter text = new StringWriter();
     try (InputStream input = Files.newInputStream(file)) {
       byte[] bytes = input.readNBytes(MAX_BYTES + 1);
@@ -56,7 +61,7 @@ public final class SpecCompiler {
     } catch (IOException error) {
       throw new SpecException(file + ": cannot be read: " + error.getMessage());
     }
-    return compile(text.toString(), file.toAbsolutePath().resolveSibling(""));
+    return text.toString();
   }
 
   /**
@@ -65,25 +70,47 @@ public final class SpecCompiler {
    * @throws SpecException with every problem
    */
   public Plan compile(String yaml, Path baseFolder) {
-    checkSize(yaml.getBytes(StandardCharsets.UTF_8).length);
-    Reading reading =
-        new Reading(
-            PipelineKeys.SHAPE,
-            Map.of(SourceKeys.KINDS, drivers.sourceKinds(), SinkKeys.TYPES, drivers.sinkTypes()),
-            environment);
+    Reading reading = reading(drivers, environment);
     Optional<Plan> plan =
-        reading.read(parse(yaml)).flatMap(spec -> plan(spec, baseFolder.toAbsolutePath()));
-    List<String> problems = reading.problems();
-    if (!problems.isEmpty()) {
-      throw new SpecException(problems);
-    }
+        reading
+            .read(parse(yaml))
+            .flatMap(spec -> plan(spec, RouteCompiler.compile(spec), baseFolder.toAbsolutePath()));
+    refuseProblems(reading);
     return plan.orElseThrow();
   }
 
+  /**
+   * Checks a spec that will run elsewhere, by every rule that needs no variable's value.
+   *
+   * @throws SpecException with every problem
+   */
+  public static Outline outline(Node document, Drivers drivers) {
+    Reading reading = reading(drivers, null);
+    Optional<Section> spec = reading.read(document);
+    Optional<RouteCompiler.Tables> tables = spec.map(RouteCompiler::compile);
+    spec.ifPresent(section -> plan(section, tables.orElseThrow(), Path.of("/")));
+    refuseProblems(reading);
+    Outline outline = OutlineCompiler.compile(spec.orElseThrow(), tables.orElseThrow());
+    refuseProblems(reading);
+    return outline;
+  }
+
+  private static Reading reading(Drivers drivers, @Nullable Map<String, String> environment) {
+    return new Reading(
+        PipelineKeys.SHAPE,
+        Map.of(SourceKeys.KINDS, drivers.sourceKinds(), SinkKeys.TYPES, drivers.sinkTypes()),
+        environment);
+  }
+
+  private static void refuseProblems(Reading reading) {
+    if (!reading.problems().isEmpty()) {
+      throw new SpecException(reading.problems());
+    }
+  }
+
   // Each part is checked as far as its values allow, so a plan means nothing beside a problem.
-  private static Optional<Plan> plan(Section spec, Path baseFolder) {
+  private static Optional<Plan> plan(Section spec, RouteCompiler.Tables tables, Path baseFolder) {
     String name = spec.value(PipelineKeys.PIPELINE).orElse("");
-    RouteCompiler.Tables tables = RouteCompiler.compile(spec);
     Optional<SourcePlan> source =
         spec.value(PipelineKeys.SOURCE)
             .flatMap(
@@ -102,7 +129,9 @@ public final class SpecCompiler {
                     name, source.get(), sink.get(), tables.routes(), interval, tables.wildcards()));
   }
 
-  private static Node parse(String yaml) {
+  /** The YAML of a spec, of which nothing else is checked yet. */
+  public static Node parse(String yaml) {
+    checkSize(yaml.getBytes(StandardCharsets.UTF_8).length);
     try {
       Node document = YamlReader.read(yaml);
       if (document instanceof Node.Empty) {

@@ -12,10 +12,12 @@ import io.urutau.spec.model.Key;
 import io.urutau.spec.model.ListType;
 import io.urutau.spec.model.MapType;
 import io.urutau.spec.model.NullableChoice;
+import io.urutau.spec.model.Quantities;
 import io.urutau.spec.model.Scalars;
 import io.urutau.spec.model.Section;
 import io.urutau.spec.model.Shape;
 import io.urutau.spec.model.Switched;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -49,14 +51,16 @@ final class TableKeys {
   static final Key<Long> WORKER_NUMBER =
       Key.of("number", Scalars.number(1, 1024), "the most writers that the table's log gets")
           .byDefault("1");
+  static final Key<Long> WORKER_MAX =
+      Key.of("max", Scalars.number(1, 1024), "on Kubernetes, the most that the autoscaler may run");
+  static final Key<BigDecimal> WORKER_CPU =
+      Key.of("cpu", Quantities.CPU, "on Kubernetes, the least processors of a TaskManager");
+  static final Key<Long> WORKER_MEMORY =
+      Key.of("memory", Quantities.MEMORY, "on Kubernetes, the least memory of a TaskManager");
   static final Key<Section> WORKERS =
       Key.of(
           "workers",
-          Shape.of(
-              WORKER_NUMBER,
-              Key.unsupported("max"),
-              Key.unsupported("cpu"),
-              Key.unsupported("memory")),
+          Shape.of(WORKER_NUMBER, WORKER_MAX, WORKER_CPU, WORKER_MEMORY),
           "the writers of the table");
 
   static final Key<String> ON_DELETE =

@@ -57,7 +57,7 @@ class PipelineSchemaTest {
       strings = {
         "primaryKeys: [id]",
         "writeMode: merge",
-        "workers: {max: 2}",
+        "workers: {max: 0}",
         "workers: {number: 0}",
         "cast: {a: varchar}",
         "metadata: [{from: op}]",

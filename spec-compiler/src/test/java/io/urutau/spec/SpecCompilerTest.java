@@ -134,11 +134,11 @@ class SpecCompilerTest {
   }
 
   @Test
-  void refusesWhatThisVersionLacks() {
-    String yaml = POSTGRES + "    workers: {max: 4}\n";
+  void refusesABoundBelowTheWorkers() {
+    String yaml = POSTGRES + "    workers: {number: 4, max: 2}\n";
     assertThat(problems(yaml))
         .containsExactly(
-            "spec: tables[0].workers.max: this version does not support this key; remove it (line 12)");
+            "spec: tables[0].workers.max: must be at least workers.number, which is 4 (line 12)");
   }
 
   @Test

@@ -30,6 +30,9 @@ public final class Place {
   }
 
   <T> Optional<T> mismatch(ValueType<?> expected, Node found) {
+    if (found instanceof Node.Later) {
+      return Optional.empty();
+    }
     if (found instanceof Node.Unusable unusable) {
       return refuse(unusable.reason());
     }
@@ -68,6 +71,9 @@ public final class Place {
         unset.append(unset.isEmpty() ? "" : ", ").append(name);
       }
       use.appendReplacement(text, Matcher.quoteReplacement(value.orElse("")));
+    }
+    if (!unset.isEmpty() && reading.isEarly()) {
+      return new Node.Later(line);
     }
     return unset.isEmpty()
         ? new Node.Scalar(node.line(), use.appendTail(text).toString())

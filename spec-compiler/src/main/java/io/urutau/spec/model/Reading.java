@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** One pass over one spec: what it may draw on, and the problems that it has found. */
 public final class Reading {
@@ -17,12 +18,13 @@ public final class Reading {
 
   private final Shape root;
   private final Map<DriverType, Set<String>> drivers;
-  private final Map<String, String> environment;
+  private final @Nullable Map<String, String> environment;
   private final List<Problem> problems = new ArrayList<>();
   private final IdentityHashMap<Key<?>, Seen> latest = new IdentityHashMap<>();
 
+  /** Without an {@code environment}, any variable may yet be set, and to anything. */
   public Reading(
-      Shape root, Map<DriverType, Set<String>> drivers, Map<String, String> environment) {
+      Shape root, Map<DriverType, Set<String>> drivers, @Nullable Map<String, String> environment) {
     this.root = root;
     this.drivers = drivers;
     this.environment = environment;
@@ -54,7 +56,11 @@ public final class Reading {
   }
 
   Optional<String> variable(String name) {
-    return Optional.ofNullable(environment.get(name));
+    return Optional.ofNullable(environment).map(variables -> variables.get(name));
+  }
+
+  boolean isEarly() {
+    return environment == null;
   }
 
   void remember(Key<?> key, String path, Optional<?> value) {

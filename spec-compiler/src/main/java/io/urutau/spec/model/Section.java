@@ -86,10 +86,15 @@ public final class Section {
 
   private void fill(Key<?> key, Place at) {
     String variable = key.variable();
-    String text = variable == null ? "" : place.reading().variable(variable).orElse("");
-    if (variable != null && !text.isEmpty()) {
+    // A variable that was filled from a file has that file's last line break.
+    String text =
+        variable == null
+            ? ""
+            : place.reading().variable(variable).orElse("").replaceFirst("\\r?\\n\\z", "");
+    if (variable != null && (!text.isEmpty() || place.reading().isEarly())) {
       given.put(key.name(), at.from(variable));
-      store(key, new Node.Scalar(at.line(), text), at.from(variable));
+      Node node = text.isEmpty() ? new Node.Later(at.line()) : new Node.Scalar(at.line(), text);
+      store(key, node, at.from(variable));
     } else if (key.defaultValue() != null) {
       store(key, new Node.Scalar(at.line(), key.defaultValue()), at);
     } else if (key.isRequired()) {

@@ -23,6 +23,9 @@ public sealed interface Node {
   /** Valid YAML that a spec cannot use, kept so that it is reported with the other problems. */
   record Unusable(int line, String reason) implements Node {}
 
+  /** A value from a variable that will be set only where the spec runs. */
+  record Later(int line) implements Node {}
+
   /** A list. */
   record Sequence(int line, List<Node> items) implements Node {}
 

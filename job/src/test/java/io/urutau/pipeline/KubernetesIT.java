@@ -1,0 +1,342 @@
+package io.urutau.pipeline;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.urutau.kube.Names;
+import io.urutau.testing.ApplicationCluster;
+import io.urutau.testing.ChildProcess;
+import io.urutau.testing.Kubernetes;
+import io.urutau.testing.Launcher;
+import io.urutau.testing.LocalPod;
+import io.urutau.testing.Loopback;
+import io.urutau.testing.TestDatabase;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.flink.runtime.jobgraph.JobVertexID;
+import org.apache.flink.streaming.api.graph.StreamGraphHasherV2;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The chart and the operator, against a real API server. */
+class KubernetesIT {
+  private static final String SPACE = "data";
+  private static final String PASSWORD = "hunter2";
+
+  private static Kubernetes cluster;
+  private static ChildProcess operator;
+
+  @TempDir Path folder;
+
+  @BeforeAll
+  static void install() {
+    cluster = new Kubernetes();
+    cluster.kubectl("create", "namespace", SPACE);
+    cluster.kubectl("label", "namespace", SPACE, "pod-security.kubernetes.io/enforce=restricted");
+    Stream.of("flink", "urutau-operator")
+        .forEach(name -> kubectl("create", "serviceaccount", name));
+    operator =
+        cluster.installOperator("urutau", "watchNamespaces={" + SPACE + "}", "resyncSeconds=1");
+  }
+
+  @AfterAll
+  static void stop() {
+    try (Kubernetes closed = cluster) {
+      assertThat(operator.output()).doesNotContain(PASSWORD, TestDatabase.PASSWORD, "orbidden");
+    }
+  }
+
+  @Test
+  void theOperatorHasFewRightsAndItsPodIsRestricted() {
+    for (String right :
+        List.of("list secrets -n data", "create pods -n data", "get secrets -n default")) {
+      String question = "auth can-i --as=system:serviceaccount:urutau:urutau-operator " + right;
+      ChildProcess answer = cluster.attempt(question.split(" "));
+      assertThat(answer.awaitExit()).isEqualTo(1);
+      assertThat(answer.stdout()).startsWith("no");
+    }
+    assertRestricted(cluster.get("urutau", "deployment/urutau-operator").at("/spec/template"));
+  }
+
+  @Test
+  void theWebhookTakesTheExamplesAndRefusesByPath() {
+    kubectl("apply", "--dry-run=server", "-f", Kubernetes.ROOT + "/deploy/examples");
+    String first = pipeline("first", "one");
+    apply(first);
+
+    assertThat(refusal(first.replace("primaryKey", "primaryKeys").replace("cpu: 0.5", "cpu: lots")))
+        .contains("spec.definition.inline: spec: tables[0].primaryKeys: unknown key")
+        .contains("spec.worker.cpu: must be a number of processors");
+    assertThat(
+            refusal(
+                first
+                    .replace("slotName", "uri: 'postgres://u:" + PASSWORD + "@db/a', slotName")
+                    .replace("first,", "other,")))
+        .contains("spec.definition.inline: spec: source.uri: holds a credential")
+        .doesNotContain(PASSWORD);
+    String second = first.replace("name: first", "name: second");
+    assertThat(refusal(second))
+        .contains("source.slotName: one is used by the pipeline first, with the same Secret");
+    apply(second.replace("one-source", "two-source"));
+  }
+
+  @Test
+  void aPipelineWaitsForItsSecretAndIsRepairedRolledAndLeftEnded() {
+    String name = "9.orders-of-a-shop-with-a-name-that-is-too-long-for-flink";
+    String resource = "cdc/" + name;
+    String base = Names.of(name).base();
+    String job = "flinkdeployment/" + base;
+    String yaml = pipeline(name, "late");
+    apply(yaml);
+    await(resource, "/status/conditions/1/message", "the Secret late-source does not exist");
+    secret("late-source", "--from-literal=uri=postgres://u:" + PASSWORD + "@db/shop");
+    await(resource, "/status/conditions/2/reason", "Deploying");
+
+    JsonNode made = get(job);
+    assertThat(made.at("/spec/taskManager/resource"))
+        .hasToString("{\"cpu\":0.5,\"memory\":\"3072m\"}");
+    assertThat(made.at("/spec/flinkConfiguration/job.autoscaler.vertex.max-parallelism").asText())
+        .isEqualTo("4");
+    assertRestricted(made.at("/spec/podTemplate"));
+    assertRestricted(get("cronjob/" + base + "-maintain").at("/spec/jobTemplate/spec/template"));
+    assertThat(kubectl("get", "cdc,flinkdeployment,configmap,service,cronjob", "-o", "yaml"))
+        .doesNotContain(PASSWORD);
+
+    report(job, "RUNNING", "");
+    await(resource, "/status/phase", "Running");
+    assertThat(get(job).at("/metadata/generation").asInt()).isEqualTo(1);
+
+    patch(job, "{spec: {image: other, flinkConfiguration: {added: by-hand}}}");
+    kubectl(
+        "delete", "configmap/" + base + "-spec", "service/" + base + "-dashboard", "--wait=false");
+    await(job, "/spec", made.get("spec").toString());
+    await("configmap/" + base + "-spec", "/kind", "ConfigMap");
+    await("service/" + base + "-dashboard", "/spec/selector/component", "jobmanager");
+
+    patch("secret/late-source", "{stringData: {uri: 'postgres://u:other@db/shop'}}");
+    String revision = "/spec/podTemplate/metadata/annotations/urutau.io~1revision";
+    operator.awaitWhileAlive("roll", () -> !get(job).at(revision).equals(made.at(revision)));
+
+    String error =
+        "{\"message\":\"Job failed\",\"throwableList\":[{\"message\":\"code=URU0042 gave up\"}]}";
+    report(job, "FAILED", error);
+    await(job, "/spec/job/state", "suspended");
+    await(resource, "/status/terminated/message", "code=URU0042 gave up");
+    JsonNode ended = get(job);
+    patch("secret/late-source", "{stringData: {uri: 'postgres://u:third@db/shop'}}");
+    operator.awaitWhileAlive("see it", () -> !get(job).at(revision).equals(ended.at(revision)));
+    assertThat(get(job).at("/spec/job/state").asText()).isEqualTo("suspended");
+    assertThat(get(resource).at("/status/phase").asText()).isEqualTo("Terminated");
+
+    apply(yaml.replace("namespace: lake", "namespace: lake, maintenance: {enabled: false}"));
+    await(job, "/spec/job/state", "running");
+    await(resource, "/status/phase", "Pending");
+    assertThat(get(resource).get("status").has("terminated")).isFalse();
+    operator.awaitWhileAlive(
+        "delete the CronJob",
+        () -> get("cronjob/" + base + "-maintain").get("metadata").has("deletionTimestamp"));
+  }
+
+  @Test
+  void aResourceOfSomeoneElseIsLeftAlone() {
+    kubectl("create", "configmap", "taken-spec", "--from-literal=theirs=yes");
+    secret("taken-source", "--from-literal=uri=postgres://db/shop");
+    apply(pipeline("taken", "taken"));
+
+    await("cdc/taken", "/status/conditions/2/reason", "NameTaken");
+    assertThat(get("configmap/taken-spec").get("data")).hasToString("{\"theirs\":\"yes\"}");
+  }
+
+  @Test
+  void whatRenderPrintsIsAcceptedAndHasNoCredential() throws IOException {
+    try (Mirror mirror = new Mirror(Engine.POSTGRES, folder).table("t", "primaryKey: [id]")) {
+      String printed = Launcher.start("render", "-f", mirror.file()).awaitSuccess().stdout();
+
+      assertThat(printed).doesNotContain(TestDatabase.PASSWORD).contains("-source, with uri");
+      assertThat(kubectl("create", "--dry-run=server", "-f", cluster.file(printed)).lines())
+          .hasSize(4);
+    }
+  }
+
+  @Test
+  void theDeploymentMirrorsRowsUnderMutualTlsAndItsCronJobMaintainsThem() throws IOException {
+    Api api = new Api();
+    try (Mirror mirror =
+        new Mirror(Engine.POSTGRES, folder).table("t", "primaryKey: [id], workers: {number: 2}")) {
+      mirror.source.execute(
+          "CREATE TABLE t (id int PRIMARY KEY, v int)",
+          "INSERT INTO t SELECT generate_series(1, 99)");
+      secret("live-source", "--from-literal=uri=" + mirror.sourceKeys.remove("uri") + "\n");
+      secret("live-catalog", "--from-literal=uri=" + mirror.sinkKeys.remove("uri"));
+      Path keystore = keystore("ours");
+      secret("live-tls", "--from-file=keystore.p12=" + keystore);
+      apply(
+          """
+          apiVersion: urutau.io/v1alpha1
+          kind: CDCPipeline
+          metadata: {name: live}
+          spec:
+            secrets: {source: live-source, catalog: live-catalog, tls: live-tls}
+            coordinator: {memory: 1Gi, metricsAddr: ":%d", supervision: {ackTimeout: 1m}}
+            worker: {memory: 1Gi}
+            flinkConfiguration: {taskmanager.numberOfTaskSlots: 2}
+            definition:
+              inline: |
+          %s"""
+              .formatted(api.port(), Files.readString(Path.of(mirror.file())).indent(6)));
+      await("cdc/live", "/status/conditions/2/reason", "Deploying");
+
+      try (ApplicationCluster flink =
+          new ApplicationCluster(cluster, get("flinkdeployment/live"))) {
+        // As the autoscaler may, which sizes each task by itself.
+        String writers =
+            new JobVertexID(StreamGraphHasherV2.generateUserSpecifiedHash("writers")).toString();
+        flink.settings().put("pipeline.jobvertex-parallelism-overrides", writers + ":1");
+        ChildProcess manager = flink.startJobManager();
+        flink.settings().put("security.ssl.internal.keystore", keystore("another").toString());
+        try (ChildProcess stranger = flink.startTaskManager()) {
+          manager.awaitOutput("SSLHandshakeException");
+          assertThat(flink.get("/taskmanagers").get("taskmanagers")).isEmpty();
+        }
+        flink.settings().put("security.ssl.internal.keystore", keystore.toString());
+        flink.startTaskManager();
+        manager.awaitOutput("all tables are streaming");
+        mirror.source.execute("UPDATE t SET v = id WHERE id % 2 = 0");
+        manager.awaitWhileAlive(
+            "stream",
+            () ->
+                api.metrics().entrySet().stream()
+                    .anyMatch(
+                        series ->
+                            series.getKey().startsWith("urutau_worker_rows_written_total")
+                                && series.getValue() == 99 + 49));
+        mirror.assertAllEqual();
+        String job = flink.get("/jobs").at("/jobs/0/id").asText();
+        assertThat(flink.get("/jobs/" + job).get("vertices").findValuesAsText("parallelism"))
+            .containsExactly("2", "1", "2");
+
+        report("flinkdeployment/live", "RUNNING", "");
+        await(
+            "cdc/live",
+            "/status/runId",
+            Api.json(api.send(api.request("/statusz"))).get("run_id").asText());
+        JsonNode template = get("cronjob/live-maintain").at("/spec/jobTemplate/spec/template");
+        LocalPod pod = new LocalPod(cluster, SPACE, template);
+        List<String> command =
+            Stream.of("command", "args")
+                .flatMap(key -> template.at("/spec/containers/0/" + key).valueStream())
+                .skip(1)
+                .map(word -> pod.local(word.asText()))
+                .toList();
+        assertThat(pod.java(command).awaitSuccess().stdout())
+            .containsPattern("compaction +(?!not due)\\w");
+        assertThat(manager.output()).doesNotContain(TestDatabase.PASSWORD, "Compact files");
+      }
+    }
+  }
+
+  private static String pipeline(String name, String slot) {
+    return """
+        apiVersion: urutau.io/v1alpha1
+        kind: CDCPipeline
+        metadata: {name: %s, labels: {team: data}}
+        spec:
+          secrets: {source: %s-source}
+          coordinator: {metricsAddr: ":%d"}
+          worker: {cpu: 0.5}
+          definition:
+            inline:
+              pipeline: shop
+              source: {kind: postgres, slotName: %2$s}
+              sink: {namespace: lake}
+              tables:
+                - source: public.orders
+                  primaryKey: [id]
+                  workers: {number: 2, max: 4, memory: 3Gi}
+        """
+        .formatted(name, slot, Loopback.freePort());
+  }
+
+  /** With the command that docs/kubernetes.md gives. */
+  private Path keystore(String name) {
+    Path file = folder.resolve(name + ".p12");
+    String command =
+        System.getProperty("java.home")
+            + "/bin/keytool -genkeypair -keyalg EC -validity 3650 -dname CN=urutau -storepass urutau -keystore "
+            + file;
+    ChildProcess.start("keytool", new ProcessBuilder(command.split(" "))).awaitSuccess();
+    return file;
+  }
+
+  /** The namespace takes only Pods that meet the "restricted" standard. */
+  private static void assertRestricted(JsonNode template) {
+    ObjectNode pod = template.deepCopy();
+    pod.put("apiVersion", "v1")
+        .put("kind", "Pod")
+        .withObjectProperty("metadata")
+        .put("name", "trial");
+    ObjectNode container = ((ObjectNode) pod.at("/spec/containers/0")).put("image", "any");
+
+    kubectl("create", "--dry-run=server", "-f", cluster.file(pod));
+    assertThat(container.at("/securityContext/readOnlyRootFilesystem").asBoolean()).isTrue();
+    assertThat(pod.at("/spec/securityContext/runAsUser").asInt()).isPositive();
+  }
+
+  /** As Flink's operator would. */
+  private static void report(String deployment, String state, String error) {
+    String status =
+        """
+        {status: {observedGeneration: %s, reconciliationStatus: {state: DEPLOYED}, error: '%s',
+          jobManagerDeploymentStatus: READY, jobStatus: {state: %s}}}"""
+            .formatted(get(deployment).at("/metadata/generation"), error, state);
+    kubectl(
+        "patch",
+        deployment,
+        "--subresource=status",
+        "--type=merge",
+        "--patch-file",
+        cluster.file("---\n" + status));
+  }
+
+  private static void await(String resource, String pointer, String expected) {
+    operator.awaitWhileAlive(
+        "set %s of %s to %s".formatted(pointer, resource, expected),
+        () -> {
+          JsonNode found = get(resource).at(pointer);
+          return expected.equals(found.isValueNode() ? found.asText() : found.toString());
+        });
+  }
+
+  private static String refusal(String yaml) {
+    ChildProcess apply = cluster.attempt("create", "-n", SPACE, "-f", cluster.file(yaml));
+    assertThat(apply.awaitExit()).isEqualTo(1);
+    return apply.stderr();
+  }
+
+  private static void apply(String yaml) {
+    kubectl("apply", "-f", cluster.file(yaml));
+  }
+
+  private static void patch(String resource, String patch) {
+    kubectl("patch", resource, "--type=merge", "-p", "---\n" + patch);
+  }
+
+  private static void secret(String name, String content) {
+    kubectl("create", "secret", "generic", name, content);
+  }
+
+  private static JsonNode get(String resource) {
+    return cluster.get(SPACE, resource);
+  }
+
+  private static String kubectl(String... arguments) {
+    return cluster.kubectl(
+        Stream.concat(Stream.of("-n", SPACE), Stream.of(arguments)).toArray(String[]::new));
+  }
+}

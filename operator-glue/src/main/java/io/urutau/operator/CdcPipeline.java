@@ -1,0 +1,19 @@
+package io.urutau.operator;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.fabric8.kubernetes.api.model.Namespaced;
+import io.fabric8.kubernetes.client.CustomResource;
+import io.fabric8.kubernetes.model.annotation.Group;
+import io.fabric8.kubernetes.model.annotation.Kind;
+import io.fabric8.kubernetes.model.annotation.Plural;
+import io.fabric8.kubernetes.model.annotation.Version;
+
+/** The resource. Its spec stays a tree, so that a bad one gets a message and stops no watch. */
+@Group("urutau.io")
+@Version("v1alpha1")
+@Kind("CDCPipeline")
+@Plural("cdcpipelines")
+public final class CdcPipeline extends CustomResource<JsonNode, PipelineStatus>
+    implements Namespaced {
+  private static final long serialVersionUID = 1L;
+}

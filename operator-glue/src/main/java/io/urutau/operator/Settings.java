@@ -1,0 +1,54 @@
+package io.urutau.operator;
+
+import io.urutau.kube.Manifests;
+import io.urutau.spec.Drivers;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BinaryOperator;
+import java.util.stream.Collectors;
+
+/**
+ * The operator's settings, which the chart gives as variables.
+ *
+ * @param namespaces empty for all
+ * @param resync how often Secrets and dashboards are looked at
+ */
+record Settings(
+    Set<String> namespaces,
+    String jobImage,
+    InetSocketAddress address,
+    Path certificates,
+    Duration resync,
+    Drivers drivers,
+    Dashboards dashboards) {
+
+  static Settings of(Map<String, String> environment) {
+    BinaryOperator<String> text =
+        (name, otherwise) -> {
+          String value = environment.getOrDefault("URUTAU_" + name, "").strip();
+          return value.isEmpty() ? otherwise : value;
+        };
+    return new Settings(
+        list(text.apply("NAMESPACES", "")),
+        text.apply("JOB_IMAGE", Manifests.IMAGE),
+        new InetSocketAddress(
+            text.apply("WEBHOOK_HOST", "0.0.0.0"),
+            Integer.parseInt(text.apply("WEBHOOK_PORT", "9443"))),
+        Path.of(text.apply("WEBHOOK_CERTS", "/etc/urutau/tls")),
+        Duration.ofSeconds(Math.max(1, Long.parseLong(text.apply("RESYNC_SECONDS", "30")))),
+        Drivers.builtInAnd(
+            list(text.apply("SOURCE_KINDS", "")), list(text.apply("SINK_TYPES", ""))),
+        new Dashboards(text.apply("DASHBOARD_HOST", "{service}.{namespace}.svc")));
+  }
+
+  private static Set<String> list(String text) {
+    return Arrays.stream(text.split(","))
+        .map(String::strip)
+        .filter(item -> !item.isEmpty())
+        .collect(Collectors.toSet());
+  }
+}

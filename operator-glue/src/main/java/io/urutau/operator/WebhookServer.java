@@ -1,0 +1,83 @@
+package io.urutau.operator;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpHandler;
+import com.sun.net.httpserver.HttpsConfigurator;
+import com.sun.net.httpserver.HttpsServer;
+import io.fabric8.kubernetes.api.model.admission.v1.AdmissionReview;
+import io.fabric8.kubernetes.client.internal.SSLUtils;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import io.javaoperatorsdk.webhook.admission.AdmissionController;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.net.HttpURLConnection;
+import java.nio.charset.StandardCharsets;
+import java.security.GeneralSecurityException;
+import java.util.concurrent.Executors;
+import java.util.function.BooleanSupplier;
+import javax.net.ssl.SSLContext;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Serves the webhook and the probes, over TLS. */
+final class WebhookServer {
+  private static final Logger LOG = LoggerFactory.getLogger(WebhookServer.class);
+
+  /** The API server takes no object over 3 MiB, and sends the old one too. */
+  private static final int MOST_BYTES = 8 << 20;
+
+  private final KubernetesSerialization json = new KubernetesSerialization();
+  private final AdmissionController<CdcPipeline> controller;
+
+  private WebhookServer(Admission admission) {
+    controller = new AdmissionController<>(admission);
+    json.registerKubernetesResource(CdcPipeline.class);
+  }
+
+  static void start(Settings settings, Admission admission, BooleanSupplier healthy)
+      throws IOException, GeneralSecurityException {
+    // The server has no other way to let go of a client that stalls.
+    System.setProperty("sun.net.httpserver.maxReqTime", "10");
+    String certificate = settings.certificates().resolve("tls.crt").toString();
+    String key = settings.certificates().resolve("tls.key").toString();
+    SSLContext tls = SSLContext.getInstance("TLS");
+    tls.init(SSLUtils.keyManagers(null, certificate, null, key, "RSA", "", null, null), null, null);
+    HttpsServer server = HttpsServer.create(settings.address(), 0);
+    server.setHttpsConfigurator(new HttpsConfigurator(tls));
+    server.setExecutor(Executors.newFixedThreadPool(4));
+    server.createContext("/validate", new WebhookServer(admission)::validate);
+    server.createContext("/readyz", probe(() -> true));
+    server.createContext("/healthz", probe(healthy));
+    server.start();
+  }
+
+  private static HttpHandler probe(BooleanSupplier holds) {
+    return exchange ->
+        reply(
+            exchange,
+            holds.getAsBoolean() ? HttpURLConnection.HTTP_OK : HttpURLConnection.HTTP_UNAVAILABLE,
+            "{}");
+  }
+
+  private void validate(HttpExchange exchange) throws IOException {
+    byte[] body = exchange.getRequestBody().readNBytes(MOST_BYTES);
+    try {
+      AdmissionReview review =
+          json.unmarshal(new ByteArrayInputStream(body), AdmissionReview.class);
+      reply(exchange, HttpURLConnection.HTTP_OK, json.asJson(controller.handle(review)));
+    } catch (RuntimeException e) {
+      // Its message may quote a spec.
+      LOG.warn("a review failed with {}", e.getClass().getName());
+      reply(exchange, HttpURLConnection.HTTP_INTERNAL_ERROR, "{}");
+    }
+  }
+
+  private static void reply(HttpExchange exchange, int status, String body) throws IOException {
+    try (exchange) {
+      byte[] bytes = body.getBytes(StandardCharsets.UTF_8);
+      exchange.getResponseHeaders().set("Content-Type", "application/json");
+      exchange.sendResponseHeaders(status, bytes.length);
+      exchange.getResponseBody().write(bytes);
+    }
+  }
+}

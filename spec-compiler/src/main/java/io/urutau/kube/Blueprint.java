@@ -1,0 +1,197 @@
+package io.urutau.kube;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.urutau.spec.Drivers;
+import io.urutau.spec.Outline;
+import io.urutau.spec.SpecCompiler;
+import io.urutau.spec.SpecException;
+import io.urutau.spec.model.Key;
+import io.urutau.spec.model.Reading;
+import io.urutau.spec.model.Section;
+import io.urutau.spec.model.Shape;
+import io.urutau.spec.yaml.Node;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+
+/** A CDCPipeline's {@code spec} that has been checked. It holds no credential. */
+public final class Blueprint {
+  /** What a problem of the pipeline itself begins with. */
+  public static final String INLINE = "spec.definition.inline: ";
+
+  private static final int HASH_DIGITS = 16;
+
+  private final Section settings;
+  private final JsonNode spec;
+  private final JsonNode pipeline;
+  private final Outline outline;
+
+  /** A Secret that the Pods read, with the keys that it must have. */
+  public record Need(String secret, List<String> keys, boolean optional) {}
+
+  private Blueprint(Section settings, JsonNode spec, JsonNode pipeline, Outline outline) {
+    this.settings = settings;
+    this.spec = spec;
+    this.pipeline = pipeline;
+    this.outline = outline;
+  }
+
+  /**
+   * Checks a resource's {@code spec}.
+   *
+   * @throws SpecException with every problem, each beginning with its field's path
+   */
+  public static Blueprint of(JsonNode spec, Drivers drivers) {
+    Reading reading = new Reading(Shape.of(ResourceKeys.SPEC), Map.of(), Map.of());
+    Optional<Section> settings =
+        reading
+            .read(Trees.node(Trees.object("spec", withoutInline(spec))))
+            .flatMap(resource -> resource.value(ResourceKeys.SPEC));
+    List<String> problems = new ArrayList<>();
+    JsonNode inline = spec.path("definition").path("inline");
+    JsonNode pipeline = Trees.object();
+    Outline outline = null;
+    try {
+      if (!inline.isMissingNode()) {
+        Node document =
+            inline.isTextual() ? SpecCompiler.parse(inline.asText()) : Trees.node(mended(inline));
+        pipeline = Trees.tree(document);
+        outline = SpecCompiler.outline(document, drivers);
+      }
+    } catch (SpecException bad) {
+      bad.problems().forEach(problem -> problems.add(INLINE + problem));
+    }
+
+    reading.problems().forEach(problem -> problems.add(problem.replaceFirst("^spec: ", "")));
+    for (String path : Credentials.in(pipeline)) {
+      problems.add(
+          INLINE
+              + ("spec: %s: holds a credential, which would be kept in a ConfigMap; leave it to"
+                      + " spec.secrets, or write ${NAME} and give NAME in a Secret under spec.envFrom")
+                  .formatted(path));
+    }
+    spec.path("flinkConfiguration")
+        .forEachEntry(
+            (key, value) -> {
+              if (!value.isValueNode() || value.isNull()) {
+                problems.add("spec.flinkConfiguration." + key + ": must be a single value");
+              }
+            });
+    if (!problems.isEmpty()) {
+      throw new SpecException(
+          problems.stream().map(problem -> problem.replace(" (line 0)", "")).toList());
+    }
+    return new Blueprint(settings.orElseThrow(), spec, pipeline, Objects.requireNonNull(outline));
+  }
+
+  /** Of any {@code spec}. It does not depend on the order of keys. */
+  public static String hash(JsonNode spec) {
+    try {
+      String text =
+          Trees.YAML
+              .writer()
+              .with(JsonNodeFeature.WRITE_PROPERTIES_SORTED)
+              .writeValueAsString(spec);
+      return Names.hash(text).substring(0, HASH_DIGITS);
+    } catch (JsonProcessingException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Its variables are not the resource's. */
+  private static JsonNode withoutInline(JsonNode spec) {
+    JsonNode copy = spec.deepCopy();
+    if (copy.path("definition") instanceof ObjectNode definition && definition.has("inline")) {
+      definition.putObject("inline");
+    }
+    return copy;
+  }
+
+  /** Kubernetes reads YAML 1.1, in which the key {@code on} means true. */
+  private static JsonNode mended(JsonNode inline) {
+    JsonNode copy = inline.deepCopy();
+    for (JsonNode table : copy.path("tables")) {
+      for (JsonNode join : table.path("enrich")) {
+        if (join instanceof ObjectNode keys && keys.has("true") && !keys.has("on")) {
+          keys.set("on", keys.remove("true"));
+        }
+      }
+    }
+    return copy;
+  }
+
+  public String hash() {
+    return hash(spec);
+  }
+
+  /** Why this pipeline cannot run beside another of its namespace, if so. */
+  public Optional<String> conflict(Blueprint other, String otherName) {
+    return outline
+        .claim()
+        .filter(claim -> other.outline.claim().equals(Optional.of(claim)))
+        .flatMap(
+            claim ->
+                secret(ResourceKeys.SOURCE)
+                    .filter(name -> other.secret(ResourceKeys.SOURCE).equals(Optional.of(name)))
+                    .map(
+                        name ->
+                            INLINE
+                                + "spec: %s: %s is used by the pipeline %s, with the same Secret %s; choose another"
+                                    .formatted(claim.key(), claim.value(), otherName, name)));
+  }
+
+  /** All but the dashboard's token. */
+  public List<Need> needs() {
+    List<Need> needs = new ArrayList<>();
+    BiConsumer<Key<String>, List<String>> named =
+        (key, keys) -> secret(key).ifPresent(name -> needs.add(new Need(name, keys, false)));
+    named.accept(ResourceKeys.SOURCE, List.of("uri"));
+    named.accept(ResourceKeys.CATALOG, outline.needsSinkUri() ? List.of("uri") : List.of());
+    named.accept(ResourceKeys.SSH, List.of("privateKey", "known_hosts"));
+    named.accept(ResourceKeys.TLS, List.of(Pods.KEYSTORE));
+    for (JsonNode source : verbatim(ResourceKeys.ENV_FROM)) {
+      JsonNode secret = source.path("secretRef");
+      if (secret.hasNonNull("name")) {
+        needs.add(
+            new Need(secret.get("name").asText(), List.of(), secret.path("optional").asBoolean()));
+      }
+    }
+    return needs;
+  }
+
+  public int dashboardPort() {
+    return section(ResourceKeys.COORDINATOR).value(ResourceKeys.METRICS_ADDR).orElseThrow();
+  }
+
+  Section settings() {
+    return settings;
+  }
+
+  Section section(Key<Section> key) {
+    return settings.value(key).orElseThrow();
+  }
+
+  Optional<String> secret(Key<String> role) {
+    return section(ResourceKeys.SECRETS).value(role);
+  }
+
+  JsonNode verbatim(Key<Node> key) {
+    return spec.path(key.name());
+  }
+
+  /** Without the comments, where credentials get left too. */
+  String pipelineText() {
+    return Trees.yaml(pipeline);
+  }
+
+  Outline outline() {
+    return outline;
+  }
+}

@@ -1,0 +1,104 @@
+package io.urutau.kube;
+
+import static io.urutau.kube.Trees.object;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.urutau.spec.Drivers;
+import io.urutau.spec.SpecCompiler;
+import io.urutau.spec.SpecException;
+import io.urutau.spec.yaml.Node;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** What {@code urutau render} prints, for a CDCPipeline or for a plain spec. */
+public final class Rendering {
+  private static final Pattern VARIABLE = Pattern.compile("(?<!\\$)\\$\\{(\\w+)}");
+
+  private Rendering() {}
+
+  /**
+   * The resources as YAML, after a comment on the Secrets that they need.
+   *
+   * @param namespace null for that of the CDCPipeline, or none
+   * @throws SpecException with every problem
+   */
+  public static String of(String text, Drivers drivers, String image, @Nullable String namespace) {
+    Node document = SpecCompiler.parse(text);
+    boolean plain = !Trees.tree(document).path("kind").asText().equals("CDCPipeline");
+    if (plain) {
+      SpecCompiler.outline(document, drivers);
+    }
+    List<String> variables = new ArrayList<>();
+    JsonNode resource = plain ? wrapped((ObjectNode) Trees.tree(document), variables) : typed(text);
+    String name = resource.at("/metadata/name").asText();
+    if (name.isEmpty()) {
+      throw new SpecException(List.of("metadata.name: required: the name of the resource"));
+    }
+    Names names = Names.of(name);
+    Blueprint blueprint = Blueprint.of(resource.path("spec"), drivers);
+    StringBuilder out = new StringBuilder("# These need Secrets, which are not printed:\n");
+    for (Blueprint.Need need : blueprint.needs()) {
+      List<String> keys = need.secret().endsWith("-variables") ? variables : need.keys();
+      out.append("#   ").append(need.secret());
+      out.append(keys.isEmpty() ? "" : ", with " + String.join(", ", keys)).append('\n');
+    }
+    out.append(
+        "#   %s, with %s, if the dashboard is to be used\n"
+            .formatted(names.token(), Manifests.TOKEN_KEY));
+    String place = namespace != null ? namespace : resource.at("/metadata/namespace").asText();
+    for (ObjectNode manifest : new Manifests(names, blueprint, image, "", false).all()) {
+      if (!place.isEmpty()) {
+        manifest.withObjectProperty("metadata").put("namespace", place);
+      }
+      out.append(Trees.yaml(manifest));
+    }
+    return out.toString();
+  }
+
+  /** Outside the pipeline, a number must stay a number. */
+  private static JsonNode typed(String text) {
+    try {
+      return Trees.YAML.readTree(text);
+    } catch (JsonProcessingException quotesTheText) {
+      throw new SpecException(List.of("spec: not YAML that Kubernetes would read"));
+    }
+  }
+
+  /**
+   * The CDCPipeline of a plain spec. Each credential gives way to a variable.
+   *
+   * @param variables gets the names of those that a Secret of their own must give
+   */
+  private static JsonNode wrapped(ObjectNode pipeline, List<String> variables) {
+    String name = pipeline.path("pipeline").asText();
+    String base = Names.of(name).base();
+    Credentials.replace(pipeline);
+    Set<String> used = new TreeSet<>();
+    VARIABLE.matcher(pipeline.toString()).results().forEach(use -> used.add(use.group(1)));
+    ObjectNode secrets = object();
+    JsonNode source = pipeline.path("source");
+    if (used.remove("URUTAU_SOURCE_URI")
+        || !(source.hasNonNull("uri") || source.path("postgres").has("host"))) {
+      secrets.put("source", base + "-source");
+    }
+    JsonNode sink = pipeline.path("sink");
+    if (!sink.hasNonNull("uri") && !sink.path("type").asText().equalsIgnoreCase("iceberg+glue")) {
+      secrets.put("catalog", base + "-catalog");
+    } else if (sink.has("clientId") && !sink.has("clientSecret")) {
+      used.add("URUTAU_SINK_CLIENT_SECRET");
+    }
+    variables.addAll(used);
+    ObjectNode spec =
+        object("definition", object("inline", Trees.yaml(pipeline)), "secrets", secrets);
+    if (!used.isEmpty()) {
+      spec.putArray("envFrom").add(object("secretRef", object("name", base + "-variables")));
+    }
+    return object("metadata", object("name", name), "spec", spec);
+  }
+}

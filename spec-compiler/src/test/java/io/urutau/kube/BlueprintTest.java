@@ -1,0 +1,183 @@
+package io.urutau.kube;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.urutau.plan.Plan;
+import io.urutau.plan.Tick;
+import io.urutau.spec.Drivers;
+import io.urutau.spec.SpecCompiler;
+import io.urutau.spec.SpecException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class BlueprintTest {
+  private static final Drivers DRIVERS = Drivers.builtInAnd(List.of(), List.of());
+  private static final String PIPELINE =
+      """
+      pipeline: shop
+      source: {kind: postgres, slotName: shop}
+      sink: {namespace: lake}
+      tables:
+        - {source: public.orders, primaryKey: [id]}
+      """;
+
+  @ParameterizedTest
+  @MethodSource("io.urutau.spec.Examples#all")
+  void everyExampleOfTheDocsRendersWithoutItsVariables(String yaml) {
+    assertThat(Rendering.of(yaml, DRIVERS, "image", null)).contains("FlinkDeployment");
+  }
+
+  @Test
+  void aProblemReadsAsOnTheCommandLine() {
+    String bad = PIPELINE.replace("[id]", "[id], writeMode: merge");
+    Map<String, String> uris =
+        Map.of("URUTAU_SOURCE_URI", "postgres://u@db/a", "URUTAU_SINK_URI", "http://catalog");
+    String message =
+        assertThrows(
+                SpecException.class,
+                () -> new SpecCompiler(DRIVERS, uris).compile(bad, Path.of("/")))
+            .getMessage();
+
+    assertThatThrownBy(() -> blueprint(bad, "")).hasMessage("spec.definition.inline: " + message);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "worker: {cpu: 0} | spec.worker.cpu: must be a number of processors",
+        "worker: {memory: 512Mi} | spec.worker.memory: must be a size of 1Gi or more",
+        "coordinator: {metricsAddr: '127.0.0.1:9090'} | spec.coordinator.metricsAddr: must be a port",
+        "coordinator: {metricsAddr: ':8081'} | spec.coordinator.metricsAddr: must be a port",
+        "coordinator: {supervision: {ackTimeout: 1s}} | spec.coordinator.supervision.ackTimeout: must be",
+        "envFrom: {secretRef: {name: a}} | spec.envFrom: must be a list",
+        "flinkConfiguration: {a: {b: c}} | spec.flinkConfiguration.a: must be a single value",
+        "secrets: {source: Not_A_Name} | spec.secrets.source: must be the name of a Secret"
+      })
+  void refusesAFieldByItsPath(String field, String problem) {
+    assertThatThrownBy(() -> blueprint(PIPELINE, field)).hasMessageStartingWith(problem);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "slotName: shop | uri: 'postgres://u:hunter@db/a' | source.uri",
+        "slotName: shop | uri: 'postgres://u:hunter${REST}@db/a' | source.uri",
+        "slotName: shop | snapshotUri: 'postgres://u@db/a?sslpassword=hunter' | source.snapshotUri",
+        "slotName: shop | postgres: {host: db, database: a, username: u, password: hunter} | source.postgres.password",
+        "namespace: lake | clientId: a, clientSecret: hunter | sink.clientSecret",
+        "namespace: lake | properties: {s3.secret-access-key: hunter} | sink.properties.s3.secret-access-key",
+        "namespace: lake | properties: {header.X-Auth: hunter} | sink.properties.header.X-Auth",
+        "namespace: lake | properties: {header.Authorization: Bearer hunter} | sink.properties.header.Authorization"
+      })
+  void aCredentialIsRefusedAndNeverRendered(String after, String keys, String path) {
+    String yaml = PIPELINE.replace(after, after + ", " + keys) + "# was: hunter\n";
+
+    assertThatThrownBy(() -> blueprint(yaml, ""))
+        .hasMessageContaining(path + ": holds a credential")
+        .hasMessageNotContaining("hunter");
+    assertThat(Rendering.of(yaml, DRIVERS, "image", null)).doesNotContain("hunter");
+  }
+
+  @Test
+  void variablesAndSpellingsReachThePod() throws IOException {
+    String yaml =
+        PIPELINE
+            .replace("slotName: shop", "slotName: '${SLOT}', uri: 'postgres://u:${PW}@db/a'")
+            .replace("[id]", "[007], cast: {password: string}");
+    Plan plan =
+        new SpecCompiler(
+                DRIVERS, Map.of("SLOT", "s", "PW", "p", "URUTAU_SINK_URI", "http://catalog\n"))
+            .compile(blueprint(yaml, "").pipelineText(), Path.of("/"));
+
+    assertThat(plan.source().slotName()).isEqualTo("s");
+    assertThat(plan.routes().get(0).primaryKey()).containsExactly("007");
+  }
+
+  @Test
+  void aSizeCannotBeAVariable() {
+    String yaml = PIPELINE.replace("[id]", "[id], workers: {number: '${N}'}");
+
+    assertThatThrownBy(() -> blueprint(yaml, ""))
+        .hasMessageContaining("tables[0].workers.number: cannot be a variable");
+  }
+
+  @Test
+  void thePodTemplateIsMergedByName() throws IOException {
+    String template =
+        """
+        podTemplate:
+          spec:
+            serviceAccountName: mine
+            securityContext: {runAsUser: null}
+            volumes: [{name: index, hostPath: {path: /fast}}]
+            containers: [{name: proxy}, {name: flink-main-container, env: [{name: A, value: b}]}]
+        """;
+    List<ObjectNode> all =
+        new Manifests(Names.of("a"), blueprint(PIPELINE, template), "image", "", false).all();
+    JsonNode pod = all.get(2).at("/spec/podTemplate/spec");
+    JsonNode schedule = all.get(3).get("spec");
+
+    assertThat(all.get(2).at("/spec/serviceAccount").asText()).isEqualTo("mine");
+    assertThat(pod.get("securityContext").has("runAsUser")).isFalse();
+    assertThat(pod.at("/volumes/1"))
+        .hasToString("{\"name\":\"index\",\"hostPath\":{\"path\":\"/fast\"}}");
+    assertThat(pod.at("/containers/0/env").findValuesAsText("name"))
+        .contains("URUTAU_DASHBOARD_TOKEN", "A");
+    assertThat(pod.get("containers")).hasSize(2);
+    assertThat(schedule.at("/jobTemplate/spec/template/spec/containers")).hasSize(1);
+    assertThat(schedule.at("/jobTemplate/spec/template/spec/restartPolicy").asText())
+        .isEqualTo("Never");
+    assertThat(schedule.get("concurrencyPolicy").asText()).isEqualTo("Forbid");
+    assertThat(schedule.get("schedule").asText()).isEqualTo("*/5 * * * *");
+  }
+
+  @Test
+  void anyNamesGiveValidAndDistinctOnes() {
+    String longer = "x".repeat(200);
+    List<String> given =
+        List.of("a.b", "a-b", "a", "a-rest", "1", longer, longer + "y", Names.of("a.b").base());
+
+    assertThat(given)
+        .map(Names::of)
+        .flatMap(
+            names ->
+                List.of(names.base(), names.base() + "-rest", names.service(), names.maintenance()))
+        .doesNotHaveDuplicates()
+        .allMatch(name -> name.matches("[a-z]([-a-z0-9]{0,50}[a-z0-9])?"));
+  }
+
+  @Test
+  void eachPassKeepsToItsIntervalUnderOneSchedule() {
+    Duration step = Duration.ofMinutes(5);
+    Tick daily = new Tick.OrphanCleanup(Duration.ofDays(1), Duration.ofDays(3));
+    Tick odd = new Tick.OrphanCleanup(Duration.ofMinutes(8), Duration.ofDays(3));
+    List<Instant> calls =
+        IntStream.range(0, 288)
+            .mapToObj(call -> Instant.parse("2030-01-01T12:00:41Z").plus(step.multipliedBy(call)))
+            .toList();
+
+    assertThat(calls).filteredOn(now -> daily.isDue(now, step)).hasSize(1);
+    assertThat(calls).filteredOn(now -> odd.isDue(now, step)).hasSize(180);
+  }
+
+  private static Blueprint blueprint(String pipeline, String fields) throws IOException {
+    ObjectNode spec = (ObjectNode) Trees.YAML.readTree("logLevel: info\n" + fields);
+    spec.putObject("definition").put("inline", pipeline);
+    return Blueprint.of(spec, DRIVERS);
+  }
+}
