@@ -11,7 +11,7 @@ RUN mkdir -p /opt/urutau /etc/urutau /var/lib/urutau /opt/flink/usrlib /opt/flin
     && chown 9999:9999 /var/lib/urutau \
     && ln -s /opt/flink/opt/flink-s3-fs-presto-*.jar /opt/flink/plugins/s3-fs-presto/
 
-COPY --chmod=644 scripts/jvm.options scripts/tuning.options /opt/urutau/
+COPY --chmod=644 LICENSE NOTICE job/target/libraries.txt scripts/jvm.options scripts/tuning.options /opt/urutau/
 COPY --chmod=644 job/target/urutau-job.jar /opt/flink/usrlib/
 
 USER 9999

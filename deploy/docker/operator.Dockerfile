@@ -5,7 +5,7 @@
 FROM eclipse-temurin:17-jre-noble
 
 WORKDIR /opt/urutau
-COPY --chmod=644 operator-glue/target/urutau-operator.jar ./
+COPY --chmod=644 LICENSE NOTICE operator-glue/target/urutau-operator.jar ./
 
 USER 65532:65532
 EXPOSE 9443

@@ -42,7 +42,7 @@ spec:
         - source: billing.invoice_lines
           primaryKey: [invoice_id, line]
           partitionBy: [month(issued_at)]
-          # Two writers, which the autoscaler may raise to four, on larger TaskManagers.
+          # Two writers, on larger TaskManagers. The autoscaler may spread the job over four of those.
           workers: {number: 2, max: 4, cpu: "2", memory: 4Gi}
 
   coordinator:
@@ -86,4 +86,3 @@ spec:
     high-availability.type: kubernetes
     # Flink keeps the job graph here, and that holds the credentials: restrict access to it.
     high-availability.storageDir: s3://example-bucket/flink/billing
-    kubernetes.jobmanager.replicas: "2"

@@ -41,6 +41,9 @@
         <include>docs/**</include>
       </includes>
       <excludes>
+        <!-- These need a checkout. -->
+        <exclude>deploy/compose/**</exclude>
+        <exclude>deploy/docker/**</exclude>
         <exclude>deploy/release/**</exclude>
       </excludes>
     </fileSet>

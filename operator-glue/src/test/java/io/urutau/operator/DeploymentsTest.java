@@ -16,7 +16,7 @@ class DeploymentsTest {
     "2, DEPLOYED, STABLE, RESTARTING, Starting",
     "2, DEPLOYED, FAILED, FAILED, Failed",
     "2, DEPLOYED, STABLE, FINISHED, Stopped",
-    "2, DEPLOYED, STABLE, CANCELED, Cancelled",
+    "2, DEPLOYED, SUSPENDED, CANCELED, Deploying",
     "1, DEPLOYED, FAILED, FAILED, Deploying",
     "2, UPGRADING, UPGRADING, FINISHED, Deploying",
     "2, DEPLOYED, SUSPENDED, FINISHED, Deploying"

@@ -77,7 +77,10 @@ public final class Blueprint {
                       + " spec.secrets, or write ${NAME} and give NAME in a Secret under spec.envFrom")
                   .formatted(path));
     }
-    spec.path("flinkConfiguration")
+    for (String path : Credentials.handedOn(spec)) {
+problems.add(path + ": holds a credential; give it as a variable, from a Secret under spec.envFrom");
+}
+spec.path("flinkConfiguration")
         .forEachEntry(
             (key, value) -> {
               if (!value.isValueNode() || value.isNull()) {

@@ -20,7 +20,7 @@ final class Credentials {
               + "|header\\.(?!x-iceberg-|polaris-realm|x-goog-user-project).*");
   private static final Pattern SECRET_TEXT =
       Pattern.compile(
-          "(?is)://[^/:@\\s]*:(?!\0@).+@"
+          "(?is)://[^/:\\s]*:(?!\0@).+@"
               + "|[?&;][\\w.-]*(password|pwd|secret|token|sig)=(?!\0([&;]|$))[^&;]"
               + "|PRIVATE KEY-----|PuTTY-User-Key");
 
@@ -31,7 +31,23 @@ final class Credentials {
     return replace(pipeline.deepCopy());
   }
 
-  /** Puts a variable, named after its path, in the place of each. Gives the paths. */
+  /** The paths of those in the fields of a resource's {@code spec} that are handed on as they are. */
+static List<String> handedOn(JsonNode spec) {
+List<String> found = new ArrayList<>();
+spec.path("flinkConfiguration").forEachEntry((key, value) -> {
+// Flink takes a keystore's password from nowhere else, and the keystore is in a Secret.
+if (!key.startsWith("security.ssl.") && value.isTextual() && isIn(key, value.asText())) {
+found.add("spec.flinkConfiguration." + key);
+}});
+for (JsonNode variable : spec.path("podTemplate").findParents("value")) {
+String name = variable.path("name").asText();
+String value = variable.get("value").asText().replaceAll("\\$\\((\\w+)\\)", "\\${$1}");
+if (isIn(name, value)) { found.add("spec.podTemplate: " + name); }
+}
+return found;
+}
+
+/** Puts a variable, named after its path, in the place of each. Gives the paths. */
   static List<String> replace(JsonNode pipeline) {
     List<String> found = new ArrayList<>();
     replace("", pipeline, found);

@@ -11,7 +11,10 @@ final class MaintenanceJob {
   /** In minutes. A schedule is even only if its step divides the hour. */
   private static final List<Integer> STEPS = List.of(60, 30, 20, 15, 12, 10, 6, 5, 4, 3, 2, 1);
 
-  private MaintenanceJob() {}
+  /** A Pod that cannot start never fails, and would keep every later one away. */
+private static final int DEADLINE_SECONDS = 6 * 60 * 60;
+
+private MaintenanceJob() {}
 
   static ObjectNode spec(Blueprint blueprint, String image, ObjectNode template, boolean stopped) {
     long minutes = blueprint.outline().maintenance().orElseThrow().toMinutes();
@@ -57,6 +60,6 @@ final class MaintenanceJob {
             "metadata",
             object("labels", pod.at("/metadata/labels")),
             "spec",
-            object("backoffLimit", 0, "podReplacementPolicy", "Failed", "template", pod)));
+            object("backoffLimit", 0, "activeDeadlineSeconds", DEADLINE_SECONDS, "podReplacementPolicy", "Failed", "template", pod)));
   }
 }

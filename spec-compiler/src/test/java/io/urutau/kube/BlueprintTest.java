@@ -65,7 +65,9 @@ class BlueprintTest {
         "coordinator: {supervision: {ackTimeout: 1s}} | spec.coordinator.supervision.ackTimeout: must be",
         "envFrom: {secretRef: {name: a}} | spec.envFrom: must be a list",
         "flinkConfiguration: {a: {b: c}} | spec.flinkConfiguration.a: must be a single value",
-        "secrets: {source: Not_A_Name} | spec.secrets.source: must be the name of a Secret"
+        "flinkConfiguration: {s3.secret-key: a} | spec.flinkConfiguration.s3.secret-key: holds a credential",
+"podTemplate: {spec: {containers: [{env: [{name: DB_PASSWORD, value: a}]}]}} | spec.podTemplate: DB_PASSWORD: holds a",
+"secrets: {source: Not_A_Name} | spec.secrets.source: must be the name of a Secret"
       })
   void refusesAFieldByItsPath(String field, String problem) {
     assertThatThrownBy(() -> blueprint(PIPELINE, field)).hasMessageStartingWith(problem);
@@ -76,6 +78,7 @@ class BlueprintTest {
       delimiter = '|',
       value = {
         "slotName: shop | uri: 'postgres://u:hunter@db/a' | source.uri",
+"slotName: shop | uri: 'postgres://u@example.com:hunter@db/a' | source.uri",
         "slotName: shop | uri: 'postgres://u:hunter${REST}@db/a' | source.uri",
         "slotName: shop | snapshotUri: 'postgres://u@db/a?sslpassword=hunter' | source.snapshotUri",
         "slotName: shop | postgres: {host: db, database: a, username: u, password: hunter} | source.postgres.password",
@@ -142,7 +145,8 @@ class BlueprintTest {
     assertThat(schedule.at("/jobTemplate/spec/template/spec/containers")).hasSize(1);
     assertThat(schedule.at("/jobTemplate/spec/template/spec/restartPolicy").asText())
         .isEqualTo("Never");
-    assertThat(schedule.get("concurrencyPolicy").asText()).isEqualTo("Forbid");
+    assertThat(schedule.at("/jobTemplate/spec/activeDeadlineSeconds").asInt()).isEqualTo(21_600);
+assertThat(schedule.get("concurrencyPolicy").asText()).isEqualTo("Forbid");
     assertThat(schedule.get("schedule").asText()).isEqualTo("*/5 * * * *");
   }
 
