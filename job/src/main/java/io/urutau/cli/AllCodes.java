@@ -7,6 +7,7 @@ import io.urutau.engine.shape.ShapeCodes;
 import io.urutau.engine.watch.WatchCodes;
 import io.urutau.event.Code;
 import io.urutau.eventlog.EventLogCodes;
+import io.urutau.scratch.ScratchCodes;
 import io.urutau.sink.SinkCodes;
 import io.urutau.source.SourceCodes;
 import io.urutau.state.StateJson;
@@ -26,6 +27,7 @@ final class AllCodes {
         Code.declaredIn(
             EngineCodes.class,
             ShapeCodes.class,
+            ScratchCodes.class,
             InputCodes.class,
             WatchCodes.class,
             SourceCodes.class,

@@ -48,13 +48,6 @@ public final class EngineCodes {
           "Older transactions or a lock are in the way, the server of source.snapshotUri lags, or an append table's copy has no spare slot.",
           "nothing, unless it lasts: then end the oldest transactions in the source, let that replica catch up, or see URU0135");
 
-  public static final Code SCRATCH_FAILED =
-      Code.retry(
-          23,
-          "cannot use the local folder {folder}: {error}",
-          "The disk that holds the keys of large transactions is full or not writable.",
-          "free space there, or choose another folder with --index-dir");
-
   public static final Code SHARED_TARGET =
       Code.stop(
           28,

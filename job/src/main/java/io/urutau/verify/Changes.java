@@ -1,12 +1,12 @@
 package io.urutau.verify;
 
-import io.urutau.engine.EngineCodes;
 import io.urutau.engine.shape.Provenance;
 import io.urutau.engine.shape.RowShaper;
 import io.urutau.event.UrutauException;
 import io.urutau.plan.Route;
 import io.urutau.row.Row;
 import io.urutau.row.TableSchema;
+import io.urutau.scratch.ScratchCodes;
 import io.urutau.source.SourceTable;
 import io.urutau.state.Contents;
 import java.nio.file.Path;
@@ -47,7 +47,7 @@ final class Changes implements AutoCloseable {
         fingerprints.take(shaper.shape(after, "insert"), keys::add);
       }
     } catch (UrutauException e) {
-      if (e.is(EngineCodes.SCRATCH_FAILED)) {
+      if (e.is(ScratchCodes.FAILED)) {
         throw e;
       }
       upset("the row of a change made meanwhile cannot be told: " + e.getMessage());

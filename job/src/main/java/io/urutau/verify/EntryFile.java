@@ -1,39 +1,27 @@
 package io.urutau.verify;
 
-import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
-import static java.nio.file.StandardOpenOption.READ;
-import static java.nio.file.StandardOpenOption.WRITE;
-
-import io.urutau.engine.EngineCodes;
-import io.urutau.journal.Log;
 import io.urutau.row.Row;
-import java.io.BufferedInputStream;
-import java.io.DataInputStream;
-import java.io.IOException;
+import io.urutau.scratch.ScratchFile;
 import java.nio.ByteBuffer;
-import java.nio.channels.Channels;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CancellationException;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Keys with digests, in blocks, of which only the last is in memory. The file is made when the
- * first block is full. On Linux and macOS it has no name from then on, so not even a killed process
- * leaves it behind. Any thread may add, until the first replay.
+ * first block is full. Any thread may add, until the first replay.
  */
 final class EntryFile implements AutoCloseable {
-  private static final Log LOG = Log.of(EntryFile.class);
+
   private static final int BLOCK_BYTES = 16 << 10;
 
   private final Path folder;
 
-  /** Begins with room for its length. */
-  private ByteBuffer block = ByteBuffer.allocate(Integer.BYTES).position(Integer.BYTES);
-
-  private @Nullable FileChannel file;
-  private long blocks;
+  private final List<ScratchFile.Extent> blocks = new ArrayList<>();
+  private ByteBuffer block = ByteBuffer.allocate(0);
+  private @Nullable ScratchFile file;
   private long bytes;
   private boolean closed;
 
@@ -53,8 +41,7 @@ final class EntryFile implements AutoCloseable {
     int size = Long.BYTES + key.length();
     if (block.remaining() < size) {
       writeBlock();
-      block =
-          ByteBuffer.allocate(Integer.BYTES + Math.max(size, BLOCK_BYTES)).position(Integer.BYTES);
+      block = ByteBuffer.allocate(Math.max(size, BLOCK_BYTES));
     }
     block.putLong(digest).put(key.array(), key.start(), key.length());
     bytes += size;
@@ -66,26 +53,17 @@ final class EntryFile implements AutoCloseable {
 
   synchronized void replay(Entries entries) {
     if (file != null) {
-      try {
-        // Closing this stream would close the file.
-        DataInputStream input =
-            new DataInputStream(new BufferedInputStream(Channels.newInputStream(file.position(0))));
-        for (long i = 0; i < blocks; i++) {
-          byte[] stored = new byte[input.readInt()];
-          input.readFully(stored);
-          replay(stored, 0, stored.length, entries);
-        }
-      } catch (IOException e) {
-        throw EngineCodes.SCRATCH_FAILED.error(folder, e).because(e);
+      for (ScratchFile.Extent stored : blocks) {
+        replay(file.read(stored), stored.length(), entries);
       }
     }
-    replay(block.array(), Integer.BYTES, block.position(), entries);
+    replay(block.array(), block.position(), entries);
   }
 
-  private static void replay(byte[] block, int from, int to, Entries entries) {
+  private static void replay(byte[] block, int length, Entries entries) {
     ByteBuffer digests = ByteBuffer.wrap(block);
     Row key = new Row();
-    for (int at = from; at < to; at += Long.BYTES + key.length()) {
+    for (int at = 0; at < length; at += Long.BYTES + key.length()) {
       entries.add(key.wrap(block, at + Long.BYTES), digests.getLong(at));
     }
   }
@@ -94,33 +72,23 @@ final class EntryFile implements AutoCloseable {
   public synchronized void close() {
     closed = true;
     block = ByteBuffer.allocate(0);
-    try {
-      if (file != null) {
-        file.close();
-      }
-    } catch (IOException e) {
-      LOG.debug("cannot close a file in {}", folder, e);
+    if (file != null) {
+      file.close();
     }
   }
 
   private void writeBlock() {
-    int length = block.position() - Integer.BYTES;
-    if (length == 0) {
+    if (block.position() == 0) {
       return;
     }
     try {
       if (file == null) {
-        Path path = Files.createTempFile(Files.createDirectories(folder), "verify-", null);
-        file = FileChannel.open(path, READ, WRITE, DELETE_ON_CLOSE);
+        file = new ScratchFile(folder);
       }
-      block.putInt(0, length).flip();
-      while (block.hasRemaining()) {
-        file.write(block);
-      }
-      blocks++;
-    } catch (IOException e) {
+      blocks.add(file.append(block.array(), block.position()));
+    } catch (RuntimeException e) {
       closed = true;
-      throw EngineCodes.SCRATCH_FAILED.error(folder, e).because(e);
+      throw e;
     }
   }
 }

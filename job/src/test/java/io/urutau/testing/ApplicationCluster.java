@@ -100,20 +100,20 @@ public final class ApplicationCluster implements AutoCloseable {
   private ChildProcess start(String mainClass, String memory, List<String> arguments) {
     Path folder = Cleanup.temporaryFolder("flink");
     Path logging = folder.resolve("log4j2.properties");
-    List<String> lines = ConfigurationUtils.convertConfigToWritableLines(Configuration.fromMap(settings), true);
-Unchecked.run(
+    List<String> lines =
+        ConfigurationUtils.convertConfigToWritableLines(Configuration.fromMap(settings), true);
+    Unchecked.run(
         () -> {
           Files.writeString(
               logging,
               FlinkCluster.LOGGING.replace("= File", "= Console").replaceAll(".*fileName.*", ""));
-          Files.write(
-              folder.resolve("config.yaml"), lines);
+          Files.write(folder.resolve("config.yaml"), lines);
         });
     List<String> command = new ArrayList<>();
     // As Flink's scripts do, which cut the value out of its line.
-String key = "env.java.default-opts.all: ";
-String options = lines.stream().filter(line -> line.startsWith(key)).findFirst().orElseThrow();
-command.addAll(List.of((options.substring(key.length()) + " " + memory).split(" ")));
+    String key = "env.java.default-opts.all: ";
+    String options = lines.stream().filter(line -> line.startsWith(key)).findFirst().orElseThrow();
+    command.addAll(List.of((options.substring(key.length()) + " " + memory).split(" ")));
     command.addAll(
         List.of("-Dlog4j.configurationFile=" + logging, "-cp", FlinkCluster.classPath()));
     command.addAll(List.of(mainClass, "--configDir", folder.toString()));

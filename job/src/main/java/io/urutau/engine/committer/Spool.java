@@ -1,25 +1,16 @@
 package io.urutau.engine.committer;
 
-import io.urutau.engine.EngineCodes;
-import io.urutau.journal.Log;
 import io.urutau.row.RowBatch;
-import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
+import io.urutau.scratch.ScratchFile;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * Keeps the batches of uncommitted segments: in memory up to a budget, and past it on local disk.
  */
 final class Spool {
-  private static final Log LOG = Log.of(Spool.class);
-  private static final long MEMORY_BYTES = 16L << 20;
 
-  /** Larger transfers would each take a direct buffer of their size, which Flink rations. */
-  private static final int TRANSFER_BYTES = 64 << 10;
+  private static final long MEMORY_BYTES = 16L << 20;
 
   private final Path folder;
   private final AtomicLong heldBytes = new AtomicLong();
@@ -39,11 +30,7 @@ final class Spool {
     if (batch.length() == 0 || heldBytes.get() + batch.length() <= MEMORY_BYTES) {
       return new InMemory(batch);
     }
-    try {
-      return new OnDisk(batch);
-    } catch (IOException e) {
-      throw EngineCodes.SCRATCH_FAILED.error(folder, e).because(e);
-    }
+    return new OnDisk(batch);
   }
 
   private final class InMemory implements Held {
@@ -65,59 +52,29 @@ final class Spool {
     }
   }
 
-  /** Its file goes when it is closed, even if the process is killed. */
   private final class OnDisk implements Held {
     private final int rows;
-    private final int length;
-    private final FileChannel file;
+    private final ScratchFile file = new ScratchFile(folder);
+    private final ScratchFile.Extent extent;
 
-    OnDisk(RowBatch batch) throws IOException {
+    OnDisk(RowBatch batch) {
       rows = batch.rows();
-      length = batch.length();
-      file =
-          FileChannel.open(
-              Files.createTempFile(Files.createDirectories(folder), "segment", null),
-              StandardOpenOption.READ,
-              StandardOpenOption.WRITE,
-              StandardOpenOption.DELETE_ON_CLOSE);
       try {
-        for (int at = 0; at < length; ) {
-          at += file.write(slice(batch.array(), at), at);
-        }
-      } catch (IOException e) {
-        release();
+        extent = file.append(batch.array(), batch.length());
+      } catch (RuntimeException e) {
+        file.close();
         throw e;
       }
     }
 
     @Override
     public RowBatch read() {
-      byte[] bytes = new byte[length];
-      try {
-        for (int at = 0; at < length; ) {
-          int count = file.read(slice(bytes, at), at);
-          if (count < 0) {
-            throw new IOException("a spooled segment was cut short");
-          }
-          at += count;
-        }
-      } catch (IOException e) {
-        throw EngineCodes.SCRATCH_FAILED.error(folder, e).because(e);
-      }
-      return new RowBatch(bytes, rows);
+      return new RowBatch(file.read(extent), rows);
     }
 
     @Override
     public void release() {
-      try {
-        file.close();
-      } catch (IOException e) {
-        LOG.debug("cannot close a spooled segment", e);
-      }
-    }
-
-    private ByteBuffer slice(byte[] bytes, int at) {
-      return ByteBuffer.wrap(bytes, at, Math.min(TRANSFER_BYTES, length - at));
+      file.close();
     }
   }
 }

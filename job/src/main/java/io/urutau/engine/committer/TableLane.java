@@ -2,7 +2,6 @@ package io.urutau.engine.committer;
 
 import dev.failsafe.Failsafe;
 import dev.failsafe.RetryPolicy;
-import io.urutau.engine.EngineCodes;
 import io.urutau.engine.protocol.Epoch;
 import io.urutau.engine.protocol.Message;
 import io.urutau.engine.protocol.News;
@@ -13,6 +12,7 @@ import io.urutau.journal.Log;
 import io.urutau.journal.Milestone;
 import io.urutau.meter.Sample;
 import io.urutau.plan.Route;
+import io.urutau.scratch.ScratchCodes;
 import io.urutau.sink.Commit;
 import io.urutau.sink.Sink;
 import io.urutau.sink.SinkCodes;
@@ -179,7 +179,7 @@ final class TableLane {
                             SinkCodes.MOVED,
                             SinkCodes.ROW_MISSING,
                             SinkCodes.NEEDS_COPY,
-                            EngineCodes.SCRATCH_FAILED)
+                            ScratchCodes.FAILED)
                         .noneMatch(coded::is))
         .withMaxRetries(-1)
         .withBackoff(Duration.ofMillis(250), Duration.ofSeconds(15))

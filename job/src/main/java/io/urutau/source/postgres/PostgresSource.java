@@ -31,6 +31,7 @@ import io.urutau.source.postgres.session.Lsn;
 import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.session.Server;
 import io.urutau.source.postgres.session.Session;
+import io.urutau.source.postgres.session.Timelines;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -108,8 +109,10 @@ final class PostgresSource implements Source {
 
   @Override
   public void checkResume(Position from, List<FollowedTable> tables) {
-    try (Session session = server.open()) {
+    try (Session session = server.open();
+        Session replication = server.openForReplication()) {
       new Resumption(session, slot, publication, tables).check(from);
+      Timelines.requireAncestors(replication, from, tables);
     }
   }
 

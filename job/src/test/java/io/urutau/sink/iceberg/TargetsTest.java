@@ -10,6 +10,7 @@ import io.urutau.plan.Route;
 import io.urutau.plan.SinkPlan;
 import io.urutau.plan.TableName;
 import io.urutau.plan.WriteMode;
+import io.urutau.scratch.ScratchCodes;
 import io.urutau.sink.Found;
 import io.urutau.sink.Rows;
 import io.urutau.sink.Run;
@@ -238,7 +239,7 @@ class TargetsTest {
   void namesTheOptionForAnUnusableScratchFolder() throws IOException {
     run.copy(ROWS);
     Files.createFile(folder.resolve("scratch"));
-    assertThat(Run.failure(FileCodes.NO_SCRATCH, () -> run.change(ROWS, List.of())))
+    assertThat(Run.failure(ScratchCodes.UNUSABLE, () -> run.change(ROWS, List.of())))
         .contains("--index-dir");
   }
 

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.urutau.plan.SourcePlan.ReplicaIdentityMode;
+import io.urutau.source.Position;
 import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.testing.Loopback;
 import io.urutau.testing.PostgresServer;
@@ -86,6 +87,29 @@ class PostgresOwnServerTest {
   }
 
   @Test
+  void followsAPromotedStandbyOnlyFromAPositionThatItHad(@TempDir Path folder) throws Exception {
+    Pipeline before = Pipeline.attach(database, route("t", "id"));
+    try (EmbeddedPostgres standby = startStandby(folder);
+        Connection admin = standby.getPostgresDatabase().getConnection();
+        Statement control = admin.createStatement()) {
+      control.execute("SELECT pg_promote()");
+      database.execute("INSERT INTO t SELECT generate_series(1, 1000)");
+      Position lost = before.source().parse(before.source().mark().token());
+      control.execute("SELECT pg_logical_emit_message(true, 'filler', repeat('x', 9999999))");
+      String uri = database.uri().replace(":" + SERVER.port(), ":" + standby.getPort());
+      Pipeline after = new Pipeline(sourceOf(database, uri, null), before.start(), before.tables());
+
+      after.checkResume(before.start());
+      assertFails(() -> after.checkResume(lost), PostgresCodes.OTHER_SERVER, "timeline 2");
+      assertFails(() -> after.follow(lost), PostgresCodes.OTHER_SERVER, "timeline 2");
+    }
+    assertThat(
+            database.query(
+                "SELECT FROM pg_replication_slots s WHERE to_jsonb(s) ->> 'failover' = 'false'"))
+        .isEmpty();
+  }
+
+  @Test
   void waitsWithAnAppendTableWhileNoSlotIsSpare() {
     Pipeline pipeline = Pipeline.attach(database, route("t"));
 
@@ -155,6 +179,7 @@ class PostgresOwnServerTest {
         .setServerConfig("listen_addresses", Loopback.HOST)
         .setServerConfig("unix_socket_directories", "")
         .setServerConfig("max_prepared_transactions", "16")
+        .setServerConfig("wal_level", "logical")
         .setOutputRedirector(log)
         .setErrorRedirector(log)
         .start();

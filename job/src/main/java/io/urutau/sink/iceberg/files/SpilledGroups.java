@@ -2,6 +2,7 @@ package io.urutau.sink.iceberg.files;
 
 import io.urutau.row.Row;
 import io.urutau.row.RowBatch;
+import io.urutau.scratch.ScratchFile;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -41,8 +42,7 @@ public final class SpilledGroups<K> implements AutoCloseable {
   public void read(K group, Consumer<Row> rows) {
     Gathered gathered = Objects.requireNonNull(groups.get(group));
     for (Run run : gathered.spilled) {
-      new RowBatch(Objects.requireNonNull(spill).read(run.offset(), run.length()), run.rows())
-          .forEach(rows);
+      new RowBatch(Objects.requireNonNull(spill).read(run.extent()), run.rows()).forEach(rows);
     }
     gathered.held.forEach(rows);
   }
@@ -63,15 +63,14 @@ public final class SpilledGroups<K> implements AutoCloseable {
     for (Gathered rows : groups.values()) {
       RowBatch held = rows.held;
       if (held.rows() > 0) {
-        rows.spilled.add(
-            new Run(spill.append(held.array(), held.length()), held.length(), held.rows()));
+        rows.spilled.add(new Run(spill.append(held.array(), held.length()), held.rows()));
         rows.held = new RowBatch();
       }
     }
     heldBytes = 0;
   }
 
-  private record Run(long offset, int length, int rows) {}
+  private record Run(ScratchFile.Extent extent, int rows) {}
 
   private static final class Gathered {
     private final List<Run> spilled = new ArrayList<>();

@@ -1,6 +1,6 @@
 package io.urutau.sink.iceberg.index;
 
-import io.urutau.sink.iceberg.files.ScratchFile;
+import io.urutau.scratch.ScratchFile;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -30,8 +30,8 @@ final class BlockStore implements AutoCloseable {
     if (filling == null || filling.file.length() + bytes.length > filling.view.capacity()) {
       filling = new Slab(new ScratchFile(scratch), Math.max(SLAB_BYTES, bytes.length));
     }
-    int offset = (int) filling.file.append(bytes, bytes.length);
-    KeyBlock stored = block.movedTo(filling.view.slice(offset, bytes.length));
+    int offset = (int) filling.file.append(bytes, bytes.length).offset();
+    KeyBlock stored = block.movedTo(filling.file, filling.view.slice(offset, bytes.length));
     filling.blocks++;
     homes.put(stored, filling);
     return stored;

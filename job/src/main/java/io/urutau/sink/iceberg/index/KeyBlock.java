@@ -1,8 +1,10 @@
 package io.urutau.sink.iceberg.index;
 
+import io.urutau.scratch.ScratchFile;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A hash table of whole keys in one buffer, on the heap or mapped from disk. A key is a run of
@@ -20,6 +22,7 @@ final class KeyBlock {
   private static final int VARYING = 0;
 
   private final ByteBuffer bytes;
+  private final @Nullable Pages pages;
   private final Outline outline;
   private final int width;
   private final int slotsAt;
@@ -28,7 +31,8 @@ final class KeyBlock {
   /** All that is known of a block without reading its buffer. */
   private record Outline(int keys, int words, int width, long lowest, long highest) {}
 
-  private KeyBlock(ByteBuffer bytes, Outline outline) {
+  private KeyBlock(ByteBuffer bytes, @Nullable Pages pages, Outline outline) {
+    this.pages = pages;
     this.bytes = bytes.order(ByteOrder.LITTLE_ENDIAN);
     this.outline = outline;
     width = outline.width();
@@ -50,7 +54,8 @@ final class KeyBlock {
     ByteBuffer bytes =
         ByteBuffer.allocate(
             Math.multiplyExact(starts[keys], Long.BYTES) + (2 * keys + startCount) * Integer.BYTES);
-    KeyBlock block = new KeyBlock(bytes, new Outline(keys, starts[keys], width, lowest, highest));
+    KeyBlock block =
+        new KeyBlock(bytes, null, new Outline(keys, starts[keys], width, lowest, highest));
     bytes.asLongBuffer().put(words, 0, starts[keys]);
     bytes.position(block.startsAt).asIntBuffer().put(starts, 0, startCount);
     for (int key = 0; key < keys; key++) {
@@ -60,8 +65,15 @@ final class KeyBlock {
   }
 
   /** The same block in a copy of {@link #array}. */
-  KeyBlock movedTo(ByteBuffer copy) {
-    return new KeyBlock(copy, outline);
+  KeyBlock movedTo(ScratchFile file, ByteBuffer copy) {
+    return new KeyBlock(copy, new Pages(file, copy, bytes), outline);
+  }
+
+  /** Fails if anything that was read of it since the last call came from a damaged page. */
+  void verify() {
+    if (pages != null) {
+      pages.verify();
+    }
   }
 
   @SuppressWarnings("ByteBufferBackingArray") // Called on the whole heap buffer that of() made.
@@ -100,6 +112,10 @@ final class KeyBlock {
   boolean find(KeyBlock other, int otherKey, long hash, IntConsumer found) {
     boolean any = false;
     for (int slot = home(hash), entry; (entry = entry(slot)) != 0; slot = next(slot)) {
+      if (next(slot) == home(hash)) {
+        // Half of all slots are empty, unless they are damaged.
+        verify();
+      }
       int key = (entry & NUMBER_MASK) - 1;
       if (((entry ^ (int) hash) & ~NUMBER_MASK) == 0 && same(key, other, otherKey)) {
         found.accept(key);
@@ -143,14 +159,21 @@ final class KeyBlock {
   }
 
   private int entry(int slot) {
-    return bytes.getInt(slotsAt + slot * Integer.BYTES);
+    return bytes.getInt(noted(slotsAt + slot * Integer.BYTES));
   }
 
   private int start(int key) {
-    return width == VARYING ? bytes.getInt(startsAt + key * Integer.BYTES) : key * width;
+    return width == VARYING ? bytes.getInt(noted(startsAt + key * Integer.BYTES)) : key * width;
   }
 
   private long word(int at) {
-    return bytes.getLong(at * Long.BYTES);
+    return bytes.getLong(noted(at * Long.BYTES));
+  }
+
+  private int noted(int offset) {
+    if (pages != null) {
+      pages.note(offset);
+    }
+    return offset;
   }
 }

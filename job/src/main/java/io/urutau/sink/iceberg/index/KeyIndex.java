@@ -1,7 +1,9 @@
 package io.urutau.sink.iceberg.index;
 
+import io.urutau.event.UrutauException;
 import io.urutau.lake.deletes.LiveFile;
 import io.urutau.row.Row;
+import io.urutau.scratch.ScratchCodes;
 import io.urutau.sink.iceberg.files.Fields;
 import io.urutau.sink.iceberg.files.RowDecoder;
 import java.nio.ByteBuffer;
@@ -52,8 +54,15 @@ public final class KeyIndex implements AutoCloseable {
     }
     KeyWords wanted =
         new KeyWords(key, block -> search(io, key, new WantedKeys(block), candidates, found));
-    keys.accept(wanted::add);
-    wanted.flush();
+    try {
+      keys.accept(wanted::add);
+      wanted.flush();
+    } catch (UrutauException e) {
+      if (e.is(ScratchCodes.FAILED)) {
+        close();
+      }
+      throw e;
+    }
   }
 
   /** Forgets every file but these. */

@@ -42,10 +42,15 @@ final class WantedKeys {
     if (!anyBetween(stored.lowest(), stored.highest())) {
       return;
     }
-    if (stored.keys() <= WALKED_PER_LOOK_UP * ranks.length) {
-      walk(stored, found);
-    } else {
-      lookUp(stored, found);
+    try {
+      if (stored.keys() <= WALKED_PER_LOOK_UP * ranks.length) {
+        walk(stored, found);
+      } else {
+        lookUp(stored, found);
+      }
+    } finally {
+      // Afterwards, so that no damage can come between the check and the use.
+      stored.verify();
     }
   }
 

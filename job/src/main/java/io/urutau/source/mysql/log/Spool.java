@@ -1,30 +1,29 @@
 package io.urutau.source.mysql.log;
 
-import io.urutau.journal.Log;
-import io.urutau.source.mysql.server.MySqlCodes;
-import java.io.BufferedInputStream;
+import io.urutau.scratch.ScratchFile;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.SequenceInputStream;
-import java.nio.ByteBuffer;
-import java.nio.channels.Channels;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.nio.file.StandardOpenOption;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.Deque;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Events that may yet be rolled back: in memory while they are few, then in a temporary file. */
 final class Spool implements AutoCloseable {
-  private static final Log LOG = Log.of(Spool.class);
   private static final int MEMORY_BYTES = 256 << 10;
 
-  private @Nullable FileChannel file;
+  private final Deque<Piece> spilled = new ArrayDeque<>();
+  private @Nullable ScratchFile file;
   private long inFile;
   private byte[] tail = {};
   private int inTail;
-  private @Nullable InputStream replay;
+  private ByteArrayInputStream replay = new ByteArrayInputStream(tail);
+
+  /** Whole events, of which the first {@code length} bytes still count. */
+  private record Piece(ScratchFile.Extent extent, int length) {}
 
   long size() {
     return inFile + inTail;
@@ -46,57 +45,52 @@ final class Spool implements AutoCloseable {
 
   /** Forgets what was appended since {@link #size} gave this. */
   void truncate(long size) {
-    inFile = Math.min(inFile, size);
+    while (inFile > size) {
+      Piece last = spilled.removeLast();
+      inFile -= last.length();
+      if (inFile < size) {
+        spilled.add(new Piece(last.extent(), (int) (size - inFile)));
+        inFile = size;
+      }
+    }
     inTail = (int) (size - inFile);
   }
 
-  /** Reads the events back in order; false after the last. */
+  /** Reads the events back in order, once; false after the last. */
   boolean next(Event event) {
+    while (replay.available() == 0 && !spilled.isEmpty()) {
+      Piece piece = spilled.remove();
+      replay =
+          new ByteArrayInputStream(
+              Objects.requireNonNull(file).read(piece.extent()), 0, piece.length());
+    }
+    if (replay.available() == 0) {
+      replay = new ByteArrayInputStream(tail, 0, inTail);
+      inTail = 0;
+    }
     try {
-      if (replay == null) {
-        replay = new ByteArrayInputStream(tail, 0, inTail);
-        if (file != null) {
-          InputStream spilled = Channels.newInputStream(file.truncate(inFile).position(0));
-          replay = new SequenceInputStream(new BufferedInputStream(spilled), replay);
-        }
-      }
       if (!event.readHeader(replay)) {
         return false;
       }
       event.readBody(replay);
       return true;
     } catch (IOException e) {
-      throw MySqlCodes.SPOOL_FAILED.error(e).because(e);
+      throw new UncheckedIOException(e);
     }
   }
 
   private void spill(byte[] bytes, int count) {
-    try {
-      if (file == null) {
-        file =
-            FileChannel.open(
-                Files.createTempFile("urutau-transaction", null),
-                StandardOpenOption.READ,
-                StandardOpenOption.WRITE,
-                StandardOpenOption.DELETE_ON_CLOSE);
-      }
-      ByteBuffer buffer = ByteBuffer.wrap(bytes, 0, count);
-      while (buffer.hasRemaining()) {
-        inFile += file.write(buffer, inFile);
-      }
-    } catch (IOException e) {
-      throw MySqlCodes.SPOOL_FAILED.error(e).because(e);
+    if (file == null) {
+      file = new ScratchFile(Path.of(System.getProperty("java.io.tmpdir")));
     }
+    spilled.add(new Piece(file.append(bytes, count), count));
+    inFile += count;
   }
 
   @Override
   public void close() {
-    try {
-      if (file != null) {
-        file.close();
-      }
-    } catch (IOException e) {
-      LOG.debug("Could not close a temporary file", e);
+    if (file != null) {
+      file.close();
     }
   }
 }

@@ -235,12 +235,5 @@ public final class MySqlCodes {
           "A failover or source.uri chose a replica that lags.",
           "nothing if it is catching up; otherwise start its replication, or " + COPY_AGAIN);
 
-  public static final Code SPOOL_FAILED =
-      Code.retry(
-          247,
-          "cannot keep an unfinished transaction in a temporary file: {reason}",
-          "The disk of the worker's temporary folder is full or not writable.",
-          "make room in the folder that java.io.tmpdir names");
-
   private MySqlCodes() {}
 }

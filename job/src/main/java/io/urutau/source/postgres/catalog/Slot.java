@@ -9,6 +9,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The replication slot that keeps the log for a pipeline. */
 public record Slot(String name) {
+  /** From this version on, a standby can keep a copy of a slot that asks for it. */
+  private static final int FIRST_WITH_FAILOVER = 17;
+
   private static final String READ =
       """
       SELECT database, database = current_database(), plugin, temporary, confirmed_flush_lsn::text,
@@ -100,10 +103,11 @@ public record Slot(String name) {
     } else if (found.isPresent()) {
       session.query("SELECT pg_drop_replication_slot(?)", row -> true, name);
     }
+    String options = session.majorVersion() >= FIRST_WITH_FAILOVER ? ", failover => true" : "";
     session.executePatiently(
         session.text(
-            "SELECT format('SELECT pg_create_logical_replication_slot(%L, %L)', ?, 'pgoutput')",
-            name),
+            "SELECT format('SELECT pg_create_logical_replication_slot(%L, %L%s)', ?, 'pgoutput', ?)",
+            name, options),
         "making the slot " + name);
     return true;
   }

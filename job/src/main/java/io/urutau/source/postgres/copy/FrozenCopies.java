@@ -27,7 +27,7 @@ import java.util.concurrent.TimeUnit;
 public record FrozenCopies(Server server, Server rows, String publication) {
   private static final Log LOG = Log.of(FrozenCopies.class);
 
-  private record Export(Lsn position, String snapshot) {}
+  private record Export(String position, String snapshot) {}
 
   /**
    * Empty if open transactions or DDL were in the way for longer than {@code patience}, or no slot
@@ -50,9 +50,9 @@ public record FrozenCopies(Server server, Server rows, String publication) {
       }
       // Disconnecting drops it too, but perhaps not before the next table needs its place.
       exporter.execute("DROP_REPLICATION_SLOT " + slot);
+      Lsn position = exporter.here(export.get().position());
       handedOver = true;
-      return Optional.of(
-          new ExactCopy(export.get().position(), plan, List.<ChunkReader>copyOf(readers)));
+      return Optional.of(new ExactCopy(position, plan, List.<ChunkReader>copyOf(readers)));
     } catch (UrutauException e) {
       if (e.is(PostgresCodes.NO_FREE_SLOT) || lacksSender(e)) {
         LOG.event(PostgresCodes.NO_SPARE_SLOT.event(table.name()));
@@ -98,7 +98,7 @@ public record FrozenCopies(Server server, Server rows, String publication) {
       List<Export> exports =
           exporter.query(
               "CREATE_REPLICATION_SLOT " + slot + " TEMPORARY LOGICAL pgoutput EXPORT_SNAPSHOT",
-              row -> new Export(Lsn.parse(row.getString(2)), row.getString(3)));
+              row -> new Export(row.getString(2), row.getString(3)));
       return inTime.complete(true) ? Optional.of(exports.get(0)) : Optional.empty();
     } catch (UrutauException e) {
       if (inTime.complete(true) || !e.is(PostgresCodes.BUSY)) {

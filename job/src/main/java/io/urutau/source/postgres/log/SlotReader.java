@@ -16,6 +16,7 @@ import io.urutau.source.postgres.session.Lsn;
 import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.session.Server;
 import io.urutau.source.postgres.session.Session;
+import io.urutau.source.postgres.session.Timelines;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
@@ -46,6 +47,7 @@ public final class SlotReader implements LogReader {
   private final List<TableLog> tables;
   private final Transactions transactions;
   private final int sender;
+  private final int timeline;
   private final ReplicationStream stream;
   private long lastHeard = System.nanoTime();
   private long lastData = lastHeard;
@@ -71,6 +73,8 @@ public final class SlotReader implements LogReader {
             .mapToObj(i -> new TableLog(reading, i, followed.get(i)))
             .toList();
     sender = Integer.parseInt(replication.text("SELECT pg_backend_pid()"));
+    timeline = Timelines.current(replication);
+    Timelines.requireAncestors(replication, from, followed);
     Lsn start = from;
     if (identities == null) {
       original.checkValid(catalog);
@@ -189,7 +193,7 @@ public final class SlotReader implements LogReader {
 
   @Override
   public Position position() {
-    return new Lsn(transactions.position());
+    return new Lsn(transactions.position(), timeline);
   }
 
   /** The sender is silent while it decodes a large transaction, or log that it has sent before. */

@@ -8,9 +8,18 @@ import java.util.regex.Pattern;
 
 /**
  * A place in the write-ahead log. It covers each transaction whose commit record starts before it.
+ *
+ * @param timeline on which it was read, which plays no part in comparisons
  */
-public record Lsn(long offset) implements Position {
-  private static final Pattern LABEL = Pattern.compile("(\\p{XDigit}{1,8})/(\\p{XDigit}{1,8})");
+public record Lsn(long offset, int timeline) implements Position {
+  static final int ANY_TIMELINE = 0;
+
+  private static final Pattern LABEL =
+      Pattern.compile("(\\p{XDigit}{1,8})/(\\p{XDigit}{1,8})(?:@(\\d{1,9}))?");
+
+  public Lsn(long offset) {
+    this(offset, ANY_TIMELINE);
+  }
 
   public static Lsn parse(String token) {
     Matcher halves = LABEL.matcher(token);
@@ -18,7 +27,8 @@ public record Lsn(long offset) implements Position {
       throw SourceCodes.BAD_POSITION.error(token, "a Postgres LSN such as 0/16B3748");
     }
     return new Lsn(
-        Long.parseLong(halves.group(1), 16) << Integer.SIZE | Long.parseLong(halves.group(2), 16));
+        Long.parseLong(halves.group(1), 16) << Integer.SIZE | Long.parseLong(halves.group(2), 16),
+        halves.group(3) == null ? ANY_TIMELINE : Integer.parseInt(halves.group(3)));
   }
 
   @Override
@@ -39,6 +49,11 @@ public record Lsn(long offset) implements Position {
   @Override
   public String label() {
     return String.format(Locale.ROOT, "%X/%X", offset >>> Integer.SIZE, (int) offset);
+  }
+
+  @Override
+  public String token() {
+    return timeline == ANY_TIMELINE ? label() : label() + "@" + timeline;
   }
 
   @Override

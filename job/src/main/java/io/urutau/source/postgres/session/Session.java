@@ -113,7 +113,12 @@ public final class Session implements AutoCloseable {
    * application's commits do not wait for that.
    */
   public Lsn mark() {
-    return Lsn.parse(text("SELECT pg_logical_emit_message(true, 'urutau', '')::text"));
+    return here(text("SELECT pg_logical_emit_message(true, 'urutau', '')::text"));
+  }
+
+  /** A place in this server's own log. */
+  public Lsn here(String label) {
+    return new Lsn(Lsn.parse(label).offset(), Timelines.current(this));
   }
 
   /** What tells this cluster, and its standbys, from all others. */

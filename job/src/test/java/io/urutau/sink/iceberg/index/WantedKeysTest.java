@@ -1,8 +1,14 @@
 package io.urutau.sink.iceberg.index;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.urutau.scratch.ScratchCodes;
+import io.urutau.scratch.ScratchFile;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
@@ -11,6 +17,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -51,5 +58,27 @@ class WantedKeysTest {
     }
     return KeyBlock.of(
         keys.stream().flatMap(List::stream).mapToLong(word -> word).toArray(), starts, keys.size());
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, 3, 0", "1, 3, -1", "1, 5000, 0", "3, 3, -1", "3, 5000, 7"})
+  void aDamagedBlockGivesAnErrorAndNoAnswer(
+      int mostWords, int wantedCount, byte garbage, @TempDir Path folder) {
+    Random random = new Random(1);
+    List<List<Long>> keys =
+        Stream.generate(() -> random.longs(random.nextInt(mostWords) + 1).boxed().toList())
+            .limit(5000)
+            .toList();
+    byte[] disk = block(keys).array();
+    WantedKeys wanted = new WantedKeys(block(keys.subList(0, wantedCount)));
+    try (ScratchFile file = new ScratchFile(folder)) {
+      KeyBlock stored = block(keys).movedTo(file, ByteBuffer.wrap(disk));
+      List<Integer> found = new ArrayList<>();
+      wanted.match(stored, found::add);
+      assertThat(found).hasSize(wantedCount);
+      Arrays.fill(disk, garbage);
+      assertThatThrownBy(() -> wanted.match(stored, found::add))
+          .hasMessageContaining(ScratchCodes.FAILED.id());
+    }
   }
 }
