@@ -45,6 +45,7 @@
     <!-- The time zone differs from the test servers', so that a value read in the wrong one shows. -->
     <test.jvm.options>
       -Duser.timezone=America/Denver -XX:+UseParallelGC -Xmx2g
+      -Dsun.net.httpserver.nodelay=true -Diceberg.scan.plan-in-worker-pool=false
       "@${maven.multiModuleProjectDirectory}/scripts/jvm.options"
     </test.jvm.options>
   </properties>

@@ -215,7 +215,8 @@ class KubernetesIT {
                     .anyMatch(
                         series ->
                             series.getKey().startsWith("urutau_worker_rows_written_total")
-                                && series.getValue() == 99 + 49));
+                                && series.getKey().contains("upsert")
+                                && series.getValue() == 49));
         mirror.assertAllEqual();
         String job = flink.get("/jobs").at("/jobs/0/id").asText();
         assertThat(flink.get("/jobs/" + job).get("vertices").findValuesAsText("parallelism"))

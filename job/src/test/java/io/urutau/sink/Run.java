@@ -20,6 +20,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import java.util.ServiceLoader;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -31,6 +32,9 @@ public final class Run implements AutoCloseable {
 
   /** Of the rows that are written next; the next commit or copy gives it to the table. */
   public TableSchema schema;
+
+  /** The position that the next state gets. Without it, each commit moves on by one. */
+  public Long at;
 
   private final String author = UUID.randomUUID().toString();
   private TableState state;
@@ -191,7 +195,7 @@ public final class Run implements AutoCloseable {
   }
 
   private StoredPosition position() {
-    long next = state == null ? 1 : state.sequence() + 1;
+    long next = Objects.requireNonNullElse(at, state == null ? 1 : state.sequence() + 1);
     return new StoredPosition("token " + next, "0/" + next);
   }
 

@@ -6,8 +6,10 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.URI;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
@@ -16,6 +18,7 @@ import org.apache.iceberg.exceptions.NamespaceNotEmptyException;
 import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.exceptions.NotAuthorizedException;
+import org.apache.iceberg.exceptions.ServiceFailureException;
 import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.jdbc.JdbcCatalog;
 import org.apache.iceberg.rest.RESTUtil;
@@ -23,26 +26,42 @@ import org.apache.iceberg.rest.responses.ErrorResponse;
 import org.apache.iceberg.rest.responses.OAuthTokenResponse;
 
 /** The process behind {@link RestCatalogServer}: HTTP, OAuth2 and the protocol's error format. */
-final class RestCatalogMain {
+public final class RestCatalogMain {
   static final String READY = "The catalog is listening";
 
-  private static final String TOKEN = "token-of-the-catalog";
+  public static final String TOKEN = "token-of-the-catalog";
 
   private static final Map<Class<?>, Integer> STATUSES =
       Map.of(
-          IllegalArgumentException.class, 400,
-          ValidationException.class, 400,
-          NotAuthorizedException.class, 401,
-          NoSuchNamespaceException.class, 404,
-          NoSuchTableException.class, 404,
-          UnsupportedOperationException.class, 406,
-          AlreadyExistsException.class, 409,
-          CommitFailedException.class, 409,
-          NamespaceNotEmptyException.class, 409);
+          IllegalArgumentException.class,
+          400,
+          ValidationException.class,
+          400,
+          NotAuthorizedException.class,
+          401,
+          NoSuchNamespaceException.class,
+          404,
+          NoSuchTableException.class,
+          404,
+          UnsupportedOperationException.class,
+          406,
+          AlreadyExistsException.class,
+          409,
+          CommitFailedException.class,
+          409,
+          NamespaceNotEmptyException.class,
+          409,
+          ServiceFailureException.class,
+          507);
 
-  private final RestCatalogRoutes routes;
+  private final Routes routes;
 
-  private RestCatalogMain(RestCatalogRoutes routes) {
+  /** Gives the body of a reply. */
+  public interface Routes {
+    Object answer(String method, URI uri, String body);
+  }
+
+  private RestCatalogMain(Routes routes) {
     this.routes = routes;
   }
 
@@ -58,12 +77,17 @@ final class RestCatalogMain {
     catalog.setConf(new Configuration());
     catalog.initialize("backend", properties);
 
-    HttpServer server =
-        HttpServer.create(new InetSocketAddress(Loopback.HOST, Integer.parseInt(args[0])), 0);
-    server.createContext("/v1/", new RestCatalogMain(new RestCatalogRoutes(catalog))::handle);
-    server.setExecutor(Executors.newCachedThreadPool());
-    server.start();
+    serve(
+        Integer.parseInt(args[0]), Executors.newCachedThreadPool(), new RestCatalogRoutes(catalog));
     System.out.println(READY);
+  }
+
+  public static HttpServer serve(int port, Executor threads, Routes routes) throws IOException {
+    HttpServer server = HttpServer.create(new InetSocketAddress(Loopback.HOST, port), 0);
+    server.createContext("/v1/", new RestCatalogMain(routes)::handle);
+    server.setExecutor(threads);
+    server.start();
+    return server;
   }
 
   private void handle(HttpExchange exchange) throws IOException {

@@ -20,7 +20,7 @@ import org.apache.iceberg.shaded.com.fasterxml.jackson.databind.ObjectMapper;
 import org.apache.iceberg.shaded.com.fasterxml.jackson.databind.PropertyNamingStrategies;
 
 /** Hands each REST request to Iceberg's own server-side handler, which decides every commit. */
-final class RestCatalogRoutes {
+public final class RestCatalogRoutes implements RestCatalogMain.Routes {
   static final Object NO_CONTENT = new Object();
 
   static final ObjectMapper JSON =
@@ -34,11 +34,12 @@ final class RestCatalogRoutes {
 
   private final JdbcCatalog catalog;
 
-  RestCatalogRoutes(JdbcCatalog catalog) {
+  public RestCatalogRoutes(JdbcCatalog catalog) {
     this.catalog = catalog;
   }
 
-  Object answer(String method, URI uri, String body) {
+  @Override
+  public Object answer(String method, URI uri, String body) {
     String[] path = uri.getRawPath().substring("/v1/".length()).split("/");
     Map<String, String> query =
         uri.getRawQuery() == null ? Map.of() : RESTUtil.decodeFormData(uri.getRawQuery());

@@ -117,10 +117,23 @@ public final class Draft implements TableOperations {
     SchemeFileIO.noteOutputs(written, () -> origin().commit(base, current));
   }
 
-  /** Whether the table has, or has had, one of this draft's files as its metadata. */
-  boolean isBehind(TableMetadata table) {
-    return written.contains(table.metadataFileLocation())
-        || table.previousFiles().stream().anyMatch(entry -> written.contains(entry.file()));
+  /**
+   * Whether the table shows that this draft of {@code base} has not landed. An expiry can have
+   * removed the evidence either way.
+   */
+  boolean isMissingFrom(TableMetadata table, TableMetadata base) {
+    if (written.contains(table.metadataFileLocation())
+        || table.previousFiles().stream().anyMatch(entry -> written.contains(entry.file()))) {
+      return false;
+    }
+    long next = base.nextSequenceNumber();
+    return current.lastSequenceNumber() < next
+        || table.lastSequenceNumber() < next
+        || table.snapshots().stream()
+            .anyMatch(
+                rival ->
+                    rival.sequenceNumber() == next
+                        && !written.contains(rival.manifestListLocation()));
   }
 
   @Override

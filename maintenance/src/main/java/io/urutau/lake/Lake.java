@@ -48,6 +48,7 @@ public final class Lake implements AutoCloseable {
 
   private static final Logger LOG = LoggerFactory.getLogger(Lake.class);
   private static final long READ_SECONDS = 14;
+  private static final int ATTEMPTS = 5;
 
   private final SinkPlan plan;
   private final Failures failures;
@@ -116,6 +117,34 @@ public final class Lake implements AutoCloseable {
       throw explain(table, e);
     } finally {
       task.cancel(true);
+    }
+  }
+
+  /**
+   * Does work that loads the table, and begins it again if a file has gone while the table moved
+   * on: an expiry deletes the files of versions that are still being read.
+   */
+  public <T> T despiteExpiry(TableName name, Supplier<T> work) {
+    String failedAt = null;
+    for (int attempt = 1; ; attempt++) {
+      try {
+        return work.get();
+      } catch (UrutauException e) {
+        if (!e.is(LakeCodes.DISK) || attempt == ATTEMPTS) {
+          throw e;
+        }
+        String version =
+            read(
+                name,
+                () ->
+                    load(name)
+                        .map(table -> table.operations().current().metadataFileLocation())
+                        .orElse(""));
+        if (version.equals(failedAt)) {
+          throw e;
+        }
+        failedAt = version;
+      }
     }
   }
 

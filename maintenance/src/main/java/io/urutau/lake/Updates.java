@@ -63,7 +63,7 @@ public final class Updates {
         TableMetadata now = look.get();
         boolean conflict = e instanceof CommitFailedException;
         // A client that sends a commit twice hears of a conflict with itself, so look first.
-        if (sent && conflict && !done.test(now) && !draft.isBehind(now)) {
+        if (sent && conflict && !done.test(now) && draft.isMissingFrom(now, base)) {
           draft.discard();
         }
         // If the table has moved, the reply was lost, or an expiry took a file that we were

@@ -65,6 +65,10 @@ final class IcebergSink implements Sink {
   @Override
   public Found find(Route route) {
     TableName name = RecordTable.requireOther(route.target());
+    return lake.despiteExpiry(name, () -> find(name));
+  }
+
+  private Found find(TableName name) {
     BaseTable table = loadAndProbe(name).orElse(null);
     if (table == null) {
       return new Found.Nothing();
@@ -87,7 +91,9 @@ final class IcebergSink implements Sink {
   @Override
   public void check(Route route, TableSchema schema) {
     TableName name = RecordTable.requireOther(route.target());
-    Optional<TableMetadata> found = loadAndProbe(name).map(table -> table.operations().current());
+    Optional<TableMetadata> found =
+        lake.despiteExpiry(name, () -> loadAndProbe(name))
+            .map(table -> table.operations().current());
     lake.run(
         name,
         () ->

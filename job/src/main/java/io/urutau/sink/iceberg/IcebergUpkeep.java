@@ -57,6 +57,15 @@ final class IcebergUpkeep implements Upkeep {
 
   @Override
   public void pass(ObjLongConsumer<String> counts) {
+    lake.despiteExpiry(
+        name,
+        () -> {
+          attempt(counts);
+          return name;
+        });
+  }
+
+  private void attempt(ObjLongConsumer<String> counts) {
     lake.run(
         name,
         () -> {

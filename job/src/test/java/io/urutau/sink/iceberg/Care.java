@@ -44,8 +44,7 @@ final class Care {
 
   /** Expires all that {@code retainLast} lets go. */
   static Map<String, Long> expire(Run run, int retainLast) {
-    long now = System.currentTimeMillis();
-    await().pollInterval(Duration.ofMillis(1)).until(() -> System.currentTimeMillis() > now + 1);
+    awaitNextMoment();
     return pass(run, new Tick.Expiry(WEEK, retainLast, Duration.ofMillis(1), false));
   }
 
@@ -86,5 +85,11 @@ final class Care {
 
   static long total(Table table, String what) {
     return Long.parseLong(table.currentSnapshot().summary().get("total-" + what));
+  }
+
+  /** Until the snapshots so far are more than a millisecond old. */
+  static void awaitNextMoment() {
+    long now = System.currentTimeMillis();
+    await().pollInterval(Duration.ofMillis(1)).until(() -> System.currentTimeMillis() > now + 1);
   }
 }

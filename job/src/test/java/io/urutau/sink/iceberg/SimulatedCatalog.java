@@ -1,0 +1,123 @@
+package io.urutau.sink.iceberg;
+
+import com.sun.net.httpserver.HttpServer;
+import io.urutau.plan.Secret;
+import io.urutau.plan.SinkPlan;
+import io.urutau.testing.Loopback;
+import io.urutau.testing.RestCatalogMain;
+import io.urutau.testing.RestCatalogRoutes;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Supplier;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.NoSuchTableException;
+import org.apache.iceberg.exceptions.ServiceFailureException;
+import org.apache.iceberg.jdbc.JdbcCatalog;
+
+/**
+ * Iceberg's JDBC catalog, by itself or behind the REST protocol, where only what a commit asserts
+ * is compared.
+ */
+final class SimulatedCatalog implements AutoCloseable {
+  private static final String WAREHOUSE = "/simulated/";
+
+  private final Fates fates;
+  private final JdbcCatalog catalog = new JdbcCatalog();
+  private final ExecutorService threads = Executors.newCachedThreadPool();
+  private final Map<String, String> storage;
+  private HttpServer server;
+
+  SimulatedCatalog(Fates fates, boolean rest) throws IOException {
+    this.fates = fates;
+    storage =
+        Map.of("io-impl", SimulatedStorage.class.getName(), SimulatedStorage.FATES, fates.name);
+    Map<String, String> properties = new HashMap<>(storage);
+    properties.putAll(
+        Map.of("uri", SimulatedDatabase.uri(fates.name), "warehouse", WAREHOUSE + fates.name));
+    catalog.initialize("urutau", properties);
+    if (rest) {
+      RestCatalogRoutes routes = new RestCatalogRoutes(catalog);
+      server =
+          RestCatalogMain.serve(
+              0,
+              threads,
+              (method, uri, body) -> {
+                Supplier<Object> answer =
+                    () -> {
+                      List<Object> reply = new ArrayList<>();
+                      fates.during(null, () -> reply.add(routes.answer(method, uri, body)));
+                      return reply.get(0);
+                    };
+                return method.equals("POST") ? fates.commit(answer) : look(answer);
+              });
+    }
+  }
+
+  SinkPlan plan(int formatVersion) {
+    Map<String, Secret> properties = new HashMap<>();
+    storage.forEach((name, value) -> properties.put(name, new Secret(value)));
+    Map.of(
+            "token",
+            RestCatalogMain.TOKEN,
+            "rest.auth.type",
+            "oauth2",
+            "token-refresh-enabled",
+            "false",
+            "rest-metrics-reporting-enabled",
+            "false",
+            "rest.client.socket-timeout-ms",
+            "600000")
+        .forEach((name, value) -> properties.put(name, new Secret(value)));
+    String uri =
+        server == null
+            ? SimulatedDatabase.SCHEME + fates.name
+            : "http://" + Loopback.HOST + ":" + server.getAddress().getPort();
+    return new SinkPlan(
+        server == null ? "iceberg+jdbc" : "iceberg+rest",
+        new Secret(uri),
+        "lake",
+        WAREHOUSE + fates.name,
+        null,
+        null,
+        null,
+        properties,
+        Map.of(),
+        formatVersion,
+        1 << 20,
+        false);
+  }
+
+  Optional<Table> target() {
+    try {
+      return Optional.of(
+          catalog.loadTable(TableIdentifier.of(Plans.TARGET.namespace(), Plans.TARGET.name())));
+    } catch (NoSuchTableException e) {
+      return Optional.empty();
+    }
+  }
+
+  @Override
+  public void close() {
+    if (server != null) {
+      server.stop(0);
+    }
+    threads.shutdown();
+    catalog.close();
+  }
+
+  /** After other failures of a read, the client would sleep for a second. */
+  private Object look(Supplier<Object> answer) {
+    try {
+      return fates.request("look", answer);
+    } catch (Fates.Outage outage) {
+      throw new ServiceFailureException("%s", outage);
+    }
+  }
+}
