@@ -53,6 +53,9 @@ install_clickhouse() {
   npm install --prefix "$BENCH_CHDB" --ignore-scripts --no-audit --no-fund chdb@3.4.0 >&2
 }
 
+# A command that Python is started under.
+wrapper=()
+
 # Usage: run_module MODULE ARGUMENT...
 run_module() {
   local python=$cache/benchmark-python-3.13
@@ -60,5 +63,5 @@ run_module() {
     python=3.13 pyiceberg=0.11.1 pyarrow sqlalchemy psycopg2 pymysql
   export URUTAU_LAUNCHER=${URUTAU_LAUNCHER:-$scripts/urutau}
   export AWS_EC2_METADATA_DISABLED=true
-  PYTHONPATH=$scripts exec "$python/bin/python" -B -P -u -m "benchmarks.$1" "${@:2}"
+  PYTHONPATH=$scripts exec "${wrapper[@]}" "$python/bin/python" -B -P -u -m "$@"
 }

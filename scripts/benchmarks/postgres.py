@@ -85,7 +85,7 @@ def started_in(home: Path, stop: signal.Signals = signal.SIGINT) -> Iterator[Pos
     postgres = Postgres(servers.unused_port())
     data, log = home / "data", home / "postgres.log"
     with log.open("w") as output:
-        how = {"cwd": home, "stdout": output, "stderr": output, **_unprivileged(home)}
+        how = {"cwd": home, "stdout": output, "stderr": output, **unprivileged(home)}
         flags = ["--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale"]
         initdb = [programs / "initdb", *flags, "--no-sync", data]
         if not data.exists() and subprocess.call(initdb, **how):
@@ -97,7 +97,7 @@ def started_in(home: Path, stop: signal.Signals = signal.SIGINT) -> Iterator[Pos
         yield postgres
 
 
-def _unprivileged(home: Path) -> dict[str, Any]:
+def unprivileged(home: Path) -> dict[str, Any]:
     """Popen's arguments for an account that Postgres accepts, which is given the folder."""
     if os.geteuid() != 0:
         return {}

@@ -41,11 +41,14 @@ class RestCatalog:
 
     def history(self, table: str) -> list[Snapshot]:
         """The snapshots of main, oldest first."""
+        return history_of(self.load(table)["metadata"])
+
+    def load(self, table: str) -> dict[str, Any]:
+        """The catalog's answer, which is an error for a table that is missing."""
         login = urlencode({"client_id": CLIENT_ID, "client_secret": CLIENT_SECRET})
         token = self._request("POST", "oauth/tokens", login, {})["access_token"]
         path = f"namespaces/{NAMESPACE}/tables/{table}"
-        loaded = self._request("GET", path, None, {"Authorization": f"Bearer {token}"})
-        return history_of(loaded["metadata"])
+        return self._request("GET", path, None, {"Authorization": f"Bearer {token}"})
 
     def _request(
         self, method: str, path: str, body: str | None, headers: dict[str, str]

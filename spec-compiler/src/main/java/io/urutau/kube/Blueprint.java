@@ -78,9 +78,10 @@ public final class Blueprint {
                   .formatted(path));
     }
     for (String path : Credentials.handedOn(spec)) {
-problems.add(path + ": holds a credential; give it as a variable, from a Secret under spec.envFrom");
-}
-spec.path("flinkConfiguration")
+      problems.add(
+          path + ": holds a credential; give it as a variable, from a Secret under spec.envFrom");
+    }
+    spec.path("flinkConfiguration")
         .forEachEntry(
             (key, value) -> {
               if (!value.isValueNode() || value.isNull()) {

@@ -31,23 +31,33 @@ final class Credentials {
     return replace(pipeline.deepCopy());
   }
 
-  /** The paths of those in the fields of a resource's {@code spec} that are handed on as they are. */
-static List<String> handedOn(JsonNode spec) {
-List<String> found = new ArrayList<>();
-spec.path("flinkConfiguration").forEachEntry((key, value) -> {
-// Flink takes a keystore's password from nowhere else, and the keystore is in a Secret.
-if (!key.startsWith("security.ssl.") && value.isTextual() && isIn(key, value.asText())) {
-found.add("spec.flinkConfiguration." + key);
-}});
-for (JsonNode variable : spec.path("podTemplate").findParents("value")) {
-String name = variable.path("name").asText();
-String value = variable.get("value").asText().replaceAll("\\$\\((\\w+)\\)", "\\${$1}");
-if (isIn(name, value)) { found.add("spec.podTemplate: " + name); }
-}
-return found;
-}
+  /**
+   * The paths of those in the fields of a resource's {@code spec} that are handed on as they are.
+   */
+  static List<String> handedOn(JsonNode spec) {
+    List<String> found = new ArrayList<>();
+    spec.path("flinkConfiguration")
+        .forEachEntry(
+            (key, value) -> {
+              // Flink takes a keystore's password from nowhere else, and the keystore is in a
+              // Secret.
+              if (!key.startsWith("security.ssl.")
+                  && value.isTextual()
+                  && isIn(key, value.asText())) {
+                found.add("spec.flinkConfiguration." + key);
+              }
+            });
+    for (JsonNode variable : spec.path("podTemplate").findParents("value")) {
+      String name = variable.path("name").asText();
+      String value = variable.get("value").asText().replaceAll("\\$\\((\\w+)\\)", "\\${$1}");
+      if (isIn(name, value)) {
+        found.add("spec.podTemplate: " + name);
+      }
+    }
+    return found;
+  }
 
-/** Puts a variable, named after its path, in the place of each. Gives the paths. */
+  /** Puts a variable, named after its path, in the place of each. Gives the paths. */
   static List<String> replace(JsonNode pipeline) {
     List<String> found = new ArrayList<>();
     replace("", pipeline, found);

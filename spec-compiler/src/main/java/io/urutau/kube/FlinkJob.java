@@ -99,7 +99,8 @@ final class FlinkJob {
   private static Map<String, String> configuration(Blueprint blueprint) {
     Map<String, String> settings = new TreeMap<>();
     // Flink would quote a value that begins with @, and its scripts would pass the quote to java.
-settings.put("env.java.default-opts.all", "-Dfile.encoding=UTF-8 " + String.join(" ", JVM_OPTIONS));
+    settings.put(
+        "env.java.default-opts.all", "-Dfile.encoding=UTF-8 " + String.join(" ", JVM_OPTIONS));
     settings.put("taskmanager.numberOfTaskSlots", "1");
     // The job keeps no state in Flink, and the clients of its sinks use direct buffers.
     settings.put("taskmanager.memory.managed.size", "0");

@@ -12,9 +12,9 @@ final class MaintenanceJob {
   private static final List<Integer> STEPS = List.of(60, 30, 20, 15, 12, 10, 6, 5, 4, 3, 2, 1);
 
   /** A Pod that cannot start never fails, and would keep every later one away. */
-private static final int DEADLINE_SECONDS = 6 * 60 * 60;
+  private static final int DEADLINE_SECONDS = 6 * 60 * 60;
 
-private MaintenanceJob() {}
+  private MaintenanceJob() {}
 
   static ObjectNode spec(Blueprint blueprint, String image, ObjectNode template, boolean stopped) {
     long minutes = blueprint.outline().maintenance().orElseThrow().toMinutes();
@@ -60,6 +60,14 @@ private MaintenanceJob() {}
             "metadata",
             object("labels", pod.at("/metadata/labels")),
             "spec",
-            object("backoffLimit", 0, "activeDeadlineSeconds", DEADLINE_SECONDS, "podReplacementPolicy", "Failed", "template", pod)));
+            object(
+                "backoffLimit",
+                0,
+                "activeDeadlineSeconds",
+                DEADLINE_SECONDS,
+                "podReplacementPolicy",
+                "Failed",
+                "template",
+                pod)));
   }
 }

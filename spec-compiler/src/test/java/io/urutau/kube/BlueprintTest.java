@@ -66,8 +66,8 @@ class BlueprintTest {
         "envFrom: {secretRef: {name: a}} | spec.envFrom: must be a list",
         "flinkConfiguration: {a: {b: c}} | spec.flinkConfiguration.a: must be a single value",
         "flinkConfiguration: {s3.secret-key: a} | spec.flinkConfiguration.s3.secret-key: holds a credential",
-"podTemplate: {spec: {containers: [{env: [{name: DB_PASSWORD, value: a}]}]}} | spec.podTemplate: DB_PASSWORD: holds a",
-"secrets: {source: Not_A_Name} | spec.secrets.source: must be the name of a Secret"
+        "podTemplate: {spec: {containers: [{env: [{name: DB_PASSWORD, value: a}]}]}} | spec.podTemplate: DB_PASSWORD: holds a",
+        "secrets: {source: Not_A_Name} | spec.secrets.source: must be the name of a Secret"
       })
   void refusesAFieldByItsPath(String field, String problem) {
     assertThatThrownBy(() -> blueprint(PIPELINE, field)).hasMessageStartingWith(problem);
@@ -78,7 +78,7 @@ class BlueprintTest {
       delimiter = '|',
       value = {
         "slotName: shop | uri: 'postgres://u:hunter@db/a' | source.uri",
-"slotName: shop | uri: 'postgres://u@example.com:hunter@db/a' | source.uri",
+        "slotName: shop | uri: 'postgres://u@example.com:hunter@db/a' | source.uri",
         "slotName: shop | uri: 'postgres://u:hunter${REST}@db/a' | source.uri",
         "slotName: shop | snapshotUri: 'postgres://u@db/a?sslpassword=hunter' | source.snapshotUri",
         "slotName: shop | postgres: {host: db, database: a, username: u, password: hunter} | source.postgres.password",
@@ -146,7 +146,7 @@ class BlueprintTest {
     assertThat(schedule.at("/jobTemplate/spec/template/spec/restartPolicy").asText())
         .isEqualTo("Never");
     assertThat(schedule.at("/jobTemplate/spec/activeDeadlineSeconds").asInt()).isEqualTo(21_600);
-assertThat(schedule.get("concurrencyPolicy").asText()).isEqualTo("Forbid");
+    assertThat(schedule.get("concurrencyPolicy").asText()).isEqualTo("Forbid");
     assertThat(schedule.get("schedule").asText()).isEqualTo("*/5 * * * *");
   }
 

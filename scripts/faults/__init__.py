@@ -1,0 +1,1 @@
+"""The fault campaign and the soak, which scripts/chaos starts."""

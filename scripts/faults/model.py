@@ -1,0 +1,45 @@
+"""What each table of a source held after each of its transactions."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+type Row = dict[str, int | str | None]
+
+KEYED = ("items", "bulk")
+TABLES = (*KEYED, "events")
+
+
+def row_hash(row: Row) -> int:
+    """A column that is null counts as absent. The value holds within one process."""
+    return hash(str(sorted(field for field in row.items() if field[1] is not None)))
+
+
+class Digest(NamedTuple):
+    """Stands for some rows in any order. A row that is there twice counts twice."""
+
+    rows: int = 0
+    hashes: int = 0
+
+    def plus(self, rows: Iterable[Row | None], sign: int = 1) -> "Digest":
+        hashes = [row_hash(row) for row in rows if row]
+        return Digest(self.rows + sign * len(hashes), self.hashes + sign * sum(hashes))
+
+
+@dataclass
+class Commit:
+    """It ends in the log after `before`, and no later than `after`."""
+
+    tables: dict[str, Digest]
+    before: int
+    after: float = math.inf
+
+
+class History(list[Commit]):
+    def at(self, position: int) -> list[Commit]:
+        """The last commit that a position covers; or two, if it cannot be told which."""
+        certain = bisect_right(self, position, key=lambda commit: commit.after)
+        possible = bisect_left(self, position, key=lambda commit: commit.before)
+        return self[max(0, min(certain, possible) - 1) : possible]
