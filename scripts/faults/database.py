@@ -23,6 +23,7 @@ class Database(ABC):
     large_text: str
     widen: str
     head_query: str
+    preparation: tuple[str, ...] = ()
     link: Link
     ports: list[int]
 

@@ -43,6 +43,8 @@ class Postgres(Database):
     large_text = "text"
     widen = "ALTER COLUMN {} TYPE bigint"
     head_query = "SELECT pg_current_wal_insert_lsn()::text"
+    # Urutau would set it, but gives way while our one thread keeps that table locked.
+    preparation = ("ALTER TABLE events REPLICA IDENTITY FULL",)
 
     def __init__(self, folder: Path) -> None:
         self._home = folder / "postgres"

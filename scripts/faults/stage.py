@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from benchmarks import minio, rest_catalog
+from benchmarks.errors import BenchmarkError
 from faults.cluster import Cluster
 from faults.link import Link
 from faults.model import TABLES
@@ -68,8 +69,9 @@ class Stage:
             raise self._failures[0]
         for pipeline in self.pipelines:
             pipeline.require_alive()
-        for member in self.cluster.members.values():
-            member.await_start(lambda member=member: member.alive)
+        for name, member in self.cluster.members.items():
+            if not member.alive:
+                raise BenchmarkError(f"{name} has died", member.log)
 
     def await_recovery(self) -> None:
         """Waits until every table has a checked snapshot with what its source has by now."""

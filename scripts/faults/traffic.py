@@ -83,6 +83,8 @@ class Traffic:
             "unmirrored (filler text)",
         ):
             transaction.execute(f"CREATE TABLE {definition}")
+        for statement in self.database.preparation:
+            transaction.execute(statement)
         transaction.execute("BEGIN")
         transaction.execute(
             "INSERT INTO bulk VALUES " + ", ".join(f"({key}, 0)" for key in range(BULK))
