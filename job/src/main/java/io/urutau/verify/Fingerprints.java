@@ -9,10 +9,13 @@ import io.urutau.row.TableSchema;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reduces a target's rows to a key and a 64-bit digest, which are equal for equal values whatever
- * the rows' bytes. Only the source's own columns count. One thread uses it.
+ * Reduces a target's rows to a key and a digest, which are equal for equal values whatever the
+ * rows' bytes. Only the source's own columns count. One thread uses it.
  */
 final class Fingerprints {
+  /** Keeps a digest from being one of {@link Join}'s markers: a row of only nulls hashes to 0. */
+  private static final long NO_MARKER = 2;
+
   private final ColumnType[] types;
   private final @Nullable KeyProjection keys;
   private final RowBuilder canonical = new RowBuilder();
@@ -33,7 +36,7 @@ final class Fingerprints {
     for (int field = 0; field < types.length; field++) {
       copy(row, field, types[field], canonical);
     }
-    long digest = canonical.row().hash();
+    long digest = canonical.row().hash() | NO_MARKER;
     if (keys != null) {
       entries.add(keys.of(row), digest);
     } else {

@@ -76,6 +76,27 @@ class JoinTest {
   }
 
   @Test
+  void aMessageOfOnlyNullsIsNotTakenForADelete() {
+    TableSchema byOffset =
+        new TableSchema(
+            List.of(
+                new Column(1, "payload", ColumnType.of(Kind.STRING)),
+                new Column(-1, "offset", ColumnType.of(Kind.LONG))),
+            List.of(1));
+    RowBuilder message = new RowBuilder().begin(2);
+    message.setLong(1, 7);
+    Fingerprints rows = new Fingerprints(byOffset);
+    try (Join join = new Join(byOffset.keyColumns(), folder)) {
+      join.foldSource(false);
+      rows.take(message.row(), join.source());
+      rows.take(message.row(), join.target());
+
+      Tally.Rows none = new Tally.Rows(0, List.of());
+      assertThat(join.tally()).isEqualTo(new Tally(1, 1, 0, none, none, none));
+    }
+  }
+
+  @Test
   void onlyTheValuesOfDataColumnsCount() {
     RowBuilder reordered = new RowBuilder().begin(COLUMNS.size());
     reordered.setString(4, "update");
