@@ -2,7 +2,7 @@ package io.urutau.cli;
 
 import io.urutau.engine.EngineCodes;
 import io.urutau.engine.Run;
-import io.urutau.engine.coordinator.Survey;
+import io.urutau.engine.coordinator.Preview;
 import io.urutau.engine.coordinator.Tables;
 import io.urutau.engine.input.Sources;
 import io.urutau.event.UrutauException;
@@ -42,7 +42,7 @@ final class Checkup {
     boolean destinationReached = checkup.attempt(checkup.ofDestination, checkup::destination);
     boolean sourceReached = checkup.attempt(checkup.ofSource, checkup::source);
     if (destinationReached && sourceReached) {
-      checkup.attempt(checkup.ofTables, () -> Survey.preview(run));
+      checkup.attempt(checkup.ofTables, () -> Preview.of(run));
     }
     return checkup;
   }

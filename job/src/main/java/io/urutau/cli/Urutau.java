@@ -176,7 +176,7 @@ final class Urutau {
   }
 
   /** A failure that came from the job has been through Flink's wrappers, and kept only its text. */
-  static String codedLine(Throwable failure) {
+  private static String codedLine(Throwable failure) {
     Throwable deepest = failure;
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
       Matcher coded = CODED.matcher(String.valueOf(cause.getMessage()));

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param milestone that it marks, if any
  * @param code of its condition, if it is a warning or an error
- * @param fields always with {@code worker}, and within a run with {@code owner}
+ * @param fields within a run, always with {@code worker} and {@code owner}
  */
 public record LogEntry(
     Instant time,

@@ -64,7 +64,7 @@ final class Rereading implements ChangeListener {
               : "it was not read from the start of this topic";
       return Verdict.of(route, rows, doubt);
     } catch (UrutauException e) {
-      return new Verdict(route, Verdict.Outcome.FAILED, String.valueOf(e.getMessage()), null);
+      return Verdict.failed(route, e);
     }
   }
 

@@ -1,5 +1,6 @@
 package io.urutau.verify;
 
+import io.urutau.event.UrutauException;
 import io.urutau.plan.Route;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +29,10 @@ public record Verdict(Route route, Outcome outcome, String note, @Nullable Tally
 
   static Verdict notCompared(Route route, String reason) {
     return new Verdict(route, Outcome.NOT_COMPARED, reason, null);
+  }
+
+  static Verdict failed(Route route, UrutauException failure) {
+    return new Verdict(route, Outcome.FAILED, String.valueOf(failure.getMessage()), null);
   }
 
   /** Whether the target is known not to be a mirror of its source. */

@@ -146,8 +146,7 @@ public final class Verification {
         if (failure != null) {
           return failure.is(SourceCodes.COPY_OUTDATED)
               ? Verdict.notCompared(route, "the source's table was altered or rebuilt meanwhile")
-              : new Verdict(
-                  route, Verdict.Outcome.FAILED, String.valueOf(failure.getMessage()), null);
+              : Verdict.failed(route, failure);
         }
         changes.replay(join.changed());
         if (route.polled()) {

@@ -34,6 +34,7 @@ public final class WebServer implements Outlet {
   private static final int FIRST_UNPRIVILEGED_PORT = 1024;
   private static final int HEADER_BYTES = 8 << 10;
   private static final long IDLE_MILLIS = 30_000;
+  private static final long STOP_MILLIS = 1_000;
 
   private final Oversight.Listener listener;
   private final Control control;
@@ -113,7 +114,7 @@ public final class WebServer implements Outlet {
     threads.setName("urutau-http");
     threads.setDaemon(true);
     threads.setReservedThreads(0);
-    threads.setStopTimeout(IDLE_MILLIS / 30);
+    threads.setStopTimeout(STOP_MILLIS);
     HttpConfiguration http = new HttpConfiguration();
     http.setRequestHeaderSize(HEADER_BYTES);
     http.setSendServerVersion(false);

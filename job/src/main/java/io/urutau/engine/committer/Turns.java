@@ -8,7 +8,7 @@ import java.util.concurrent.TimeUnit;
  */
 final class Turns {
   /** Fewer than the attempts that maintenance makes. */
-  static final int COMMITS_IN_A_ROW = 16;
+  private static final int COMMITS_IN_A_ROW = 16;
 
   /** Room for an attempt that was under way to fail, and for the next to land. */
   private static final int GAP_IN_COMMITS = 3;

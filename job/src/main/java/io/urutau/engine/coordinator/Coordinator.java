@@ -67,7 +67,10 @@ public final class Coordinator implements AutoCloseable {
     admissions = new Admissions(run, source, sink);
   }
 
-  /** Does this before anything else. If it fails, the run stops with nothing claimed. */
+  /**
+   * Does this before anything else, and begins to watch the size of the source's log. If the
+   * preparation fails, the run stops with nothing claimed.
+   */
   public void first(Runnable preparation) {
     always.soon(preparation::run);
     new Retention(source, always, news).start();

@@ -1,14 +1,13 @@
 package io.urutau.engine.coordinator;
 
-import io.urutau.engine.EngineCodes;
 import io.urutau.engine.Run;
 import io.urutau.engine.input.Sources;
+import io.urutau.event.Event;
 import io.urutau.event.UrutauException;
 import io.urutau.plan.Route;
 import io.urutau.plan.Selection;
 import io.urutau.row.TableSchema;
 import io.urutau.sink.Sink;
-import io.urutau.source.Finding;
 import io.urutau.source.FollowedTable;
 import io.urutau.source.Position;
 import io.urutau.source.Source;
@@ -19,7 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiConsumer;
-import java.util.function.Consumer;
 
 /** What a start finds in the source and the destination. Taking one changes nothing. */
 public final class Survey {
@@ -82,27 +80,12 @@ public final class Survey {
         });
   }
 
-  /** What a start would do with each table, and what would stop it. */
-  public static List<Finding> preview(Run run) {
-    List<Finding> findings = new ArrayList<>();
-    Consumer<UrutauException> problem =
-        error ->
-            findings.add(new Finding(Finding.Severity.PROBLEM, String.valueOf(error.getMessage())));
-    try {
-      Survey survey = take(run, (route, refusal) -> problem.accept(refusal));
-      survey.starts.forEach(start -> findings.add(describe(start)));
-      survey
-          .tables
-          .warnings()
-          .forEach(warning -> findings.add(new Finding(Finding.Severity.WARNING, warning.line())));
-    } catch (UrutauException e) {
-      problem.accept(e);
-    }
-    return findings.stream().distinct().toList();
-  }
-
   List<Start> starts() {
     return starts;
+  }
+
+  List<Event> warnings() {
+    return tables.warnings();
   }
 
   /** The route by which the source is to log a table. */
@@ -134,7 +117,7 @@ public final class Survey {
     return !needed.isEmpty();
   }
 
-  private static Survey take(Run run, BiConsumer<Route, UrutauException> refusals) {
+  static Survey take(Run run, BiConsumer<Route, UrutauException> refusals) {
     try (Sink sink = run.openSink();
         Source source = Sources.open(run)) {
       PipelineRecord record = sink.record().orElse(null);
@@ -220,34 +203,5 @@ public final class Survey {
       throw error;
     }
     return error;
-  }
-
-  private static Finding describe(Start start) {
-    Route route = start.route();
-    if (start instanceof Start.Resume resume) {
-      String what = resume.stored().state().copy() == null ? "goes on" : "goes on with its copy";
-      return new Finding(
-          Finding.Severity.OK,
-          "%s %s from %s".formatted(route.target(), what, resume.from().label()));
-    }
-    if (start instanceof Start.Fresh fresh) {
-      String why =
-          fresh.why() == null
-              ? " from " + route.source()
-              : " again, because " + fresh.why().reason();
-      return new Finding(Finding.Severity.CHANGE, route.target() + " will be copied" + why);
-    }
-    if (start instanceof Start.Adopt adopt) {
-      String from = adopt.from() == null ? "the present position" : adopt.from().label();
-      String then =
-          adopt.then() == null
-              ? "without a copy"
-              : "and is then copied, because " + adopt.then().reason();
-      return new Finding(
-          Finding.Severity.CHANGE,
-          "%s keeps the rows it has and goes on from %s, %s".formatted(route.target(), from, then));
-    }
-    return new Finding(
-        Finding.Severity.WARNING, EngineCodes.SOURCE_DROPPED.line(route.source(), route.target()));
   }
 }

@@ -49,7 +49,7 @@ final class LogPump {
   private long settled;
   private long lastCutNanos;
   private long nextLookNanos = System.nanoTime();
-  private long lastKeepAliveNanos;
+  private long lastKeepAliveNanos = System.nanoTime() - KEEP_ALIVE_NANOS;
   private @Nullable Position lastCutAt;
   private long lastCutDeadlineNanos;
   private boolean lastCutMade;
@@ -109,7 +109,7 @@ final class LogPump {
               shift, log, followed, message -> shift.send(message, () -> keepAlive(log)));
       pulse = new Pulse(shift, log, router);
       try {
-        pump(log, router, pulse);
+        pump(log, router);
       } catch (CancellationException e) {
         LOG.debug("epoch {} ended while the log waited", epoch.number());
       }
@@ -117,7 +117,7 @@ final class LogPump {
     }
   }
 
-  private void pump(LogReader log, ChangeRouter router, Pulse news) throws InterruptedException {
+  private void pump(LogReader log, ChangeRouter router) throws InterruptedException {
     lastCutNanos = System.nanoTime();
     long lastErrandNanos = lastCutNanos;
     while (!shift.ended()) {
@@ -128,7 +128,7 @@ final class LogPump {
         continue;
       }
       boolean idle = !log.read(router);
-      news.read(idle);
+      Objects.requireNonNull(pulse).read(idle);
       if (!log.inTransaction() && (idle || System.nanoTime() - lastErrandNanos >= ERRAND_NANOS)) {
         takeOrders(log);
         freeze(log, router);

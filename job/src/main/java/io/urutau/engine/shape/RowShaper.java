@@ -154,10 +154,9 @@ public final class RowShaper {
       case OP -> builder.setString(field, operation);
       case PHASE -> builder.setString(field, provenance.phase());
       case POSITION -> builder.setString(field, provenance.position());
-      case SOURCE_TABLE -> builder.setString(field, route.source().toString());
+      case SOURCE_TABLE, STREAM -> builder.setString(field, route.source().toString());
       case COMMIT_TS -> provenance.commitTime().ifPresent(time -> builder.setTime(field, time));
       case INGEST_TS -> builder.setTime(field, Instant.now());
-      case STREAM -> builder.setString(field, route.source().toString());
       case SHARD -> provenance.message().ifPresent(message -> setNumber(field, message.shard()));
       case SEQUENCE ->
           provenance.message().ifPresent(message -> setNumber(field, message.sequence()));

@@ -49,7 +49,7 @@ public final class Ticker {
    * @param stopping whether a failure is only that of being stopped
    * @return how long to wait for the next
    */
-  public Duration tick(BooleanSupplier stopping) {
+  Duration tick(BooleanSupplier stopping) {
     long start = System.nanoTime();
     try {
       work.run();
