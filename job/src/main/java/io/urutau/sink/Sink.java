@@ -58,7 +58,7 @@ public interface Sink extends AutoCloseable {
    * Opens an empty staging area in place of any earlier one, and creates the target if it is
    * missing. Readers see no difference.
    *
-   * @param expected what {@link #inspect} gave, or null for empty
+   * @param expected the state that {@link #find} gave, or null for none
    * @param next has a copy, whose schema and key may be any
    */
   StoredTable beginCopy(Route route, @Nullable TableState expected, TableState next);
@@ -93,7 +93,7 @@ public interface Sink extends AutoCloseable {
   /** The one committer of this table in this epoch. */
   TableCommitter openCommitter(Route route, TableState state);
 
-  /** Gives every row of the snapshot that {@link #inspect} found, in bounded memory. */
+  /** Gives every row of the snapshot that {@link #find} gave, in bounded memory. */
   void scan(Route route, StoredTable stored, Consumer<Row> rows);
 
   /** Opens no connection yet. One thread at a time uses it. */

@@ -4,7 +4,11 @@ import java.net.URL;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Supplier;
+import org.apache.iceberg.MetricsConfig;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.parquet.Parquet;
 import org.jspecify.annotations.Nullable;
 
 /** How Urutau writes Parquet, where a table's properties do not say otherwise. */
@@ -35,6 +39,16 @@ public final class ParquetSettings {
     } finally {
       thread.setContextClassLoader(usual);
     }
+  }
+
+  /** A builder of a file's writer, with settings as {@link #of} gives them. */
+  public static Parquet.WriteBuilder writer(
+      OutputFile file, Schema schema, Map<String, String> settings, MetricsConfig metrics) {
+    return withoutHadoopFiles(() -> Parquet.write(file))
+        .schema(schema)
+        .setAll(settings)
+        .metricsConfig(metrics)
+        .overwrite();
   }
 
   /** The properties to give a Parquet writer of the table. */

@@ -24,7 +24,7 @@ import java.util.function.BiConsumer;
 /** A CDCPipeline's {@code spec} that has been checked. It holds no credential. */
 public final class Blueprint {
   /** What a problem of the pipeline itself begins with. */
-  public static final String INLINE = "spec.definition.inline: ";
+  private static final String INLINE = "spec.definition.inline: ";
 
   private static final int HASH_DIGITS = 16;
 

@@ -10,12 +10,11 @@ import java.util.List;
 
 /** The template that all Pods of a pipeline are made from. */
 final class Pods {
-  static final String CONTAINER = "flink-main-container";
   static final String SPEC_FILE = "/etc/urutau/pipeline.yaml";
   static final String INDEX = "/var/lib/urutau";
   static final String TLS_FOLDER = "/etc/urutau-tls";
   static final String KEYSTORE = "keystore.p12";
-
+  private static final String CONTAINER = "flink-main-container";
   private static final String SSH_FOLDER = "/etc/urutau-ssh";
 
   /** The user of Flink's image. */

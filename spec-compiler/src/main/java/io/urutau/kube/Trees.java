@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 
 /** Goes between JSON trees, the nodes of a spec and YAML. */
-public final class Trees {
+final class Trees {
   static final YAMLMapper YAML =
       YAMLMapper.builder()
           .enable(SerializationFeature.ORDER_MAP_ENTRIES_BY_KEYS)
@@ -27,7 +27,7 @@ public final class Trees {
   private Trees() {}
 
   /** One document, which begins with its separator. */
-  public static String yaml(JsonNode tree) {
+  static String yaml(JsonNode tree) {
     try {
       return YAML.writeValueAsString(tree);
     } catch (JsonProcessingException e) {

@@ -2,7 +2,6 @@ package io.urutau.sink.clickhouse;
 
 import io.urutau.plan.TableName;
 import io.urutau.row.Row;
-import io.urutau.sink.SinkCodes;
 import io.urutau.sink.TableWriter;
 import io.urutau.state.TableState;
 import java.nio.charset.StandardCharsets;
@@ -20,10 +19,10 @@ final class ChunkWriter implements TableWriter {
   private final RowEncoder encoder;
 
   ChunkWriter(Target target, TableState state) {
-    Standing standing = target.read().orElseThrow(() -> SinkCodes.MOVED.error(target.name()));
+    Standing standing = target.read().orElseThrow(target::moved);
     Standing.Staging staging = standing.staging();
     if (staging == null || staging.sequence() > state.sequence()) {
-      throw SinkCodes.MOVED.error(target.name());
+      throw target.moved();
     }
     server = target.server();
     table = target.helper(staging.table());

@@ -4,7 +4,6 @@ import io.urutau.plan.TableName;
 import io.urutau.row.Column;
 import io.urutau.sink.Commit;
 import io.urutau.sink.Segment;
-import io.urutau.sink.SinkCodes;
 import io.urutau.sink.StoredTable;
 import io.urutau.sink.TableCommitter;
 import io.urutau.state.TableState;
@@ -27,13 +26,13 @@ final class ClickHouseCommitter implements TableCommitter {
     Standing decided =
         target.update(
             found -> {
-              Standing standing = found.orElseThrow(() -> SinkCodes.MOVED.error(target.name()));
+              Standing standing = found.orElseThrow(target::moved);
               if (standing.state().equals(commit.next())) {
                 return standing;
               }
               if (!standing.state().equals(state)
                   || !standing.owner().equals(commit.next().author())) {
-                throw SinkCodes.MOVED.error(target.name());
+                throw target.moved();
               }
               return after(standing, commit);
             });
@@ -50,7 +49,7 @@ final class ClickHouseCommitter implements TableCommitter {
         target
             .existing()
             .filter(found -> found.uuid().equals(standing.uuid()))
-            .orElseThrow(() -> SinkCodes.MOVED.error(target.name()));
+            .orElseThrow(target::moved);
     Standing.Staging staging = standing.staging();
     Standing.Reshaping reshaping = staging == null ? reshaping(standing, commit, table) : null;
     List<Standing.Batch> batches = batches(commit, standing.seq());
@@ -64,7 +63,7 @@ final class ClickHouseCommitter implements TableCommitter {
       uuid = staging.uuid();
       own = staging.own();
       if (Existing.find(target.server(), target.helper(incoming)).isEmpty()) {
-        throw SinkCodes.MOVED.error(target.name());
+        throw target.moved();
       }
       staging = null;
     } else if (commit.truncate()) {
@@ -72,10 +71,7 @@ final class ClickHouseCommitter implements TableCommitter {
       TableName empty = target.newHelper();
       target.server().execute("CREATE TABLE " + Sql.name(empty) + " AS " + Sql.name(target.name()));
       incoming = empty.name();
-      uuid =
-          Existing.find(target.server(), empty)
-              .orElseThrow(() -> SinkCodes.MOVED.error(target.name()))
-              .uuid();
+      uuid = Existing.find(target.server(), empty).orElseThrow(target::moved).uuid();
     }
     return new Standing(
         commit.next(),
@@ -123,7 +119,7 @@ final class ClickHouseCommitter implements TableCommitter {
     // A batch that is gone counts as inserted from here on.
     if (!batches.isEmpty()
         && !target.helpers().containsAll(batches.stream().map(Standing.Batch::table).toList())) {
-      throw SinkCodes.MOVED.error(target.name());
+      throw target.moved();
     }
     return batches;
   }

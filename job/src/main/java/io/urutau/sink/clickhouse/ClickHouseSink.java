@@ -154,7 +154,7 @@ final class ClickHouseSink implements Sink {
   /** A live run completes its own commit in a moment. One that was killed has left it to anyone. */
   private static Standing awaitCompletion(Target target, TableState state) {
     for (int looks = 0; ; looks++) {
-      Standing standing = target.read().orElseThrow(() -> SinkCodes.MOVED.error(target.name()));
+      Standing standing = target.read().orElseThrow(target::moved);
       Completion completion = new Completion(target, standing);
       if (!standing.state().equals(state) || !completion.isOpen()) {
         return standing;
@@ -179,10 +179,7 @@ final class ClickHouseSink implements Sink {
   private Optional<PipelineRecord> parse(Registers.Versioned found) {
     return found
         .value()
-        .map(
-            json ->
-                StateJson.read(
-                    json, PipelineRecord.class, registers.database() + "._urutau_state"));
+        .map(json -> StateJson.read(json, PipelineRecord.class, registers.table().toString()));
   }
 
   private String recordName() {
@@ -190,7 +187,7 @@ final class ClickHouseSink implements Sink {
   }
 
   private Setup setup(Route route) {
-    return new Setup(target(route), route);
+    return new Setup(target(route));
   }
 
   private Target target(Route route) {

@@ -45,8 +45,7 @@ record Completion(Target target, Standing standing) {
   }
 
   private void reshape(Standing.Reshaping reshaping) {
-    Set<String> present =
-        target.existing().orElseThrow(() -> SinkCodes.MOVED.error(target.name())).types().keySet();
+    Set<String> present = target.existing().orElseThrow(target::moved).types().keySet();
     reshaping
         .asides()
         .forEach(
@@ -117,8 +116,7 @@ record Completion(Target target, Standing standing) {
                 table());
     String ofBatch =
         "SELECT * FROM %s WHERE (%s) IN (SELECT %2$s FROM %s)".formatted(stored, key, rows);
-    // A row that an earlier attempt inserted is its own old row, which a merge may have taken
-    // since.
+    // A row that an earlier attempt inserted is its own old row: a merge may have taken the older.
     String old =
         batch.partial()
             ? (target.route().nullsMissingValues()

@@ -49,8 +49,7 @@ record Failures(DatabaseUri server) {
 
   private UrutauException ofServer(int number, String reason) {
     if (number == UNKNOWN_TABLE) {
-      // Another run has cleared a batch away, or someone dropped the target. A new epoch finds
-      // which.
+      // Another run has cleared a batch away, or someone dropped the target.
       return SinkCodes.MOVED.error("a table at " + server);
     }
     Code code =

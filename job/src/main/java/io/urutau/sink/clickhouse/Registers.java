@@ -24,7 +24,7 @@ record Registers(Server server, String database) {
     return server
         .rows(
             "SELECT version, value FROM %s WHERE name = %s ORDER BY version DESC LIMIT 1"
-                .formatted(table(), Sql.text(name)))
+                .formatted(Sql.name(table()), Sql.text(name)))
         .stream()
         .findFirst()
         .map(row -> new Versioned(row.get(0).asLong(), Optional.of(row.get(1).asText())))
@@ -48,7 +48,7 @@ record Registers(Server server, String database) {
           SELECT %2$s, %3$s, %4$s WHERE (SELECT max(version) FROM %1$s WHERE name = %2$s) = %3$s - 1
           """
               .formatted(
-                  table(),
+                  Sql.name(table()),
                   Sql.text(name),
                   next,
                   Sql.text(value),
@@ -68,7 +68,7 @@ record Registers(Server server, String database) {
       }
       server.execute(
           "CREATE TABLE IF NOT EXISTS %s (name String, version UInt64, value String) ENGINE = ReplacingMergeTree(version) ORDER BY name SETTINGS %s"
-              .formatted(table(), Layout.SAFETY));
+              .formatted(Sql.name(table()), Layout.SAFETY));
     }
   }
 
@@ -80,7 +80,7 @@ record Registers(Server server, String database) {
         .isEmpty();
   }
 
-  private String table() {
-    return Sql.name(new TableName(database, TABLE));
+  TableName table() {
+    return new TableName(database, TABLE);
   }
 }

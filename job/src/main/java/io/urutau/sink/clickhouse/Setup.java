@@ -1,7 +1,6 @@
 package io.urutau.sink.clickhouse;
 
 import io.urutau.event.UrutauException;
-import io.urutau.plan.Route;
 import io.urutau.plan.TableName;
 import io.urutau.row.TableSchema;
 import io.urutau.sink.Found;
@@ -14,7 +13,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Looks at a target, and gives it to an epoch: to go on with, to copy into, or to adopt. */
-record Setup(Target target, Route route) {
+record Setup(Target target) {
   Found find() {
     Optional<Standing> stored;
     Optional<Existing> table;
@@ -46,7 +45,7 @@ record Setup(Target target, Route route) {
    */
   void check(TableSchema rows) {
     Optional<Existing> table = target.existing();
-    if (table.isEmpty() && !route.createIfNotExists()) {
+    if (table.isEmpty() && !target.route().createIfNotExists()) {
       throw SinkCodes.MISSING.error(target.name());
     }
     if (target.describing(target.read(), table).isEmpty()) {
@@ -91,7 +90,7 @@ record Setup(Target target, Route route) {
                 null,
                 seq,
                 Standing.Steps.NONE,
-                List.of(Declared.of(route, next.author()))));
+                List.of(Declared.of(target.route(), next.author()))));
   }
 
   Standing beginCopy(@Nullable TableState expected, TableState next) {
@@ -101,8 +100,7 @@ record Setup(Target target, Route route) {
         expected,
         found -> {
           found.ifPresent(this::completeIfPossible);
-          Existing table =
-              target.existing().orElseThrow(() -> SinkCodes.MOVED.error(target.name()));
+          Existing table = target.existing().orElseThrow(target::moved);
           if (found.isEmpty() && table.rows() > 0) {
             throw SinkCodes.FOREIGN_ROWS.error(target.name());
           }
@@ -114,7 +112,9 @@ record Setup(Target target, Route route) {
               newStaging(table, layout, next),
               found.map(Standing::seq).orElse(0L),
               Standing.Steps.NONE,
-              found.map(Standing::declarations).orElse(List.of(Declared.of(route, next.author()))));
+              found
+                  .map(Standing::declarations)
+                  .orElse(List.of(Declared.of(target.route(), next.author()))));
         });
   }
 
@@ -130,7 +130,7 @@ record Setup(Target target, Route route) {
             stored -> {
               Optional<Standing> found = target.describing(stored, target.existing());
               if (!found.map(Standing::state).equals(Optional.ofNullable(expected))) {
-                throw SinkCodes.MOVED.error(target.name());
+                throw target.moved();
               }
               return change.apply(found);
             });
@@ -166,10 +166,7 @@ record Setup(Target target, Route route) {
                 + " "
                 + (alike ? "AS " + Sql.name(target.name()) : layout.definition()));
     makeSafe(copy);
-    String uuid =
-        Existing.find(target.server(), copy)
-            .orElseThrow(() -> SinkCodes.MOVED.error(target.name()))
-            .uuid();
+    String uuid = Existing.find(target.server(), copy).orElseThrow(target::moved).uuid();
     return new Standing.Staging(copy.name(), uuid, layout.own(), next.sequence());
   }
 
@@ -180,7 +177,7 @@ record Setup(Target target, Route route) {
         .server()
         .execute(
             "CREATE TABLE IF NOT EXISTS " + Sql.name(target.name()) + " " + layout.definition());
-    return target.existing().orElseThrow(() -> SinkCodes.MOVED.error(target.name()));
+    return target.existing().orElseThrow(target::moved);
   }
 
   private void makeSafe(TableName table) {

@@ -1,7 +1,6 @@
 package io.urutau.sink.clickhouse;
 
 import io.urutau.plan.TableName;
-import io.urutau.sink.SinkCodes;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
@@ -23,7 +22,7 @@ record Swap(Target target, Standing standing) {
     }
     waiting().ifPresent(name -> exchange(name, incoming));
     if (!isTheNewTable(target.name())) {
-      throw SinkCodes.MOVED.error(target.name());
+      throw target.moved();
     }
     names().forEach(target::drop);
   }

@@ -1,5 +1,6 @@
 package io.urutau.sink.clickhouse;
 
+import io.urutau.event.UrutauException;
 import io.urutau.plan.Route;
 import io.urutau.plan.TableName;
 import io.urutau.sink.SinkCodes;
@@ -56,7 +57,7 @@ record Target(Server server, String pipeline, Route route) {
         return next;
       }
     }
-    throw SinkCodes.MOVED.error(name());
+    throw moved();
   }
 
   Optional<Existing> existing() {
@@ -94,6 +95,10 @@ record Target(Server server, String pipeline, Route route) {
             + " SYNC SETTINGS max_table_size_to_drop = 0");
   }
 
+  UrutauException moved() {
+    return SinkCodes.MOVED.error(name());
+  }
+
   private String prefix() {
     String digest =
         UUID.nameUUIDFromBytes(name().name().getBytes(StandardCharsets.UTF_8)).toString();
@@ -110,8 +115,6 @@ record Target(Server server, String pipeline, Route route) {
         .map(
             json ->
                 StateJson.read(
-                    json,
-                    Standing.class,
-                    name().namespace() + "._urutau_state, for " + name().name()));
+                    json, Standing.class, registers().table() + ", for " + name().name()));
   }
 }

@@ -112,8 +112,8 @@ final class Connection implements AutoCloseable {
         .transactionsConfig(
             TransactionsConfig.durabilityLevel(durability())
                 .timeout(TRANSACTION_PATIENCE)
-                // Otherwise what a killed run left would be cleaned up only after a write, which
-                // that blocks.
+                // By default a killed run's transaction is cleaned up only after a write, and it
+                // blocks that write.
                 .cleanupConfig(
                     plan.atomic()
                         ? TransactionsCleanupConfig.addCollection(
@@ -143,12 +143,11 @@ final class Connection implements AutoCloseable {
           || said.contains("AUTHENTICATION_ERROR")) {
         return CouchbaseCodes.DENIED.error(plan.location(), "the login failed, or lacks a right");
       }
-      if (cause instanceof FeatureNotAvailableException
-          || cause instanceof InvalidArgumentException) {
-        return (cause instanceof InvalidArgumentException
-                ? CouchbaseCodes.DENIED
-                : CouchbaseCodes.TOO_OLD)
-            .error(plan.location(), brief(cause));
+      if (cause instanceof InvalidArgumentException) {
+        return CouchbaseCodes.DENIED.error(plan.location(), brief(cause));
+      }
+      if (cause instanceof FeatureNotAvailableException) {
+        return CouchbaseCodes.TOO_OLD.error(plan.location(), brief(cause));
       }
       ofServer |= cause instanceof CouchbaseException || cause instanceof InterruptedException;
     }

@@ -33,7 +33,7 @@ interface Store extends AutoCloseable {
 
   boolean exists(TableName collection);
 
-  /** Makes it and its scope, unless they are there. */
+  /** Makes it, and its scope if need be. May fail with {@link SinkCodes#MOVED} if a rival did. */
   void create(TableName collection);
 
   /** One for each id, in their order. */

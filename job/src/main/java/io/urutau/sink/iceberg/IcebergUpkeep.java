@@ -69,12 +69,13 @@ final class IcebergUpkeep implements Upkeep {
     lake.run(
         name,
         () -> {
-          if (lake.load(name).isEmpty()) {
+          TableHandle handle = new TableHandle(lake, name);
+          if (handle.refresh().isEmpty()) {
             throw deferred("it does not exist yet");
           }
-          LongHistories.maintain(
-              name,
-              () -> work.accept(new Subject(new TableHandle(lake, name), this::guard, counts)));
+          // A long history must not be held while the pass waits for its turn.
+          handle.rest();
+          LongHistories.maintain(name, () -> work.accept(new Subject(handle, this::guard, counts)));
         });
   }
 

@@ -23,7 +23,7 @@ import org.apache.iceberg.types.Types;
 
 /** The table without rows whose properties hold a pipeline's record. */
 final class RecordTable {
-  private static final String PREFIX = "_urutau_";
+  private static final String PREFIX = TableName.RECORD_PREFIX;
   private static final Schema SCHEMA =
       new Schema(Types.NestedField.optional(1, "unused", Types.StringType.get()));
   private static final Map<String, String> PROPERTIES =
@@ -61,39 +61,37 @@ final class RecordTable {
   }
 
   synchronized void replace(Optional<PipelineRecord> expected, PipelineRecord next) {
-    lake.call(
+    lake.run(
         name,
         () -> {
           if (expected.isEmpty() && handle.refresh().isEmpty()) {
             lake.create(name, SCHEMA, PartitionSpec.unpartitioned(), PROPERTIES);
           }
           List<Snapshot> expired = new ArrayList<>();
-          TableMetadata stored =
-              CompareAndSet.apply(
-                  handle,
-                  this::parse,
-                  expected,
-                  next,
-                  SinkCodes.MOVED,
-                  draft -> {
-                    // A new snapshot moves main, which is what a REST catalog compares.
-                    Snapshot previous = draft.current().currentSnapshot();
-                    expired.clear();
-                    draft.current().snapshots().stream()
-                        .filter(snapshot -> !snapshot.equals(previous))
-                        .forEach(expired::add);
-                    draft.restart(SnapshotRef.MAIN_BRANCH, Map.of());
-                    draft.edit(
-                        metadata ->
-                            metadata
-                                .setProperties(Map.of(StoredNames.RECORD, StateJson.write(next)))
-                                .removeSnapshots(expired));
-                  });
+          CompareAndSet.apply(
+              handle,
+              this::parse,
+              expected,
+              next,
+              SinkCodes.MOVED,
+              draft -> {
+                // A new snapshot moves main, which is what a REST catalog compares.
+                Snapshot previous = draft.current().currentSnapshot();
+                expired.clear();
+                draft.current().snapshots().stream()
+                    .filter(snapshot -> !snapshot.equals(previous))
+                    .forEach(expired::add);
+                draft.restart(SnapshotRef.MAIN_BRANCH, Map.of());
+                draft.edit(
+                    metadata ->
+                        metadata
+                            .setProperties(Map.of(StoredNames.RECORD, StateJson.write(next)))
+                            .removeSnapshots(expired));
+              });
           CatalogUtil.deleteFiles(
               handle.operations().io(),
               expired.stream().map(Snapshot::manifestListLocation).toList(),
               "manifest list");
-          return stored;
         });
   }
 

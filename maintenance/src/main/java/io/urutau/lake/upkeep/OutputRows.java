@@ -19,7 +19,6 @@ import org.apache.iceberg.data.parquet.InternalWriter;
 import org.apache.iceberg.io.DataWriter;
 import org.apache.iceberg.io.FileAppender;
 import org.apache.iceberg.io.OutputFile;
-import org.apache.iceberg.parquet.Parquet;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
@@ -48,12 +47,8 @@ final class OutputRows {
     OutputFile file = table.io().newOutputFile(location);
     try {
       FileAppender<StructLike> parquet =
-          ParquetSettings.withoutHadoopFiles(() -> Parquet.write(file))
-              .schema(schema)
-              .setAll(settings)
-              .metricsConfig(MetricsConfig.forTable(table))
+          ParquetSettings.writer(file, schema, settings, MetricsConfig.forTable(table))
               .createWriterFunc(type -> InternalWriter.createWriter(schema, type))
-              .overwrite()
               .build();
       writer = new DataWriter<>(parquet, FileFormat.PARQUET, location, spec, partition, null);
     } catch (IOException e) {

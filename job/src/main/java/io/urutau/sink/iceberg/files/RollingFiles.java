@@ -104,12 +104,8 @@ final class RollingFiles implements AutoCloseable {
     OutputFile file = layout.newFile();
     unfinished.add(file.location());
     Parquet.WriteBuilder parquet =
-        ParquetSettings.withoutHadoopFiles(() -> Parquet.write(file))
-            .schema(fields.stored())
-            .setAll(layout.settings())
-            .metricsConfig(layout.metrics())
-            .createWriterFunc(type -> new RowEncoder(fields, type))
-            .overwrite();
+        ParquetSettings.writer(file, fields.stored(), layout.settings(), layout.metrics())
+            .createWriterFunc(type -> new RowEncoder(fields, type));
     for (int field = 0; field < fields.size(); field++) {
       String name = fields.rows().columns().get(field).name();
       boolean chosen =
