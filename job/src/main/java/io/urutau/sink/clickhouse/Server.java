@@ -37,6 +37,7 @@ final class Server implements AutoCloseable {
   private final DatabaseUri uri;
   private final Failures failures;
   private @Nullable Client client;
+  private boolean closed;
   private volatile boolean suitable;
 
   /** Reads an answer. */
@@ -114,6 +115,7 @@ final class Server implements AutoCloseable {
 
   @Override
   public synchronized void close() {
+    closed = true;
     if (client != null) {
       client.close();
       client = null;
@@ -146,6 +148,9 @@ final class Server implements AutoCloseable {
   }
 
   private synchronized Client client() {
+    if (closed) {
+      throw ClickHouseCodes.UNAVAILABLE.error(uri, "the connection has been closed");
+    }
     if (client == null) {
       Map<String, String> given = uri.parameters();
       boolean secure = "true".equals(given.get("secure"));

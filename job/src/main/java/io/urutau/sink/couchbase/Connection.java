@@ -37,6 +37,7 @@ final class Connection implements AutoCloseable {
   private final SinkPlan plan;
   private final Map<String, String> parameters = new HashMap<>();
   private @Nullable Cluster cluster;
+  private boolean closed;
 
   Connection(SinkPlan plan) {
     this.plan = plan;
@@ -60,6 +61,9 @@ final class Connection implements AutoCloseable {
   }
 
   synchronized Cluster cluster() {
+    if (closed) {
+      throw CouchbaseCodes.UNAVAILABLE.error(plan.location(), "the connection has been closed");
+    }
     if (cluster == null) {
       String network =
           parameters.containsKey("network") ? "?network=" + parameters.get("network") : "";
@@ -87,6 +91,7 @@ final class Connection implements AutoCloseable {
 
   @Override
   public synchronized void close() {
+    closed = true;
     try {
       if (cluster != null) {
         cluster.disconnect(PATIENCE);

@@ -150,6 +150,15 @@ class ClickHouseSinkTest extends SinkContract {
   }
 
   @Test
+  void aClosedConnectionIsNotOpenedAgain() {
+    Server connection = new Server(DatabaseUri.parse(uri));
+    connection.close();
+
+    assertThat(Run.failure(ClickHouseCodes.UNAVAILABLE, () -> connection.execute("SELECT 1")))
+        .contains("has been closed");
+  }
+
+  @Test
   void aServerThatCouldGiveWrongRowsIsRefused() {
     try (Server connection = new Server(DatabaseUri.parse(uri))) {
       connection.requireSuitable("27.1.1.1", false);

@@ -30,6 +30,16 @@ class SdkStoreTest {
   }
 
   @Test
+  void aClosedStoreDoesNotConnectAgain() {
+    SdkStore store = new SdkStore(MockedStore.plan("", CouchbaseMockServer.PASSWORD));
+    store.close();
+
+    assertThat(
+            Run.failure(CouchbaseCodes.UNAVAILABLE, () -> store.get(Store.DEFAULT, List.of("any"))))
+        .contains("has been closed");
+  }
+
+  @Test
   void aWrongPasswordIsNamed() {
     try (SdkStore store = new SdkStore(MockedStore.plan("", "wrong-s3cret"))) {
       assertThat(Run.failure(CouchbaseCodes.DENIED, () -> store.get(Store.DEFAULT, List.of("any"))))
