@@ -37,6 +37,7 @@ final class Connection implements AutoCloseable {
   private final SinkPlan plan;
   private final Map<String, String> parameters = new HashMap<>();
   private @Nullable Cluster cluster;
+  private boolean closed;
 
   Connection(SinkPlan plan) {
     this.plan = plan;
@@ -60,6 +61,9 @@ final class Connection implements AutoCloseable {
   }
 
   synchronized Cluster cluster() {
+    if (closed) {
+      throw CouchbaseCodes.UNAVAILABLE.error(plan.location(), "the connection has been closed");
+    }
     if (cluster == null) {
       String network =
           parameters.containsKey("network") ? "?network=" + parameters.get("network") : "";
@@ -87,6 +91,7 @@ final class Connection implements AutoCloseable {
 
   @Override
   public synchronized void close() {
+    closed = true;
     try {
       if (cluster != null) {
         cluster.disconnect(PATIENCE);
@@ -112,8 +117,8 @@ final class Connection implements AutoCloseable {
         .transactionsConfig(
             TransactionsConfig.durabilityLevel(durability())
                 .timeout(TRANSACTION_PATIENCE)
-                // Otherwise what a killed run left would be cleaned up only after a write, which
-                // that blocks.
+                // By default a killed run's transaction is cleaned up only after a write, and it
+                // blocks that write.
                 .cleanupConfig(
                     plan.atomic()
                         ? TransactionsCleanupConfig.addCollection(
@@ -143,12 +148,11 @@ final class Connection implements AutoCloseable {
           || said.contains("AUTHENTICATION_ERROR")) {
         return CouchbaseCodes.DENIED.error(plan.location(), "the login failed, or lacks a right");
       }
-      if (cause instanceof FeatureNotAvailableException
-          || cause instanceof InvalidArgumentException) {
-        return (cause instanceof InvalidArgumentException
-                ? CouchbaseCodes.DENIED
-                : CouchbaseCodes.TOO_OLD)
-            .error(plan.location(), brief(cause));
+      if (cause instanceof InvalidArgumentException) {
+        return CouchbaseCodes.DENIED.error(plan.location(), brief(cause));
+      }
+      if (cause instanceof FeatureNotAvailableException) {
+        return CouchbaseCodes.TOO_OLD.error(plan.location(), brief(cause));
       }
       ofServer |= cause instanceof CouchbaseException || cause instanceof InterruptedException;
     }
