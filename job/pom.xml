@@ -589,6 +589,7 @@
           </execution>
         </executions>
         <configuration>
+          <forkCount>2</forkCount>
           <systemPropertyVariables>
             <urutau.jar>${project.build.directory}/urutau-job.jar</urutau.jar>
             <urutau.archive>${project.build.directory}/urutau-${project.version}.tar.gz</urutau.archive>

@@ -16,6 +16,11 @@ final class WorkerFactory extends AbstractStreamOperatorFactory<Message>
         CoordinatedOperatorFactory<Message> {
   private static final long serialVersionUID = 1L;
 
+  static {
+    // Every process that runs a part of the job comes here.
+    Janitor.start();
+  }
+
   private final Run run;
   private final Task task;
 

@@ -66,6 +66,11 @@ public interface Source extends AutoCloseable {
    */
   void checkResume(Position from, List<FollowedTable> tables);
 
+  /** Whether a failover since then may have undone transactions that a chunk has seen. */
+  default boolean failedOverSince(Position position) {
+    return false;
+  }
+
   /**
    * Checks, changing nothing, that a new description of the route's table would carry no column
    * that the stored one excludes, as it would after a rename. That is {@link

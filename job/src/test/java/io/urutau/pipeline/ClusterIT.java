@@ -86,6 +86,10 @@ class ClusterIT {
       assertThat(pages + flink.logs())
           .doesNotContain(
               TestDatabase.PASSWORD, RestCatalogServer.CLIENT_SECRET, MinioServer.SECRET_KEY);
+      // The JDK's own caches can hold the last job's.
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .untilAsserted(() -> assertThat(flink.loadedJobs()).allMatch(jobs -> jobs <= 1));
     }
   }
 

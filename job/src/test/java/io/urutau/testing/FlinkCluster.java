@@ -175,6 +175,27 @@ public final class FlinkCluster implements AutoCloseable {
         });
   }
 
+  /**
+   * For the JobManager and each living TaskManager, how many jobs' classes outlast a collection.
+   */
+  public List<Long> loadedJobs() {
+    String jcmd = Path.of(ChildProcess.java()).resolveSibling("jcmd").toString();
+    return Stream.concat(Stream.of(members.get(0).process()), taskManagers.stream())
+        .map(
+            process -> {
+              String pid = String.valueOf(process.pid());
+              ChildProcess.start("jcmd", new ProcessBuilder(jcmd, pid, "GC.run")).awaitSuccess();
+              return ChildProcess.start(
+                      "jcmd", new ProcessBuilder(jcmd, pid, "VM.classloader_stats"))
+                  .awaitSuccess()
+                  .stdout()
+                  .lines()
+                  .filter(line -> line.endsWith("ChildFirstClassLoader"))
+                  .count();
+            })
+        .toList();
+  }
+
   /** What Flink's Prometheus reporter has last said. */
   public String prometheus() {
     return gateway.text();
@@ -220,6 +241,7 @@ public final class FlinkCluster implements AutoCloseable {
                 "@" + Launcher.script().resolveSibling("jvm.options"),
                 "-Xmx1g",
                 "-XX:+UseSerialGC",
+                "-XX:SoftRefLRUPolicyMSPerMB=0",
                 "-XX:TieredStopAtLevel=1",
                 "-Duser.timezone=" + System.getProperty("user.timezone"),
                 "-Djava.io.tmpdir=" + folder,

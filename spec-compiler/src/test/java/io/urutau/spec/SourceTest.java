@@ -57,9 +57,10 @@ class SourceTest {
           mysql://u:hunter@h/d                       | must start with postgres:// when source.kind is postgres
           postgres://u:hunter@h                      | names no database
           postgres://u:1/hunter@h/d                  | has a special character that must be percent-encoded
-          postgres://u@h/d?password=hunter           | unknown parameter "password" (known: application_name, connect
+          postgres://u@h/d?password=hunter           | unknown parameter "password" (known: application_name, channel
           postgres://u@h/d?sslpassword=a&hunter=b    | unknown parameter (known:
           postgres://u@h/d?sslmode=hunter            | parameter sslmode must be disable, allow, prefer, require,
+          postgres://u@h/d?channel_binding=hunter    | parameter channel_binding must be disable, prefer or require
           postgres://u@h/d?connect_timeout=5s        | parameter connect_timeout must be a whole number
           postgres://u@h/d?sslmode=disable&sslcert=c | parameter sslcert has no effect with sslmode=disable
           """)

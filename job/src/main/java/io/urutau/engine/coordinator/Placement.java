@@ -145,7 +145,9 @@ final class Placement {
         && route.policies().autoRecopy()) {
       // Any other such table goes on only if the source's log turns out to have its changes.
       why = new Recopy("the pipeline has gone on without it", false, true);
-    } else if (why == null && state.copy() != null && !route.keyed()) {
+    } else if (why == null
+        && state.copy() != null
+        && (!route.keyed() || source.failedOverSince(from))) {
       why = because("its copy was interrupted");
     }
     if (!present) {

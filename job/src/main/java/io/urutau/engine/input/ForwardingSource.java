@@ -21,6 +21,11 @@ abstract class ForwardingSource implements Source {
   }
 
   @Override
+  public boolean failedOverSince(Position position) {
+    return inner.failedOverSince(position);
+  }
+
+  @Override
   public Position parse(String token) {
     return inner.parse(token);
   }

@@ -103,6 +103,12 @@ final class PollingSource extends ForwardingSource {
   }
 
   @Override
+  public boolean failedOverSince(Position position) {
+    Position log = ((PollPosition) position).log();
+    return logs && log != null && inner.failedOverSince(log);
+  }
+
+  @Override
   public void checkSuccessor(SourceTable stored, Route route) {
     inner.checkSuccessor(stored, route);
   }

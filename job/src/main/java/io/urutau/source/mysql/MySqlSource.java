@@ -94,6 +94,14 @@ final class MySqlSource implements Source {
   }
 
   @Override
+  public boolean failedOverSince(Position position) {
+    String then = ((GtidPosition) position).server();
+    try (Session session = server.connect()) {
+      return !then.isEmpty() && !then.equals(session.executed().server());
+    }
+  }
+
+  @Override
   public void checkSuccessor(SourceTable stored, Route route) {
     TableDefinition known = TableDefinition.of(stored);
     if (known.choice().except().isEmpty()) {

@@ -117,6 +117,13 @@ final class PostgresSource implements Source {
   }
 
   @Override
+  public boolean failedOverSince(Position position) {
+    try (Session session = server.open()) {
+      return Timelines.isOther((Lsn) position, Timelines.current(session));
+    }
+  }
+
+  @Override
   public void checkSuccessor(SourceTable stored, Route route) {
     try (Session session = server.open()) {
       Tables tables = new Tables(session, publication.name());

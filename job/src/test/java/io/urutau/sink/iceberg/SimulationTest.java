@@ -114,15 +114,7 @@ class SimulationTest {
         throw new AssertionError(String.join("\n", fates.trace), failures.get(0));
       }
       assertThat(shown).as("it goes on once the faults end").isGreaterThan(before);
-      System.out.println(
-          "TRACE "
-              + seed
-              + " "
-              + fates.trace.hashCode()
-              + " "
-              + fates.trace.size()
-              + " "
-              + checked.size());
+      
     }
   }
 

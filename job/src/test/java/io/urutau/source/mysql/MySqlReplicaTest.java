@@ -53,6 +53,8 @@ class MySqlReplicaTest {
         database.execute("INSERT INTO t VALUES (1)");
         assertThat(feed.catchUp()).containsExactly("insert [1]");
         Position position = feed.position();
+        assertThat(source.failedOverSince(position)).isFalse();
+        assertThat(Feed.source(replicaUri).failedOverSince(position)).isTrue();
         assertThat(source.openExactCopy(feed.tables.get(0), SIZING, Duration.ofMillis(200)))
             .isEmpty();
         assertFails(

@@ -100,6 +100,8 @@ class PostgresOwnServerTest {
       Pipeline after = new Pipeline(sourceOf(database, uri, null), before.start(), before.tables());
 
       after.checkResume(before.start());
+      assertThat(after.source().failedOverSince(before.start())).isTrue();
+      assertThat(before.source().failedOverSince(before.start())).isFalse();
       assertFails(() -> after.checkResume(lost), PostgresCodes.OTHER_SERVER, "timeline 2");
       assertFails(() -> after.follow(lost), PostgresCodes.OTHER_SERVER, "timeline 2");
     }

@@ -29,10 +29,6 @@ public record Key<T>(
   }
 
   /** A key of the format that this version refuses, whatever its value. */
-  public static Key<Void> unsupported(String name) {
-    return unsupported(name, "this version does not support this key");
-  }
-
   public static Key<Void> unsupported(String name, String reason) {
     return of(name, new Unsupported(reason), "not supported by this version");
   }

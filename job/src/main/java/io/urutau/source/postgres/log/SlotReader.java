@@ -73,8 +73,7 @@ public final class SlotReader implements LogReader {
             .mapToObj(i -> new TableLog(reading, i, followed.get(i)))
             .toList();
     sender = Integer.parseInt(replication.text("SELECT pg_backend_pid()"));
-    timeline = Timelines.current(replication);
-    Timelines.requireAncestors(replication, from, followed);
+    timeline = Timelines.requireAncestors(replication, from, followed);
     Lsn start = from;
     if (identities == null) {
       original.checkValid(catalog);

@@ -9,12 +9,12 @@ import java.util.regex.Pattern;
 /**
  * A place in the write-ahead log. It covers each transaction whose commit record starts before it.
  *
- * @param timeline on which it was read, which plays no part in comparisons
+ * @param timeline on which it was read, if that is known; {@link #covers} ignores it
  */
 public record Lsn(long offset, int timeline) implements Position {
   static final int ANY_TIMELINE = 0;
 
-  private static final Pattern LABEL =
+  private static final Pattern TOKEN =
       Pattern.compile("(\\p{XDigit}{1,8})/(\\p{XDigit}{1,8})(?:@(\\d{1,9}))?");
 
   public Lsn(long offset) {
@@ -22,7 +22,7 @@ public record Lsn(long offset, int timeline) implements Position {
   }
 
   public static Lsn parse(String token) {
-    Matcher halves = LABEL.matcher(token);
+    Matcher halves = TOKEN.matcher(token);
     if (!halves.matches()) {
       throw SourceCodes.BAD_POSITION.error(token, "a Postgres LSN such as 0/16B3748");
     }

@@ -35,10 +35,6 @@ public final class Server implements AutoCloseable {
   private final DatabaseUri uri;
   private final @Nullable Tunnel tunnel;
 
-  public Server(DatabaseUri uri) {
-    this(uri, null);
-  }
-
   /** Connects to nothing until a session is opened. */
   public Server(DatabaseUri uri, @Nullable SshTunnel tunnel) {
     this.uri = uri;

@@ -18,14 +18,21 @@ public final class Timelines {
         session.text("SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8)"), 16);
   }
 
-  /** Fails if the server parted from the log of a position before it had that position. */
-  public static void requireAncestors(
+  public static boolean isOther(Lsn position, int timeline) {
+    return position.timeline() != Lsn.ANY_TIMELINE && position.timeline() != timeline;
+  }
+
+  /**
+   * Gives the current timeline, and fails if it parted from the log of a position before that
+   * position.
+   */
+  public static int requireAncestors(
       Session replication, Position from, List<FollowedTable> tables) {
     int current = current(replication);
     List<Lsn> others =
         Stream.concat(Stream.of(from), tables.stream().map(FollowedTable::position))
             .map(Lsn.class::cast)
-            .filter(each -> each.timeline() != Lsn.ANY_TIMELINE && each.timeline() != current)
+            .filter(each -> isOther(each, current))
             .toList();
     List<Lsn> forks = others.isEmpty() || current == 1 ? List.of() : forks(replication, current);
     for (Lsn stored : others) {
@@ -37,6 +44,7 @@ public final class Timelines {
                 .formatted(current, stored.label(), stored.timeline()));
       }
     }
+    return current;
   }
 
   /** Where the server left each earlier timeline. */

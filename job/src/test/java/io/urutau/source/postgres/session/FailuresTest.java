@@ -20,7 +20,7 @@ class FailuresTest {
           """)
   void theValueAtFaultIsLeftOut(String statement, String message) {
     try (TestDatabase database = PostgresServer.shared().newDatabase();
-        Server server = new Server(DatabaseUri.parse(database.uri()));
+        Server server = new Server(DatabaseUri.parse(database.uri()), null);
         Session session = server.open()) {
       assertThatThrownBy(() -> session.execute(statement))
           .hasMessageContaining(message)

@@ -1,0 +1,137 @@
+package io.urutau.flink;
+
+import org.jspecify.annotations.Nullable;
+import java.lang.reflect.Field;
+import java.sql.Driver;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import org.apache.flink.util.FlinkUserCodeClassLoader;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Undoes what the job's libraries leave in a session cluster's JVM: threads, shutdown hooks and
+ * JDBC drivers. Each keeps all the job's classes loaded, and with Flink's default metaspace a
+ * TaskManager would die at its fourth job.
+ *
+ * <p>A JobManager tells a job nothing when it is done with its classes, so this waits for their
+ * loader to be closed. No class of the jar can be loaded after that.
+ */
+final class Janitor {
+  private static final Logger LOG = LoggerFactory.getLogger(Janitor.class);
+  private static final ClassLoader LOADER = Janitor.class.getClassLoader();
+  private static final long POLL_MILLIS = 2_000;
+private static final int FIRST_WITH_HOLDER = 19;
+
+  private Janitor() {}
+
+  /** Call it once for each class loader. */
+  static void start() {
+    if (LOADER instanceof FlinkUserCodeClassLoader) {
+      Thread thread = new Thread(Janitor::awaitEndAndClean, "urutau-janitor");
+      thread.setDaemon(true);
+      thread.start();
+    }
+  }
+
+  private static void awaitEndAndClean() {
+    try {
+      while (Janitor.class.getResource("Janitor.class") != null) {
+        Thread.sleep(POLL_MILLIS);
+      }
+    } catch (InterruptedException e) {
+      return;
+    }
+    attempt(Janitor::runShutdownHooks);
+    attempt(Janitor::deregisterDrivers);
+    attempt(
+        () ->
+            ((Thread) constant("org.apache.hadoop.fs.FileSystem$Statistics", "STATS_DATA_CLEANER"))
+                .interrupt());
+    attempt(
+        () ->
+            ((ExecutorService)
+                    constant(
+                        "software.amazon.awssdk.core.ResponseInputStream$TimeoutScheduler",
+                        "INSTANCE"))
+                .shutdownNow());
+    attempt(Janitor::stopConnectionReaper);
+    attempt(Janitor::disownThreads);
+  }
+
+  /** Iceberg's end its thread pools. */
+  private static void runShutdownHooks() throws ReflectiveOperationException {
+    Class<?> hooks = Class.forName("java.lang.ApplicationShutdownHooks");
+    List<Thread> all;
+    synchronized (hooks) {
+      all =
+          ((Map<?, ?>) field(hooks, "hooks").get(null))
+              .keySet().stream().map(Thread.class::cast).toList();
+    }
+
+    for (Thread hook : all) {
+Object task = taskOf(hook);
+if (task != null && LOADER.equals(task.getClass().getClassLoader()) && Runtime.getRuntime().removeShutdownHook(hook)) { hook.start(); } } }
+
+private static @Nullable Object taskOf(Thread thread) throws ReflectiveOperationException {
+if (Runtime.version().feature() < FIRST_WITH_HOLDER) { return field(Thread.class, "target").get(thread); }
+Object holder = field(Thread.class, "holder").get(thread);
+return field(holder.getClass(), "task").get(holder); }
+
+  private static void deregisterDrivers() throws SQLException {
+    // Listing them can register more: ours of the same names as another job's.
+    for (int round = 0; round < 2; round++) {
+      for (Driver driver : Collections.list(DriverManager.getDrivers())) {
+        if (LOADER.equals(driver.getClass().getClassLoader())) {
+          DriverManager.deregisterDriver(driver);
+        }
+      }
+    }
+  }
+
+  /** Iceberg never closes the HTTP client that its S3 clients share. */
+  private static void stopConnectionReaper() throws ReflectiveOperationException {
+    Object reaper =
+        constant(
+            "software.amazon.awssdk.http.apache5.internal.conn.IdleConnectionReaper", "INSTANCE");
+    Object task = field(reaper.getClass(), "reaperTask").get(reaper);
+    if (task != null) {
+      field(task.getClass(), "stopping").set(task, true);
+      ((ExecutorService) field(reaper.getClass(), "exec").get(reaper)).shutdownNow();
+    }
+  }
+
+  /** Such as the JDK's own timer, which keeps the loader of whoever used it first. */
+private static void disownThreads() throws ReflectiveOperationException {
+for (Thread thread : Thread.getAllStackTraces().keySet()) {
+if (LOADER.equals(thread.getContextClassLoader())) {
+thread.setContextClassLoader(LOADER.getParent());
+field(Thread.class, "inheritedAccessControlContext").set(thread, null);
+}}}
+
+  private static Object constant(String type, String name) throws ReflectiveOperationException {
+    return field(Class.forName(type), name).get(null);
+  }
+
+  private static Field field(Class<?> type, String name) throws NoSuchFieldException {
+    Field field = type.getDeclaredField(name);
+    field.setAccessible(true);
+    return field;
+  }
+
+  /**
+   * A library that the job never used is not found. The chore is one of the JDK's types, since one
+   * of ours could not be loaded.
+   */
+  private static void attempt(AutoCloseable chore) {
+    try {
+      chore.close();
+    } catch (Exception | LinkageError e) {
+      LOG.debug("Cleaning up after the job skips a step", e);
+    }
+  }
+}
