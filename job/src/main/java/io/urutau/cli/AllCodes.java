@@ -7,6 +7,7 @@ import io.urutau.engine.shape.ShapeCodes;
 import io.urutau.engine.watch.WatchCodes;
 import io.urutau.event.Code;
 import io.urutau.eventlog.EventLogCodes;
+import io.urutau.row.RowBuilder;
 import io.urutau.scratch.ScratchCodes;
 import io.urutau.sink.SinkCodes;
 import io.urutau.source.SourceCodes;
@@ -33,6 +34,7 @@ final class AllCodes {
             SourceCodes.class,
             SinkCodes.class,
             StateJson.class,
+            RowBuilder.class,
             Repair.class,
             WebCodes.class,
             EventLogCodes.class,

@@ -1,5 +1,6 @@
 package io.urutau.row;
 
+import io.urutau.event.Code;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -10,18 +11,35 @@ import java.util.concurrent.TimeUnit;
 
 /** Packs one row after another into a buffer that it reuses. A field that is not set is null. */
 public final class RowBuilder {
+  public static final Code TOO_LARGE =
+      Code.stop(
+          90,
+          "a row has more than {limit} bytes",
+          "Its values, as they are carried, are larger together than one row may be.",
+          "leave its largest column out with columnExclude");
+
+  private static final int MOST_BYTES = 1536 << 20;
   private static final int WIDE_DECIMAL_BYTES = 16;
 
   private final Row view = new Row();
   private byte[] array = new byte[256];
   private int fields;
   private int length;
+  private final int mostBytes;
+
+  public RowBuilder() {
+    this(MOST_BYTES);
+  }
+
+  RowBuilder(int mostBytes) {
+    this.mostBytes = mostBytes;
+  }
 
   /** Starts a row, which overwrites the last one. */
   public RowBuilder begin(int fieldCount) {
     fields = fieldCount;
     length = 0;
-    reserve(Row.HEADER + fieldCount * (1 + Long.BYTES));
+    reserve(Row.HEADER + fieldCount * (1L + Long.BYTES));
     Arrays.fill(array, 0, length, (byte) 0);
     return this;
   }
@@ -128,12 +146,16 @@ public final class RowBuilder {
     Row.LONG.set(array, Row.HEADER + fields + Long.BYTES * field, slot);
   }
 
-  private int reserve(int count) {
+  private int reserve(long count) {
     int at = length;
-    length = Math.addExact(length, count);
-    if (length > array.length) {
-      array = Arrays.copyOf(array, Math.max(length, array.length * 2));
+    long end = at + count;
+    if (end > array.length) {
+      if (end > mostBytes) {
+        throw TOO_LARGE.error(mostBytes);
+      }
+      array = Arrays.copyOf(array, (int) Math.min(mostBytes, Math.max(end, array.length * 2L)));
     }
+    length = (int) end;
     return at;
   }
 }

@@ -10,8 +10,16 @@ import java.io.Serializable;
  * @param bounds the driver's own description of the chunks
  */
 public record ChunkPlan(int chunks, long estimatedRows, String bounds) implements Serializable {
+  static final int MOST_CHUNKS = 100_000;
+
   /** One chunk without bounds, for {@link Queries#openReader}. */
   public static final ChunkPlan WHOLE = new ChunkPlan(1, 0, "");
+
+  public ChunkPlan {
+    if (chunks < 1 || chunks > MOST_CHUNKS) {
+      throw new IllegalArgumentException("a plan has " + chunks + " chunks");
+    }
+  }
 
   public boolean hasNoBounds() {
     return bounds.isEmpty();

@@ -22,6 +22,6 @@ public record ChunkSizing(long rows, int parallelism) implements Serializable {
   }
 
   private static int clamp(long chunks) {
-    return (int) Math.max(1, Math.min(chunks, 100_000));
+    return (int) Math.max(1, Math.min(chunks, ChunkPlan.MOST_CHUNKS));
   }
 }

@@ -5,6 +5,7 @@ import io.urutau.row.TableSchema;
 import io.urutau.source.SourceTable;
 import java.io.Serializable;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +32,12 @@ public record Contents(
    * @param recurring whether it is part of the source's everyday work, so that mending is rationed
    */
   public record Doubt(String reason, boolean recurring) implements Serializable {}
+
+  public Contents {
+    for (TableSchema each : List.of(source.schema(), schema)) {
+      each.key().forEach(index -> Objects.checkIndex(index, each.columns().size()));
+    }
+  }
 
   /** A copy of the source's rows as they are. */
   public Contents(StoredPosition position, SourceTable source, String declaration) {

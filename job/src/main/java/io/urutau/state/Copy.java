@@ -19,6 +19,13 @@ import org.jspecify.annotations.Nullable;
 public record Copy(
     Contents staged, boolean mend, @Nullable ChunkPlan plan, String finished, long rows)
     implements Serializable {
+  public Copy {
+    int marked = BitSet.valueOf(Base64.getDecoder().decode(finished)).length();
+    if (marked > (plan == null ? 0 : plan.chunks())) {
+      throw new IllegalArgumentException("a finished chunk is not in the plan");
+    }
+  }
+
   public static Copy begin(Contents staged) {
     return new Copy(staged, false, null, "", 0);
   }

@@ -1,14 +1,22 @@
 package io.urutau.state;
 
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
+import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializationFeature;
+import com.fasterxml.jackson.databind.introspect.Annotated;
+import com.fasterxml.jackson.databind.introspect.AnnotatedParameter;
+import com.fasterxml.jackson.databind.introspect.JacksonAnnotationIntrospector;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import io.urutau.event.Code;
+import java.lang.reflect.RecordComponent;
+import org.jspecify.annotations.Nullable;
 
 /** The stored form of a {@link TableState} and a {@link PipelineRecord}. */
 public final class StateJson {
@@ -25,6 +33,7 @@ public final class StateJson {
   private static final ObjectMapper JSON =
       JsonMapper.builder()
           .addModule(new JavaTimeModule())
+          .annotationIntrospector(new NullRules())
           .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS)
           .enable(DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES)
           .enable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
@@ -52,6 +61,33 @@ public final class StateJson {
       return JSON.treeToValue(fields, type);
     } catch (JsonProcessingException e) {
       throw UNREADABLE.error(table, e.getOriginalMessage()).because(e);
+    }
+  }
+
+  /** Reads a driver's own record, which has no version, as strictly. */
+  public static <T extends Record> T readPart(String json, Class<T> type)
+      throws JsonProcessingException {
+    T part = JSON.readValue(json, type);
+    if (part == null) {
+      throw new JsonParseException("it is null");
+    }
+    return part;
+  }
+
+  /** Refuses a null in a list or a map, and in any component that is not {@link Nullable}. */
+  private static final class NullRules extends JacksonAnnotationIntrospector {
+    private static final long serialVersionUID = 1L;
+
+    @Override
+    public JsonSetter.Value findSetterInfo(Annotated member) {
+      if (member instanceof AnnotatedParameter parameter
+          && parameter.getDeclaringClass().isRecord()) {
+        RecordComponent component =
+            parameter.getDeclaringClass().getRecordComponents()[parameter.getIndex()];
+        boolean nullable = component.getAnnotatedType().isAnnotationPresent(Nullable.class);
+        return JsonSetter.Value.construct(nullable ? Nulls.SET : Nulls.FAIL, Nulls.FAIL);
+      }
+      return super.findSetterInfo(member);
     }
   }
 }

@@ -17,6 +17,12 @@ public record TableState(
     String pipeline, long sequence, String author, @Nullable Contents shown, @Nullable Copy copy)
     implements Serializable {
 
+  public TableState {
+    if (shown == null && copy == null) {
+      throw new IllegalArgumentException("a state has neither rows nor a copy");
+    }
+  }
+
   /** The rows that the log is applied to: a copy's if there is one. */
   public Contents followed() {
     return copy != null ? copy.staged() : Objects.requireNonNull(shown);

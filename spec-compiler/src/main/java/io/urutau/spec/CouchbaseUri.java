@@ -13,7 +13,7 @@ final class CouchbaseUri {
   private static final String NODE =
       "(?:\\[[0-9A-Fa-f:.]+]|[A-Za-z0-9_.-]+)(?::[0-9]{1,5}(?:=(?:kv|manager))?)?";
   private static final Pattern FORM =
-      Pattern.compile("(couchbases?://%1$s(?:,%1$s)*)/?(?:\\?(.+))?".formatted(NODE));
+      Pattern.compile("(couchbases?://%1$s(?:,%1$s)*+)/?(?:\\?(.+))?".formatted(NODE));
   private static final Pattern PARAMETER =
       Pattern.compile(
           "durability=(?:majority|majorityAndPersistActive|persistToMajority|none)|network=\\w+|ca=(.+)");

@@ -43,7 +43,7 @@ record PollPosition(@Nullable Position log, long polledAt, Map<String, Floor> fl
           stored.log() == null ? null : logs.apply(stored.log()),
           stored.polledAt(),
           Map.copyOf(stored.floors()));
-    } catch (UrutauException | NullPointerException e) {
+    } catch (UrutauException e) {
       throw SourceCodes.BAD_POSITION.error(token, "that of a polled table").because(e);
     }
   }

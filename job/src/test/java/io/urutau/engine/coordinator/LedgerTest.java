@@ -7,9 +7,13 @@ import io.urutau.engine.protocol.Report;
 import io.urutau.plan.Route;
 import io.urutau.plan.TableName;
 import io.urutau.plan.WriteMode;
+import io.urutau.row.TableSchema;
 import io.urutau.sink.StoredTable;
 import io.urutau.source.Position;
+import io.urutau.source.SourceTable;
+import io.urutau.state.Contents;
 import io.urutau.state.PipelineRecord;
+import io.urutau.state.StoredPosition;
 import io.urutau.state.TableState;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -114,7 +118,10 @@ class LedgerTest {
   }
 
   private static StoredTable stored(long cut) {
-    return new StoredTable(new TableState("p", cut, "author", null, null), "after cut " + cut);
+    SourceTable source =
+        new SourceTable(new TableName("public", "t"), new TableSchema(List.of(), List.of()), "");
+    Contents shown = new Contents(new StoredPosition("0/1", "0/1"), source, "");
+    return new StoredTable(new TableState("p", cut, "author", shown, null), "after cut " + cut);
   }
 
   private static String snapshots(Ledger ledger) {

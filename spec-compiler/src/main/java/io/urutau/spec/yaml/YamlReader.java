@@ -20,12 +20,20 @@ import org.yaml.snakeyaml.reader.ReaderException;
 /** Builds the tree of one YAML document from the parser's tokens. */
 public final class YamlReader {
   private static final int MAX_DEPTH = 64;
+  private static final int MAX_ALIASED_VALUES = 1_000_000;
+  private static final String TOO_MANY =
+      "aliases repeat more than " + MAX_ALIASED_VALUES + " values";
   private static final Set<String> NULLS = Set.of("", "~", "null", "Null", "NULL");
   private static final Pattern CUT_DECIMAL =
       Pattern.compile("(?i)decimal *\\( *[0-9]+,[0-9]+ *\\)");
 
   private final EventParser parser;
-  private final Map<String, Node> anchors = new HashMap<>();
+  private final Map<String, Anchored> anchors = new HashMap<>();
+  private long writtenValues;
+  private long aliasedValues;
+
+  /** A node, and how many values it has with its aliases written out. */
+  private record Anchored(Node node, long values) {}
 
   private YamlReader(EventParser parser) {
     this.parser = parser;
@@ -75,10 +83,9 @@ public final class YamlReader {
     }
     NodeEvent event = (NodeEvent) parser.event();
     if (event instanceof AliasEvent) {
-      return anchors.getOrDefault(
-          event.getAnchor(),
-          new Node.Unusable(line, "starts with * but names no earlier anchor; put it in quotes"));
+      return alias(line, event.getAnchor());
     }
+    long before = writtenValues++ + aliasedValues;
     Node node;
     if (event instanceof CollectionStartEvent start) {
       node = parser.hasToken(JsonToken.START_ARRAY) ? sequence(line, depth) : mapping(line, depth);
@@ -89,9 +96,21 @@ public final class YamlReader {
       node = scalar(line, (ScalarEvent) event);
     }
     if (event.getAnchor() != null) {
-      anchors.put(event.getAnchor(), node);
+      anchors.put(event.getAnchor(), new Anchored(node, writtenValues + aliasedValues - before));
     }
     return node;
+  }
+
+  private Node alias(int line, String anchor) {
+    Anchored target = anchors.get(anchor);
+    if (target == null) {
+      return new Node.Unusable(line, "starts with * but names no earlier anchor; put it in quotes");
+    }
+    if (aliasedValues + target.values() > MAX_ALIASED_VALUES) {
+      return new Node.Unusable(line, TOO_MANY);
+    }
+    aliasedValues += target.values();
+    return target.node();
   }
 
   // An unquoted password that starts with ! or & is a tag or an anchor on nothing to YAML.
@@ -142,6 +161,9 @@ public final class YamlReader {
     if (merge != null) {
       for (Node base :
           merge.value() instanceof Node.Sequence list ? list.items() : List.of(merge.value())) {
+        if (base instanceof Node.Unusable unusable && unusable.reason().equals(TOO_MANY)) {
+          throw new SyntaxException(merge.line(), TOO_MANY);
+        }
         if (!(base instanceof Node.Mapping mapping)) {
           throw new SyntaxException(merge.line(), "<< needs the alias of an earlier mapping");
         }

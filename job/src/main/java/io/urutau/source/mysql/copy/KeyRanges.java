@@ -7,12 +7,13 @@ import io.urutau.source.ChunkPlan;
 import io.urutau.source.SourceCodes;
 import io.urutau.source.mysql.server.Session;
 import io.urutau.source.mysql.table.ColumnDefinition;
-import java.math.BigDecimal;
+import io.urutau.state.StateJson;
 import java.math.BigInteger;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
+import java.util.regex.Pattern;
 
 /**
  * The bounds of a table's chunks. A chunk holds the rows above the bound before it, up to and with
@@ -26,6 +27,7 @@ import java.util.StringJoiner;
 record KeyRanges(
     List<String> columns, List<String> collations, List<List<String>> bounds, long step) {
   private static final ObjectMapper JSON = new ObjectMapper();
+  private static final Pattern NUMBER = Pattern.compile("-?[0-9]{1,255}(\\.[0-9]{1,30})?");
 
   static KeyRanges over(List<ColumnDefinition> columns, List<List<String>> bounds, long step) {
     return new KeyRanges(
@@ -35,10 +37,14 @@ record KeyRanges(
         step);
   }
 
-  static KeyRanges of(ChunkPlan plan, TableName table) {
+  /** The condition that selects one chunk of a stored plan. */
+  static String condition(
+      ChunkPlan plan, int chunk, TableName table, List<ColumnDefinition> columns) {
     try {
-      return JSON.readValue(plan.bounds(), KeyRanges.class);
-    } catch (JsonProcessingException e) {
+      return StateJson.readPart(plan.bounds(), KeyRanges.class)
+          .condition(columns, chunk, plan.chunks())
+          .orElseThrow(() -> SourceCodes.COPY_OUTDATED.error(table, "its key sorts differently"));
+    } catch (JsonProcessingException | IndexOutOfBoundsException | IllegalArgumentException e) {
       throw SourceCodes.COPY_OUTDATED.error(table, "its chunk plan is unreadable").because(e);
     }
   }
@@ -47,8 +53,8 @@ record KeyRanges(
     return new ChunkPlan(chunks, estimatedRows, JSON.valueToTree(this).toString());
   }
 
-  /** The condition that selects one chunk; empty if the columns no longer sort as they did. */
-  Optional<String> condition(List<ColumnDefinition> table, int chunk, int chunks) {
+  /** Empty if the columns no longer sort as they did. */
+  private Optional<String> condition(List<ColumnDefinition> table, int chunk, int chunks) {
     List<ColumnDefinition> key =
         columns.stream()
             .flatMap(name -> table.stream().filter(column -> column.name().equals(name)))
@@ -87,7 +93,7 @@ record KeyRanges(
       return bounds.get(index);
     }
     BigInteger distance = BigInteger.valueOf(step).multiply(BigInteger.valueOf(index));
-    return List.of(new BigInteger(bounds.get(0).get(0)).add(distance).toString());
+    return List.of(new BigInteger(number(bounds.get(0).get(0))).add(distance).toString());
   }
 
   /** Spelled out column by column, since the server uses no index range for a row comparison. */
@@ -106,7 +112,7 @@ record KeyRanges(
 
   private static String literal(ColumnDefinition column, String value) {
     return switch (column.family()) {
-      case INTEGER, DECIMAL -> new BigDecimal(value).toPlainString();
+      case INTEGER, DECIMAL -> number(value);
       case TEXT ->
           "CONVERT(%s USING %s) COLLATE %s"
               .formatted(
@@ -116,6 +122,13 @@ record KeyRanges(
       case BYTES -> bytes(value);
       default -> "_ascii " + bytes(value);
     };
+  }
+
+  private static String number(String digits) {
+    if (!NUMBER.matcher(digits).matches()) {
+      throw new IllegalArgumentException("a bound is not a number");
+    }
+    return digits;
   }
 
   private static String bytes(String hex) {

@@ -89,12 +89,7 @@ public final class RangeReader implements ChunkReader {
       throw SourceCodes.COPY_OUTDATED.error(name, "its columns have changed");
     }
     String condition =
-        plan.hasNoBounds()
-            ? "TRUE"
-            : KeyRanges.of(plan, name)
-                .condition(columns, chunk, plan.chunks())
-                .orElseThrow(
-                    () -> SourceCodes.COPY_OUTDATED.error(name, "its key sorts differently"));
+        plan.hasNoBounds() ? "TRUE" : KeyRanges.condition(plan, chunk, name, columns);
     TextParser.read(
         session,
         definition.carried(),

@@ -19,6 +19,9 @@ import java.util.Set;
  * neither a column's identity nor what becomes of its values.
  */
 final class ColumnOrder {
+  /** That parser takes minutes over thousands of nested brackets. */
+  static final int MAX_DEPTH = 32;
+
   private static final Log LOG = Log.of(ColumnOrder.class);
 
   private ColumnOrder() {}
@@ -38,7 +41,7 @@ final class ColumnOrder {
     parser.setCurrentDatabase(name.namespace());
     try {
       parser.parse(statement, model);
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | StackOverflowError e) {
       LOG.debug("no second reading of a statement on {}: {}", name, e.getClass().getSimpleName());
       return false;
     }

@@ -77,13 +77,16 @@ final class Cursor {
 
   /** Moves over one token, or over a bracket with all that is in it. */
   void skip() {
-    if (takes("(")) {
-      while (!takes(")")) {
-        skip();
+    int depth = 0;
+    do {
+      if (takes("(")) {
+        depth++;
+      } else if (depth > 0 && takes(")")) {
+        depth--;
+      } else {
+        next();
       }
-    } else {
-      next();
-    }
+    } while (depth > 0);
   }
 
   boolean atClauseEnd() {

@@ -124,7 +124,12 @@ public final class Ddl {
       throw AlterTable.lostKeyIndex(definition);
     }
     if (alters(table)) {
-      return crossChecked(table, definition, new AlterTable(sql, dialect, definition).apply(shown));
+      try {
+        return crossChecked(
+            table, definition, new AlterTable(sql, dialect, definition).apply(shown));
+      } catch (IllegalArgumentException | IndexOutOfBoundsException | ArithmeticException e) {
+        throw Unfollowable.unparsed();
+      }
     }
     boolean exchanged =
         sql.startsWith("ALTER", "TABLE")
@@ -142,6 +147,7 @@ public final class Ddl {
     boolean places = sql.has("FIRST") || sql.has("AFTER");
     return places
             && !before.equals(after)
+            && sql.depth() <= ColumnOrder.MAX_DEPTH
             && ColumnOrder.isDisputed(sql.text(), table, before, after)
         ? new Effect(effect.next(), effect.oldRows(), "the new order of its columns is uncertain")
         : effect;

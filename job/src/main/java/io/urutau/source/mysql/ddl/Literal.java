@@ -75,6 +75,9 @@ record Literal(Kind kind, String text) {
       String text = in.string();
       return isAscii(text) ? new Literal(Kind.STRING, text) : UNKNOWN;
     } else if (word.startsWith("_")) {
+      if (!in.seesString() && in.fork().next().startsWith("_")) {
+        throw Unfollowable.unparsed();
+      }
       read(in);
     }
     return UNKNOWN;

@@ -85,6 +85,17 @@ public final class Sql {
     return true;
   }
 
+  /** How deep its brackets are nested. */
+  int depth() {
+    int deepest = 0;
+    int depth = 0;
+    for (int index = 0; index < size(); index++) {
+      depth += is(index, "(") ? 1 : is(index, ")") ? -1 : 0;
+      deepest = Math.max(deepest, depth);
+    }
+    return deepest;
+  }
+
   boolean isString(int index) {
     return index < tokens.size() && tokens.get(index).string();
   }

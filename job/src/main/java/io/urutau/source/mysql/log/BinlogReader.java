@@ -220,7 +220,10 @@ public final class BinlogReader implements LogReader {
       commit();
       return;
     }
-    prepared.put(xid, new Prepared(progress.streamed(), Objects.requireNonNull(held)));
+    if (held == null) {
+      throw unreadable("transaction " + gtid + " is prepared and was never started");
+    }
+    prepared.put(xid, new Prepared(progress.streamed(), held));
     held = null;
     end();
   }

@@ -1,5 +1,6 @@
 package io.urutau.source.mysql.log;
 
+import io.urutau.source.mysql.server.MySqlCodes;
 import java.nio.charset.StandardCharsets;
 import java.util.UUID;
 
@@ -31,10 +32,10 @@ final class Bytes {
   /** Moves over some bytes, and tells where they start. */
   int take(int count) {
     int start = at;
-    at += count;
-    if (count < 0 || at > end) {
-      throw new IndexOutOfBoundsException("an event is shorter than its contents");
+    if (count < 0 || count > end - start) {
+      throw MySqlCodes.MALFORMED.error("an event that is shorter than its contents");
     }
+    at += count;
     return start;
   }
 
@@ -91,7 +92,7 @@ final class Bytes {
 
   String terminatedString() {
     int count = 0;
-    while (array[at + count] != 0) {
+    while (count < remaining() && array[at + count] != 0) {
       count++;
     }
     String text = string(count);

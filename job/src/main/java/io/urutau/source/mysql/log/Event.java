@@ -1,5 +1,6 @@
 package io.urutau.source.mysql.log;
 
+import io.urutau.source.mysql.server.MySqlCodes;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -39,6 +40,10 @@ final class Event {
   private static final int IGNORABLE = 0x80;
   private static final int CHECKSUM = 4;
   private static final int USUAL_BYTES = 1 << 20;
+  private static final int GROWTH = 8;
+
+  /** The server sends no event of much over 1 GiB. */
+  private static final int MOST_BYTES = 1536 << 20;
 
   /** Stops, rotations, heartbeats, and what only describes a statement or a group's membership. */
   private static final Set<Integer> WITHOUT_EFFECT =
@@ -64,11 +69,19 @@ final class Event {
 
   void readBody(InputStream in) throws IOException {
     end = header(LENGTH_AT, 4);
-    if (end > bytes.length) {
-      bytes = Arrays.copyOf(bytes, end);
+    if (end < HEADER || end > MOST_BYTES) {
+      throw MySqlCodes.MALFORMED.error("an event of " + Integer.toUnsignedString(end) + " bytes");
     }
-    if (in.readNBytes(bytes, HEADER, end - HEADER) < end - HEADER) {
-      throw new EOFException();
+    // The length is not believed: the buffer grows only as the bytes arrive.
+    for (int filled = HEADER; filled < end; ) {
+      if (filled == bytes.length) {
+        bytes = Arrays.copyOf(bytes, (int) Math.min(end, (long) GROWTH * filled));
+      }
+      int count = Math.min(end, bytes.length) - filled;
+      if (in.readNBytes(bytes, filled, count) < count) {
+        throw new EOFException();
+      }
+      filled += count;
     }
   }
 

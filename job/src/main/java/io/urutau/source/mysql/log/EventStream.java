@@ -114,7 +114,7 @@ final class EventStream implements AutoCloseable {
     boolean compressed = true;
     Bytes value = new Bytes();
     for (int field = packets.read(); field > 0; field = packets.read()) {
-      byte[] bytes = packets.readNBytes(packets.read());
+      byte[] bytes = packets.readNBytes(Math.max(0, packets.read()));
       value.wrap(bytes, 0, bytes.length);
       if (field == PAYLOAD_SIZE_FIELD) {
         size = Integer.toUnsignedLong(value.packed());

@@ -5,9 +5,11 @@ import com.github.shyiko.mysql.binlog.event.MySqlGtid;
 import com.github.shyiko.mysql.binlog.event.deserialization.GtidTaggedEventDataDeserializer;
 import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
 import io.urutau.source.mysql.server.GtidSet;
+import io.urutau.source.mysql.server.MySqlCodes;
 import java.io.IOException;
-import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
@@ -37,7 +39,7 @@ final class Gtid {
       serverName = uuid.toString();
     }
     origin = serverName;
-    number = body.number(Long.BYTES);
+    number = checked(body.number(Long.BYTES));
     body.take(LOGICAL_CLOCK_BYTES);
     commitMicros =
         body.remaining() >= TIME_BYTES
@@ -52,10 +54,10 @@ final class Gtid {
           new GtidTaggedEventDataDeserializer().deserialize(new ByteArrayInputStream(bytes));
       MySqlGtid gtid = data.getMySqlGtid();
       origin = GtidSet.origin(gtid.getServerId(), Objects.requireNonNullElse(gtid.getTag(), ""));
-      number = gtid.getTransactionId();
+      number = checked(gtid.getTransactionId());
       commitMicros = data.getImmediateCommitTimestamp();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+    } catch (IOException | RuntimeException e) {
+      throw MySqlCodes.MALFORMED.error("a malformed tagged GTID").because(e);
     }
   }
 
@@ -63,14 +65,26 @@ final class Gtid {
   static GtidSet readSet(Bytes body) {
     long header = body.number(Long.BYTES);
     boolean tagged = header >>> 56 != 0;
-    GtidSet set = GtidSet.EMPTY;
+    List<GtidSet> all = new ArrayList<>();
     for (int origins = (int) (tagged ? header >>> Byte.SIZE : header); origins > 0; origins--) {
       String name = GtidSet.origin(body.uuid(), tagged ? body.string(body.next() >> 1) : "");
       for (long ranges = body.number(Long.BYTES); ranges > 0; ranges--) {
-        set = set.with(name, body.number(Long.BYTES), body.number(Long.BYTES) - 1);
+        long first = checked(body.number(Long.BYTES));
+        long last = checked(body.number(Long.BYTES) - 1);
+        if (last < first) {
+          throw MySqlCodes.MALFORMED.error("a range of transactions that runs backwards");
+        }
+        all.add(GtidSet.EMPTY.with(name, first, last));
       }
     }
-    return set;
+    return GtidSet.unionOf(all);
+  }
+
+  private static long checked(long number) {
+    if (number < 1 || number == Long.MAX_VALUE) {
+      throw MySqlCodes.MALFORMED.error("a transaction with the number " + number);
+    }
+    return number;
   }
 
   String origin() {

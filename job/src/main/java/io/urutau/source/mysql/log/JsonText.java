@@ -1,6 +1,7 @@
 package io.urutau.source.mysql.log;
 
 import com.mysql.cj.MysqlType;
+import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.table.ValueText;
 import java.util.Arrays;
 import java.util.Base64;
@@ -25,6 +26,9 @@ final class JsonText {
   private static final int STRING = 12;
   private static final int OPAQUE = 15;
 
+  /** The server stops at 100. */
+  private static final int MAX_DEPTH = 128;
+
   private static final List<String> LITERALS = List.of("null", "true", "false");
   private static final Base64.Encoder BASE64 = Base64.getMimeEncoder(76, new byte[] {'\n'});
 
@@ -33,7 +37,13 @@ final class JsonText {
   private final byte[] bytes;
   private final int end;
 
-  private JsonText(byte[] bytes, int end) {
+  /** Parts are found by their offsets, which in a damaged value may overlap or form a cycle. */
+  private int unspent;
+
+  private int depth;
+
+  private JsonText(byte[] bytes, int end, int length) {
+    this.unspent = length;
     this.bytes = bytes;
     this.end = end;
   }
@@ -42,7 +52,7 @@ final class JsonText {
     if (length == 0) {
       return "null";
     }
-    JsonText json = new JsonText(bytes, start + length);
+    JsonText json = new JsonText(bytes, start + length, length);
     json.value(bytes[start], start + 1);
     return json.text.toString();
   }
@@ -64,25 +74,29 @@ final class JsonText {
       case INT64 -> text.append(in.number(8));
       case UINT64 -> text.append(Long.toUnsignedString(in.number(8)));
       case DOUBLE -> floating(Double.longBitsToDouble(in.number(8)));
-      case STRING -> quote(in.string(length(in)));
-      case OPAQUE -> opaque(in.next(), length(in), in);
-      default -> throw new IllegalArgumentException("a JSON value has the unknown type " + type);
+      case STRING -> quote(in.string(spend(length(in))));
+      case OPAQUE -> opaque(in.next(), spend(length(in)), in);
+      default -> throw MySqlCodes.MALFORMED.error("a JSON value of the unknown type " + type);
     }
   }
 
   /** A count and a size, an entry for each key, an entry for each value, then keys and values. */
   private void container(int start, boolean large, boolean object) {
+    if (++depth > MAX_DEPTH) {
+      throw MySqlCodes.MALFORMED.error("a JSON value more than " + MAX_DEPTH + " levels deep");
+    }
     int word = large ? 4 : 2;
     int count = at(start).integer(word);
     int keys = start + 2 * word;
     int values = keys + (object ? count * (word + 2) : 0);
     text.append(object ? '{' : '[');
     for (int i = 0; i < count; i++) {
+      spend(1 + word);
       text.append(i == 0 ? "" : ", ");
       if (object) {
         Bytes key = at(keys + i * (word + 2));
         int offset = key.integer(word);
-        int length = key.integer(2);
+        int length = spend(key.integer(2));
         quote(at(start + offset).string(length));
         text.append(": ");
       }
@@ -92,6 +106,15 @@ final class JsonText {
       value(type, inline ? entry.at() : start + entry.integer(word));
     }
     text.append(object ? '}' : ']');
+    depth--;
+  }
+
+  private int spend(int count) {
+    if (count < 0 || count > unspent) {
+      throw MySqlCodes.MALFORMED.error("a JSON value whose parts overlap");
+    }
+    unspent -= count;
+    return count;
   }
 
   private static int length(Bytes in) {
@@ -148,7 +171,7 @@ final class JsonText {
         quote(date(time) + " " + clock(time, 31));
       }
       default -> {
-        byte[] data = Arrays.copyOfRange(bytes, in.at(), in.at() + length);
+        byte[] data = Arrays.copyOfRange(bytes, in.take(length), in.at());
         quote("base64:type" + type + ":" + BASE64.encodeToString(data));
       }
     }

@@ -3,10 +3,12 @@ package io.urutau.source.mysql.log;
 import io.urutau.row.ColumnType;
 import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
+import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.table.ColumnDefinition;
 import io.urutau.source.mysql.table.FieldWriter;
 import io.urutau.source.mysql.table.SqlType;
 import java.io.ByteArrayOutputStream;
+import java.time.DateTimeException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
@@ -49,10 +51,18 @@ final class RowDecoder {
   Row decode(Bytes images, TableMap map) {
     row.begin(fieldCount);
     int nulls = images.take((readers.length + 7) / 8);
-    for (int position = 0; position < readers.length; position++) {
-      if (!images.bit(nulls, position)) {
-        readers[position].read(images, map.enterValue(images, position));
+    try {
+      for (int position = 0; position < readers.length; position++) {
+        if (!images.bit(nulls, position)) {
+          readers[position].read(images, map.enterValue(images, position));
+        }
       }
+    } catch (IndexOutOfBoundsException
+        | IllegalArgumentException
+        | ArithmeticException
+        | DateTimeException e) {
+      // The cause may quote the value.
+      throw MySqlCodes.MALFORMED.error("a malformed value");
     }
     return row.row();
   }

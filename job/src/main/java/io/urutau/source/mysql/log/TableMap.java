@@ -21,6 +21,7 @@ import static com.mysql.cj.MysqlType.FIELD_TYPE_VECTOR;
 import static com.mysql.cj.MysqlType.FIELD_TYPE_YEAR;
 
 import io.urutau.plan.TableName;
+import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.table.Family;
 import io.urutau.source.mysql.table.SqlType;
 import io.urutau.source.mysql.table.TableDefinition;
@@ -40,6 +41,7 @@ final class TableMap {
   private static final int SIGNEDNESS_FIELD = 1;
   private static final int USUAL_COLLATION_FIELD = 2;
   private static final int COLLATIONS_FIELD = 3;
+  private static final int MOST_COLUMNS = 4096;
 
   /**
    * One column.
@@ -62,7 +64,19 @@ final class TableMap {
 
   /** Reads what follows the name. */
   TableMap(Bytes body) {
-    columns = new Layout[body.packed()];
+    int count = body.packed();
+    if (count < 1 || count > MOST_COLUMNS) {
+      throw MySqlCodes.MALFORMED.error("a table of " + count + " columns");
+    }
+    columns = new Layout[count];
+    try {
+      read(body);
+    } catch (IndexOutOfBoundsException e) {
+      throw MySqlCodes.MALFORMED.error("a malformed table map").because(e);
+    }
+  }
+
+  private void read(Bytes body) {
     int types = body.take(columns.length);
     body.packed();
     for (int column = 0; column < columns.length; column++) {

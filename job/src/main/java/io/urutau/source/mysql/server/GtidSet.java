@@ -1,5 +1,6 @@
 package io.urutau.source.mysql.server;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -39,10 +40,10 @@ public final class GtidSet {
    * @throws IllegalArgumentException if the text is not a GTID set
    */
   public static GtidSet parse(String text) {
-    GtidSet set = EMPTY;
     if (text.isBlank()) {
-      return set;
+      return EMPTY;
     }
+    List<GtidSet> ranges = new ArrayList<>();
     for (String entry : text.toLowerCase(Locale.ROOT).split(",", -1)) {
       String[] parts = entry.strip().split(":", -1);
       if (!SERVER.matcher(parts[0]).matches()
@@ -54,9 +55,9 @@ public final class GtidSet {
         Matcher range = RANGE.matcher(parts[i]);
         if (range.matches()) {
           long first = Long.parseLong(range.group(1));
-          set =
-              set.with(
-                  origin, first, range.group(2) == null ? first : Long.parseLong(range.group(2)));
+          ranges.add(
+              EMPTY.with(
+                  origin, first, range.group(2) == null ? first : Long.parseLong(range.group(2))));
         } else if (TAG.matcher(parts[i]).matches()) {
           origin = origin(UUID.fromString(parts[0]), parts[i]);
         } else {
@@ -64,7 +65,16 @@ public final class GtidSet {
         }
       }
     }
-    return set;
+    return unionOf(ranges);
+  }
+
+  /** Joins halves, since adding one set after another takes quadratic time. */
+  public static GtidSet unionOf(List<GtidSet> sets) {
+    if (sets.size() <= 1) {
+      return sets.isEmpty() ? EMPTY : sets.get(0);
+    }
+    int half = sets.size() / 2;
+    return unionOf(sets.subList(0, half)).union(unionOf(sets.subList(half, sets.size())));
   }
 
   /**

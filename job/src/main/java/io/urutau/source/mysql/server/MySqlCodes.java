@@ -235,5 +235,12 @@ public final class MySqlCodes {
           "A failover or source.uri chose a replica that lags.",
           "nothing if it is catching up; otherwise start its replication, or " + COPY_AGAIN);
 
+  public static final Code MALFORMED =
+      Code.stop(
+          249,
+          "the binlog has {what}, which cannot be decoded",
+          "An event is damaged, or the server does not write its log as MySQL does.",
+          COPY_AGAIN);
+
   private MySqlCodes() {}
 }

@@ -28,7 +28,16 @@ public record SqlType(
   public static final int FLOATING = -1;
   public static final char UNKNOWN = 0xfffd;
 
+  private static final int MOST_WIDTH = 255;
   private static final ColumnType UNSIGNED_LONG = ColumnType.decimal(20, 0);
+
+  /** Room is made by these sizes, which the server keeps within a byte. */
+  public SqlType {
+    long width = name.equals("binary") ? octets : family == Family.DECIMAL ? precision : 0;
+    if (width < 0 || scale < FLOATING || Math.max(width, Math.max(scale, zeroFill)) > MOST_WIDTH) {
+      throw new IllegalArgumentException("no " + name + " has such a size");
+    }
+  }
 
   /** The type in the destination. */
   public ColumnType inLake() {

@@ -6,7 +6,9 @@ import io.urutau.plan.TableName;
 import io.urutau.row.Column;
 import io.urutau.row.TableSchema;
 import io.urutau.source.SourceTable;
+import io.urutau.source.mysql.server.GtidSet;
 import io.urutau.source.mysql.server.MySqlCodes;
+import io.urutau.state.StateJson;
 import java.util.List;
 import java.util.Optional;
 
@@ -39,8 +41,10 @@ public record TableDefinition(
 
   public static TableDefinition of(SourceTable table) {
     try {
-      return JSON.readValue(table.definition(), TableDefinition.class);
-    } catch (JsonProcessingException e) {
+      TableDefinition definition = StateJson.readPart(table.definition(), TableDefinition.class);
+      GtidSet.parse(definition.describedAt());
+      return definition;
+    } catch (JsonProcessingException | IllegalArgumentException e) {
       throw MySqlCodes.BAD_DEFINITION.error(table.name()).because(e);
     }
   }

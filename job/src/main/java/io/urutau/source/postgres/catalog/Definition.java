@@ -31,7 +31,12 @@ public record Definition(
     long validFrom) {
 
   public static Definition of(SourceTable table) {
-    return Json.readStored(table.definition(), Definition.class, "definition", table.name());
+    Definition definition =
+        Json.readStored(table.definition(), Definition.class, "definition", table.name());
+    if (definition.schema().key().contains(-1)) {
+      throw PostgresCodes.BAD_DEFINITION.error("definition", table.name());
+    }
+    return definition;
   }
 
   /** Describes a table. A column of the key that it lacks is left to {@link TableRules}. */

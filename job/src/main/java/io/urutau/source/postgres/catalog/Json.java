@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import io.urutau.plan.TableName;
 import io.urutau.source.postgres.session.PostgresCodes;
+import io.urutau.state.StateJson;
 import java.io.UncheckedIOException;
 
 /** The driver's records as JSON, in which a missing property is an error. */
@@ -26,10 +27,11 @@ public final class Json {
   }
 
   /** Reads what the destination kept for us, which anyone may have changed. */
-  public static <T> T readStored(String json, Class<T> type, String what, TableName table) {
+  public static <T extends Record> T readStored(
+      String json, Class<T> type, String what, TableName table) {
     try {
-      return read(json, type);
-    } catch (UncheckedIOException e) {
+      return StateJson.readPart(json, type);
+    } catch (JsonProcessingException e) {
       throw PostgresCodes.BAD_DEFINITION.error(what, table).because(e);
     }
   }

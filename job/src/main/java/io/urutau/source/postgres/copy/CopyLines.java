@@ -1,11 +1,14 @@
 package io.urutau.source.postgres.copy;
 
+import io.urutau.event.UrutauException;
 import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
+import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.value.ValueDecoder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Splits the lines of COPY's text format into values. */
@@ -19,10 +22,18 @@ public final class CopyLines {
 
   /** Decodes a line, which ends with a newline, and overwrites it. */
   public Row decode(byte[] line) {
+    try {
+      return fill(line);
+    } catch (IndexOutOfBoundsException e) {
+      throw malformed(e);
+    }
+  }
+
+  private Row fill(byte[] line) {
     row.begin(decoders.length);
     int start = 0;
     for (int field = 0; field < decoders.length; field++) {
-      int end = nextSpecial(line, start);
+      int end = nextSpecial(line, Objects.checkIndex(start, line.length));
       if (line[end] != '\\') {
         decoders[field].decode(line, start, end, row, field);
       } else if (line[end + 1] == 'N') {
@@ -40,11 +51,27 @@ public final class CopyLines {
       }
       start = end + 1;
     }
+    if (decoders.length > 0 && start != line.length) {
+      throw PostgresCodes.MALFORMED.error(
+          "a COPY line with another number of values than asked for");
+    }
     return row.row();
   }
 
   /** A line's values, each on its own, and null for a null. */
   public static List<byte @Nullable []> split(byte[] line) {
+    try {
+      return values(line);
+    } catch (IndexOutOfBoundsException e) {
+      throw malformed(e);
+    }
+  }
+
+  private static UrutauException malformed(IndexOutOfBoundsException cause) {
+    return PostgresCodes.MALFORMED.error("a COPY line that ends too soon").because(cause);
+  }
+
+  private static List<byte @Nullable []> values(byte[] line) {
     List<byte @Nullable []> values = new ArrayList<>();
     int start = 0;
     while (start < line.length) {

@@ -28,7 +28,13 @@ record Pages(List<Heap> heaps) {
       """;
 
   /** The file of a table or partition that had rows. */
-  record Heap(long file, long pages) {}
+  record Heap(long file, long pages) {
+    Heap {
+      if (pages >>> Integer.SIZE != 0) {
+        throw new IllegalArgumentException("no file has " + pages + " pages");
+      }
+    }
+  }
 
   /** The rows on a page are 0 if the server has no statistics. */
   private record Size(Heap heap, long bytes, double rowsPerPage) {}

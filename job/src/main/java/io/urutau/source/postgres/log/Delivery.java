@@ -78,8 +78,11 @@ final class Delivery {
 
   /** Reads a change from after its table's oid. It is valid until the next, unless it is queued. */
   Change read(byte operation, ByteBuffer message, Commit commit) {
-    Tuple before =
-        message.get(message.position()) == 'N' ? null : spareOld.read(message, layout, null);
+    boolean hasOld = !message.hasRemaining() || message.get(message.position()) != 'N';
+    if (operation == 'D' && !hasOld) {
+      throw Tuple.malformed();
+    }
+    Tuple before = hasOld ? spareOld.read(message, layout, null) : null;
     return new Change(
         operation,
         before,

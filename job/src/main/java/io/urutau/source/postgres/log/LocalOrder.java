@@ -9,6 +9,7 @@ import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
 import io.urutau.source.postgres.catalog.Field;
+import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.value.ValueDecoder;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
@@ -66,7 +67,12 @@ final class LocalOrder {
       Where where, List<String> values, Function<String, T> parse) {
     List<T> constants = values.stream().map(parse).toList();
     return text -> {
-      T value = parse.apply(text);
+      T value;
+      try {
+        value = parse.apply(text);
+      } catch (NumberFormatException quotesTheValue) {
+        throw PostgresCodes.MALFORMED.error("a malformed number");
+      }
       return where.holds(index -> value.compareTo(constants.get(index)));
     };
   }

@@ -2,6 +2,7 @@ package io.urutau.source.postgres.log;
 
 import io.urutau.plan.TableName;
 import io.urutau.source.postgres.catalog.Sighting;
+import io.urutau.source.postgres.session.PostgresCodes;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -15,13 +16,19 @@ import java.util.List;
  */
 record Relation(
     long oid, TableName name, List<Sighting> columns, boolean full, List<String> identity) {
+  private static final int MOST_COLUMNS = 1600;
+
   static Relation read(ByteBuffer message) {
     long oid = Integer.toUnsignedLong(message.getInt());
     TableName name = new TableName(string(message), string(message));
     boolean full = message.get() == 'f';
     List<Sighting> columns = new ArrayList<>();
     List<String> identity = new ArrayList<>();
-    for (int left = message.getShort(); left > 0; left--) {
+    int count = Short.toUnsignedInt(message.getShort());
+    if (count > MOST_COLUMNS) {
+      throw PostgresCodes.MALFORMED.error("a table of more than " + MOST_COLUMNS + " columns");
+    }
+    for (int i = 0; i < count; i++) {
       boolean logged = (message.get() & 1) != 0;
       Sighting column =
           new Sighting(

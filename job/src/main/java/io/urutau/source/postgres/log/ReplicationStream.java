@@ -22,6 +22,7 @@ final class ReplicationStream {
   static final Instant EPOCH = Instant.parse("2000-01-01T00:00:00Z");
 
   private static final int DATA_HEADER_BYTES = 25;
+  private static final int KEEPALIVE_BYTES = 18;
   private static final int STATUS_BYTES = 34;
   private static final long STATUS_NANOS = Duration.ofSeconds(1).toNanos();
 
@@ -63,15 +64,26 @@ final class ReplicationStream {
       }
       return null;
     }
-    ByteBuffer message = ByteBuffer.wrap(bytes);
-    if (bytes[0] == 'w') {
-      return message.position(DATA_HEADER_BYTES);
+    ByteBuffer message = content(bytes);
+    if (message.hasRemaining()) {
+      return message;
     }
     sent = Math.max(sent, message.getLong(1));
     if (bytes[bytes.length - 1] != 0) {
       report(0, false);
     }
-    return message.position(bytes.length);
+    return message;
+  }
+
+  /** The pgoutput message in a frame, or nothing of a keepalive. */
+  static ByteBuffer content(byte[] frame) {
+    if (frame.length > DATA_HEADER_BYTES && frame[0] == 'w') {
+      return ByteBuffer.wrap(frame).position(DATA_HEADER_BYTES);
+    }
+    if (frame.length >= KEEPALIVE_BYTES && frame[0] == 'k') {
+      return ByteBuffer.wrap(frame).position(frame.length);
+    }
+    throw PostgresCodes.MALFORMED.error("a frame that is neither data nor a keepalive");
   }
 
   /** By the last keepalive, every transaction that ends at or before here had been sent. */

@@ -19,7 +19,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -225,7 +224,10 @@ final class TableLog {
 
   /** Leaves no delivery if the change was made under a name that the table has not given back. */
   private void align(Commit commit, ChangeListener listener) {
-    Relation described = Objects.requireNonNull(relation);
+    Relation described = relation;
+    if (described == null) {
+      throw PostgresCodes.MALFORMED.error("a change of " + name + " before its description");
+    }
     if (delivery != null) {
       delivery.flush(listener);
     }

@@ -1,6 +1,8 @@
 package io.urutau.source.postgres.log;
 
 import io.urutau.source.ChangeListener;
+import io.urutau.source.postgres.session.PostgresCodes;
+import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -49,6 +51,14 @@ final class Transactions {
   }
 
   void accept(ByteBuffer message, ChangeListener listener) {
+    try {
+      follow(message, listener);
+    } catch (BufferUnderflowException e) {
+      throw PostgresCodes.MALFORMED.error("a message that ends too soon").because(e);
+    }
+  }
+
+  private void follow(ByteBuffer message, ChangeListener listener) {
     byte type = message.get();
     switch (type) {
       case 'B' -> {
@@ -57,8 +67,9 @@ final class Transactions {
         justDescribed = List.of();
       }
       case 'C' -> {
-        int end = message.position() + 1 + Long.BYTES;
-        position = Math.max(position, message.getLong(end));
+        message.get(); // No flag is in use.
+        message.getLong(); // Where the commit's record starts, which its beginning told.
+        position = Math.max(position, message.getLong());
         open = false;
       }
       case 'I', 'U', 'D' -> change(type, message, listener);
@@ -73,11 +84,14 @@ final class Transactions {
       case 'Y', 'O' -> {
         // Types are known by their oids, and a change counts wherever it first came from.
       }
-      default -> throw new IllegalStateException("Unknown pgoutput message: " + type);
+      default -> throw PostgresCodes.MALFORMED.error("a message of the unknown type " + type);
     }
   }
 
   private void change(byte type, ByteBuffer message, ChangeListener listener) {
+    if (!open) {
+      throw PostgresCodes.MALFORMED.error("a change outside any transaction");
+    }
     justDescribed = List.of();
     List<TableLog> tables = followers(Integer.toUnsignedLong(message.getInt()));
     for (int i = 0; i < tables.size(); i++) {

@@ -1,6 +1,8 @@
 package io.urutau.source.postgres.log;
 
+import io.urutau.event.UrutauException;
 import io.urutau.row.RowBuilder;
+import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.value.ValueDecoder;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -38,16 +40,26 @@ final class Tuple {
   @SuppressWarnings("ByteBufferBackingArray") // Every message wraps a whole array.
   Tuple read(ByteBuffer message, int[] layout, @Nullable Tuple before) {
     byte[] bytes = message.array();
-    // Skips the tuple's role and its number of columns, which the relation has settled.
+    // Skips the tuple's role and its number of columns.
     int at = message.position() + 1 + Short.BYTES;
+    if (at > bytes.length || message.getShort(at - Short.BYTES) != layout.length) {
+      throw malformed();
+    }
     complete = true;
     for (int field : layout) {
+      if (at >= bytes.length) {
+        throw malformed();
+      }
       byte form = bytes[at++];
       int start = at + Integer.BYTES;
       if (form == TEXT) {
-        at = start + message.getInt(at);
+        int length = start > bytes.length ? -1 : message.getInt(at);
+        if (length < 0 || length > bytes.length - start) {
+          throw malformed();
+        }
+        at = start + length;
       } else if (form != UNCHANGED && form != 'n') {
-        throw new IllegalStateException("Unknown form of a pgoutput value: " + form);
+        throw malformed();
       }
       if (field < 0) {
         continue;
@@ -109,6 +121,10 @@ final class Tuple {
   /** Decodes a field that has a value, which may spoil its text. */
   void decode(int field, ValueDecoder decoder, RowBuilder row, int as) {
     decoder.decode(arrays[field], starts[field], ends[field], row, as);
+  }
+
+  static UrutauException malformed() {
+    return PostgresCodes.MALFORMED.error("a row that does not fit its table's description");
   }
 
   private void point(int field, byte[] bytes, int start, int end) {

@@ -319,5 +319,12 @@ public final class PostgresCodes {
           "An exact cut needs a snapshot that only the primary can export.",
           "nothing, if the primary can bear that copy; otherwise mirror the table by a primaryKey");
 
+  public static final Code MALFORMED =
+      Code.stop(
+          149,
+          "Postgres sent {what}, which cannot be decoded",
+          "The stream was damaged on its way, or the server does not speak the protocol as Postgres does.",
+          "start again; if it repeats, check what stands between Urutau and the server, then run urutau resync --all");
+
   private PostgresCodes() {}
 }

@@ -2,6 +2,8 @@ package io.urutau.source.postgres.value;
 
 import io.urutau.row.ColumnType;
 import io.urutau.row.RowBuilder;
+import io.urutau.source.postgres.session.PostgresCodes;
+import java.time.DateTimeException;
 import java.util.Objects;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +43,15 @@ public final class ValueDecoder {
 
   /** Sets a field from the bytes {@code start} to {@code end}, which it may overwrite. */
   public void decode(byte[] text, int start, int end, RowBuilder row, int field) {
+    try {
+      set(text, start, end, row, field);
+    } catch (IndexOutOfBoundsException | NumberFormatException | DateTimeException e) {
+      // The cause may quote the value.
+      throw PostgresCodes.MALFORMED.error("a malformed " + type);
+    }
+  }
+
+  private void set(byte[] text, int start, int end, RowBuilder row, int field) {
     switch (type.kind()) {
       case STRING -> {
         if (spellsTruth) {
