@@ -34,6 +34,9 @@ public record ScalarType<T>(
       return parser.apply(scalar.text()).or(() -> place.refuse("must be " + description));
     } catch (IllegalArgumentException refusal) {
       return place.refuse(String.valueOf(refusal.getMessage()));
-    }
+    } catch (StackOverflowError e) {
+// A regular expression recurses for each repeat of a group.
+return place.refuse("is too long to be " + description);
+}
   }
 }
