@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One pass over one spec: what it may draw on, and the problems that it has found. */
 public final class Reading {
+  private static final int ENOUGH_PROBLEMS = 1_000;
+
   private record Problem(int line, String text) {}
 
   private record Seen(String path, Optional<?> value) {}
@@ -45,6 +47,11 @@ public final class Reading {
 
   void report(int line, String text) {
     problems.add(new Problem(line, text.replaceAll("\\R|\\p{Cntrl}", " ")));
+  }
+
+  /** Whether so much is wrong that the rest is not worth reading. */
+  boolean hasGivenUp() {
+    return problems.size() >= ENOUGH_PROBLEMS;
   }
 
   Shape root() {

@@ -35,8 +35,8 @@ public record ScalarType<T>(
     } catch (IllegalArgumentException refusal) {
       return place.refuse(String.valueOf(refusal.getMessage()));
     } catch (StackOverflowError e) {
-// A regular expression recurses for each repeat of a group.
-return place.refuse("is too long to be " + description);
-}
+      // A regular expression recurses for each repeat of a group.
+      return place.refuse("is too long to be " + description);
+    }
   }
 }

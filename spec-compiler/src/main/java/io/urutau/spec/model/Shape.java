@@ -37,6 +37,9 @@ public record Shape(List<Key<?>> keys) implements ValueType<Section> {
     if (!(node instanceof Node.Mapping mapping)) {
       return place.mismatch(this, node);
     }
+    if (place.reading().hasGivenUp()) {
+      return Optional.empty();
+    }
     place.refuseRepeats(mapping);
     List<String> names = keys.stream().map(Key::name).toList();
     for (Node.Entry entry : mapping.entries().values()) {

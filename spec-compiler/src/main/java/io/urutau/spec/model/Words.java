@@ -1,5 +1,6 @@
 package io.urutau.spec.model;
 
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
@@ -35,21 +36,26 @@ public final class Words {
     return (last == 0 ? "" : String.join(", ", words.subList(0, last)) + " or ") + words.get(last);
   }
 
+  private static String bare(String word) {
+    return word.toLowerCase(Locale.ROOT).replace("_", "").replace("-", "");
+  }
+
   private static int distance(String word, String other) {
-    String left = word.toLowerCase(Locale.ROOT).replaceAll("[_-]", "");
-    String right = other.toLowerCase(Locale.ROOT).replaceAll("[_-]", "");
-    int[][] edits = new int[left.length() + 1][right.length() + 1];
-    for (int i = 0; i <= left.length(); i++) {
-      for (int j = 0; j <= right.length(); j++) {
-        if (i == 0 || j == 0) {
-          edits[i][j] = i + j;
-        } else {
-          int replace = edits[i - 1][j - 1] + (left.charAt(i - 1) == right.charAt(j - 1) ? 0 : 1);
-          edits[i][j] = Math.min(replace, Math.min(edits[i - 1][j], edits[i][j - 1]) + 1);
-        }
+    String left = bare(word);
+    String right = bare(other);
+    // One row of the table of edits, overwritten from the left for each letter.
+    int[] edits = new int[right.length() + 1];
+    Arrays.setAll(edits, j -> j);
+    for (int i = 1; i <= left.length(); i++) {
+      int diagonal = edits[0];
+      edits[0] = i;
+      for (int j = 1; j <= right.length(); j++) {
+        int replace = diagonal + (left.charAt(i - 1) == right.charAt(j - 1) ? 0 : 1);
+        diagonal = edits[j];
+        edits[j] = Math.min(replace, Math.min(edits[j], edits[j - 1]) + 1);
       }
     }
-    int distance = edits[left.length()][right.length()];
+    int distance = edits[right.length()];
     // "slot" means slotName, although more edits lie between them than to other short keys.
     boolean abbreviated = left.length() >= 4 && (right.startsWith(left) || left.startsWith(right));
     return abbreviated ? Math.min(distance, 2) : distance;
