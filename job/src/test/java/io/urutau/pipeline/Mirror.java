@@ -48,9 +48,13 @@ final class Mirror implements AutoCloseable {
   }
 
   Mirror(Engine engine, Path folder) {
+    this(engine, engine == null ? null : engine.newDatabase(), folder);
+  }
+
+  Mirror(Engine engine, TestDatabase source, Path folder) {
     this.engine = engine;
     this.folder = folder;
-    source = engine == null ? null : engine.newDatabase();
+    this.source = source;
     prefix =
         engine == null
             ? KafkaServer.shared().newPrefix()
