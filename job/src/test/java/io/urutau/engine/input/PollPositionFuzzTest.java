@@ -1,0 +1,26 @@
+package io.urutau.engine.input;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.urutau.source.Position;
+import io.urutau.source.postgres.session.Lsn;
+import io.urutau.testing.Fuzz;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class PollPositionFuzzTest {
+  @Test
+  void positions() {
+    Fuzz.text(
+        2_000,
+        List.of(
+            "0/1", new PollPosition(new Lsn(7), 9, Map.of("public.t", new Floor(1, 2, 3))).token()),
+        token -> {
+          Position position = PollPosition.parse(token, Lsn::parse);
+          assertThat(position.label()).isNotNull();
+          assertThat(PollPosition.parse(position.token(), Lsn::parse).token())
+              .isEqualTo(position.token());
+        });
+  }
+}

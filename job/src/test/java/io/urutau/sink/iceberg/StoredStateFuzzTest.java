@@ -1,0 +1,127 @@
+package io.urutau.sink.iceberg;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.urutau.plan.FoundTable;
+import io.urutau.plan.TableName;
+import io.urutau.row.Column;
+import io.urutau.row.ColumnType;
+import io.urutau.row.TableSchema;
+import io.urutau.source.ChunkPlan;
+import io.urutau.source.SourceTable;
+import io.urutau.state.Contents;
+import io.urutau.state.Copy;
+import io.urutau.state.PipelineRecord;
+import io.urutau.state.Recopy;
+import io.urutau.state.StateJson;
+import io.urutau.state.StoredPosition;
+import io.urutau.state.TableState;
+import io.urutau.testing.Fuzz;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class StoredStateFuzzTest {
+  private static final TableName NAME = new TableName("public", "t");
+  private static final StoredPosition POSITION = new StoredPosition("0/1@1", "0/1");
+  private static final TableSchema SCHEMA =
+      new TableSchema(
+          List.of(
+              new Column(1, "id", ColumnType.decimal(9, 2)),
+              new Column(2, "tags", ColumnType.listOf(ColumnType.of(ColumnType.Kind.STRING)))),
+          List.of(0));
+  private static final Contents CONTENTS =
+      new Contents(POSITION, new SourceTable(NAME, SCHEMA, "{}"), "declared");
+  private static final String STATE =
+      StateJson.write(
+          new TableState(
+              "shop",
+              3,
+              "run",
+              CONTENTS,
+              Copy.begin(CONTENTS).withChunk(new ChunkPlan(9, 90, ""), 4, 10)));
+
+  @Test
+  void tableStates() {
+    Fuzz.text(
+        3_000,
+        List.of(STATE, StateJson.write(new TableState("shop", 3, "run", CONTENTS, null))),
+        json -> {
+          TableState state = reread(json, TableState.class);
+          assertThat(state.followed().position().token()).isNotNull();
+          assertThat(state.followed().schema().keyColumns()).doesNotContainNull();
+          if (state.copy() != null && state.copy().plan() != null) {
+            assertThat(state.copy().finishedChunks().length())
+                .isLessThanOrEqualTo(state.copy().plan().chunks());
+          }
+        });
+  }
+
+  @Test
+  void pipelineRecords() {
+    PipelineRecord.Mark mark =
+        new PipelineRecord.Mark(3, "17", new FoundTable(NAME, List.of("id")));
+    Instant now = Instant.parse("2026-01-02T03:04:05.678Z");
+    PipelineRecord record =
+        new PipelineRecord(
+            7,
+            "run",
+            List.of("older"),
+            now,
+            new PipelineRecord.Progress(POSITION, now, Map.of("lake.t", mark)),
+            Map.of("lake.t", new Recopy("asked", true, false)));
+
+    Fuzz.text(
+        3_000,
+        List.of(StateJson.write(record)),
+        json -> {
+          PipelineRecord read = reread(json, PipelineRecord.class);
+          assertThat(read.heartbeat()).isNotNull();
+          assertThat(read.formerOwners()).doesNotContainNull();
+          assertThat(read.recopies().values()).doesNotContainNull();
+        });
+  }
+
+  @Test
+  void anchors() {
+    FieldIds fields = new FieldIds(Map.of(1, 1), 100);
+    Anchor anchor =
+        new Anchor(
+            new Anchor.Shown(5, 6, 7),
+            new Anchor.Staging(Map.of("urutau_copy", 8L), fields, false),
+            fields,
+            List.of("day(at)"));
+
+    Fuzz.text(
+        3_000,
+        List.of(StateJson.write(anchor)),
+        json -> assertThat(reread(json, Anchor.class).fields().fields()).doesNotContainNull());
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          "token":"0/1@1" | "token":null
+          "key":[0]       | "key":[2]
+          "chunks":9      | "chunks":4
+          "chunks":9      | "chunks":100001
+          "EA=="          | "not Base64"
+          """)
+  void aStateThatContradictsItselfIsRefused(String part, String edited) {
+    assertThatThrownBy(
+            () -> StateJson.read(STATE.replace(part, edited), TableState.class, "lake.t"))
+        .hasMessageContaining("code=URU0012");
+  }
+
+  private static <T extends Record> T reread(String json, Class<T> type) {
+    T read = StateJson.read(json, type, "lake.t");
+    assertThat(StateJson.write(read)).startsWith("{\"version\":1,");
+    return read;
+  }
+}

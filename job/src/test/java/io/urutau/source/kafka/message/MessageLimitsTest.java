@@ -1,0 +1,48 @@
+package io.urutau.source.kafka.message;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class MessageLimitsTest {
+
+  @Test
+  void aMessageIsNested100LevelsDeepAtMost() {
+    Topic topic = new Topic("format: debezium", "primaryKey: [id], columns: {id: int64, a: json}");
+
+    assertThat(topic.decode(insert(", 'a': " + "[".repeat(98) + "]".repeat(98)))).contains("[[[");
+    assertThatThrownBy(() -> topic.decode(insert(", 'a': " + "[".repeat(99) + "]".repeat(99))))
+        .hasMessageContaining("code=URU0510")
+        .hasMessageContaining("past a limit");
+  }
+
+  @Test
+  void aTableHas4096ColumnsAtMost() {
+    Topic topic = new Topic("format: debezium", "primaryKey: [id]");
+    topic.decode(withColumns(4096));
+
+    assertThat(topic.columns()).hasSize(4096);
+    assertThatThrownBy(() -> topic.decode(withColumns(4097)))
+        .hasMessageContaining("more than 4096 columns");
+  }
+
+  private static String withColumns(int count) {
+    String others =
+        IntStream.range(1, count)
+            .mapToObj(n -> ", {'field': 'c" + n + "', 'type': 'int32', 'optional': true}")
+            .collect(Collectors.joining());
+    return """
+        {'schema': {'type': 'struct', 'fields': [
+          {'field': 'after', 'type': 'struct', 'fields': [{'field': 'id', 'type': 'int32'}%s]}]},
+         'payload': %s}
+        """
+        .formatted(others, insert(""));
+  }
+
+  private static String insert(String fields) {
+    return "{'op': 'c', 'after': {'id': 1" + fields + "}}";
+  }
+}
