@@ -86,7 +86,7 @@ class IncrementalTest {
         }
         assertThat(mirror.state("t").sequence()).isEqualTo(commits);
         assertThat(mirror.state("logged").shown().position().token())
-            .matches("\\p{XDigit}+/\\p{XDigit}+");
+            .matches("\\p{XDigit}+/\\p{XDigit}+@1");
 
         mirror.source.execute("ALTER TABLE t ADD more int DEFAULT 7");
         job.awaitThat(() -> mirror.assertEqual("t"));

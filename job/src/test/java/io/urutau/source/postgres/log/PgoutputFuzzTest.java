@@ -85,7 +85,7 @@ class PgoutputFuzzTest {
             .putLong(0)
             .putInt(transaction)
             .array());
-    session = new Server(uri).open();
+    session = new Server(uri, null).open();
     // An observer queues no change, so no damaged one is left for the input after it.
     reading = new Reading(new Lookout(session, new Tables(session, publication)), true);
   }
