@@ -67,7 +67,7 @@ final class Checkup {
     try {
       findings = step.get();
     } catch (UrutauException e) {
-      findings = List.of(problem(e));
+      findings = List.of(Finding.problem(e));
       completed = false;
     }
     Set<Finding> known = all().collect(Collectors.toCollection(HashSet::new));
@@ -105,7 +105,7 @@ final class Checkup {
       if (!e.is(EngineCodes.SHARED_TARGET)) {
         throw e;
       }
-      ofTables.add(problem(e));
+      ofTables.add(Finding.problem(e));
       return run.plan().routes();
     }
   }
@@ -114,7 +114,5 @@ final class Checkup {
     return Stream.of(ofSource, ofDestination, ofTables).flatMap(List::stream);
   }
 
-  private static Finding problem(UrutauException failure) {
-    return new Finding(Finding.Severity.PROBLEM, String.valueOf(failure.getMessage()));
-  }
+  
 }

@@ -28,17 +28,7 @@ public interface Sink extends AutoCloseable {
   /** A target, fresh from the destination. Changes nothing. Refuses another pipeline's table. */
   Found find(Route route);
 
-  /** A target that is ours or has nothing in it; any other is refused. */
-  default Optional<StoredTable> inspect(Route route) {
-    Found found = find(route);
-    if (found instanceof Found.Disturbed disturbed) {
-      throw disturbed.refusal();
-    }
-    if (found instanceof Found.Foreign foreign) {
-      throw foreign.refusal();
-    }
-    return found instanceof Found.Ours ours ? Optional.of(ours.stored()) : Optional.empty();
-  }
+  
 
   /**
    * Gives state to a target that has none, and keeps its rows. It is created if it is missing, and

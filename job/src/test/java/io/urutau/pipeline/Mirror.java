@@ -172,7 +172,7 @@ final class Mirror implements AutoCloseable {
             .findFirst()
             .orElseThrow();
     try (Sink sink = InstalledDrivers.sink(plan, folder.resolve("index"))) {
-      return sink.inspect(route).map(StoredTable::state).orElse(null);
+      return io.urutau.sink.Run.inspect(sink, route).map(StoredTable::state).orElse(null);
     }
   }
 

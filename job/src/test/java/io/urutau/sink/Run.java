@@ -1,5 +1,6 @@
 package io.urutau.sink;
 
+import java.util.Optional;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.urutau.event.Code;
@@ -79,7 +80,7 @@ public final class Run implements AutoCloseable {
 
   /** Reads what the destination holds, as before a new copy. */
   public Run look() {
-    state = sink.inspect(route).map(StoredTable::state).orElse(null);
+    state = inspect(sink, route).map(StoredTable::state).orElse(null);
     closeCommitter();
     return this;
   }
@@ -87,7 +88,7 @@ public final class Run implements AutoCloseable {
   /** The shown rows, as the sink itself reads them. */
   public List<List<Object>> scan() {
     List<List<Object>> rows = new ArrayList<>();
-    StoredTable stored = sink.inspect(route).orElseThrow();
+    StoredTable stored = inspect(sink, route).orElseThrow();
     List<Column> columns = stored.state().shown().schema().columns();
     sink.scan(route, stored, row -> rows.add(Values.of(row, columns)));
     return rows;
@@ -201,4 +202,7 @@ public final class Run implements AutoCloseable {
 
   private record Written(byte[] files, RowBatch keys, RowBatch partialRows, TableSchema schema)
       implements Segment {}
+
+/** A target that is ours or has nothing in it; any other is refused. */
+public static Optional<StoredTable> inspect(Sink sink, Route route) { Found found = sink.find(route); if (found instanceof Found.Disturbed disturbed) { throw disturbed.refusal(); } if (found instanceof Found.Foreign foreign) { throw foreign.refusal(); } return found instanceof Found.Ours ours ? Optional.of(ours.stored()) : Optional.empty(); }
 }

@@ -24,15 +24,7 @@ public record Plan(
     routes = List.copyOf(routes);
   }
 
-  /** A plan that names all its tables. */
-  public Plan(
-      String pipeline,
-      SourcePlan source,
-      SinkPlan sink,
-      List<Route> routes,
-      Duration commitInterval) {
-    this(pipeline, source, sink, routes, commitInterval, Wildcards.NONE);
-  }
+  
 
   public Plan withSource(SourcePlan other) {
     return new Plan(pipeline, other, sink, routes, commitInterval, wildcards);

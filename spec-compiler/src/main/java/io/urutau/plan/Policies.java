@@ -28,7 +28,7 @@ public record Policies(
     List<Tick> maintenance)
     implements Serializable {
 
-  private static final long DEFAULT_FILE_SIZE = 512L << 20;
+  
 
   public Policies {
     maintenance = List.copyOf(maintenance);
@@ -63,7 +63,7 @@ public record Policies(
         Bootstrap.SNAPSHOT,
         null,
         false,
-        Tick.defaults(DEFAULT_FILE_SIZE));
+        Tick.defaults(Tick.Compaction.USUAL.targetFileSize()));
   }
 
   public Optional<Tick.Compaction> compaction() {

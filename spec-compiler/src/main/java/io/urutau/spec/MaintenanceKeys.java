@@ -1,5 +1,8 @@
 package io.urutau.spec;
 
+import io.urutau.plan.Durations;
+import io.urutau.plan.Tick.Compaction;
+import io.urutau.plan.Tick.Expiry;
 import io.urutau.spec.model.Key;
 import io.urutau.spec.model.Scalars;
 import io.urutau.spec.model.Section;
@@ -11,7 +14,7 @@ final class MaintenanceKeys {
   static final Key<Boolean> ENABLED =
       Key.of("enabled", Scalars.BOOLEAN, "whether there is any maintenance").byDefault("true");
 
-  static final Key<Duration> COMPACTION_INTERVAL = interval("5m");
+  static final Key<Duration> COMPACTION_INTERVAL = interval(Durations.text(Compaction.USUAL.interval()));
   static final Key<Long> TARGET_FILE_SIZE =
       Key.of(
           "targetFileSize",
@@ -22,26 +25,26 @@ final class MaintenanceKeys {
               "minInputFiles",
               Scalars.number(1, Integer.MAX_VALUE),
               "how many small files of a partition are worth merging")
-          .byDefault("5");
+          .byDefault(String.valueOf(Compaction.USUAL.minInputFiles()));
   static final Key<Duration> PURGE_AFTER =
       Key.of("purgeAfter", Scalars.DURATION, "the longest that a deleted row stays in a live file")
-          .byDefault("168h");
+          .byDefault(Durations.text(Compaction.USUAL.purgeAfter()));
   static final Key<Section> COMPACTION =
       Key.of(
           "compaction",
           Shape.of(COMPACTION_INTERVAL, TARGET_FILE_SIZE, MIN_INPUT_FILES, PURGE_AFTER),
           "merges small files, and rewrites those with deleted rows");
 
-  static final Key<Duration> EXPIRY_INTERVAL = interval("10m");
+  static final Key<Duration> EXPIRY_INTERVAL = interval(Durations.text(Expiry.USUAL.interval()));
   static final Key<Long> RETAIN_LAST =
       Key.of(
               "retainLast",
               Scalars.number(1, Integer.MAX_VALUE),
               "how many of the latest snapshots stay, however old")
-          .byDefault("1");
+          .byDefault(String.valueOf(Expiry.USUAL.retainLast()));
   static final Key<Duration> MAX_AGE =
       Key.of("maxAge", Scalars.DURATION, "how long a snapshot stays after the next has replaced it")
-          .byDefault("168h");
+          .byDefault(Durations.text(Expiry.USUAL.maxAge()));
   static final Key<Section> EXPIRY =
       Key.of(
           "snapshotExpiry",

@@ -1,5 +1,6 @@
 package io.urutau.spec;
 
+import io.urutau.plan.Wildcards;
 import static io.urutau.spec.Specs.POSTGRES;
 import static io.urutau.spec.Specs.compile;
 import static io.urutau.spec.Specs.problems;
@@ -63,7 +64,7 @@ class SpecCompilerTest {
                         List.of(),
                         true,
                         1)),
-                Duration.ofSeconds(10)));
+                Duration.ofSeconds(10), Wildcards.NONE));
   }
 
   @Test

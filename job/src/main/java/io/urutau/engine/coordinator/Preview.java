@@ -18,7 +18,7 @@ public final class Preview {
     List<Finding> findings = new ArrayList<>();
     Consumer<UrutauException> problem =
         error ->
-            findings.add(new Finding(Finding.Severity.PROBLEM, String.valueOf(error.getMessage())));
+            findings.add(Finding.problem(error));
     try {
       Survey survey = Survey.take(run, (route, refusal) -> problem.accept(refusal));
       survey.starts().forEach(start -> findings.add(describe(start)));

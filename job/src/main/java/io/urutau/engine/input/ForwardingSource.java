@@ -75,7 +75,7 @@ abstract class ForwardingSource implements Source {
     try {
       return new Finding(Finding.Severity.OK, step.get());
     } catch (UrutauException e) {
-      return new Finding(Finding.Severity.PROBLEM, String.valueOf(e.getMessage()));
+      return Finding.problem(e);
     }
   }
 }

@@ -99,7 +99,7 @@ final class ServerCheck {
     try {
       return new Finding(Severity.OK, check.get());
     } catch (UrutauException e) {
-      return new Finding(Severity.PROBLEM, String.valueOf(e.getMessage()));
+      return Finding.problem(e);
     }
   }
 

@@ -59,7 +59,7 @@ final class Inspection {
         if (!goesOn || e.is(PostgresCodes.UNREACHABLE)) {
           throw e;
         }
-        findings.add(new Finding(Severity.PROBLEM, String.valueOf(e.getMessage())));
+        findings.add(Finding.problem(e));
         held = false;
       }
     }

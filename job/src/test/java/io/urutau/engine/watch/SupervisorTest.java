@@ -1,5 +1,6 @@
 package io.urutau.engine.watch;
 
+import io.urutau.plan.Wildcards;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.engine.Oversight;
@@ -39,7 +40,7 @@ class SupervisorTest implements Supervisor.Remedies {
                         true,
                         1))
             .toList();
-    Roster roster = new Roster(new Plan("shop", null, null, routes, Duration.ofSeconds(1)));
+    Roster roster = new Roster(new Plan("shop", null, null, routes, Duration.ofSeconds(1), Wildcards.NONE));
     supervisor =
         new Supervisor(
             new Oversight.Limits(

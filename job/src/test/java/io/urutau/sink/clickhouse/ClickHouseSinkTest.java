@@ -288,7 +288,7 @@ class ClickHouseSinkTest extends SinkContract {
               + table
               + " (id Int64, text LowCardinality(Nullable(String)), position String, seq UInt64, is_deleted UInt8) ENGINE = ReplacingMergeTree(seq, is_deleted) PARTITION BY id % 2 ORDER BY id");
       server.query("INSERT INTO " + table + " VALUES (1, 'a', '', 1000, 0), (2, 'b', '', 1000, 0)");
-      Run.failure(SinkCodes.FOREIGN_ROWS, () -> run.sink.inspect(run.route));
+      Run.failure(SinkCodes.FOREIGN_ROWS, () -> Run.inspect(run.sink, run.route));
       Run.failure(ClickHouseCodes.MISFIT, () -> run.sink.check(run.route, KEYLESS));
 
       run.adopt().change(List.of(row(1L, "new")), List.of());

@@ -67,7 +67,7 @@ class TargetsTest {
   @Test
   void readingAndCheckingCreateNothing() {
     assertThat(run.sink.record()).isEmpty();
-    assertThat(run.sink.inspect(run.route)).isEmpty();
+    assertThat(Run.inspect(run.sink, run.route)).isEmpty();
     run.sink.check(run.route, run.schema);
     Route existing =
         new Route(
@@ -89,7 +89,7 @@ class TargetsTest {
         LOOSE,
         PartitionSpec.builderFor(LOOSE).bucket("id", 2).build(),
         Map.of("format-version", "3"));
-    assertThat(run.sink.inspect(run.route)).isEmpty();
+    assertThat(Run.inspect(run.sink, run.route)).isEmpty();
     run.sink.check(by(Transform.BUCKET, 2, "id"), run.schema);
     Run.failure(
         IcebergCodes.BAD_PARTITIONING,
@@ -135,7 +135,7 @@ class TargetsTest {
   void refusesAnotherPipelinesTable() {
     run.copy(ROWS);
     try (Sink other = Run.open("other", plan, folder)) {
-      Run.failure(SinkCodes.OTHER_PIPELINE, () -> other.inspect(run.route));
+      Run.failure(SinkCodes.OTHER_PIPELINE, () -> Run.inspect(other, run.route));
     }
   }
 
@@ -143,8 +143,7 @@ class TargetsTest {
   void stopsAtARollbackUntilItIsUndone() {
     long first =
         run.copy(ROWS)
-            .sink
-            .inspect(run.route)
+            .Run.inspect(sink, run.route)
             .map(stored -> Long.parseLong(stored.snapshot()))
             .orElseThrow();
     long second =
@@ -285,7 +284,7 @@ class TargetsTest {
   }
 
   private void assertStops(Code code) {
-    Run.failure(code, () -> run.sink.inspect(run.route));
+    Run.failure(code, () -> Run.inspect(run.sink, run.route));
     Run.failure(code, () -> run.commit(run.next(List.of(), List.of(), false)));
   }
 
