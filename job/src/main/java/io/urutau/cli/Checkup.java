@@ -113,6 +113,4 @@ final class Checkup {
   private Stream<Finding> all() {
     return Stream.of(ofSource, ofDestination, ofTables).flatMap(List::stream);
   }
-
-  
 }

@@ -1,6 +1,5 @@
 package io.urutau.flink;
 
-import org.jspecify.annotations.Nullable;
 import java.lang.reflect.Field;
 import java.sql.Driver;
 import java.sql.DriverManager;
@@ -10,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import org.apache.flink.util.FlinkUserCodeClassLoader;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -25,7 +25,7 @@ final class Janitor {
   private static final Logger LOG = LoggerFactory.getLogger(Janitor.class);
   private static final ClassLoader LOADER = Janitor.class.getClassLoader();
   private static final long POLL_MILLIS = 2_000;
-private static final int FIRST_WITH_HOLDER = 19;
+  private static final int FIRST_WITH_HOLDER = 19;
 
   private Janitor() {}
 
@@ -74,13 +74,22 @@ private static final int FIRST_WITH_HOLDER = 19;
     }
 
     for (Thread hook : all) {
-Object task = taskOf(hook);
-if (task != null && LOADER.equals(task.getClass().getClassLoader()) && Runtime.getRuntime().removeShutdownHook(hook)) { hook.start(); } } }
+      Object task = taskOf(hook);
+      if (task != null
+          && LOADER.equals(task.getClass().getClassLoader())
+          && Runtime.getRuntime().removeShutdownHook(hook)) {
+        hook.start();
+      }
+    }
+  }
 
-private static @Nullable Object taskOf(Thread thread) throws ReflectiveOperationException {
-if (Runtime.version().feature() < FIRST_WITH_HOLDER) { return field(Thread.class, "target").get(thread); }
-Object holder = field(Thread.class, "holder").get(thread);
-return field(holder.getClass(), "task").get(holder); }
+  private static @Nullable Object taskOf(Thread thread) throws ReflectiveOperationException {
+    if (Runtime.version().feature() < FIRST_WITH_HOLDER) {
+      return field(Thread.class, "target").get(thread);
+    }
+    Object holder = field(Thread.class, "holder").get(thread);
+    return field(holder.getClass(), "task").get(holder);
+  }
 
   private static void deregisterDrivers() throws SQLException {
     // Listing them can register more: ours of the same names as another job's.
@@ -106,12 +115,14 @@ return field(holder.getClass(), "task").get(holder); }
   }
 
   /** Such as the JDK's own timer, which keeps the loader of whoever used it first. */
-private static void disownThreads() throws ReflectiveOperationException {
-for (Thread thread : Thread.getAllStackTraces().keySet()) {
-if (LOADER.equals(thread.getContextClassLoader())) {
-thread.setContextClassLoader(LOADER.getParent());
-field(Thread.class, "inheritedAccessControlContext").set(thread, null);
-}}}
+  private static void disownThreads() throws ReflectiveOperationException {
+    for (Thread thread : Thread.getAllStackTraces().keySet()) {
+      if (LOADER.equals(thread.getContextClassLoader())) {
+        thread.setContextClassLoader(LOADER.getParent());
+        field(Thread.class, "inheritedAccessControlContext").set(thread, null);
+      }
+    }
+  }
 
   private static Object constant(String type, String name) throws ReflectiveOperationException {
     return field(Class.forName(type), name).get(null);

@@ -28,8 +28,6 @@ public interface Sink extends AutoCloseable {
   /** A target, fresh from the destination. Changes nothing. Refuses another pipeline's table. */
   Found find(Route route);
 
-  
-
   /**
    * Gives state to a target that has none, and keeps its rows. It is created if it is missing, and
    * gets the columns that it lacks, by name.

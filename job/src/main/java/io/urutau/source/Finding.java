@@ -1,15 +1,18 @@
 package io.urutau.source;
 
 import io.urutau.event.UrutauException;
+
 /**
  * One result of examining a source.
  *
  * @param text for a warning or a problem, a coded line that has the statement which fixes it
  */
 public record Finding(Severity severity, String text) {
-  public static Finding problem(UrutauException refusal) { return new Finding(Severity.PROBLEM, String.valueOf(refusal.getMessage())); }
+  public static Finding problem(UrutauException refusal) {
+    return new Finding(Severity.PROBLEM, String.valueOf(refusal.getMessage()));
+  }
 
-public enum Severity {
+  public enum Severity {
     /** Something that is in order. */
     OK,
     /** Something that a start will change in the source. */

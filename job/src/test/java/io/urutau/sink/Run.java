@@ -1,6 +1,5 @@
 package io.urutau.sink;
 
-import java.util.Optional;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.urutau.event.Code;
@@ -22,6 +21,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -203,6 +203,15 @@ public final class Run implements AutoCloseable {
   private record Written(byte[] files, RowBatch keys, RowBatch partialRows, TableSchema schema)
       implements Segment {}
 
-/** A target that is ours or has nothing in it; any other is refused. */
-public static Optional<StoredTable> inspect(Sink sink, Route route) { Found found = sink.find(route); if (found instanceof Found.Disturbed disturbed) { throw disturbed.refusal(); } if (found instanceof Found.Foreign foreign) { throw foreign.refusal(); } return found instanceof Found.Ours ours ? Optional.of(ours.stored()) : Optional.empty(); }
+  /** A target that is ours or has nothing in it; any other is refused. */
+  public static Optional<StoredTable> inspect(Sink sink, Route route) {
+    Found found = sink.find(route);
+    if (found instanceof Found.Disturbed disturbed) {
+      throw disturbed.refusal();
+    }
+    if (found instanceof Found.Foreign foreign) {
+      throw foreign.refusal();
+    }
+    return found instanceof Found.Ours ours ? Optional.of(ours.stored()) : Optional.empty();
+  }
 }

@@ -24,8 +24,6 @@ public record Plan(
     routes = List.copyOf(routes);
   }
 
-  
-
   public Plan withSource(SourcePlan other) {
     return new Plan(pipeline, other, sink, routes, commitInterval, wildcards);
   }

@@ -28,8 +28,6 @@ public record Policies(
     List<Tick> maintenance)
     implements Serializable {
 
-  
-
   public Policies {
     maintenance = List.copyOf(maintenance);
   }

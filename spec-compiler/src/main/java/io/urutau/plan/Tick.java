@@ -24,7 +24,9 @@ public sealed interface Tick extends Serializable {
   /** The maintenance of a table whose spec says nothing of it. */
   static List<Tick> defaults(long fileSize) {
     Compaction usual = Compaction.USUAL;
-return List.of(new Compaction(usual.interval(), fileSize, usual.minInputFiles(), usual.purgeAfter()), Expiry.USUAL);
+    return List.of(
+        new Compaction(usual.interval(), fileSize, usual.minInputFiles(), usual.purgeAfter()),
+        Expiry.USUAL);
   }
 
   /**
@@ -34,9 +36,10 @@ return List.of(new Compaction(usual.interval(), fileSize, usual.minInputFiles(),
    */
   record Compaction(Duration interval, long targetFileSize, int minInputFiles, Duration purgeAfter)
       implements Tick {
-    public static final Compaction USUAL = new Compaction(Duration.ofMinutes(5), 512L << 20, 5, Duration.ofDays(7));
+    public static final Compaction USUAL =
+        new Compaction(Duration.ofMinutes(5), 512L << 20, 5, Duration.ofDays(7));
 
-public static final String FILES_REMOVED = "files_removed_total";
+    public static final String FILES_REMOVED = "files_removed_total";
     public static final String FILES_ADDED = "files_added_total";
     public static final String BYTES_BEFORE = "bytes_before";
     public static final String BYTES_AFTER = "bytes_after";
@@ -60,9 +63,10 @@ public static final String FILES_REMOVED = "files_removed_total";
    */
   record Expiry(Duration interval, int retainLast, Duration maxAge, boolean byDefault)
       implements Tick {
-    public static final Expiry USUAL = new Expiry(Duration.ofMinutes(10), 1, Duration.ofDays(7), true);
+    public static final Expiry USUAL =
+        new Expiry(Duration.ofMinutes(10), 1, Duration.ofDays(7), true);
 
-public static final String SNAPSHOTS_REMOVED = "snapshots_removed_total";
+    public static final String SNAPSHOTS_REMOVED = "snapshots_removed_total";
 
     @Override
     public String name() {

@@ -14,7 +14,8 @@ final class MaintenanceKeys {
   static final Key<Boolean> ENABLED =
       Key.of("enabled", Scalars.BOOLEAN, "whether there is any maintenance").byDefault("true");
 
-  static final Key<Duration> COMPACTION_INTERVAL = interval(Durations.text(Compaction.USUAL.interval()));
+  static final Key<Duration> COMPACTION_INTERVAL =
+      interval(Durations.text(Compaction.USUAL.interval()));
   static final Key<Long> TARGET_FILE_SIZE =
       Key.of(
           "targetFileSize",

@@ -1,6 +1,5 @@
 package io.urutau.spec;
 
-import io.urutau.plan.Wildcards;
 import static io.urutau.spec.Specs.POSTGRES;
 import static io.urutau.spec.Specs.compile;
 import static io.urutau.spec.Specs.problems;
@@ -17,6 +16,7 @@ import io.urutau.plan.Secret;
 import io.urutau.plan.SinkPlan;
 import io.urutau.plan.SourcePlan;
 import io.urutau.plan.TableName;
+import io.urutau.plan.Wildcards;
 import io.urutau.plan.WriteMode;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -64,7 +64,8 @@ class SpecCompilerTest {
                         List.of(),
                         true,
                         1)),
-                Duration.ofSeconds(10), Wildcards.NONE));
+                Duration.ofSeconds(10),
+                Wildcards.NONE));
   }
 
   @Test

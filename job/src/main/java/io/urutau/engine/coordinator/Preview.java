@@ -16,9 +16,7 @@ public final class Preview {
   /** What a start would do with each table, and what would stop it. */
   public static List<Finding> of(Run run) {
     List<Finding> findings = new ArrayList<>();
-    Consumer<UrutauException> problem =
-        error ->
-            findings.add(Finding.problem(error));
+    Consumer<UrutauException> problem = error -> findings.add(Finding.problem(error));
     try {
       Survey survey = Survey.take(run, (route, refusal) -> problem.accept(refusal));
       survey.starts().forEach(start -> findings.add(describe(start)));

@@ -1,6 +1,5 @@
 package io.urutau.engine.watch;
 
-import io.urutau.plan.Wildcards;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.engine.Oversight;
@@ -10,6 +9,7 @@ import io.urutau.meter.Totals;
 import io.urutau.plan.Plan;
 import io.urutau.plan.Route;
 import io.urutau.plan.TableName;
+import io.urutau.plan.Wildcards;
 import io.urutau.plan.WriteMode;
 import java.time.Duration;
 import java.time.Instant;
@@ -40,7 +40,8 @@ class SupervisorTest implements Supervisor.Remedies {
                         true,
                         1))
             .toList();
-    Roster roster = new Roster(new Plan("shop", null, null, routes, Duration.ofSeconds(1), Wildcards.NONE));
+    Roster roster =
+        new Roster(new Plan("shop", null, null, routes, Duration.ofSeconds(1), Wildcards.NONE));
     supervisor =
         new Supervisor(
             new Oversight.Limits(

@@ -114,7 +114,6 @@ class SimulationTest {
         throw new AssertionError(String.join("\n", fates.trace), failures.get(0));
       }
       assertThat(shown).as("it goes on once the faults end").isGreaterThan(before);
-      
     }
   }
 

@@ -143,7 +143,8 @@ class TargetsTest {
   void stopsAtARollbackUntilItIsUndone() {
     long first =
         run.copy(ROWS)
-            .Run.inspect(sink, run.route)
+            .Run
+            .inspect(sink, run.route)
             .map(stored -> Long.parseLong(stored.snapshot()))
             .orElseThrow();
     long second =
