@@ -77,6 +77,8 @@ def _run(options: argparse.Namespace, folder: Path) -> None:
         stage.require_health()
         checked = sum(audit.checked for audit in stage.audits)
         compactions = sum(audit.compactions for audit in stage.audits)
+        if not compactions and (options.soak or options.faults >= 20):
+            raise BenchmarkError("no compaction has landed")
         print(f"Snapshots checked: {checked}, of which {compactions} are compactions. None wrong.")
         counts = sum((pipeline.traffic.counts for pipeline in stage.pipelines), Counter())
         print("Traffic:", ", ".join(f"{count} {what}" for what, count in counts.most_common()))

@@ -119,7 +119,7 @@ class Faults:
                     with suppress(OSError), descriptor.open("r+b", buffering=0) as file:
                         used = file.seek(0, os.SEEK_HOLE)
                         for at in range(0, used - 64, 256):
-                            os.pwrite(file.fileno(), self._random.randbytes(64), at)
+                            os.pwrite(file.fileno(), os.urandom(64), at)
 
     def restore_old_savepoint(self) -> None:
         pipeline = self._random.choice(self._stage.pipelines)

@@ -93,13 +93,18 @@ class Audit:
             if file.content == DataFileContent.POSITION_DELETES:
                 for path, positions in self._once(file.file_path, self._positions, file).items():
                     dead[path].update(positions)
-        rows = total = 0
+        rows = total = deleted = 0
         for file in files:
             if file.content == DataFileContent.DATA:
                 key = file.file_path, snapshot["schema-id"]
                 hashes, gone = self._once(key, self._hashes, file, fields), dead[file.file_path]
                 rows += len(hashes) - len(gone)
+                deleted += len(gone)
                 total += sum(hashes) - sum(hashes[position] for position in gone)
+        # So a vector that is still in its file, but in no manifest, cannot stand in for a listed one.
+        listed = sum(each.record_count for each in files if each.content != DataFileContent.DATA)
+        if listed != deleted:
+            raise WrongSnapshotError(f"{self.target} lists {listed} deletes of {deleted} rows")
         return Digest(rows, total)
 
     def _once[T](self, key: object, read: Callable[..., T], *arguments: object) -> T:

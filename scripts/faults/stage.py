@@ -74,9 +74,14 @@ class Stage:
                 raise BenchmarkError(f"{name} has died", member.log)
 
     def await_recovery(self) -> None:
-        """Waits until every table has a checked snapshot with what its source has by now."""
-        goals = {audit: audit.traffic.history[-1].before for audit in self.audits}
-        self._await("is past the fault", lambda audit: audit.position > goals[audit])
+        """Waits until every table has a checked snapshot with a commit that is yet to come."""
+        coming = {audit: len(audit.traffic.history) for audit in self.audits}
+
+        def is_past(audit: Audit) -> bool:
+            commits = audit.traffic.history[coming[audit] :]
+            return bool(commits) and audit.position > commits[0].before
+
+        self._await("is past the fault", is_past)
 
     def finish(self) -> None:
         """Stops the traffic for good, and has PyIceberg read what the tables come to."""

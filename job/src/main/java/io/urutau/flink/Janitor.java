@@ -60,7 +60,7 @@ final class Janitor {
                         "INSTANCE"))
                 .shutdownNow());
     attempt(Janitor::stopConnectionReaper);
-    attempt(Janitor::disownThreads);
+    disownThreads();
   }
 
   /** Iceberg's end its thread pools. */
@@ -115,17 +115,19 @@ final class Janitor {
   }
 
   /** Such as the JDK's own timer, which keeps the loader of whoever used it first. */
-  private static void disownThreads() throws ReflectiveOperationException {
+  private static void disownThreads() {
     for (Thread thread : Thread.getAllStackTraces().keySet()) {
       if (LOADER.equals(thread.getContextClassLoader())) {
         thread.setContextClassLoader(LOADER.getParent());
-        field(Thread.class, "inheritedAccessControlContext").set(thread, null);
+        attempt(() -> field(Thread.class, "inheritedAccessControlContext").set(thread, null));
       }
     }
   }
 
   private static Object constant(String type, String name) throws ReflectiveOperationException {
-    return field(Class.forName(type), name).get(null);
+    Class<?> owner = Class.forName(type, false, LOADER);
+if (!LOADER.equals(owner.getClassLoader())) { throw new ClassNotFoundException(type + " is the cluster's, and serves other jobs too"); }
+return field(owner, name).get(null);
   }
 
   private static Field field(Class<?> type, String name) throws NoSuchFieldException {

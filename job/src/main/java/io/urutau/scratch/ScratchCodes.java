@@ -16,7 +16,7 @@ public final class ScratchCodes {
           312,
           "no file can be made in the folder {folder}: {reason}",
           "The folder is read-only, or a file has its name.",
-          "set --index-dir to a local folder in which this user may write");
+          "set --index-dir, or for the temporary folder java.io.tmpdir, to a local folder in which this user may write");
 
   private ScratchCodes() {}
 }

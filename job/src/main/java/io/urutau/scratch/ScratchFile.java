@@ -1,5 +1,6 @@
 package io.urutau.scratch;
 
+import java.util.regex.Pattern;
 import io.urutau.event.UrutauException;
 import io.urutau.journal.Log;
 import java.io.EOFException;
@@ -22,7 +23,9 @@ public final class ScratchFile implements AutoCloseable {
   /** The JDK copies each transfer through direct memory, of which a TaskManager has little. */
   private static final int TRANSFER_BYTES = 1 << 16;
 
-  private final Path folder;
+  private static final Pattern PASSING = Pattern.compile("No space left|quota exceeded|Too many open|Input/output");
+
+private final Path folder;
   private final FileChannel channel;
   private long length;
 
@@ -43,8 +46,7 @@ public final class ScratchFile implements AutoCloseable {
               StandardOpenOption.WRITE,
               StandardOpenOption.DELETE_ON_CLOSE);
     } catch (IOException e) {
-      boolean full = e.toString().contains("No space left");
-      throw (full ? ScratchCodes.FAILED : ScratchCodes.UNUSABLE).error(folder, e).because(e);
+      throw (PASSING.matcher(e.toString()).find() ? ScratchCodes.FAILED : ScratchCodes.UNUSABLE).error(folder, e).because(e);
     }
   }
 

@@ -47,7 +47,7 @@ final class Changes implements AutoCloseable {
         fingerprints.take(shaper.shape(after, "insert"), keys::add);
       }
     } catch (UrutauException e) {
-      if (e.is(ScratchCodes.FAILED)) {
+      if (e.is(ScratchCodes.FAILED) || e.is(ScratchCodes.UNUSABLE)) {
         throw e;
       }
       upset("the row of a change made meanwhile cannot be told: " + e.getMessage());
