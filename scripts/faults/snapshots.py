@@ -101,7 +101,7 @@ class Audit:
                 rows += len(hashes) - len(gone)
                 deleted += len(gone)
                 total += sum(hashes) - sum(hashes[position] for position in gone)
-        # So a vector that is still in its file, but in no manifest, cannot stand in for a listed one.
+        # So a vector that is still in its file, but in no manifest, does not pass for listed.
         listed = sum(each.record_count for each in files if each.content != DataFileContent.DATA)
         if listed != deleted:
             raise WrongSnapshotError(f"{self.target} lists {listed} deletes of {deleted} rows")

@@ -126,8 +126,10 @@ final class Janitor {
 
   private static Object constant(String type, String name) throws ReflectiveOperationException {
     Class<?> owner = Class.forName(type, false, LOADER);
-if (!LOADER.equals(owner.getClassLoader())) { throw new ClassNotFoundException(type + " is the cluster's, and serves other jobs too"); }
-return field(owner, name).get(null);
+    if (!LOADER.equals(owner.getClassLoader())) {
+      throw new ClassNotFoundException(type + " is the cluster's, and serves other jobs too");
+    }
+    return field(owner, name).get(null);
   }
 
   private static Field field(Class<?> type, String name) throws NoSuchFieldException {

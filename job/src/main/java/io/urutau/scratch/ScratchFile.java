@@ -1,6 +1,5 @@
 package io.urutau.scratch;
 
-import java.util.regex.Pattern;
 import io.urutau.event.UrutauException;
 import io.urutau.journal.Log;
 import java.io.EOFException;
@@ -11,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.UUID;
+import java.util.regex.Pattern;
 import java.util.zip.CRC32C;
 
 /**
@@ -23,9 +23,10 @@ public final class ScratchFile implements AutoCloseable {
   /** The JDK copies each transfer through direct memory, of which a TaskManager has little. */
   private static final int TRANSFER_BYTES = 1 << 16;
 
-  private static final Pattern PASSING = Pattern.compile("No space left|quota exceeded|Too many open|Input/output");
+  private static final Pattern PASSING =
+      Pattern.compile("No space left|quota exceeded|Too many open|Input/output");
 
-private final Path folder;
+  private final Path folder;
   private final FileChannel channel;
   private long length;
 
@@ -46,7 +47,9 @@ private final Path folder;
               StandardOpenOption.WRITE,
               StandardOpenOption.DELETE_ON_CLOSE);
     } catch (IOException e) {
-      throw (PASSING.matcher(e.toString()).find() ? ScratchCodes.FAILED : ScratchCodes.UNUSABLE).error(folder, e).because(e);
+      throw (PASSING.matcher(e.toString()).find() ? ScratchCodes.FAILED : ScratchCodes.UNUSABLE)
+          .error(folder, e)
+          .because(e);
     }
   }
 

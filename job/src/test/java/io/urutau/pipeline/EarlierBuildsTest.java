@@ -57,18 +57,24 @@ class EarlierBuildsTest {
 
   @ParameterizedTest
   @MethodSource("versions")
-  void aMySqlPipelineGoesOnAndCopiesNothingAgain(String version) throws IOException { goOnFromMySql(version, false); }
+  void aMySqlPipelineGoesOnAndCopiesNothingAgain(String version) throws IOException {
+    goOnFromMySql(version, false);
+  }
 
-@Test
-void afterAFailoverOnlyTheUnfinishedCopyBeginsAgain() throws IOException { goOnFromMySql(versions().get(0), true); }
+  @Test
+  void afterAFailoverOnlyTheUnfinishedCopyBeginsAgain() throws IOException {
+    goOnFromMySql(versions().get(0), true);
+  }
 
-private void goOnFromMySql(String version, boolean failedOver) throws IOException {
+  private void goOnFromMySql(String version, boolean failedOver) throws IOException {
     restore(version, Engine.MYSQL);
     try (MySqlServer server = MySqlServer.start(Map.of());
         Mirror mirror = mirror(Engine.MYSQL, server.newDatabase());
         JdbcCatalog catalog = catalog()) {
-      if (!failedOver) { nameServer(mirror.source.query("SELECT @@server_uuid").get(0).get(0)); }
-fill(mirror);
+      if (!failedOver) {
+        nameServer(mirror.source.query("SELECT @@server_uuid").get(0).get(0));
+      }
+      fill(mirror);
       change(mirror);
       fillItems(mirror);
       mirror.table("items", "primaryKey: [id]");
@@ -96,7 +102,9 @@ fill(mirror);
       mirror.catchUp();
 
       markFirstRows(mirror, "note = lower(note)");
-if (failedOver) { mirror.source.execute("UPDATE items SET note = upper(note) WHERE id = 1"); }
+      if (failedOver) {
+        mirror.source.execute("UPDATE items SET note = upper(note) WHERE id = 1");
+      }
       for (String table : List.of("orders", "journal", "items")) {
         lake.assertHolds(table, mirror.source.query("SELECT * FROM " + table));
       }
@@ -228,13 +236,16 @@ if (failedOver) { mirror.source.execute("UPDATE items SET note = upper(note) WHE
   }
 
   /** A position names the server that it was read on, and each new server has another name. */
-private void nameServer(Object uuid) throws IOException {
-try (Stream<Path> files = Files.walk(folder)) {
-for (Path file : files.filter(each -> each.toString().endsWith(".metadata.json")).toList()) {
-Files.writeString(file, Files.readString(file).replaceAll(";on=[0-9a-f-]{36}", ";on=" + uuid));
-}}}
+  private void nameServer(Object uuid) throws IOException {
+    try (Stream<Path> files = Files.walk(folder)) {
+      for (Path file : files.filter(each -> each.toString().endsWith(".metadata.json")).toList()) {
+        Files.writeString(
+            file, Files.readString(file).replaceAll(";on=[0-9a-f-]{36}", ";on=" + uuid));
+      }
+    }
+  }
 
-/** Fails rather than replace a lake that is kept. */
+  /** Fails rather than replace a lake that is kept. */
   private void keep(Engine engine) throws IOException {
     List<Path> files;
     try (Stream<Path> warehouse = Files.walk(folder.resolve("warehouse"))) {

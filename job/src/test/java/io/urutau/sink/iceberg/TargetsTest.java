@@ -142,9 +142,7 @@ class TargetsTest {
   @Test
   void stopsAtARollbackUntilItIsUndone() {
     long first =
-        run.copy(ROWS)
-            .Run
-            .inspect(sink, run.route)
+        Run.inspect(run.copy(ROWS).sink, run.route)
             .map(stored -> Long.parseLong(stored.snapshot()))
             .orElseThrow();
     long second =
