@@ -35,7 +35,7 @@ taskmanager.memory.task.off-heap.size: 0m
 taskmanager.memory.managed.size: 0m
 taskmanager.memory.network.min: 128m
 taskmanager.memory.network.max: 128m
-taskmanager.memory.jvm-metaspace.size: 256m
+taskmanager.memory.jvm-metaspace.size: 384m
 taskmanager.memory.jvm-overhead.min: 192m
 taskmanager.memory.jvm-overhead.max: 192m
 heartbeat.interval: 1s
@@ -111,8 +111,8 @@ class Cluster:
         command = [
             java.executable(),
             f"@{java.ROOT}/scripts/jvm.options",
-            # Flink's own limits, and the cheapest JVM: these processes start often.
-            *("-Xmx1g", "-XX:MaxMetaspaceSize=256m", "-XX:MaxDirectMemorySize=256m"),
+            # The limits that the docs ask for, and the cheapest JVM: these processes start often.
+            *("-Xmx1g", "-XX:MaxMetaspaceSize=384m", "-XX:MaxDirectMemorySize=256m"),
             *("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:MetaspaceSize=192m"),
             "-XX:ReservedCodeCacheSize=240m",
             f"-Djava.io.tmpdir={self._folder}",

@@ -28,7 +28,7 @@ class Faults:
     def strike(self, name: str) -> None:
         if self._random.randrange(5) == 0:
             self._random.choice(self._stage.pipelines).copy_again(self._random.choice(TABLES))
-        time.sleep(self._random.uniform(0, 2))
+        time.sleep(self._random.random())
         KINDS[name][1](self)
 
     def kill_worker(self) -> None:
