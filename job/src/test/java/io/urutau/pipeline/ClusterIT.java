@@ -86,10 +86,18 @@ class ClusterIT {
       assertThat(pages + flink.logs())
           .doesNotContain(
               TestDatabase.PASSWORD, RestCatalogServer.CLIENT_SECRET, MinioServer.SECRET_KEY);
-      // The JDK's own caches can hold the last job's.
       await()
           .atMost(Duration.ofMinutes(1))
-          .untilAsserted(() -> assertThat(flink.loadedJobs()).allMatch(jobs -> jobs <= 1));
+          .untilAsserted(
+              () ->
+                  assertThat(flink.threads())
+                      .contains("main")
+                      .doesNotContain("urutau-janitor", "idle-connection-reaper")
+                      .doesNotContain("StatisticsDataReferenceCleaner", "response-input-stream"));
+      // Three jobs have run. Until the next one, two caches of the JDK's can each hold one.
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .untilAsserted(() -> assertThat(flink.loadedJobs()).allMatch(jobs -> jobs < 3));
     }
   }
 

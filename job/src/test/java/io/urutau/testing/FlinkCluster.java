@@ -196,6 +196,15 @@ public final class FlinkCluster implements AutoCloseable {
         .toList();
   }
 
+  /** The names of the threads of the JobManager and of each registered TaskManager. */
+  public String threads() {
+    return Stream.concat(
+            Stream.of("/jobmanager"),
+            get("/taskmanagers").findValuesAsText("id").stream().map(id -> "/taskmanagers/" + id))
+        .flatMap(process -> get(process + "/thread-dump").findValuesAsText("threadName").stream())
+        .collect(joining("\n"));
+  }
+
   /** What Flink's Prometheus reporter has last said. */
   public String prometheus() {
     return gateway.text();
