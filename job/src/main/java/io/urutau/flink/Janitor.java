@@ -1,5 +1,7 @@
 package io.urutau.flink;
 
+import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryPoolMXBean;
 import java.lang.reflect.Field;
 import java.sql.Driver;
 import java.sql.DriverManager;
@@ -25,6 +27,13 @@ final class Janitor {
   private static final Logger LOG = LoggerFactory.getLogger(Janitor.class);
   private static final ClassLoader LOADER = Janitor.class.getClassLoader();
   private static final long POLL_MILLIS = 2_000;
+
+  /**
+   * An ended job's classes outlast several collections, and the JVM makes only two before it gives
+   * up.
+   */
+  private static final int MOST_COLLECTIONS = 4;
+
   private static final int FIRST_WITH_HOLDER = 19;
 
   private Janitor() {}
@@ -40,7 +49,12 @@ final class Janitor {
 
   private static void awaitEndAndClean() {
     try {
+      int collections = 0;
       while (Janitor.class.getResource("Janitor.class") != null) {
+        if (collections < MOST_COLLECTIONS && isMetaspaceScarce()) {
+          collections++;
+          System.gc();
+        }
         Thread.sleep(POLL_MILLIS);
       }
     } catch (InterruptedException e) {
@@ -61,6 +75,13 @@ final class Janitor {
                 .shutdownNow());
     attempt(Janitor::stopConnectionReaper);
     disownThreads();
+  }
+
+  private static boolean isMetaspaceScarce() {
+    return ManagementFactory.getMemoryPoolMXBeans().stream()
+        .filter(pool -> pool.getName().equals("Metaspace"))
+        .map(MemoryPoolMXBean::getUsage)
+        .anyMatch(usage -> usage.getMax() > 0 && usage.getUsed() > usage.getMax() / 2);
   }
 
   /** Iceberg's end its thread pools. */
