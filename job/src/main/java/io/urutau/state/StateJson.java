@@ -1,5 +1,6 @@
 package io.urutau.state;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import com.fasterxml.jackson.core.JsonParseException;
@@ -9,6 +10,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.introspect.Annotated;
+import com.fasterxml.jackson.databind.introspect.AnnotatedMember;
 import com.fasterxml.jackson.databind.introspect.AnnotatedParameter;
 import com.fasterxml.jackson.databind.introspect.JacksonAnnotationIntrospector;
 import com.fasterxml.jackson.databind.json.JsonMapper;
@@ -35,7 +37,6 @@ public final class StateJson {
           .addModule(new JavaTimeModule())
           .annotationIntrospector(new NullRules())
           .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS)
-          .enable(DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES)
           .enable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
           .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
           .build();
@@ -74,9 +75,18 @@ public final class StateJson {
     return part;
   }
 
-  /** Refuses a null in a list or a map, and in any component that is not {@link Nullable}. */
+  /**
+   * Refuses a null in a list or a map, and in any component that is not {@link Nullable}. Refuses a
+   * missing component too, unless {@link JsonInclude} leaves it out. A component that is added to a
+   * stored record must have both annotations, since older state lacks it.
+   */
   private static final class NullRules extends JacksonAnnotationIntrospector {
     private static final long serialVersionUID = 1L;
+
+    @Override
+    public Boolean hasRequiredMarker(AnnotatedMember member) {
+      return !member.hasAnnotation(JsonInclude.class);
+    }
 
     @Override
     public JsonSetter.Value findSetterInfo(Annotated member) {

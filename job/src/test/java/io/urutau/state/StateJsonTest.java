@@ -1,8 +1,10 @@
 package io.urutau.state;
 
+import static com.fasterxml.jackson.annotation.JsonInclude.Include.NON_NULL;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import io.urutau.plan.TableName;
 import io.urutau.row.Column;
 import io.urutau.row.ColumnType;
@@ -10,6 +12,7 @@ import io.urutau.row.TableSchema;
 import io.urutau.source.ChunkPlan;
 import io.urutau.source.SourceTable;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -34,6 +37,18 @@ class StateJsonTest {
   @Test
   void readsWhatItWrote() {
     assertThat(StateJson.read(StateJson.write(STATE), TableState.class, "lake.t")).isEqualTo(STATE);
+  }
+
+  record Grown(@Nullable String first, @JsonInclude(NON_NULL) @Nullable String added) {}
+
+  @Test
+  void onlyAComponentThatIsLeftOutWhenNullMayBeMissing() {
+    assertThat(StateJson.read("{\"version\":1,\"first\":null}", Grown.class, "lake.t"))
+        .isEqualTo(new Grown(null, null));
+    assertThatThrownBy(
+            () -> StateJson.read("{\"version\":1,\"added\":\"a\"}", Grown.class, "lake.t"))
+        .hasMessageContaining("URU0012")
+        .hasMessageContaining("first");
   }
 
   @ParameterizedTest
