@@ -35,6 +35,14 @@ public interface Source extends AutoCloseable {
     throw new UnsupportedOperationException();
   }
 
+  /**
+   * Whether the route's log holds only new rows, as a topic of plain messages does. An append table
+   * of such a log gets no columns {@code _op} and {@code _seq}.
+   */
+  default boolean onlyInserts(Route route) {
+    return false;
+  }
+
   /** The means to poll its tables and to load references, if it has them. */
   default Optional<Queries> queries() {
     return Optional.empty();

@@ -1,5 +1,6 @@
 package io.urutau.state;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import io.urutau.row.Column;
 import io.urutau.row.TableSchema;
 import io.urutau.source.SourceTable;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param declaration the part of the spec that decides what the rows hold
  * @param whole whether they began with a copy
  * @param doubt why some may differ from the source, until they are compared and mended
+ * @param append null unless the rows are those of an append table and are numbered
  */
 public record Contents(
     StoredPosition position,
@@ -23,7 +25,8 @@ public record Contents(
     TableSchema schema,
     String declaration,
     boolean whole,
-    @Nullable Doubt doubt)
+    @Nullable Doubt doubt,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable AppendState append)
     implements Serializable {
 
   /**
@@ -37,6 +40,17 @@ public record Contents(
     for (TableSchema each : List.of(source.schema(), schema)) {
       each.key().forEach(index -> Objects.checkIndex(index, each.columns().size()));
     }
+  }
+
+  /** Rows that are not numbered. */
+  public Contents(
+      StoredPosition position,
+      SourceTable source,
+      TableSchema schema,
+      String declaration,
+      boolean whole,
+      @Nullable Doubt doubt) {
+    this(position, source, schema, declaration, whole, doubt, null);
   }
 
   /** A copy of the source's rows as they are. */
@@ -54,14 +68,18 @@ public record Contents(
   }
 
   public Contents at(StoredPosition next) {
-    return new Contents(next, source, schema, declaration, whole, doubt);
+    return new Contents(next, source, schema, declaration, whole, doubt, append);
   }
 
   public Contents evolved(SourceTable nextSource, TableSchema nextSchema) {
-    return new Contents(position, nextSource, nextSchema, declaration, whole, doubt);
+    return new Contents(position, nextSource, nextSchema, declaration, whole, doubt, append);
   }
 
   public Contents doubted(Doubt reason) {
-    return new Contents(position, source, schema, declaration, whole, reason);
+    return new Contents(position, source, schema, declaration, whole, reason, append);
+  }
+
+  public Contents with(@Nullable AppendState next) {
+    return new Contents(position, source, schema, declaration, whole, doubt, next);
   }
 }

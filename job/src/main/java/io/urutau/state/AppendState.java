@@ -1,0 +1,21 @@
+package io.urutau.state;
+
+import java.io.Serializable;
+import java.util.List;
+
+/**
+ * What is stored of an append table whose rows are numbered in the column {@code _seq}.
+ *
+ * @param lastSeq no row has a higher number
+ * @param truncatedSeq the rows up to this number are from before a TRUNCATE that the target ignored
+ * @param key the ids of the columns that identify a row of the source; empty if there are none
+ */
+public record AppendState(long lastSeq, long truncatedSeq, List<Integer> key)
+    implements Serializable {
+  /** How many numbers are set aside for the rows of a copy. The changes come after them. */
+  public static final long COPY_NUMBERS = 1_000_000_000_000L;
+
+  public AppendState {
+    key = List.copyOf(key);
+  }
+}
