@@ -36,6 +36,11 @@ public interface ChangeListener {
 
   void truncate(int table);
 
+  /** A truncation that may have been of another table with the same name. */
+  default void possiblyTruncated(int table, String what) {
+    rewritten(table, what);
+  }
+
   /**
    * Columns were added, dropped, renamed, moved or given another type, or only the definition
    * changed. A column that stays keeps its id and its values. The key's columns stay. The engine

@@ -1,6 +1,7 @@
 package io.urutau.source;
 
 import io.urutau.plan.FoundTable;
+import io.urutau.plan.Plan;
 import io.urutau.plan.Route;
 import io.urutau.row.TableSchema;
 import java.time.Duration;
@@ -53,6 +54,17 @@ public interface Source extends AutoCloseable {
    * no partitions, none of the system's.
    */
   List<FoundTable> tables(Predicate<String> namespaces);
+
+  /** The plan with this source's rule for comparing names. See {@link Plan#ignoringCase}. */
+  default Plan withNameRules(Plan plan) {
+    return plan;
+  }
+
+  /** The tables where a plan reads. Those that it names are spelled as it spells them. */
+  default List<FoundTable> tablesOf(Plan plan) {
+    Plan here = withNameRules(plan);
+    return tables(here::reads).stream().flatMap(table -> here.spellingsOf(table).stream()).toList();
+  }
 
   /**
    * Like {@link #check}, but goes on after a problem, and also tells what a start would change, and

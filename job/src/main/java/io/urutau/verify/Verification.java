@@ -47,7 +47,7 @@ public final class Verification {
   /** One verdict for each route, in their order. Changes nothing. */
   public List<Verdict> of(List<Route> routes) throws InterruptedException {
     Set<TableName> present =
-        source.tables(run.plan()::reads).stream().map(FoundTable::name).collect(Collectors.toSet());
+        source.tablesOf(run.plan()).stream().map(FoundTable::name).collect(Collectors.toSet());
     PipelineRecord record = sink.record().orElse(null);
     Optional<Position> recorded = Snapshot.recorded(record, source);
     Map<Route, Verdict> verdicts = new HashMap<>();

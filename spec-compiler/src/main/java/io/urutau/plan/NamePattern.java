@@ -4,7 +4,7 @@ import java.io.Serializable;
 import java.util.BitSet;
 
 /**
- * A name, or a pattern of names. Case counts.
+ * A name, or a pattern of names. Case counts, unless the caller says otherwise.
  *
  * @param wild whether {@code *} in the text stands for any characters and {@code ?} for one
  */
@@ -13,6 +13,10 @@ public record NamePattern(String text, boolean wild) implements Serializable {
 
   public static NamePattern exactly(String name) {
     return new NamePattern(name, false);
+  }
+
+  public boolean matches(String name, boolean anyCase) {
+    return anyCase ? new NamePattern(lower(text), wild).matches(lower(name)) : matches(name);
   }
 
   public boolean matches(String name) {
@@ -35,5 +39,11 @@ public record NamePattern(String text, boolean wild) implements Serializable {
       ends = next;
     }
     return ends.get(characters.length);
+  }
+
+  /** Letter by letter, so that the name keeps its length. */
+  private static String lower(String name) {
+    int[] letters = name.codePoints().map(Character::toLowerCase).toArray();
+    return new String(letters, 0, letters.length);
   }
 }

@@ -3,6 +3,7 @@ package io.urutau.plan;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
+import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -28,9 +29,21 @@ public record Plan(
     return new Plan(pipeline, other, sink, routes, commitInterval, wildcards);
   }
 
+  /** This plan for a source that takes the names of tables and databases in any case. */
+  public Plan ignoringCase() {
+    return new Plan(pipeline, source, sink, routes, commitInterval, wildcards.ignoringCase());
+  }
+
+  /** A table under each name that the spec gives it, or else under the source's own. */
+  public List<FoundTable> spellingsOf(FoundTable table) {
+    List<FoundTable> named =
+        namesOf(table).map(name -> new FoundTable(name, table.primaryKey())).toList();
+    return named.isEmpty() ? List.of(table) : named;
+  }
+
   /** Whether a schema or database of the source can hold a table of this pipeline. */
   public boolean reads(String namespace) {
-    return routes.stream().anyMatch(route -> route.source().namespace().equals(namespace))
+    return routes.stream().anyMatch(route -> same(route.source().namespace(), namespace))
         || wildcards.reach(namespace);
   }
 
@@ -47,7 +60,15 @@ public record Plan(
                             entry.route(
                                 new FoundTable(source, key),
                                 !key.isEmpty() || !entry.keyed().keyed())))
-        .orElseThrow();
+        .orElseGet(() -> routeIgnoringCase(source, key));
+  }
+
+  /** A table that is followed and matches no pattern exactly is of a source that ignores case. */
+  private Route routeIgnoringCase(TableName source, List<String> key) {
+    if (wildcards.anyCase()) {
+      throw new NoSuchElementException("no route for " + source);
+    }
+    return ignoringCase().routeOf(source, key);
   }
 
   /** The most writers that any table gets. */
@@ -84,8 +105,17 @@ public record Plan(
   }
 
   private Optional<Wildcard> wildcardOf(FoundTable table) {
-    return wildcards
-        .entryFor(table.name())
-        .filter(entry -> routes.stream().noneMatch(route -> route.source().equals(table.name())));
+    return wildcards.entryFor(table.name()).filter(entry -> namesOf(table).findAny().isEmpty());
+  }
+
+  private Stream<TableName> namesOf(FoundTable table) {
+    return routes.stream()
+        .map(Route::source)
+        .filter(name -> same(name.name(), table.name().name()))
+        .filter(name -> same(name.namespace(), table.name().namespace()));
+  }
+
+  private boolean same(String spelled, String name) {
+    return wildcards.anyCase() ? spelled.equalsIgnoreCase(name) : spelled.equals(name);
   }
 }

@@ -9,7 +9,11 @@ public record TablePattern(NamePattern namespace, NamePattern name) implements S
   }
 
   public boolean matches(TableName table) {
-    return namespace.matches(table.namespace()) && name.matches(table.name());
+    return matches(table, false);
+  }
+
+  boolean matches(TableName table, boolean anyCase) {
+    return namespace.matches(table.namespace(), anyCase) && name.matches(table.name(), anyCase);
   }
 
   @Override

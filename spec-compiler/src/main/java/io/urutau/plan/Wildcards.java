@@ -12,9 +12,13 @@ import java.util.stream.Stream;
  * @param entries in the spec's order, of which the first that matches counts
  * @param exclude the tables that no entry matches
  * @param systemNamespaces the server's own, which only an entry that spells them out reaches
+ * @param anyCase whether the source takes names in any case
  */
 public record Wildcards(
-    List<Wildcard> entries, List<TablePattern> exclude, List<NamePattern> systemNamespaces)
+    List<Wildcard> entries,
+    List<TablePattern> exclude,
+    List<NamePattern> systemNamespaces,
+    boolean anyCase)
     implements Serializable {
   public static final Wildcards NONE = new Wildcards(List.of(), List.of(), List.of());
 
@@ -25,6 +29,15 @@ public record Wildcards(
     entries = List.copyOf(entries);
     exclude = List.copyOf(exclude);
     systemNamespaces = List.copyOf(systemNamespaces);
+  }
+
+  public Wildcards(
+      List<Wildcard> entries, List<TablePattern> exclude, List<NamePattern> systemNamespaces) {
+    this(entries, exclude, systemNamespaces, false);
+  }
+
+  Wildcards ignoringCase() {
+    return new Wildcards(entries, exclude, systemNamespaces, true);
   }
 
   public boolean isEmpty() {
@@ -41,22 +54,24 @@ public record Wildcards(
         && exclude.stream()
             .noneMatch(
                 tables ->
-                    tables.name().equals(NamePattern.ANY) && tables.namespace().matches(namespace));
+                    tables.name().equals(NamePattern.ANY)
+                        && tables.namespace().matches(namespace, anyCase));
   }
 
   Optional<Wildcard> entryFor(TableName table) {
     if (SHADOW.matcher(table.name()).matches()
-        || exclude.stream().anyMatch(pattern -> pattern.matches(table))) {
+        || exclude.stream().anyMatch(pattern -> pattern.matches(table, anyCase))) {
       return Optional.empty();
     }
     return entries.stream()
-        .filter(entry -> reaches(entry, table.namespace()) && entry.pattern().matches(table))
+        .filter(
+            entry -> reaches(entry, table.namespace()) && entry.pattern().matches(table, anyCase))
         .findFirst();
   }
 
   private boolean reaches(Wildcard entry, String namespace) {
     NamePattern pattern = entry.pattern().namespace();
-    return pattern.matches(namespace)
+    return pattern.matches(namespace, anyCase)
         && !(pattern.wild() && systemNamespaces.stream().anyMatch(own -> own.matches(namespace)));
   }
 }

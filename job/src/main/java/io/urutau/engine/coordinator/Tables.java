@@ -28,10 +28,11 @@ public record Tables(List<Route> routes, Map<TableName, FoundTable> present, Lis
    * Lists the source. A match that is gone stays for as long as the record has it, so that its last
    * changes are read.
    */
-  public static Tables of(Plan plan, Source source, @Nullable PipelineRecord record) {
+  public static Tables of(Plan given, Source source, @Nullable PipelineRecord record) {
+    Plan plan = source.withNameRules(given);
     Map<TableName, FoundTable> found =
         new TreeMap<>(Comparator.comparing(TableName::namespace).thenComparing(TableName::name));
-    source.tables(plan::reads).forEach(table -> found.put(table.name(), table));
+    source.tablesOf(plan).forEach(table -> found.put(table.name(), table));
     Map<TableName, FoundTable> present = Map.copyOf(found);
     if (record != null && record.progress() != null) {
       record
@@ -66,7 +67,11 @@ public record Tables(List<Route> routes, Map<TableName, FoundTable> present, Lis
     if (progress != null) {
       new TreeMap<>(progress.tables())
           .values()
-          .forEach(mark -> plan.match(mark.source()).ifPresent(routes::add));
+          .forEach(
+              mark ->
+                  plan.match(mark.source())
+                      .or(() -> plan.ignoringCase().match(mark.source()))
+                      .ifPresent(routes::add));
     }
     return routes;
   }

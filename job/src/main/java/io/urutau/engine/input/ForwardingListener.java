@@ -43,6 +43,11 @@ class ForwardingListener implements ChangeListener {
   }
 
   @Override
+  public void possiblyTruncated(int table, String what) {
+    next.possiblyTruncated(places.applyAsInt(table), what);
+  }
+
+  @Override
   public void evolved(int table, SourceTable after, @Nullable Row oldRows) {
     next.evolved(places.applyAsInt(table), after, oldRows);
   }

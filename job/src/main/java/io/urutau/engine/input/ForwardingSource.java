@@ -2,6 +2,7 @@ package io.urutau.engine.input;
 
 import io.urutau.event.UrutauException;
 import io.urutau.plan.FoundTable;
+import io.urutau.plan.Plan;
 import io.urutau.source.Finding;
 import io.urutau.source.Position;
 import io.urutau.source.Queries;
@@ -38,6 +39,11 @@ abstract class ForwardingSource implements Source {
   @Override
   public List<FoundTable> tables(Predicate<String> namespaces) {
     return inner.tables(namespaces);
+  }
+
+  @Override
+  public Plan withNameRules(Plan plan) {
+    return inner.withNameRules(plan);
   }
 
   @Override

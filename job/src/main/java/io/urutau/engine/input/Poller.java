@@ -32,6 +32,7 @@ import org.jspecify.annotations.Nullable;
 final class Poller implements AutoCloseable {
   private static final int QUEUED_BATCHES = 16;
 
+  private final Plan plan;
   private final Source source;
   private final Queries database;
   private final Duration interval;
@@ -51,6 +52,7 @@ final class Poller implements AutoCloseable {
   /** Of the tables, it takes those that the plan has polled. */
   Poller(
       Plan plan, Source source, Queries database, List<FollowedTable> followed, Duration interval) {
+    this.plan = plan;
     this.source = source;
     this.database = database;
     this.interval = interval;
@@ -155,9 +157,7 @@ final class Poller implements AutoCloseable {
                   });
       tell(listener -> floors.put(name.toString(), floor));
     } catch (UrutauException e) {
-      if (source.tables(name.namespace()::equals).stream()
-          .map(FoundTable::name)
-          .anyMatch(name::equals)) {
+      if (source.tablesOf(plan).stream().map(FoundTable::name).anyMatch(name::equals)) {
         throw e;
       }
       tables.remove(table);

@@ -185,6 +185,16 @@ final class ChangeRouter implements ChangeListener {
     }
   }
 
+  /** A comparison would remove the rows that the other policies keep. */
+  @Override
+  public void possiblyTruncated(int table, String what) {
+    if (route(table).policies().onTruncate() == Policies.OnTruncate.PROPAGATE) {
+      rewritten(table, what);
+    } else {
+      truncate(table);
+    }
+  }
+
   @Override
   public void evolved(int table, SourceTable next, @Nullable Row oldRows) {
     if (parked.get(table)) {
