@@ -19,13 +19,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -49,7 +47,7 @@ final class DemoCommand implements Callable<Integer> {
       names = "--for",
       paramLabel = "DURATION",
       converter = DurationOption.class,
-      description = "End after this long, such as 30s (default: at Ctrl-C).")
+      description = "Mirror for this long, such as 30s (default: at Ctrl-C).")
   @Nullable Duration duration;
 
   @Option(
@@ -72,10 +70,11 @@ final class DemoCommand implements Callable<Integer> {
       Plan plan = SpecFile.compile(file);
       System.out.printf("Mirroring it as %s says. Ctrl-C ends the demo.%n%n", file);
       try (EmbeddedFlink flink = new EmbeddedFlink(plan, null)) {
-        stream(flink, watched(plan), stop);
+        stream(flink, plan, stop);
         System.out.printf(
             "%nThe shop closes after %,d transactions. Catching up...%n", shop.stopTrading());
-        flink.execute(Run.of(plan, true), new CompletableFuture<>());
+        flink.execute(
+            Run.of(plan, true), new CompletableFuture<>(), EmbeddedFlink.StartListener.NONE);
       }
       int status = compare(plan);
       System.out.printf("%nThe Iceberg tables stay in %s.%n", folder.resolve("warehouse"));
@@ -91,34 +90,43 @@ final class DemoCommand implements Callable<Integer> {
     }
   }
 
-  private Run watched(Plan plan) throws IOException {
-    if (address == null) {
-      try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-        address = new Address(free.getInetAddress().getHostAddress(), free.getLocalPort());
-      }
+  private Address address() throws IOException {
+    if (address != null) {
+      return address;
     }
-    DashboardLink link = DashboardLink.create();
-    System.out.printf("Dashboard: %s%n%n", link.on(address, root.host().machine()));
-    return Run.of(plan, false)
-        .with(
-            new Oversight(
-                Journal.styleOfProcess(), link.listener(address), null, Oversight.Limits.DEFAULT));
+    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      return new Address(free.getInetAddress().getHostAddress(), free.getLocalPort());
+    }
   }
 
-  private void stream(EmbeddedFlink flink, Run run, CompletableFuture<Void> stop) throws Exception {
+  @SuppressWarnings("FutureReturnValueIgnored") // The clock's shutdown ends the status lines.
+  private void stream(EmbeddedFlink flink, Plan plan, CompletableFuture<Void> stop)
+      throws Exception {
+    Address dashboard = address();
+    DashboardLink link = DashboardLink.create();
+    Oversight oversight =
+        new Oversight(
+            Journal.styleOfProcess(), link.listener(dashboard), null, Oversight.Limits.DEFAULT);
     ScheduledExecutorService clock = Executors.newSingleThreadScheduledExecutor();
-    List<Future<?>> timers = new ArrayList<>();
+    EmbeddedFlink.StartListener listener =
+        new EmbeddedFlink.StartListener() {
+          @Override
+          public void started() {
+            if (duration != null) {
+              stop.completeOnTimeout(null, duration.toMillis(), TimeUnit.MILLISECONDS);
+            }
+            clock.scheduleWithFixedDelay(
+                () -> show(plan), STATUS_SECONDS, STATUS_SECONDS, TimeUnit.SECONDS);
+          }
+
+          @Override
+          public void listening() {
+            System.out.printf("%nDashboard: %s%n%n", link.on(dashboard, root.host().machine()));
+          }
+        };
     try {
-      if (duration != null) {
-        timers.add(
-            clock.schedule(() -> stop.complete(null), duration.toMillis(), TimeUnit.MILLISECONDS));
-      }
-      timers.add(
-          clock.scheduleWithFixedDelay(
-              () -> show(run.plan()), STATUS_SECONDS, STATUS_SECONDS, TimeUnit.SECONDS));
-      flink.execute(run, stop);
+      flink.execute(Run.of(plan, false).with(oversight), stop, listener);
     } finally {
-      timers.forEach(timer -> timer.cancel(false));
       clock.shutdown();
     }
   }

@@ -47,6 +47,18 @@ final class EmbeddedFlink implements AutoCloseable {
   private final Configuration settings = new Configuration();
   private final File webFiles = Run.scratch(null).resolve("web-" + Run.newId()).toFile();
   private final CompletableFuture<MiniCluster> cluster;
+  private CompletableFuture<?> lastJob = CompletableFuture.completedFuture(null);
+
+  /** Hears, once each and on the thread that executes the job, how far its start has come. */
+  interface StartListener {
+    StartListener NONE = () -> {};
+
+    /** The run's coordinator is there. */
+    default void started() {}
+
+    /** Its dashboard takes requests. */
+    void listening();
+  }
 
   EmbeddedFlink(Plan plan, @Nullable Address webUi) {
     int cores = Math.min(Runtime.getRuntime().availableProcessors(), MAX_DEFAULT_PARALLELISM);
@@ -73,17 +85,32 @@ final class EmbeddedFlink implements AutoCloseable {
     cluster = CompletableFuture.supplyAsync(() -> start(parallelism, webUi));
   }
 
-  /** Runs the job to its end. Once {@code stop} completes, it commits what it has read and ends. */
-  void execute(Run run, CompletableFuture<?> stop) throws Exception {
+  /**
+   * Runs the job to its end. Once {@code stop} completes, it commits what it has read and ends. It
+   * starts only when the job before it has ended, since the cluster has slots for one.
+   */
+  void execute(Run run, CompletableFuture<?> stop, StartListener listener) throws Exception {
     var graph = PipelineJob.graph(run, new StreamExecutionEnvironment(settings));
     MiniCluster flink = cluster.get();
+    CompletableFuture.anyOf(lastJob, stop).get();
     if (stop.isDone()) {
       return;
     }
     JobID job = flink.submitJob(graph).get().getJobID();
     CompletableFuture<JobResult> result = flink.requestJobResult(job);
+    lastJob = result;
+    boolean started = false;
+    boolean listening = false;
     try (ProgressBars bars = ProgressBars.onTerminal()) {
       while (!endsWithin(CompletableFuture.anyOf(result, stop), REFRESH)) {
+        if (!started && PipelineJob.coordinator(run).isPresent()) {
+          started = true;
+          listener.started();
+        }
+        if (!listening && PipelineJob.isListening(run)) {
+          listening = true;
+          listener.listening();
+        }
         bars.show(PipelineJob.coordinator(run).map(Coordinator::copyProgress).orElse(List.of()));
       }
     }
@@ -93,6 +120,8 @@ final class EmbeddedFlink implements AutoCloseable {
       coordinator.ifPresent(Coordinator::drain);
       if (coordinator.isEmpty() || !endsWithin(result, Coordinator.DRAIN_PATIENCE)) {
         LOG.info("stopped without it; the next run goes on from the last commit");
+        lastJob =
+            flink.cancelJob(job).handle((done, endedMeanwhile) -> job).thenCompose(id -> result);
         return;
       }
     }

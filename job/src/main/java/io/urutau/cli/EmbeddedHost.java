@@ -33,10 +33,15 @@ record EmbeddedHost(@Nullable Address webUi) implements Host {
 
   @Override
   public void execute(Run run) throws Exception {
+    execute(run, () -> {});
+  }
+
+  @Override
+  public void execute(Run run, Runnable listening) throws Exception {
     CompletableFuture<Void> stop = Signals.stopRequest();
     try (EmbeddedFlink flink = new EmbeddedFlink(run.plan(), webUi)) {
       Survey.preflight(run);
-      flink.execute(run, stop);
+      flink.execute(run, stop, listening::run);
     }
   }
 }

@@ -30,6 +30,12 @@ interface Host {
    */
   void execute(Run run) throws Exception;
 
+  /** The same, with a call once the dashboard listens. A host that cannot know makes it first. */
+  default void execute(Run run, Runnable listening) throws Exception {
+    listening.run();
+    execute(run);
+  }
+
   /** Takes jars that its jobs need, if they run in other processes. */
   default void carry(List<Path> jars) {}
 }

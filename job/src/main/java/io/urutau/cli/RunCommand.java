@@ -44,10 +44,13 @@ final class RunCommand implements Callable<Integer> {
     if (oversight.eventLog() != null) {
       EventLog.check(run, oversight.eventLog());
     }
-    if (watch.metricsAddress != null) {
-      link.showToTerminal(watch.metricsAddress, host.machine());
-    }
-    host.execute(run);
+    host.execute(
+        run,
+        () -> {
+          if (watch.metricsAddress != null) {
+            link.showToTerminal(watch.metricsAddress, host.machine());
+          }
+        });
     return 0;
   }
 }

@@ -1,19 +1,17 @@
 package io.urutau.flink;
 
-import io.urutau.engine.Oversight;
 import io.urutau.engine.Run;
 import io.urutau.engine.control.Control;
 import io.urutau.engine.coordinator.Coordinator;
 import io.urutau.engine.protocol.Message;
+import io.urutau.engine.watch.Supervisor;
 import io.urutau.plan.Plan;
 import java.time.Duration;
 import java.util.Optional;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ExecutionOptions;
-import org.apache.flink.configuration.JobManagerOptions;
 import org.apache.flink.configuration.PipelineOptions;
-import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.configuration.RestartStrategyOptions;
 import org.apache.flink.runtime.jobgraph.JobVertexID;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -31,7 +29,7 @@ public final class PipelineJob {
 
   public static StreamGraph graph(Run run, StreamExecutionEnvironment environment) {
     Plan plan = run.plan();
-    environment.configure(settings(run.oversight().limits(), environment.getConfiguration()));
+    environment.configure(settings());
     environment.getCheckpointConfig().disableCheckpointing();
     environment.setParallelism(parallelism(plan, environment.getParallelism()));
 
@@ -90,6 +88,11 @@ public final class PipelineJob {
     return Controls.find(run.id()).map(Control::coordinator);
   }
 
+  /** Whether a run whose JobManager is in this process is serving its dashboard. */
+  public static boolean isListening(Run run) {
+    return Controls.find(run.id()).filter(Control::isListening).isPresent();
+  }
+
   /**
    * The parallelism that the autoscaler has chosen for a task, or the job's. Flink 2.2 itself
    * ignores that choice for a graph that is submitted this way (FLINK-38770).
@@ -108,27 +111,14 @@ public final class PipelineJob {
     return key % channels;
   }
 
-  private static Configuration settings(Oversight.Limits limits, ReadableConfig cluster) {
+  private static Configuration settings() {
     Configuration settings = new Configuration();
     settings.set(ExecutionOptions.BUFFER_TIMEOUT, Duration.ofMillis(10));
-    if (cluster.get(JobManagerOptions.SCHEDULER) == JobManagerOptions.SchedulerType.Adaptive
-        || cluster.getOptional(JobManagerOptions.SCHEDULER_MODE).isPresent()) {
-      // That scheduler makes the supervisor anew at each restart, so only Flink can count them.
-      settings.set(RestartStrategyOptions.RESTART_STRATEGY, "failure-rate");
-      settings.set(
-          RestartStrategyOptions.RESTART_STRATEGY_FAILURE_RATE_MAX_FAILURES_PER_INTERVAL,
-          Math.max(1, limits.maxResets()));
-      settings.set(
-          RestartStrategyOptions.RESTART_STRATEGY_FAILURE_RATE_FAILURE_RATE_INTERVAL,
-          limits.resetWindow());
-    } else {
-      // The supervisor sets the limits. Flink's would count each request for a missing slot as a
-      // failure.
-      settings.set(RestartStrategyOptions.RESTART_STRATEGY, "fixed-delay");
-      settings.set(RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_ATTEMPTS, Integer.MAX_VALUE);
-      settings.set(
-          RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_DELAY, Duration.ofSeconds(1));
-    }
+    // The supervisor sets the limits. Flink's would count each request for a missing slot as a
+    // failure, and each attempt to deploy to a dead TaskManager that it has not yet given up.
+    settings.set(RestartStrategyOptions.RESTART_STRATEGY, "fixed-delay");
+    settings.set(RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_ATTEMPTS, Integer.MAX_VALUE);
+    settings.set(RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_DELAY, Supervisor.TICK);
     return settings;
   }
 }

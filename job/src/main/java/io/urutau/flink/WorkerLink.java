@@ -35,14 +35,15 @@ final class WorkerLink implements OperatorCoordinator {
     this.task = task;
     this.run = run;
     this.context = context;
-    this.control = Controls.acquire(run);
+    this.control = Controls.obtain(run, task, context.currentParallelism());
   }
 
   @Override
   public void start() {
+    Controls.retain(run, task);
     if (task == Task.COMMITTER) {
       // Not before: Flink never closes the links of a job that fails to be set up.
-      control.start(outlets());
+      Controls.start(run, context.getJobID(), outlets());
       control
           .coordinator()
           .stopped()
@@ -109,7 +110,7 @@ final class WorkerLink implements OperatorCoordinator {
     if (!closed) {
       closed = true;
       task.role().ifPresent(control.coordinator()::lostAll);
-      Controls.release(run);
+      Controls.release(run, context.getJobID(), task);
     }
   }
 

@@ -131,6 +131,7 @@ public final class WebServer implements Outlet {
     next.setHandler(new Routes(listener.tokenDigest(), control, stream));
     server = next;
     next.start();
+    control.markListening();
     LOG.info("serving metrics and the dashboard on {}", listener.address());
   }
 }

@@ -86,8 +86,13 @@ public final class FlinkCluster implements AutoCloseable {
 
   /** Starts a JobManager and one TaskManager of four slots, and waits until they have met. */
   public static FlinkCluster start() {
+    return start(Map.of());
+  }
+
+  /** The same, with settings that win over the usual ones. */
+  public static FlinkCluster start(Map<String, String> settings) {
     FlinkCluster cluster = new FlinkCluster();
-    Unchecked.run(cluster::configure);
+    Unchecked.run(() -> cluster.configure(settings));
     cluster.launch("jobmanager", JOB_MANAGER, List.of("--configDir", cluster.folder.toString()));
     cluster.startTaskManager();
     return cluster;
@@ -229,11 +234,15 @@ public final class FlinkCluster implements AutoCloseable {
     gateway.close();
   }
 
-  private void configure() throws Exception {
+  private void configure(Map<String, String> settings) throws Exception {
+    Stream<String> usual =
+        CONFIGURATION.lines().filter(line -> !settings.containsKey(line.split(":", 2)[0]));
+    Stream<String> given = settings.keySet().stream().map(key -> key + ": " + settings.get(key));
     Files.writeString(folder.resolve("log4j2.properties"), LOGGING);
     Files.writeString(
         folder.resolve("config.yaml"),
-        CONFIGURATION
+        Stream.concat(usual, given)
+            .collect(joining("\n"))
             .replace("{host}", Loopback.HOST)
             .replace("{reporter}", PrometheusPushGatewayReporterFactory.class.getName())
             .replace("{gateway}", gateway.url())

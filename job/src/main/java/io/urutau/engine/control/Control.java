@@ -10,6 +10,7 @@ import io.urutau.engine.protocol.Order;
 import io.urutau.engine.watch.History;
 import io.urutau.engine.watch.Monitor;
 import io.urutau.engine.watch.Recent;
+import io.urutau.engine.watch.RestartHistory;
 import io.urutau.engine.watch.Roster;
 import io.urutau.engine.watch.Supervisor;
 import io.urutau.engine.watch.View;
@@ -61,6 +62,7 @@ public final class Control implements AutoCloseable {
   private final List<Outlet> outlets = new CopyOnWriteArrayList<>();
   private volatile Consumer<String> restarter = reason -> {};
   private volatile View view;
+  private volatile boolean listening;
   private final AtomicBoolean started = new AtomicBoolean();
 
   /** The line to the committer that shows the totals to Flink. Only the watch's thread uses it. */
@@ -97,6 +99,25 @@ public final class Control implements AutoCloseable {
                 run.plan().pipeline()));
     coordinator.first(() -> all.forEach(Outlet::open));
     watch.later(Supervisor.TICK, this::tick);
+  }
+
+  /** Goes on counting where an earlier control of this run ended: see {@link Supervisor#resume}. */
+  public void resume(RestartHistory history, boolean grown) {
+    watch.soon(() -> supervisor.resume(history, grown));
+  }
+
+  /** Only once it is closed. */
+  public RestartHistory restartHistory() {
+    return supervisor.history();
+  }
+
+  /** The HTTP server has begun to take requests. */
+  public void markListening() {
+    listening = true;
+  }
+
+  public boolean isListening() {
+    return listening;
   }
 
   public Coordinator coordinator() {

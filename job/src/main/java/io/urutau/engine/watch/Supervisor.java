@@ -74,6 +74,25 @@ public final class Supervisor {
     roster.resize(parallelism);
   }
 
+  public RestartHistory history() {
+    return new RestartHistory(List.copyOf(resets), restarting, ticksWaited);
+  }
+
+  /**
+   * Takes the place of the run's last supervisor, after a restart whose cause Flink does not tell.
+   *
+   * @param grown whether the job has more tasks than before, so that it restarted to use new slots
+   */
+  public void resume(RestartHistory history, boolean grown) {
+    resets.addAll(history.resets());
+    ticksWaited = history.ticksWaited();
+    restarting = history.restarting() || grown;
+    whyAbsent = "Flink restarted the job; its web UI has the cause under Exceptions";
+    reset(0, "failure", whyAbsent);
+    // A restart takes a tick, and the next one may come before this supervisor's first.
+    tick(false);
+  }
+
   /** Flink has started a slot's tasks. */
   public void arrived(int slot) {
     present.put(slot, new Slot("", 0));

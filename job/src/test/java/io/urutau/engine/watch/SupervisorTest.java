@@ -104,6 +104,34 @@ class SupervisorTest implements Supervisor.Remedies {
     assertThat(totals.value(Metric.WORKER_RESETS.series("shop-lake.b-0", "ack_timeout"))).isOne();
   }
 
+  @Test
+  void aSuccessorCountsOneResetForAllAttemptsOfARestartAndNoneForGrowth() {
+    for (boolean grown : List.of(false, true, true, false)) {
+      supervisor.arrived(0);
+      supervisor.arrived(1);
+      replace(grown);
+      replace(false);
+      replace(false);
+    }
+    assertThat(remedies).isEmpty();
+
+    supervisor.arrived(0);
+    supervisor.arrived(1);
+    replace(false);
+    assertThat(remedies).singleElement().asString().contains("URU0042", "after 2 resets");
+  }
+
+  @Test
+  void restartsThatNeverBringAllWorkersCountAsWaiting() {
+    for (int second = 0; second < 20; second++) {
+      replace(false);
+    }
+    assertThat(remedies).isEmpty();
+
+    replace(false);
+    assertThat(remedies).singleElement().asString().contains("URU0043", "Flink restarted the job");
+  }
+
   @Override
   public void restart(String reason) {
     remedies.add(reason);
@@ -112,6 +140,13 @@ class SupervisorTest implements Supervisor.Remedies {
   @Override
   public void stop(UrutauException error) {
     remedies.add(error.getMessage());
+  }
+
+  /** As Flink's adaptive scheduler does at each restart. */
+  private void replace(boolean grown) {
+    RestartHistory history = supervisor.history();
+    startTwoSlots();
+    supervisor.resume(history, grown);
   }
 
   private void failOnce() {

@@ -1,0 +1,75 @@
+package io.urutau.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.urutau.engine.Address;
+import io.urutau.engine.Oversight;
+import io.urutau.engine.Run;
+import io.urutau.journal.Journal;
+import io.urutau.plan.Plan;
+import io.urutau.testing.Loopback;
+import io.urutau.testing.PostgresServer;
+import io.urutau.testing.TestDatabase;
+import io.urutau.testing.Unchecked;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class EmbeddedFlinkTest {
+  private static final String SPEC =
+      """
+      pipeline: embedded
+      commitInterval: 200ms
+      source: {kind: postgres, uri: '%s', slotName: %s}
+      sink: {type: iceberg+jdbc, uri: 'jdbc:sqlite:catalog.db', warehouse: warehouse, namespace: lake}
+      tables:
+        - {source: public.t, primaryKey: [id]}
+      """;
+
+  @TempDir Path folder;
+
+  @Test
+  void aRunThatIsStoppedWhileItStartsMakesWayForTheNext() throws Exception {
+    try (TestDatabase source = PostgresServer.shared().newDatabase()) {
+      source.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1), (2)");
+      String spec = SPEC.formatted(source.uri(), source.name());
+      Plan plan = SpecFile.compile(Files.writeString(folder.resolve("pipeline.yaml"), spec));
+      Address address = new Address(Loopback.HOST, Loopback.freePort());
+      Oversight served =
+          new Oversight(
+              Journal.styleOfProcess(),
+              DashboardLink.create().listener(address),
+              null,
+              Oversight.Limits.DEFAULT);
+      AtomicInteger links = new AtomicInteger();
+
+      try (EmbeddedFlink flink = new EmbeddedFlink(plan, null)) {
+        flink.execute(Run.of(plan, false), stopAtSubmission(), EmbeddedFlink.StartListener.NONE);
+        flink.execute(
+            Run.of(plan, true).with(served),
+            new CompletableFuture<>(),
+            () -> {
+              Unchecked.run(() -> new Socket(address.host(), address.port()).close());
+              links.incrementAndGet();
+            });
+      }
+
+      assertThat(links).hasValue(1);
+      assertThat(PipelineStatus.read(plan).tables().get(0).rows()).isEqualTo(2);
+    }
+  }
+
+  /** A request that comes just after the last look before the job is submitted. */
+  private static CompletableFuture<Void> stopAtSubmission() {
+    return new CompletableFuture<>() {
+      @Override
+      public boolean isDone() {
+        return !complete(null);
+      }
+    };
+  }
+}
