@@ -18,7 +18,7 @@ final class LoggedLabels {
   private int[] nestingFields = {};
   private boolean nestedLogged;
 
-  /** Finds the fields to watch. */
+  /** Finds the fields whose values hold labels. */
   void aim(Definition definition, LiveTable live) {
     enumFields = indexes(definition, labelled(definition, live, true));
     nestingFields = indexes(definition, labelled(definition, live, false));

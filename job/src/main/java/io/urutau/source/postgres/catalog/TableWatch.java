@@ -70,6 +70,11 @@ public final class TableWatch {
     loggedLeaves.add(leaf);
   }
 
+  /**
+   * The log showed an insert, update or delete. It follows {@link #loggedRowsOf}, if that is due.
+   */
+  public void loggedChange(int transaction, byte operation) {}
+
   /** Starts to watch the rows of the present definition, whose layout {@link #follow} gave. */
   public void watchRows(LiveTable live) {
     labels.aim(known, live);
