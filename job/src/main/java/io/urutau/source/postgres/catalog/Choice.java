@@ -1,5 +1,6 @@
 package io.urutau.source.postgres.catalog;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import io.urutau.plan.Filter;
 import io.urutau.plan.Selection;
 import java.util.List;
@@ -14,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param texts the columns that are cast to text
  * @param filtered the number of each column in the filter, by its name there
  * @param unknown names that the table lacked when it was described
+ * @param bytes the columns that are cast to bytes; null in a definition that an older version
+ *     stored
  */
 public record Choice(
     List<String> only,
@@ -22,7 +25,8 @@ public record Choice(
     @Nullable Filter filter,
     Map<String, Integer> filtered,
     boolean skipDeletes,
-    List<String> unknown) {
+    List<String> unknown,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<String> bytes) {
 
   static Choice of(Selection selection, LiveTable table) {
     Map<String, Integer> filtered = new TreeMap<>();
@@ -41,7 +45,15 @@ public record Choice(
         filter,
         filtered,
         selection.skipDeletes(),
-        selection.namedColumns().stream().filter(name -> table.attribute(name).isEmpty()).toList());
+        selection.namedColumns().stream().filter(name -> table.attribute(name).isEmpty()).toList(),
+        selection.casts().entrySet().stream()
+            .filter(cast -> CastRules.wantsBytes(cast.getValue()))
+            .map(Map.Entry::getKey)
+            .toList());
+  }
+
+  boolean wantsBytes(String name) {
+    return bytes != null && bytes.contains(name);
   }
 
   public int numberIn(Filter.Where where) {

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Evolution {
   private static final ColumnType TEXT = ColumnType.of(Kind.STRING);
+  private static final ColumnType BYTES = ColumnType.of(Kind.BINARY);
 
   private final Definition known;
   private final LiveTable live;
@@ -139,6 +140,11 @@ public final class Evolution {
         delimiter = old.delimiter();
       } else {
         held = text ? TEXT : types.of(seen.type(), seen.modifier());
+        boolean bytes =
+            old == null ? known.choice().wantsBytes(seen.name()) : old.held().equals(BYTES);
+        if (bytes && CastRules.printsHex(types.base(seen.type()))) {
+          held = BYTES;
+        }
         base = types.base(seen.type()).oid();
         delimiter = types.delimiter(seen.type());
       }

@@ -106,6 +106,7 @@ public record LiveTable(
   /**
    * A type.
    *
+   * @param category as in {@code pg_type.typcategory}
    * @param base of a domain, otherwise 0
    * @param element of an array, otherwise 0
    * @param operators the schema that has its comparisons, as SQL
@@ -114,6 +115,8 @@ public record LiveTable(
    */
   public record Type(
       long oid,
+      String name,
+      char category,
       long base,
       int baseModifier,
       long element,

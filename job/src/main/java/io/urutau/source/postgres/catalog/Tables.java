@@ -94,7 +94,8 @@ public final class Tables {
           WHERE p.pubname = ? ORDER BY way),
         'types', ARRAY(
           SELECT json_build_object(
-            'oid', oid::int8, 'base', typbasetype::int8, 'baseModifier', typtypmod,
+            'oid', oid::int8, 'name', typname, 'category', typcategory,
+            'base', typbasetype::int8, 'baseModifier', typtypmod,
             'element', CASE WHEN typoutput = 'array_out'::regproc THEN typelem::int8 ELSE 0 END,
             'delimiter', typdelim,
             'operators', coalesce((

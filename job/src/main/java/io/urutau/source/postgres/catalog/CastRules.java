@@ -1,0 +1,62 @@
+package io.urutau.source.postgres.catalog;
+
+import io.urutau.plan.Cast;
+import io.urutau.row.ColumnType.Kind;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Casts of the types that are carried as the text that the server prints. That text is not the
+ * value: the bits {@code 101} are not the number 101, and a geometry is not its hex digits.
+ */
+final class CastRules {
+  private static final Set<Cast.Kind> TO_BYTES =
+      Set.of(Cast.Kind.BINARY, Cast.Kind.STRING_HEX, Cast.Kind.STRING_BASE64);
+
+  /** PostGIS prints these as the hex digits of their extended WKB. */
+  private static final Set<String> HEX_TYPES = Set.of("geometry", "geography", "raster");
+
+  private static final Set<String> DOCUMENT_TYPES = Set.of("json", "jsonb", "xml");
+
+  // Values of pg_type.typcategory.
+  private static final char STRING = 'S';
+  private static final char ENUM = 'E';
+  private static final char NUMERIC = 'N';
+  private static final char COMPOSITE = 'C';
+
+  private CastRules() {}
+
+  static boolean wantsBytes(Cast cast) {
+    return TO_BYTES.contains(cast.kind());
+  }
+
+  /** Whether the server prints this type's values as the hex digits of their bytes. */
+  static boolean printsHex(LiveTable.Type type) {
+    return HEX_TYPES.contains(type.name())
+        && type.category() != ENUM
+        && type.category() != COMPOSITE;
+  }
+
+  /** Why the cast would take the column's printed text for its value, if it would. */
+  static Optional<String> objection(LiveTable table, LiveTable.Attribute column, Cast cast) {
+    TypeMapping types = new TypeMapping(table);
+    LiveTable.Type type = types.base(column.type());
+    if (types.of(column).kind() != Kind.STRING
+        || type.category() == STRING
+        || type.category() == ENUM
+        || DOCUMENT_TYPES.contains(type.name())) {
+      return Optional.empty();
+    }
+    boolean misreads =
+        switch (cast.kind()) {
+          case DECIMAL, UINT64 -> type.category() != NUMERIC;
+          case UUID -> true;
+          default -> wantsBytes(cast) && !printsHex(type);
+        };
+    return misreads
+        ? Optional.of(
+            "a cast of its column %s from %s to %s would convert the printed text and not the value"
+                .formatted(column.name(), column.typeName(), cast))
+        : Optional.empty();
+  }
+}
