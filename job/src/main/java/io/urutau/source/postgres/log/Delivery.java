@@ -152,9 +152,7 @@ final class Delivery {
       if (change.after() != null) {
         rows.add(change.after());
       }
-      if (change.before() != null
-          && needsOldFormulas
-          && (key.length > 0 || change.after() == null)) {
+      if (change.before() != null && needsOldFormulas) {
         rows.add(change.before());
       }
     }

@@ -135,6 +135,9 @@ final class TableLog {
       if (leaf != null && operation != 'T') {
         watch.loggedRowsOf(leaf.oid());
       }
+      if (operation != 'T') {
+        watch.loggedChange(commit.id(), operation);
+      }
       if (delivery == null) {
         watch.strayed();
       } else if (operation == 'T') {
