@@ -1,10 +1,13 @@
 package io.urutau.source.postgres.catalog;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import io.urutau.source.postgres.catalog.LiveTable.Member;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the catalog last showed of the things that change rows without a word in the log. {@link
@@ -12,28 +15,49 @@ import java.util.stream.Collectors;
  *
  * @param files of each table that holds rows, by oid
  * @param attachments of each member of the family, by oid
+ * @param versions of the spellings; null if there are none, or if an older release stored this
  */
 public record Baseline(
     Map<Long, Long> files,
     Map<Long, String> attachments,
     List<String> memberships,
     Map<String, String> spellings,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Map<String, String> versions,
     long horizon) {
 
   static Baseline of(LiveTable table, List<Field> used) {
     Map<String, String> spellings = new TreeMap<>();
     TypeMapping types = new TypeMapping(table);
     used.forEach(field -> types.collectSpellings(field.type(), spellings));
+    Map<String, String> versions = new TreeMap<>();
+    table.types().forEach(type -> versions.putAll(type.versions()));
+    versions.keySet().retainAll(spellings.keySet());
     return new Baseline(
         table.leaves().stream().collect(Collectors.toMap(Member::oid, Member::file)),
         table.family().stream().collect(Collectors.toMap(Member::oid, Member::attachment)),
         table.memberships(),
         spellings,
+        versions.isEmpty() ? null : versions,
         table.horizon());
   }
 
   Baseline at(long later) {
-    return new Baseline(files, attachments, memberships, spellings, later);
+    return new Baseline(files, attachments, memberships, spellings, versions, later);
+  }
+
+  /** A label or a composite type that has changed since, even if it was changed back. */
+  Optional<String> respeltIn(Baseline later) {
+    return spellings.keySet().stream()
+        .filter(
+            part ->
+                differs(part, spellings, later.spellings)
+                    || differs(part, versions, later.versions))
+        .findFirst();
+  }
+
+  private static boolean differs(
+      String part, @Nullable Map<String, String> was, @Nullable Map<String, String> is) {
+    return was != null && is != null && is.containsKey(part) && !is.get(part).equals(was.get(part));
   }
 
   boolean lacks(Member member) {

@@ -98,11 +98,15 @@ public final class Evolution {
     return any ? row.row() : null;
   }
 
-  /** The server keeps a constant default for older rows, until a rewrite puts it into them. */
+  /**
+   * The server keeps a constant default for older rows in each leaf, until a rewrite puts it into
+   * them. A partition that was attached since may have got the column, and a default, on its own.
+   */
   private boolean setOldValue(Field field, RowBuilder row, int index) {
     Attribute column = live.attribute(field.number()).orElseThrow();
     List<String> values =
         live.leaves().stream()
+            .filter(leaf -> !known.baseline().lacks(leaf) || isBornIntoBaseline(leaf))
             .map(leaf -> leaf.oldValues().get(column.name()))
             .filter(Objects::nonNull)
             .distinct()
@@ -112,13 +116,19 @@ public final class Evolution {
       field.decoder().decode(text, 0, text.length, row, index);
       return true;
     }
-    if (!values.isEmpty()
-        || column.formula() != 0
-        || (column.filled() && live.leaves().stream().anyMatch(this::mayBeRewritten))) {
+    boolean mayHaveValue =
+        live.leaves().stream().allMatch(this::mayBeRewritten)
+            && live.leaves().stream()
+                .anyMatch(leaf -> column.filled() || leaf.oldValues().containsKey(column.name()));
+    if (!values.isEmpty() || column.formula() != 0 || mayHaveValue) {
       row.setUnfit(index, "a value that the server worked out for each row");
       return true;
     }
     return false;
+  }
+
+  private boolean isBornIntoBaseline(Member leaf) {
+    return leaf.bornAttached() && known.baseline().attachments().containsKey(leaf.parent());
   }
 
   private boolean mayBeRewritten(Member leaf) {

@@ -19,6 +19,8 @@ import java.util.Optional;
  * @param memberships a token for each way in which the publication holds it, which never comes back
  *     once the table is taken out or the publication is altered
  * @param types those of its columns and all that they are made of
+ * @param nextTransaction no transaction with this id or a higher one has ended
+ * @param openTransactions those with lower ids that have not ended
  * @param horizon every transaction with a lower id has ended
  */
 public record LiveTable(
@@ -39,6 +41,8 @@ public record LiveTable(
     List<String> memberships,
     List<Type> types,
     int moneyScale,
+    long nextTransaction,
+    List<Long> openTransactions,
     long horizon) {
 
   /**
@@ -84,7 +88,12 @@ public record LiveTable(
    *
    * @param file changes when the rows are rewritten or truncated; 0 if it holds none itself
    * @param version the last transaction that altered it or gave it a file
+   * @param command the statement of that transaction which did so
+   * @param creator the transaction that created it
+   * @param parent the member that it is a partition of; 0 for the root
    * @param attachment the transaction that attached it; empty for the root, or while it is detached
+   * @param attacher the last transaction that attached it or began to detach it, as the log has ids
+   * @param attachCommand the statement of that transaction which did so
    * @param oldValues by column name, what rows that are older than the column have, if not null
    * @param identity the columns whose old values it logs
    * @param bornAttached whether it was created as a partition, and so began without rows
@@ -97,7 +106,12 @@ public record LiveTable(
       boolean owned,
       long file,
       String version,
+      long command,
+      String creator,
+      long parent,
       String attachment,
+      int attacher,
+      long attachCommand,
       Map<String, String> oldValues,
       boolean fullIdentity,
       List<String> identity,
@@ -112,6 +126,8 @@ public record LiveTable(
    * @param operators the schema that has its comparisons, as SQL
    * @param parts the types that it is made of, and zeros
    * @param spellings what the printed form of its values depends on: its labels or its fields
+   * @param versions for each spelling, a token that differs after a change, even one that was
+   *     undone: the transaction that last named a label, or the highest number of a field
    */
   public record Type(
       long oid,
@@ -123,10 +139,23 @@ public record LiveTable(
       char delimiter,
       String operators,
       List<Long> parts,
-      Map<String, String> spellings) {}
+      Map<String, String> spellings,
+      Map<String, String> versions) {}
 
   public boolean partitioned() {
     return kind == 'p';
+  }
+
+  /** Whether a transaction had ended, and so this shows what it did to the catalog. */
+  public boolean sees(int transaction) {
+    return (int) nextTransaction - transaction > 0
+        && openTransactions.stream().noneMatch(open -> open.intValue() == transaction);
+  }
+
+  /** Whether a version in the catalog is by this transaction, or by one that got its id later. */
+  boolean isSince(String version, int transaction) {
+    int writer = Integer.parseUnsignedInt(version);
+    return writer - transaction >= 0 && (int) nextTransaction - writer > 0;
   }
 
   /** The members that hold rows. */

@@ -1,9 +1,9 @@
 package io.urutau.source.postgres.catalog;
 
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
@@ -13,14 +13,28 @@ import org.jspecify.annotations.Nullable;
  * and renamed between two looks is in neither, and only these show its first spelling.
  */
 final class LoggedLabels {
-  private final Set<String> labels = new HashSet<>();
+  /** For each enum type, its logged labels, each with the first transaction that wrote it. */
+  private final Map<Long, Map<String, Integer>> labels = new HashMap<>();
+
   private int[] enumFields = {};
+
+  /** The entry in {@link #labels} for each of those fields. */
+  private List<Map<String, Integer>> labelsOfField = List.of();
+
   private int[] nestingFields = {};
   private boolean nestedLogged;
 
   /** Finds the fields whose values hold labels. */
   void aim(Definition definition, LiveTable live) {
-    enumFields = indexes(definition, labelled(definition, live, true));
+    List<Field> enums = labelled(definition, live, true);
+    TypeMapping types = new TypeMapping(live);
+    enumFields = indexes(definition, enums);
+    labelsOfField =
+        enums.stream()
+            .map(
+                field ->
+                    labels.computeIfAbsent(types.base(field.type()).oid(), none -> new HashMap<>()))
+            .toList();
     nestingFields = indexes(definition, labelled(definition, live, false));
   }
 
@@ -36,11 +50,11 @@ final class LoggedLabels {
   }
 
   /** Takes note of a row, given each field's text. */
-  void add(IntFunction<@Nullable String> row) {
-    for (int field : enumFields) {
-      String label = row.apply(field);
-      if (label != null) {
-        labels.add(label);
+  void add(int transaction, IntFunction<@Nullable String> row) {
+    for (int i = 0; i < enumFields.length; i++) {
+      String label = row.apply(enumFields[i]);
+      if (label != null && !labelsOfField.get(i).containsKey(label)) {
+        labelsOfField.get(i).put(label, transaction);
       }
     }
     for (int field : nestingFields) {
@@ -50,15 +64,24 @@ final class LoggedLabels {
 
   /** Whether a logged label may be spelt otherwise by now; then forgets them. */
   boolean outdated(Definition known, LiveTable live) {
-    if (labels.isEmpty() && !nestedLogged) {
-      return false;
-    }
-    Map<String, String> now = Baseline.of(live, known.used()).spellings();
-    boolean outdated =
-        !now.values().containsAll(labels) || (nestedLogged && hidesNewOnes(known, live));
-    labels.clear();
+    boolean outdated = nestedLogged && hidesNewOnes(known, live);
     nestedLogged = false;
+    for (Map.Entry<Long, Map<String, Integer>> logged : labels.entrySet()) {
+      live.type(logged.getKey()).ifPresent(type -> removeCurrent(logged.getValue(), type, live));
+      outdated |= !logged.getValue().isEmpty();
+      logged.getValue().clear();
+    }
     return outdated;
+  }
+
+  /** A label that got its name after a row was written is not the one that the row has. */
+  private static void removeCurrent(
+      Map<String, Integer> logged, LiveTable.Type type, LiveTable live) {
+    for (Map.Entry<String, String> label : type.spellings().entrySet()) {
+      String version = Objects.requireNonNull(type.versions().get(label.getKey()));
+      logged.computeIfPresent(
+          label.getValue(), (name, writer) -> live.isSince(version, writer + 1) ? writer : null);
+    }
   }
 
   /** The fields in use that are enums, or else those that hold one. */

@@ -1,15 +1,12 @@
 package io.urutau.source.postgres.catalog;
 
-import static io.urutau.source.postgres.session.Names.quote;
+import static io.urutau.source.postgres.catalog.LeafRows.xid;
 
-import io.urutau.event.UrutauException;
 import io.urutau.source.postgres.catalog.LiveTable.Attribute;
 import io.urutau.source.postgres.catalog.LiveTable.Member;
-import io.urutau.source.postgres.session.PostgresCodes;
+import io.urutau.source.postgres.catalog.LoggedWrites.FirstWrite;
 import io.urutau.source.postgres.session.Session;
-import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.postgresql.core.Oid;
@@ -18,19 +15,20 @@ import org.postgresql.core.Oid;
  * Tells whether rows may have changed between a definition and the catalog without being logged.
  * Where nothing shows that they stayed the same, they count as changed.
  *
- * @param truncations transactions in which the log showed a TRUNCATE of the table
+ * @param unknownOldValues the new columns whose values in older rows were reported as unknown
  */
-record Rewrites(Session session, Definition known, LiveTable live, Collection<String> truncations) {
+record Rewrites(
+    Session session,
+    Definition known,
+    LiveTable live,
+    LoggedWrites writes,
+    Set<Integer> unknownOldValues) {
   static final String PARTITION_GONE = "a partition was detached or dropped";
 
   /** Transaction ids wrap around, so those further apart cannot be ordered. */
   private static final long COMPARABLE_IDS = 1L << 30;
 
   private static final Set<Long> PLAIN_TEXT = Set.of((long) Oid.TEXT, (long) Oid.VARCHAR);
-
-  /** The account may have SELECT on the root alone. */
-  private static final String SAMPLE =
-      "SELECT EXISTS (SELECT FROM (SELECT xmin AS writer FROM %s WHERE tableoid = %s AND (%s) LIMIT 10000) AS sample WHERE %s)";
 
   /** A column's values may be printed or filtered otherwise, even though no row was touched. */
   static Optional<String> ofColumns(Definition before, Definition after) {
@@ -52,80 +50,82 @@ record Rewrites(Session session, Definition known, LiveTable live, Collection<St
     return Optional.empty();
   }
 
-  /** What happened, as a phrase for the user. Rows that the target never got are an obstacle. */
+  /** What happened, as a phrase for the user. */
   Optional<String> find(Definition now) {
-    checkFamily();
-    if (!now.baseline().files().keySet().containsAll(known.baseline().files().keySet())) {
+    Baseline was = known.baseline();
+    if (!now.baseline().files().keySet().containsAll(was.files().keySet())) {
       return Optional.of(PARTITION_GONE);
     }
-    for (Map.Entry<String, String> was : known.baseline().spellings().entrySet()) {
-      if (!was.getValue()
-          .equals(now.baseline().spellings().getOrDefault(was.getKey(), was.getValue()))) {
-        return Optional.of(
-            was.getKey().startsWith("label")
-                ? "the enum label " + was.getValue() + " was renamed"
-                : "a composite type that it uses changed its fields");
-      }
-    }
-    return live.leaves().stream().flatMap(leaf -> ofLeaf(leaf, now).stream()).findFirst();
-  }
-
-  private void checkFamily() {
-    if (!live.partitioned() && live.family().size() > 1) {
-      throw new Obstacle(live.family().get(1).name() + " now inherits from it");
-    }
-    for (Member member : live.family()) {
-      String attachment =
-          known.baseline().attachments().getOrDefault(member.oid(), member.attachment());
-      if (!member.attachment().isEmpty() && !member.attachment().equals(attachment)) {
-        throw new Obstacle("the partition " + member.name() + " was detached and attached again");
-      }
-    }
-    boolean branchAttached =
-        live.family().stream()
-            .anyMatch(
-                member ->
-                    member.kind() == 'p'
-                        && known.baseline().lacks(member)
-                        && !member.bornAttached());
-    for (Member leaf : live.leaves()) {
-      if (leaf.kind() != 'r' || !leaf.logged()) {
-        throw new Obstacle("the rows of " + leaf.name() + " are no longer logged");
-      }
-      if (known.baseline().lacks(leaf)
-          && (branchAttached || !leaf.bornAttached())
-          && !isEmpty(leaf)) {
-        throw new Obstacle("the partition " + leaf.name() + " was attached, and has rows");
-      }
-    }
+    return was.respeltIn(now.baseline())
+        .map(
+            part ->
+                part.startsWith("label")
+                    ? "the enum label " + was.spellings().get(part) + " was renamed"
+                    : "a composite type that it uses changed its fields")
+        .or(() -> live.leaves().stream().flatMap(leaf -> ofLeaf(leaf, now).stream()).findFirst());
   }
 
   /** A new file alone is VACUUM FULL, which keeps the rows' ages, or a TRUNCATE. */
   private Optional<String> ofLeaf(Member leaf, Definition now) {
-    boolean isNew = known.baseline().lacks(leaf);
-    if (!isNew && !known.baseline().hadOtherFile(leaf)) {
-      return Optional.empty();
+    LeafRows rows = new LeafRows(session, live, leaf);
+    Optional<String> rewritten =
+        Optional.of(
+            live.partitioned()
+                ? "the partition " + leaf.name() + " was truncated or rewritten"
+                : "it was rewritten, perhaps after being unlogged");
+    boolean missedFirstFile = known.baseline().missedFirstFile(leaf);
+    if (!missedFirstFile && !known.baseline().hadOtherFile(leaf)) {
+      return keptCreatorsRows(rows) ? Optional.empty() : rewritten;
     }
     List<Field> altered =
         now.used().stream().filter(field -> !field.version().equals(versionOf(field))).toList();
-    if (truncations.contains(leaf.version())
-        && altered.stream().noneMatch(field -> field.version().equals(leaf.version()))) {
+    // A partition can be truncated on its own, and a table that is not listed can be made unlogged.
+    boolean mayLoseRows = live.partitioned() || !live.listed();
+    if ((altered.isEmpty() && !mayLoseRows)
+        || writes.truncatedAgainAfter(leaf)
+        || (writes.truncatedWith(leaf) && isAsReloaded(rows))
+        || (missedFirstFile && writes.writersFromFirst(leaf).isEmpty() && rows.isEmpty())) {
       return Optional.empty();
     }
-    if (known.baseline().missedFirstFile(leaf)
-        || (!isNew && (live.partitioned() || !live.listed()) && !keptRows(leaf))) {
-      return Optional.of(
-          live.partitioned()
-              ? "the partition " + leaf.name() + " was truncated or rewritten"
-              : "it was rewritten, perhaps after being unlogged");
+    if (missedFirstFile || (mayLoseRows && !keptRows(rows))) {
+      return rewritten;
     }
     for (Field field : altered) {
-      boolean changed = versionOf(field).isEmpty() ? hidesOldValue(leaf, field) : !keptRows(leaf);
-      if (changed && !isEmpty(leaf)) {
+      boolean changed = versionOf(field).isEmpty() ? hidesOldValue(leaf, field) : !keptRows(rows);
+      if (changed && !rows.isEmpty()) {
         return Optional.of("column " + field.name() + " was altered and the table was rewritten");
       }
     }
     return Optional.empty();
+  }
+
+  /**
+   * A transaction truncates a file that it made itself in place, which leaves no trace in the
+   * catalog. It did not if some of its rows are there, and it wrote none after DDL on the leaf.
+   */
+  private boolean keptCreatorsRows(LeafRows rows) {
+    FirstWrite first = writes.writeByCreator(rows.leaf(), live).orElse(null);
+    int creator = Integer.parseUnsignedInt(rows.leaf().creator());
+    return first == null
+        || (!first.interrupted()
+            && rows.startHas(
+                "writer IN (%s, %s)".formatted(xid(first.transaction()), xid(creator))));
+  }
+
+  /**
+   * Whether the transaction that logged a TRUNCATE did nothing to the leaf afterwards but what it
+   * logged. A rewrite would have put rows at the start of a newer file, which are older than that
+   * file's entry in the catalog. A second TRUNCATE would have removed the logged rows.
+   */
+  private boolean isAsReloaded(LeafRows rows) {
+    Member leaf = rows.leaf();
+    int truncater = Integer.parseUnsignedInt(leaf.version());
+    FirstWrite first = writes.firstWrite(leaf).orElse(null);
+    if (first == null || first.transaction() != truncater) {
+      return rows.hasNoRows() || rows.firstIs("writer <> " + xid(truncater));
+    }
+    return !(live.partitioned() && first.interrupted())
+        && rows.firstIs("writer = %s AND command > %s".formatted(xid(truncater), leaf.command()));
   }
 
   /** Empty for a column that is newer than the baseline. */
@@ -133,40 +133,17 @@ record Rewrites(Session session, Definition known, LiveTable live, Collection<St
     return known.field(field.number()).map(Field::version).orElse("");
   }
 
-  /** Not if the column's old values were already reported as unknown. */
+  /** Any rewrite since a column was added has removed its default for older rows. */
   private boolean hidesOldValue(Member leaf, Field field) {
     Attribute column = live.attribute(field.number()).orElseThrow();
     return !leaf.oldValues().containsKey(column.name())
-        && (!column.filled()
-            || live.leaves().stream()
-                .anyMatch(other -> other.oldValues().containsKey(column.name())));
-  }
-
-  private boolean isEmpty(Member leaf) {
-    return session.test("SELECT coalesce(pg_relation_size(?::int8::oid) = 0, false)", leaf.oid());
+        && !unknownOldValues.contains(field.number());
   }
 
   /** Whether some row is older than the baseline, which none is after ALTER or TRUNCATE. */
-  private boolean keptRows(Member leaf) {
+  private boolean keptRows(LeafRows rows) {
     long horizon = known.baseline().horizon();
-    if (live.horizon() - horizon > COMPARABLE_IDS) {
-      return false;
-    }
-    try {
-      String bounds =
-          session.text(
-              "SELECT coalesce(pg_get_partition_constraintdef(?::int8::oid), 'true')", leaf.oid());
-      return session.testVerbatim(
-          SAMPLE.formatted(
-              quote(live.name()),
-              leaf.oid(),
-              bounds,
-              "age(writer) > age('" + horizon + "'::xid8::xid)"));
-    } catch (UrutauException e) {
-      if (e.is(PostgresCodes.VANISHED)) {
-        return false;
-      }
-      throw e;
-    }
+    return live.horizon() - horizon <= COMPARABLE_IDS
+        && rows.sampleHas("age(writer) > age(" + xid((int) horizon) + ")");
   }
 }

@@ -7,8 +7,6 @@ import io.urutau.source.SourceTable;
 import io.urutau.source.postgres.catalog.LiveTable.Attribute;
 import io.urutau.source.postgres.session.Lsn;
 import io.urutau.source.postgres.session.Session;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -23,21 +21,23 @@ import org.jspecify.annotations.Nullable;
  * Obstacle}.
  */
 public final class TableWatch {
-  private static final int REMEMBERED_TRUNCATIONS = 16;
-
   /** What the catalog showed before a mark; no table if it was dropped. */
   private record Look(@Nullable LiveTable table, Lsn mark) {}
 
   private final int index;
   private final TableName name;
   private final Session session;
-  private final Deque<String> truncations = new ArrayDeque<>();
+  private final LoggedWrites writes = new LoggedWrites();
+  private final PartitionCheck partitions;
 
-  /** Leaves that the log has shown, until the baseline has them. */
-  private final Set<Long> loggedLeaves = new HashSet<>();
+  /**
+   * The new columns whose values in older rows were reported as unknown, until the next settling.
+   */
+  private final Set<Integer> unknownOldValues = new HashSet<>();
 
   private final LoggedLabels labels = new LoggedLabels();
   private Definition known;
+  private @Nullable LiveTable noticed;
   private @Nullable Look waiting;
   private @Nullable String doubt;
   private boolean strayed;
@@ -46,6 +46,7 @@ public final class TableWatch {
     this.index = index;
     this.name = table.name();
     this.session = session;
+    this.partitions = new PartitionCheck(session, writes);
     this.known = Definition.of(table);
   }
 
@@ -59,21 +60,20 @@ public final class TableWatch {
   }
 
   public void truncated(int transaction) {
-    truncations.addFirst(Integer.toUnsignedString(transaction));
-    if (truncations.size() > REMEMBERED_TRUNCATIONS) {
-      truncations.removeLast();
-    }
+    writes.truncated(transaction, known);
   }
 
   /** The log showed a row of this leaf, in a transaction that every later look can see. */
   public void loggedRowsOf(long leaf) {
-    loggedLeaves.add(leaf);
+    writes.described(leaf, known);
   }
 
   /**
    * The log showed an insert, update or delete. It follows {@link #loggedRowsOf}, if that is due.
    */
-  public void loggedChange(int transaction, byte operation) {}
+  public void loggedChange(int transaction, byte operation) {
+    writes.changed(transaction, operation == 'I');
+  }
 
   /** Starts to watch the rows of the present definition, whose layout {@link #follow} gave. */
   public void watchRows(LiveTable live) {
@@ -82,7 +82,7 @@ public final class TableWatch {
 
   /** The log gave a new row, as each field's text. */
   public void loggedRow(IntFunction<@Nullable String> row) {
-    labels.add(row);
+    labels.add(writes.transaction(), row);
   }
 
   /** Changes were passed over, because the table had another name by then. */
@@ -90,13 +90,18 @@ public final class TableWatch {
     strayed = true;
   }
 
-  /** Takes note of the catalog's present. */
+  /** Takes note of the catalog's present. The same look given again is ignored. */
+  @SuppressWarnings("ReferenceEquality") // A later look may find just the same.
   public void notice(@Nullable LiveTable live, ChangeListener listener) {
+    if (live != null && live == noticed) {
+      return;
+    }
+    noticed = live;
     boolean there = live != null && live.name().equals(name);
     if (live != null && there && !live.memberships().equals(known.baseline().memberships())) {
       throw new Obstacle("it was out of the publication for a while, or that was altered");
     }
-    if (live != null && forgetLostLeaves(live)) {
+    if (live != null && writes.forgetLostLeaves(known.baseline(), live)) {
       doubt = Rewrites.PARTITION_GONE;
       waiting = new Look(live, session.mark());
     } else if (live != null && labels.outdated(known, live)) {
@@ -108,6 +113,7 @@ public final class TableWatch {
         waiting = new Look(live, session.mark());
       }
     } else if (live != null && there && isHarmless(live)) {
+      writes.verified(live);
       adopt(known.with(Baseline.of(live, known.used())), null, listener);
     } else {
       waiting = new Look(live, session.mark());
@@ -117,7 +123,7 @@ public final class TableWatch {
   /**
    * Moves on to the columns of a change in the log.
    *
-   * @param live as last noticed, when the change's transaction had ended
+   * @param live as last noticed, with the columns that it had after the change's transaction
    * @return for each logged column, the index of its field, or -1
    */
   public int[] follow(
@@ -145,7 +151,7 @@ public final class TableWatch {
     if (waiting == null && (doubt != null || !next.equals(known))) {
       waiting = new Look(live, session.mark());
     }
-    adopt(next, evolution.oldRows(next), listener);
+    adopt(next, oldRows(evolution, next), listener);
     return found.columns().stream().mapToInt(column -> known.indexOf(column.number())).toArray();
   }
 
@@ -171,23 +177,32 @@ public final class TableWatch {
     if (!hasKey(live)) {
       throw new Obstacle("its key is no longer kept unique and not null");
     }
+    if (!partitions.passes(known.baseline(), live)) {
+      return true;
+    }
+    Row oldRows = oldRows(evolution, next);
     Optional<String> rewrite =
-        new Rewrites(session, known, live, truncations)
+        new Rewrites(session, known, live, writes, unknownOldValues)
             .find(next)
             .or(() -> Rewrites.ofColumns(known, next))
             .or(() -> Optional.ofNullable(doubt));
     waiting = null;
     doubt = null;
-    adopt(next, evolution.oldRows(next), listener);
+    writes.verified(live);
+    unknownOldValues.clear();
+    adopt(next, oldRows, listener);
     rewrite.ifPresent(what -> listener.rewritten(index, what));
     return true;
   }
 
-  /** Whether a partition came and went without ever being in the baseline. */
-  private boolean forgetLostLeaves(LiveTable live) {
-    loggedLeaves.removeIf(known.baseline().files()::containsKey);
-    return loggedLeaves.removeIf(
-        oid -> live.leaves().stream().noneMatch(leaf -> leaf.oid() == oid));
+  private @Nullable Row oldRows(Evolution evolution, Definition next) {
+    Row row = evolution.oldRows(next);
+    for (int field = 0; row != null && field < row.fields(); field++) {
+      if (row.isUnfit(field)) {
+        unknownOldValues.add(next.carried().get(field).number());
+      }
+    }
+    return row;
   }
 
   private void adopt(Definition next, @Nullable Row oldRows, ChangeListener listener) {
@@ -213,11 +228,13 @@ public final class TableWatch {
                     .toList())
         && hasKey(live)
         && is.spellings().entrySet().containsAll(was.spellings().entrySet())
+        && was.respeltIn(is).isEmpty()
         && !LoggedLabels.hidesNewOnes(known, live)
         && is.attachments().entrySet().containsAll(was.attachments().entrySet())
         && live.family().stream().allMatch(member -> !was.lacks(member) || member.bornAttached())
         && live.leaves().stream().allMatch(leaf -> leaf.kind() == 'r' && leaf.logged())
         && live.leaves().stream().noneMatch(was::missedFirstFile)
+        && live.leaves().stream().allMatch(leaf -> writes.writeByCreator(leaf, live).isEmpty())
         && ((!live.partitioned() && live.listed())
             || live.leaves().stream().noneMatch(was::hadOtherFile));
   }

@@ -4,15 +4,18 @@ import io.urutau.plan.TableName;
 import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.session.Session;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Reads tables from the catalog with one query, which takes no lock on them. */
 public final class Tables {
-  // ATTACH PARTITION updates the catalog row of every column but the system's own. So a column that
-  // is still as old as ctid shows that the table was created as a partition.
+  // ATTACH PARTITION updates the catalog row of every column but the system's own, in the command
+  // that writes pg_inherits. So a column that the same transaction wrote earlier shows that the
+  // table was created as a partition. A row's cmin is overwritten once it has an xmax.
   private static final String DESCRIBE =
       """
       SELECT json_build_object(
@@ -66,9 +69,12 @@ public final class Tables {
             'owned', pg_has_role(m.relowner, 'USAGE'),
             'file', m.relfilenode::int8,
             'version', m.xmin::text,
-            'attachment', coalesce((
-              SELECT CASE WHEN inhdetachpending THEN '' ELSE xmin::text END
-              FROM pg_inherits WHERE inhrelid = m.oid AND m.oid <> c.oid LIMIT 1), ''),
+            'command', m.cmin::text::int8,
+            'creator', (SELECT xmin::text FROM pg_attribute WHERE attrelid = m.oid AND attnum = -1),
+            'parent', coalesce(link.inhparent::int8, 0),
+            'attachment', CASE WHEN NOT link.inhdetachpending THEN link.xmin::text ELSE '' END,
+            'attacher', coalesce(link.xmin::text::int8::bit(32)::int, 0),
+            'attachCommand', coalesce(link.cmin::text::int8, 0),
             'oldValues', (
               SELECT coalesce(json_object_agg(attname, array_to_string(attmissingval, '')), '{}')
               FROM pg_attribute WHERE attrelid = m.oid AND atthasmissing AND NOT attisdropped),
@@ -79,11 +85,15 @@ public final class Tables {
                 AND attnum = ANY (indkey[0:indnkeyatts - 1])
                 AND CASE m.relreplident WHEN 'd' THEN indisprimary WHEN 'i' THEN indisreplident END),
             'bornAttached', m.relispartition AND EXISTS (
-              SELECT FROM pg_attribute own, pg_attribute ctid
+              SELECT FROM pg_attribute own
               WHERE own.attrelid = m.oid AND own.attnum > 0 AND NOT own.attisdropped
-                AND ctid.attrelid = m.oid AND ctid.attnum = -1
-                AND own.xmin = ctid.xmin AND own.cmin = ctid.cmin))
-          FROM pg_class m WHERE m.oid = ANY (ARRAY(TABLE below)) ORDER BY m.oid <> c.oid, m.oid),
+                AND own.xmin = link.xmin AND own.xmax = '0' AND link.xmax = '0'
+                AND own.cmin::text::int8 < link.cmin::text::int8))
+          FROM pg_class m
+          LEFT JOIN LATERAL (
+            SELECT inhparent, inhdetachpending, xmin, xmax, cmin FROM pg_inherits
+            WHERE inhrelid = m.oid AND m.oid <> c.oid LIMIT 1) AS link ON true
+          WHERE m.oid = ANY (ARRAY(TABLE below)) ORDER BY m.oid <> c.oid, m.oid),
         'ancestors', lineage.oids[2:]::int8[],
         'memberships', ARRAY(
           SELECT concat_ws('.', p.oid, p.xmin, way) FROM pg_publication p, LATERAL (
@@ -114,9 +124,17 @@ public final class Tables {
                 SELECT 'fields ' || t.oid, ARRAY(
                   SELECT attnum FROM pg_attribute
                   WHERE attrelid = typrelid AND attnum > 0 AND NOT attisdropped ORDER BY attnum)::text
-                WHERE typrelid <> 0) AS parts (part, spelling)))
+                WHERE typrelid <> 0) AS parts (part, spelling)),
+            'versions', (
+              SELECT coalesce(json_object_agg(part, version), '{}') FROM (
+                SELECT 'label ' || oid, xmin::text FROM pg_enum WHERE enumtypid = t.oid
+                UNION ALL
+                SELECT 'fields ' || t.oid, relnatts::text FROM pg_class WHERE oid = typrelid
+              ) AS parts (part, version)))
           FROM pg_type t WHERE oid = ANY (used.oids)),
         'moneyScale', scale(0::money::numeric),
+        'nextTransaction', pg_snapshot_xmax(pg_current_snapshot())::text::int8,
+        'openTransactions', ARRAY(SELECT pg_snapshot_xip(pg_current_snapshot())::text::int8),
         'horizon', pg_snapshot_xmin(pg_current_snapshot())::text::int8)
       FROM pg_class c
       JOIN pg_namespace n ON n.oid = c.relnamespace,
@@ -149,6 +167,14 @@ public final class Tables {
       UNION ALL
       SELECT oid FROM pg_publication_namespace WHERE pnpubid = p.oid
         AND pnnspid IN (SELECT relnamespace FROM pg_class WHERE oid = ANY (lineage.oids))
+      """;
+
+  private static final String COLUMN_VERSIONS =
+      """
+      SELECT attnum, a.xmin::text
+      FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+      JOIN pg_attribute a ON attrelid = c.oid AND attnum > 0
+      WHERE c.oid = ?::int8::oid AND nspname = ?::name AND relname = ?::name
       """;
 
   private static final String FIND =
@@ -190,6 +216,22 @@ public final class Tables {
 
   public Optional<LiveTable> byOid(long oid) {
     return Optional.ofNullable(byOid(List.of(oid)).get(oid));
+  }
+
+  /** Whether the table still has this name and these columns. It reads nothing of partitions. */
+  public boolean hasSameColumns(LiveTable table) {
+    Map<Integer, String> versions = new HashMap<>(table.dropped());
+    table.attributes().forEach(column -> versions.put(column.number(), column.version()));
+    return versions
+        .entrySet()
+        .equals(
+            Set.copyOf(
+                session.query(
+                    COLUMN_VERSIONS,
+                    row -> Map.entry(row.getInt(1), row.getString(2)),
+                    table.oid(),
+                    table.name().namespace(),
+                    table.name().name())));
   }
 
   /** The oid that each of these names has now, among those of other tables with similar names. */

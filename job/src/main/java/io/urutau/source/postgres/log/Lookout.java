@@ -45,14 +45,23 @@ record Lookout(Session session, Tables tables) {
     }
   }
 
-  /** The table at some time after a transaction, with the given types; null if it was dropped. */
+  /**
+   * The table with the columns that it had at some time after a transaction, and with the given
+   * types; null if it was dropped. The log describes a table once for each of its partitions, and
+   * reading all partitions each time would be costly. So the last look serves while its columns do.
+   */
   @Nullable LiveTable after(Commit commit, long oid, long[] types, @Nullable LiveTable last) {
-    if (last != null
-        && (int) last.horizon() - commit.id() > 0
-        && Arrays.stream(types).allMatch(type -> last.type(type).isPresent())) {
-      return last;
+    LiveTable usable =
+        last != null && Arrays.stream(types).allMatch(type -> last.type(type).isPresent())
+            ? last
+            : null;
+    if (usable != null && usable.sees(commit.id())) {
+      return usable;
     }
     awaitVisible(List.of(commit.id()));
+    if (usable != null && usable.partitioned() && tables.hasSameColumns(usable)) {
+      return usable;
+    }
     return tables.byOid(List.of(oid), types).get(oid);
   }
 

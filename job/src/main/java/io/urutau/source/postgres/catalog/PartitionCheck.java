@@ -1,0 +1,148 @@
+package io.urutau.source.postgres.catalog;
+
+import static io.urutau.source.postgres.catalog.LeafRows.xid;
+
+import io.urutau.source.postgres.catalog.LiveTable.Member;
+import io.urutau.source.postgres.catalog.LoggedWrites.FirstWrite;
+import io.urutau.source.postgres.session.Session;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes sure that a table's partitions hold no rows that the log never gave. A partition that was
+ * attached passes only if each of its rows was written after that.
+ */
+final class PartitionCheck {
+  private static final long PAGES_PER_QUERY = 4096;
+  private static final long READING_NANOS = Duration.ofSeconds(3).toNanos();
+
+  private final Session session;
+  private final LoggedWrites writes;
+
+  /** How many pages of each attached partition have passed, by its file. */
+  private final Map<Long, Long> passedPages = new HashMap<>();
+
+  PartitionCheck(Session session, LoggedWrites writes) {
+    this.session = session;
+    this.writes = writes;
+  }
+
+  /**
+   * Checks a look at the catalog that the log has passed, and throws {@link Obstacle} if it fails.
+   *
+   * @return false if there is more to read, which the next call goes on with. The log waits while
+   *     this reads, so one call takes only a few seconds
+   */
+  boolean passes(Baseline baseline, LiveTable live) {
+    if (!live.partitioned() && live.family().size() > 1) {
+      throw new Obstacle(live.family().get(1).name() + " now inherits from it");
+    }
+    Map<Long, Member> family = new HashMap<>();
+    for (Member member : live.family()) {
+      family.put(member.oid(), member);
+      String attachment = baseline.attachments().getOrDefault(member.oid(), member.attachment());
+      if (!member.attachment().isEmpty() && !member.attachment().equals(attachment)) {
+        throw new Obstacle("the partition " + member.name() + " was detached and attached again");
+      }
+    }
+    long deadline = System.nanoTime() + READING_NANOS;
+    for (Member leaf : live.leaves()) {
+      if (leaf.kind() != 'r' || !leaf.logged()) {
+        throw new Obstacle("the rows of " + leaf.name() + " are no longer logged");
+      }
+      Member attached = lastAttached(leaf, family, baseline);
+      if (attached != null && !readAll(new LeafRows(session, live, leaf), attached, deadline)) {
+        return false;
+      }
+    }
+    passedPages.clear();
+    return true;
+  }
+
+  /** The leaf or the partition above it whose ATTACH brought a new leaf into the table, if any. */
+  private static @Nullable Member lastAttached(
+      Member leaf, Map<Long, Member> family, Baseline baseline) {
+    Member last = null;
+    for (Member member = leaf;
+        member != null && baseline.lacks(member);
+        member = family.get(member.parent())) {
+      if (!member.bornAttached() && (last == null || isAttachedAfter(member, last))) {
+        last = member;
+      }
+    }
+    return last;
+  }
+
+  private static boolean isAttachedAfter(Member one, Member other) {
+    int order = one.attacher() - other.attacher();
+    return order == 0 ? one.attachCommand() > other.attachCommand() : order > 0;
+  }
+
+  private boolean readAll(LeafRows rows, Member attached, long deadline) {
+    Member leaf = rows.leaf();
+    FirstWrite first = writes.firstWrite(leaf).orElse(null);
+    // An older writer may have found it attached once before, and its rows may be gone since.
+    if (first != null
+        && (!first.insert()
+            || (first.transaction() - attached.attacher() < 0 && !isCreatedBy(leaf, attached)))) {
+      throw attachedWithRows(leaf);
+    }
+    long page = passedPages.getOrDefault(leaf.file(), 0L);
+    if (page == Long.MAX_VALUE) {
+      return true;
+    }
+    String condition = writtenAfter(attached, leaf, rows.live());
+    for (long pages = rows.pages(); page < pages; page += PAGES_PER_QUERY) {
+      if (System.nanoTime() - deadline > 0) {
+        passedPages.put(leaf.file(), page);
+        return false;
+      }
+      if (!rows.allAre(page, page + PAGES_PER_QUERY, condition)) {
+        throw attachedWithRows(leaf);
+      }
+    }
+    passedPages.put(leaf.file(), Long.MAX_VALUE);
+    return true;
+  }
+
+  /**
+   * The condition for a row that was written after the ATTACH. A higher id than the attaching
+   * transaction's proves nothing, since its own savepoints have such ids. What counts is a writer
+   * that is known to have committed later: the log shows it after the leaf's first change, or it
+   * had not ended at the look. So does every id above the first such writer's.
+   */
+  private String writtenAfter(Member attached, Member leaf, LiveTable live) {
+    int attacher = attached.attacher();
+    List<Integer> logged = writes.writersFromFirst(leaf);
+    int from =
+        logged.stream()
+            .filter(writer -> writer - attacher > 0 && live.sees(writer))
+            .findFirst()
+            .orElse((int) live.nextTransaction());
+    String later =
+        Stream.concat(logged.stream(), live.openTransactions().stream().map(Long::intValue))
+            .filter(writer -> writer != attacher && writer - from < 0)
+            .map(Integer::toUnsignedString)
+            .collect(Collectors.joining(","));
+    // Nobody else can have written to a table that the attaching transaction created.
+    String byAttacher =
+        isCreatedBy(leaf, attached)
+            ? "age(writer) > age(%s) OR command > %s"
+            : "writer = %s AND command > %s";
+    return "age(writer) BETWEEN 0 AND age(%s) OR writer = ANY ('{%s}'::xid[]) OR (%s)"
+        .formatted(xid(from), later, byAttacher.formatted(xid(attacher), attached.attachCommand()));
+  }
+
+  private static boolean isCreatedBy(Member leaf, Member attached) {
+    return Integer.parseUnsignedInt(leaf.creator()) == attached.attacher();
+  }
+
+  private static Obstacle attachedWithRows(Member leaf) {
+    return new Obstacle("the partition " + leaf.name() + " was attached, and has rows");
+  }
+}
