@@ -29,6 +29,15 @@ public interface Segment {
    */
   RowBatch partialRows();
 
+  /**
+   * Like {@link #partialRows}, but each takes its values from the row that had another key before
+   * this segment. Both keys are among {@link #keys}, and rows may have swapped theirs. Empty unless
+   * the committer {@link TableCommitter#completesMovedRows}.
+   */
+  default MovedRows movedRows() {
+    return new MovedRows();
+  }
+
   /** Of its rows: the table's, the commit's, or one between the two. */
   TableSchema schema();
 }

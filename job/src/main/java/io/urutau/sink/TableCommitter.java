@@ -9,6 +9,14 @@ public interface TableCommitter extends AutoCloseable {
    */
   StoredTable commit(Commit commit);
 
+  /**
+   * Whether it applies {@link Segment#movedRows}. If not, a commit that has any fails with {@link
+   * SinkCodes#ROW_MISSING}, and the table is repaired from its source.
+   */
+  default boolean completesMovedRows() {
+    return false;
+  }
+
   /** What the last commit deleted, where the destination has to write deletes. */
   default Deletes deletes() {
     return Deletes.NONE;

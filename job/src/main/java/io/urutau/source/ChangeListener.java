@@ -14,8 +14,8 @@ public interface ChangeListener {
   void insert(int table, Row row);
 
   /**
-   * An update. Fields may be {@link Row#isUnchanged unchanged} only if the key is the same, and the
-   * target is certain to have the row once the changes before this one are applied.
+   * An update. Fields outside the key may be {@link Row#isUnchanged unchanged} only if the target
+   * is certain to have the row, under its old key, once the changes before this one are applied.
    *
    * @param before has the old key at least; null if the key is known to be the same
    */

@@ -20,6 +20,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.ServiceLoader;
@@ -139,10 +140,24 @@ public final class Run implements AutoCloseable {
   }
 
   public Segment segment(Collection<List<Object>> upserted, Collection<List<Object>> deleted) {
+    return segment(upserted, deleted, Map.of());
+  }
+
+  /** {@code moved} has each row, with unchanged fields, under a row that has its old key. */
+  public Segment segment(
+      Collection<List<Object>> upserted,
+      Collection<List<Object>> deleted,
+      Map<List<Object>, List<Object>> moved) {
+    MovedRows movedRows = new MovedRows();
+    moved.forEach(
+        (old, row) ->
+            movedRows.add(
+                new KeyProjection(schema).of(Rows.pack(schema, old)), Rows.pack(schema, row)));
     RowBatch keys = new RowBatch();
     if (route.keyed()) {
       KeyProjection key = new KeyProjection(schema);
-      Stream.concat(upserted.stream(), deleted.stream())
+      Stream.of(upserted, deleted, moved.values())
+          .flatMap(Collection::stream)
           .forEach(row -> keys.add(key.of(Rows.pack(schema, row))));
     }
     RowBatch partial = new RowBatch();
@@ -154,7 +169,7 @@ public final class Run implements AutoCloseable {
     try (TableWriter writer = sink.openWriter(route, state.following(contents()))) {
       whole.forEach(row -> writer.write(Rows.pack(schema, row)));
       deleted.forEach(row -> writer.delete(new KeyProjection(schema).of(Rows.pack(schema, row))));
-      return new Written(writer.finish(), keys, partial, schema);
+      return new Written(writer.finish(), keys, partial, movedRows, schema);
     }
   }
 
@@ -200,7 +215,8 @@ public final class Run implements AutoCloseable {
     return new StoredPosition("token " + next, "0/" + next);
   }
 
-  private record Written(byte[] files, RowBatch keys, RowBatch partialRows, TableSchema schema)
+  private record Written(
+      byte[] files, RowBatch keys, RowBatch partialRows, MovedRows movedRows, TableSchema schema)
       implements Segment {}
 
   /** A target that is ours or has nothing in it; any other is refused. */

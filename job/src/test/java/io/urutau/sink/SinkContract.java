@@ -166,6 +166,50 @@ public abstract class SinkContract {
   }
 
   @Test
+  void aRowWhoseKeyChangedTakesItsUntouchedValuesFromItsOldKey() {
+    Column id = column(1, "id", Kind.LONG);
+    Object same = Rows.UNCHANGED;
+    try (Run run =
+        run(Rows.schema(id, column(2, "v", Kind.STRING), column(3, "n", Kind.INT)))
+            .copy(List.of(row(1L, "a", 1), row(2L, "b", 2), row(3L, "c", 3)))) {
+      Segment swap =
+          run.segment(
+              List.of(row(3L, "new", 0), row(5L, "e", 5)),
+              List.of(),
+              Map.of(
+                  row(1L, null, null), row(2L, same, 10),
+                  row(2L, null, null), row(1L, same, same),
+                  row(3L, null, null), row(4L, same, 30)));
+      run.schema = Rows.schema(id, column(2, "text", Kind.STRING), column(3, "n", Kind.LONG));
+      Segment onward =
+          run.segment(
+              List.of(row(1L, same, 20L)),
+              List.of(row(5L, null, null)),
+              Map.of(
+                  row(4L, null, null), row(6L, same, same),
+                  row(5L, null, null), row(4L, same, 50L)));
+      Commit commit = run.next(List.of(), List.of(swap, onward), false);
+      try (TableCommitter unheard = run.sink.openCommitter(run.route, run.state())) {
+        assertThat(unheard.completesMovedRows()).isTrue();
+        unheard.commit(commit);
+      }
+      run.commit(commit);
+      assertThat(run.scan())
+          .containsExactlyInAnyOrder(
+              row(1L, "b", 20L),
+              row(2L, "a", 10L),
+              row(3L, "new", 0L),
+              row(4L, "e", 50L),
+              row(6L, "c", 30L));
+
+      List<Object> gone = row(5L, null, null);
+      Segment lost = run.segment(List.of(), List.of(gone), Map.of(gone, row(7L, same, 0L)));
+      Run.failure(
+          SinkCodes.ROW_MISSING, () -> run.commit(run.next(List.of(), List.of(lost), false)));
+    }
+  }
+
+  @Test
   void aCommitThatIsMadeTwiceAppendsOnceAndEqualRowsAllCount() {
     List<List<Object>> twins = List.of(row(1L, "a"), row(1L, "a"));
     try (Run run = run(new TableSchema(Rows.ID_AND_TEXT.columns(), List.of())).beginCopy()) {

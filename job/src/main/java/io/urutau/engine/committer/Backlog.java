@@ -70,7 +70,7 @@ final class Backlog {
         published = cut.fromWriters().get(0).publish();
       }
     }
-    // Writers share no key, so their segments may be interleaved. The table evolves only forwards.
+    // Within a generation writers share no key, so their segments may be interleaved.
     work.segments().sort(Comparator.comparingInt(HeldSegment::generation));
     return Optional.of(work);
   }

@@ -5,7 +5,10 @@ import io.urutau.engine.protocol.Message;
 import io.urutau.event.UrutauException;
 import io.urutau.row.RowBatch;
 import io.urutau.row.TableSchema;
+import io.urutau.sink.MovedRows;
 import io.urutau.sink.Segment;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * A segment that waits for its commit. It must be released, once, when it is committed or dropped.
@@ -19,19 +22,27 @@ record HeldSegment(
     TableSchema schema,
     ByteString written,
     Spool.Held heldKeys,
-    Spool.Held heldRows)
+    Spool.Held heldRows,
+    Spool.Held heldMoves)
     implements Segment {
-
   static HeldSegment of(Message.Written written, Spool spool) {
-    Spool.Held keys = spool.hold(written.keys());
+    List<Spool.Held> held = new ArrayList<>();
     try {
-      Spool.Held rows = spool.hold(written.partialRows());
-      return new HeldSegment(
-          written.generation(), written.truncates(), written.schema(), written.files(), keys, rows);
+      for (RowBatch batch : List.of(written.keys(), written.partialRows(), written.movedRows())) {
+        held.add(spool.hold(batch));
+      }
     } catch (UrutauException e) {
-      keys.release();
+      held.forEach(Spool.Held::release);
       throw e;
     }
+    return new HeldSegment(
+        written.generation(),
+        written.truncates(),
+        written.schema(),
+        written.files(),
+        held.get(0),
+        held.get(1),
+        held.get(2));
   }
 
   @Override
@@ -49,8 +60,14 @@ record HeldSegment(
     return heldRows.read();
   }
 
+  @Override
+  public MovedRows movedRows() {
+    return new MovedRows(heldMoves.read());
+  }
+
   void release() {
     heldKeys.release();
     heldRows.release();
+    heldMoves.release();
   }
 }

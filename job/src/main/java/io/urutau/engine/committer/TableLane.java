@@ -136,6 +136,10 @@ final class TableLane {
       if (committer == null) {
         committer = sink.openCommitter(route, state);
       }
+      if (!committer.completesMovedRows()
+          && commit.segments().stream().anyMatch(segment -> !segment.movedRows().isEmpty())) {
+        throw SinkCodes.ROW_MISSING.error(route.target());
+      }
       return committer.commit(commit);
     } catch (UrutauException e) {
       uplink.tell(new News.CommitFailed(epoch.number(), route.target(), e.event()));

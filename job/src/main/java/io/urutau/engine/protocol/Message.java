@@ -23,8 +23,8 @@ public sealed interface Message extends Serializable {
   }
 
   /**
-   * Tells a writer of a table: before its first rows, and after each change of its schema or
-   * truncate.
+   * Tells a writer of a table: before its first rows, and after each change of its schema,
+   * truncate, or change of a key from one writer to another.
    *
    * @param state has the schema of the rows that follow
    * @param generation grows with each of these
@@ -42,7 +42,9 @@ public sealed interface Message extends Serializable {
 
   /**
    * Changes in log order. An append table's are its new rows. A keyed table's are pairs of rows:
-   * the key, then the new row or, for a delete, a row of no fields.
+   * the key, then the new row or, for a delete, a row of no fields. A pair that begins with a row
+   * of no fields is no change: it holds the old key, under which the next change finds the values
+   * that it left untouched.
    */
   record Changes(long epoch, int table, int writer, RowBatch rows) implements Message {}
 
@@ -79,7 +81,8 @@ public sealed interface Message extends Serializable {
       TableSchema schema,
       ByteString files,
       RowBatch keys,
-      RowBatch partialRows)
+      RowBatch partialRows,
+      RowBatch movedRows)
       implements Message {}
 
   /** A reader's files for one chunk of a copy. */

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One table's changes on their way to its writers: a batch for each, filled by key. */
 final class TableFeed {
-  private static final Row DELETED = new RowBuilder().begin(0).row();
+  private static final Row NO_FIELDS = new RowBuilder().begin(0).row();
 
   private final long epoch;
   private final int table;
@@ -41,6 +41,10 @@ final class TableFeed {
   private int generation;
   private int truncates;
   private boolean assigned;
+
+  /** Whether the first writer gets all changes until the next cut. */
+  private boolean serial;
+
   private int turn;
   private long lastCut;
 
@@ -81,7 +85,11 @@ final class TableFeed {
     if (before != null) {
       Row oldKey = oldKeys.keyOfSource(before);
       if (!oldKey.sameBytes(key)) {
-        upsert(oldKey, DELETED);
+        if (!row.isComplete()) {
+          move(oldKey, key, row);
+          return;
+        }
+        upsert(oldKey, NO_FIELDS);
       }
     }
     upsert(key, row);
@@ -89,7 +97,7 @@ final class TableFeed {
 
   void delete(Row before) {
     if (!route.recordsChanges()) {
-      upsert(oldKeys.keyOfSource(before), DELETED);
+      upsert(oldKeys.keyOfSource(before), NO_FIELDS);
     } else if (!route.selection().skipDeletes()) {
       record(newRows.shape(before, "delete"));
     }
@@ -167,6 +175,7 @@ final class TableFeed {
     deletes = 0;
     bytes = 0;
     turn = 0;
+    serial = false;
   }
 
   private void record(Row row) {
@@ -178,9 +187,30 @@ final class TableFeed {
     }
   }
 
-  private void upsert(Row key, Row row) {
+  /**
+   * A change of key whose row takes untouched values from the old one. That needs an order between
+   * the two keys' changes. If their writers differ, all writers end their segments here, and one
+   * writer takes over until the next cut.
+   */
+  private void move(Row oldKey, Row key, Row row) {
+    if (writerOf(oldKey) != writerOf(key)) {
+      flush();
+      assigned = false;
+      serial = true;
+    }
+    batches[writerOf(key)].add(NO_FIELDS);
+    batches[writerOf(key)].add(oldKey);
+    upsert(key, row);
+    upsert(oldKey, NO_FIELDS);
+  }
+
+  private int writerOf(Row key) {
     // The high bits choose the writer, since its table of keys uses the low ones.
-    int writer = batches.length == 1 ? 0 : (int) ((key.hash() >>> 33) % batches.length);
+    return batches.length == 1 || serial ? 0 : (int) ((key.hash() >>> 33) % batches.length);
+  }
+
+  private void upsert(Row key, Row row) {
+    int writer = writerOf(key);
     batches[writer].add(key);
     batches[writer].add(row);
     count(row);

@@ -4,6 +4,7 @@ import io.urutau.engine.protocol.ByteString;
 import io.urutau.engine.protocol.Message;
 import io.urutau.row.RowBatch;
 import io.urutau.row.TableSchema;
+import io.urutau.sink.MovedRows;
 import io.urutau.sink.Sink;
 import io.urutau.sink.SinkCodes;
 import io.urutau.sink.TableWriter;
@@ -42,13 +43,16 @@ final class ChangeBuffer {
     TableSchema schema = assignment.state().followed().schema();
     RowBatch keys = new RowBatch();
     RowBatch partialRows = new RowBatch();
+    MovedRows movedRows = new MovedRows();
     try (TableWriter writer = sink.openWriter(assignment.route(), assignment.state())) {
       if (assignment.route().keyed()) {
         new KeyFold(batches, schema.columns(), this::missValue)
             .forEachLatest(
-                (key, row) -> {
+                (key, row, oldKey) -> {
                   keys.add(key);
-                  if (!row.isComplete()) {
+                  if (oldKey != null) {
+                    movedRows.add(oldKey, row);
+                  } else if (!row.isComplete()) {
                     partialRows.add(row);
                   } else if (row.fields() > 0) {
                     writer.write(row);
@@ -71,7 +75,8 @@ final class ChangeBuffer {
           schema,
           files,
           keys,
-          partialRows);
+          partialRows,
+          movedRows.pairs());
     }
   }
 

@@ -8,11 +8,17 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Iterator;
 import java.util.List;
-import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the last change of each key among batches of (key, row) pairs. */
 final class KeyFold {
   private static final int NONE = -1;
+
+  /** Takes a key with its last row. */
+  interface Receiver {
+    /** {@code oldKey} is null unless the row has unchanged fields that are under another key. */
+    void accept(Row key, Row row, @Nullable Row oldKey);
+  }
 
   private final List<RowBatch> batches;
   private final List<Column> columns;
@@ -21,7 +27,7 @@ final class KeyFold {
   /** Where each change begins: its batch in the high half, its offset in the low one. */
   private final long[] changes;
 
-  /** For each change, the one before it of the same key. */
+  /** For each change, the one before it of the same row, which may have had another key. */
   private final int[] previous;
 
   private final BitSet superseded = new BitSet();
@@ -47,13 +53,20 @@ final class KeyFold {
   }
 
   /** Gives each key with its last row, in log order. Earlier changes fill its unchanged fields. */
-  void forEachLatest(BiConsumer<Row, Row> action) {
+  void forEachLatest(Receiver receiver) {
     Row key = new Row();
     Row row = new Row();
     for (int change = 0; change < changes.length; change++) {
-      if (!superseded.get(change)) {
-        boolean asItIs = rowOf(change, row).isComplete() || previous[change] == NONE;
-        action.accept(keyOf(change, key), asItIs ? row : fill(change));
+      if (superseded.get(change)) {
+        continue;
+      }
+      keyOf(change, key);
+      if (rowOf(change, row).isComplete() || previous[change] == NONE) {
+        receiver.accept(key, row, null);
+      } else {
+        Row result = fill(change);
+        Row oldKey = result.isComplete() ? key : firstKey(change);
+        receiver.accept(key, result, oldKey.sameBytes(key) ? null : oldKey);
       }
     }
   }
@@ -63,18 +76,34 @@ final class KeyFold {
     filled.begin(columns.size());
     for (int field = 0; field < columns.size(); field++) {
       int change = last;
-      while (rowOf(change, row).fields() > 0
-          && row.isUnchanged(field)
-          && previous[change] != NONE) {
+      while (change != NONE && leavesUnchanged(change, field, row)) {
         change = previous[change];
       }
-      if (row.fields() == 0) {
+      if (change == NONE) {
+        filled.setUnchanged(field);
+      } else if (row.fields() == 0) {
         onMissing.run();
       } else {
         filled.copy(field, row, field, columns.get(field).type().heldAsLong());
       }
     }
     return filled.row();
+  }
+
+  /** If not, the view is left on the change's row. */
+  private boolean leavesUnchanged(int change, int field, Row view) {
+    return namesOldKey(change, view)
+        || (rowOf(change, view).fields() > 0 && view.isUnchanged(field));
+  }
+
+  /** The key that a change's row had before all these changes. */
+  private Row firstKey(int last) {
+    int change = last;
+    while (previous[change] != NONE) {
+      change = previous[change];
+    }
+    Row view = new Row();
+    return namesOldKey(change, view) ? rowOf(change, view) : keyOf(change, view);
   }
 
   /** Uses an open-addressing table, at most half full, of each key's latest change so far. */
@@ -84,17 +113,29 @@ final class KeyFold {
     int mask = latest.length - 1;
     Row key = new Row();
     Row other = new Row();
+    boolean moves = false;
     for (int change = 0; change < changes.length; change++) {
-      int slot = (int) keyOf(change, key).hash() & mask;
+      boolean namesOldKey = namesOldKey(change, key);
+      int slot = (int) (namesOldKey ? rowOf(change, key) : key).hash() & mask;
       while (latest[slot] != NONE && !keyOf(latest[slot], other).sameBytes(key)) {
         slot = (slot + 1) & mask;
       }
-      if (latest[slot] != NONE) {
-        superseded.set(latest[slot]);
+      previous[change] = moves ? change - 1 : latest[slot];
+      if (namesOldKey) {
+        superseded.set(change);
+      } else {
+        if (latest[slot] != NONE) {
+          superseded.set(latest[slot]);
+        }
+        latest[slot] = change;
       }
-      previous[change] = latest[slot];
-      latest[slot] = change;
+      moves = namesOldKey;
     }
+  }
+
+  /** Whether the pair only names the next change's old key. Leaves the view on its first half. */
+  private boolean namesOldKey(int change, Row view) {
+    return keyOf(change, view).fields() == 0;
   }
 
   private Row keyOf(int change, Row view) {

@@ -22,10 +22,41 @@ final class BatchWriter implements TableWriter {
   private final List<String> tables = new ArrayList<>();
 
   BatchWriter(Target target, TableSchema schema) {
+    this(target, schema, false);
+  }
+
+  /** One that {@code moves} takes rows only through {@link #move}. */
+  BatchWriter(Target target, TableSchema schema, boolean moves) {
     this.target = target;
     this.schema = schema;
-    slots = Layout.of(schema).slots();
+    List<Layout.Slot> own = Layout.of(schema).slots();
+    Stream<Layout.Slot> old =
+        own.stream()
+            .filter(slot -> moves)
+            .map(
+                slot ->
+                    new Layout.Slot(
+                        MovedBatch.OLD + slot.id(),
+                        slot.column(),
+                        slot.name(),
+                        slot.type(),
+                        false));
+    slots = Stream.concat(old, own.stream()).toList();
     encoder = new RowEncoder(target.name(), schema);
+  }
+
+  /** Makes the empty table of a batch. */
+  static TableName create(Target target, List<Layout.Slot> slots) {
+    TableName table = target.newHelper();
+    target
+        .server()
+        .execute(
+            "CREATE TABLE %s (%s, deleted UInt8, unchanged Array(Int64)) ENGINE = MergeTree ORDER BY tuple() SETTINGS %s"
+                .formatted(
+                    Sql.name(table),
+                    Sql.list(slots.stream(), slot -> slot.id() + " " + slot.type()),
+                    Layout.SAFETY));
+    return table;
   }
 
   /** The tables that {@link #finish} has described. */
@@ -45,6 +76,11 @@ final class BatchWriter implements TableWriter {
                 .filter(row::isUnchanged)
                 .map(field -> schema.columns().get(field).id())
                 .toArray());
+  }
+
+  void move(Row oldKey, Row row) {
+    encoder.key(oldKey);
+    write(row);
   }
 
   @Override
@@ -75,15 +111,7 @@ final class BatchWriter implements TableWriter {
     if (encoder.length() == 0) {
       return;
     }
-    TableName table = target.newHelper();
-    target
-        .server()
-        .execute(
-            "CREATE TABLE %s (%s, deleted UInt8, unchanged Array(Int64)) ENGINE = MergeTree ORDER BY tuple() SETTINGS %s"
-                .formatted(
-                    Sql.name(table),
-                    Sql.list(slots.stream(), slot -> slot.id() + " " + slot.type()),
-                    Layout.SAFETY));
+    TableName table = create(target, slots);
     List<String> columns =
         Stream.concat(slots.stream().map(Layout.Slot::id), Stream.of("deleted", "unchanged"))
             .toList();

@@ -42,6 +42,11 @@ final class ClickHouseCommitter implements TableCommitter {
   }
 
   @Override
+  public boolean completesMovedRows() {
+    return true;
+  }
+
+  @Override
   public void close() {}
 
   private Standing after(Standing standing, Commit commit) {
@@ -52,7 +57,11 @@ final class ClickHouseCommitter implements TableCommitter {
             .orElseThrow(target::moved);
     Standing.Staging staging = standing.staging();
     Standing.Reshaping reshaping = staging == null ? reshaping(standing, commit, table) : null;
-    List<Standing.Batch> batches = batches(commit, standing.seq());
+    List<Standing.Batch> batches =
+        batches(
+            commit,
+            standing.seq(),
+            reshaping == null ? standing.followed().slots() : reshaping.slots());
     long seq = standing.seq() + batches.size();
     String uuid = standing.uuid();
     Layout.Own own =
@@ -102,11 +111,14 @@ final class ClickHouseCommitter implements TableCommitter {
         : plan;
   }
 
-  private List<Standing.Batch> batches(Commit commit, long lastSeq) {
+  private List<Standing.Batch> batches(Commit commit, long lastSeq, List<Layout.Slot> slots) {
     List<Standing.Batch> batches = new ArrayList<>();
     long seq = lastSeq;
     for (Segment segment : commit.segments()) {
       List<Integer> columns = segment.schema().columns().stream().map(Column::id).toList();
+      List<Standing.Batch> moved = MovedBatch.prepare(target, segment, columns, slots, seq + 1);
+      batches.addAll(moved);
+      seq += moved.size();
       BatchWriter partial = new BatchWriter(target, segment.schema());
       segment.partialRows().forEach(partial::write);
       for (String table : BatchWriter.tablesOf(partial.finish())) {

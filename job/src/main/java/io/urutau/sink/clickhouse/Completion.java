@@ -28,8 +28,13 @@ record Completion(Target target, Standing standing) {
         standing.steps().batches().isEmpty() ? Set.of() : Set.copyOf(target.helpers());
     for (Standing.Batch batch : standing.steps().batches()) {
       if (waiting.contains(batch.table())) {
-        insertOnce(
-            batch, slots.stream().filter(slot -> batch.columns().contains(slot.column())).toList());
+        List<Layout.Slot> own =
+            slots.stream().filter(slot -> batch.columns().contains(slot.column())).toList();
+        if (batch.completedIn() == null) {
+          insertOnce(batch, own);
+        } else {
+          new MovedBatch(target, batch).complete(own, stored(own));
+        }
         target.drop(batch.table());
       }
     }
@@ -97,25 +102,10 @@ record Completion(Target target, Standing standing) {
         Sql.list(
             Stream.concat(slots.stream().map(Layout.Slot::name), own.names().stream()), Sql::name);
     String values =
-        Sql.list(
-            slots.stream(),
-            slot ->
-                batch.partial() && !slot.key()
-                    ? "if(has(unchanged, %s), old.%2$s, new.%2$s)"
-                        .formatted(slot.column(), slot.id())
-                    : "new." + slot.id());
+        Sql.list(slots.stream(), slot -> batch.partial() ? filled(slot) : "new." + slot.id());
     String key = Sql.list(slots.stream().filter(Layout.Slot::key), Layout.Slot::id);
-    // Each column gets its id for a name, so that no name of the source's can be taken for another.
-    String stored =
-        "(SELECT %s, stored.%s AS _urutau_version, stored.%s AS _urutau_gone FROM %s AS stored SETTINGS prefer_column_name_to_alias = 1)"
-            .formatted(
-                Sql.list(
-                    slots.stream(), slot -> "stored." + Sql.name(slot.name()) + " AS " + slot.id()),
-                Sql.name(own.seq()),
-                Sql.name(own.deleted()),
-                table());
     String ofBatch =
-        "SELECT * FROM %s WHERE (%s) IN (SELECT %2$s FROM %s)".formatted(stored, key, rows);
+        "SELECT * FROM %s WHERE (%s) IN (SELECT %2$s FROM %s)".formatted(stored(slots), key, rows);
     // A row that an earlier attempt inserted is its own old row: a merge may have taken the older.
     String old =
         batch.partial()
@@ -147,6 +137,26 @@ record Completion(Target target, Standing standing) {
             > 0) {
       throw SinkCodes.ROW_MISSING.error(target.name());
     }
+  }
+
+  /** The value of a column, given a partial row as {@code new} and its old row as {@code old}. */
+  static String filled(Layout.Slot slot) {
+    return slot.key()
+        ? "new." + slot.id()
+        : "if(has(unchanged, %s), old.%2$s, new.%2$s)".formatted(slot.column(), slot.id());
+  }
+
+  /** A query for all versions of the table's rows. */
+  private String stored(List<Layout.Slot> slots) {
+    Layout.Own own = standing.followed().own();
+    // Each column gets its id for a name, so that no name of the source's can be taken for another.
+    return "(SELECT %s, stored.%s AS _urutau_version, stored.%s AS _urutau_gone FROM %s AS stored SETTINGS prefer_column_name_to_alias = 1)"
+        .formatted(
+            Sql.list(
+                slots.stream(), slot -> "stored." + Sql.name(slot.name()) + " AS " + slot.id()),
+            Sql.name(own.seq()),
+            Sql.name(own.deleted()),
+            table());
   }
 
   private String table() {

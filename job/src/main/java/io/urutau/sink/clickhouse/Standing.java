@@ -1,5 +1,6 @@
 package io.urutau.sink.clickhouse;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import io.urutau.sink.StoredTable;
 import io.urutau.state.Declared;
 import io.urutau.state.TableState;
@@ -58,8 +59,18 @@ record Standing(
    *
    * @param columns the ids of those that it has
    * @param partial whether its rows lack values that their old rows have
+   * @param completedIn null unless it is a {@link MovedBatch}: the later batch that gets its rows
    */
-  record Batch(String table, List<Integer> columns, long seq, boolean partial) {}
+  record Batch(
+      String table,
+      List<Integer> columns,
+      long seq,
+      boolean partial,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String completedIn) {
+    Batch(String table, List<Integer> columns, long seq, boolean partial) {
+      this(table, columns, seq, partial, null);
+    }
+  }
 
   /** Of the rows that the log is applied to. */
   Layout followed() {

@@ -4,6 +4,7 @@ import io.urutau.row.KeyProjection;
 import io.urutau.row.Row;
 import io.urutau.row.RowBatch;
 import io.urutau.row.TableSchema;
+import io.urutau.sink.MovedRows;
 import io.urutau.sink.TableWriter;
 import io.urutau.sink.couchbase.Standing.Batch;
 import io.urutau.sink.couchbase.Standing.Content;
@@ -52,6 +53,11 @@ final class BatchWriter implements TableWriter {
     add(row.isComplete() ? Content.ROWS : Content.PARTIAL_ROWS, row);
   }
 
+  void move(Row oldKey, Row row) {
+    documents.checkSize(documents.id(keys.of(row)), row);
+    new MovedRows(withRoom(Content.MOVED_ROWS, oldKey.length() + row.length())).add(oldKey, row);
+  }
+
   @Override
   public void delete(Row key) {
     documents.id(key);
@@ -69,10 +75,14 @@ final class BatchWriter implements TableWriter {
   public void close() {}
 
   private void add(Content content, Row row) {
-    if (open.containsKey(content) && open.get(content).length() + row.length() > BATCH_BYTES) {
+    withRoom(content, row.length()).add(row);
+  }
+
+  private RowBatch withRoom(Content content, int bytes) {
+    if (open.containsKey(content) && open.get(content).length() + bytes > BATCH_BYTES) {
       flush(content);
     }
-    open.computeIfAbsent(content, unused -> new RowBatch()).add(row);
+    return open.computeIfAbsent(content, unused -> new RowBatch());
   }
 
   private void flush(Content content) {

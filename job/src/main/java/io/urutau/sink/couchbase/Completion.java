@@ -4,9 +4,11 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.urutau.row.TableSchema;
 import io.urutau.sink.couchbase.Standing.Batch;
 import io.urutau.sink.couchbase.Standing.Steps;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -41,18 +43,31 @@ final class Completion {
             return true;
           });
     }
-    List<Batch> batches = steps.batches();
-    for (int at = 0; at < batches.size(); at++) {
-      apply(batches.get(at));
-      // A later batch may delete the document that a partial row was filled from, so this one must
-      // not be taken again.
-      if (batches.get(at).content() == Standing.Content.PARTIAL_ROWS) {
-        Steps left = new Steps(0, null, batches.subList(at + 1, batches.size()));
-        target.update(this::holds, standing -> standing.with(left));
+    List<Batch> done = new ArrayList<>();
+    List<Batch> left = steps.batches();
+    while (!left.isEmpty()) {
+      Batch batch = left.get(0);
+      done.add(batch);
+      if (batch.content() == Standing.Content.MOVED_ROWS) {
+        left.stream()
+            .skip(1)
+            .filter(other -> Objects.equals(other.segment(), batch.segment()))
+            .forEach(done::add);
+        left = edits.withMovesCompleted(left, ids -> target.store().get(target.name(), ids));
+      } else {
+        apply(batch);
+        left = left.subList(1, left.size());
+      }
+      // A later batch may replace the document that a row was filled from, so this one must not be
+      // taken again.
+      if (batch.content() == Standing.Content.PARTIAL_ROWS
+          || batch.content() == Standing.Content.MOVED_ROWS) {
+        Steps rest = new Steps(0, null, left);
+        target.update(this::holds, standing -> standing.with(rest));
       }
     }
     target.update(this::holds, standing -> standing.with(null));
-    edits.discard(batches);
+    edits.discard(done);
   }
 
   private void apply(Batch batch) {

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -45,6 +46,11 @@ final class CouchbaseCommitter implements TableCommitter {
     new Completion(target, decided).run();
     state = commit.next();
     return decided.stored();
+  }
+
+  @Override
+  public boolean completesMovedRows() {
+    return true;
   }
 
   @Override
@@ -102,7 +108,10 @@ final class CouchbaseCommitter implements TableCommitter {
     CouchbaseSink.checkColumns(target.name(), segment.schema());
     BatchWriter partial = new BatchWriter(target, segment.schema());
     segment.partialRows().forEach(partial::write);
-    return Stream.of(partial.finish(), segment.files())
+    BatchWriter moved = new BatchWriter(target, segment.schema());
+    segment.movedRows().forEach(moved::move);
+    String name = UUID.randomUUID().toString();
+    return Stream.of(moved.finish(), partial.finish(), segment.files())
         .flatMap(described -> BatchWriter.batchesOf(described).stream())
         .map(
             batch ->
@@ -110,11 +119,12 @@ final class CouchbaseCommitter implements TableCommitter {
                     batch.id(),
                     batch.content(),
                     batch.rows(),
-                    segment.schema().equals(last) ? null : segment.schema()))
+                    segment.schema().equals(last) ? null : segment.schema(),
+                    batch.content() == Standing.Content.MOVED_ROWS ? name : null))
         .toList();
   }
 
-  /** Each document as all batches leave it. */
+  /** Each document as all batches leave it. The batches that it makes are added to the list. */
   private List<Document> outcome(Edits edits, List<Batch> batches) {
     if (batches.stream().mapToLong(Batch::rows).sum() > MOST_TRANSACTION_ROWS) {
       throw CouchbaseCodes.TRANSACTION_TOO_LARGE.error(
@@ -122,7 +132,20 @@ final class CouchbaseCommitter implements TableCommitter {
     }
     Map<String, Document> documents = new LinkedHashMap<>();
     long bytes = 0;
-    for (Batch batch : batches) {
+    for (List<Batch> left = List.copyOf(batches);
+        !left.isEmpty();
+        left = left.subList(1, left.size())) {
+      if (left.get(0).content() == Standing.Content.MOVED_ROWS) {
+        left =
+            edits.withMovesCompleted(
+                left,
+                ids ->
+                    target.store().get(target.name(), ids).stream()
+                        .map(stored -> documents.getOrDefault(stored.id(), stored))
+                        .toList());
+        left.stream().filter(made -> !batches.contains(made)).forEach(batches::add);
+      }
+      Batch batch = left.get(0);
       Map<String, Target.Edit> ofBatch = new LinkedHashMap<>();
       edits.of(batch, ofBatch::put);
       if (batch.content() == Standing.Content.PARTIAL_ROWS) {

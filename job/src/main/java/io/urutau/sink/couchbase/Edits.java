@@ -5,15 +5,21 @@ import io.urutau.row.Column;
 import io.urutau.row.KeyProjection;
 import io.urutau.row.Row;
 import io.urutau.row.RowBatch;
+import io.urutau.row.RowBuilder;
 import io.urutau.row.TableSchema;
+import io.urutau.sink.MovedRows;
 import io.urutau.sink.SinkCodes;
 import io.urutau.sink.couchbase.Standing.Batch;
 import io.urutau.sink.couchbase.Store.Document;
 import io.urutau.state.TableState;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the batches of one commit into edits of documents. */
@@ -23,47 +29,74 @@ record Edits(Target target, TableState next) {
 
   static final int BYTES_AT_A_TIME = 8 << 20;
 
+  /** The old documents of moved rows are large. */
+  private static final int MOVED_AT_A_TIME = 32;
+
   static String documentOf(Batch batch) {
     return Target.OWN_IDS + "work::" + batch.id();
   }
 
   /** Gives each document's id with its edit. No id comes twice. */
   void of(Batch batch, BiConsumer<String, Target.Edit> edits) {
-    byte[] packed = target.store().get(Store.DEFAULT, List.of(documentOf(batch))).get(0).content();
-    if (packed == null) {
-      throw SinkCodes.NEEDS_COPY.error(
-          target.name(), "changes that waited for their commit have expired or were removed");
-    }
-    TableSchema last = next.followed().schema();
-    TableSchema schema = Objects.requireNonNullElse(batch.schema(), last);
+    TableSchema schema = schemaOf(batch);
     Documents documents = target.documents(schema);
     KeyProjection keys = new KeyProjection(schema);
     long number = 0;
-    for (Row row : new RowBatch(packed, batch.rows())) {
+    for (Row row : rowsOf(batch)) {
       if (batch.content() == Standing.Content.DELETED_KEYS) {
         edits.accept(documents.id(row), old -> null);
         continue;
       }
       String id =
           schema.key().isEmpty() ? Documents.id(batch.id(), number++) : documents.id(keys.of(row));
-      ObjectNode document =
-          schema.equals(last)
-              ? documents.of(row)
-              : new Reshaping(schema, last).apply(documents.of(row));
+      ObjectNode document = shaped(row, schema);
       if (row.isComplete()) {
         byte[] content = documents.content(id, document, next.sequence());
         edits.accept(id, old -> content);
       } else {
-        List<Column> untouched =
-            IntStream.range(0, row.fields())
-                .filter(row::isUnchanged)
-                .boxed()
-                .flatMap(field -> last.column(schema.columns().get(field).id()).stream())
-                .toList();
+        List<Column> untouched = untouched(row, schema);
         edits.accept(
             id, old -> documents.content(id, fill(document, untouched, old), next.sequence()));
       }
     }
+  }
+
+  /**
+   * Replaces the moved rows of one segment, with which the batches begin, by whole rows. All are
+   * completed before any is written, because they may replace each other's old documents.
+   *
+   * @param read gives documents as the earlier batches have left them
+   */
+  List<Batch> withMovesCompleted(List<Batch> batches, Function<List<String>, List<Document>> read) {
+    List<Batch> moved =
+        batches.stream()
+            .takeWhile(batch -> Objects.equals(batch.segment(), batches.get(0).segment()))
+            .toList();
+    TableSchema last = next.followed().schema();
+    BatchWriter whole = new BatchWriter(target, last);
+    RowBuilder builder = new RowBuilder();
+    for (Batch batch : moved) {
+      TableSchema schema = schemaOf(batch);
+      Map<String, Row> byOldId = new HashMap<>();
+      new MovedRows(rowsOf(batch))
+          .forEach(
+              (oldKey, row) ->
+                  byOldId.put(
+                      target.documents(schema).id(oldKey),
+                      new Row().wrap(row.array(), row.start())));
+      List<String> ids = List.copyOf(byOldId.keySet());
+      for (int at = 0; at < ids.size(); at += MOVED_AT_A_TIME) {
+        for (Document old :
+            read.apply(ids.subList(at, Math.min(ids.size(), at + MOVED_AT_A_TIME)))) {
+          Row row = Objects.requireNonNull(byOldId.get(old.id()));
+          ObjectNode document = fill(shaped(row, schema), untouched(row, schema), old.content());
+          whole.write(target.documents(last).row(document, builder));
+        }
+      }
+    }
+    return Stream.concat(
+            BatchWriter.batchesOf(whole.finish()).stream(), batches.stream().skip(moved.size()))
+        .toList();
   }
 
   /** Removes batches whose commit is complete. */
@@ -73,6 +106,36 @@ record Edits(Target target, TableState next) {
         .write(
             Store.DEFAULT,
             batches.stream().map(batch -> Document.absent(documentOf(batch))).toList());
+  }
+
+  private RowBatch rowsOf(Batch batch) {
+    byte[] packed = target.store().get(Store.DEFAULT, List.of(documentOf(batch))).get(0).content();
+    if (packed == null) {
+      throw SinkCodes.NEEDS_COPY.error(
+          target.name(), "changes that waited for their commit have expired or were removed");
+    }
+    return new RowBatch(packed, batch.rows());
+  }
+
+  private TableSchema schemaOf(Batch batch) {
+    return Objects.requireNonNullElse(batch.schema(), next.followed().schema());
+  }
+
+  /** The row as a document of the commit's schema. */
+  private ObjectNode shaped(Row row, TableSchema schema) {
+    TableSchema last = next.followed().schema();
+    ObjectNode document = target.documents(schema).of(row);
+    return schema.equals(last) ? document : new Reshaping(schema, last).apply(document);
+  }
+
+  /** The columns of the commit's schema that the row left unchanged. */
+  private List<Column> untouched(Row row, TableSchema schema) {
+    return IntStream.range(0, row.fields())
+        .filter(row::isUnchanged)
+        .boxed()
+        .flatMap(
+            field -> next.followed().schema().column(schema.columns().get(field).id()).stream())
+        .toList();
   }
 
   private ObjectNode fill(ObjectNode document, List<Column> untouched, byte @Nullable [] old) {

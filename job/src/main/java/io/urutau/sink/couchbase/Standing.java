@@ -1,5 +1,6 @@
 package io.urutau.sink.couchbase;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import io.urutau.row.TableSchema;
 import io.urutau.sink.StoredTable;
 import io.urutau.state.Declared;
@@ -44,13 +45,24 @@ record Standing(
    * Packed rows in a document of the default collection.
    *
    * @param schema null if it is that of the commit
+   * @param segment of moved rows, a name that the batches of one segment share; otherwise null
    */
-  record Batch(String id, Content content, int rows, @Nullable TableSchema schema) {}
+  record Batch(
+      String id,
+      Content content,
+      int rows,
+      @Nullable TableSchema schema,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String segment) {
+    Batch(String id, Content content, int rows, @Nullable TableSchema schema) {
+      this(id, content, rows, schema, null);
+    }
+  }
 
   enum Content {
     ROWS,
     DELETED_KEYS,
-    PARTIAL_ROWS
+    PARTIAL_ROWS,
+    MOVED_ROWS
   }
 
   StoredTable stored() {

@@ -77,6 +77,11 @@ final class IcebergCommitter implements TableCommitter {
   }
 
   @Override
+  public boolean completesMovedRows() {
+    return true;
+  }
+
+  @Override
   public void close() {
     branches = null;
     if (index != null) {

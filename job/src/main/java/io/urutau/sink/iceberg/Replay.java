@@ -1,7 +1,6 @@
 package io.urutau.sink.iceberg;
 
 import io.urutau.lake.deletes.LiveFile;
-import io.urutau.row.RowBatch;
 import io.urutau.sink.Segment;
 import io.urutau.sink.iceberg.compare.PartialRows;
 import io.urutau.sink.iceberg.files.Layout;
@@ -40,8 +39,8 @@ record Replay(KeyIndex index, boolean nullsMissingValues, Path scratch) {
       Layout layout = attempt.layout(segment);
       List<LiveFile> added =
           new ArrayList<>(Prepared.decode(segment.files(), attempt.draft(), layout.fields()));
-      RowBatch partial = segment.partialRows();
-      if (partial.rows() > 0) {
+      PartialRows partial = new PartialRows(layout, segment);
+      if (!partial.isEmpty()) {
         List<LiveFile> whole = candidates.subList(chunks.size(), candidates.size());
         added.addAll(
             Placement.of(attempt.draft(), layout.spec(), fill(layout, partial, whole, delta)));
@@ -58,8 +57,8 @@ record Replay(KeyIndex index, boolean nullsMissingValues, Path scratch) {
     }
   }
 
-  private List<DataFile> fill(Layout layout, RowBatch rows, List<LiveFile> files, Delta delta) {
-    PartialRows partial = new PartialRows(layout, rows);
+  private List<DataFile> fill(
+      Layout layout, PartialRows partial, List<LiveFile> files, Delta delta) {
     Map<LiveFile, RoaringBitmap> replaced = new HashMap<>();
     index.find(layout.io(), layout.fields().key(), partial::forEachKey, files, replaced);
     replaced.forEach(

@@ -67,7 +67,8 @@ class BacklogTest {
   private HeldSegment segment(String name) {
     ByteString files = new ByteString(name.getBytes(StandardCharsets.UTF_8));
     return HeldSegment.of(
-        new Message.Written(1, 0, 0, 0, 0, null, files, new RowBatch(), new RowBatch()),
+        new Message.Written(
+            1, 0, 0, 0, 0, null, files, new RowBatch(), new RowBatch(), new RowBatch()),
         new Spool(folder));
   }
 

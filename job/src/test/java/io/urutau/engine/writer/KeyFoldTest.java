@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.row.Column;
 import io.urutau.row.ColumnType;
+import io.urutau.row.Row;
 import io.urutau.row.RowBatch;
 import io.urutau.row.RowBuilder;
 import java.util.ArrayList;
@@ -38,9 +39,61 @@ class KeyFoldTest {
               throw new AssertionError("a value is missing");
             })
         .forEachLatest(
-            (key, row) -> assertThat(folded.put(key.stringAt(0), row.longAt(0))).isNull());
+            (key, row, oldKey) -> assertThat(folded.put(key.stringAt(0), row.longAt(0))).isNull());
 
     assertThat(folded).isEqualTo(expected);
+  }
+
+  @Test
+  void followsRowsThroughChainsAndSwapsOfKeys() {
+    RowBatch batch = new RowBatch();
+    RowBuilder builder = new RowBuilder();
+    // A swap of a and b, a new row that moves, and a row that comes back to its key.
+    for (String change : List.of("a>t", "b>a", "t>b", "c", "c>d", "e>f", "f>e")) {
+      String[] keys = change.split(">");
+      if (keys.length == 2) {
+        batch.add(builder.begin(0).row());
+        batch.add(text(builder, keys[0]));
+        batch.add(text(builder, keys[1]));
+        builder.begin(1).setUnchanged(0);
+        batch.add(builder.row());
+      }
+      batch.add(text(builder, keys[0]));
+      batch.add(keys.length == 2 ? builder.begin(0).row() : text(builder, "new"));
+    }
+
+    List<String> folded = new ArrayList<>();
+    new KeyFold(
+            List.of(batch),
+            List.of(new Column(1, "v", ColumnType.of(ColumnType.Kind.STRING))),
+            () -> {
+              throw new AssertionError("a value is missing");
+            })
+        .forEachLatest(
+            (key, row, oldKey) -> {
+              String value =
+                  row.fields() == 0 ? "deleted" : row.isComplete() ? row.stringAt(0) : "unchanged";
+              folded.add(
+                  key.stringAt(0)
+                      + " "
+                      + value
+                      + (oldKey == null ? "" : " from " + oldKey.stringAt(0)));
+            });
+
+    assertThat(folded)
+        .containsExactlyInAnyOrder(
+            "a unchanged from b",
+            "b unchanged from a",
+            "t deleted",
+            "c deleted",
+            "d new",
+            "e unchanged",
+            "f deleted");
+  }
+
+  private static Row text(RowBuilder builder, String value) {
+    builder.begin(1).setString(0, value);
+    return builder.row();
   }
 
   @Test
@@ -73,7 +126,7 @@ class KeyFoldTest {
               throw new AssertionError("a value is missing");
             })
         .forEachLatest(
-            (key, row) ->
+            (key, row, oldKey) ->
                 folded.addAll(List.of(row.stringAt(0), row.stringAt(1), row.isUnchanged(2))));
 
     assertThat(folded).containsExactly("1", "2", true);

@@ -6,6 +6,8 @@ import io.urutau.row.Row;
 import io.urutau.row.RowBatch;
 import io.urutau.row.RowBuilder;
 import io.urutau.row.TableSchema;
+import io.urutau.sink.MovedRows;
+import io.urutau.sink.Segment;
 import io.urutau.sink.SinkCodes;
 import io.urutau.sink.iceberg.files.Fields;
 import io.urutau.sink.iceberg.files.Layout;
@@ -19,6 +21,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.ObjIntConsumer;
 import java.util.stream.IntStream;
@@ -28,17 +31,29 @@ import org.roaringbitmap.RoaringBitmap;
 /** Completes rows with untouched values from the rows that they replace, one at a time. */
 public final class PartialRows {
   private final Layout layout;
-  private final RowBatch rows;
+  private final RowBatch inPlace;
+  private final MovedRows moved;
   private final KeyProjection key;
 
-  public PartialRows(Layout layout, RowBatch rows) {
+  public PartialRows(Layout layout, Segment segment) {
     this.layout = layout;
-    this.rows = rows;
+    this.inPlace = segment.partialRows();
+    this.moved = segment.movedRows();
     this.key = new KeyProjection(layout.fields().rows());
   }
 
+  public boolean isEmpty() {
+    return inPlace.rows() == 0 && moved.isEmpty();
+  }
+
+  /** Gives the keys of the rows that have the values. */
   public void forEachKey(Consumer<Row> keys) {
-    rows.forEach(row -> keys.accept(key.of(row)));
+    forEach((oldKey, row) -> keys.accept(oldKey));
+  }
+
+  private void forEach(BiConsumer<Row, Row> oldKeyAndRow) {
+    inPlace.forEach(row -> oldKeyAndRow.accept(key.of(row), row));
+    moved.forEach(oldKeyAndRow);
   }
 
   /**
@@ -47,24 +62,24 @@ public final class PartialRows {
    */
   public List<DataFile> fill(Map<LiveFile, RoaringBitmap> replaced, boolean orNull, Path scratch) {
     Fields fields = layout.fields();
-    Map<ByteBuffer, Integer> waiting = new HashMap<>();
+    Map<ByteBuffer, Row> waiting = new HashMap<>();
     Set<Integer> needed = new LinkedHashSet<>(fields.rows().key());
-    for (Row row : rows) {
-      waiting.put(bytes(key.of(row)), row.start());
-      IntStream.range(0, row.fields()).filter(row::isUnchanged).forEach(needed::add);
-    }
+    forEach(
+        (from, row) -> {
+          waiting.put(bytes(from), new Row().wrap(row.array(), row.start()));
+          IntStream.range(0, row.fields()).filter(row::isUnchanged).forEach(needed::add);
+        });
     List<Integer> columns = List.copyOf(needed);
     Fields read = fields.select(columns);
     KeyProjection oldKey =
         new KeyProjection(new TableSchema(read.rows().columns(), fields.key().rows().key()));
-    Row partial = new Row();
     RowBuilder whole = new RowBuilder();
     try (RowFiles files = new RowFiles(layout, scratch)) {
       ObjIntConsumer<Row> complete =
           (old, position) -> {
-            Integer start = waiting.remove(bytes(oldKey.of(old)));
-            if (start != null) {
-              files.write(merge(partial.wrap(rows.array(), start), old, columns, whole));
+            Row partial = waiting.remove(bytes(oldKey.of(old)));
+            if (partial != null) {
+              files.write(merge(partial, old, columns, whole));
             }
           };
       replaced.forEach(
@@ -74,11 +89,7 @@ public final class PartialRows {
         throw SinkCodes.ROW_MISSING.error(fields.table());
       }
       Row nulls = new RowBuilder().begin(columns.size()).row();
-      waiting
-          .values()
-          .forEach(
-              start ->
-                  files.write(merge(partial.wrap(rows.array(), start), nulls, columns, whole)));
+      waiting.values().forEach(partial -> files.write(merge(partial, nulls, columns, whole)));
       return files.finish();
     }
   }
