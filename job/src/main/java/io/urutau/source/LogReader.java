@@ -62,6 +62,14 @@ public interface LogReader extends AutoCloseable {
     return true;
   }
 
+  /**
+   * Whether {@link #checkUnlogged}, called before the next {@link #read}, is likely to make a
+   * waiting table exact. A busy table may be exact at no other place nearby.
+   */
+  default boolean wantsCheck() {
+    return false;
+  }
+
   /** The table's copy is published, so that it is now {@link FollowedTable#whole}. */
   default void published(int table) {}
 

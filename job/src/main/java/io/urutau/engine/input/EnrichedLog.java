@@ -96,6 +96,11 @@ final class EnrichedLog implements LogReader {
   }
 
   @Override
+  public boolean wantsCheck() {
+    return log.wantsCheck();
+  }
+
+  @Override
   public boolean isExact(int table) {
     return log.isExact(table);
   }

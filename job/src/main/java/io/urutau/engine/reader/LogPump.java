@@ -22,6 +22,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The thread that reads the log for one epoch, and decides where to cut it. */
@@ -44,6 +45,12 @@ final class LogPump {
   private final long intervalNanos;
   private final BlockingQueue<Order.ToLog> orders = new LinkedBlockingQueue<>();
   private final List<Goal> goals = new ArrayList<>();
+
+  /**
+   * Tables that missed a cut that was due. Each is cut once it is exact, whatever the others are.
+   */
+  private final Set<Integer> late = new HashSet<>();
+
   private final CountDownLatch done = new CountDownLatch(1);
   private long cuts;
   private long settled;
@@ -129,7 +136,8 @@ final class LogPump {
       }
       boolean idle = !log.read(router);
       Objects.requireNonNull(pulse).read(idle);
-      if (!log.inTransaction() && (idle || System.nanoTime() - lastErrandNanos >= ERRAND_NANOS)) {
+      if (!log.inTransaction()
+          && (idle || log.wantsCheck() || System.nanoTime() - lastErrandNanos >= ERRAND_NANOS)) {
         takeOrders(log);
         freeze(log, router);
         cutIfDue(log, router, idle);
@@ -171,7 +179,7 @@ final class LogPump {
     boolean lastCutWanted =
         lastCutAt != null && (now - lastCutDeadlineNanos > 0 || log.position().covers(lastCutAt));
     boolean due = lastCutWanted || now - lastCutNanos >= intervalNanos;
-    if (!due && (goals.isEmpty() || now - nextLookNanos < 0)) {
+    if (!due && (goals.isEmpty() || (now - nextLookNanos < 0 && !log.wantsCheck()))) {
       return;
     }
     Position position = log.position();
@@ -180,7 +188,8 @@ final class LogPump {
     }
     log.checkUnlogged(router);
     List<Goal> reached = goalsReached(position, router);
-    if (!due && reached.isEmpty()) {
+    boolean lateOneReady = late.removeIf(router::isExact);
+    if (!due && reached.isEmpty() && !lateOneReady) {
       // Looking is what makes a table exact again. It asks the server, so it gets a part of the
       // time.
       nextLookNanos = System.nanoTime() + READING_PER_LOOKING * (System.nanoTime() - now);
@@ -207,7 +216,12 @@ final class LogPump {
       // The tables that had to wait are cut as soon as they can be, and not an interval later.
       goals.add(new Goal(position, List.of()));
     }
-    lastCutNanos = now;
+    if (due) {
+      IntStream.range(0, shift.epoch().tables().size())
+          .filter(table -> !router.isExact(table))
+          .forEach(late::add);
+    }
+    lastCutNanos = due || late.isEmpty() ? now : lastCutNanos;
     lastCutMade = lastCutWanted;
   }
 
