@@ -38,7 +38,7 @@ final class ChunkCopier {
         () -> {
           ChunkReader reader = source.openChunkReader();
           shift.hold(reader);
-          read(reader, order.table(), order.plan(), order.chunk());
+          read(reader, order.table(), order.plan(), order.chunk(), provenance(order.table()));
           shift.release(reader);
           shift.report(new Report.CopyRead(shift.number(), order.table()));
         });
@@ -48,13 +48,15 @@ final class ChunkCopier {
   void copy(int table, ExactCopy frozen) {
     AtomicInteger nextChunk = new AtomicInteger();
     AtomicInteger busyReaders = new AtomicInteger(frozen.readers().size());
+    // The readers share it, so that no two rows get the same number.
+    Provenance provenance = provenance(table);
     for (ChunkReader reader : frozen.readers()) {
       shift.spawn(
           table,
           () -> {
             int chunk = nextChunk.getAndIncrement();
             for (; chunk < frozen.plan().chunks(); chunk = nextChunk.getAndIncrement()) {
-              read(reader, table, frozen.plan(), chunk);
+              read(reader, table, frozen.plan(), chunk, provenance);
             }
             shift.release(reader);
             if (busyReaders.decrementAndGet() == 0) {
@@ -64,10 +66,15 @@ final class ChunkCopier {
     }
   }
 
-  private void read(ChunkReader reader, int table, ChunkPlan plan, int chunk) {
+  private Provenance provenance(int table) {
+    return Provenance.copy(shift.epoch().tables().get(table).state().followed());
+  }
+
+  private void read(
+      ChunkReader reader, int table, ChunkPlan plan, int chunk, Provenance provenance) {
     Epoch.Table entry = shift.epoch().tables().get(table);
     Contents staged = entry.state().followed();
-    RowShaper shaper = new RowShaper(entry.route(), staged, Provenance.copy(staged));
+    RowShaper shaper = new RowShaper(entry.route(), staged, provenance);
     long[] rows = {0};
     LongConsumer tell =
         count ->
