@@ -31,6 +31,7 @@ public final class ClickHouseServer {
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
   private final AtomicInteger databases = new AtomicInteger();
   private final int port = Loopback.freePort();
+  private final Path files = Cleanup.temporaryFolder("clickhouse-files");
 
   private ClickHouseServer() {
     boolean hasNode =
@@ -60,18 +61,24 @@ public final class ClickHouseServer {
     ChildProcess.start(
             "clickhouse",
             new ProcessBuilder(
-                "node",
-                front.toString(),
-                library.toString(),
-                Cleanup.temporaryFolder("clickhouse").toString(),
-                Integer.toString(port),
-                PASSWORD))
+                    "node",
+                    front.toString(),
+                    library.toString(),
+                    Cleanup.temporaryFolder("clickhouse").toString(),
+                    Integer.toString(port),
+                    PASSWORD)
+                .directory(files.toFile()))
         .awaitOutput("ready");
   }
 
   /** The server that all tests of this JVM share. */
   public static ClickHouseServer shared() {
     return SHARED.value();
+  }
+
+  /** The folder whose files its table functions, such as icebergLocal, may read. */
+  public Path files() {
+    return files;
   }
 
   public int port() {

@@ -2,6 +2,7 @@ package io.urutau.sink.iceberg;
 
 import io.urutau.lake.Draft;
 import io.urutau.lake.deletes.LiveFile;
+import io.urutau.plan.Route;
 import io.urutau.row.TableSchema;
 import io.urutau.sink.Commit;
 import io.urutau.sink.Segment;
@@ -30,9 +31,15 @@ record Attempt(
 
   /** Takes the draft through the schema of each segment to the commit's. */
   static Attempt shaping(
-      Draft draft, Standing standing, Commit commit, Shape shape, Table shaped, long fileSize) {
+      Route route,
+      Draft draft,
+      Standing standing,
+      Commit commit,
+      Shape shape,
+      Table shaped,
+      long fileSize) {
     Function<Fields, Layout> layoutOf =
-        fields -> Layout.of(draft.table(), shaped, fields, fileSize);
+        fields -> Layout.of(draft.table(), shaped, fields, fileSize).forChanges(route);
     TableSchema last = commit.next().followed().schema();
     if (standing.state().copy() != null) {
       Layout layout = layoutOf.apply(shape.publish(standing));

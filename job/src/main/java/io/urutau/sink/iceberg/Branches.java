@@ -20,14 +20,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.DeleteFile;
-import org.apache.iceberg.FileMetadata;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.Table;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Turns commits into snapshots, and keeps what it learns of the table's files for the next one. It
@@ -71,7 +70,7 @@ final class Branches {
       delta.spareCompactions();
     }
     if (route.policies().equalityDeletes()) {
-      delta.deleteByKey(() -> equalityDeletes(attempt));
+      delta.deleteByKey(dying -> equalityDeletes(attempt, dying));
     }
     boolean truncate = attempt.commit().truncate();
     if (truncate) {
@@ -144,22 +143,11 @@ final class Branches {
     }
   }
 
-  /** They apply to all partitions, since a key's old row may be in any. */
-  private List<DeleteFile> equalityDeletes(Attempt attempt) {
-    Fields key = attempt.layout().fields().key();
-    int[] fieldIds = IntStream.range(0, key.size()).map(key::fieldId).toArray();
-    return writeKeys(attempt).stream()
-        .map(LiveFile::file)
-        .map(
-            file ->
-                FileMetadata.deleteFileBuilder(attempt.draft().current().spec(file.specId()))
-                    .ofEqualityDeletes(fieldIds)
-                    .withPath(file.location())
-                    .withFormat(file.format())
-                    .withFileSizeInBytes(file.fileSizeInBytes())
-                    .withMetrics(Placement.metrics(file))
-                    .build())
-        .toList();
+  private List<DeleteFile> equalityDeletes(Attempt attempt, Map<LiveFile, RoaringBitmap> dying) {
+    EqualityDeleteFiles files = new EqualityDeleteFiles(attempt.draft(), attempt.layout(), scratch);
+    return files.needPartitions(dying.keySet())
+        ? files.byPartition(dying)
+        : writeKeys(attempt).stream().map(keys -> files.global(keys.file())).toList();
   }
 
   private Delta wholeCopy(Attempt attempt) {

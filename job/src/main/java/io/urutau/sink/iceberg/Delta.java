@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.DataFile;
@@ -41,7 +41,7 @@ final class Delta {
   private final List<String> stillborn = new ArrayList<>();
   private List<DeletedRows> written = List.of();
   private List<DeleteFile> equalities = List.of();
-  private @Nullable Supplier<List<DeleteFile>> byKey;
+  private @Nullable Function<Map<LiveFile, RoaringBitmap>, List<DeleteFile>> byKey;
   private int leastToDrop;
   private @Nullable FileIO io;
   private long rowsGained;
@@ -77,10 +77,10 @@ final class Delta {
   }
 
   /**
-   * Has the rows of earlier snapshots deleted by the files that this writes. Those do not apply to
-   * the files of their own snapshot, whose rows still die by position.
+   * Has the rows of earlier snapshots deleted by the files that this writes, given their positions.
+   * Those do not apply to the files of their own snapshot, whose rows still die by position.
    */
-  void deleteByKey(Supplier<List<DeleteFile>> equalityDeletes) {
+  void deleteByKey(Function<Map<LiveFile, RoaringBitmap>, List<DeleteFile>> equalityDeletes) {
     byKey = equalityDeletes;
   }
 
@@ -102,7 +102,7 @@ final class Delta {
     added.forEach(positions::remove);
     rowsGained = -positions.values().stream().mapToLong(RoaringBitmap::getLongCardinality).sum();
     if (byKey != null && !positions.isEmpty()) {
-      equalities = byKey.get();
+      equalities = byKey.apply(positions);
       positions.clear();
     }
     deletedByPosition = positions.isEmpty() ? 0 : -rowsGained;

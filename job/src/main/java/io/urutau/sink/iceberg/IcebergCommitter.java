@@ -102,7 +102,7 @@ final class IcebergCommitter implements TableCommitter {
     Draft shaped = stages ? Draft.detached(draft.current()) : draft;
     Shape shape = new Shape(shaped, route, Optional.of(standing));
     Branches.Step step =
-        change(Attempt.shaping(draft, standing, commit, shape, shaped.table(), fileSize));
+        change(Attempt.shaping(route, draft, standing, commit, shape, shaped.table(), fileSize));
     Anchor before = standing.anchor();
     Anchor.Staging staging = before.staging();
     Anchor after =

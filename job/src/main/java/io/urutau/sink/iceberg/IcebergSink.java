@@ -17,6 +17,7 @@ import io.urutau.sink.StoredTable;
 import io.urutau.sink.TableCommitter;
 import io.urutau.sink.TableWriter;
 import io.urutau.sink.Upkeep;
+import io.urutau.sink.iceberg.files.Layout;
 import io.urutau.state.Declared;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.TableState;
@@ -24,6 +25,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
@@ -40,7 +42,6 @@ final class IcebergSink implements Sink {
   private final RecordTable record;
   private final Layouts layouts;
   private final Indexes indexes;
-  private final Pooling pooling = new Pooling();
 
   IcebergSink(String pipeline, SinkPlan plan, Path scratch) {
     this.pipeline = pipeline;
@@ -134,12 +135,12 @@ final class IcebergSink implements Sink {
 
   @Override
   public TableWriter openWriter(Route route, TableState state) {
-    return new IcebergWriter(
-        lake,
-        layouts.of(route, state),
-        scratch,
-        () -> pooling.pools(route, state),
-        () -> layouts.forget(route));
+    return writer(route, state, layout -> layout.forChanges(route));
+  }
+
+  @Override
+  public TableWriter openChunkWriter(Route route, TableState state) {
+    return writer(route, state, UnaryOperator.identity());
   }
 
   @Override
@@ -186,6 +187,16 @@ final class IcebergSink implements Sink {
   public void close() {
     indexes.close();
     lake.close();
+  }
+
+  private TableWriter writer(Route route, TableState state, UnaryOperator<Layout> choice) {
+    Layouts.Known known = layouts.of(route, state);
+    return new IcebergWriter(
+        lake,
+        known.tableUuid(),
+        choice.apply(known.layout()),
+        scratch,
+        () -> layouts.forget(route));
   }
 
   private Optional<BaseTable> load(TableName name) {

@@ -7,26 +7,21 @@ import io.urutau.sink.TableWriter;
 import io.urutau.sink.iceberg.files.Layout;
 import io.urutau.sink.iceberg.files.RowFiles;
 import java.nio.file.Path;
-import java.util.function.BooleanSupplier;
 
 /** Writes one chunk or segment as data files that no snapshot has yet. */
 final class IcebergWriter implements TableWriter {
   private final Lake lake;
-  private final Layouts.Known known;
-  private final Path scratch;
-  private final BooleanSupplier pools;
+  private final String tableUuid;
+  private final Layout layout;
   private final Runnable failed;
   private final RowFiles files;
 
-  /** {@code pools} is asked as {@link Pooling} says. */
-  IcebergWriter(
-      Lake lake, Layouts.Known known, Path scratch, BooleanSupplier pools, Runnable failed) {
-    this.scratch = scratch;
-    this.pools = pools;
+  IcebergWriter(Lake lake, String tableUuid, Layout layout, Path scratch, Runnable failed) {
     this.lake = lake;
-    this.known = known;
+    this.tableUuid = tableUuid;
+    this.layout = layout;
     this.failed = failed;
-    this.files = new RowFiles(known.layout(), scratch);
+    this.files = new RowFiles(layout, scratch);
   }
 
   @Override
@@ -41,14 +36,7 @@ final class IcebergWriter implements TableWriter {
   @Override
   public byte[] finish() {
     try {
-      if (!files.isScattered() || !pools.getAsBoolean()) {
-        return Prepared.encode(known.tableUuid(), known.layout(), files.finish());
-      }
-      Layout layout = known.layout().unpartitioned();
-      try (RowFiles pool = new RowFiles(layout, scratch)) {
-        files.drainTo(pool);
-        return Prepared.encode(known.tableUuid(), layout, pool.finish());
-      }
+      return Prepared.encode(tableUuid, layout, files.finish());
     } catch (RuntimeException e) {
       throw explain(e);
     }
@@ -61,6 +49,6 @@ final class IcebergWriter implements TableWriter {
 
   private UrutauException explain(RuntimeException failure) {
     failed.run();
-    return lake.explain(known.layout().fields().table(), failure);
+    return lake.explain(layout.fields().table(), failure);
   }
 }

@@ -9,10 +9,11 @@ import io.urutau.sink.iceberg.files.RowDecoder;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.IntStream;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
@@ -31,16 +32,33 @@ import org.jspecify.annotations.Nullable;
 final class Placement {
   private Placement() {}
 
-  /** The files, which were written with {@code written}, as the draft can take them. */
+  /**
+   * The files, which were written with {@code written} or pooled without a partition, as the draft
+   * can take them.
+   */
   static List<LiveFile> of(Draft draft, PartitionSpec written, List<DataFile> files) {
+    Map<Boolean, List<DataFile>> pooled =
+        files.stream().collect(Collectors.partitioningBy(file -> file.partition().size() == 0));
+    return Stream.concat(
+            under(draft, written, pooled.getOrDefault(false, List.of())).stream(),
+            under(draft, PartitionSpec.unpartitioned(), pooled.getOrDefault(true, List.of()))
+                .stream())
+        .toList();
+  }
+
+  /** A spec of the draft that has no fields, which it is given if it has none. */
+  static PartitionSpec unpartitioned(Draft draft) {
+    if (find(draft, PartitionSpec.unpartitioned()).isEmpty()) {
+      draft.edit(metadata -> metadata.addPartitionSpec(PartitionSpec.unpartitioned()));
+    }
+    return find(draft, PartitionSpec.unpartitioned()).orElseThrow();
+  }
+
+  private static List<LiveFile> under(Draft draft, PartitionSpec written, List<DataFile> files) {
     if (files.isEmpty()) {
       return List.of();
     }
-    Optional<PartitionSpec> same = find(draft, written);
-    if (same.isEmpty() && find(draft, PartitionSpec.unpartitioned()).isEmpty()) {
-      draft.edit(metadata -> metadata.addPartitionSpec(PartitionSpec.unpartitioned()));
-    }
-    PartitionSpec spec = same.or(() -> find(draft, PartitionSpec.unpartitioned())).orElseThrow();
+    PartitionSpec spec = find(draft, written).orElseGet(() -> unpartitioned(draft));
     return files.stream()
         .map(file -> new LiveFile(listed(file, spec, values(file, spec))))
         .toList();
@@ -53,13 +71,7 @@ final class Placement {
         || Objects.requireNonNull(table.specs().get(file.file().specId())).isPartitioned()) {
       return file;
     }
-    Fields all = layout.fields();
-    Fields sources =
-        all.select(
-            IntStream.range(0, all.size())
-                .filter(column -> !spec.getFieldsBySourceId(all.fieldId(column)).isEmpty())
-                .boxed()
-                .toList());
+    Fields sources = layout.fields().select(Partitioner.sources(layout.fields(), spec));
     Partitioner partitioner = new Partitioner(sources, spec);
     Set<List<@Nullable Object>> seen = new HashSet<>();
     RowDecoder.readAll(

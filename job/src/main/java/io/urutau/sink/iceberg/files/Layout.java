@@ -2,6 +2,7 @@ package io.urutau.sink.iceberg.files;
 
 import io.urutau.lake.FileNames;
 import io.urutau.lake.ParquetSettings;
+import io.urutau.plan.Route;
 import java.util.Map;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.MetricsConfig;
@@ -16,6 +17,8 @@ import org.apache.iceberg.io.OutputFile;
  *
  * @param kind is put in the name of each file, for whoever looks into the folder
  * @param targetSize in bytes
+ * @param pools whether rows that are scattered thinly over many partitions go into one file that
+ *     has no partition. Only for a table that is compacted, which moves them where they belong
  */
 public record Layout(
     Fields fields,
@@ -25,7 +28,8 @@ public record Layout(
     Map<String, String> settings,
     MetricsConfig metrics,
     String kind,
-    long targetSize) {
+    long targetSize,
+    boolean pools) {
 
   /**
    * For files of rows.
@@ -42,7 +46,14 @@ public record Layout(
         ParquetSettings.of(storage.properties()),
         MetricsConfig.forTable(shaped),
         "rows",
-        targetSize);
+        targetSize,
+        false);
+  }
+
+  /** For a route's changes, as opposed to the chunks of its copy. */
+  public Layout forChanges(Route route) {
+    boolean compacted = route.policies().compaction().isPresent();
+    return new Layout(fields, spec, io, locations, settings, metrics, kind, targetSize, compacted);
   }
 
   /** For a file of the keys of such rows. */
@@ -55,13 +66,22 @@ public record Layout(
         settings,
         metrics,
         "keys",
-        Long.MAX_VALUE);
+        Long.MAX_VALUE,
+        false);
   }
 
   /** For files of rows of any partitions. */
-  public Layout unpartitioned() {
+  Layout unpartitioned() {
     return new Layout(
-        fields, PartitionSpec.unpartitioned(), io, locations, settings, metrics, kind, targetSize);
+        fields,
+        PartitionSpec.unpartitioned(),
+        io,
+        locations,
+        settings,
+        metrics,
+        kind,
+        targetSize,
+        false);
   }
 
   /** Holds no partition value: manifests have those, and any value is safe there. */

@@ -5,6 +5,7 @@ import io.urutau.row.Row;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.StructLike;
@@ -35,6 +36,14 @@ public final class Partitioner {
       transforms.add(
           row -> row.isNull(column) ? null : transform.apply(InternalValues.at(row, column, type)));
     }
+  }
+
+  /** The indexes of the columns that a spec's values are made from. */
+  public static List<Integer> sources(Fields fields, PartitionSpec spec) {
+    return IntStream.range(0, fields.size())
+        .filter(column -> !spec.getFieldsBySourceId(fields.fieldId(column)).isEmpty())
+        .boxed()
+        .toList();
   }
 
   public List<@Nullable Object> of(Row row) {

@@ -149,7 +149,7 @@ final class RollingFiles implements AutoCloseable {
     return distinct.size() * 2 <= values;
   }
 
-  private void endFile() {
+  void endFile() {
     if (sample.rows() > 0) {
       open();
     }

@@ -2,9 +2,13 @@ package io.urutau.sink.iceberg.files;
 
 import io.urutau.row.Row;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
-import org.apache.iceberg.PartitionSpec;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,58 +20,75 @@ public final class RowFiles implements AutoCloseable {
   private static final int TINY_BYTES = 256 << 10;
   private static final int MOST_POOLED_BYTES = 16 << 20;
 
-  private final PartitionSpec spec;
+  private final Layout layout;
   private final RollingFiles files;
+  private final RollingFiles pool;
   private final Partitioner partitioner;
   private final SpilledGroups<List<@Nullable Object>> partitions;
   private final boolean partitioned;
-  private long bytes;
 
   public RowFiles(Layout layout, Path scratch) {
-    spec = layout.spec();
+    this.layout = layout;
     files = new RollingFiles(layout);
-    partitioner = new Partitioner(layout.fields(), spec);
+    pool = new RollingFiles(layout.unpartitioned());
+    partitioner = new Partitioner(layout.fields(), layout.spec());
     partitions = new SpilledGroups<>(scratch);
-    partitioned = spec.isPartitioned();
+    partitioned = layout.spec().isPartitioned();
   }
 
   public void write(Row row) {
     if (partitioned) {
       partitions.add(partitioner.of(row), row);
-      bytes += row.length();
     } else {
       files.write(row);
     }
   }
 
-  /** Whether the rows so far would make tiny files in many partitions. */
-  public boolean isScattered() {
-    int count = partitions.groups().size();
-    return count > FEW_PARTITIONS && bytes / count < TINY_BYTES && bytes < MOST_POOLED_BYTES;
-  }
-
-  /** Hands the rows on, partition by partition, in place of {@link #finish}. */
-  public void drainTo(RowFiles other) {
-    for (List<@Nullable Object> values : partitions.groups()) {
-      partitions.read(values, other::write);
-    }
-    partitions.close();
-  }
-
-  /** Closes the files, which are the caller's from now on. */
+  /**
+   * Closes the files, which are the caller's from now on. If the layout {@link Layout#pools}, some
+   * may have no partition.
+   */
   public List<DataFile> finish() {
+    Set<List<@Nullable Object>> pooled = layout.pools() ? scattered() : Set.of();
     for (List<@Nullable Object> values : partitions.groups()) {
-      files.startPartition(Partitioner.struct(spec, values));
-      partitions.read(values, files::write);
+      if (pooled.contains(values)) {
+        partitions.read(values, pool::write);
+      } else {
+        files.startPartition(Partitioner.struct(layout.spec(), values));
+        partitions.read(values, files::write);
+      }
     }
     partitions.close();
-    return files.finish();
+    // Both end before either is finished, so that a failure deletes the files of both.
+    files.endFile();
+    pool.endFile();
+    return Stream.concat(files.finish().stream(), pool.finish().stream()).toList();
   }
 
   /** Deletes the files unless they were finished. */
   @Override
   public void close() {
     files.close();
+    pool.close();
     partitions.close();
+  }
+
+  /**
+   * The partitions that would each get a tiny file, smallest first, if there are many. Readers pay
+   * for files more than for rows.
+   */
+  private Set<List<@Nullable Object>> scattered() {
+    List<List<@Nullable Object>> ascending = new ArrayList<>(partitions.groups());
+    ascending.sort(Comparator.comparingLong(partitions::bytes));
+    Set<List<@Nullable Object>> tiny = new HashSet<>();
+    long total = 0;
+    for (List<@Nullable Object> values : ascending) {
+      total += partitions.bytes(values);
+      if (partitions.bytes(values) >= TINY_BYTES || total >= MOST_POOLED_BYTES) {
+        break;
+      }
+      tiny.add(values);
+    }
+    return tiny.size() > FEW_PARTITIONS ? tiny : Set.of();
   }
 }

@@ -27,7 +27,9 @@ public final class SpilledGroups<K> implements AutoCloseable {
   }
 
   public void add(K group, Row row) {
-    groups.computeIfAbsent(group, unused -> new Gathered()).held.add(row);
+    Gathered gathered = groups.computeIfAbsent(group, unused -> new Gathered());
+    gathered.held.add(row);
+    gathered.bytes += row.length();
     heldBytes += row.length();
     if (heldBytes > MAX_HELD_BYTES) {
       spill();
@@ -36,6 +38,11 @@ public final class SpilledGroups<K> implements AutoCloseable {
 
   public Set<K> groups() {
     return groups.keySet();
+  }
+
+  /** The size of a group's rows. */
+  long bytes(K group) {
+    return Objects.requireNonNull(groups.get(group)).bytes;
   }
 
   /** Gives a group's rows in the order in which they were added. Their arrays are not reused. */
@@ -75,5 +82,6 @@ public final class SpilledGroups<K> implements AutoCloseable {
   private static final class Gathered {
     private final List<Run> spilled = new ArrayList<>();
     private RowBatch held = new RowBatch();
+    private long bytes;
   }
 }
