@@ -4,6 +4,7 @@ import io.urutau.plan.Filter;
 import io.urutau.plan.Filter.Truth;
 import io.urutau.plan.TableName;
 import io.urutau.row.Row;
+import io.urutau.source.mysql.ddl.Unfollowable;
 import io.urutau.source.mysql.server.Session;
 import io.urutau.source.mysql.table.ColumnDefinition;
 import io.urutau.source.mysql.table.ColumnDefinition.Use;
@@ -61,7 +62,11 @@ public final class RowFilter {
     return !previews.isEmpty();
   }
 
-  /** Notes a row that is about to be judged. */
+  /**
+   * Notes a row that is about to be judged.
+   *
+   * @throws Unfollowable if only a copy can judge it
+   */
   public void preview(Row probe) {
     previews.forEach(preview -> preview.accept(probe));
   }
@@ -91,6 +96,13 @@ public final class RowFilter {
     Verdicts verdicts = new Verdicts(condition, arbiter);
     previews.add(
         row -> {
+          if (row.isUnfit(field)) {
+            throw new Unfollowable(
+                "its filter cannot judge column "
+                    + condition.column().name()
+                    + ", which has "
+                    + row.stringAt(field));
+          }
           if (!row.isNull(field)) {
             verdicts.expect(row.stringAt(field));
           }

@@ -3,13 +3,17 @@ package io.urutau.source.mysql.log;
 import com.mysql.cj.MysqlType;
 import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.table.ValueText;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 
-/** Prints a stored JSON value character for character as the server does. */
+/**
+ * Prints a stored JSON value byte for byte as the server does. Strings are not decoded, as they may
+ * not be valid UTF-8: each char of the text stands for one byte.
+ */
 final class JsonText {
   private static final int SMALL_OBJECT = 0;
   private static final int LARGE_OBJECT = 1;
@@ -48,13 +52,13 @@ final class JsonText {
     this.end = end;
   }
 
-  static String of(byte[] bytes, int start, int length) {
+  static byte[] of(byte[] bytes, int start, int length) {
     if (length == 0) {
-      return "null";
+      return "null".getBytes(StandardCharsets.ISO_8859_1);
     }
     JsonText json = new JsonText(bytes, start + length, length);
     json.value(bytes[start], start + 1);
-    return json.text.toString();
+    return json.text.toString().getBytes(StandardCharsets.ISO_8859_1);
   }
 
   private Bytes at(int position) {
@@ -74,7 +78,7 @@ final class JsonText {
       case INT64 -> text.append(in.number(8));
       case UINT64 -> text.append(Long.toUnsignedString(in.number(8)));
       case DOUBLE -> floating(Double.longBitsToDouble(in.number(8)));
-      case STRING -> quote(in.string(spend(length(in))));
+      case STRING -> quote(raw(in, spend(length(in))));
       case OPAQUE -> opaque(in.next(), spend(length(in)), in);
       default -> throw MySqlCodes.MALFORMED.error("a JSON value of the unknown type " + type);
     }
@@ -97,7 +101,7 @@ final class JsonText {
         Bytes key = at(keys + i * (word + 2));
         int offset = key.integer(word);
         int length = spend(key.integer(2));
-        quote(at(start + offset).string(length));
+        quote(raw(at(start + offset), length));
         text.append(": ");
       }
       Bytes entry = at(values + i * (1 + word));
@@ -126,6 +130,10 @@ final class JsonText {
         return length;
       }
     }
+  }
+
+  private String raw(Bytes in, int length) {
+    return new String(bytes, in.take(length), length, StandardCharsets.ISO_8859_1);
   }
 
   private void quote(String value) {

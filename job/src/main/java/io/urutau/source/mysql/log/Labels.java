@@ -10,6 +10,7 @@ import io.urutau.source.mysql.table.ColumnDefinition;
 import io.urutau.source.mysql.table.Dictionary;
 import io.urutau.source.mysql.table.Family;
 import io.urutau.source.mysql.table.SqlType;
+import io.urutau.source.mysql.table.Utf8;
 import java.math.BigInteger;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
@@ -72,10 +73,11 @@ final class Labels {
                               Session.quote(column.name()), Session.quote(table), test),
                           row ->
                               member(
-                                  row.getString(1),
+                                  row.getBytes(1),
                                   new BigInteger(row.getString(2)).longValue(),
                                   index))
                       .stream()
+                      .flatMap(Optional::stream)
                       .findAny())
           .filter(label -> SqlType.garbled(label).equals(column.type().labels().get(index)));
     } catch (UrutauException e) {
@@ -87,12 +89,16 @@ final class Labels {
   }
 
   /** Counts from the end, since an empty first member has no comma. */
-  private String member(String value, long bits, int index) {
+  private Optional<String> member(byte[] text, long bits, int index) {
+    if (!Utf8.isValid(text, 0, text.length)) {
+      return Optional.empty();
+    }
+    String value = new String(text, StandardCharsets.UTF_8);
     if (column.family() == Family.ENUM) {
-      return value;
+      return Optional.of(value);
     }
     String[] members = value.split(",", -1);
-    return members[members.length - Long.bitCount(bits >>> index)];
+    return Optional.of(members[members.length - Long.bitCount(bits >>> index)]);
   }
 
   private Unfollowable hidden() {

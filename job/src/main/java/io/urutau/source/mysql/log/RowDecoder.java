@@ -106,7 +106,10 @@ final class RowDecoder {
       case ENUM -> label(field, labels.apply(column));
       case SET -> members(field, labels.apply(column));
       case JSON ->
-          (in, length) -> row.setString(field, JsonText.of(in.array(), in.take(length), length));
+          (in, length) -> {
+            byte[] text = JsonText.of(in.array(), in.take(length), length);
+            fields.text(field, text, 0, text.length);
+          };
       case SPATIAL -> (in, length) -> fields.spatial(field, in.array(), in.take(length), length);
     };
   }
@@ -139,18 +142,19 @@ final class RowDecoder {
         fields.decimal(field, PackedDecimal.read(in, precision, scale, digits), heldAsLong);
   }
 
-  private ValueReader plain(int field) {
-    return (in, length) -> row.setBytes(field, in.array(), in.take(length), length);
-  }
-
   private ValueReader text(int field, String charset, CharacterSets charsets) {
     if (CharacterSets.isUtf8(charset)) {
-      return plain(field);
+      return (in, length) -> fields.text(field, in.array(), in.take(length), length);
     }
     Transcoder transcoder = charsets.transcoder(charset);
+    boolean guardedKey = fields.mayMergeKeys(field);
     return (in, length) -> {
       int count = transcoder.convert(in.array(), in.take(length), length);
-      row.setBytes(field, transcoder.output(), 0, count);
+      if (guardedKey && !transcoder.convertsBack()) {
+        fields.mergedKey(field);
+      } else {
+        fields.text(field, transcoder.output(), 0, count);
+      }
     };
   }
 
@@ -166,9 +170,14 @@ final class RowDecoder {
 
   /** Labels count from 1; 0 is what a lenient session stores for a value that is none of them. */
   private ValueReader label(int field, Labels labels) {
+    boolean guardedKey = fields.mayMergeKeys(field);
     return (in, length) -> {
       int number = in.integer(length);
-      row.setBytes(field, number == 0 ? NO_LABEL : labels.at(number - 1));
+      if (guardedKey && number == 0) {
+        fields.mergedKey(field);
+      } else {
+        row.setBytes(field, number == 0 ? NO_LABEL : labels.at(number - 1));
+      }
     };
   }
 

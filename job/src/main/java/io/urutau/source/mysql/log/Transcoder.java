@@ -3,6 +3,7 @@ package io.urutau.source.mysql.log;
 import io.urutau.source.mysql.server.Server;
 import io.urutau.source.mysql.server.Session;
 import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
@@ -20,18 +21,22 @@ final class Transcoder {
       Map.of(
           "ucs2", StandardCharsets.UTF_16BE,
           "utf16", StandardCharsets.UTF_16BE,
-          "utf16le", StandardCharsets.UTF_16LE,
-          "utf32", Charset.forName("UTF-32"));
+          "utf16le", StandardCharsets.UTF_16LE);
 
   private static final byte[] UNKNOWN = {'?'};
-  private static final char BYTE_ORDER_MARK = 0xfeff;
+
+  /** Stands for text that is not Unicode: no UTF-8 has this byte. */
+  private static final byte[] INVALID = {(byte) 0xff};
+
   private static final int MOST_UTF8_BYTES = 4;
 
   private static final String PAGE =
       """
       WITH RECURSIVE endings(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM endings WHERE n < 255),
         sequences AS (SELECT n, CONCAT(X'%1$s', CHAR(n)) AS bytes FROM endings)
-      SELECT n, CAST(CONVERT(CONVERT(bytes USING %2$s) USING utf8mb4) AS BINARY) FROM sequences
+      SELECT n, CAST(CONVERT(CONVERT(bytes USING %2$s) USING utf8mb4) AS BINARY),
+        CAST(CONVERT(CONVERT(CONVERT(bytes USING %2$s) USING utf8mb4) USING %2$s) AS BINARY) = bytes
+      FROM sequences
       WHERE CAST(CONVERT(bytes USING %2$s) AS BINARY) = bytes
         AND CHAR_LENGTH(CONVERT(bytes USING %2$s)) = 1
       """;
@@ -41,6 +46,7 @@ final class Transcoder {
    */
   private static final class Page {
     final byte[] @Nullable [] characters = new byte[256][];
+    final boolean[] convertsBack = new boolean[256];
     final @Nullable Page[] further = new Page[256];
   }
 
@@ -51,6 +57,7 @@ final class Transcoder {
   private int longestCharacter;
   private byte[] output = new byte[64];
   private int length;
+  private boolean convertsBack;
 
   Transcoder(Server server, String charset) {
     this.server = server;
@@ -58,16 +65,15 @@ final class Transcoder {
     this.unicode = UNICODE.get(charset);
   }
 
-  /** Converts into {@link #output}, and tells how many bytes that took. */
+  /**
+   * Converts into {@link #output}, and tells how many bytes that took. Text that is not valid
+   * Unicode gives bytes that are not valid UTF-8.
+   */
   int convert(byte[] text, int start, int count) {
-    if (unicode != null) {
-      // A leading U+FEFF is a character here, which Java's UTF-32 would drop as a byte order mark.
-      boolean marked =
-          charset.equals("utf32")
-              && count > 0
-              && ByteBuffer.wrap(text).getInt(start) == BYTE_ORDER_MARK;
-      String decoded = new String(text, start, count, unicode);
-      output = (marked ? BYTE_ORDER_MARK + decoded : decoded).getBytes(StandardCharsets.UTF_8);
+    convertsBack = true;
+    if (unicode != null || charset.equals("utf32")) {
+      ByteBuffer units = ByteBuffer.wrap(text, start, count);
+      output = unicode != null ? fromUtf16(units, unicode) : fromUtf32(units);
       return output.length;
     }
     if (first == null) {
@@ -84,6 +90,32 @@ final class Transcoder {
     return output;
   }
 
+  /** Whether the server would turn the last output into the very bytes that it came from. */
+  boolean convertsBack() {
+    return convertsBack;
+  }
+
+  private static byte[] fromUtf16(ByteBuffer units, Charset order) {
+    try {
+      return order.newDecoder().decode(units).toString().getBytes(StandardCharsets.UTF_8);
+    } catch (CharacterCodingException e) {
+      return INVALID;
+    }
+  }
+
+  /** Java's own decoder would drop a leading U+FEFF, and join two surrogates into one character. */
+  private static byte[] fromUtf32(ByteBuffer units) {
+    StringBuilder text = new StringBuilder();
+    while (units.remaining() >= Integer.BYTES) {
+      int point = units.getInt();
+      if (!Character.isValidCodePoint(point) || Character.getType(point) == Character.SURROGATE) {
+        return INVALID;
+      }
+      text.appendCodePoint(point);
+    }
+    return text.toString().getBytes(StandardCharsets.UTF_8);
+  }
+
   /** Appends the character at {@code start}, and tells how many bytes it had. */
   private int convertCharacter(Page root, byte[] text, int start, int end) {
     Page page = root;
@@ -94,10 +126,12 @@ final class Transcoder {
       // The server takes a lone first byte of eucjpms for a character, which converts to nothing.
       if (character != null && (character.length > 0 || at + 1 == end)) {
         append(character);
+        convertsBack &= page.convertsBack[next];
         return taken;
       }
       if (taken == longestCharacter || at + 1 == end) {
         append(UNKNOWN);
+        convertsBack = false;
         return 1;
       }
       Page further = page.further[next];
@@ -131,7 +165,10 @@ final class Transcoder {
           });
       session.stream(
           PAGE.formatted(HexFormat.of().formatHex(text, start, end), Session.quote(charset)),
-          row -> page.characters[row.getInt(1)] = row.getBytes(2));
+          row -> {
+            page.characters[row.getInt(1)] = row.getBytes(2);
+            page.convertsBack[row.getInt(1)] = row.getBoolean(3);
+          });
     }
     return page;
   }

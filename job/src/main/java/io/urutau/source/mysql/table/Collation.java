@@ -8,4 +8,12 @@ package io.urutau.source.mysql.table;
 public record Collation(int id, String name, String charset, int width) {
   /** Of whatever is not text. */
   public static final Collation NONE = new Collation(63, "binary", "binary", 1);
+
+  /**
+   * Whether two strings may become one in Unicode. For example, cp932 has two codes for many kanji,
+   * and the server turns each code that has no character into a question mark.
+   */
+  public boolean convertsLossily() {
+    return !charset.matches("utf.*|ucs2|latin1|binary");
+  }
 }

@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -176,6 +177,12 @@ public final class Dictionary {
     }
     if (column.family().floating()) {
       throw badKey(route, name + " is a floating-point number");
+    }
+    List<String> labels =
+        column.type().labels().stream().filter(text -> text.indexOf(SqlType.UNKNOWN) < 0).toList();
+    if (Set.copyOf(labels).size() < labels.size()
+        || (column.family() == Family.SET && labels.contains(""))) {
+      throw badKey(route, "different values of " + name + " have the same text");
     }
     return column;
   }

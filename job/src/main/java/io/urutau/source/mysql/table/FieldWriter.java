@@ -2,8 +2,6 @@ package io.urutau.source.mysql.table;
 
 import io.urutau.row.RowBuilder;
 import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
-import java.nio.charset.StandardCharsets;
 import java.time.LocalDate;
 import java.time.Month;
 import java.time.Year;
@@ -87,14 +85,40 @@ public final class FieldWriter {
   }
 
   public void bytes(int field, byte[] bytes, int offset, int count) {
-    try {
-      if (asText[field]) {
-        StandardCharsets.UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes, offset, count));
-      }
-      row.setBytes(field, bytes, offset, count);
-    } catch (CharacterCodingException e) {
+    if (asText[field] && !Utf8.isValid(bytes, offset, count)) {
       row.setUnfit(field, "bytes that are not UTF-8");
+    } else {
+      row.setBytes(field, bytes, offset, count);
     }
+  }
+
+  /** What the server holds as UTF-8 or has converted to it, which need not be valid. */
+  public void text(int field, byte[] bytes, int offset, int count) {
+    if (Utf8.isValid(bytes, offset, count)) {
+      row.setBytes(field, bytes, offset, count);
+    } else {
+      row.setUnfit(field, "text that is not valid Unicode");
+    }
+  }
+
+  /**
+   * Whether some values of this field's column would be the same key in the lake as others. Of
+   * those, only the one that the server stores for that text is carried.
+   */
+  public boolean mayMergeKeys(int field) {
+    SqlType type = types[field];
+    return inKey[field]
+        && switch (type.family()) {
+          case TEXT -> type.collation().convertsLossily();
+          // A lenient session stores a wrong value as number 0, which also reads as empty.
+          case ENUM -> type.labels().contains("");
+          default -> false;
+        };
+  }
+
+  /** See {@link #mayMergeKeys}. */
+  public void mergedKey(int field) {
+    row.setUnfit(field, "text that Unicode does not tell apart from another key");
   }
 
   public void time(int field, long micros) {

@@ -6,21 +6,27 @@ import io.urutau.row.RowBuilder;
 import io.urutau.source.mysql.server.Session;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Sets fields from values as a query gives them, without an object in between. */
 public final class TextParser {
   private static final int DATE_LENGTH = "2000-01-01 ".length();
   private static final int FRACTION_DIGITS = 6;
+  private static final String IF_CONVERTS_BACK =
+      "IF(CAST(CONVERT(CONVERT(%1$s USING utf8mb4) USING %2$s) AS BINARY) = CAST(%1$s AS BINARY),"
+          + " %1$s, NULL)";
 
   private final RowBuilder row;
   private final FieldWriter fields;
   private final Family[] families;
   private final ColumnType[] types;
   private final boolean[] ucs2;
+  private final boolean[] guardedKey;
 
   public TextParser(RowBuilder row, List<ColumnDefinition> columns, List<Integer> key) {
     this.row = row;
@@ -28,7 +34,9 @@ public final class TextParser {
     this.families = columns.stream().map(ColumnDefinition::family).toArray(Family[]::new);
     this.types = columns.stream().map(ColumnDefinition::inLake).toArray(ColumnType[]::new);
     this.ucs2 = new boolean[columns.size()];
+    this.guardedKey = new boolean[columns.size()];
     for (int field = 0; field < ucs2.length; field++) {
+      guardedKey[field] = fields.mayMergeKeys(field);
       ucs2[field] = columns.get(field).type().collation().charset().equals("ucs2");
     }
   }
@@ -48,8 +56,8 @@ public final class TextParser {
     RowBuilder row = new RowBuilder();
     TextParser parser = new TextParser(row, columns, key);
     session.stream(
-        columns.stream()
-            .map(TextParser::expression)
+        IntStream.range(0, columns.size())
+            .mapToObj(field -> parser.expression(field, columns.get(field)))
             .collect(Collectors.joining(", ", "SELECT ", from)),
         result -> {
           row.begin(columns.size());
@@ -57,15 +65,29 @@ public final class TextParser {
             byte[] text = result.getBytes(field + 1);
             if (text != null) {
               parser.set(field, text);
+            } else if (parser.guardedKey[field]) {
+              parser.fields.mergedKey(field);
             }
           }
           rows.accept(row.row());
         });
   }
 
-  /** What to select for a column. The server prints all of a float only as a plain DOUBLE. */
-  public static String expression(ColumnDefinition column) {
-    return Session.quote(column.name()) + (column.family().floating() ? " * 1e0" : "");
+  /** What to select for a column. A guarded key is null if it could stand for another. */
+  private String expression(int field, ColumnDefinition column) {
+    String name = Session.quote(column.name());
+    String charset = column.type().collation().charset();
+    if (guardedKey[field]) {
+      return column.family() == Family.ENUM
+          ? "IF(%1$s + 0 = 0, NULL, %1$s)".formatted(name)
+          : IF_CONVERTS_BACK.formatted(name, Session.quote(charset));
+    }
+    if (column.family().floating()) {
+      // The server prints all of a float only as a plain DOUBLE.
+      return name + " * 1e0";
+    }
+    // Converting utf8mb3 would hide a surrogate, which the log shows, behind question marks.
+    return charset.matches("utf8(mb3)?") ? "CAST(" + name + " AS BINARY)" : name;
   }
 
   public void set(int field, byte[] text) {
@@ -83,8 +105,10 @@ public final class TextParser {
               digits(text, 5, 7),
               digits(text, 8, 10),
               clock(text, DATE_LENGTH));
-      case TEXT -> row.setBytes(field, ucs2[field] ? joinSurrogates(text) : text);
-      case ENUM, SET, JSON -> row.setBytes(field, text);
+      case TEXT, ENUM, SET, JSON -> {
+        byte[] utf8 = ucs2[field] ? joinSurrogates(text) : text;
+        fields.text(field, utf8, 0, utf8.length);
+      }
       case BYTES, VECTOR -> fields.bytes(field, text, 0, text.length);
       case SPATIAL -> fields.spatial(field, text, 0, text.length);
     }
@@ -92,7 +116,7 @@ public final class TextParser {
 
   /**
    * The server encodes each half of a surrogate pair in ucs2 by itself, which is not UTF-8. This
-   * restores the stored units and reads them as the log does.
+   * restores the stored units and reads them as the log does. Text with half a pair stays invalid.
    */
   private static byte[] joinSurrogates(byte[] text) {
     ByteBuffer units = ByteBuffer.allocate(Character.BYTES * text.length);
@@ -105,8 +129,12 @@ public final class TextParser {
       }
       units.putChar((char) unit);
     }
-    return new String(units.array(), 0, units.position(), StandardCharsets.UTF_16BE)
-        .getBytes(StandardCharsets.UTF_8);
+    try {
+      String joined = StandardCharsets.UTF_16BE.newDecoder().decode(units.flip()).toString();
+      return joined.getBytes(StandardCharsets.UTF_8);
+    } catch (CharacterCodingException e) {
+      return text;
+    }
   }
 
   /** The server prints all the digits of a decimal's scale, so the point can be passed over. */
