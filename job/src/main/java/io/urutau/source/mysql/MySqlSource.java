@@ -2,6 +2,7 @@ package io.urutau.source.mysql;
 
 import io.urutau.event.UrutauException;
 import io.urutau.plan.FoundTable;
+import io.urutau.plan.Plan;
 import io.urutau.plan.Route;
 import io.urutau.row.TableSchema;
 import io.urutau.source.ChunkPlan;
@@ -19,6 +20,7 @@ import io.urutau.source.SourceTable;
 import io.urutau.source.mysql.copy.ChunkPlanner;
 import io.urutau.source.mysql.copy.RangeReader;
 import io.urutau.source.mysql.copy.Snapshots;
+import io.urutau.source.mysql.ddl.TableNames;
 import io.urutau.source.mysql.log.BinlogReader;
 import io.urutau.source.mysql.log.LogHistory;
 import io.urutau.source.mysql.log.Stillness;
@@ -63,7 +65,20 @@ final class MySqlSource implements Source {
   @Override
   public List<FoundTable> tables(Predicate<String> namespaces) {
     try (Session session = server.connect()) {
-      return new Dictionary(session).tables(namespaces);
+      TableNames names = TableNames.of(session);
+      String named = server.uri().database();
+      return new Dictionary(session)
+          .tables(
+              database ->
+                  namespaces.test(database)
+                      || (names.same(database, named) && namespaces.test(named)));
+    }
+  }
+
+  @Override
+  public Plan withNameRules(Plan plan) {
+    try (Session session = server.connect()) {
+      return TableNames.of(session).exact() ? plan : plan.ignoringCase();
     }
   }
 

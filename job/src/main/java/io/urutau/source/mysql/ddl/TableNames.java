@@ -1,6 +1,7 @@
 package io.urutau.source.mysql.ddl;
 
 import io.urutau.plan.TableName;
+import io.urutau.source.mysql.server.Session;
 
 /**
  * Compares the names of tables and databases as the server does.
@@ -8,6 +9,10 @@ import io.urutau.plan.TableName;
  * @param exact whether case matters
  */
 public record TableNames(boolean exact) {
+  public static TableNames of(Session session) {
+    return new TableNames(session.value("SELECT @@global.lower_case_table_names").equals("0"));
+  }
+
   public boolean same(String one, String other) {
     return exact ? one.equals(other) : one.equalsIgnoreCase(other);
   }
