@@ -20,7 +20,7 @@ public final class MySqlServer implements AutoCloseable {
   private static final Shared<MySqlServer> SHARED = new Shared<>(() -> start(Map.of()));
 
   /** Initializing takes longer than starting, so it is done once, and each server gets a copy. */
-  private static final Shared<Path> BLANK_DATA = new Shared<>(MySqlServer::initialize);
+  private static final Shared<Path> BLANK_DATA = new Shared<>(() -> initialize(List.of()));
 
   private static final String VERSION = System.getProperty("mysql.version", "8.4");
   private static final ServerProgram PROGRAM =
@@ -125,9 +125,10 @@ public final class MySqlServer implements AutoCloseable {
   }
 
   /** Without auto.cnf, each copy of the folder gets a server UUID of its own. */
-  private static Path initialize() {
+  private static Path initialize(List<String> options) {
     Path data = Cleanup.temporaryFolder("mysql").resolve("data");
     List<String> command = mysqld(data, "--initialize-insecure", "--innodb-doublewrite=OFF");
+    command.addAll(options);
     ChildProcess.start("mysqld", new ProcessBuilder(command)).awaitSuccess();
     Unchecked.run(() -> Files.delete(data.resolve("auto.cnf")));
     return data;
@@ -136,7 +137,10 @@ public final class MySqlServer implements AutoCloseable {
   private ChildProcess startProcess(List<String> options) {
     Path folder = Cleanup.temporaryFolder("mysql");
     Path data = folder.resolve("data");
-    Path blank = BLANK_DATA.value();
+    // A server refuses data that was initialized with another value of this setting.
+    List<String> fixed =
+        options.stream().filter(option -> option.startsWith("--lower_case_table_names")).toList();
+    Path blank = fixed.isEmpty() ? BLANK_DATA.value() : initialize(fixed);
     Unchecked.run(() -> FileUtils.copyDirectory(blank.toFile(), data.toFile()));
     List<String> command =
         mysqld(

@@ -162,8 +162,9 @@ class MySqlSchemaChangeTest {
         char(5) DEFAULT 'a  '; varchar(9) BINARY DEFAULT 'it''s\\n' "é" COMMENT 'x'; nvarchar(3) DEFAULT 12
         national char(2) NOT NULL; text(100) NOT NULL; long NOT NULL; varchar(3) CHARSET utf8 DEFAULT _utf8mb4'a'
         binary(3) DEFAULT 0x01; varbinary(3) DEFAULT 'ab'; char(2) CHARSET binary NOT NULL; blob NOT NULL
-        enum('p ', 'q') NOT NULL; enum('p', '🦉') DEFAULT 'p'; set('p', 'q') DEFAULT 'q,p'; set('p') NOT NULL
-        json; point SRID 4326; int DEFAULT NULL INVISIBLE
+        enum('p ', 'q') NOT NULL; enum('p', '🦉') DEFAULT 'p'; set('p', 'q') DEFAULT 'p'; set('p') NOT NULL
+        json; point SRID 4326; int DEFAULT NULL INVISIBLE; int NOT NULL NULL
+        text DEFAULT ''; blob DEFAULT ''; text NOT NULL DEFAULT ''; varchar(9) DEFAULT ''
         """;
     StringJoiner clauses = new StringJoiner(", ");
     declarations
@@ -191,6 +192,55 @@ class MySqlSchemaChangeTest {
     assertThat(feed.catchUp())
         .containsExactly(
             "evolved [null" + ", unfit: a value that the server computed".repeat(4) + "]");
+  }
+
+  @Test
+  void doesNotGuessADefaultThatTheServerMayStoreOtherwise() {
+    database.execute("CREATE TABLE w (id int PRIMARY KEY)", "INSERT INTO w VALUES (1)");
+    feed = new Feed(database.uri(), Feed.route(database, "w", "id"));
+    database.execute("ALTER TABLE w ADD s set('p', 'q') DEFAULT 'q,p'");
+    assertThat(feed.catchUp()).containsExactly("evolved [null, p,q]");
+    database.execute(
+        "SET sql_mode = '', collation_connection = latin1_swedish_ci",
+        "ALTER TABLE w ADD a varchar(9) DEFAULT '中'",
+        "SET NAMES utf8mb4",
+        "ALTER TABLE w ADD b enum('a', 'A') DEFAULT 'A'",
+        "ALTER TABLE w ADD c bigint DEFAULT 9007199254740993e0",
+        "ALTER TABLE w ADD d double DEFAULT -0e0");
+    assertThat(feed.catchUp())
+        .hasSize(4)
+        .allMatch(line -> line.endsWith("unfit: a value that the server computed]"));
+    assertThat(feed.copy(0).get(0))
+        .containsExactly(List.of(1, "p,q", "?", "a", 9007199254740992L, -0.0));
+  }
+
+  @Test
+  void tellsATemporaryTableFromTheOneThatItHides() {
+    database.execute(
+        "SET binlog_format = STATEMENT",
+        "CREATE TEMPORARY TABLE t (id int NOT NULL, a int, UNIQUE KEY by_id (id))",
+        "ALTER TABLE t ADD x int DEFAULT 1, DROP a, ENGINE = InnoDB",
+        "DROP INDEX by_id ON t",
+        "ALTER TABLE t RENAME TO passing",
+        "ALTER TABLE passing RENAME TO t",
+        "DROP TABLE t");
+    assertThat(feed.catchUp()).isEmpty();
+    database.execute(
+        "CREATE TEMPORARY TABLE t (id int)", "TRUNCATE t", "DROP TEMPORARY TABLE t", "TRUNCATE t");
+    assertThat(feed.catchUp())
+        .containsExactly(
+            "rewritten: it or a temporary table of the same name was truncated", "truncate");
+    database.execute(
+        "SET binlog_format = ROW",
+        """
+        CREATE PROCEDURE migrate() BEGIN
+          CREATE TEMPORARY TABLE scratch (n int);
+          INSERT INTO scratch VALUES (CONNECTION_ID());
+          ALTER TABLE t ADD z int;
+        END
+        """,
+        "CALL migrate()");
+    assertThat(feed.catchUp()).containsExactly("evolved");
   }
 
   @Test

@@ -41,6 +41,25 @@ class MySqlSelectionTest {
         .with(new Selection(List.of("id"), List.of(), filter, Map.of(), false, null));
   }
 
+  @Test
+  void leavesTextThatIsNotUnicodeForACopyToFilter() {
+    database.execute("CREATE TABLE t (id int PRIMARY KEY, v text)");
+    try (Feed feed = new Feed(database.uri(), filtered(where("v", Operator.NEQ, "a")))) {
+      database.execute("INSERT INTO t VALUES (1, _ucs2 x'0061D83D')");
+      assertThat(feed.catchUp()).singleElement().asString().startsWith("altered: its filter");
+    }
+  }
+
+  @Test
+  void refusesToCastTheDigitsOfAWideDecimalToBytes() {
+    database.execute("CREATE TABLE t (id int PRIMARY KEY, v decimal(50, 0))");
+    Map<String, Cast> casts = Map.of("v", Cast.to(Cast.Kind.STRING_HEX));
+    Route route =
+        Feed.route(database, "t", "id")
+            .with(new Selection(List.of(), List.of(), null, casts, false, null));
+    assertFails(MySqlCodes.NOT_BYTES, "to string(hex)", () -> new Feed(database.uri(), route));
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.urutau.source.ChunkReader;
 import io.urutau.source.ChunkSizing;
 import io.urutau.source.SourceTable;
+import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.testing.MySqlServer;
 import io.urutau.testing.TestDatabase;
 import java.nio.ByteBuffer;
@@ -17,6 +18,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Each value goes through the copy and through the log. */
@@ -133,6 +135,56 @@ class MySqlValuesTest {
       expected.add(pairs.get(i + 1));
     }
     assertThat(carried(declared, lakeType, given)).isEqualTo(expected);
+  }
+
+  @Test
+  void passesOnNoTextThatIsNotUnicode() {
+    database.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, a varchar(9), b text CHARSET utf8mb3,"
+            + " c char(9) CHARSET ucs2, d text CHARSET utf32, e json, f json)");
+    try (Feed feed = Feed.of(database)) {
+      String row = "(%d, %2$s, %2$s, %2$s, %2$s, JSON_OBJECT(a, 1), JSON_ARRAY(a))";
+      database.execute(
+          "INSERT INTO t VALUES " + row.formatted(1, "_ucs2 x'0061D83D'"),
+          "INSERT INTO t VALUES " + row.formatted(2, "_ucs2 x'D83EDD89'"));
+      String bad = "unfit: text that is not valid Unicode";
+      feed.catchUp();
+      assertThat(feed.inserted)
+          .containsExactly(
+              List.of(1, bad, bad, bad, bad, bad, bad), List.of(2, bad, bad, "🦉", bad, bad, bad))
+          .isEqualTo(feed.copy(0).get(0));
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '^',
+      textBlock =
+          """
+          varchar(9) COLLATE cp932_bin | x'FA5C' | x'ED40' | 纊
+          char(9) COLLATE cp1250_bin | '?' | x'81' | ?
+          varchar(9) COLLATE gb18030_bin | 'a?' | x'618431A530' | a?
+          enum('', 'a') | 1 | 'none' | ^^
+          """)
+  void neverMakesOneKeyOfTwo(String type, String usual, String twin, String text) {
+    database.execute(
+        "SET sql_mode = ''", "CREATE TABLE t (id %1$s PRIMARY KEY, v %1$s)".formatted(type));
+    try (Feed feed = Feed.of(database)) {
+      database.execute("INSERT INTO t VALUES (%1$s, %1$s), (%2$s, %2$s)".formatted(usual, twin));
+      feed.catchUp();
+      assertThat(feed.inserted)
+          .containsExactly(
+              List.of(text, text),
+              List.of("unfit: text that Unicode does not tell apart from another key", text))
+          .containsExactlyInAnyOrderElementsOf(feed.copy(0).get(0));
+    }
+  }
+
+  @Test
+  void refusesAKeyWhoseLabelsReadAlike() {
+    database.execute("CREATE TABLE t (id enum(x'81', x'83') COLLATE cp1250_bin PRIMARY KEY)");
+    Feed.assertFails(MySqlCodes.BAD_KEY, "have the same text", () -> Feed.of(database));
   }
 
   @Test

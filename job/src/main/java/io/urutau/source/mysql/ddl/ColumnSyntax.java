@@ -17,7 +17,8 @@ final class ColumnSyntax {
   private Literal initial = Literal.ABSENT;
   private boolean notNull;
   private boolean declaredNull;
-  private boolean generated;
+  private boolean primary;
+  private @Nullable String expression;
   private boolean autoIncrement;
 
   ColumnSyntax(Cursor in, Dialect dialect) {
@@ -35,17 +36,19 @@ final class ColumnSyntax {
   }
 
   private void attribute(Cursor in) {
-    if (in.takes("NOT NULL", "PRIMARY KEY", "KEY")) {
+    if (in.takes("NOT NULL")) {
       notNull = true;
+    } else if (in.takes("PRIMARY KEY", "KEY")) {
+      primary = true;
     } else if (in.takes("NULL")) {
+      notNull = false;
       declaredNull = true;
     } else if (in.takes("AUTO_INCREMENT", "SERIAL DEFAULT VALUE")) {
       autoIncrement = true;
     } else if (in.takes("DEFAULT")) {
       initial = Literal.read(in);
     } else if (in.takes("GENERATED ALWAYS AS", "AS")) {
-      generated = true;
-      in.skip();
+      expression = in.expression();
     } else if (in.takes("REFERENCES")) {
       in.next();
       if (in.takes(".")) {
@@ -84,18 +87,31 @@ final class ColumnSyntax {
   /** The column, as yet without an id or a use. */
   ColumnDefinition resolve(Collation tableDefault) {
     SqlType resolved = type.resolve(tableDefault);
-    boolean nullable = !notNull && !autoIncrement && !isOldTimestamp(resolved);
+    boolean nullable = !notNull && !primary && !autoIncrement && !isOldTimestamp(resolved);
     return new ColumnDefinition(
-        0, name, resolved, nullable, generated, autoIncrement, ColumnDefinition.Use.NONE);
+        0,
+        name,
+        resolved,
+        nullable,
+        expression != null,
+        autoIncrement,
+        ColumnDefinition.Use.NONE,
+        expression);
   }
 
   /** What the rows that exist get when this column is added. */
   Literal initial(ColumnDefinition column) {
     boolean computed =
-        generated
+        expression != null
             || autoIncrement
             || (isOldTimestamp(column.type()) && initial.equals(Literal.ABSENT));
-    return computed ? Literal.UNKNOWN : initial;
+    if (computed) {
+      return Literal.UNKNOWN;
+    }
+    // A TEXT or a BLOB takes no default. A lenient session may give an empty one, which is ignored.
+    boolean ignored =
+        column.type().large() && initial.kind() != Literal.Kind.UNKNOWN && initial.text().isEmpty();
+    return ignored ? Literal.ABSENT : initial;
   }
 
   /** Such a column is NOT NULL, and may default to the current time, without saying so. */

@@ -1,6 +1,7 @@
 package io.urutau.source.mysql.ddl;
 
 import io.urutau.row.ColumnType;
+import io.urutau.source.mysql.table.Collation;
 import io.urutau.source.mysql.table.ColumnDefinition;
 import io.urutau.source.mysql.table.Family;
 import io.urutau.source.mysql.table.SqlType;
@@ -12,19 +13,40 @@ final class Conversion {
   private static final List<String> INTEGERS =
       List.of("tinyint", "smallint", "mediumint", "int", "bigint");
   private static final Set<String> ALL_OF_UNICODE = Set.of("utf8mb4", "utf16", "utf16le", "utf32");
+  private static final Set<String> UNLIKE_ASCII =
+      Set.of("ucs2", "utf16", "utf16le", "utf32", "swe7");
 
   private Conversion() {}
 
-  /** A strict session fails where another would clip an integer or replace a null. */
-  static boolean keepsValues(ColumnDefinition before, ColumnDefinition after, boolean strict) {
+  /**
+   * True only for the changes that are known to keep every value. A strict session fails where
+   * another would clip an integer, cut off text, merge labels or replace a null.
+   */
+  static boolean keepsValues(ColumnDefinition before, ColumnDefinition after, Dialect dialect) {
+    boolean strict = dialect.strict();
     boolean fillsNulls =
         before.nullable() && !after.nullable() && (!strict || after.family() == Family.TIMESTAMP);
     boolean numbersRows = after.autoIncrement() && !before.autoIncrement();
     return !fillsNulls
         && !numbersRows
+        && !(dialect.padsChar() && isChar(before.type()) && !isChar(after.type()))
+        && (strict || !before.type().collated() || before.type().equals(after.type()))
         && holds(before.type(), after.type(), strict)
         && (before.inLake().kind() != ColumnType.Kind.STRING
             || printsAlike(before.type(), after.type()));
+  }
+
+  /**
+   * Whether the labels of an ENUM or a SET mean the same after CONVERT TO CHARACTER SET, which
+   * leaves their bytes as they are.
+   */
+  static boolean keepsLabels(SqlType before, Collation target) {
+    String charset = before.collation().charset();
+    boolean ascii = before.labels().stream().allMatch(label -> label.matches("\\p{ASCII}*"));
+    return before.labels().isEmpty()
+        || !before.collated()
+        || sameBytes(before.collation(), target)
+        || (ascii && !UNLIKE_ASCII.contains(charset) && !UNLIKE_ASCII.contains(target.charset()));
   }
 
   /** Whether a filter judges the same values alike in both. */
@@ -73,15 +95,12 @@ final class Conversion {
 
   /** A CHAR drops the spaces at the end of a value. */
   private static boolean holdsText(SqlType before, SqlType after) {
-    if (after.name().equals("char") && !before.name().equals("char")) {
+    if (isChar(after) && !isChar(before)) {
       return false;
     }
     long characters =
         before.large() ? before.octets() : before.octets() / before.collation().width();
-    boolean sameBytes =
-        before.collation().charset().equals(after.collation().charset())
-            || (before.collation().charset().startsWith("utf8")
-                && after.collation().charset().equals("utf8mb4"));
+    boolean sameBytes = sameBytes(before.collation(), after.collation());
     boolean room =
         after.name().equals("longtext")
             || (sameBytes && after.large() && after.octets() >= before.octets())
@@ -89,10 +108,24 @@ final class Conversion {
     return room && spells(before, after);
   }
 
-  /** Whether the new character set has every character of the old one. */
+  private static boolean isChar(SqlType type) {
+    return type.name().equals("char");
+  }
+
+  private static boolean sameBytes(Collation before, Collation after) {
+    return before.charset().equals(after.charset())
+        || (before.charset().startsWith("utf8") && after.charset().equals("utf8mb4"));
+  }
+
+  /**
+   * Whether the new character set has every character of the old one. A surrogate pair in ucs2 is
+   * carried as one character, but the server converts each half by itself.
+   */
   private static boolean spells(SqlType before, SqlType after) {
     String charset = after.collation().charset();
     return charset.equals(before.collation().charset())
-        || (before.collated() && ALL_OF_UNICODE.contains(charset));
+        || (before.collated()
+            && !before.collation().charset().equals("ucs2")
+            && ALL_OF_UNICODE.contains(charset));
   }
 }

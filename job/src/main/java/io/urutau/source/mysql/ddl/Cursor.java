@@ -1,5 +1,8 @@
 package io.urutau.source.mysql.ddl;
 
+import io.urutau.source.mysql.server.Session;
+import java.util.StringJoiner;
+
 /** Moves through a statement's tokens. What is not as expected is {@link Unfollowable}. */
 final class Cursor {
   private final Sql sql;
@@ -87,6 +90,19 @@ final class Cursor {
         next();
       }
     } while (depth > 0);
+  }
+
+  /** Like {@link #skip}, and gives those tokens as SQL in which every string is empty. */
+  String expression() {
+    int start = at;
+    skip();
+    StringJoiner text = new StringJoiner(" ");
+    for (int index = start; index < at; index++) {
+      String token = sql.name(index);
+      boolean string = sql.isString(index) || (token.startsWith("0x") && !sql.isQuoted(index));
+      text.add(string ? "''" : sql.isQuoted(index) ? Session.quote(token) : token);
+    }
+    return text.toString();
   }
 
   boolean atClauseEnd() {

@@ -48,6 +48,10 @@ public final class Ddl {
     return sql.startsWith("TRUNCATE") && isAt(sql.is(1, "TABLE") ? 2 : 1, table);
   }
 
+  public boolean mayNameTemporaryTable() {
+    return dialect.mayBeTemporary();
+  }
+
   /**
    * What becomes of a table.
    *
@@ -66,7 +70,26 @@ public final class Ddl {
     }
     Effect own = change(table, definition, shown);
     TableDefinition next = own.next().withCascades(cascades(table, own.next().cascades()));
-    return new Effect(next, own.oldRows(), own.rewritten());
+    String rewritten = own.rewritten();
+    if (rewritten.isEmpty() && mayRebuild(table)) {
+      rewritten = TableRebuild.risk(definition, next, dialect).orElse("");
+    }
+    return new Effect(next, own.oldRows(), rewritten);
+  }
+
+  /**
+   * Whether the server may have copied the rows into a new table. The log does not show
+   * old_alter_table, with which it does that for any change unless the statement forbids it.
+   */
+  private boolean mayRebuild(TableName table) {
+    if (sql.startsWith("OPTIMIZE")) {
+      return listed(2).stream().anyMatch(other -> names.same(other, table));
+    }
+    boolean inPlace =
+        Stream.of("INSTANT", "INPLACE")
+                .anyMatch(way -> sql.has("ALGORITHM", "=", way) || sql.has("ALGORITHM", way))
+            && !sql.has("COPY");
+    return (alters(table) || (sql.changesIndex() && isAt(sql.find("ON") + 1, table))) && !inPlace;
   }
 
   /** Whether this may have changed the table, or a way by which foreign keys cascade into it. */

@@ -11,17 +11,23 @@ import java.util.Optional;
  * @param timeZone empty if the statement did not use it
  * @param utf8mb4Collation the id of the collation that goes with a bare {@code CHARSET utf8mb4}
  * @param explicitTimestamps the setting explicit_defaults_for_timestamp
+ * @param exactStrings whether the server took each string as the characters that the client sent
+ * @param mayBeTemporary whether the statement may have named a temporary table, which hides the
+ *     table of the same name from its session
  */
 public record Dialect(
     long sqlMode,
     String timeZone,
     int utf8mb4Collation,
     boolean explicitTimestamps,
+    boolean exactStrings,
+    boolean mayBeTemporary,
     Collations collations) {
   private static final long REAL_AS_FLOAT = 1;
   private static final long ANSI_QUOTES = 1L << 2;
   private static final long NO_BACKSLASH_ESCAPES = 1L << 20;
   private static final long STRICT = 3L << 21;
+  private static final long PAD_CHAR_TO_FULL_LENGTH = 1L << 31;
 
   /** Splits a statement of a session with this default database. */
   public Sql split(String text, String database) {
@@ -35,6 +41,15 @@ public record Dialect(
 
   boolean strict() {
     return (sqlMode & STRICT) != 0;
+  }
+
+  boolean padsChar() {
+    return (sqlMode & PAD_CHAR_TO_FULL_LENGTH) != 0;
+  }
+
+  /** Whether the statement used a time zone whose clocks may go back, so that an hour repeats. */
+  boolean mayRepeatHours() {
+    return !timeZone.matches("|(Etc/)?UTC|[+-][0-9:]+");
   }
 
   /** The collation that these names stand for. Either may be empty. */

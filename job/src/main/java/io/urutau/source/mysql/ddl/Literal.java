@@ -31,6 +31,9 @@ record Literal(Kind kind, String text) {
   static final Literal ABSENT = new Literal(Kind.ABSENT, "");
   static final Literal UNKNOWN = new Literal(Kind.UNKNOWN, "");
 
+  /** A lenient session makes a TEXT or a BLOB of a longer column. */
+  private static final int MOST_VARCHAR_BYTES = 65_535;
+
   private static final Pattern MOMENT =
       Pattern.compile("(\\d{4}-\\d\\d-\\d\\d)(?:[ T](\\d\\d:\\d\\d:\\d\\d)(\\.\\d+)?)?");
   private static final Pattern CLOCK = Pattern.compile("-?\\d{2,3}:\\d\\d:\\d\\d(\\.\\d+)?");
@@ -90,7 +93,7 @@ record Literal(Kind kind, String text) {
 
   /** What a query gives for those rows otherwise; empty if that is not certain. */
   Optional<byte[]> storedIn(SqlType type, Dialect dialect) {
-    if (kind == Kind.UNKNOWN) {
+    if (kind == Kind.UNKNOWN || (kind != Kind.ABSENT && !isStoredAsWritten(type, dialect))) {
       return Optional.empty();
     }
     Literal value = kind == Kind.ABSENT ? implicit(type) : this;
@@ -102,6 +105,22 @@ record Literal(Kind kind, String text) {
     } catch (NumberFormatException | ArithmeticException | DateTimeException e) {
       return Optional.empty();
     }
+  }
+
+  private boolean isStoredAsWritten(SqlType type, Dialect dialect) {
+    if (kind == Kind.STRING && (!dialect.exactStrings() || text.indexOf(SqlType.UNKNOWN) >= 0)) {
+      return false;
+    }
+    return switch (type.family()) {
+      // The server reads a number with an exponent as a double.
+      case INTEGER, DECIMAL -> !text.matches(".*[eE].*");
+      // Whether a zero keeps its sign depends on how it is written.
+      case FLOAT, DOUBLE -> !text.matches("-[0.]+([eE].*)?");
+      // A lenient session may declare labels that its collation takes for equal. The first wins.
+      case ENUM, SET -> dialect.strict() || text.isEmpty() || text.equals(type.labels().get(0));
+      case TEXT, BYTES -> !type.large() && type.octets() <= MOST_VARCHAR_BYTES;
+      default -> true;
+    };
   }
 
   private static Literal implicit(SqlType type) {

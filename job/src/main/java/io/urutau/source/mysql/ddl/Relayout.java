@@ -128,22 +128,34 @@ final class Relayout {
   }
 
   private void judge(ColumnDefinition old, ColumnDefinition column, boolean declared) {
-    String what = "column " + old.name() + " was changed in a way that may change its values";
-    boolean kept =
-        !(declared && column.generated()) && Conversion.keepsValues(old, column, dialect.strict());
     if (inKey(old) && (column.nullable() || column.family().floating())) {
       throw new Unfollowable("column " + old.name() + " can no longer be part of its key");
     }
     Choice choice = table.choice();
-    boolean feedsOthers =
-        table.columns().stream().anyMatch(other -> other.generated() && choice.needs(other));
-    if (!kept && (choice.needs(column) || feedsOthers)) {
-      rewritten = what;
-    } else if (!Conversion.comparesAlike(old.type(), column.type())
-        && (choice.filtersOn(old) || feedsOthers)) {
-      rewritten =
-          "column " + old.name() + " has another collation, which may change what depends on it";
+    if (conversion != null
+        && choice.needs(column)
+        && !Conversion.keepsLabels(old.type(), conversion)) {
+      throw new Unfollowable("converting its character set changed the labels of " + old.name());
     }
+    boolean retyped = !old.type().equals(column.type());
+    boolean touched = declared || retyped || old.nullable() != column.nullable();
+    boolean kept =
+        !touched
+            || (!(declared && column.generated()) && Conversion.keepsValues(old, column, dialect));
+    if (!kept && choice.needs(column)) {
+      rewritten = "column " + old.name() + " was changed in a way that may change its values";
+    } else if (choice.filtersOn(old) && !Conversion.comparesAlike(old.type(), column.type())) {
+      rewritten = "column " + old.name() + " has another collation, which its filter depends on";
+    } else if ((!kept || retyped) && feedsNeededColumn(old)) {
+      // The same value in another type may give another result, as when a DATETIME is hashed.
+      rewritten = "column " + old.name() + " was changed, and a generated column depends on it";
+    }
+  }
+
+  private boolean feedsNeededColumn(ColumnDefinition input) {
+    return table.columns().stream()
+        .filter(column -> column.generated() && table.choice().needs(column))
+        .anyMatch(column -> new GeneratedColumn(column, table.columns()).uses(input));
   }
 
   private boolean inKey(ColumnDefinition column) {

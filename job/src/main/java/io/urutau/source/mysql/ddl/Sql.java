@@ -44,9 +44,20 @@ public final class Sql {
     }
   }
 
+  /** Splits an expression. The sign keeps a leading bracket from being taken for a write. */
+  static Sql ofExpression(String text) {
+    return new Sql("+ " + text, "", false, true);
+  }
+
   /** Whether this changes rows, or may through a function that it calls. */
   public boolean writesRows() {
     return WRITES.contains(name(0).toUpperCase(Locale.ROOT));
+  }
+
+  /** Whether this is a CREATE INDEX or a DROP INDEX. */
+  public boolean changesIndex() {
+    boolean qualified = is(1, "UNIQUE") || is(1, "FULLTEXT") || is(1, "SPATIAL");
+    return (is(0, "CREATE") || is(0, "DROP")) && is(qualified ? 2 : 1, "INDEX");
   }
 
   public boolean startsWith(String... words) {
@@ -98,6 +109,11 @@ public final class Sql {
 
   boolean isString(int index) {
     return index < tokens.size() && tokens.get(index).string();
+  }
+
+  /** Whether a token was in quotes of any kind. */
+  boolean isQuoted(int index) {
+    return index < tokens.size() && tokens.get(index).quoted();
   }
 
   /** Where the keywords first occur, or -1. */

@@ -30,6 +30,16 @@ final class CharacterSets {
     return transcoders.computeIfAbsent(charset, name -> new Transcoder(server, name));
   }
 
+  /** Whether the strings of a client with this collation reach the server's parser unchanged. */
+  boolean keepsStrings(int client, int connection) {
+    String charset = charsetOf(client);
+    return charset.equals(charsetOf(connection)) && !charset.matches("binary|swe7");
+  }
+
+  private String charsetOf(int collation) {
+    return collations.withId(collation).orElse(Collation.NONE).charset();
+  }
+
   /** The rest of the bytes, which a client with this collation sent. */
   String statement(int collation, Bytes text) {
     int start = text.at();
@@ -38,7 +48,7 @@ final class CharacterSets {
     if (utf8.chars().allMatch(character -> character < 0x80)) {
       return utf8;
     }
-    String charset = collations.withId(collation).orElse(Collation.NONE).charset();
+    String charset = charsetOf(collation);
     if (isUtf8(charset) || charset.equals("binary")) {
       return utf8;
     }

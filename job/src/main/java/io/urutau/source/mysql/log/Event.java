@@ -38,6 +38,7 @@ final class Event {
   private static final int LENGTH_AT = 9;
   private static final int FLAGS_AT = 17;
   private static final int IGNORABLE = 0x80;
+  private static final int THREAD_SPECIFIC = 0x04;
   private static final int CHECKSUM = 4;
   private static final int USUAL_BYTES = 1 << 20;
   private static final int GROWTH = 8;
@@ -109,6 +110,11 @@ final class Event {
 
   boolean changesNothing() {
     return WITHOUT_EFFECT.contains(type()) || (header(FLAGS_AT, 2) & IGNORABLE) != 0;
+  }
+
+  /** Of a statement: whether it, or the routine that ran it, used a temporary table or the like. */
+  boolean dependsOnSession() {
+    return (header(FLAGS_AT, 2) & THREAD_SPECIFIC) != 0;
   }
 
   /** A cursor at the start of the body, valid until the next call on this event. */

@@ -95,7 +95,9 @@ final class Followed {
   }
 
   void apply(Ddl ddl, ChangeListener listener) {
-    if (ddl.truncates(name)) {
+    if (ddl.truncates(name) && ddl.mayNameTemporaryTable()) {
+      listener.possiblyTruncated(index, "it or a temporary table of the same name was truncated");
+    } else if (ddl.truncates(name)) {
       listener.truncate(index);
     }
     statements += ddl.concerns(name, definition) ? 1 : 0;

@@ -8,7 +8,7 @@ import java.util.HashSet;
 import java.util.Set;
 
 /**
- * A statement in the log.
+ * A statement in the log. One that altered a temporary table is empty.
  *
  * @param databases those whose tables it used, through triggers, views and functions too; empty if
  *     the server did not say
@@ -32,6 +32,7 @@ record Query(Sql sql, Dialect dialect, Set<String> databases) {
 
   static Query read(Event event, CharacterSets charsets) {
     int extraHeader = event.type() == Event.LOAD_DATA ? LOAD_DATA_HEADER : 0;
+    boolean mayBeTemporary = event.dependsOnSession();
     Bytes body = event.body();
     body.take(8);
     int databaseLength = body.next();
@@ -44,6 +45,8 @@ record Query(Sql sql, Dialect dialect, Set<String> databases) {
 
     long mode = 0;
     int collation = 0;
+    int connectionCollation = 0;
+    boolean atomic = false;
     String timeZone = "";
     int utf8mb4Collation = UTF8MB4_GENERAL_CI;
     boolean explicitTimestamps = true;
@@ -53,11 +56,19 @@ record Query(Sql sql, Dialect dialect, Set<String> databases) {
       switch (status.next()) {
         case 0, 3, 10 -> status.take(4);
         case 1 -> mode = status.number(8);
-        case 4 -> collation = (int) (status.number(6) & 0xffff);
+        case 4 -> {
+          collation = status.integer(2);
+          connectionCollation = status.integer(2);
+          status.take(2);
+        }
         case 5 -> timeZone = status.string(status.next());
         case 6 -> status.take(status.next());
         case 7, 8 -> status.take(2);
-        case 9, 17 -> status.take(8);
+        case 9 -> status.take(8);
+        case 17 -> {
+          atomic = true;
+          status.take(8);
+        }
         case 13 -> status.take(3);
         case 16 -> explicitTimestamps = status.next() != 0;
         case 18 -> utf8mb4Collation = status.integer(2);
@@ -76,7 +87,29 @@ record Query(Sql sql, Dialect dialect, Set<String> databases) {
     }
     String text = charsets.statement(collation, body);
     Dialect dialect =
-        new Dialect(mode, timeZone, utf8mb4Collation, explicitTimestamps, charsets.collations());
-    return new Query(dialect.split(text, database), dialect, databases);
+        new Dialect(
+            mode,
+            timeZone,
+            utf8mb4Collation,
+            explicitTimestamps,
+            charsets.keepsStrings(collation, connectionCollation),
+            mayBeTemporary,
+            charsets.collations());
+    Sql sql = dialect.split(text, database);
+    boolean temporary = mayBeTemporary && !atomic && isAtomicOnInnoDb(sql);
+    return new Query(temporary ? dialect.split("", database) : sql, dialect, databases);
+  }
+
+  /**
+   * Whether the server would log this statement with a transaction id, had it changed a table that
+   * can be mirrored. It logs none for a temporary table.
+   */
+  private static boolean isAtomicOnInnoDb(Sql sql) {
+    if (sql.startsWith("ALTER", "TABLE")) {
+      return !sql.has("PARTITION")
+          && !sql.has("TABLESPACE")
+          && (!sql.has("ENGINE") || sql.has("InnoDB"));
+    }
+    return sql.changesIndex();
   }
 }

@@ -184,6 +184,13 @@ public final class MySqlCodes {
           "The list names every column.",
           "carry at least one");
 
+  public static final Code NOT_BYTES =
+      Code.stop(
+          232,
+          "cannot cast the column {column} of {table} to {cast}, since it holds numbers",
+          "A DECIMAL of more than 38 digits is carried as a string, but it has no bytes of its own.",
+          "cast it to string, or leave the cast out");
+
   public static final Code LOG_PURGED =
       Code.stop(
           240,

@@ -1,12 +1,15 @@
 package io.urutau.source.mysql.table;
 
+import io.urutau.plan.Cast;
 import io.urutau.plan.Filter;
 import io.urutau.plan.Route;
 import io.urutau.plan.Selection;
+import io.urutau.row.ColumnType;
 import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.table.ColumnDefinition.Use;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +29,9 @@ public record Choice(
     Map<String, Integer> filtered,
     boolean skipDeletes,
     int chunkColumn) {
+  private static final Set<Cast.Kind> OF_BYTES =
+      Set.of(Cast.Kind.BINARY, Cast.Kind.STRING_HEX, Cast.Kind.STRING_BASE64);
+
   static Choice of(Route route, List<ColumnDefinition> columns, List<Integer> key) {
     Selection selection = route.selection();
     Function<String, ColumnDefinition> named =
@@ -47,6 +53,17 @@ public record Choice(
         throw MySqlCodes.NOT_PRINTABLE.error(name, route.source());
       }
     }
+    selection
+        .casts()
+        .forEach(
+            (name, cast) -> {
+              if (OF_BYTES.contains(cast.kind())
+                  && ColumnDefinition.find(columns, name)
+                      .filter(Choice::isWideDecimal)
+                      .isPresent()) {
+                throw MySqlCodes.NOT_BYTES.error(name, route.source(), cast);
+              }
+            });
     String chunkName = selection.chunkColumn();
     int chunkColumn = chunkName == null ? 0 : named.apply(chunkName).id();
     if (chunkName != null && route.keyed() && !key.contains(chunkColumn)) {
@@ -81,6 +98,12 @@ public record Choice(
   /** Whether the target's rows depend on a column. */
   public boolean needs(ColumnDefinition column) {
     return column.carried() || filtersOn(column);
+  }
+
+  /** The engine refuses a cast of other numbers to bytes, but sees this one as a string. */
+  private static boolean isWideDecimal(ColumnDefinition column) {
+    return column.family() == Family.DECIMAL
+        && column.type().precision() > ColumnType.MAX_PRECISION;
   }
 
   private static boolean lists(List<String> names, String name) {

@@ -1,13 +1,17 @@
 package io.urutau.source.mysql.table;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import io.urutau.row.ColumnType;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A column of a table, carried or not.
  *
  * @param id see {@link Column#id}
+ * @param expression of a generated column, with its strings made empty, as one may be a secret such
+ *     as a salt; null if it is not known
  */
 public record ColumnDefinition(
     int id,
@@ -16,12 +20,25 @@ public record ColumnDefinition(
     boolean nullable,
     boolean generated,
     boolean autoIncrement,
-    Use use) {
+    Use use,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String expression) {
   /** What a row gets of a column. */
   public enum Use {
     NONE,
     VALUE,
     TEXT
+  }
+
+  /** A column without a known expression. */
+  public ColumnDefinition(
+      int id,
+      String name,
+      SqlType type,
+      boolean nullable,
+      boolean generated,
+      boolean autoIncrement,
+      Use use) {
+    this(id, name, type, nullable, generated, autoIncrement, use, null);
   }
 
   public Family family() {
@@ -43,7 +60,8 @@ public record ColumnDefinition(
   }
 
   public ColumnDefinition as(int newId, String newName, Use newUse) {
-    return new ColumnDefinition(newId, newName, type, nullable, generated, autoIncrement, newUse);
+    return new ColumnDefinition(
+        newId, newName, type, nullable, generated, autoIncrement, newUse, expression);
   }
 
   public ColumnDefinition with(Use newUse) {
@@ -51,7 +69,8 @@ public record ColumnDefinition(
   }
 
   public ColumnDefinition with(SqlType newType, boolean newNullable) {
-    return new ColumnDefinition(id, name, newType, newNullable, generated, autoIncrement, use);
+    return new ColumnDefinition(
+        id, name, newType, newNullable, generated, autoIncrement, use, expression);
   }
 
   public static Optional<ColumnDefinition> find(List<ColumnDefinition> columns, String name) {

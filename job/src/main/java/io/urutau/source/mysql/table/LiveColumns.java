@@ -30,6 +30,8 @@ final class LiveColumns {
 
   private static final Pattern BYTES_LABEL = Pattern.compile("[(,]x'\\p{XDigit}+'[,)]");
   private static final Pattern LABEL = Pattern.compile("'((?:[^']++|'')*+)'");
+  private static final Pattern NAME_OR_STRING =
+      Pattern.compile("(?s)`[^`]*+`|'(?:[^'\\\\]++|\\\\.)*+'|\\b0x\\p{XDigit}++");
   private static final Pattern ESCAPE = Pattern.compile("''|\\\\.");
 
   private final Session session;
@@ -46,14 +48,23 @@ final class LiveColumns {
 
   private ColumnDefinition column(ResultSet row) throws SQLException {
     String name = row.getString("column_name");
+    String expression = row.getString("generation_expression");
     return new ColumnDefinition(
         row.getInt("ordinal_position"),
         name,
         type(name, row),
         row.getString("is_nullable").equals("YES"),
-        !row.getString("generation_expression").isEmpty(),
+        !expression.isEmpty(),
         row.getString("extra").contains("auto_increment"),
-        ColumnDefinition.Use.VALUE);
+        ColumnDefinition.Use.VALUE,
+        expression.isEmpty() ? null : withoutStrings(expression));
+  }
+
+  /** The dictionary escapes an expression as if it were to stand in quotes. */
+  private static String withoutStrings(String expression) {
+    return NAME_OR_STRING
+        .matcher(expression.replaceAll("\\\\([\\\\'])", "$1"))
+        .replaceAll(part -> part.group().startsWith("`") ? "$0" : "''");
   }
 
   private SqlType type(String column, ResultSet row) throws SQLException {
@@ -72,7 +83,7 @@ final class LiveColumns {
                 row.getString("character_set_name"),
                 row.getInt("maxlen"));
     if (family == Family.ENUM || family == Family.SET) {
-      if (collation.equals(Collation.NONE) && BYTES_LABEL.matcher(declared).find()) {
+      if (BYTES_LABEL.matcher(declared).find()) {
         throw MySqlCodes.UNSUPPORTED_COLUMN.error(column, table, "its labels are not text");
       }
       List<String> labels = labels(declared);

@@ -31,6 +31,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -248,7 +249,7 @@ class BinlogFuzzTest {
   }
 
   private TableDefinition alter(String statement) {
-    Dialect dialect = new Dialect(0, "+00:00", 255, true, charsets.collations());
+    Dialect dialect = new Dialect(0, "+00:00", 255, true, true, false, charsets.collations());
     Followed followed = followed(table);
     followed.apply(
         new Ddl(dialect.split(statement, database.name()), dialect, new TableNames(true)),
@@ -274,7 +275,7 @@ class BinlogFuzzTest {
   }
 
   private static String json(byte[] value) {
-    return JsonText.of(value, 0, value.length);
+    return new String(JsonText.of(value, 0, value.length), StandardCharsets.UTF_8);
   }
 
   private static Followed followed(SourceTable source) {

@@ -1,0 +1,46 @@
+package io.urutau.source.mysql.ddl;
+
+import io.urutau.source.mysql.table.ColumnDefinition;
+import io.urutau.source.mysql.table.ColumnDefinition.Use;
+import io.urutau.source.mysql.table.TableDefinition;
+import java.util.Optional;
+
+/**
+ * Judges what copying a table's rows does to the columns that the statement does not name. The
+ * server stores every value anew, under the settings of the session that asked for it.
+ */
+final class TableRebuild {
+  private TableRebuild() {}
+
+  /** A phrase for how the old rows may have changed; empty if they cannot have. */
+  static Optional<String> risk(TableDefinition before, TableDefinition after, Dialect dialect) {
+    return after.columns().stream()
+        .filter(column -> after.choice().needs(column) && before.column(column.id()).isPresent())
+        .flatMap(
+            column ->
+                risk(column, after, dialect).stream()
+                    .map(risk -> "a rebuild may have changed column " + column.name() + risk))
+        .findFirst();
+  }
+
+  private static Optional<String> risk(
+      ColumnDefinition column, TableDefinition table, Dialect dialect) {
+    if (column.generated() && new GeneratedColumn(column, table.columns()).dependsOnSession()) {
+      return Optional.of(", whose expression may depend on the session's settings");
+    }
+    return switch (column.family()) {
+      // The value goes to local time and back, which moves the second 02:30 of a night to the
+      // first.
+      case TIMESTAMP ->
+          dialect.mayRepeatHours()
+              ? Optional.of(" in an hour that the time zone " + dialect.timeZone() + " repeats")
+              : Optional.empty();
+      // A date such as 2021-00-01 may become the zero date. As a date, neither has a value.
+      case DATE, DATETIME ->
+          !dialect.strict() && (column.use() == Use.TEXT || table.choice().filtersOn(column))
+              ? Optional.of(", where a lenient sql_mode replaces invalid dates")
+              : Optional.empty();
+      default -> Optional.empty();
+    };
+  }
+}
