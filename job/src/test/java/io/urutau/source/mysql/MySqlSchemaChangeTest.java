@@ -241,6 +241,12 @@ class MySqlSchemaChangeTest {
         """,
         "CALL migrate()");
     assertThat(feed.catchUp()).containsExactly("evolved");
+    database.execute(
+        "DROP TEMPORARY TABLE scratch",
+        "SET binlog_format = STATEMENT",
+        "CREATE TEMPORARY TABLE t (id int)",
+        "ALTER TABLE t ADD engine int");
+    assertThat(feed.catchUp()).singleElement().asString().startsWith("altered: it or a temporary");
   }
 
   @Test

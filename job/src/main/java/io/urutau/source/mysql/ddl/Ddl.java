@@ -147,6 +147,9 @@ public final class Ddl {
       throw AlterTable.lostKeyIndex(definition);
     }
     if (alters(table)) {
+      if (dialect.mayBeTemporary() && !dialect.atomic()) {
+        throw new Unfollowable("it or a temporary table of the same name was altered");
+      }
       try {
         return crossChecked(
             table, definition, new AlterTable(sql, dialect, definition).apply(shown));

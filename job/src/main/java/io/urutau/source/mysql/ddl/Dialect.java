@@ -14,6 +14,8 @@ import java.util.Optional;
  * @param exactStrings whether the server took each string as the characters that the client sent
  * @param mayBeTemporary whether the statement may have named a temporary table, which hides the
  *     table of the same name from its session
+ * @param atomic whether it was logged with a transaction id, as the ALTER of a temporary table is
+ *     not
  */
 public record Dialect(
     long sqlMode,
@@ -22,6 +24,7 @@ public record Dialect(
     boolean explicitTimestamps,
     boolean exactStrings,
     boolean mayBeTemporary,
+    boolean atomic,
     Collations collations) {
   private static final long REAL_AS_FLOAT = 1;
   private static final long ANSI_QUOTES = 1L << 2;

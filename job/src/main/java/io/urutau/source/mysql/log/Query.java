@@ -94,6 +94,7 @@ record Query(Sql sql, Dialect dialect, Set<String> databases) {
             explicitTimestamps,
             charsets.keepsStrings(collation, connectionCollation),
             mayBeTemporary,
+            atomic,
             charsets.collations());
     Sql sql = dialect.split(text, database);
     boolean temporary = mayBeTemporary && !atomic && isAtomicOnInnoDb(sql);

@@ -249,7 +249,7 @@ class BinlogFuzzTest {
   }
 
   private TableDefinition alter(String statement) {
-    Dialect dialect = new Dialect(0, "+00:00", 255, true, true, false, charsets.collations());
+    Dialect dialect = new Dialect(0, "+00:00", 255, true, true, false, true, charsets.collations());
     Followed followed = followed(table);
     followed.apply(
         new Ddl(dialect.split(statement, database.name()), dialect, new TableNames(true)),
