@@ -12,13 +12,15 @@ import io.urutau.source.SourceTable;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.IntUnaryOperator;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A log whose rows are joined with their references as they are read. */
+/**
+ * A log whose rows are joined with their references as they are read. A row that the last loads do
+ * not settle is held back, with all of its table's later rows, until the next cut at the latest.
+ */
 final class EnrichedLog implements LogReader {
   private final References references;
   private final List<Route> routes;
@@ -28,7 +30,12 @@ final class EnrichedLog implements LogReader {
   private final Joins[] joins;
 
   private final Joins[] oldJoins;
+  private final HeldRows[] held;
   private final LogReader log;
+  private long heldBytes;
+
+  /** That of the held change which is being given. */
+  private @Nullable ChangeOrigin replayed;
 
   /** Loads the references first, so that the log is not left waiting on its server. */
   EnrichedLog(
@@ -38,6 +45,7 @@ final class EnrichedLog implements LogReader {
     routes = Stream.of(tables).map(table -> Sources.routeOf(plan, table)).toList();
     joins = new Joins[tables.length];
     oldJoins = new Joins[tables.length];
+    held = Stream.generate(HeldRows::new).limit(tables.length).toArray(HeldRows[]::new);
     IntStream.range(0, tables.length).forEach(this::bind);
     log = opening.get();
   }
@@ -50,6 +58,7 @@ final class EnrichedLog implements LogReader {
   @Override
   public void checkUnlogged(ChangeListener listener) {
     log.checkUnlogged(new Joining(listener));
+    release();
     Stream.of(joins).forEach(each -> each.report(listener::count));
   }
 
@@ -77,22 +86,22 @@ final class EnrichedLog implements LogReader {
 
   @Override
   public String transaction() {
-    return log.transaction();
+    return replayed != null ? replayed.transaction() : log.transaction();
   }
 
   @Override
   public Optional<Instant> commitTime() {
-    return log.commitTime();
+    return replayed != null ? replayed.commitTime() : log.commitTime();
   }
 
   @Override
   public String phase() {
-    return log.phase();
+    return replayed != null ? replayed.phase() : log.phase();
   }
 
   @Override
   public Optional<MessageInfo> message() {
-    return log.message();
+    return replayed != null ? replayed.message() : log.message();
   }
 
   @Override
@@ -107,6 +116,9 @@ final class EnrichedLog implements LogReader {
 
   @Override
   public void skipThrough(int table, Position position) {
+    // The position covers all that has been read.
+    heldBytes -= held[table].bytes();
+    held[table].clear();
     log.skipThrough(table, position);
   }
 
@@ -130,49 +142,109 @@ final class EnrichedLog implements LogReader {
     oldJoins[table] = new Joins(routes.get(table), tables[table].schema(), references);
   }
 
+  private void release() {
+    if (heldBytes > 0) {
+      IntStream.range(0, held.length).forEach(table -> held[table].release(joins[table]));
+      heldBytes = 0;
+    }
+  }
+
+  private int afterHeldRows(int table) {
+    release();
+    return table;
+  }
+
+  /** Whatever it only forwards, such as a TRUNCATE, comes after the held rows. */
   private final class Joining extends ForwardingListener {
-    Joining(ChangeListener next) {
-      super(next, IntUnaryOperator.identity());
+    private final ChangeListener listener;
+
+    Joining(ChangeListener listener) {
+      super(listener, EnrichedLog.this::afterHeldRows);
+      this.listener = listener;
     }
 
     @Override
     public void insert(int table, Row row) {
-      Row joined = joins[table].apply(row);
-      if (joined != null) {
-        super.insert(table, joined);
-      } else {
-        withdraw(table, row);
-      }
+      change(table, true, null, row);
     }
 
     @Override
     public void update(int table, @Nullable Row before, Row after) {
-      Row joined = joins[table].apply(after);
-      if (joined != null) {
-        super.update(table, before == null ? null : oldJoins[table].pass(before), joined);
-      } else {
-        withdraw(table, before == null ? after : before);
-      }
+      change(table, false, before, after);
     }
 
     @Override
     public void delete(int table, Row before) {
-      super.delete(table, oldJoins[table].pass(before));
+      if (held[table].isEmpty()) {
+        giveDelete(table, before);
+        return;
+      }
+      long bytes = held[table].bytes();
+      Row kept = held[table].keep(before);
+      hold(table, bytes, () -> giveDelete(table, kept));
+    }
+
+    @Override
+    public void skippedDelete(int table) {
+      listener.skippedDelete(table);
     }
 
     @Override
     public void evolved(int table, SourceTable after, @Nullable Row oldRows) {
+      release();
       joins[table].report(this::count);
       tables[table] = EnrichedSource.keepingJoins(after, tables[table]);
       bind(table);
       super.evolved(table, tables[table], oldRows);
     }
 
-    /** An earlier version of the row may have matched, or been copied. */
-    private void withdraw(int table, Row row) {
-      if (!routes.get(table).recordsChanges()) {
-        delete(table, row);
+    private void change(int table, boolean insert, @Nullable Row before, Row after) {
+      Row joined = held[table].isEmpty() ? joins[table].applyIfSettled(after) : null;
+      if (joined != null) {
+        give(table, insert, before, joined);
+        return;
       }
+      long bytes = held[table].bytes();
+      Row old = before == null ? null : held[table].keep(before);
+      Row kept = held[table].keepToJoin(after);
+      hold(table, bytes, () -> joinAndGive(table, insert, old, kept));
+    }
+
+    /** {@code bytesBefore} is what the table held before this change's rows were kept. */
+    private void hold(int table, long bytesBefore, Runnable delivery) {
+      ChangeOrigin origin = ChangeOrigin.of(log, routes.get(table));
+      held[table].add(
+          () -> {
+            replayed = origin;
+            delivery.run();
+            replayed = null;
+          });
+      heldBytes += held[table].bytes() - bytesBefore;
+      if (heldBytes >= HeldRows.MOST_BYTES) {
+        release();
+      }
+    }
+
+    private void joinAndGive(int table, boolean insert, @Nullable Row before, Row after) {
+      Row joined = joins[table].apply(after);
+      if (joined != null) {
+        give(table, insert, before, joined);
+      } else if (!routes.get(table).recordsChanges()) {
+        // An earlier version of the row may have matched, or been copied.
+        giveDelete(table, before == null ? after : before);
+      }
+    }
+
+    private void give(int table, boolean insert, @Nullable Row before, Row joined) {
+      if (insert) {
+        listener.insert(table, joined);
+      } else {
+        listener.update(table, before == null ? null : oldJoins[table].pass(before), joined);
+      }
+    }
+
+    private void giveDelete(int table, Row before) {
+      listener.delete(table, oldJoins[table].pass(before));
     }
   }
 }

@@ -203,16 +203,24 @@ final class EnrichedSource extends ForwardingSource {
     public void read(SourceTable table, ChunkPlan chunks, int chunk, Consumer<Row> rows) {
       Joins joins = new Joins(Sources.routeOf(plan, table), table.schema(), references);
       last = joins;
+      HeldRows held = new HeldRows();
       reader.read(
           bare(table),
           chunks,
           chunk,
           row -> {
-            Row joined = joins.apply(row);
+            Row joined = joins.applyIfSettled(row);
             if (joined != null) {
               rows.accept(joined);
+              return;
+            }
+            Row kept = held.keepToJoin(row);
+            held.add(() -> Optional.ofNullable(joins.apply(kept)).ifPresent(rows));
+            if (held.bytes() >= HeldRows.MOST_BYTES) {
+              held.release(joins);
             }
           });
+      held.release(joins);
     }
 
     @Override

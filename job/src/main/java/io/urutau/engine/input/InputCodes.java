@@ -53,5 +53,12 @@ public final class InputCodes {
           "The spec names a column that is not there, or the columns of the table or of the query have changed.",
           "correct the item of enrich or its query, which can cast a column back to its old type; to take other columns, run urutau resync");
 
+  static final Code LOOK_UP_FAILED =
+      Code.warn(
+          89,
+          "rows of {table} get nulls from the reference {reference}, whose last load lacks their keys and which cannot be asked again ({error})",
+          "A left join goes on while its reference is down. The reference may have got these keys since its last load.",
+          "see to that error. To join these rows again, run: urutau resync {target}");
+
   private InputCodes() {}
 }

@@ -1,5 +1,7 @@
 package io.urutau.engine.input;
 
+import io.urutau.event.UrutauException;
+import io.urutau.journal.Log;
 import io.urutau.meter.Metric;
 import io.urutau.meter.Sample;
 import io.urutau.plan.Enrichment;
@@ -12,6 +14,7 @@ import io.urutau.row.RowBuilder;
 import io.urutau.row.TableSchema;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -21,8 +24,15 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Joins one table's rows with its references, in order. One thread uses it. */
+/**
+ * Joins one table's rows with its references, in order. One thread uses it.
+ *
+ * <p>A reference's last load may be older than a row. So it settles a join only where it has the
+ * row's key and the row stays. For any other row the reference is asked again, for many at once.
+ */
 final class Joins {
+  private static final Log LOG = Log.of(Joins.class);
+
   private final Route route;
   private final List<Column> columns;
   private final int ownFields;
@@ -31,9 +41,27 @@ final class Joins {
   private final Row match = new Row();
   private final Map<String, Long> dropped = new HashMap<>();
 
+  /**
+   * One join.
+   *
+   * @param wanted the keys that are to be looked up
+   * @param answers what the reference has for the keys that were looked up, or null
+   */
   @SuppressWarnings("ArrayRecordComponent") // None is compared.
   private record Step(
-      Enrichment join, Reference reference, int[] keyFields, int firstField, int fields) {}
+      Enrichment join,
+      Reference reference,
+      int[] keyFields,
+      int firstField,
+      int fields,
+      Set<List<Object>> wanted,
+      Map<List<Object>, byte @Nullable []> answers) {}
+
+  private enum Match {
+    FOUND,
+    NONE,
+    UNSETTLED
+  }
 
   /** {@code table} has the columns that the joins add. */
   Joins(Route route, TableSchema table, References references) {
@@ -51,7 +79,9 @@ final class Joins {
               keyFields(
                   route, join, columns.subList(0, first), reference.image().keyColumns(), added),
               first,
-              added.size()));
+              added.size(),
+              new HashSet<>(),
+              new HashMap<>()));
       first += added.size();
     }
   }
@@ -93,11 +123,47 @@ final class Joins {
     return fields;
   }
 
+  /**
+   * The row with its added columns, valid until the next call. Null if the last loads do not settle
+   * that it stays: it then has to wait for {@link #settle}.
+   */
+  @Nullable Row applyIfSettled(Row row) {
+    begin(row);
+    for (Step step : steps) {
+      Match found = add(step, true);
+      if (found == Match.UNSETTLED || !step.join().join().keeps(found == Match.FOUND)) {
+        return null;
+      }
+    }
+    return builder.row();
+  }
+
+  /**
+   * Asks the references about these rows, and has {@code giving} {@link #apply} them. A join may be
+   * on a column that an earlier one adds, so each reference is asked in turn.
+   */
+  void settle(List<Row> rows, Runnable giving) {
+    try {
+      for (Step step : steps) {
+        rows.forEach(this::applyIfSettled);
+        if (!step.wanted().isEmpty()) {
+          lookUp(step);
+        }
+      }
+      giving.run();
+    } finally {
+      for (Step step : steps) {
+        step.wanted().clear();
+        step.answers().clear();
+      }
+    }
+  }
+
   /** The row with its added columns, valid until the next call; null if a join drops it. */
   @Nullable Row apply(Row row) {
     begin(row);
     for (Step step : steps) {
-      if (!step.join().join().keeps(add(step))) {
+      if (!step.join().join().keeps(add(step, false) == Match.FOUND)) {
         dropped.merge(step.join().name(), 1L, Long::sum);
         return null;
       }
@@ -108,7 +174,7 @@ final class Joins {
   /** Likewise for a deleted row, which no join drops. */
   Row pass(Row row) {
     begin(row);
-    steps.forEach(this::add);
+    steps.forEach(step -> add(step, false));
     return builder.row();
   }
 
@@ -131,8 +197,27 @@ final class Joins {
     }
   }
 
-  /** Whether the reference has the row's key. */
-  private boolean add(Step step) {
+  /** Rows wait for a reference that is down, unless the join keeps them all anyway. */
+  private void lookUp(Step step) {
+    Map<List<Object>, byte[]> found;
+    try {
+      found = step.reference().lookUp(step.wanted());
+    } catch (UrutauException e) {
+      if (step.join().join() != Enrichment.Join.LEFT) {
+        throw e;
+      }
+      LOG.event(
+          InputCodes.LOOK_UP_FAILED.event(
+              route.source(), step.join().name(), e.event().message(), route.target()));
+      found = step.reference().image().rows();
+    }
+    for (List<Object> key : step.wanted()) {
+      step.answers().put(key, found.get(key));
+    }
+  }
+
+  /** Adds the reference's columns. With {@code mayAsk}, a key that is in doubt is noted instead. */
+  private Match add(Step step, boolean mayAsk) {
     Row row = builder.row();
     for (int field : step.keyFields()) {
       if (row.isUnchanged(field)) {
@@ -143,13 +228,19 @@ final class Joins {
         }
         IntStream.range(0, step.fields())
             .forEach(at -> builder.setUnchanged(step.firstField() + at));
-        return true;
+        return Match.FOUND;
       }
     }
-    byte[] found =
-        Reference.key(row, step.keyFields(), columns)
-            .map(step.reference().image().rows()::get)
-            .orElse(null);
+    List<Object> key = Reference.key(row, step.keyFields(), columns).orElse(null);
+    if (key == null) {
+      return Match.NONE;
+    }
+    boolean answered = !step.answers().isEmpty() && step.answers().containsKey(key);
+    byte[] found = answered ? step.answers().get(key) : step.reference().image().rows().get(key);
+    if (mayAsk && !answered && (found == null || step.join().join() == Enrichment.Join.ANTI)) {
+      step.wanted().add(key);
+      return Match.UNSETTLED;
+    }
     for (int at = 0; found != null && at < step.fields(); at++) {
       builder.copy(
           step.firstField() + at,
@@ -157,7 +248,7 @@ final class Joins {
           at,
           columns.get(step.firstField() + at).type().heldAsLong());
     }
-    return found != null;
+    return found != null ? Match.FOUND : Match.NONE;
   }
 
   private static Kind family(ColumnType type) {

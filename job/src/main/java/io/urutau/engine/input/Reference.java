@@ -19,9 +19,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +34,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class Reference {
   private static final int MOST_COLUMNS = 1000;
+
+  /** For more values than this, a look-up reads the whole reference. */
+  private static final int MOST_LISTED = 10_000;
+
+  /** Text that stands for itself between quotes in every dialect and character set. */
+  private static final Pattern PLAIN_TEXT = Pattern.compile("[\\w .,@:+/-]*");
 
   private final Enrichment join;
   private final Queries database;
@@ -52,7 +62,7 @@ final class Reference {
     select(
         join,
         database,
-        0,
+        "LIMIT 0",
         result -> {
           List<String> names =
               join.select().contains(Enrichment.ALL)
@@ -99,7 +109,10 @@ final class Reference {
       if (value == null) {
         return Optional.empty();
       }
-      if (value instanceof Integer || value instanceof Long) {
+      if (row.isReplaced(fields[part])) {
+        // An infinite date is not the real date that stands in for it.
+        key[part] = Map.entry("replaced", value);
+      } else if (value instanceof Integer || value instanceof Long) {
         key[part] = BigDecimal.valueOf(((Number) value).longValue()).stripTrailingZeros();
       } else if (value instanceof BigDecimal number) {
         key[part] = number.stripTrailingZeros();
@@ -118,7 +131,11 @@ final class Reference {
   Image refresh() {
     List<Column> keyColumns = new ArrayList<>();
     Map<List<Object>, byte[]> rows = new HashMap<>();
-    select(join, database, join.maxRows() + 1, result -> loader(result, keyColumns, rows));
+    select(
+        join,
+        database,
+        "LIMIT " + (join.maxRows() + 1),
+        result -> loader(result, keyColumns, rows, key -> true));
     Image next = new Image(keyColumns, rows);
     Image last = image;
     if (last != null
@@ -133,8 +150,56 @@ final class Reference {
     return next;
   }
 
+  /** The rows that have these keys now, by one query. The last load stays as it is. */
+  Map<List<Object>, byte[]> lookUp(Set<List<Object>> keys) {
+    List<String> columns = List.copyOf(join.on().values());
+    List<String> conditions = new ArrayList<>();
+    for (int part = 0; part < columns.size(); part++) {
+      String column = database.quote(columns.get(part));
+      literals(keys, part).ifPresent(list -> conditions.add(column + " IN (" + list + ")"));
+    }
+    if (!conditions.isEmpty()) {
+      try {
+        return lookUp(keys, "WHERE " + String.join(" AND ", conditions));
+      } catch (UrutauException e) {
+        // The server refuses a literal that its column's type cannot hold, such as a bad UUID.
+        if (!e.is(InputCodes.REFERENCE_REFUSED)) {
+          throw e;
+        }
+      }
+    }
+    return lookUp(keys, "");
+  }
+
+  private Map<List<Object>, byte[]> lookUp(Set<List<Object>> keys, String where) {
+    Map<List<Object>, byte[]> rows = new HashMap<>();
+    select(
+        join, database, where, result -> loader(result, new ArrayList<>(), rows, keys::contains));
+    return rows;
+  }
+
+  /** One part of the keys as a list in SQL; empty unless all are numbers or plain text. */
+  private static Optional<String> literals(Set<List<Object>> keys, int part) {
+    Set<String> literals = new TreeSet<>();
+    for (List<Object> key : keys) {
+      if (key.get(part) instanceof BigDecimal number) {
+        literals.add(number.toPlainString());
+      } else if (key.get(part) instanceof String text && PLAIN_TEXT.matcher(text).matches()) {
+        literals.add("'" + text + "'");
+      } else {
+        return Optional.empty();
+      }
+    }
+    return literals.size() > MOST_LISTED
+        ? Optional.empty()
+        : Optional.of(String.join(", ", literals));
+  }
+
   private Consumer<Row> loader(
-      List<Column> result, List<Column> keyColumns, Map<List<Object>, byte[]> rows) {
+      List<Column> result,
+      List<Column> keyColumns,
+      Map<List<Object>, byte[]> rows,
+      Predicate<List<Object>> wanted) {
     int[] keyFields =
         join.on().values().stream().mapToInt(name -> field(join, result, name)).toArray();
     IntStream.of(keyFields).mapToObj(result::get).forEach(keyColumns::add);
@@ -142,6 +207,10 @@ final class Reference {
     RowBuilder builder = new RowBuilder();
     long[] count = {0};
     return row -> {
+      Optional<List<Object>> key = key(row, keyFields, result);
+      if (!wanted.test(key.orElse(List.of()))) {
+        return;
+      }
       if (++count[0] > join.maxRows()) {
         throw InputCodes.TOO_MANY_ROWS.error(join.name(), join.maxRows());
       }
@@ -150,7 +219,6 @@ final class Reference {
         builder.copy(at, row, fields[at], added.get(at).type().heldAsLong());
       }
       Row packed = builder.row();
-      Optional<List<Object>> key = key(row, keyFields, result);
       if (key.isPresent()
           && rows.put(key.get(), Arrays.copyOf(packed.array(), packed.length())) != null
           && join.join().addsColumns()) {
@@ -189,9 +257,12 @@ final class Reference {
   }
 
   private static void select(
-      Enrichment join, Queries database, long limit, Function<List<Column>, Consumer<Row>> rows) {
+      Enrichment join,
+      Queries database,
+      String clause,
+      Function<List<Column>, Consumer<Row>> rows) {
     try {
-      database.select("SELECT * FROM (" + join.query() + "\n) AS reference LIMIT " + limit, rows);
+      database.select("SELECT * FROM (" + join.query() + "\n) AS reference " + clause, rows);
     } catch (UrutauException e) {
       if (Code.declaredIn(InputCodes.class).stream().anyMatch(e::is)) {
         throw e;
