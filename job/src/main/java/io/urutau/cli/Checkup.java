@@ -99,8 +99,12 @@ final class Checkup {
   /** Once a pipeline has run, a table that is gone need not stop it, which the preview decides. */
   private List<Route> routes(Source source) {
     try {
-      Tables tables = Tables.of(run.plan(), source, record);
-      return record == null ? tables.routes() : tables.existing();
+      if (record == null) {
+        return Tables.of(run.plan(), source).routes();
+      }
+      try (Sink sink = run.openSink()) {
+        return Tables.of(run.plan(), source, sink, record).existing();
+      }
     } catch (UrutauException e) {
       if (!e.is(EngineCodes.SHARED_TARGET)) {
         throw e;

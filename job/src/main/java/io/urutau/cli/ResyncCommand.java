@@ -56,7 +56,7 @@ final class ResyncCommand implements Runnable {
             "--keep-rows is for topics; `urutau verify --repair` mends the mirror of a table");
       }
       Optional<PipelineRecord> record = sink.record();
-      List<Route> known = Tables.of(run.plan(), source, record.orElse(null)).routes();
+      List<Route> known = Tables.of(run.plan(), source, sink, record.orElse(null)).routes();
       List<Route> routes = all ? known : TableChoice.of(names, known, command.commandLine());
       Recopies.request(
           sink,

@@ -50,7 +50,16 @@ final class VerifyCommand implements Callable<Integer> {
     try (Source source = Sources.open(run);
         Sink sink = run.openSink()) {
       Verification verification = new Verification(run, source, sink);
-      List<Verdict> verdicts = verification.of(chosen(run.plan(), source, sink));
+      Tables tables = Tables.of(run.plan(), source, sink, sink.record().orElse(null));
+      List<Route> chosen = new ArrayList<>(chosen(run.plan(), tables));
+      List<Verdict> keyless =
+          tables.awaitingKey().stream()
+              .filter(chosen::contains)
+              .map(
+                  route -> Verdict.notCompared(route, route.source() + " has lost its primary key"))
+              .toList();
+      chosen.removeAll(tables.awaitingKey());
+      List<Verdict> verdicts = concat(verification.of(chosen), keyless);
       out.println(VerifyReport.text(verdicts));
       List<Route> mendable = Repair.mendable(verdicts);
       if (repair && !mendable.isEmpty()) {
@@ -69,11 +78,18 @@ final class VerifyCommand implements Callable<Integer> {
   }
 
   /** Without names, a wildcard's match that has been dropped is passed over. */
-  private List<Route> chosen(Plan plan, Source source, Sink sink) {
-    Tables tables = Tables.of(plan, source, sink.record().orElse(null));
+  private List<Route> chosen(Plan plan, Tables tables) {
     return names.isEmpty()
-        ? Stream.concat(plan.routes().stream(), tables.existing().stream()).distinct().toList()
-        : TableChoice.of(names, tables.routes(), command.commandLine());
+        ? Stream.of(plan.routes(), tables.existing(), tables.awaitingKey())
+            .flatMap(List::stream)
+            .distinct()
+            .toList()
+        : TableChoice.of(
+            names, concat(tables.routes(), tables.awaitingKey()), command.commandLine());
+  }
+
+  private static <T> List<T> concat(List<T> first, List<T> second) {
+    return Stream.concat(first.stream(), second.stream()).toList();
   }
 
   /** The run that mended may also have finished what kept other tables from being compared. */

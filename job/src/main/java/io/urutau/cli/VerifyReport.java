@@ -20,9 +20,7 @@ final class VerifyReport {
         .anyMatch(each -> each.isWrong() || each.outcome() == Verdict.Outcome.FAILED)) {
       return 1;
     }
-    return verdicts.stream().allMatch(each -> each.outcome() == Verdict.Outcome.EQUAL)
-        ? 0
-        : INCOMPLETE;
+    return verdicts.stream().allMatch(Verdict::passed) ? 0 : INCOMPLETE;
   }
 
   static String text(List<Verdict> verdicts) {
@@ -46,13 +44,21 @@ final class VerifyReport {
       }
     }
     long equal = verdicts.stream().filter(each -> each.outcome() == Verdict.Outcome.EQUAL).count();
-    return "%s%s%n%nEqual: %d of %s."
-        .formatted(table, details, equal, Units.counted(verdicts.size(), "table"));
+    long histories = verdicts.stream().filter(Verdict::passed).count() - equal;
+    String rest =
+        histories == 0
+            ? ""
+            : " Right as far as can be checked: %s."
+                .formatted(Units.counted(histories, "append table"));
+    return "%s%s%n%nEqual: %d of %s.%s"
+        .formatted(table, details, equal, Units.counted(verdicts.size(), "table"), rest);
   }
 
   private static String result(Verdict verdict) {
     return switch (verdict.outcome()) {
       case EQUAL -> "equal, row by row";
+      case LAST_ROWS_EQUAL -> "the last row of each key is equal";
+      case ROWS_PRESENT -> "has every row of the source";
       case DIFFERS -> {
         Tally rows = Objects.requireNonNull(verdict.rows());
         yield "%d missing, %d extra, %d different"

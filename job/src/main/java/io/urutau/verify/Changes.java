@@ -4,6 +4,7 @@ import io.urutau.engine.shape.Provenance;
 import io.urutau.engine.shape.RowShaper;
 import io.urutau.event.UrutauException;
 import io.urutau.plan.Route;
+import io.urutau.row.KeyProjection;
 import io.urutau.row.Row;
 import io.urutau.row.TableSchema;
 import io.urutau.scratch.ScratchCodes;
@@ -20,14 +21,20 @@ import org.jspecify.annotations.Nullable;
 final class Changes implements AutoCloseable {
   private final Route route;
   private final TableSchema schema;
+  private final TableSchema compared;
+  private final KeyProjection appendKeys;
   private final RowShaper shaper;
   private final Fingerprints fingerprints;
   private final EntryFile keys;
   private volatile @Nullable String upset;
   private boolean sealed;
+  private boolean any;
 
-  Changes(Route route, Contents shown, Path folder) {
+  /** {@code compared} is the target's schema with the key to compare by. */
+  Changes(Route route, Contents shown, TableSchema compared, Path folder) {
     this.route = route;
+    this.compared = compared;
+    appendKeys = new KeyProjection(compared);
     schema = shown.source().schema();
     shaper = new RowShaper(route, shown, Provenance.copy(shown));
     fingerprints = new Fingerprints(shown.schema());
@@ -39,9 +46,13 @@ final class Changes implements AutoCloseable {
     if (sealed || upset != null) {
       return;
     }
+    any = true;
     try {
       if (route.keyed()) {
         touchKeys(before, after);
+      } else if (!compared.key().isEmpty()) {
+        touchAppendKey(before);
+        touchAppendKey(after);
       } else if (after != null) {
         // Only a row that is new can be in the source and not in the snapshot.
         fingerprints.take(shaper.shape(after, "insert"), keys::add);
@@ -52,6 +63,15 @@ final class Changes implements AutoCloseable {
       }
       upset("the row of a change made meanwhile cannot be told: " + e.getMessage());
     }
+  }
+
+  TableSchema compared() {
+    return compared;
+  }
+
+  /** Whether any row has changed. */
+  boolean any() {
+    return any;
   }
 
   /** Whether the source's rows still have the fields that they had in the snapshot. */
@@ -82,6 +102,14 @@ final class Changes implements AutoCloseable {
   @Override
   public void close() {
     keys.close();
+  }
+
+  private void touchAppendKey(@Nullable Row row) {
+    if (row != null && compared.key().stream().noneMatch(row::isUnchanged)) {
+      shaper
+          .shapeFields(row, compared.key())
+          .ifPresent(shaped -> keys.add(appendKeys.of(shaped), 0));
+    }
   }
 
   private void touchKeys(@Nullable Row before, @Nullable Row after) {

@@ -10,8 +10,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Join implements AutoCloseable {
   /** Of entries on disk. In memory they take up to five times as much. */
-  private static final long BUDGET_BYTES = 8 << 20;
+  static final long BUDGET_BYTES = 8 << 20;
 
   private static final int SAMPLES = 5;
 
@@ -46,7 +48,7 @@ final class Join implements AutoCloseable {
   private boolean trustsEquals;
   private boolean sourceIsWhole = true;
 
-  /** An append table has no key columns. */
+  /** Without key columns, a whole row is its own key. */
   Join(List<Column> keyColumns, Path folder) {
     this(keyColumns, folder, BUDGET_BYTES);
   }
@@ -92,14 +94,19 @@ final class Join implements AutoCloseable {
   /** Called once, when all entries are in. */
   Tally tally() {
     for (int partition = 0; partition < Partitions.COUNT; partition++) {
-      long passes = (source.file(partition).bytes() + changed.file(partition).bytes()) / budget + 1;
-      for (long pass = 0; pass < passes; pass++) {
-        long part = pass;
-        match(partition, key -> passes == 1 || (key.hash() >>> 24) % passes == part);
-      }
+      int number = partition;
+      long bytes = source.file(partition).bytes() + changed.file(partition).bytes();
+      inPasses(bytes, budget, wanted -> match(number, wanted));
     }
     return new Tally(
         sourceRows, targetRows, changedKeys, missing.rows(), extra.rows(), different.rows());
+  }
+
+  /** Divides a partition's keys among as many passes as keep each within the budget. */
+  static void inPasses(long bytes, long budget, Consumer<Predicate<Row>> pass) {
+    long passes = bytes / budget + 1;
+    LongStream.range(0, passes)
+        .forEach(part -> pass.accept(key -> passes == 1 || (key.hash() >>> 24) % passes == part));
   }
 
   @Override
@@ -158,7 +165,7 @@ final class Join implements AutoCloseable {
     return !keyColumns.isEmpty();
   }
 
-  private static void replay(EntryFile file, Predicate<Row> wanted, EntryFile.Entries entries) {
+  static void replay(EntryFile file, Predicate<Row> wanted, EntryFile.Entries entries) {
     file.replay(
         (key, digest) -> {
           if (wanted.test(key)) {
@@ -167,7 +174,7 @@ final class Join implements AutoCloseable {
         });
   }
 
-  private static final class Key {
+  static final class Key {
     private final byte[] bytes;
     private final int hash;
 
@@ -180,6 +187,10 @@ final class Join implements AutoCloseable {
       return new Key(
           Arrays.copyOfRange(key.array(), key.start(), key.start() + key.length()),
           (int) key.hash());
+    }
+
+    Row row() {
+      return new Row().wrap(bytes, 0);
     }
 
     @Override
@@ -210,7 +221,7 @@ final class Join implements AutoCloseable {
       if (rows > 0) {
         count += rows;
         if (keyed() && samples.size() < SAMPLES) {
-          samples.add(Values.show(new Row().wrap(key.bytes, 0), keyColumns));
+          samples.add(Values.show(key.row(), keyColumns));
         }
       }
     }

@@ -1,6 +1,7 @@
 package io.urutau.verify;
 
 import io.urutau.row.Row;
+import io.urutau.row.TableSchema;
 import io.urutau.source.ChangeListener;
 import io.urutau.source.LogReader;
 import io.urutau.source.Position;
@@ -31,6 +32,11 @@ final class Observer implements ChangeListener, AutoCloseable {
     this.tables = tables;
     start = log.position();
     ended = Tasks.start(this::read);
+  }
+
+  /** The schema, with its key, by which a table is compared. */
+  TableSchema compared(int table) {
+    return tables.get(table).compared();
   }
 
   /** After which no change escapes it. */

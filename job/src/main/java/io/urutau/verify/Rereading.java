@@ -35,7 +35,7 @@ final class Rereading implements ChangeListener {
     this.snapshot = snapshot;
     this.log = log;
     this.entries = entries;
-    shaper = new RowShaper(snapshot.route(), snapshot.contents(), Provenance.stream(log));
+    shaper = new RowShaper(snapshot.route(), snapshot.contents(), Provenance.stream(log, () -> 0));
     fingerprints = new Fingerprints(snapshot.contents().schema());
   }
 
@@ -53,11 +53,20 @@ final class Rereading implements ChangeListener {
           log.checkUnlogged(rereading);
         }
       }
+      // This gives the rows that a join has held back.
+      log.checkUnlogged(rereading);
       if (rereading.upset != null) {
         return Verdict.notCompared(route, rereading.upset);
       }
       Sides.scan(sink, snapshot, join.target());
       Tally rows = join.tally();
+      if (route.recordsChanges() && rows.equal() && !rows.sameSize()) {
+        return new Verdict(
+            route,
+            Verdict.Outcome.ROWS_PRESENT,
+            "Not checked: the rows beyond those of the messages that the topic still has.",
+            rows);
+      }
       String doubt =
           snapshot.contents().whole()
               ? Verification.excuse(route)

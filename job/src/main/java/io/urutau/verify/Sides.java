@@ -3,6 +3,7 @@ package io.urutau.verify;
 import io.urutau.engine.Run;
 import io.urutau.engine.shape.Provenance;
 import io.urutau.engine.shape.RowShaper;
+import io.urutau.row.TableSchema;
 import io.urutau.sink.Sink;
 import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkReader;
@@ -18,12 +19,10 @@ final class Sides {
   private static final int MAX_DEFAULT_READERS = 8;
 
   private final Source source;
-  private final Sink sink;
   private final ChunkSizing sizing;
 
-  Sides(Run run, Source source, Sink sink) {
+  Sides(Run run, Source source) {
     this.source = source;
-    this.sink = sink;
     int readers =
         run.maxParallelChunks() > 0
             ? run.maxParallelChunks()
@@ -32,8 +31,14 @@ final class Sides {
     sizing = new ChunkSizing(run.chunkRows(), allowed > 0 ? Math.min(readers, allowed) : readers);
   }
 
-  /** After a failure, closing the join ends the scan. */
-  void read(Snapshot snapshot, Join join) throws InterruptedException {
+  /**
+   * After a failure, closing the join ends the scan.
+   *
+   * @param compared the target's schema with the key to compare by
+   * @param scan reads the target
+   */
+  void read(Snapshot snapshot, TableSchema compared, Join join, Runnable scan)
+      throws InterruptedException {
     ChunkPlan plan = source.planChunks(snapshot.contents().source(), sizing);
     AtomicInteger nextChunk = new AtomicInteger();
     List<ChunkReader> readers = new ArrayList<>();
@@ -42,9 +47,9 @@ final class Sides {
       for (int i = 0; i < Math.min(plan.chunks(), sizing.parallelism()); i++) {
         ChunkReader reader = source.openChunkReader();
         readers.add(reader);
-        tasks.add(() -> readChunks(snapshot, reader, plan, nextChunk, join.source()));
+        tasks.add(() -> readChunks(snapshot, compared, reader, plan, nextChunk, join.source()));
       }
-      tasks.add(() -> scan(sink, snapshot, join.target()));
+      tasks.add(scan);
       Tasks.runAll(tasks);
     } finally {
       readers.forEach(ChunkReader::close);
@@ -58,13 +63,14 @@ final class Sides {
 
   private static void readChunks(
       Snapshot snapshot,
+      TableSchema compared,
       ChunkReader reader,
       ChunkPlan plan,
       AtomicInteger next,
       EntryFile.Entries entries) {
     Contents contents = snapshot.contents();
     RowShaper shaper = new RowShaper(snapshot.route(), contents, Provenance.copy(contents));
-    Fingerprints fingerprints = new Fingerprints(contents.schema());
+    Fingerprints fingerprints = new Fingerprints(compared);
     for (int chunk = next.getAndIncrement();
         chunk < plan.chunks();
         chunk = next.getAndIncrement()) {

@@ -16,9 +16,14 @@ public record Tally(
   /**
    * The rows of one kind of finding.
    *
-   * @param samples a few of their keys; none for an append table, whose key is the whole row
+   * @param samples a few of their keys; none for a table that is compared without a key
    */
   public record Rows(long count, List<String> samples) {}
+
+  /** Whether all rows were compared, and both sides have as many. */
+  boolean sameSize() {
+    return changed == 0 && sourceRows == targetRows;
+  }
 
   public boolean equal() {
     return missing.count() + extra.count() + different.count() == 0;

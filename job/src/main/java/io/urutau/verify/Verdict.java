@@ -14,6 +14,10 @@ public record Verdict(Route route, Outcome outcome, String note, @Nullable Tally
 
   public enum Outcome {
     EQUAL,
+    /** Of an append table: the last row of each key is the source's. The note says what is open. */
+    LAST_ROWS_EQUAL,
+    /** Of an append table: it has each of the source's rows. The note says what is open. */
+    ROWS_PRESENT,
     DIFFERS,
     /** Rolled back or written by someone else, so that its rows have no known position. */
     DISTURBED,
@@ -27,12 +31,19 @@ public record Verdict(Route route, Outcome outcome, String note, @Nullable Tally
     return new Verdict(route, rows.equal() ? Outcome.EQUAL : Outcome.DIFFERS, note, rows);
   }
 
-  static Verdict notCompared(Route route, String reason) {
+  public static Verdict notCompared(Route route, String reason) {
     return new Verdict(route, Outcome.NOT_COMPARED, reason, null);
   }
 
   static Verdict failed(Route route, UrutauException failure) {
     return new Verdict(route, Outcome.FAILED, String.valueOf(failure.getMessage()), null);
+  }
+
+  /** Whether the rows were compared as far as they can be, and nothing was wrong. */
+  public boolean passed() {
+    return outcome == Outcome.EQUAL
+        || outcome == Outcome.LAST_ROWS_EQUAL
+        || outcome == Outcome.ROWS_PRESENT;
   }
 
   /** Whether the target is known not to be a mirror of its source. */

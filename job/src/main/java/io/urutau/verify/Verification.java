@@ -3,9 +3,9 @@ package io.urutau.verify;
 import io.urutau.engine.Run;
 import io.urutau.event.UrutauException;
 import io.urutau.journal.Log;
-import io.urutau.plan.FoundTable;
 import io.urutau.plan.Route;
 import io.urutau.plan.TableName;
+import io.urutau.row.TableSchema;
 import io.urutau.sink.Sink;
 import io.urutau.source.FollowedTable;
 import io.urutau.source.Position;
@@ -18,8 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,15 +44,15 @@ public final class Verification {
 
   /** One verdict for each route, in their order. Changes nothing. */
   public List<Verdict> of(List<Route> routes) throws InterruptedException {
-    Set<TableName> present =
-        source.tablesOf(run.plan()).stream().map(FoundTable::name).collect(Collectors.toSet());
+    Map<TableName, List<String>> ownKeys = new HashMap<>();
+    source.tablesOf(run.plan()).forEach(table -> ownKeys.put(table.name(), table.primaryKey()));
     PipelineRecord record = sink.record().orElse(null);
     Optional<Position> recorded = Snapshot.recorded(record, source);
     Map<Route, Verdict> verdicts = new HashMap<>();
     List<Snapshot> candidates = new ArrayList<>();
     for (Route route : routes) {
       Condition condition = Condition.of(route, sink, record);
-      if (!present.contains(route.source())) {
+      if (!ownKeys.containsKey(route.source())) {
         verdicts.put(
             route, Verdict.notCompared(route, "the source has no table " + route.source()));
       } else if (condition.phase() != Condition.Phase.MIRRORED) {
@@ -73,7 +71,7 @@ public final class Verification {
       }
     }
     if (!candidates.isEmpty()) {
-      try (Observer observer = observe(recorded, candidates)) {
+      try (Observer observer = observe(recorded, candidates, ownKeys)) {
         source.awaitVisible(source.mark());
         for (int table = 0; table < candidates.size(); table++) {
           verdicts.put(
@@ -84,14 +82,24 @@ public final class Verification {
     return routes.stream().map(route -> Objects.requireNonNull(verdicts.get(route))).toList();
   }
 
-  private Observer observe(Optional<Position> recorded, List<Snapshot> tables) {
+  private Observer observe(
+      Optional<Position> recorded, List<Snapshot> tables, Map<TableName, List<String>> ownKeys) {
     Position from =
         recorded
             .or(() -> tables.stream().map(Snapshot::position).reduce(Position::earliest))
             .orElseThrow();
     List<Changes> changes =
         tables.stream()
-            .map(table -> new Changes(table.route(), table.contents(), run.scratch()))
+            .map(
+                table ->
+                    new Changes(
+                        table.route(),
+                        table.contents(),
+                        AppendCheck.comparedSchema(
+                            table.route(),
+                            table.contents(),
+                            ownKeys.getOrDefault(table.route().source(), List.of())),
+                        run.scratch()))
             .toList();
     List<FollowedTable> followed =
         tables.stream()
@@ -129,10 +137,18 @@ public final class Verification {
   private Verdict compare(Snapshot snapshot, Observer observer, int table)
       throws InterruptedException {
     Route route = snapshot.route();
-    try (Join join = new Join(snapshot.contents().schema().keyColumns(), run.scratch())) {
+    TableSchema compared = observer.compared(table);
+    try (Join join = new Join(compared.keyColumns(), run.scratch());
+        AppendedRows appended =
+            new AppendedRows(route, snapshot.contents(), compared, run.scratch(), join.target())) {
+      Runnable scan =
+          route.keyed()
+              ? () -> Sides.scan(sink, snapshot, join.target())
+              : () -> sink.scan(route, snapshot.stored(), appended::take);
+      boolean sourceChanged;
       UrutauException failure = null;
       try {
-        new Sides(run, source, sink).read(snapshot, join);
+        new Sides(run, source).read(snapshot, compared, join, scan);
       } catch (UrutauException e) {
         failure = e;
       }
@@ -148,13 +164,19 @@ public final class Verification {
               : Verdict.failed(route, failure);
         }
         changes.replay(join.changed());
+        sourceChanged = changes.any();
         if (route.polled()) {
           join.trustEquals();
         }
       }
+      appended.finish();
       Tally rows = join.tally();
       boolean neverCopied = rows.missing().count() > 0 && !snapshot.contents().whole();
-      return Verdict.of(route, rows, neverCopied ? "it began without a copy" : excuse(route));
+      String excuse = neverCopied ? "it began without a copy" : excuse(route);
+      return route.keyed()
+          ? Verdict.of(route, rows, excuse)
+          : AppendCheck.judge(
+              snapshot, !compared.key().isEmpty(), rows, appended, sourceChanged, excuse);
     }
   }
 

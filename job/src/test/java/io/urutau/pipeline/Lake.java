@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.apache.hadoop.conf.Configuration;
@@ -34,6 +35,8 @@ import org.apache.iceberg.util.SnapshotUtil;
 
 /** The namespace {@code lake}, read by Iceberg's own reader and none of our code. */
 final class Lake {
+  private static final Set<String> CHANGE_COLUMNS = Set.of("_op", "_seq");
+
   private final Function<String, Table> loader;
 
   private Lake(Function<String, Table> loader) {
@@ -54,19 +57,20 @@ final class Lake {
     return loader.apply(name);
   }
 
+  /** Without the columns {@code _op} and {@code _seq}, so that they compare with the source's. */
   List<List<Object>> rows(String name) {
-    return read(IcebergGenerics.read(table(name)));
+    return read(IcebergGenerics.read(table(name)), CHANGE_COLUMNS);
   }
 
   static List<List<Object>> rows(Table table, long snapshot) {
-    return read(IcebergGenerics.read(table).useSnapshot(snapshot));
+    return read(IcebergGenerics.read(table).useSnapshot(snapshot), CHANGE_COLUMNS);
   }
 
   /** Each row by column name, without its nulls. */
   List<Map<String, Object>> namedRows(String name) {
     var columns = table(name).schema().columns();
     List<Map<String, Object>> named = new ArrayList<>();
-    for (List<Object> row : rows(name)) {
+    for (List<Object> row : read(IcebergGenerics.read(table(name)), Set.of())) {
       Map<String, Object> values = new HashMap<>();
       IntStream.range(0, columns.size())
           .forEach(i -> values.put(columns.get(i).name(), row.get(i)));
@@ -123,7 +127,7 @@ final class Lake {
         .toString();
   }
 
-  private static List<List<Object>> read(IcebergGenerics.ScanBuilder scan) {
+  private static List<List<Object>> read(IcebergGenerics.ScanBuilder scan, Set<String> leftOut) {
     List<List<Object>> rows = new ArrayList<>();
     try (CloseableIterable<Record> records = scan.build()) {
       for (Record record : records) {
@@ -132,7 +136,11 @@ final class Lake {
                 record.struct().fields().stream()
                     .filter(field -> field.fieldId() < 1_000_000)
                     .count();
-        rows.add(IntStream.range(0, columns).mapToObj(record::get).toList());
+        rows.add(
+            IntStream.range(0, columns)
+                .filter(at -> !leftOut.contains(record.struct().fields().get(at).name()))
+                .mapToObj(record::get)
+                .toList());
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);

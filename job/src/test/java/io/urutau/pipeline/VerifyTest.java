@@ -25,7 +25,8 @@ class VerifyTest {
                 assertThat(mirror.record().progress().tables().values())
                     .allMatch(mark -> mark.snapshot() != null));
 
-        assertThat(console.expect(0, "verify", "--chunk-size", "500")).contains("Equal: 2 of 2");
+        assertThat(console.expect(0, "verify", "--chunk-size", "500"))
+            .containsPattern("lake.accounts .* equal, row by row");
 
         long commits = mirror.state("accounts").sequence();
         job.awaitThat(() -> assertThat(mirror.state("accounts").sequence()).isGreaterThan(commits));

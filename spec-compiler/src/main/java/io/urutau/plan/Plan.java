@@ -104,7 +104,8 @@ public record Plan(
     return wildcards.after(routes);
   }
 
-  private Optional<Wildcard> wildcardOf(FoundTable table) {
+  /** The entry that matches a table, unless the spec names the table. */
+  public Optional<Wildcard> wildcardOf(FoundTable table) {
     return wildcards.entryFor(table.name()).filter(entry -> namesOf(table).findAny().isEmpty());
   }
 

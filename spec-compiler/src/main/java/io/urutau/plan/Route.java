@@ -9,6 +9,7 @@ import java.util.List;
  * @param primaryKey column names; empty exactly when the write mode is APPEND
  * @param writers the most writers that the table's log gets
  * @param metadata columns that follow the source's
+ * @param appendKey the spec's {@code primaryKey} of an append table, whose target has no key
  */
 public record Route(
     TableName source,
@@ -21,12 +22,42 @@ public record Route(
     Selection selection,
     List<MetadataColumn> metadata,
     Policies policies,
-    Intake intake)
+    Intake intake,
+    List<String> appendKey)
     implements Serializable {
   public Route {
     primaryKey = List.copyOf(primaryKey);
     partitionBy = List.copyOf(partitionBy);
     metadata = List.copyOf(metadata);
+    appendKey = List.copyOf(appendKey);
+  }
+
+  /** A route without an {@code appendKey}. */
+  public Route(
+      TableName source,
+      TableName target,
+      WriteMode writeMode,
+      List<String> primaryKey,
+      List<PartitionField> partitionBy,
+      boolean createIfNotExists,
+      int writers,
+      Selection selection,
+      List<MetadataColumn> metadata,
+      Policies policies,
+      Intake intake) {
+    this(
+        source,
+        target,
+        writeMode,
+        primaryKey,
+        partitionBy,
+        createIfNotExists,
+        writers,
+        selection,
+        metadata,
+        policies,
+        intake,
+        List.of());
   }
 
   /** A route that carries the whole table, with default policies. */
@@ -92,7 +123,8 @@ public record Route(
         other,
         metadata,
         policies,
-        intake);
+        intake,
+        appendKey);
   }
 
   /**

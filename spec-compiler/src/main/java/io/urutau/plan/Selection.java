@@ -61,6 +61,11 @@ public record Selection(
         columnFilter, columnExclude, other, casts, skipDeletes, chunkColumn, shared);
   }
 
+  public Selection notExcluding(String column) {
+    List<String> others = columnExclude.stream().filter(name -> !name.equals(column)).toList();
+    return new Selection(columnFilter, others, filter, casts, skipDeletes, chunkColumn, shared);
+  }
+
   /** Whether a column reaches the target. */
   public boolean carries(String column, List<String> key) {
     return key.contains(column)

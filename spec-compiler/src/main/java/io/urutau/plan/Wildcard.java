@@ -41,7 +41,7 @@ public record Wildcard(TablePattern pattern, Route keyed, @Nullable Route keyles
   }
 
   /** The route of a match without an {@link #obstacle}. */
-  Route route(FoundTable table, boolean hasKey) {
+  public Route route(FoundTable table, boolean hasKey) {
     Route template = hasKey ? keyed : Objects.requireNonNull(keyless);
     List<String> key = template.keyed() ? table.primaryKey() : List.of();
     return new Route(

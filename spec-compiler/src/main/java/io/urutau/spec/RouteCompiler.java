@@ -146,7 +146,10 @@ final class RouteCompiler {
                 contents.selection(writeMode),
                 contents.metadata(),
                 policies.of(table, writeMode),
-                reading);
+                reading,
+                mode.get() == WriteMode.APPEND && !wild
+                    ? table.value(TableKeys.PRIMARY_KEY).orElse(List.of())
+                    : List.of());
     if (wild) {
       Route keyless =
           mayAppend && !contents.hasMutableFilter() ? route.apply(WriteMode.APPEND) : null;

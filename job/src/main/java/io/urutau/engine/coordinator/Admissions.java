@@ -30,6 +30,7 @@ final class Admissions {
   private final Run run;
   private final Source source;
   private final Sink sink;
+  private final WildcardColumns wildcardColumns;
   private final Map<TableName, Long> lastCopyNanos = new ConcurrentHashMap<>();
   private final Set<TableName> declared = new HashSet<>();
   private final Set<Event> warnings = ConcurrentHashMap.newKeySet();
@@ -38,10 +39,15 @@ final class Admissions {
     this.run = run;
     this.source = source;
     this.sink = sink;
+    wildcardColumns = new WildcardColumns(run.plan(), source);
   }
 
   Survey survey(PipelineRecord record) {
-    return survey(list(record), record);
+    Tables tables = list(record);
+    tables.checkCanCatchUp(run);
+    Survey survey = survey(tables, record);
+    survey.warnings().forEach(this::warnOnce);
+    return survey;
   }
 
   /** Notes the copies that a survey has led to, and stores what the spec declares of its tables. */
@@ -68,7 +74,9 @@ final class Admissions {
     List<Route> newcomers =
         all.existing().stream().filter(route -> !known.contains(route.source())).toList();
     return !newcomers.isEmpty()
-        && !survey(new Tables(newcomers, all.present(), List.of()), record).starts().isEmpty();
+        && !survey(new Tables(newcomers, all.present(), List.of(), List.of()), record)
+            .starts()
+            .isEmpty();
   }
 
   /**
@@ -90,6 +98,7 @@ final class Admissions {
     return new Survey(
         tables,
         placement,
+        wildcardColumns,
         source,
         sink,
         (route, refusal) -> {
@@ -117,7 +126,7 @@ final class Admissions {
   }
 
   private Tables list(PipelineRecord record) {
-    Tables tables = Tables.of(run.plan(), source, record);
+    Tables tables = Tables.of(run.plan(), source, sink, record);
     tables.warnings().forEach(this::warnOnce);
     return tables;
   }

@@ -3,6 +3,7 @@ package io.urutau.engine.coordinator;
 import io.urutau.engine.EngineCodes;
 import io.urutau.engine.Run;
 import io.urutau.engine.protocol.Epoch;
+import io.urutau.engine.shape.ChangeColumns;
 import io.urutau.engine.shape.TargetSchema;
 import io.urutau.event.UrutauException;
 import io.urutau.journal.Log;
@@ -18,6 +19,7 @@ import io.urutau.source.FollowedTable;
 import io.urutau.source.Position;
 import io.urutau.source.Source;
 import io.urutau.source.SourceTable;
+import io.urutau.state.AppendState;
 import io.urutau.state.Contents;
 import io.urutau.state.Copy;
 import io.urutau.state.Recopy;
@@ -41,6 +43,7 @@ final class Opening {
   private final Run run;
   private final Source source;
   private final Sink sink;
+  private final Survey survey;
   private final String author;
   private final Source.Catalog catalog;
   private final Epoch epoch;
@@ -50,6 +53,7 @@ final class Opening {
     this.run = run;
     this.source = source;
     this.sink = sink;
+    this.survey = survey;
     author = run.id() + "/" + UUID.randomUUID();
     boolean resuming = survey.checkLog();
     List<Start> starts = new ArrayList<>();
@@ -112,13 +116,22 @@ final class Opening {
   }
 
   /** The target's columns for a table that is copied or adopted. */
-  static TableSchema schemaFor(Start start, TableSchema source) {
+  static TableSchema schemaFor(Start start, TableSchema source, boolean numbered) {
+    TableSchema plain = plainSchemaFor(start, source);
+    Contents shown = start.shown();
+    return numbered
+        ? ChangeColumns.addTo(
+            start.route(), plain, shown == null ? List.of() : shown.schema().columns())
+        : plain;
+  }
+
+  private static TableSchema plainSchemaFor(Start start, TableSchema source) {
     Route route = start.route();
     if (start instanceof Start.Adopt adopt) {
       return keepingTypes(route, source, adopt.columns());
     }
     Start.Fresh fresh = (Start.Fresh) start;
-    Contents shown = fresh.found() == null ? null : fresh.found().shown();
+    Contents shown = fresh.shown();
     if (shown == null || !shown.declaration().equals(route.declaration())) {
       return TargetSchema.of(route, source);
     }
@@ -131,6 +144,7 @@ final class Opening {
     TableSchema schema = keepingTypes(route, source, shown.retypedColumns());
     if (!asked
         && begun == null
+        && route.keyed()
         && !route.policies().autoRecopy()
         && !schema.isLike(shown.schema())) {
       throw EngineCodes.RECOPY_NEEDED.error(
@@ -196,14 +210,16 @@ final class Opening {
     Position from =
         Objects.requireNonNullElse(start.from(), catalog.position()).only(route.source());
     SourceTable then = start.from() == null ? table : source.backdated(table, catalog.position());
+    AppendState append = survey.appendState(route);
     Contents shown =
         new Contents(
             StoredPosition.of(from),
             then,
-            schemaFor(start, table.schema()),
+            schemaFor(start, table.schema(), append != null),
             route.declaration(),
             start.whole(),
-            null);
+            null,
+            append);
     StoredTable stored =
         sink.adopt(route, new TableState(run.plan().pipeline(), 1, author, shown, null));
     LOG.info("{}: keeping the rows it has, and going on from {}", route.target(), from.label());
@@ -217,13 +233,18 @@ final class Opening {
     Route route = start.route();
     TableState found = start.found();
     Contents shown = found == null ? null : found.shown();
-    TableSchema schema = schemaFor(start, table.schema());
+    AppendState append = survey.appendState(route);
+    if (append != null && source.hasTables()) {
+      append = new AppendState(append.lastSeq() + AppendState.COPY_NUMBERS, 0, append.key());
+    }
+    TableSchema schema = schemaFor(start, table.schema(), append != null);
     Position from =
         source.hasTables()
             ? catalog.position().only(route.source())
             : source.earliest(table, null).position();
     Contents staged =
-        new Contents(StoredPosition.of(from), table, schema, route.declaration(), true, null);
+        new Contents(
+            StoredPosition.of(from), table, schema, route.declaration(), true, null, append);
     Recopy why = start.why();
     boolean mend =
         why != null
@@ -265,7 +286,8 @@ final class Opening {
             shown.schema(),
             shown.declaration(),
             false,
-            null));
+            null,
+            shown.append()));
   }
 
   private StoredTable show(Route route, TableState state, Contents contents) {

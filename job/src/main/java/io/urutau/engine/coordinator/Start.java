@@ -4,6 +4,7 @@ import io.urutau.plan.Route;
 import io.urutau.row.Column;
 import io.urutau.sink.StoredTable;
 import io.urutau.source.Position;
+import io.urutau.state.Contents;
 import io.urutau.state.Recopy;
 import io.urutau.state.TableState;
 import java.util.List;
@@ -12,6 +13,11 @@ import org.jspecify.annotations.Nullable;
 /** How a table enters an epoch. */
 sealed interface Start {
   Route route();
+
+  /** The rows that a new copy is to replace; null if there are none. */
+  default @Nullable Contents shown() {
+    return this instanceof Fresh fresh && fresh.found() != null ? fresh.found().shown() : null;
+  }
 
   /**
    * It goes on.

@@ -2,8 +2,11 @@ package io.urutau.engine.coordinator;
 
 import io.urutau.engine.Run;
 import io.urutau.engine.input.Sources;
+import io.urutau.engine.shape.ChangeColumns;
+import io.urutau.engine.shape.ShapeCodes;
 import io.urutau.event.Event;
 import io.urutau.event.UrutauException;
+import io.urutau.plan.FoundTable;
 import io.urutau.plan.Route;
 import io.urutau.plan.Selection;
 import io.urutau.row.TableSchema;
@@ -11,13 +14,18 @@ import io.urutau.sink.Sink;
 import io.urutau.source.FollowedTable;
 import io.urutau.source.Position;
 import io.urutau.source.Source;
+import io.urutau.state.AppendState;
+import io.urutau.state.Contents;
 import io.urutau.state.PipelineRecord;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** What a start finds in the source and the destination. Taking one changes nothing. */
 public final class Survey {
@@ -25,6 +33,8 @@ public final class Survey {
   private final Tables tables;
   private final List<Start> starts = new ArrayList<>();
   private final Map<Route, Route> standIns = new HashMap<>();
+  private final Map<Route, AppendState> appendStates = new HashMap<>();
+  private final List<Event> warnings = new ArrayList<>();
 
   /**
    * The record behind {@code placement} must have been read before, since tables move before it
@@ -35,6 +45,7 @@ public final class Survey {
   Survey(
       Tables tables,
       Placement placement,
+      WildcardColumns wildcardColumns,
       Source source,
       Sink sink,
       BiConsumer<Route, UrutauException> refusals) {
@@ -43,10 +54,21 @@ public final class Survey {
     Map<Route, UrutauException> faults = new HashMap<>();
     Map<Route, TableSchema> schemas =
         source.hasTables() ? check(tables.existing(), faults::put) : Map.of();
+    warnings.addAll(tables.warnings());
+    List<Start> placed = new ArrayList<>();
     for (Route route : tables.routes()) {
-      boolean exists = isPresent(route);
       try {
-        Start start = placement.of(route, sink.find(route), exists);
+        placed.add(placement.of(route, sink.find(route), isPresent(route)));
+      } catch (UrutauException e) {
+        refusals.accept(route, unlessRetryable(e));
+      }
+    }
+    Set<Route> established =
+        placed.stream().filter(Survey::isEstablished).map(Start::route).collect(Collectors.toSet());
+    faults.putAll(wildcardColumns.refusals(tables, schemas, established, warnings::add));
+    for (Start start : placed) {
+      Route route = start.route();
+      try {
         UrutauException fault = faults.get(route);
         if (fault != null && !(start instanceof Start.Resume && findStandIn(route))) {
           throw fault;
@@ -57,7 +79,7 @@ public final class Survey {
           // only now.
           TableSchema schema =
               schemas.containsKey(route) ? schemas.get(route) : source.check(List.of(route)).get(0);
-          sink.check(route, Opening.schemaFor(start, Objects.requireNonNull(schema)));
+          checkTarget(start, Objects.requireNonNull(schema), sink);
         }
         if (start instanceof Start.Fresh fresh
             && fresh.found() != null
@@ -74,10 +96,12 @@ public final class Survey {
   /** Finds whatever would stop a run at its start, so that a bad one displaces no good one. */
   public static void preflight(Run run) {
     take(
-        run,
-        (route, refusal) -> {
-          throw refusal;
-        });
+            run,
+            (route, refusal) -> {
+              throw refusal;
+            })
+        .tables
+        .checkCanCatchUp(run);
   }
 
   List<Start> starts() {
@@ -85,7 +109,12 @@ public final class Survey {
   }
 
   List<Event> warnings() {
-    return tables.warnings();
+    return warnings;
+  }
+
+  /** How the numbers of a table that is copied or adopted begin; null if it is not to have any. */
+  @Nullable AppendState appendState(Route route) {
+    return appendStates.get(route);
   }
 
   /** The route by which the source is to log a table. */
@@ -123,7 +152,13 @@ public final class Survey {
       PipelineRecord record = sink.record().orElse(null);
       Placement placement = new Placement(source, record);
       Survey survey =
-          new Survey(Tables.of(run.plan(), source, record), placement, source, sink, refusals);
+          new Survey(
+              Tables.of(run.plan(), source, sink, record),
+              placement,
+              new WildcardColumns(run.plan(), source),
+              source,
+              sink,
+              refusals);
       try {
         survey.checkLog();
       } catch (UrutauException e) {
@@ -133,6 +168,40 @@ public final class Survey {
         }
       }
       return survey;
+    }
+  }
+
+  /** Whether the target has rows of the kind that the spec asks for now. */
+  private static boolean isEstablished(Start start) {
+    Contents shown = start.shown();
+    return start instanceof Start.Resume
+        || (shown != null && shown.declaration().equals(start.route().declaration()));
+  }
+
+  /** Checks that the sink takes the target's columns, and settles whether it is numbered. */
+  private void checkTarget(Start start, TableSchema schema, Sink sink) {
+    Route route = start.route();
+    Contents shown = start.shown();
+    AppendState before = shown == null ? null : shown.append();
+    boolean keepsColumns =
+        isEstablished(start) || (start instanceof Start.Adopt adopt && !adopt.columns().isEmpty());
+    if (route.keyed() || (keepsColumns ? before == null : source.onlyInserts(route))) {
+      sink.check(route, Opening.schemaFor(start, schema, false));
+      return;
+    }
+    FoundTable table = tables.present().get(route.source());
+    List<Integer> key =
+        ChangeColumns.keyIds(route, schema, table == null ? List.of() : table.primaryKey());
+    try {
+      sink.check(route, Opening.schemaFor(start, schema, true));
+      appendStates.put(route, new AppendState(before == null ? 0 : before.lastSeq(), 0, key));
+    } catch (UrutauException e) {
+      if (e.retryable() || keepsColumns) {
+        throw e;
+      }
+      // A table that the user made beforehand may have only the source's columns.
+      sink.check(route, Opening.schemaFor(start, schema, false));
+      warnings.add(ShapeCodes.NOT_NUMBERED.event(route.target(), e.event().message()));
     }
   }
 

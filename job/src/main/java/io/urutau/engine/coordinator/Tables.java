@@ -1,12 +1,20 @@
 package io.urutau.engine.coordinator;
 
 import io.urutau.engine.EngineCodes;
+import io.urutau.engine.Run;
+import io.urutau.engine.shape.ShapeCodes;
 import io.urutau.event.Event;
+import io.urutau.event.UrutauException;
 import io.urutau.plan.FoundTable;
 import io.urutau.plan.Plan;
 import io.urutau.plan.Route;
 import io.urutau.plan.TableName;
+import io.urutau.plan.Wildcard;
+import io.urutau.sink.Found;
+import io.urutau.sink.Sink;
+import io.urutau.sink.StoredTable;
 import io.urutau.source.Source;
+import io.urutau.state.Contents;
 import io.urutau.state.PipelineRecord;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -14,6 +22,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,14 +30,30 @@ import org.jspecify.annotations.Nullable;
  * matches.
  *
  * @param warnings one for each table that a wildcard matches and cannot give a route
+ * @param awaitingKey the matches that have lost the key of their upsert target, and have no route
+ *     until they get one again
  */
-public record Tables(List<Route> routes, Map<TableName, FoundTable> present, List<Event> warnings) {
+public record Tables(
+    List<Route> routes,
+    Map<TableName, FoundTable> present,
+    List<Event> warnings,
+    List<Route> awaitingKey) {
 
   /**
    * Lists the source. A match that is gone stays for as long as the record has it, so that its last
-   * changes are read.
+   * changes are read. A match keeps the write mode of its target, whatever becomes of its key.
    */
-  public static Tables of(Plan given, Source source, @Nullable PipelineRecord record) {
+  public static Tables of(Plan plan, Source source, Sink sink, @Nullable PipelineRecord record) {
+    return of(plan, source, record, route -> record != null && holdsOtherMode(route, sink, record));
+  }
+
+  /** Lists the source of a pipeline that has no targets yet. */
+  public static Tables of(Plan plan, Source source) {
+    return of(plan, source, null, route -> false);
+  }
+
+  private static Tables of(
+      Plan given, Source source, @Nullable PipelineRecord record, Predicate<Route> holdsOtherMode) {
     Plan plan = source.withNameRules(given);
     Map<TableName, FoundTable> found =
         new TreeMap<>(Comparator.comparing(TableName::namespace).thenComparing(TableName::name));
@@ -44,7 +69,24 @@ public record Tables(List<Route> routes, Map<TableName, FoundTable> present, Lis
     Map<TableName, Route> byTarget = new LinkedHashMap<>();
     plan.routes().forEach(route -> byTarget.put(route.target(), route));
     List<Event> warnings = new ArrayList<>();
-    for (FoundTable table : found.values()) {
+    List<Route> awaitingKey = new ArrayList<>();
+    for (FoundTable listed : found.values()) {
+      Wildcard entry = plan.wildcardOf(listed).orElse(null);
+      if (entry == null) {
+        continue;
+      }
+      Route asKeyed = entry.route(listed, true);
+      boolean otherMode = asKeyed.keyed() && holdsOtherMode.test(asKeyed);
+      if (otherMode && listed.primaryKey().isEmpty()) {
+        warnings.add(ShapeCodes.KEY_AWAITED.event(asKeyed.source(), asKeyed.target()));
+        awaitingKey.add(asKeyed);
+        continue;
+      }
+      boolean staysAppend = otherMode && entry.keyless() != null;
+      if (staysAppend) {
+        warnings.add(ShapeCodes.STAYS_APPEND.event(asKeyed.source(), asKeyed.target()));
+      }
+      FoundTable table = staysAppend ? new FoundTable(listed.name(), List.of()) : listed;
       plan.obstacle(table)
           .ifPresent(why -> warnings.add(EngineCodes.MATCH_SKIPPED.event(table.name(), why)));
       plan.match(table)
@@ -57,7 +99,43 @@ public record Tables(List<Route> routes, Map<TableName, FoundTable> present, Lis
                 }
               });
     }
-    return new Tables(List.copyOf(byTarget.values()), present, warnings);
+    return new Tables(List.copyOf(byTarget.values()), present, warnings, awaitingKey);
+  }
+
+  /** Whether the target has a key and its source has none, or the other way round. */
+  private static boolean holdsOtherMode(Route route, Sink sink, PipelineRecord record) {
+    boolean keyless = route.primaryKey().isEmpty();
+    PipelineRecord.Mark mark = PipelineRecord.mark(record, route);
+    if (!route.source().fitsAsTarget()
+        || (mark != null && mark.source().primaryKey().isEmpty() == keyless)) {
+      return false;
+    }
+    Found target;
+    try {
+      target = sink.find(route);
+    } catch (UrutauException e) {
+      if (e.retryable()) {
+        throw e;
+      }
+      // The survey meets the same error, and knows whether it stops the run.
+      return false;
+    }
+    StoredTable stored =
+        target instanceof Found.Ours ours
+            ? ours.stored()
+            : target instanceof Found.Disturbed disturbed ? disturbed.stored() : null;
+    if (stored == null) {
+      return false;
+    }
+    Contents held = stored.state().followed();
+    return held.source().name().equals(route.source()) && held.schema().key().isEmpty() != keyless;
+  }
+
+  /** Stops a run that would claim to have caught up while a target stands still. */
+  void checkCanCatchUp(Run run) {
+    if (run.untilCaughtUp() && !awaitingKey.isEmpty()) {
+      throw ShapeCodes.KEY_LOST.error(awaitingKey.get(0).source(), awaitingKey.get(0).target());
+    }
   }
 
   /** Without asking the source: the named tables, then the matches that the record knows of. */

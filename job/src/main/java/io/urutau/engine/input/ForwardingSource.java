@@ -3,6 +3,7 @@ package io.urutau.engine.input;
 import io.urutau.event.UrutauException;
 import io.urutau.plan.FoundTable;
 import io.urutau.plan.Plan;
+import io.urutau.plan.Route;
 import io.urutau.source.Finding;
 import io.urutau.source.Position;
 import io.urutau.source.Queries;
@@ -34,6 +35,11 @@ abstract class ForwardingSource implements Source {
   @Override
   public boolean hasTables() {
     return inner.hasTables();
+  }
+
+  @Override
+  public boolean onlyInserts(Route route) {
+    return inner.onlyInserts(route);
   }
 
   @Override

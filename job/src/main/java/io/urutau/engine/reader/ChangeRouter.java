@@ -42,6 +42,7 @@ final class ChangeRouter implements ChangeListener {
   private final LogReader log;
   private final List<Epoch.Table> tables;
   private final TableFeed[] feeds;
+  private final AppendOrder[] orders;
   private final Position[] starts;
   private final BitSet copying = new BitSet();
 
@@ -61,11 +62,14 @@ final class ChangeRouter implements ChangeListener {
     this.log = log;
     tables = shift.epoch().tables();
     feeds = new TableFeed[tables.size()];
+    orders = new AppendOrder[feeds.length];
     skippedDeletes = new long[feeds.length];
     starts = followed.stream().map(FollowedTable::position).toArray(Position[]::new);
     for (int table = 0; table < feeds.length; table++) {
       Epoch.Table entry = tables.get(table);
-      feeds[table] = new TableFeed(shift, table, Provenance.stream(log), out);
+      orders[table] = new AppendOrder(entry.route(), entry.state().followed());
+      feeds[table] =
+          new TableFeed(shift, table, Provenance.stream(log, orders[table]::nextSeq), out);
       copying.set(table, entry.copying());
       muted.set(table, entry.copying() && !entry.route().keyed());
     }
@@ -92,6 +96,7 @@ final class ChangeRouter implements ChangeListener {
     for (int table = 0; table < feeds.length; table++) {
       boolean publishing = publish.contains(table);
       if ((feeds[table].changed() || publishing) && !parked.get(table) && log.isExact(table)) {
+        stamp(table);
         feeds[table].cut(
             number,
             StoredPosition.of(position.latest(starts[table]).only(route(table).source())),
@@ -142,7 +147,13 @@ final class ChangeRouter implements ChangeListener {
   public void update(int table, @Nullable Row before, Row after) {
     decoded++;
     if (!muted.get(table)) {
-      feeds[table].put("update", before, after);
+      if (before != null && orders[table].changesKey(before, after)) {
+        feeds[table].delete(before);
+        weigh(before);
+        feeds[table].put("insert", null, after);
+      } else {
+        feeds[table].put("update", before, after);
+      }
       weigh(after);
     }
   }
@@ -171,7 +182,12 @@ final class ChangeRouter implements ChangeListener {
   public void truncate(int table) {
     Route route = route(table);
     shift.count(Metric.TRUNCATES.sample(1, route.target()));
-    if (muted.get(table) || route.policies().onTruncate() == Policies.OnTruncate.IGNORE) {
+    if (muted.get(table)) {
+      return;
+    }
+    if (route.policies().onTruncate() == Policies.OnTruncate.IGNORE) {
+      orders[table].truncated();
+      stamp(table);
       return;
     }
     if (route.policies().onTruncate() == Policies.OnTruncate.FAIL) {
@@ -201,7 +217,7 @@ final class ChangeRouter implements ChangeListener {
       return;
     }
     Route route = route(table);
-    Contents contents = feeds[table].contents();
+    Contents contents = orders[table].stamp(feeds[table].contents());
     if (next.schema().equals(contents.source().schema())) {
       feeds[table].become(contents.evolved(next, contents.schema()), List.of());
       return;
@@ -230,6 +246,7 @@ final class ChangeRouter implements ChangeListener {
           "following the new columns of {}",
           route.source());
       feeds[table].become(inPlace.next(), inPlace.defaults());
+      orders[table].follow(inPlace.next());
     } else {
       park(table, ((Evolution.Impossible) evolution).reason());
     }
@@ -289,6 +306,10 @@ final class ChangeRouter implements ChangeListener {
       muted.set(table);
       shift.report(new Report.Parked(shift.number(), table, what));
     }
+  }
+
+  private void stamp(int table) {
+    feeds[table].become(orders[table].stamp(feeds[table].contents()), List.of());
   }
 
   private void destructive(int table, String kind) {

@@ -37,9 +37,11 @@ public sealed interface Evolution {
     // An append table cannot be copied again, so it keeps any type that still holds the values.
     TableSchema kept =
         new TableSchema(route.keyed() ? contents.retypedColumns() : before.columns(), List.of());
-    TableSchema after =
+    TableSchema plain =
         TargetSchema.of(
             route, source.schema(), column -> kept.column(column.id()).map(Column::type));
+    TableSchema after =
+        contents.append() == null ? plain : ChangeColumns.addTo(route, plain, before.columns());
     List<Integer> added = new ArrayList<>();
     for (int field = 0; field < after.columns().size(); field++) {
       Column column = after.columns().get(field);

@@ -2,9 +2,12 @@ package io.urutau.engine.shape;
 
 import io.urutau.source.LogReader;
 import io.urutau.source.MessageInfo;
+import io.urutau.state.AppendState;
 import io.urutau.state.Contents;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
 
 /** Where a row comes from, for its metadata columns. Asked only if the table has such a column. */
 public interface Provenance {
@@ -15,13 +18,21 @@ public interface Provenance {
 
   Optional<Instant> commitTime();
 
+  /** A number for {@code _seq}, higher than any that it has given. */
+  long nextSeq();
+
   default Optional<MessageInfo> message() {
     return Optional.empty();
   }
 
   /** That of the change which the reader is giving. */
-  static Provenance stream(LogReader log) {
+  static Provenance stream(LogReader log, LongSupplier numbers) {
     return new Provenance() {
+      @Override
+      public long nextSeq() {
+        return numbers.getAsLong();
+      }
+
       @Override
       public String phase() {
         return log.phase();
@@ -44,9 +55,21 @@ public interface Provenance {
     };
   }
 
-  /** That of the rows of a copy. */
+  /**
+   * That of the rows of a copy. Any thread may use it.
+   *
+   * @param staged as the copy began, so that its last numbers are the ones set aside for these rows
+   */
   static Provenance copy(Contents staged) {
+    AppendState append = staged.append();
+    AtomicLong last =
+        new AtomicLong(append == null ? 0 : append.lastSeq() - AppendState.COPY_NUMBERS);
     return new Provenance() {
+      @Override
+      public long nextSeq() {
+        return last.incrementAndGet();
+      }
+
       @Override
       public String phase() {
         return "snapshot";

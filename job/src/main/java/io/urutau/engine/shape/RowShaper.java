@@ -32,6 +32,8 @@ public final class RowShaper {
   private final TableSchema target;
   private final Provenance provenance;
   private final boolean sameSchema;
+  private final int opField;
+  private final int seqField;
   private final Conversions.Conversion[] conversions;
   private final RowBuilder builder = new RowBuilder();
   private final KeyProjection keys;
@@ -45,6 +47,8 @@ public final class RowShaper {
     this.target = contents.schema();
     this.provenance = provenance;
     sameSchema = source.equals(target) && route.selection().casts().isEmpty();
+    opField = ChangeColumns.field(target, ChangeColumns.OP_ID);
+    seqField = ChangeColumns.seqField(target);
     keys = new KeyProjection(target);
     conversions = new Conversions.Conversion[source.columns().size()];
     Arrays.setAll(
@@ -72,6 +76,12 @@ public final class RowShaper {
     }
     for (int i = 0; i < route.metadata().size(); i++) {
       describe(conversions.length + i, route.metadata().get(i).from(), operation);
+    }
+    if (opField >= 0) {
+      builder.setString(opField, operation);
+    }
+    if (seqField >= 0) {
+      builder.setLong(seqField, provenance.nextSeq());
     }
     return builder.row();
   }
@@ -126,6 +136,10 @@ public final class RowShaper {
 
   private void convert(Row row, int field) {
     if (row.isReplaced(field)) {
+      // The date that stands in for it could be the key of another row.
+      if (source.key().contains(field)) {
+        refuse(row, field, "an infinite or zero date in its key");
+      }
       count(field, "no_equal", "are infinite or zero dates, which the lake has no equal for");
     }
     if (row.isUnchanged(field)) {

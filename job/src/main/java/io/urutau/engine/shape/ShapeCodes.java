@@ -2,7 +2,7 @@ package io.urutau.engine.shape;
 
 import io.urutau.event.Code;
 
-/** Columns and values that cannot be carried as the spec asks. */
+/** Columns, keys and values that cannot be carried as the spec asks. */
 public final class ShapeCodes {
   static final Code VALUE_NOT_SENT =
       Code.stop(
@@ -52,6 +52,65 @@ public final class ShapeCodes {
           "values in column {column} of {table} were replaced: {count} that {reason}",
           "The source holds values with no equal in the lake, and the nearest one, or null, was written.",
           "nothing, or carry them as they are with the cast \"{column}: string\", after which an append table needs urutau resync");
+
+  static final Code KEY_NOT_CARRIED =
+      Code.stop(
+          53,
+          "primaryKey of the append table {table} names {column}, which is not among its carried columns",
+          "The name is misspelled, or columnFilter or columnExclude leaves the column out. A change of the key could not be recorded.",
+          "correct the name, carry the column, or remove primaryKey");
+
+  private static final String KEY_FIX =
+      "give the table a primary key again, or list it by name with a primaryKey. To append to {target} instead, list it with writeMode: append";
+
+  public static final Code KEY_AWAITED =
+      Code.warn(
+          54,
+          "{table} has lost its primary key, so {target} stands still until it has one again",
+          "A wildcard's match takes its key from the source, and its target never changes its write mode unasked.",
+          KEY_FIX);
+
+  public static final Code KEY_LOST =
+      Code.stop(
+          55,
+          "{table} has lost its primary key, so {target} cannot catch up",
+          "A run with --until-caught-up does not wait for a wildcard's match to get its key back.",
+          KEY_FIX);
+
+  public static final Code STAYS_APPEND =
+      Code.warn(
+          56,
+          "{table} has a primary key now, and {target} stays an append table",
+          "A wildcard's match without a key is appended to, and its target never changes its write mode unasked.",
+          "list the table by name: with writeMode: append to keep it so, or with its primaryKey, and then run: urutau resync {target}");
+
+  public static final Code NO_MATCH_HAS =
+      Code.stop(
+          57,
+          "{key} of {wildcard} names {column}, and no table that it matches has such a column",
+          "The name is misspelled, so a column that should be left out or cast would be copied as it is.",
+          "correct the name, or remove it");
+
+  public static final Code NO_MATCH_HAS_NOW =
+      Code.warn(
+          58,
+          "{key} of {wildcard} names {column}, and no table that it matches has such a column now",
+          "The column was dropped or renamed after the tables were copied, or the name was always misspelled.",
+          "see whether the targets hold a column that they should not, and if so correct the name");
+
+  public static final Code EXCLUDED_IN_OTHER_CASE =
+      Code.stop(
+          87,
+          "{table} has a column {column}, and columnExclude of {wildcard} names {name}, which differs only in case",
+          "Names are compared exactly, so the column would be copied.",
+          "add {column} to columnExclude. To carry it, list the table by name");
+
+  public static final Code NOT_NUMBERED =
+      Code.warn(
+          88,
+          "{target} gets no columns _op and _seq, so its rows have no order ({error})",
+          "The target was made beforehand without these columns, and the sink does not add them.",
+          "nothing, or drop the target before its first run, or add the two columns to it");
 
   private ShapeCodes() {}
 }

@@ -1,0 +1,129 @@
+package io.urutau.pipeline;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** The columns _op and _seq, and what verify makes of them. */
+class AppendTableTest {
+  @TempDir Path folder;
+
+  /** Some columns of each row, in the order of a column whose numbers must all differ. */
+  private static List<String> inOrder(Mirror mirror, String table, String seq, String... columns) {
+    List<Map<String, Object>> rows = mirror.lake().namedRows(table);
+    assertThat(rows).extracting(row -> row.get(seq)).doesNotContainNull().doesNotHaveDuplicates();
+    return rows.stream()
+        .sorted(Comparator.comparing(row -> (Long) row.get(seq)))
+        .map(
+            row ->
+                Stream.of(columns)
+                    .map(row::get)
+                    .map(String::valueOf)
+                    .collect(Collectors.joining(" ")))
+        .toList();
+  }
+
+  private static long highestSeq(Mirror mirror, String table) {
+    return mirror.lake().namedRows(table).stream()
+        .mapToLong(row -> (Long) row.get("_seq"))
+        .max()
+        .orElseThrow();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void changesReplayInOrderAndVerifyChecksWhatItCan(Engine engine) {
+    try (Mirror mirror = new Mirror(engine, folder)) {
+      mirror.source.execute(
+          "CREATE TABLE named (id int PRIMARY KEY, v int)",
+          "CREATE TABLE own (id varchar(9) PRIMARY KEY, _seq int)",
+          "CREATE TABLE keyless (n int)",
+          "CREATE TABLE emptied (id int PRIMARY KEY)",
+          "CREATE TABLE many (id int PRIMARY KEY)",
+          "INSERT INTO named VALUES (1, 0)",
+          "INSERT INTO own VALUES ('a', 0)",
+          "INSERT INTO keyless VALUES (1)",
+          "INSERT INTO emptied VALUES (1)",
+          "INSERT INTO many WITH RECURSIVE s(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < 900) SELECT n FROM s",
+          engine == Engine.POSTGRES ? "ANALYZE many" : "ANALYZE TABLE many");
+      mirror.table("named", "writeMode: append, primaryKey: [di]");
+      assertThatThrownBy(mirror::catchUp).hasMessageContainingAll("URU0053", "di");
+      mirror
+          .table("named", "writeMode: append, primaryKey: [id], workers: {number: 2}")
+          .table("own", "writeMode: append, metadata: [{from: op, as: kind}]")
+          .table("keyless", "writeMode: append")
+          .table("emptied", "writeMode: append")
+          .table("many", "writeMode: append");
+      try (Job job = Job.start(mirror.run(true, 100, 2))) {
+        job.awaitEnd();
+      }
+      assertThat(inOrder(mirror, "many", "_seq", "_op")).hasSize(900).containsOnly("insert");
+
+      mirror.source.execute(
+          "BEGIN",
+          "UPDATE named SET v = 5",
+          "UPDATE named SET v = 4",
+          "INSERT INTO named VALUES (2, 0), (3, 0)",
+          "DELETE FROM named WHERE id = 2",
+          "COMMIT",
+          "UPDATE own SET id = 'b'",
+          "UPDATE keyless SET n = 2",
+          "INSERT INTO keyless VALUES (2), (3)",
+          "DELETE FROM keyless WHERE n = 3",
+          "TRUNCATE emptied",
+          "INSERT INTO emptied VALUES (2)",
+          "ALTER TABLE named RENAME COLUMN id TO k");
+      mirror.catchUp();
+      mirror.source.execute(
+          "UPDATE named SET k = 7 WHERE k = 1",
+          "ALTER TABLE many ADD _op int",
+          "INSERT INTO many VALUES (0, 8)");
+      mirror.catchUp();
+
+      assertThat(inOrder(mirror, "named", "_seq", "_op", "k", "v"))
+          .containsExactly(
+              "insert 1 0",
+              "update 1 5",
+              "update 1 4",
+              "insert 2 0",
+              "insert 3 0",
+              "delete 2 0",
+              "delete 1 4",
+              "insert 7 4");
+      assertThat(inOrder(mirror, "own", "__seq", "kind", "id", "_seq", "_op"))
+          .containsExactly("insert a 0 null", "delete a 0 null", "insert b 0 null");
+      assertThat(inOrder(mirror, "many", "_seq", "__op", "_op"))
+          .startsWith("insert null")
+          .endsWith("insert 8");
+      Console console = new Console(mirror);
+      mirror.source.execute("DELETE FROM own");
+      assertThat(console.expect(0, "verify"))
+          .containsPattern("lake.named +2 +8 +0 +the last row of each key is equal")
+          .containsPattern("lake.own +0 +3 +1 +the last row of each key is equal")
+          .containsPattern("lake.keyless +2 +5 +0 +has every row of the source")
+          .containsPattern("lake.emptied +1 +2 +0 +the last row of each key is equal")
+          .containsPattern("lake.many +901 +901 +0 +equal, row by row")
+          .contains(
+              "Not checked: the earlier rows of each key", "since it has no key", "Equal: 1 of 5");
+
+      // Each row that the source has afterwards is somewhere in the history.
+      console.lose("UPDATE named SET k = 1 WHERE k = 7", "DELETE FROM keyless");
+      assertThat(console.expect(1, "verify", "named", "keyless"))
+          .contains("missing: (k=1)", "extra: (k=7)")
+          .containsPattern("lake.keyless .* 0 missing, 2 extra");
+
+      long before = highestSeq(mirror, "emptied");
+      mirror.resync("emptied").catchUp();
+      assertThat(highestSeq(mirror, "emptied")).isGreaterThan(before);
+    }
+  }
+}

@@ -1,0 +1,84 @@
+package io.urutau.pipeline;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What a wildcard's matches may not do unasked. */
+class WildcardRulesTest {
+  @TempDir Path folder;
+
+  @ParameterizedTest
+  @EnumSource
+  void aTargetKeepsItsWriteModeWhateverBecomesOfTheKey(Engine engine) {
+    try (Mirror mirror = new Mirror(engine, folder).table("*", "createIfNotExists: true")) {
+      mirror.source.execute(
+          "CREATE TABLE keyed (id int PRIMARY KEY, v int)",
+          "CREATE TABLE keyless (id int NOT NULL, v int)",
+          "INSERT INTO keyed VALUES (1, 0)",
+          "INSERT INTO keyless VALUES (1, 0)");
+      try (Job job = mirror.start()) {
+        job.awaitThat(() -> List.of("keyed", "keyless").forEach(mirror::assertEqual));
+
+        mirror.source.execute(
+            "ALTER TABLE keyless ADD PRIMARY KEY (id)",
+            "ALTER TABLE keyed DROP "
+                + (engine == Engine.MYSQL ? "PRIMARY KEY" : "CONSTRAINT keyed_pkey"));
+        job.awaitThat(
+            () -> assertThat(mirror.record().progress().tables()).containsOnlyKeys("lake.keyless"));
+
+        assertThatThrownBy(mirror::catchUp).hasMessageContainingAll("URU0055", "lake.keyed");
+        assertThat(new Console(mirror).expect(3, "verify"))
+            .contains("keyed has lost its primary key");
+
+        mirror.source.execute(
+            "UPDATE keyed SET v = 1",
+            "ALTER TABLE keyed ADD PRIMARY KEY (id)",
+            "UPDATE keyed SET v = 2",
+            "UPDATE keyless SET v = 1");
+        job.awaitThat(
+            () -> {
+              assertThat(mirror.lake().namedRows("keyed")).containsExactly(Map.of("id", 1, "v", 2));
+              assertThat(Destination.ICEBERG.rows(mirror, "keyless", false, "_op", "v"))
+                  .containsExactly("insert\t0", "update\t1");
+            });
+      }
+    }
+  }
+
+  @Test
+  void aNameThatNoMatchHasIsRefusedUntilTheEntryHasTargets() {
+    try (Mirror mirror = new Mirror(Engine.POSTGRES, folder)) {
+      mirror.source.execute(
+          "CREATE TABLE a (id int PRIMARY KEY)",
+          "CREATE TABLE b (id int PRIMARY KEY, secret text)",
+          "CREATE TABLE c (id int PRIMARY KEY, \"Secret\" text)",
+          "INSERT INTO b VALUES (1, 'x')");
+      Map.of(
+              "columnExclude: [secret, Secret, secert]", "columnExclude of public.* names secert",
+              "cast: {secert: string}", "cast of public.* names secert",
+              "chunkColumn: di", "chunkColumn of public.* names di",
+              "columnExclude: [secret]", "public.c has a column Secret")
+          .forEach(
+              (keys, message) ->
+                  assertThatThrownBy(mirror.table("*", keys)::catchUp)
+                      .hasMessageContaining(message));
+      assertThat(new Console(mirror.table("*", "columnExclude: [secert]")).expect(1, "check"))
+          .contains("URU0057");
+      assertThat(mirror.record()).isNull();
+
+      mirror.table("*", "columnExclude: [secret, Secret]").catchUp();
+      assertThat(mirror.lake().namedRows("b")).containsExactly(Map.of("id", 1));
+
+      mirror.source.execute("ALTER TABLE b DROP secret");
+      assertThat(new Console(mirror).expect(0, "check")).contains("URU0058", "lake.b goes on");
+    }
+  }
+}
