@@ -2,6 +2,7 @@ package io.urutau.source.postgres;
 
 import static io.urutau.source.postgres.Pipeline.route;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.urutau.source.SourceTable;
@@ -73,6 +74,8 @@ class PostgresRewriteTest {
               INSERT INTO nested VALUES (1, '{quiet}') // ALTER TYPE mood RENAME VALUE 'quiet' TO 'calm'
           nested | a composite type | ALTER TYPE pair ADD ATTRIBUTE extra int; \
               INSERT INTO nested VALUES (1, NULL, '(calm,1)'); ALTER TYPE pair DROP ATTRIBUTE extra
+          t | a new enum label | CREATE TYPE size AS (x int); ALTER TABLE t ADD size size // \
+              UPDATE t SET size = '(1)' // ALTER TYPE size ADD ATTRIBUTE y int
           e | a new enum label | ALTER TYPE mood ADD VALUE 'sad' // INSERT INTO e VALUES (1, 'sad') // \
               ALTER TYPE mood RENAME VALUE 'sad' TO 'blue' // ALTER TYPE mood ADD VALUE 'sad'
           """)
@@ -101,6 +104,22 @@ class PostgresRewriteTest {
       changes.advance();
 
       assertThat(changes.catchUp()).last().asString().startsWith("rewritten: column c");
+    }
+  }
+
+  @Test
+  void noticesAPartitionWhoseDetachWasInterrupted() throws SQLException {
+    try (Changes changes = Pipeline.attach(database, route("p", "id")).follow();
+        Connection reader = database.connect();
+        Statement statement = reader.createStatement()) {
+      statement.execute("BEGIN; SELECT FROM p");
+      database.execute("SET lock_timeout = 50");
+      assertThatThrownBy(() -> database.execute("ALTER TABLE p DETACH PARTITION p2 CONCURRENTLY"))
+          .hasStackTraceContaining("lock timeout");
+
+      assertThat(database.query("SELECT id FROM p")).containsExactly(List.of(1));
+      assertThat(changes.catchUp())
+          .containsExactly("rewritten: a partition was detached or dropped");
     }
   }
 

@@ -128,7 +128,9 @@ class PostgresUnloggedTest {
         "ALTER TYPE mood RENAME VALUE 'glad' TO 'merry'");
 
     try (Changes changes = stopped.follow()) {
-      assertThat(changes.catchUp()).contains("rewritten: a new enum label may have been renamed");
+      assertThat(changes.catchUp())
+          .contains(
+              "rewritten: a new enum label may have been renamed, or a composite type changed");
     }
   }
 

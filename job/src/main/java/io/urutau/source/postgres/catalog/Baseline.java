@@ -60,6 +60,14 @@ public record Baseline(
     return was != null && is != null && is.containsKey(part) && !is.get(part).equals(was.get(part));
   }
 
+  /** Whether a partition has left since. One that is half detached is no longer read or logged. */
+  boolean losesPartitionIn(Baseline later) {
+    return !later.files.keySet().containsAll(files.keySet())
+        || attachments.entrySet().stream()
+            .anyMatch(
+                was -> !was.getValue().isEmpty() && "".equals(later.attachments.get(was.getKey())));
+  }
+
   boolean lacks(Member member) {
     return !attachments.containsKey(member.oid());
   }

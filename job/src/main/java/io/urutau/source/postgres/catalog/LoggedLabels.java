@@ -39,14 +39,13 @@ final class LoggedLabels {
   }
 
   /**
-   * Whether there are new labels that a row could hold inside an array or a composite. Those are
-   * not taken apart, so any such row counts until the log has passed the look that found the
-   * labels.
+   * Whether an array or a composite could hold a label or a composite type that the baseline lacks.
+   * Such values are not taken apart, so any of them counts until the log has passed the look that
+   * found the new part.
    */
   static boolean hidesNewOnes(Definition known, LiveTable live) {
-    Set<String> now = Baseline.of(live, known.used()).spellings().keySet();
-    return !known.baseline().spellings().keySet().containsAll(now)
-        && !labelled(known, live, false).isEmpty();
+    Set<String> nested = Baseline.of(live, labelled(known, live, false)).spellings().keySet();
+    return !known.baseline().spellings().keySet().containsAll(nested);
   }
 
   /** Takes note of a row, given each field's text. */
@@ -84,19 +83,19 @@ final class LoggedLabels {
     }
   }
 
-  /** The fields in use that are enums, or else those that hold one. */
+  /** The fields in use that are enums, or else those that hold an enum or a composite. */
   private static List<Field> labelled(Definition definition, LiveTable live, boolean directly) {
     TypeMapping types = new TypeMapping(live);
     return definition.used().stream()
-        .filter(field -> hasLabels(types, field))
+        .filter(field -> hasSpellings(types, field))
         .filter(field -> hasLabels(types.base(field.type()).spellings()) == directly)
         .toList();
   }
 
-  private static boolean hasLabels(TypeMapping types, Field field) {
+  private static boolean hasSpellings(TypeMapping types, Field field) {
     Map<String, String> spellings = new HashMap<>();
     types.collectSpellings(field.type(), spellings);
-    return hasLabels(spellings);
+    return !spellings.isEmpty();
   }
 
   private static boolean hasLabels(Map<String, String> spellings) {

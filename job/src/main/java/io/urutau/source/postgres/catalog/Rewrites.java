@@ -53,7 +53,7 @@ record Rewrites(
   /** What happened, as a phrase for the user. */
   Optional<String> find(Definition now) {
     Baseline was = known.baseline();
-    if (!now.baseline().files().keySet().containsAll(was.files().keySet())) {
+    if (was.losesPartitionIn(now.baseline())) {
       return Optional.of(PARTITION_GONE);
     }
     return was.respeltIn(now.baseline())

@@ -105,7 +105,7 @@ public final class TableWatch {
       doubt = Rewrites.PARTITION_GONE;
       waiting = new Look(live, session.mark());
     } else if (live != null && labels.outdated(known, live)) {
-      doubt = "a new enum label may have been renamed";
+      doubt = "a new enum label may have been renamed, or a composite type changed";
       waiting = new Look(live, session.mark());
     } else if (waiting != null) {
       // The log may show the newer columns before the mark, and must not be taken back from them.
