@@ -157,6 +157,7 @@ public final class KafkaServer {
         transaction.state.log.replication.factor=1
         transaction.state.log.min.isr=1
         transaction.state.log.num.partitions=1
+        log.cleaner.backoff.ms=500
         log.cleaner.dedupe.buffer.size=2097152
         ssl.keystore.type=PEM
         ssl.keystore.location=%6$s

@@ -22,6 +22,7 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.CorruptRecordException;
@@ -32,6 +33,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One Kafka cluster, whose failures are all coded. Any thread may use it. */
 final class Brokers implements AutoCloseable {
+  private static final Duration DEFAULT_DELETE_RETENTION = Duration.ofDays(1);
+
   private final KafkaPlan plan;
   private final String client;
   private @Nullable Admin admin;
@@ -97,7 +100,29 @@ final class Brokers implements AutoCloseable {
 
   /** The offsets after their last messages, be those committed or not. */
   Offsets ends(Collection<Topic> topics) {
-    return offsets(topics, OffsetSpec.latest());
+    long now = System.currentTimeMillis();
+    return offsets(topics, OffsetSpec.latest()).asOf(now);
+  }
+
+  /** How long compaction keeps a topic's deletes; empty if it is not compacted. */
+  Optional<Duration> deleteRetention(String topic) {
+    ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+    Map<String, String> settings = new HashMap<>();
+    try {
+      await(admin().describeConfigs(List.of(resource)).all())
+          .values()
+          .forEach(all -> all.entries().forEach(each -> settings.put(each.name(), each.value())));
+    } catch (UrutauException e) {
+      if (!e.is(KafkaCodes.DENIED)) {
+        throw e;
+      }
+    }
+    String policy = settings.get("cleanup.policy");
+    String millis = settings.get("delete.retention.ms");
+    return policy != null && !policy.contains("compact")
+        ? Optional.empty()
+        : Optional.of(
+            millis == null ? DEFAULT_DELETE_RETENTION : Duration.ofMillis(Long.parseLong(millis)));
   }
 
   KafkaConsumer<byte[], byte[]> newConsumer() {

@@ -8,12 +8,15 @@ import io.urutau.source.kafka.message.Decoder;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -35,6 +38,10 @@ final class Fetcher {
   private final BlockingQueue<Fetched> out;
   private final Queue<Map<TopicPartition, Long>> arrivals = new ConcurrentLinkedQueue<>();
   private final Map<String, Decoder> decoders = new HashMap<>();
+  private final Set<TopicPartition> held = ConcurrentHashMap.newKeySet();
+
+  /** The partitions that have given no message yet. */
+  private final Set<TopicPartition> unread = new HashSet<>();
 
   private final CompletableFuture<Void> ended = new CompletableFuture<>();
   private final Thread thread = Threads.named("kafka").newThread(this::run);
@@ -66,6 +73,15 @@ final class Fetcher {
   /** Has it read a further partition, from this offset. */
   void add(TopicPartition partition, long offset) {
     arrivals.add(Map.of(partition, offset));
+  }
+
+  /** Has it leave a partition alone for now, or go on with it. */
+  void hold(TopicPartition partition, boolean hold) {
+    if (hold) {
+      held.add(partition);
+    } else {
+      held.remove(partition);
+    }
   }
 
   /** Throws what it has failed with, if it has. */
@@ -131,15 +147,21 @@ final class Fetcher {
       consumer.assign(
           Stream.concat(consumer.assignment().stream(), arrived.keySet().stream()).toList());
       arrived.forEach(consumer::seek);
+      unread.addAll(arrived.keySet());
     }
   }
 
   private void fetch(KafkaConsumer<byte[], byte[]> consumer) throws InterruptedException {
+    consumer.resume(consumer.paused().stream().filter(each -> !held.contains(each)).toList());
+    consumer.pause(List.copyOf(held));
     ConsumerRecords<byte[], byte[]> all = consumer.poll(POLL);
     for (var moved : all.nextOffsets().entrySet()) {
       TopicPartition partition = moved.getKey();
       Decoder decoder = decoders.computeIfAbsent(partition.topic(), newDecoder);
       List<ConsumerRecord<byte[], byte[]>> messages = all.records(partition);
+      if (!messages.isEmpty() && unread.remove(partition)) {
+        recall(messages.get(0), decoder);
+      }
       RowBatch rows = new RowBatch();
       List<Change> changes = new ArrayList<>(messages.size());
       for (ConsumerRecord<byte[], byte[]> message : messages) {
@@ -148,6 +170,15 @@ final class Fetcher {
       Fetched fetched = new Fetched(partition, messages, changes, rows, moved.getValue().offset());
       for (boolean taken = false; !taken && !closed; ) {
         taken = out.offer(fetched, POLL.toMillis(), TimeUnit.MILLISECONDS);
+      }
+    }
+  }
+
+  /** What a tombstone means depends on the messages before it, which an earlier run has read. */
+  private void recall(ConsumerRecord<byte[], byte[]> first, Decoder decoder) {
+    if (Decoder.isTombstone(first)) {
+      try (TopicHistory history = new TopicHistory(brokers)) {
+        history.before(first, earlier -> !Decoder.isTombstone(earlier)).ifPresent(decoder::recall);
       }
     }
   }

@@ -60,5 +60,12 @@ final class KafkaCodes {
           "A batch of messages is damaged on the broker.",
           "see the broker's log, and have the partition led by a replica that is whole");
 
+  static final Code DELETES_COMPACTED =
+      Code.stop(
+          508,
+          "compaction may have removed deletes from {topic}: it has had unread messages for longer than its delete.retention.ms of {retention}, and offset {offset} of partition {partition} is gone",
+          "A compacted topic keeps a delete only for that time, so the target may have rows that were deleted. A transaction's marker also leaves an offset out. Without DescribeConfigs on the topic, it is taken to be compacted, with Kafka's default of one day.",
+          "to empty the target and read the topic again, run: urutau resync {topic}; with --keep-rows it goes on with the rows that it has. A longer delete.retention.ms keeps it from recurring");
+
   private KafkaCodes() {}
 }

@@ -64,7 +64,24 @@ final class KafkaSource implements MessageSource {
       schemas.check();
       findings.add(new Finding(Finding.Severity.OK, "the schema registry answers"));
     }
+    Sampling sampling = new Sampling(brokers, plan, schemas);
+    for (Brokers.Topic topic : topics()) {
+      sampling
+          .warnings(routeOf(TableName.topic(topic.name())), topic)
+          .forEach(line -> findings.add(new Finding(Finding.Severity.WARNING, line)));
+    }
     return findings;
+  }
+
+  @Override
+  public boolean onlyInserts(Route route) {
+    return switch (plan.format()) {
+      case RAW -> true;
+      case DEBEZIUM -> false;
+      case AVRO ->
+          new Sampling(brokers, plan, registry())
+              .hasPlainRows(route, brokers.topics(List.of(route.source().name())).get(0));
+    };
   }
 
   @Override
@@ -100,6 +117,12 @@ final class KafkaSource implements MessageSource {
             "only those from %d to before %d".formatted(starts.of(partition), ends.of(partition)));
       }
     }
+    for (Brokers.Topic topic : topics) {
+      TableName name = TableName.topic(topic.name());
+      if (CompactionCheck.concerns(routeOf(name)) && !offsets.covers(ends.only(name))) {
+        CompactionCheck.beforeResuming(brokers, topic, offsets);
+      }
+    }
   }
 
   @Override
@@ -112,14 +135,14 @@ final class KafkaSource implements MessageSource {
     List<Brokers.Topic> topic = brokers.topics(List.of(table.name().name()));
     Definition stored = Definition.of(table);
     Offsets starts = brokers.starts(topic);
-    Position from =
+    Offsets from =
         readThrough != null && stored.isOf(topic.get(0))
             ? starts.latest(readThrough.only(table.name())).earliest(brokers.ends(topic))
             : starts;
     return new FollowedTable(
         new Definition(topic.get(0).id(), stored.lastColumnId())
             .describe(table.name(), table.schema()),
-        from,
+        from.asOf(System.currentTimeMillis()),
         starts.next().values().stream().allMatch(Map::isEmpty));
   }
 
@@ -134,7 +157,8 @@ final class KafkaSource implements MessageSource {
     return new TopicReader(
         brokers,
         tables.stream()
-            .map(table -> new Followed(routeOf(table.table().name()), table, plan, schemas))
+            .map(
+                table -> new Followed(routeOf(table.table().name()), table, brokers, plan, schemas))
             .toList());
   }
 

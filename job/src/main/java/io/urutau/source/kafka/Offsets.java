@@ -15,12 +15,17 @@ import org.apache.kafka.common.TopicPartition;
 
 /**
  * A place in some topics. Its text has the last offset that was read of each partition, and leaves
- * out those of which none was.
+ * out those of which none was. Its token adds when a topic was last caught up, as in {@code
+ * orders:p0=41@1700000000000}.
  *
  * @param next by topic and partition, the offset to read next; never 0, which a missing one stands
  *     for
+ * @param times by topic, a time at which it had no message after this place, or at which its target
+ *     began to read it, in milliseconds since 1970. A topic may have none
  */
-record Offsets(SortedMap<String, SortedMap<Integer, Long>> next) implements Position {
+record Offsets(SortedMap<String, SortedMap<Integer, Long>> next, Map<String, Long> times)
+    implements Position {
+  private static final Pattern TIMED = Pattern.compile("(.*)@([0-9]{1,18})");
   private static final Pattern TOPIC = Pattern.compile("[A-Za-z0-9._-]{1,249}");
   private static final Pattern PARTITION = Pattern.compile("p([0-9]{1,9})=([0-9]{1,18})");
 
@@ -35,13 +40,18 @@ record Offsets(SortedMap<String, SortedMap<Integer, Long>> next) implements Posi
             ofTopic.put(partition.partition(), offset);
           }
         });
-    return new Offsets(next);
+    return new Offsets(next, Map.of());
   }
 
   static Offsets parse(String token) {
     SortedMap<String, SortedMap<Integer, Long>> next = new TreeMap<>();
+    Map<String, Long> times = new TreeMap<>();
     for (String part : token.split(";", -1)) {
-      String[] halves = part.split(":", -1);
+      Matcher timed = TIMED.matcher(part);
+      String[] halves = (timed.matches() ? timed.group(1) : part).split(":", -1);
+      if (timed.matches()) {
+        times.put(halves[0], Long.parseLong(timed.group(2)));
+      }
       SortedMap<Integer, Long> ofTopic = new TreeMap<>();
       boolean valid =
           halves.length == 2
@@ -60,7 +70,18 @@ record Offsets(SortedMap<String, SortedMap<Integer, Long>> next) implements Posi
         throw SourceCodes.BAD_POSITION.error(token, "a list of offsets such as orders:p0=41,p1=7");
       }
     }
-    return new Offsets(next);
+    return new Offsets(next, times);
+  }
+
+  /** The same place, with this time for each of its topics. */
+  Offsets asOf(long time) {
+    return new Offsets(
+        next, next.keySet().stream().collect(Collectors.toMap(topic -> topic, topic -> time)));
+  }
+
+  /** The topic's time; 0 if it has none. */
+  long caughtUpAt(String topic) {
+    return times.getOrDefault(topic, 0L);
   }
 
   long of(TopicPartition partition) {
@@ -82,12 +103,12 @@ record Offsets(SortedMap<String, SortedMap<Integer, Long>> next) implements Posi
   }
 
   @Override
-  public Position latest(Position other) {
+  public Offsets latest(Position other) {
     return merge((Offsets) other, Math::max);
   }
 
   @Override
-  public Position earliest(Position other) {
+  public Offsets earliest(Position other) {
     return merge((Offsets) other, Math::min);
   }
 
@@ -95,11 +116,23 @@ record Offsets(SortedMap<String, SortedMap<Integer, Long>> next) implements Posi
   public Offsets only(TableName table) {
     return new Offsets(
         new TreeMap<>(
-            Map.of(table.name(), next.getOrDefault(table.name(), Collections.emptySortedMap()))));
+            Map.of(table.name(), next.getOrDefault(table.name(), Collections.emptySortedMap()))),
+        times.containsKey(table.name())
+            ? Map.of(table.name(), caughtUpAt(table.name()))
+            : Map.of());
   }
 
   @Override
   public String label() {
+    return text(Map.of());
+  }
+
+  @Override
+  public String token() {
+    return text(times);
+  }
+
+  private String text(Map<String, Long> shownTimes) {
     return next.entrySet().stream()
         .map(
             topic ->
@@ -109,7 +142,10 @@ record Offsets(SortedMap<String, SortedMap<Integer, Long>> next) implements Posi
                         .map(
                             partition ->
                                 "p" + partition.getKey() + "=" + (partition.getValue() - 1))
-                        .collect(Collectors.joining(",")))
+                        .collect(Collectors.joining(","))
+                    + (shownTimes.containsKey(topic.getKey())
+                        ? "@" + shownTimes.get(topic.getKey())
+                        : ""))
         .collect(Collectors.joining(";"));
   }
 
@@ -132,6 +168,13 @@ record Offsets(SortedMap<String, SortedMap<Integer, Long>> next) implements Posi
                   both.values().removeIf(offset -> offset == 0);
                   return both;
                 }));
-    return new Offsets(merged);
+    Map<String, Long> mergedTimes = new TreeMap<>(times);
+    other.times.forEach(mergedTimes::putIfAbsent);
+    mergedTimes.replaceAll(
+        (topic, time) ->
+            next.containsKey(topic) && other.next.containsKey(topic)
+                ? choice.apply(caughtUpAt(topic), other.caughtUpAt(topic))
+                : time);
+    return new Offsets(merged, mergedTimes);
   }
 }

@@ -2,6 +2,7 @@ package io.urutau.source.kafka;
 
 import io.urutau.event.UrutauException;
 import io.urutau.plan.KafkaPlan;
+import io.urutau.plan.Policies;
 import io.urutau.plan.Route;
 import io.urutau.row.RowBatch;
 import io.urutau.source.SourceTable;
@@ -11,6 +12,8 @@ import io.urutau.source.kafka.message.Registry;
 import io.urutau.source.kafka.message.TableColumns;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -34,8 +37,9 @@ record Sampling(Brokers brokers, KafkaPlan plan, @Nullable Registry registry) {
 
   SourceTable describe(Route route, Brokers.Topic topic) {
     TableColumns columns = new TableColumns(route, List.of(), 0);
-    Decoder decoder = new Decoder(route, plan, registry, columns);
+    Decoder decoder = new Decoder(route, plan, registry, columns, warning -> {});
     if (route.intake().fields().isEmpty()) {
+      boolean readsAll = route.policies().bootstrap() == Policies.Bootstrap.SNAPSHOT;
       List<UrutauException> failures = new ArrayList<>();
       read(
           topic,
@@ -43,7 +47,8 @@ record Sampling(Brokers brokers, KafkaPlan plan, @Nullable Registry registry) {
             try {
               decoder.decode(message, new RowBatch());
             } catch (UrutauException e) {
-              if (!e.is(MessageCodes.UNDECODABLE)) {
+              // A table that starts at the topic's end never reads these messages.
+              if (!e.is(MessageCodes.UNDECODABLE) && (readsAll || !isOfKey(e))) {
                 throw e;
               }
               failures.add(e);
@@ -56,8 +61,42 @@ record Sampling(Brokers brokers, KafkaPlan plan, @Nullable Registry registry) {
       }
     }
     columns.requireNamed(decoder.names());
+    columns.replace(columns.outgrown());
     return new Definition(topic.id(), columns.current().lastId())
         .describe(route.source(), columns.current().schema());
+  }
+
+  /** A line for each loss that the messages at both ends of the topic show. */
+  Set<String> warnings(Route route, Brokers.Topic topic) {
+    Set<String> lines = new LinkedHashSet<>();
+    Decoder decoder =
+        new Decoder(
+            route,
+            plan,
+            registry,
+            new TableColumns(route, List.of(), 0),
+            warning -> lines.add(warning.line()));
+    try {
+      read(topic, message -> decoder.decode(message, new RowBatch()));
+    } catch (UrutauException e) {
+      // Any other failure is for the run to report, if it has to read that message.
+      if (isOfKey(e)) {
+        lines.add(String.valueOf(e.getMessage()));
+      }
+    }
+    return lines;
+  }
+
+  /** False if a message at either end of the topic is Debezium's, or there is none to tell by. */
+  boolean hasPlainRows(Route route, Brokers.Topic topic) {
+    Decoder decoder = new Decoder(route, plan, registry, new TableColumns(route, List.of(), 0));
+    Set<Boolean> plain = new HashSet<>();
+    read(topic, message -> decoder.isPlainRow(message).ifPresent(plain::add));
+    return plain.equals(Set.of(true));
+  }
+
+  private static boolean isOfKey(UrutauException failure) {
+    return failure.is(MessageCodes.OTHER_KEY) || failure.is(MessageCodes.INFINITE_KEY);
   }
 
   private void read(Brokers.Topic topic, Consumer<ConsumerRecord<byte[], byte[]>> messages) {
@@ -95,7 +134,10 @@ record Sampling(Brokers brokers, KafkaPlan plan, @Nullable Registry registry) {
     while (consumer.paused().size() < all.size() && System.nanoTime() - deadline < 0) {
       for (ConsumerRecord<byte[], byte[]> message : consumer.poll(POLL)) {
         any = true;
-        messages.accept(message);
+        // A tombstone has no columns, and here it may come without the delete that explains it.
+        if (!Decoder.isTombstone(message)) {
+          messages.accept(message);
+        }
       }
       consumer.pause(
           all.stream()

@@ -29,7 +29,7 @@ class KafkaStateFuzzTest {
   void positions() {
     Fuzz.text(
         2_000,
-        List.of("orders:p0=41,p1=7;a.b-c:;x:p3=0"),
+        List.of("orders:p0=41,p1=7;a.b-c:;x:p3=0@1700000000000"),
         token -> {
           Position position = Offsets.parse(token);
           assertThat(position.label()).isNotNull();

@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.avro.LogicalTypes.Decimal;
 import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
 
 /** Says what the values of an Avro schema mean. */
 final class AvroSchemas {
@@ -43,7 +44,7 @@ final class AvroSchemas {
     return switch (schema.getType()) {
       case BOOLEAN -> Meaning.of(Kind.BOOLEAN);
       case INT -> Meaning.of(Kind.INT);
-      case LONG -> Meaning.of(Kind.LONG);
+      case LONG -> LogicalTypes.int64(schema.getObjectProp("connect.parameters"));
       case FLOAT -> Meaning.of(Kind.FLOAT);
       case DOUBLE -> Meaning.of(Kind.DOUBLE);
       case BYTES, FIXED -> Meaning.of(Kind.BINARY);
@@ -72,7 +73,18 @@ final class AvroSchemas {
       return Meaning.mapOf(of(schema.getValueType(), enclosing));
     }
     Map<String, Meaning> fields = new LinkedHashMap<>();
-    schema.getFields().forEach(field -> fields.put(field.name(), of(field.schema(), enclosing)));
+    for (Schema.Field field : schema.getFields()) {
+      Schema type = field.schema();
+      fields.put(
+          field.name(), of(type, enclosing).withDefault(connectDefault(type), type.isNullable()));
+    }
     return Meaning.structOf(fields);
+  }
+
+  /** Kafka Connect's converter puts it on the type, which may be one of a union's. */
+  private static @Nullable Object connectDefault(Schema schema) {
+    Object value =
+        (schema.isUnion() ? schema.getTypes().get(0) : schema).getObjectProp("connect.default");
+    return value instanceof Integer number ? Long.valueOf(number.longValue()) : value;
   }
 }

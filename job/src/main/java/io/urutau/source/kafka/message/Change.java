@@ -1,5 +1,7 @@
 package io.urutau.source.kafka.message;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * What one message does to its table.
  *
@@ -7,9 +9,23 @@ package io.urutau.source.kafka.message;
  * @param before where the old row or key begins in the batch that it was decoded into, or -1
  * @param after likewise for the new row
  * @param committedAt in milliseconds since 1970, if the message says; otherwise 0
+ * @param keyChange null unless the message is, or may be, half of a change of key
  */
 public record Change(
-    Action action, TableColumns.Version columns, int before, int after, long committedAt) {
+    Action action,
+    TableColumns.Version columns,
+    int before,
+    int after,
+    long committedAt,
+    @Nullable KeyChange keyChange) {
+  Change(Action action, TableColumns.Version columns, int before, int after, long committedAt) {
+    this(action, columns, before, after, committedAt, null);
+  }
+
+  Change halfOf(@Nullable KeyChange half) {
+    return half == null ? this : new Change(action, columns, before, after, committedAt, half);
+  }
+
   public enum Action {
     /** Nothing: the filter or the format says so. */
     NONE,

@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -39,8 +40,8 @@ final class Coercion {
   private Coercion() {}
 
   /**
-   * A Boolean, Long, Float, Double, BigDecimal of the type's scale, java.time value, UUID, String
-   * or byte[]; or an {@link Unfit}.
+   * A Boolean, Long, Float, Double, BigDecimal of the type's scale, java.time value, {@link
+   * Infinity}, UUID, String or byte[]; or an {@link Unfit}.
    */
   static Object to(ColumnType type, Object value) {
     if (value instanceof Unfit) {
@@ -89,17 +90,13 @@ final class Coercion {
       case LONG -> whole(value);
       case FLOAT, DOUBLE -> floating(type.kind(), value);
       case DECIMAL -> decimal(type, number(value));
-      case DATE ->
-          (value instanceof String text ? IsoTimes.date(text) : value) instanceof LocalDate date
-                  && Math.abs(date.toEpochDay()) < Integer.MAX_VALUE
-              ? date
-              : null;
+      case DATE -> date(value);
       case TIME ->
           inMicros(
               value instanceof String text
                   ? LocalTime.parse(text)
                   : value instanceof LocalTime time ? time : null);
-      case TIMESTAMP, TIMESTAMPTZ -> inMicros(stamp(type.kind(), value));
+      case TIMESTAMP, TIMESTAMPTZ -> stamp(type.kind(), value);
       case UUID -> uuid(value);
       case STRING -> text(value);
       case BINARY ->
@@ -153,20 +150,47 @@ final class Coercion {
     return scaled;
   }
 
+  private static @Nullable Object date(Object value) {
+    Object day = parsed(value, IsoTimes::date);
+    if (!(day instanceof LocalDate date)) {
+      return day instanceof Infinity ? day : null;
+    }
+    Infinity infinity = Infinity.ofDay(date.toEpochDay());
+    return infinity != null || Math.abs(date.toEpochDay()) >= Integer.MAX_VALUE ? infinity : date;
+  }
+
+  /** Text as a time. Any other value stays. */
+  private static Object parsed(Object value, Function<String, Object> parser) {
+    if (!(value instanceof String text)) {
+      return value;
+    }
+    Infinity infinity = Infinity.ofText(text);
+    return infinity != null ? infinity : parser.apply(text);
+  }
+
   /**
    * A time with a zone and one without are different things, but one in UTC also reads as the time
    * on UTC's clock.
    */
-  private static @Nullable TemporalAccessor stamp(Kind kind, Object value) {
-    Object time = value instanceof String text ? IsoTimes.stamp(text) : value;
+  private static @Nullable Object stamp(Kind kind, Object value) {
+    Object time = parsed(value, IsoTimes::stamp);
     if (time instanceof OffsetDateTime zoned
         && (kind == Kind.TIMESTAMPTZ || zoned.getOffset().equals(ZoneOffset.UTC))) {
       time = zoned.toInstant();
     }
     if (time instanceof Instant instant) {
-      return kind == Kind.TIMESTAMPTZ ? instant : LocalDateTime.ofInstant(instant, ZoneOffset.UTC);
+      Infinity infinity = Infinity.ofInstant(instant);
+      return infinity != null
+          ? infinity
+          : inMicros(
+              kind == Kind.TIMESTAMPTZ
+                  ? instant
+                  : LocalDateTime.ofInstant(instant, ZoneOffset.UTC));
     }
-    return time instanceof LocalDateTime local && kind == Kind.TIMESTAMP ? local : null;
+    if (time instanceof LocalDateTime local && kind == Kind.TIMESTAMP) {
+      return inMicros(local);
+    }
+    return time instanceof Infinity ? time : null;
   }
 
   private static @Nullable Object inMicros(@Nullable TemporalAccessor time) {

@@ -5,6 +5,7 @@ import io.urutau.row.ColumnType.Kind;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +36,7 @@ final class ConnectSchemas {
     return switch (String.valueOf(schema.get("type"))) {
       case "boolean" -> Meaning.of(Kind.BOOLEAN);
       case "int8", "int16", "int32" -> Meaning.of(Kind.INT);
-      case "int64" -> Meaning.of(Kind.LONG);
+      case "int64" -> LogicalTypes.int64(schema.get("parameters"));
       case "float", "float32" -> Meaning.of(Kind.FLOAT);
       case "double", "float64" -> Meaning.of(Kind.DOUBLE);
       case "string" -> Meaning.TEXT;
@@ -58,7 +59,10 @@ final class ConnectSchemas {
     Map<String, Meaning> parts = new LinkedHashMap<>();
     for (Object field : list) {
       Meaning meaning = of(field, depth + 1);
-      parts.put(String.valueOf(Meaning.objectOf(field).orElseThrow().get("field")), meaning);
+      Map<String, @Nullable Object> schema = Meaning.objectOf(field).orElseThrow();
+      parts.put(
+          String.valueOf(schema.get("field")),
+          meaning.withDefault(schema.get("default"), Objects.equals(schema.get("optional"), true)));
     }
     return Meaning.structOf(parts);
   }

@@ -108,6 +108,10 @@ final class Declared {
                 Coercion.to(ColumnType.of(Kind.TIMESTAMP), value) instanceof LocalDateTime local
                     ? local.toInstant(ZoneOffset.UTC)
                     : Coercion.to(type, value);
+            case UINT64 ->
+                Coercion.to(
+                    type,
+                    debezium ? Objects.requireNonNull(LogicalTypes.UNSIGNED.apply(value)) : value);
             default -> Coercion.to(type, value);
           };
         });

@@ -1,5 +1,7 @@
 package io.urutau.source.kafka.message;
 
+import io.urutau.event.Event;
+import io.urutau.event.UrutauException;
 import io.urutau.journal.Log;
 import io.urutau.plan.Filter;
 import io.urutau.plan.KafkaPlan;
@@ -10,19 +12,23 @@ import io.urutau.plan.Route;
 import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.RowBatch;
 import io.urutau.source.kafka.message.Change.Action;
+import io.urutau.source.kafka.message.RowEvent.Form;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes one topic's messages. One thread uses it. */
 public final class Decoder {
   private static final Log LOG = Log.of(Decoder.class);
-  private static final Set<String> ENVELOPE = Set.of("before", "after", "source", "op");
-  private static final Set<String> ROW_OPS = Set.of("c", "r", "u", "d");
+  private static final byte[] JSON_NULL = "null".getBytes(StandardCharsets.US_ASCII);
 
   private final Route route;
   private final KafkaPlan plan;
@@ -30,19 +36,37 @@ public final class Decoder {
   private final Documents documents;
   private final MessageFilter filter;
   private final Rows rows;
+  private final MessageKeys keys;
+  private final LostValues lost;
   private final List<Origin> identity;
 
   private final Set<String> names = new HashSet<>();
 
+  /** By partition, the last message that deleted a row and was no tombstone. */
+  private final Map<Integer, ConsumerRecord<byte[], byte[]>> lastDeletes = new HashMap<>();
+
   private @Nullable Meaning lastAdmitted;
+  private Form lastForm = Form.PLAIN;
 
   public Decoder(Route route, KafkaPlan plan, @Nullable Registry registry, TableColumns columns) {
+    this(route, plan, registry, columns, LOG::event);
+  }
+
+  /** {@code warnings} hears of values that were lost before they reached the topic. */
+  public Decoder(
+      Route route,
+      KafkaPlan plan,
+      @Nullable Registry registry,
+      TableColumns columns,
+      Consumer<Event> warnings) {
     this.route = route;
     this.plan = plan;
     this.columns = columns;
     documents = new Documents(registry);
     filter = new MessageFilter(route);
     rows = new Rows(route, plan.format());
+    keys = new MessageKeys(route, plan.format(), documents, rows);
+    lost = new LostValues(route, rows, warnings);
     identity =
         route.metadata().stream()
             .filter(column -> route.primaryKey().contains(column.name()))
@@ -56,6 +80,11 @@ public final class Decoder {
         .formatted(message.offset(), message.partition(), message.topic());
   }
 
+  /** Whether it has no value, or JSON's null for one. */
+  public static boolean isTombstone(ConsumerRecord<byte[], byte[]> message) {
+    return message.value() == null || Arrays.equals(message.value(), JSON_NULL);
+  }
+
   /** The names of all fields that the schemas of its messages have had. */
   public Set<String> names() {
     return names;
@@ -63,8 +92,25 @@ public final class Decoder {
 
   /** Adds the message's rows, if it has any, to the batch. */
   public Change decode(ConsumerRecord<byte[], byte[]> message, RowBatch batch) {
+    return decode(message, batch, null);
+  }
+
+  /**
+   * Decodes a message that another decoder has found rows in.
+   *
+   * @param earlier where to look for the large values that a change of key left out, if anywhere
+   */
+  public Change decodeAgain(
+      ConsumerRecord<byte[], byte[]> message, RowBatch batch, @Nullable EarlierMessages earlier) {
+    // A tombstone that had a row is a delete, whatever came before it.
+    lastForm = Form.FLATTENED;
+    return decode(message, batch, earlier);
+  }
+
+  private Change decode(
+      ConsumerRecord<byte[], byte[]> message, RowBatch batch, @Nullable EarlierMessages earlier) {
     try {
-      return change(message, batch);
+      return change(message, batch, earlier);
     } catch (Undecodable e) {
       if (!plan.skipUndecodable()) {
         throw MessageCodes.UNDECODABLE.error(place(message), String.valueOf(e.getMessage()));
@@ -78,7 +124,30 @@ public final class Decoder {
     }
   }
 
-  private Change change(ConsumerRecord<byte[], byte[]> message, RowBatch batch) {
+  /** Whether the message is a row that nothing marks as Debezium's; empty if it is no row. */
+  public Optional<Boolean> isPlainRow(ConsumerRecord<byte[], byte[]> message) {
+    return Optional.ofNullable(eventIfAny(message)).map(event -> event.form() == Form.PLAIN);
+  }
+
+  /** Learns from a message that an earlier run has dealt with what the tombstones after it mean. */
+  public void recall(ConsumerRecord<byte[], byte[]> message) {
+    RowEvent event = eventIfAny(message);
+    Map<String, @Nullable Object> row =
+        event == null ? null : event.after() == null ? event.before() : event.after();
+    if (event != null && row != null) {
+      lastForm = event.form();
+      if (event.schema() != null) {
+        keys.follow(event.schema());
+      }
+      keys.compare(message.key(), rows.part(row), columns.current().schema());
+      if (event.op().equals("d")) {
+        lastDeletes.put(message.partition(), message);
+      }
+    }
+  }
+
+  private Change change(
+      ConsumerRecord<byte[], byte[]> message, RowBatch batch, @Nullable EarlierMessages earlier) {
     if ((identity.contains(Origin.MSG_KEY) && message.key() == null)
         || (identity.contains(Origin.HEADERS) && !message.headers().iterator().hasNext())) {
       throw new Undecodable("it lacks the key or the headers that are its identity");
@@ -86,44 +155,39 @@ public final class Decoder {
     Documents.Document document =
         message.value() == null ? new Documents.Document(null, null) : document(message.value());
     if (document.value() == null) {
-      return tombstone(message.key(), batch);
+      if (document.schema() != null && !RowEvent.hasEnvelope(document.schema())) {
+        lastForm = Form.FLATTENED;
+      }
+      return tombstone(message, batch);
     }
-    Map<String, @Nullable Object> body =
-        Meaning.objectOf(document.value())
-            .orElseThrow(() -> new Undecodable("it is not an object"));
-    Meaning schema = document.schema();
-    boolean enveloped =
-        plan.format() == Format.DEBEZIUM
-            || (schema != null && schema.parts().keySet().containsAll(ENVELOPE));
-    if (!enveloped) {
-      admit(schema);
-      return put(Action.INSERT, null, body, 0, batch);
+    RowEvent event = RowEvent.of(document, plan.format(), route);
+    if (event.op().equals("t") || event.op().equals("m")) {
+      return plain(event.op().equals("t") ? Action.TRUNCATE : Action.NONE);
     }
-    String op = body.get("op") instanceof String text ? text : "";
-    if (op.equals("t") || op.equals("m")) {
-      return plain(op.equals("t") ? Action.TRUNCATE : Action.NONE);
+    if (event.form() == Form.FLATTENED
+        && event.after() != null
+        && !rows.hasAnyColumn(event.after(), columns.current().schema())) {
+      throw new Undecodable("it is no Debezium envelope, and has none of the table's columns");
     }
-    if (!ROW_OPS.contains(op)) {
-      throw new Undecodable("it is not a Debezium envelope with an op of c, r, u, d or t");
+    admit(event.schema());
+    lastForm = event.form();
+    if (event.op().equals("d")) {
+      return delete(message, event, batch);
     }
-    admit(schema == null ? null : schema.parts().get("after"));
-    long committedAt =
-        body.get("source") instanceof Map<?, ?> origin && origin.get("ts_ms") instanceof Long time
-            ? time
-            : 0;
-    Optional<Map<String, @Nullable Object>> before = Meaning.objectOf(body.get("before"));
-    if (op.equals("d")) {
-      return delete(before.map(rows::part).orElseGet(() -> key(message.key())), committedAt, batch);
+    if (earlier != null) {
+      new MovedValues(earlier, this::eventIfAny).fill(message, event);
     }
-    Map<String, @Nullable Object> after =
-        Meaning.objectOf(body.get("after"))
-            .orElseThrow(() -> new Undecodable("its after is missing, or is not an object"));
-    return put(
-        op.equals("u") ? Action.UPDATE : op.equals("r") ? Action.COPY : Action.INSERT,
-        before.orElse(null),
-        after,
-        committedAt,
-        batch);
+    return put(message, event, batch);
+  }
+
+  private @Nullable RowEvent eventIfAny(ConsumerRecord<byte[], byte[]> message) {
+    try {
+      return message.value() == null
+          ? null
+          : RowEvent.of(document(message.value()), plan.format(), route);
+    } catch (Undecodable e) {
+      return null;
+    }
   }
 
   private Documents.Document document(byte[] bytes) {
@@ -147,75 +211,155 @@ public final class Decoder {
     }
     columns.admit(schema.type().fields());
     names.addAll(schema.parts().keySet());
+    keys.follow(schema);
     lastAdmitted = schema;
   }
 
-  private Change put(
-      Action action,
-      @Nullable Map<String, @Nullable Object> old,
-      Map<String, @Nullable Object> body,
-      long committedAt,
-      RowBatch batch) {
-    Map<String, @Nullable Object> before = old == null ? null : rows.part(old);
+  private Change put(ConsumerRecord<byte[], byte[]> message, RowEvent event, RowBatch batch) {
+    Map<String, @Nullable Object> body = event.after();
+    if (body == null) {
+      throw new Undecodable("its after is missing, or is not an object");
+    }
+    lost.watchNulls(body, event.schema());
+    Map<String, @Nullable Object> before =
+        event.before() == null ? null : rows.part(event.before());
     Map<String, @Nullable Object> after = rows.whole(body, before);
     if (!rows.hasKey(after)) {
       throw new Undecodable("its row lacks the key " + route.sourceKey());
     }
-    boolean rekeyed =
-        before != null
-            && !route.recordsChanges()
-            && rows.hasKey(before)
-            && !rows.sameKey(before, after);
-    if (filter.judge(after) != Filter.Truth.TRUE) {
-      return route.recordsChanges()
-          ? plain(Action.NONE)
-          : delete(before != null && rekeyed ? before : after, committedAt, batch);
-    }
     TableColumns.Version version = columns.current();
-    int oldKey = before != null && rekeyed ? rows.pack(before, version.schema(), false, batch) : -1;
-    boolean mayKeep = action == Action.UPDATE && !rekeyed && !route.recordsChanges();
+    keys.sample(message.key(), after, version.schema());
+    if (event.op().equals("u") || event.form() == Form.FLATTENED) {
+      requireOldKey(message, event, before);
+    }
+    boolean upserts = !route.recordsChanges();
+    boolean rekeyed =
+        before != null && upserts && rows.hasKey(before) && !rows.sameKey(before, after);
+    if (filter.judge(after) != Filter.Truth.TRUE) {
+      return upserts
+          ? remove(before != null && rekeyed ? before : after, event.committedAt(), batch)
+              .halfOf(keyChange(message, event, false, after, false))
+          : plain(Action.NONE);
+    }
+    // The engine compares an append table's keys itself.
+    int oldKey =
+        before != null && (rekeyed || !route.keyed())
+            ? rows.pack(before, version.schema(), false, batch)
+            : -1;
+    int row = rows.pack(after, version.schema(), upserts, batch);
+    boolean partial = !event.op().equals("u") && rows.leftOutAny();
+    Action action =
+        event.op().equals("u") || (partial && upserts)
+            ? Action.UPDATE
+            : event.op().equals("r") ? Action.COPY : Action.INSERT;
     return new Change(
-        action, version, oldKey, rows.pack(after, version.schema(), mayKeep, batch), committedAt);
+        action,
+        version,
+        oldKey,
+        row,
+        event.committedAt(),
+        keyChange(message, event, false, after, partial));
   }
 
-  private Change delete(Map<String, @Nullable Object> before, long committedAt, RowBatch batch) {
-    if (!rows.hasKey(before)) {
-      throw new Undecodable("it deletes a row, and does not give the key " + route.sourceKey());
+  private Change delete(ConsumerRecord<byte[], byte[]> message, RowEvent event, RowBatch batch) {
+    Map<String, @Nullable Object> before =
+        event.before() == null ? keys.row(message.key()) : rows.part(event.before());
+    lastDeletes.put(message.partition(), message);
+    if (route.recordsChanges()) {
+      Object key = route.selection().skipDeletes() ? null : keys.valueIfAny(message.key());
+      boolean onlyKey = key != null && LostValues.hasOnlyKey(event, key);
+      if (onlyKey) {
+        lost.warnOfKeyOnlyDelete();
+      }
+      if (filter.judge(onlyKey ? rows.ofKey(key) : before) == Filter.Truth.FALSE) {
+        return plain(Action.NONE);
+      }
     }
-    if (route.recordsChanges() && filter.judge(before) == Filter.Truth.FALSE) {
+    keys.compare(message.key(), before, columns.current().schema());
+    if (!route.selection().skipDeletes()) {
+      requireOldKey(message, event, before);
+    }
+    return remove(before, event.committedAt(), batch)
+        .halfOf(keyChange(message, event, true, before, true));
+  }
+
+  /** After its delete it says nothing new. It may stand alone, flattened or after compaction. */
+  private Change tombstone(ConsumerRecord<byte[], byte[]> message, RowBatch batch) {
+    ConsumerRecord<byte[], byte[]> delete = lastDeletes.get(message.partition());
+    if (delete != null
+        && delete.offset() + 1 == message.offset()
+        && Arrays.equals(delete.key(), message.key())) {
       return plain(Action.NONE);
+    }
+    if (route.recordsChanges() && plan.format() != Format.DEBEZIUM) {
+      return plain(Action.SKIPPED_DELETE);
+    }
+    if (route.recordsChanges()
+        && (lastForm != Form.FLATTENED || !(keys.valueIfAny(message.key()) instanceof Map))) {
+      return plain(lastForm == Form.FLATTENED ? Action.SKIPPED_DELETE : Action.NONE);
+    }
+    Map<String, @Nullable Object> key = keys.row(message.key());
+    if (route.recordsChanges() && filter.judge(key) == Filter.Truth.FALSE) {
+      return plain(Action.NONE);
+    }
+    if (keys.areOther()) {
+      if (route.selection().skipDeletes()) {
+        return plain(Action.SKIPPED_DELETE);
+      }
+      throw otherKey(message);
+    }
+    return remove(key, 0, batch).halfOf(keyChange(message, null, true, key, false));
+  }
+
+  private Change remove(Map<String, @Nullable Object> row, long committedAt, RowBatch batch) {
+    if (!rows.hasKey(row)) {
+      throw new Undecodable("it deletes a row, and does not give the key " + route.sourceKey());
     }
     if (route.selection().skipDeletes()) {
       return plain(Action.SKIPPED_DELETE);
     }
     TableColumns.Version version = columns.current();
     return new Change(
-        Action.DELETE, version, rows.pack(before, version.schema(), false, batch), -1, committedAt);
+        Action.DELETE, version, rows.pack(row, version.schema(), false, batch), -1, committedAt);
   }
 
-  /** After an envelope's delete it says nothing new, unless compaction has taken that. */
-  private Change tombstone(byte @Nullable [] key, RowBatch batch) {
-    if (route.recordsChanges()) {
-      return plain(plan.format() == Format.DEBEZIUM ? Action.NONE : Action.SKIPPED_DELETE);
+  /** Where the message's key is not the table's, only the old row says which row is meant. */
+  private void requireOldKey(
+      ConsumerRecord<byte[], byte[]> message,
+      RowEvent event,
+      @Nullable Map<String, @Nullable Object> before) {
+    if (keys.areOther()
+        && (before == null
+            || !rows.hasKey(before)
+            || LostValues.hasOnlyKey(event, keys.valueIfAny(message.key()))
+            || (event.mayBeFromPostgres()
+                && route.sourceKey().stream().map(before::get).allMatch(LostValues::isFiller)))) {
+      throw otherKey(message);
     }
-    return delete(key(key), 0, batch);
   }
 
-  /** A message's key as a row: an object with the key's columns, or the value of its only one. */
-  private Map<String, @Nullable Object> key(byte @Nullable [] key) {
-    if (key == null || key.length == 0) {
-      return Map.of();
-    }
-    Object value;
-    if (plan.format() == Format.AVRO && Documents.isFramed(key)) {
-      value = documents.avro(key).value();
-    } else {
-      value =
-          key[0] == '{' || key[0] == '"'
-              ? documents.json(key).value()
-              : Coercion.utf8(key).filter(text -> text.indexOf(0) < 0).orElse(null);
-    }
-    return rows.ofKey(value);
+  private UrutauException otherKey(ConsumerRecord<byte[], byte[]> message) {
+    return MessageCodes.OTHER_KEY.error(route.sourceKey(), place(message));
+  }
+
+  /**
+   * Null unless the message may be half of a change of key.
+   *
+   * @param suspect whether it may be one even without Debezium's header
+   */
+  private @Nullable KeyChange keyChange(
+      ConsumerRecord<byte[], byte[]> message,
+      @Nullable RowEvent event,
+      boolean deletes,
+      Map<String, @Nullable Object> row,
+      boolean suspect) {
+    boolean pairs = !route.recordsChanges() && !route.selection().skipDeletes() && !keys.areOther();
+    List<String> both =
+        pairs ? keys.changed(message, deletes, row, columns.current().schema()) : null;
+    Map<String, @Nullable Object> place = event == null ? null : event.placeInLog();
+    return both != null || (suspect && place != null && (pairs || !deletes))
+        ? new KeyChange(deletes, place, both)
+        : null;
   }
 
   private Change plain(Action action) {

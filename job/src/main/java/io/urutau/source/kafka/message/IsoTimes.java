@@ -33,10 +33,11 @@ final class IsoTimes {
 
   private IsoTimes() {}
 
+  /** It may end in Z, as Debezium's do. */
   static LocalDate date(String text) {
     return text.length() == DATE.length() && has(text, 0, DATE)
         ? leadingDate(text)
-        : LocalDate.parse(text);
+        : LocalDate.parse(text.endsWith("Z") ? text.substring(0, text.length() - 1) : text);
   }
 
   /** An OffsetDateTime, or without an offset a LocalDateTime. A space may stand for the T. */

@@ -92,7 +92,7 @@ final class JsonValues {
     } else if (value instanceof Numeral || value instanceof BigDecimal) {
       out.writeNumber(
           value instanceof BigDecimal number ? number.toPlainString() : value.toString());
-    } else if (value instanceof Temporal || value instanceof UUID) {
+    } else if (value instanceof Temporal || value instanceof Infinity || value instanceof UUID) {
       out.writeString(value.toString());
     } else if (value instanceof Unfit unfit) {
       throw new ArithmeticException(unfit.what());

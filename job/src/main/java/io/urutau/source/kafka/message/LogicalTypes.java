@@ -13,10 +13,21 @@ import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
 import java.util.Base64;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The types that Kafka Connect, Debezium and Avro lay over numbers and bytes. */
 final class LogicalTypes {
+  /** By default Debezium sends MySQL's unsigned BIGINT as a long, whose upper half is negative. */
+  static final Meaning UNSIGNED =
+      Meaning.of(
+          ColumnType.decimal(20, 0),
+          value ->
+              value instanceof Long number && number < 0
+                  ? new BigDecimal(Long.toUnsignedString(number))
+                  : value);
+
   private static final String CONNECT = "org.apache.kafka.connect.data.";
   private static final String DEBEZIUM = "io.debezium.";
 
@@ -44,6 +55,8 @@ final class LogicalTypes {
           case "timestamp-micros" -> counted(Kind.TIMESTAMPTZ, ChronoUnit.MICROS);
           case "timestamp-nanos" -> counted(Kind.TIMESTAMPTZ, ChronoUnit.NANOS);
           case DEBEZIUM + "time.ZonedTimestamp" -> parsed(Kind.TIMESTAMPTZ);
+          case DEBEZIUM + "time.IsoDate" -> isoText(Kind.DATE);
+          case DEBEZIUM + "time.IsoTimestamp" -> isoText(Kind.TIMESTAMP);
           case "uuid", DEBEZIUM + "data.Uuid" -> parsed(Kind.UUID);
           case DEBEZIUM + "data.VariableScaleDecimal" ->
               Meaning.of(ColumnType.of(Kind.STRING), LogicalTypes::withOwnScale);
@@ -59,14 +72,29 @@ final class LogicalTypes {
           if (!(value instanceof Long count)) {
             return value;
           }
-          Instant instant = Instant.EPOCH.plus(count, unit);
           return switch (kind) {
-            case DATE -> LocalDate.ofEpochDay(count);
+            case DATE ->
+                Objects.<Object>requireNonNullElseGet(
+                    Infinity.ofDay(count), () -> LocalDate.ofEpochDay(count));
             case TIME -> LocalTime.ofNanoOfDay(Duration.of(count, unit).toNanos());
-            case TIMESTAMP -> LocalDateTime.ofInstant(instant, ZoneOffset.UTC);
-            default -> instant;
+            default ->
+                Objects.<Object>requireNonNullElseGet(
+                    Infinity.ofCount(count), () -> stamp(kind, Instant.EPOCH.plus(count, unit)));
           };
         });
+  }
+
+  /**
+   * A long, unless Debezium's parameters say that its column is unsigned.
+   *
+   * @param parameters of its schema, which name the column's type if the connector is told to
+   */
+  static Meaning int64(@Nullable Object parameters) {
+    return parameters instanceof Map<?, ?> given
+            && given.get("__debezium.source.column.type") instanceof String type
+            && (type.startsWith("BIGINT UNSIGNED") || type.equals("SERIAL"))
+        ? UNSIGNED
+        : Meaning.of(Kind.LONG);
   }
 
   /**
@@ -89,6 +117,26 @@ final class LogicalTypes {
     return Meaning.of(
         type,
         value -> Coercion.to(type, value) instanceof Unfit ? value : Coercion.to(type, value));
+  }
+
+  private static Object stamp(Kind kind, Instant instant) {
+    Infinity infinity = Infinity.ofInstant(instant);
+    if (infinity != null) {
+      return infinity;
+    }
+    return kind == Kind.TIMESTAMP ? LocalDateTime.ofInstant(instant, ZoneOffset.UTC) : instant;
+  }
+
+  /** It stays text. The years that stand for infinity have a sign. */
+  private static Meaning isoText(Kind kind) {
+    return Meaning.of(
+        ColumnType.of(Kind.STRING),
+        value ->
+            value instanceof String text
+                    && (text.startsWith("+") || text.startsWith("-"))
+                    && Coercion.to(ColumnType.of(kind), text) instanceof Infinity infinity
+                ? infinity
+                : value);
   }
 
   private static Object withOwnScale(Object value) {

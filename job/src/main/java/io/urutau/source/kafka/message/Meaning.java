@@ -6,6 +6,7 @@ import io.urutau.row.ColumnType.Kind;
 import java.time.DateTimeException;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -17,12 +18,35 @@ import org.jspecify.annotations.Nullable;
  * @param type whose structs' fields have no ids yet
  * @param way null if the format's value will do. It is not given null
  * @param parts of a struct, by name
+ * @param byDefault of a struct's field, if Kafka Connect gave it one
  */
-record Meaning(ColumnType type, @Nullable UnaryOperator<Object> way, Map<String, Meaning> parts) {
+record Meaning(
+    ColumnType type,
+    @Nullable UnaryOperator<Object> way,
+    Map<String, Meaning> parts,
+    @Nullable Default byDefault) {
   /** What is nested deeper is carried as JSON. */
   static final int MAX_DEPTH = 16;
 
   static final Meaning TEXT = of(Kind.STRING);
+
+  /**
+   * A column's default in the source.
+   *
+   * @param nullable whether the column may also be null
+   */
+  record Default(Object value, boolean nullable) {
+    boolean is(@Nullable Object other) {
+      if (value instanceof Number && other instanceof Number) {
+        return value.toString().equals(other.toString());
+      }
+      return Objects.deepEquals(value, other);
+    }
+  }
+
+  Meaning(ColumnType type, @Nullable UnaryOperator<Object> way, Map<String, Meaning> parts) {
+    this(type, way, parts, null);
+  }
 
   static Meaning of(Kind kind) {
     return new Meaning(ColumnType.of(kind), null, Map.of());
@@ -87,6 +111,12 @@ record Meaning(ColumnType type, @Nullable UnaryOperator<Object> way, Map<String,
     return value instanceof Map<?, ?> object
         ? Optional.of((Map<String, @Nullable Object>) object)
         : Optional.empty();
+  }
+
+  /** The default is given as the format has it, and may be null for none. */
+  Meaning withDefault(@Nullable Object given, boolean nullable) {
+    Object value = type.nests() ? null : apply(given);
+    return value == null ? this : new Meaning(type, way, parts, new Default(value, nullable));
   }
 
   /** It may change the objects that it is given. */

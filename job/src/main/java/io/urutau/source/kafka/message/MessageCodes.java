@@ -53,5 +53,33 @@ public final class MessageCodes {
           "The file is missing on this machine, or is not PEM. A key must be unencrypted PKCS #8.",
           "put the file on every machine of the job; convert a key with: openssl pkcs8 -topk8 -nocrypt");
 
+  public static final Code OTHER_KEY =
+      Code.stop(
+          517,
+          "the primaryKey {key} is not the key of its topic, and the message at {place} does not say which row it replaces or deletes",
+          "A table whose key is not the messages' key needs the whole old row in each update and delete. Tombstones and flattened updates never have it, and Postgres sends it only with REPLICA IDENTITY FULL.",
+          "set primaryKey to the columns of the messages' key; if the target exists, then run urutau resync for it");
+
+  public static final Code INFINITE_KEY =
+      Code.stop(
+          518,
+          "a row of {topic} has infinity in its key column {column}",
+          "The lake has no infinite dates. The date that stands for one elsewhere could be another row's key.",
+          "cast {column} to string, or declare it as one, and run: urutau resync {topic}");
+
+  static final Code NULL_REPLACED =
+      Code.warn(
+          519,
+          "{column} of {topic} has its default in messages where the source may have null",
+          "Unless told otherwise, Kafka Connect writes a column's default in place of null. The column may be null, and no message so far has shown that nulls are kept.",
+          "set the connector's value.converter.replace.null.with.default to false (for Avro, value.converter.ignore.default.for.nullables to true), and have it copy the table again; ignore this if that is set");
+
+  static final Code OLD_ROW_MISSING =
+      Code.warn(
+          520,
+          "deletes in {topic} have only their key, so the other columns of the rows that record them are not the source's",
+          "With Postgres's default replica identity, Debezium fills the rest of a deleted row with nulls, zeros, empty text and defaults.",
+          "to record whole rows, run ALTER TABLE ... REPLICA IDENTITY FULL on the source's table");
+
   private MessageCodes() {}
 }

@@ -44,6 +44,12 @@ final class MessageFilter {
       if (value == null || where.values().isEmpty()) {
         return value == null ? where.ofNull() : Filter.Truth.of(where.holds(unused -> 0));
       }
+      if (value instanceof Infinity infinity) {
+        return Filter.Truth.of(
+            where.holds(
+                index ->
+                    Infinity.ofText(where.values().get(index)) == infinity ? 0 : infinity.sign()));
+      }
       Kind kind = kindOf(where, value);
       List<Object> others =
           literals.computeIfAbsent(
@@ -106,6 +112,9 @@ final class MessageFilter {
 
   @SuppressWarnings("unchecked") // Both are of one kind.
   private static int compare(Object value, Object other) {
+    if (other instanceof Infinity infinity) {
+      return -infinity.sign();
+    }
     return value instanceof byte[] text
         ? Arrays.compareUnsigned(text, (byte[]) other)
         : ((Comparable<Object>) value).compareTo(other);

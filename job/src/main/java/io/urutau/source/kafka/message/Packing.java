@@ -2,6 +2,7 @@ package io.urutau.source.kafka.message;
 
 import io.urutau.row.ColumnType;
 import io.urutau.row.ColumnType.Kind;
+import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
@@ -42,7 +43,12 @@ final class Packing {
       return unfit;
     }
     try {
-      setPlain(row, field, type, fit);
+      if (fit instanceof Infinity infinity) {
+        setPlain(row, field, type, infinity.nearest(type.kind()));
+        row.markReplaced(field);
+      } else {
+        setPlain(row, field, type, fit);
+      }
       return null;
     } catch (ArithmeticException e) {
       return new Unfit("a time that is too far away");
@@ -90,7 +96,20 @@ final class Packing {
         return unfit;
       }
     }
-    row.setNested(field, nested.row());
+    Row packed = nested.row();
+    row.setNested(field, packed.isComplete() ? packed : unmarked(packed, type));
+    if (!packed.isComplete()) {
+      row.markReplaced(field);
+    }
     return null;
+  }
+
+  /** Only a whole column is marked as replaced, and not its parts. */
+  private static Row unmarked(Row parts, ColumnType type) {
+    RowBuilder plain = new RowBuilder().begin(parts.fields());
+    for (int at = 0; at < parts.fields(); at++) {
+      plain.copy(at, parts, at, type.partAt(at).heldAsLong());
+    }
+    return plain.row();
   }
 }

@@ -4,6 +4,7 @@ import io.urutau.plan.KafkaPlan;
 import io.urutau.plan.MessageField;
 import io.urutau.plan.Route;
 import io.urutau.row.Column;
+import io.urutau.row.Row;
 import io.urutau.row.RowBatch;
 import io.urutau.row.RowBuilder;
 import io.urutau.row.TableSchema;
@@ -28,6 +29,7 @@ final class Rows {
   private final @Nullable Meaning strict;
   private final @Nullable Meaning lenient;
   private final RowBuilder builder = new RowBuilder();
+  private boolean leftOutAny;
 
   Rows(Route route, KafkaPlan.Format format) {
     this.route = route;
@@ -55,6 +57,28 @@ final class Rows {
         Meaning.objectOf(parsed).orElseThrow(() -> new Undecodable("it is not a JSON object"));
     object.put(PAYLOAD, message);
     return object;
+  }
+
+  /** Whether the object has anything for the table, or the table has no columns yet. */
+  boolean hasAnyColumn(Map<String, @Nullable Object> object, TableSchema schema) {
+    for (MessageField field : fields) {
+      if (object.containsKey(field.path().get(0))) {
+        return true;
+      }
+    }
+    for (Column column : schema.columns()) {
+      if (object.containsKey(column.name())) {
+        return true;
+      }
+    }
+    return schema.columns().isEmpty();
+  }
+
+  /** Whether the table has a column that is read from this field of a message. */
+  boolean carries(String name) {
+    return fields.isEmpty()
+        ? route.selection().carries(name, route.sourceKey())
+        : fields.stream().anyMatch(field -> field.path().get(0).equals(name));
   }
 
   /** A new row. A value that was not sent is taken from the old row, if that has it. */
@@ -114,10 +138,12 @@ final class Rows {
   int pack(Map<String, @Nullable Object> row, TableSchema schema, boolean mayKeep, RowBatch batch) {
     List<Column> columns = schema.columns();
     builder.begin(columns.size());
+    leftOutAny = false;
     for (int field = 0; field < columns.size(); field++) {
       Object value = row.get(columns.get(field).name());
       if (Unavailable.marks(value)) {
-        if (mayKeep) {
+        leftOutAny = true;
+        if (mayKeep && !schema.key().contains(field)) {
           builder.setUnchanged(field);
         } else {
           builder.setUnfit(field, "Debezium's marker for a large value that it did not send");
@@ -133,9 +159,26 @@ final class Rows {
         }
       }
     }
+    Row packed = builder.row();
+    if (!packed.isComplete()) {
+      requireFiniteKey(packed, schema);
+    }
     int start = batch.length();
-    batch.add(builder.row());
+    batch.add(packed);
     return start;
+  }
+
+  /** Whether the row that was packed last had a marker in place of a value. */
+  boolean leftOutAny() {
+    return leftOutAny;
+  }
+
+  private void requireFiniteKey(Row row, TableSchema schema) {
+    for (int field : schema.key()) {
+      if (row.isReplaced(field)) {
+        throw MessageCodes.INFINITE_KEY.error(route.source(), schema.columns().get(field).name());
+      }
+    }
   }
 
   /** With a type that nests, or with another path, it is a key of the message like any other. */

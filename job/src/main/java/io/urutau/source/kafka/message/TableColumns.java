@@ -5,6 +5,8 @@ import io.urutau.row.Column;
 import io.urutau.row.ColumnType;
 import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.TableSchema;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +25,9 @@ public final class TableColumns {
 
   private final Route route;
   private volatile Version current;
+
+  /** By column, the narrowest type that holds all that its schemas have allowed. */
+  private final Map<String, ColumnType> roomiest = new HashMap<>();
 
   /**
    * The columns at one time.
@@ -65,6 +70,30 @@ public final class TableColumns {
     }
   }
 
+  /** The columns whose schemas allow numbers that they cannot hold, and cannot be widened for. */
+  public synchronized List<Column> outgrown() {
+    return current.schema().columns().stream()
+        .filter(
+            column -> !roomiest.getOrDefault(column.name(), column.type()).equals(column.type()))
+        .toList();
+  }
+
+  /** Puts a new, empty column with room for all those numbers in the place of each of these. */
+  public synchronized void replace(List<Column> outgrown) {
+    int lastId = current.lastId();
+    List<Column> columns = new ArrayList<>();
+    for (Column column : current.schema().columns()) {
+      columns.add(
+          outgrown.contains(column)
+              ? new Column(
+                  ++lastId, column.name(), roomiest.getOrDefault(column.name(), column.type()))
+              : column);
+    }
+    if (lastId > current.lastId()) {
+      current = new Version(current.number() + 1, keyed(columns), lastId);
+    }
+  }
+
   /** Makes room for the fields of a message's schema. */
   synchronized void admit(List<Column> fields) {
     grow(fields, false);
@@ -95,6 +124,12 @@ public final class TableColumns {
     if (!next.equals(current.schema())) {
       current = new Version(current.number() + 1, next, growth.lastId);
     }
+    next.columns()
+        .forEach(
+            column ->
+                roomiest.merge(
+                    column.name(), column.type(), (was, now) -> NumberTypes.union(now, was)));
+    wanted.forEach(field -> roomiest.merge(field.name(), field.type(), NumberTypes::union));
   }
 
   private TableSchema keyed(List<Column> columns) {
@@ -159,7 +194,7 @@ public final class TableColumns {
             route.source(),
             "%s is a %s in the target, and cannot become a %s".formatted(name, old, next));
       }
-      return old;
+      return NumberTypes.widened(old, next);
     }
   }
 }

@@ -6,6 +6,7 @@ import java.util.AbstractMap;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.IntStream;
@@ -38,6 +39,15 @@ final class Unavailable {
     return value instanceof byte[] bytes
         ? Arrays.equals(bytes, BYTES)
         : value instanceof AbstractMap<?, ?> map && map.size() == 1 && TEXT.equals(map.get(TEXT));
+  }
+
+  static boolean marksAny(Map<String, @Nullable Object> row) {
+    for (Object value : row.values()) {
+      if (marks(value)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** An array of numbers, of any type, has one for each of the marker's bytes. */

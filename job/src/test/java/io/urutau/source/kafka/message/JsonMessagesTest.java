@@ -115,7 +115,7 @@ class JsonMessagesTest {
     assertThat(keyed.decode(NOTES.change("u", 1, MARKER, bytes)))
         .isEqualTo("UPDATE [1, unchanged, unchanged]");
     assertThat(keyed.decode(NOTES.change("c", 1, MARKER, bytes)))
-        .isEqualTo("INSERT [1, unfit, unfit]");
+        .isEqualTo("UPDATE [1, unchanged, unchanged]");
     assertThat(new Topic("", "writeMode: append").decode(NOTES.change("u", 1, MARKER)))
         .isEqualTo("UPDATE [1, unfit, null]");
     assertThat(
@@ -236,7 +236,7 @@ class JsonMessagesTest {
         "s3cret",
         "{'op':'c','after':{'id':'s3cret'}} x",
         "['s3cret']",
-        "{'id':'s3cret'}",
+        "{'x':'s3cret'}",
         "{'op':'c','after':{'x':'s3cret'}}",
         "{'schema':'s3cret','payload':{}}"
       })

@@ -21,6 +21,8 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 
 /** Decodes messages as a spec says, and gives each change as text. */
 final class Topic {
+  final List<String> warnings = new ArrayList<>();
+
   private final TableColumns columns;
   private final Decoder decoder;
 
@@ -39,7 +41,8 @@ final class Topic {
             plan.routes().get(0),
             kafka,
             kafka.registry() == null ? null : new Registry(kafka.registry()),
-            columns);
+            columns,
+            warning -> warnings.add(warning.line()));
   }
 
   List<String> columns() {
@@ -58,8 +61,17 @@ final class Topic {
   }
 
   String decode(byte[] key, byte[] value) {
+    return decode(41, key, value);
+  }
+
+  /** A message at the offset after that of the others. */
+  String decodeNext(byte[] key, byte[] value) {
+    return decode(42, key, value);
+  }
+
+  private String decode(long offset, byte[] key, byte[] value) {
     RowBatch rows = new RowBatch();
-    Change change = decoder.decode(new ConsumerRecord<>("t", 3, 41, key, value), rows);
+    Change change = decoder.decode(new ConsumerRecord<>("t", 3, offset, key, value), rows);
     StringJoiner text = new StringJoiner(" ").add(change.action().toString());
     for (Row row : rows) {
       List<Object> values = new ArrayList<>();

@@ -1,0 +1,87 @@
+package io.urutau.source.kafka;
+
+import io.urutau.plan.Route;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * Notices when compaction may have removed a delete that was not read yet.
+ *
+ * <p>Kafka keeps a tombstone for delete.retention.ms after it has removed the row that the
+ * tombstone deletes. So one can be missed only by a reader that has been behind for that long, and
+ * only where an offset is missing that may be that old.
+ */
+final class CompactionCheck {
+  private final TopicPartition partition;
+  private long expected;
+  private long lastSentAt = Long.MIN_VALUE;
+
+  /** For a partition that is read from this offset. */
+  CompactionCheck(TopicPartition partition, long from) {
+    this.partition = partition;
+    expected = from;
+  }
+
+  static boolean concerns(Route route) {
+    return !route.recordsChanges() && !route.selection().skipDeletes();
+  }
+
+  /** Looks through the unread messages that are old enough, before a run goes on from there. */
+  static void beforeResuming(Brokers brokers, Brokers.Topic topic, Offsets from) {
+    Duration retention = brokers.deleteRetention(topic.name()).orElse(null);
+    if (retention == null || !isOlder(from.caughtUpAt(topic.name()), retention)) {
+      return;
+    }
+    try (TopicHistory history = new TopicHistory(brokers)) {
+      for (TopicPartition partition : topic.partitions()) {
+        // A partition of which nothing was read has given the target no row to delete.
+        if (from.of(partition) > 0) {
+          CompactionCheck check = new CompactionCheck(partition, from.of(partition));
+          history.readFrom(
+              partition,
+              from.of(partition),
+              (messages, next) -> check.requireNoOldGap(messages, next, retention));
+        }
+      }
+    }
+  }
+
+  /** Whether a time, in milliseconds since 1970, is longer ago than that. */
+  static boolean isOlder(long time, Duration age) {
+    return time < Instant.now().toEpochMilli() - age.toMillis();
+  }
+
+  /**
+   * Checks the partition's next messages. Returns false once they are too young for a delete after
+   * them to be gone.
+   */
+  boolean requireNoOldGap(
+      List<ConsumerRecord<byte[], byte[]>> messages, long next, Duration retention) {
+    for (ConsumerRecord<byte[], byte[]> message : messages) {
+      require(message.offset(), retention);
+      expected = message.offset() + 1;
+      lastSentAt = message.timestamp();
+    }
+    require(next, retention);
+    expected = next;
+    return isOlder(lastSentAt, retention);
+  }
+
+  /** Moves on over messages that need no check. */
+  void pass(List<ConsumerRecord<byte[], byte[]>> messages, long next) {
+    expected = next;
+    if (!messages.isEmpty()) {
+      lastSentAt = messages.get(messages.size() - 1).timestamp();
+    }
+  }
+
+  private void require(long offset, Duration retention) {
+    if (offset > expected && isOlder(lastSentAt, retention)) {
+      throw KafkaCodes.DELETES_COMPACTED.error(
+          partition.topic(), retention.toMillis(), expected, partition.partition());
+    }
+  }
+}

@@ -1,0 +1,155 @@
+package io.urutau.source.kafka;
+
+import io.urutau.meter.Metric;
+import io.urutau.plan.Policies;
+import io.urutau.row.Row;
+import io.urutau.row.RowBatch;
+import io.urutau.source.ChangeListener;
+import io.urutau.source.kafka.PartitionQueue.Decoded;
+import io.urutau.source.kafka.message.Change;
+import io.urutau.source.kafka.message.Decoder;
+import io.urutau.source.kafka.message.EarlierMessages;
+import java.util.LinkedHashSet;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Tells a listener what messages do to their tables. Only the log's thread uses it. */
+final class MessageDelivery {
+  private static final int REMEMBERED_MOVES = 4096;
+
+  private final EarlierMessages earlier;
+  private final Set<Object> recentMoves = new LinkedHashSet<>();
+  private final Row before = new Row();
+  private final Row after = new Row();
+  private @Nullable Decoded current;
+  private int skipped;
+
+  MessageDelivery(EarlierMessages earlier) {
+    this.earlier = earlier;
+  }
+
+  /** The message that is being given, or was last. */
+  @Nullable Decoded current() {
+    return current;
+  }
+
+  /** Gives all of a topic's fetched messages that need not wait, and returns whether any was. */
+  boolean drain(int table, Followed topic, ChangeListener listener) {
+    boolean any = topic.merge.drain(new ToTable(table, topic, listener));
+    if (skipped > 0) {
+      listener.count(Metric.KAFKA_SKIPPED.sample(skipped));
+      skipped = 0;
+    }
+    return any;
+  }
+
+  /** After its own restart Debezium sends changes again, and then the old row is already gone. */
+  private boolean isRepeated(Change create) {
+    Object place = create.keyChange() == null ? null : create.keyChange().source();
+    if (place == null || create.action() != Change.Action.UPDATE) {
+      return false;
+    }
+    if (recentMoves.size() > REMEMBERED_MOVES) {
+      recentMoves.remove(recentMoves.iterator().next());
+    }
+    return !recentMoves.add(place);
+  }
+
+  /** Messages are about to be read again, from a topic's start. */
+  void forgetMoves() {
+    recentMoves.clear();
+  }
+
+  private final class ToTable implements PartitionMerge.Receiver {
+    private final int table;
+    private final Followed topic;
+    private final ChangeListener listener;
+
+    ToTable(int table, Followed topic, ChangeListener listener) {
+      this.table = table;
+      this.topic = topic;
+      this.listener = listener;
+    }
+
+    /** A create whose delete is not at hand has to find its large values in the topic. */
+    @Override
+    public void give(Decoded message) {
+      Change change = message.change();
+      boolean lacksValues =
+          change.keyChange() != null && change.after() >= 0 && !rowOf(message).isComplete();
+      tell(announced(message, lacksValues), null);
+    }
+
+    @Override
+    public void givePair(Decoded delete, Decoded create) {
+      if (isRepeated(create.change())) {
+        give(delete);
+        give(create);
+        return;
+      }
+      Decoded old = announced(delete, false);
+      Decoded moved = announced(create, false);
+      while (topic.isOutdated(old.change()) || topic.isOutdated(moved.change())) {
+        old = announced(old, false);
+        moved = announced(moved, false);
+      }
+      if (old.change().before() >= 0 && moved.change().action() == Change.Action.UPDATE) {
+        tell(moved, old);
+      } else {
+        tell(old, null);
+        tell(moved, null);
+      }
+    }
+
+    /** The message with rows for the columns that the listener knows after this call. */
+    private Decoded announced(Decoded message, boolean lacksValues) {
+      Decoded fresh = message;
+      if (lacksValues || topic.isOutdated(message.change())) {
+        RowBatch rows = new RowBatch();
+        Change change =
+            topic.decoder().decodeAgain(message.message(), rows, lacksValues ? earlier : null);
+        fresh = new Decoded(message.message(), change, rows);
+      }
+      current = fresh;
+      topic.announce(table, fresh.change().columns(), listener);
+      return fresh;
+    }
+
+    /** {@code movedFrom} is the delete of the key that the message's row had before. */
+    private void tell(Decoded message, @Nullable Decoded movedFrom) {
+      Change change = message.change();
+      if (topic.isOutgrown()
+          || (change.after() >= 0
+              && topic.outgrows(rowOf(message), change.columns().schema().columns()))) {
+        return;
+      }
+      current = message;
+      Row old = oldRowOf(movedFrom == null ? message : movedFrom);
+      switch (change.action()) {
+        case INSERT, COPY -> listener.insert(table, rowOf(message));
+        case UPDATE -> listener.update(table, old, rowOf(message));
+        case DELETE -> listener.delete(table, Objects.requireNonNull(old));
+        case SKIPPED_DELETE -> listener.skippedDelete(table);
+        case TRUNCATE -> {
+          if (topic.merge.queues().size() > 1
+              && topic.route.policies().onTruncate() == Policies.OnTruncate.PROPAGATE) {
+            throw KafkaCodes.UNORDERED_TRUNCATE.error(Decoder.place(message.message()));
+          }
+          listener.truncate(table);
+        }
+        case SKIPPED -> skipped++;
+        case NONE -> {}
+      }
+    }
+
+    private Row rowOf(Decoded message) {
+      return after.wrap(message.rows().array(), message.change().after());
+    }
+
+    private @Nullable Row oldRowOf(Decoded message) {
+      int start = message.change().before();
+      return start < 0 ? null : before.wrap(message.rows().array(), start);
+    }
+  }
+}

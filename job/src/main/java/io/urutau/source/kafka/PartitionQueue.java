@@ -1,0 +1,101 @@
+package io.urutau.source.kafka;
+
+import io.urutau.row.RowBatch;
+import io.urutau.source.kafka.message.Change;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** One partition's messages that are fetched and not yet given. Only the log's thread uses it. */
+final class PartitionQueue {
+  /** With so many stretches waiting, no more are fetched. */
+  private static final int MOST_STRETCHES = 3;
+
+  final TopicPartition partition;
+  final CompactionCheck compaction;
+
+  private final Fetcher fetcher;
+  private final Deque<Fetcher.Fetched> stretches = new ArrayDeque<>();
+  private int at;
+  private long next;
+  private long waitingSince;
+
+  /** A message with what it does, whose rows are in {@code rows}. */
+  record Decoded(ConsumerRecord<byte[], byte[]> message, Change change, RowBatch rows) {}
+
+  PartitionQueue(TopicPartition partition, long from, Fetcher fetcher) {
+    this.partition = partition;
+    this.fetcher = fetcher;
+    compaction = new CompactionCheck(partition, from);
+    next = from;
+    fetcher.add(partition, from);
+  }
+
+  /** The offset after all that was taken. */
+  long next() {
+    return next;
+  }
+
+  /** The offset after all that was fetched. */
+  long fetchedThrough() {
+    return stretches.isEmpty() ? next : stretches.getLast().next();
+  }
+
+  boolean isEmpty() {
+    return stretches.isEmpty();
+  }
+
+  void add(Fetcher.Fetched stretch) {
+    stretches.add(stretch);
+    dropFinished();
+    fetcher.hold(partition, stretches.size() >= MOST_STRETCHES && following() != null);
+  }
+
+  Decoded first() {
+    Fetcher.Fetched stretch = stretches.element();
+    return new Decoded(stretch.messages().get(at), stretch.changes().get(at), stretch.rows());
+  }
+
+  /** The next change after the first that does something, if it is fetched. */
+  @Nullable Change following() {
+    int from = at + 1;
+    for (Fetcher.Fetched stretch : stretches) {
+      for (int index = from; index < stretch.changes().size(); index++) {
+        if (stretch.changes().get(index).action() != Change.Action.NONE) {
+          return stretch.changes().get(index);
+        }
+      }
+      from = 0;
+    }
+    return null;
+  }
+
+  Decoded take() {
+    Decoded first = first();
+    next = first.message().offset() + 1;
+    waitingSince = 0;
+    at++;
+    dropFinished();
+    return first;
+  }
+
+  /** When the first message was sent, or began to wait if that is earlier, in milliseconds. */
+  long waitingSince() {
+    if (waitingSince == 0) {
+      long sentAt = first().message().timestamp();
+      long now = System.currentTimeMillis();
+      waitingSince = sentAt > 0 ? Math.min(sentAt, now) : now;
+    }
+    return waitingSince;
+  }
+
+  private void dropFinished() {
+    while (!stretches.isEmpty() && at == stretches.element().messages().size()) {
+      next = stretches.remove().next();
+      at = 0;
+      fetcher.hold(partition, stretches.size() >= MOST_STRETCHES && following() != null);
+    }
+  }
+}

@@ -1,0 +1,141 @@
+package io.urutau.source.kafka.message;
+
+import io.urutau.plan.KafkaPlan.Format;
+import io.urutau.plan.Route;
+import io.urutau.row.Column;
+import io.urutau.row.TableSchema;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the keys of one topic's messages, and learns whether they are its table's key. */
+final class MessageKeys {
+  /** How Kafka Connect's StringConverter begins a key. */
+  private static final String STRUCT = "Struct{";
+
+  /** So many rows are compared with their keys, and from then on one in so many. */
+  private static final int SAMPLE = 64;
+
+  private final Route route;
+  private final Format format;
+  private final Documents documents;
+  private final Rows rows;
+  private @Nullable Meaning rowSchema;
+  private long seen;
+  private boolean otherFields;
+  private boolean otherValue;
+
+  MessageKeys(Route route, Format format, Documents documents, Rows rows) {
+    this.route = route;
+    this.format = format;
+    this.documents = documents;
+    this.rows = rows;
+  }
+
+  /** The rows have another schema from now on. It also explains a key that comes without one. */
+  void follow(Meaning schema) {
+    rowSchema = schema;
+    seen = 0;
+  }
+
+  /** Whether the keys are known to be something else than the table's. */
+  boolean areOther() {
+    return otherFields || otherValue;
+  }
+
+  /**
+   * Like {@link #compare}, for only some rows: a topic's keys are alike, and reading takes time.
+   */
+  void sample(byte @Nullable [] key, Map<String, @Nullable Object> row, TableSchema schema) {
+    if (seen++ < SAMPLE || seen % SAMPLE == 0) {
+      compare(key, row, schema);
+    }
+  }
+
+  /** Learns from a message's key and its row. */
+  void compare(byte @Nullable [] key, Map<String, @Nullable Object> row, TableSchema schema) {
+    Object value = route.sourceKey().isEmpty() ? null : valueIfAny(key);
+    if (value instanceof Map) {
+      otherFields = !rows.hasKey(rows.ofKey(value));
+    } else if (value != null) {
+      otherValue |= !text(rows.ofKey(value), schema).equals(text(row, schema));
+    }
+  }
+
+  /** A key as a row: an object with the key's columns, or the value of its only one. */
+  Map<String, @Nullable Object> row(byte @Nullable [] key) {
+    return rows.ofKey(value(key));
+  }
+
+  /** Null if there is none, or it is in no known format. */
+  @Nullable Object valueIfAny(byte @Nullable [] key) {
+    try {
+      return value(key);
+    } catch (Undecodable e) {
+      return null;
+    }
+  }
+
+  /**
+   * The old and the new key of a message that has Debezium's header for a change of key; otherwise
+   * null.
+   *
+   * @param deletes whether the message has the old key, and its header the new one
+   */
+  @Nullable List<String> changed(
+      ConsumerRecord<byte[], byte[]> message,
+      boolean deletes,
+      Map<String, @Nullable Object> row,
+      TableSchema schema) {
+    Header header =
+        message.headers().lastHeader(deletes ? "__debezium.newkey" : "__debezium.oldkey");
+    Object other = header == null ? null : valueIfAny(header.value());
+    if (other == null) {
+      return null;
+    }
+    String own = text(row, schema);
+    String named = text(rows.ofKey(other), schema);
+    return deletes ? List.of(own, named) : List.of(named, own);
+  }
+
+  /** The table's key in a row, as text that does not depend on how it was written. */
+  private String text(Map<String, @Nullable Object> row, TableSchema schema) {
+    StringBuilder text = new StringBuilder();
+    for (Column column : schema.keyColumns()) {
+      Object value = row.get(column.name());
+      Object typed = value == null ? null : Coercion.to(column.type(), value);
+      text.append(typed instanceof Unfit ? "?" : JsonValues.write(typed)).append(',');
+    }
+    return text.toString();
+  }
+
+  private @Nullable Object value(byte @Nullable [] key) {
+    if (key == null || key.length == 0) {
+      return null;
+    }
+    if (format == Format.AVRO && Documents.isFramed(key)) {
+      return documents.avro(key).value();
+    }
+    if (key[0] == '{' || key[0] == '"') {
+      Documents.Document document = documents.json(key);
+      return document.schema() == null && rowSchema != null
+          ? rowSchema.apply(document.value())
+          : document.value();
+    }
+    String text = Coercion.utf8(key).filter(all -> all.indexOf(0) < 0).orElse(null);
+    return text != null && text.startsWith(STRUCT) && text.endsWith("}") ? struct(text) : text;
+  }
+
+  private static Map<String, @Nullable Object> struct(String text) {
+    Map<String, @Nullable Object> fields = new HashMap<>();
+    for (String field :
+        text.substring(STRUCT.length(), text.length() - 1).split(",(?=\\w+=)", -1)) {
+      String[] halves = field.split("=", 2);
+      fields.put(halves[0], halves.length == 2 ? halves[1] : null);
+    }
+    return fields;
+  }
+}

@@ -1,0 +1,64 @@
+package io.urutau.source.kafka.message;
+
+import java.util.Arrays;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the large values of a row that has changed its key, in the earlier messages of its old key.
+ * That is for when the old row is no longer in the target.
+ *
+ * @param events gives null for a tombstone, and for a message that does not decode
+ */
+record MovedValues(
+    EarlierMessages earlier, Function<ConsumerRecord<byte[], byte[]>, @Nullable RowEvent> events) {
+  /** Replaces those markers in the message's new row whose values the topic still has. */
+  void fill(ConsumerRecord<byte[], byte[]> message, RowEvent event) {
+    Map<String, @Nullable Object> row = event.after();
+    ConsumerRecord<byte[], byte[]> at = message;
+    RowEvent step = event;
+    while (row != null && step != null && Unavailable.marksAny(row)) {
+      at =
+          (step.op().equals("c") ? deleteOf(at, step) : Optional.of(at))
+              .flatMap(this::previousRow)
+              .orElse(null);
+      if (at == null) {
+        return;
+      }
+      step = events.apply(at);
+      Map<String, @Nullable Object> old = step == null ? null : step.after();
+      if (old != null) {
+        row.replaceAll(
+            (name, value) ->
+                Unavailable.marks(value) && old.get(name) != null ? old.get(name) : value);
+      }
+    }
+  }
+
+  private Optional<ConsumerRecord<byte[], byte[]>> deleteOf(
+      ConsumerRecord<byte[], byte[]> message, RowEvent create) {
+    Map<String, @Nullable Object> place = create.placeInLog();
+    return place == null
+        ? Optional.empty()
+        : earlier.near(
+            message,
+            other -> {
+              RowEvent event = events.apply(other);
+              return event != null && event.op().equals("d") && place.equals(event.source());
+            });
+  }
+
+  private Optional<ConsumerRecord<byte[], byte[]>> previousRow(
+      ConsumerRecord<byte[], byte[]> message) {
+    return earlier.before(
+        message,
+        other -> {
+          boolean sameKey = message.key() != null && Arrays.equals(other.key(), message.key());
+          RowEvent event = sameKey ? events.apply(other) : null;
+          return event != null && event.after() != null;
+        });
+  }
+}

@@ -1,0 +1,107 @@
+package io.urutau.source.kafka.message;
+
+import io.urutau.plan.KafkaPlan.Format;
+import io.urutau.plan.Route;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a message's value says of a row, whether it is in Debezium's envelope, was taken out of one
+ * by ExtractNewRecordState, or never was in one.
+ *
+ * @param op one of Debezium's, or {@link #PUT}
+ * @param schema of the row, if the message has one
+ * @param source the envelope's field of that name; empty for other messages
+ * @param committedAt in milliseconds since 1970, if the message says; otherwise 0
+ */
+record RowEvent(
+    Form form,
+    String op,
+    @Nullable Map<String, @Nullable Object> before,
+    @Nullable Map<String, @Nullable Object> after,
+    @Nullable Meaning schema,
+    Map<String, @Nullable Object> source,
+    long committedAt) {
+  /** The op of a row that may be new or changed. */
+  static final String PUT = "";
+
+  private static final String DELETED = "__deleted";
+  private static final Set<String> ENVELOPE = Set.of("before", "after", "source", "op");
+  private static final Set<String> ROW_OPS = Set.of("c", "r", "u", "d");
+
+  enum Form {
+    ENVELOPE,
+    /** A row that is known to be Debezium's. */
+    FLATTENED,
+    PLAIN
+  }
+
+  static RowEvent of(Documents.Document document, Format format, Route route) {
+    Map<String, @Nullable Object> body =
+        Meaning.objectOf(document.value())
+            .orElseThrow(() -> new Undecodable("it is not an object"));
+    Meaning schema = document.schema();
+    if (hasEnvelope(schema) || (format == Format.DEBEZIUM && looksEnveloped(body))) {
+      return ofEnvelope(body, schema);
+    }
+    Object deleted = body.get(DELETED);
+    String op = body.get("__op") instanceof String text && ROW_OPS.contains(text) ? text : PUT;
+    if ((format != Format.DEBEZIUM && deleted == null && op.equals(PUT))
+        || (format == Format.RAW && keepsDeletedRows(route))) {
+      return new RowEvent(Form.PLAIN, PUT, null, body, schema, Map.of(), 0);
+    }
+    long committedAt = body.get("__source_ts_ms") instanceof Long time ? time : 0;
+    return op.equals("d") || String.valueOf(deleted).equals("true")
+        ? new RowEvent(Form.FLATTENED, "d", body, null, schema, Map.of(), committedAt)
+        : new RowEvent(Form.FLATTENED, op, null, body, schema, Map.of(), committedAt);
+  }
+
+  static boolean hasEnvelope(@Nullable Meaning schema) {
+    return schema != null && schema.parts().keySet().containsAll(ENVELOPE);
+  }
+
+  /** Whether its {@code before} may have only the columns of a replica identity. */
+  boolean mayBeFromPostgres() {
+    return "postgresql".equals(source.getOrDefault("connector", "postgresql"));
+  }
+
+  /** What the two halves of a change of key share, and no other messages; null if not known. */
+  @Nullable Map<String, @Nullable Object> placeInLog() {
+    return source.get("lsn") == null ? null : source;
+  }
+
+  /** Raw messages are only data to a table that appends them, or has the flag as a column. */
+  private static boolean keepsDeletedRows(Route route) {
+    return route.recordsChanges()
+        || route.intake().fields().stream()
+            .anyMatch(field -> field.path().equals(List.of(DELETED)));
+  }
+
+  /** A flattened row may have a column named op, too. */
+  private static boolean looksEnveloped(Map<String, @Nullable Object> body) {
+    return (body.get("op") instanceof String
+            && (body.get("after") instanceof Map
+                || body.get("before") instanceof Map
+                || body.get("source") instanceof Map
+                || (body.containsKey("before") && body.containsKey("after"))))
+        || ENVELOPE.containsAll(body.keySet());
+  }
+
+  private static RowEvent ofEnvelope(Map<String, @Nullable Object> body, @Nullable Meaning schema) {
+    String op = body.get("op") instanceof String text ? text : "";
+    if (!ROW_OPS.contains(op) && !op.equals("t") && !op.equals("m")) {
+      throw new Undecodable("it is not a Debezium envelope with an op of c, r, u, d or t");
+    }
+    Map<String, @Nullable Object> source = Meaning.objectOf(body.get("source")).orElse(Map.of());
+    return new RowEvent(
+        Form.ENVELOPE,
+        op,
+        Meaning.objectOf(body.get("before")).orElse(null),
+        Meaning.objectOf(body.get("after")).orElse(null),
+        schema == null ? null : schema.parts().get("after"),
+        source,
+        source.get("ts_ms") instanceof Long time ? time : 0);
+  }
+}

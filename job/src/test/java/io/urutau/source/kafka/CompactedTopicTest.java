@@ -1,0 +1,142 @@
+package io.urutau.source.kafka;
+
+import static io.urutau.testing.KafkaServer.bytes;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.urutau.plan.Plan;
+import io.urutau.source.ChangeListener;
+import io.urutau.source.FollowedTable;
+import io.urutau.source.LogReader;
+import io.urutau.source.Position;
+import io.urutau.source.Source;
+import io.urutau.source.SourceTable;
+import io.urutau.spec.Drivers;
+import io.urutau.spec.SpecCompiler;
+import io.urutau.testing.KafkaServer;
+import java.lang.reflect.Proxy;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+class CompactedTopicTest {
+  private static final long LONG_AGO = System.currentTimeMillis() - Duration.ofDays(3).toMillis();
+
+  private final KafkaServer kafka = KafkaServer.shared();
+  private final String topic = kafka.create(kafka.newPrefix() + "t", 1);
+  private final Plan plan =
+      new SpecCompiler(new Drivers(Set.of("kafka"), Set.of("iceberg+rest")), Map.of())
+          .compile(
+              "{pipeline: p, source: {kind: kafka, uri: '%s', partitionedByPrimaryKey: true}, sink: {uri: 'http://localhost', namespace: lake}, tables: [{source: %s, primaryKey: [id], columns: {id: int32}}]}"
+                  .formatted(kafka.address(), topic),
+              Path.of(""));
+  private final Source source = new KafkaDriver().open(plan);
+  private final List<String> heard = new ArrayList<>();
+
+  @AfterEach
+  void close() {
+    source.close();
+  }
+
+  @Test
+  void aGapStopsOnlyAReaderThatWasBehindForLongerThanDeletesAreKept() throws Exception {
+    set("cleanup.policy", "compact");
+    // Each message then has a segment of its own, and all but the last can be compacted.
+    set("segment.ms", "1");
+    set("min.cleanable.dirty.ratio", "0");
+    set("min.compaction.lag.ms", "" + Long.MAX_VALUE / 2);
+    send(0, 1, "{\"id\":1}");
+    send(1, 2, "{\"id\":2}");
+    send(2, 2, null);
+    send(3, 3, "{\"id\":3}");
+    String stopped = topic + ":p0=0@" + LONG_AGO;
+    assertThatCode(() -> resume(stopped)).doesNotThrowAnyException();
+
+    set("min.compaction.lag.ms", "0");
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .untilAsserted(
+            () ->
+                assertThatThrownBy(() -> resume(stopped))
+                    .hasMessageContainingAll("URU0508", "offset 1 of partition 0", "resync"));
+
+    assertThatThrownBy(() -> resume(topic + ":p0=0")).hasMessageContaining("URU0508");
+    assertThatThrownBy(() -> readFrom(source.parse(stopped))).hasMessageContaining("URU0508");
+    resume(topic + ":p0=0@" + System.currentTimeMillis());
+    resume(topic + ":p0=3@" + LONG_AGO);
+    resume(source.earliest(table(), source.parse(stopped)).position().token());
+    assertThat(((Offsets) readFrom(source.parse(topic + ":p0=2@" + LONG_AGO))).caughtUpAt(topic))
+        .isGreaterThan(LONG_AGO);
+  }
+
+  @Test
+  void halfOfAKeyChangeIsGivenAloneWhenTheOtherIsGone() throws InterruptedException {
+    ProducerRecord<byte[], byte[]> create = message(0, 2, "{\"id\":2}");
+    create.headers().add("__debezium.oldkey", bytes("{\"id\":1}"));
+    kafka.send(create);
+    ProducerRecord<byte[], byte[]> delete = message(1, 2, null);
+    delete.headers().add("__debezium.newkey", bytes("{\"id\":3}"));
+    kafka.send(delete);
+
+    Position end = readFrom(source.earliest(table(), null).position());
+
+    assertThat(heard).containsExactly("insert", "delete");
+    assertThat(((Offsets) end).of(new TopicPartition(topic, 0))).isEqualTo(2);
+  }
+
+  private Position readFrom(Position from) throws InterruptedException {
+    ChangeListener listener =
+        (ChangeListener)
+            Proxy.newProxyInstance(
+                getClass().getClassLoader(),
+                new Class<?>[] {ChangeListener.class},
+                (proxy, method, arguments) -> heard.add(method.getName()));
+    Position end = source.mark();
+    try (LogReader log = source.openLog(from, List.of(new FollowedTable(table(), from)))) {
+      while (!log.position().covers(end)) {
+        log.read(listener);
+      }
+      return source.parse(log.position().token());
+    }
+  }
+
+  private SourceTable table() {
+    return source.attach(plan.routes(), false).tables().get(0);
+  }
+
+  private void resume(String token) {
+    source.checkResume(source.parse(token), List.of());
+  }
+
+  private void send(int second, int id, String value) {
+    kafka.send(message(second, id, value));
+  }
+
+  private ProducerRecord<byte[], byte[]> message(int second, int id, String value) {
+    return new ProducerRecord<>(
+        topic, 0, LONG_AGO + 1000L * second, bytes("{\"id\":" + id + "}"), bytes(value));
+  }
+
+  private void set(String name, String value) throws Exception {
+    kafka
+        .admin()
+        .incrementalAlterConfigs(
+            Map.of(
+                new ConfigResource(ConfigResource.Type.TOPIC, topic),
+                List.of(new AlterConfigOp(new ConfigEntry(name, value), AlterConfigOp.OpType.SET))))
+        .all()
+        .get();
+  }
+}
