@@ -326,5 +326,12 @@ public final class PostgresCodes {
           "The stream was damaged on its way, or the server does not speak the protocol as Postgres does.",
           "start again; if it repeats, check what stands between Urutau and the server, then run urutau resync --all");
 
+  public static final Code GENERATED_RECOMPUTED =
+      Code.warn(
+          165,
+          "the generated column {column} of {table} was computed again for rows that the source no longer has, and may differ from what was stored",
+          "Before version 18, Postgres does not log stored generated values. This one may depend on a function or a setting that differed when the row was written.",
+          "upgrade to Postgres 18, or name the column in columnExclude");
+
   private PostgresCodes() {}
 }
