@@ -79,6 +79,11 @@ final class PollingLog implements LogReader {
   }
 
   @Override
+  public boolean wantsCheck() {
+    return log != null && log.wantsCheck();
+  }
+
+  @Override
   public boolean isExact(int table) {
     return log == null || inLog(table) < 0 || log.isExact(inLog(table));
   }
