@@ -13,8 +13,9 @@ TABLES = (*KEYED, "events")
 
 
 def row_hash(row: Row) -> int:
-    """A column that is null counts as absent. The value holds within one process."""
-    return hash(str(sorted(field for field in row.items() if field[1] is not None)))
+    """Nulls and an append table's own columns are left out. The value holds within one process."""
+    fields = (field for field in row.items() if field[0] not in ("_op", "_seq"))
+    return hash(str(sorted(field for field in fields if field[1] is not None)))
 
 
 class Digest(NamedTuple):

@@ -3,12 +3,14 @@ package io.urutau.pipeline;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.urutau.testing.KafkaServer;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -124,6 +126,47 @@ class AppendTableTest {
       long before = highestSeq(mirror, "emptied");
       mirror.resync("emptied").catchUp();
       assertThat(highestSeq(mirror, "emptied")).isGreaterThan(before);
+    }
+  }
+
+  @Test
+  void aDebeziumTopicIsNumberedAndOneOfPlainMessagesIsNot() {
+    Mirror mirror = Mirror.ofTopics(folder);
+    KafkaServer kafka = KafkaServer.shared();
+    kafka.create(mirror.topic("t"), 1);
+    Stream.of(
+            "{'op':'c','after':{'id':1,'v':0}}",
+            "{'op':'u','before':null,'after':{'id':1,'v':1}}",
+            "{'op':'u','before':{'id':1,'v':1},'after':{'id':2,'v':1}}",
+            "{'op':'d','before':{'id':2,'v':1}}")
+        .forEach(message -> kafka.send(mirror.topic("t"), null, message.replace('\'', '"')));
+    mirror
+        .table("t", "writeMode: append, primaryKey: [id], columns: {id: int64, v: int64}")
+        .catchUp();
+
+    assertThat(inOrder(mirror, "t", "_seq", "_op", "id", "v"))
+        .containsExactly("insert 1 0", "update 1 1", "delete 1 1", "insert 2 1", "delete 2 1");
+
+    Mirror plain = Mirror.ofTopics(folder);
+    plain.sourceKeys.put("format", "raw");
+    kafka.create(plain.topic("p"), 1);
+    kafka.send(plain.topic("p"), null, "text");
+    plain.table("p", "writeMode: append").catchUp();
+
+    assertThat(plain.lake().namedRows("p")).containsExactly(Map.of("payload", "text"));
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"CLICKHOUSE", "COUCHBASE"})
+  void otherSinksStoreTheColumnsToo(Destination destination) {
+    try (Mirror mirror = destination.of(new Mirror(Engine.POSTGRES, folder))) {
+      mirror.source.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)");
+      mirror.table("t", "writeMode: append").catchUp();
+      mirror.source.execute("UPDATE t SET id = 2");
+      mirror.catchUp();
+
+      assertThat(new Console(mirror).expect(0, "verify"))
+          .containsPattern("t +1 +3 +0 +the last row of each key is equal");
     }
   }
 }

@@ -108,6 +108,7 @@ class EarlierBuildsTest {
       for (String table : List.of("orders", "journal", "items")) {
         lake.assertHolds(table, mirror.source.query("SELECT * FROM " + table));
       }
+      assertThat(lake.table("journal").schema().columns()).as("the columns that it had").hasSize(2);
     }
   }
 

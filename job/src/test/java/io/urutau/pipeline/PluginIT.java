@@ -43,7 +43,9 @@ class PluginIT {
       }
 
       assertThat(shownLines(folder.resolve("out").resolve(mirror.name()).resolve("shop.t")))
-          .containsExactly("{\"id\":1,\"day\":\"2020-02-29\"}", "{\"id\":2,\"day\":null}");
+          .containsExactly(
+              "{\"id\":1,\"day\":\"2020-02-29\",\"_op\":\"insert\",\"_seq\":1}",
+              "{\"id\":2,\"day\":null,\"_op\":\"insert\",\"_seq\":1000000000001}");
       assertThat(Launcher.start("status", "--plugin", jar, "-f", file).awaitSuccess().output())
           .containsPattern("shop.t +mirrored .* 2 ");
       assertThat(Launcher.start("explain", "9000", "--plugin", jar).awaitSuccess().output())

@@ -3,6 +3,7 @@ package io.urutau.pipeline;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.urutau.state.AppendState;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.List;
@@ -89,7 +90,10 @@ class SchemaChangeTest {
           "ALTER TABLE t ADD b int DEFAULT 7",
           "INSERT INTO t VALUES (2, 2)");
       mirror.catchUp();
-      List<Map<String, Object>> history = List.of(Map.of("id", 1, "a", 1), Map.of("id", 2, "b", 2));
+      List<Map<String, Object>> history =
+          List.of(
+              Map.of("id", 1, "a", 1, "_op", "insert", "_seq", 1L),
+              Map.of("id", 2, "b", 2, "_op", "insert", "_seq", AppendState.COPY_NUMBERS + 1));
       assertThat(mirror.lake().namedRows("t")).containsExactlyInAnyOrderElementsOf(history);
 
       mirror.source.execute(

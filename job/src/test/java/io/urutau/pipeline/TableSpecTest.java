@@ -42,7 +42,8 @@ class TableSpecTest {
   @EnumSource
   void metadataColumnsTellOfEachChange(Engine engine) {
     try (Mirror mirror = new Mirror(engine, folder)) {
-      mirror.source.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)");
+      mirror.source.execute(
+          "CREATE TABLE t (id int PRIMARY KEY, v int)", "INSERT INTO t VALUES (1, 0)");
       String metadata =
           Stream.of("op", "phase", "source_table", "position", "ingest_ts", "commit_ts")
               .map(origin -> "{from: %1$s, as: %1$s}".formatted(origin))
@@ -51,7 +52,7 @@ class TableSpecTest {
           .table("t", "writeMode: append, onDelete: skip, metadata: [" + metadata + "]")
           .catchUp();
 
-      mirror.source.execute("UPDATE t SET id = 2", "DELETE FROM t");
+      mirror.source.execute("UPDATE t SET id = 2", "UPDATE t SET v = 1", "DELETE FROM t");
       mirror.catchUp();
 
       List<Map<String, Object>> rows = mirror.lake().namedRows("t");
@@ -61,7 +62,9 @@ class TableSpecTest {
                   List.of(
                       row.get("id"), row.get("op"), row.get("phase"), row.containsKey("commit_ts")))
           .containsExactlyInAnyOrder(
-              List.of(1, "insert", "snapshot", false), List.of(2, "update", "stream", true));
+              List.of(1, "insert", "snapshot", false),
+              List.of(2, "insert", "stream", true),
+              List.of(2, "update", "stream", true));
       assertThat(rows).allSatisfy(row -> assertThat(row).containsKeys("position", "ingest_ts"));
       assertThat(rows)
           .allSatisfy(row -> assertThat(row.get("source_table")).asString().endsWith(".t"));

@@ -106,7 +106,7 @@ class VerifyTest {
 
       assertThat(new Console(mirror).expect(0, "verify"))
           .containsPattern("lake.keyed +4 +4 +3 +equal")
-          .containsPattern("lake.appended +4 +4 +2 +equal");
+          .containsPattern("lake.appended +4 +4 +3 +the last row of each key is equal");
     }
   }
 

@@ -16,7 +16,7 @@ public final class ShapeCodes {
           17,
           "column {column} of {table}, {key}, holds {what}, which a {type} cannot",
           "The source's type allows values that the target's does not, such as NaN in a decimal.",
-          "carry it with the cast \"{column}: string\", or set onBadValue: \"null\" if it is no key. Bytes need the cast string(hex), and after any new cast an append table needs urutau resync");
+          "carry it with the cast \"{column}: string\", or set onBadValue: \"null\" if it is no key. Bytes need the cast string(hex), and after any new cast an append table needs urutau resync. Text that is not valid Unicode, or a key that cannot be carried, must be corrected in the source, followed by urutau resync");
 
   static final Code KEY_MISSING =
       Code.stop(
