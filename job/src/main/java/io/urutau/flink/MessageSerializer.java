@@ -6,6 +6,8 @@ import java.io.IOException;
 import org.apache.flink.api.common.typeutils.SimpleTypeSerializerSnapshot;
 import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
 import org.apache.flink.api.common.typeutils.base.TypeSerializerSingleton;
+import org.apache.flink.api.java.typeutils.runtime.DataInputViewStream;
+import org.apache.flink.api.java.typeutils.runtime.DataOutputViewStream;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
 import org.apache.flink.util.InstantiationUtil;
@@ -29,9 +31,9 @@ public final class MessageSerializer extends TypeSerializerSingleton<Message> {
       out.writeInt(changes.rows().rows());
       writeBytes(changes.rows().array(), changes.rows().length(), out);
     } else {
-      byte[] bytes = InstantiationUtil.serializeObject(message);
       out.writeByte(OTHER);
-      writeBytes(bytes, bytes.length, out);
+      // Streamed, since a segment's keys and partial rows can be large.
+      InstantiationUtil.serializeObject(new DataOutputViewStream(out), message);
     }
   }
 
@@ -39,7 +41,8 @@ public final class MessageSerializer extends TypeSerializerSingleton<Message> {
   public Message deserialize(DataInputView in) throws IOException {
     if (in.readByte() == OTHER) {
       try {
-        return InstantiationUtil.deserializeObject(readBytes(in), Message.class.getClassLoader());
+        return InstantiationUtil.deserializeObject(
+            new DataInputViewStream(in), Message.class.getClassLoader());
       } catch (ClassNotFoundException e) {
         throw new IOException(e);
       }

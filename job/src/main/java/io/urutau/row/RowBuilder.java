@@ -18,11 +18,22 @@ public final class RowBuilder {
           "Its values, as they are carried, are larger together than one row may be.",
           "leave its largest column out with columnExclude");
 
+  public static final Code HEAP_TOO_SMALL =
+      Code.stop(
+          91,
+          "{table} has a row of {size} MiB {row}, which needs a heap of {heap} MiB",
+          "A row is held in memory whole, and in several copies on its way. It may take a twentieth of the heap.",
+          "give each process a heap of {heap} MiB (under scripts/urutau: URUTAU_JAVA_OPTS=-Xmx{heap}m) and start again, which loses nothing; or leave the row's largest column out with columnExclude");
+
+  /** A buffer beyond this grows in small steps, and {@link #takeRow} lets go of it. */
+  private static final int USUAL_BYTES = 256 << 10;
+
+  private static final int FIRST_BYTES = 256;
   private static final int MOST_BYTES = 1536 << 20;
   private static final int WIDE_DECIMAL_BYTES = 16;
 
-  private final Row view = new Row();
-  private byte[] array = new byte[256];
+  private Row view = new Row();
+  private byte[] array = new byte[FIRST_BYTES];
   private int fields;
   private int length;
   private final int mostBytes;
@@ -135,6 +146,19 @@ public final class RowBuilder {
     return view.wrap(array, 0);
   }
 
+  /**
+   * As {@link #row}, after which nothing but {@link #begin} may be called. A builder that lives
+   * long uses this, since otherwise each idle table would hold on to its largest row.
+   */
+  public Row takeRow() {
+    Row row = row();
+    if (array.length > USUAL_BYTES) {
+      array = new byte[FIRST_BYTES];
+      view = new Row();
+    }
+    return row;
+  }
+
   private void append(int field, byte state, byte[] bytes, int offset, int count) {
     int at = reserve(count);
     System.arraycopy(bytes, offset, array, at, count);
@@ -153,7 +177,8 @@ public final class RowBuilder {
       if (end > mostBytes) {
         throw TOO_LARGE.error(mostBytes);
       }
-      array = Arrays.copyOf(array, (int) Math.min(mostBytes, Math.max(end, array.length * 2L)));
+      long room = end > USUAL_BYTES ? end + end / 8 : Math.max(end, array.length * 2L);
+      array = Arrays.copyOf(array, (int) Math.min(mostBytes, room));
     }
     length = (int) end;
     return at;

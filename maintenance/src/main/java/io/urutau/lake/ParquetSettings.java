@@ -9,6 +9,7 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.parquet.Parquet;
+import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 
 /** How Urutau writes Parquet, where a table's properties do not say otherwise. */
@@ -61,6 +62,13 @@ public final class ParquetSettings {
     // A row group is held on the heap, and a few rows can be large enough to fill one.
     settings.putIfAbsent(TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, Integer.toString(32 << 20));
     settings.putIfAbsent(TableProperties.PARQUET_ROW_GROUP_CHECK_MIN_RECORD_COUNT, "4");
+    // Small rows say nothing of the next ones. This many are 16 MiB at most: see LargeColumns.
+    int least =
+        PropertyUtil.propertyAsInt(
+            settings, TableProperties.PARQUET_ROW_GROUP_CHECK_MIN_RECORD_COUNT, 0);
+    settings.putIfAbsent(
+        TableProperties.PARQUET_ROW_GROUP_CHECK_MAX_RECORD_COUNT,
+        Integer.toString(Math.max(least, 128)));
     return settings;
   }
 }

@@ -22,11 +22,14 @@ public final class Outbox {
   private CompletableFuture<Void> available = new CompletableFuture<>();
   private boolean woken;
 
+  /** The weight of the message that the task took last. */
+  private int taken;
+
+  /** The task polls again when it has passed a message on. Until then, that one takes up room. */
   public @Nullable Message poll() {
+    room.release(taken);
     Message message = messages.poll();
-    if (message != null) {
-      room.release(weight(message));
-    }
+    taken = message == null ? 0 : weight(message);
     return message;
   }
 

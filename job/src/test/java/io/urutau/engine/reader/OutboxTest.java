@@ -17,6 +17,8 @@ class OutboxTest {
     assertThat(outbox.offer(huge, Duration.ZERO)).isTrue();
     assertThat(outbox.offer(small, Duration.ZERO)).isFalse();
     assertThat(outbox.poll()).isSameAs(huge);
+    assertThat(outbox.offer(small, Duration.ZERO)).as("while it is passed on").isFalse();
+    assertThat(outbox.poll()).isNull();
     assertThat(outbox.offer(small, Duration.ZERO)).isTrue();
   }
 }

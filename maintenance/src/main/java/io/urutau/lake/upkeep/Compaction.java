@@ -2,6 +2,7 @@ package io.urutau.lake.upkeep;
 
 import io.urutau.event.UrutauException;
 import io.urutau.lake.Draft;
+import io.urutau.lake.LargeColumns;
 import io.urutau.lake.deletes.Equalities;
 import io.urutau.lake.deletes.LiveFile;
 import io.urutau.lake.deletes.LiveFiles;
@@ -37,6 +38,9 @@ public final class Compaction {
   private final Tick.Compaction settings;
   private final Equalities equalities;
   private final Tombstones tombstones;
+
+  /** Kept between passes, so that a later one need not end a file at its first large row. */
+  private final LargeColumns largeColumns = new LargeColumns();
 
   /** A snapshot in which there is nothing to do before {@link #nextPurge}. */
   private long restingAt;
@@ -101,10 +105,10 @@ public final class Compaction {
     return choice;
   }
 
-  private static boolean placeStrays(Subject subject, Choice choice) {
+  private boolean placeStrays(Subject subject, Choice choice) {
     List<List<LiveFile>> groups = choice.strays();
     for (List<LiveFile> strays : groups) {
-      try (Swap swap = new Swap(subject, choice)) {
+      try (Swap swap = new Swap(subject, choice, largeColumns)) {
         swap.rewrite()
             .scatter(
                 strays, partition -> hasRoom(swap) ? choice.takeCompanions(partition) : List.of());
@@ -118,7 +122,7 @@ public final class Compaction {
     Deque<Choice.Work> waiting = new ArrayDeque<>(choice.merges());
     boolean any = !waiting.isEmpty();
     while (!waiting.isEmpty()) {
-      try (Swap swap = new Swap(subject, choice)) {
+      try (Swap swap = new Swap(subject, choice, largeColumns)) {
         for (int i = 0; i < COMMIT_PARTITIONS && hasRoom(swap) && !waiting.isEmpty(); i++) {
           Choice.Work work = waiting.remove();
           swap.fold(work.partition());
@@ -135,11 +139,11 @@ public final class Compaction {
     return inputs.size() < COMMIT_FILES && Choice.liveBytes(inputs) < COMMIT_BYTES;
   }
 
-  private static void convertEqualityDeletes(Subject subject, Choice choice) {
+  private void convertEqualityDeletes(Subject subject, Choice choice) {
     if (choice.files().equalityDeletes().isEmpty()) {
       return;
     }
-    try (Swap swap = new Swap(subject, choice)) {
+    try (Swap swap = new Swap(subject, choice, largeColumns)) {
       for (LiveFile file : choice.files().data()) {
         if (file.hasRowsDeadByEquality()) {
           swap.fold(file.file());

@@ -1,6 +1,7 @@
 package io.urutau.lake.upkeep;
 
 import io.urutau.lake.FileNames;
+import io.urutau.lake.LargeColumns;
 import io.urutau.lake.ParquetSettings;
 import io.urutau.lake.deletes.LiveFile;
 import java.io.IOException;
@@ -32,6 +33,7 @@ final class OutputRows {
   private @Nullable DataWriter<StructLike> writer;
   private @Nullable LiveFile finished;
   private int rows;
+  private final int largeColumns;
 
   /** The rows at these positions of the input lie one after another here, from {@code first} on. */
   private record Stretch(LiveFile input, RoaringBitmap positions, int first) {}
@@ -41,7 +43,10 @@ final class OutputRows {
       Schema schema,
       PartitionSpec spec,
       StructLike partition,
-      Map<String, String> settings) {
+      Map<String, String> ordinary,
+      LargeColumns large) {
+    largeColumns = large.count();
+    Map<String, String> settings = large.settings(schema, ordinary);
     String location =
         table.locationProvider().newDataLocation(FileNames.next("rows", FileFormat.PARQUET));
     OutputFile file = table.io().newOutputFile(location);
@@ -68,6 +73,11 @@ final class OutputRows {
     stretches.get(stretches.size() - 1).positions().add(position);
     Objects.requireNonNull(writer).write(row);
     return ++rows;
+  }
+
+  /** Whether it was opened for all of these large columns. */
+  boolean takes(LargeColumns large) {
+    return largeColumns == large.count();
   }
 
   void finish() {

@@ -2,6 +2,8 @@ package io.urutau.lake.upkeep;
 
 import io.urutau.lake.Interrupts;
 import io.urutau.lake.LakeCodes;
+import io.urutau.lake.LargeColumns;
+import io.urutau.lake.LargeRowLock;
 import io.urutau.lake.ParquetSettings;
 import io.urutau.lake.deletes.LiveFile;
 import java.io.IOException;
@@ -43,11 +45,13 @@ final class Rewrite {
   private final Table table;
   private final Schema schema;
   private final Runnable checkTime;
+  private final LargeColumns largeColumns;
   private final List<LiveFile> inputs = new ArrayList<>();
   private final List<OutputRows> outputs = new ArrayList<>();
 
   /** {@code checkTime} is called before each file, and may fail. */
-  Rewrite(Table table, Runnable checkTime) {
+  Rewrite(Table table, LargeColumns largeColumns, Runnable checkTime) {
+    this.largeColumns = largeColumns;
     this.checkTime = checkTime;
     this.table = table;
     schema =
@@ -71,6 +75,9 @@ final class Rewrite {
           input,
           input.live(),
           (row, position) -> {
+            if (!open.isEmpty() && !open.element().takes(largeColumns)) {
+              open.remove().finish();
+            }
             if (open.isEmpty()) {
               open.add(open(spec, file.partition(), settings));
             }
@@ -98,7 +105,7 @@ final class Rewrite {
     settings.put(
         TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, Integer.toString(SHARED_ROW_GROUP_BYTES));
     while (!waiting.isEmpty()) {
-      Map<StructLike, OutputRows> open = new TreeMap<>(Comparators.forType(spec.partitionType()));
+      Map<PartitionKey, OutputRows> open = new TreeMap<>(Comparators.forType(spec.partitionType()));
       waiting.forEach(
           (input, positions) ->
               read(
@@ -106,26 +113,22 @@ final class Rewrite {
                   positions.clone(),
                   (row, position) -> {
                     key.partition(row);
-                    OutputRows output = open.get(key);
-                    if (output == null && open.size() < OPEN_FILES) {
-                      StructLike partition = key.copy();
-                      output = open(spec, partition, settings);
-                      open.put(partition, output);
-                    }
-                    if (output != null) {
-                      output.add(input, position, row);
+                    if (open.size() < OPEN_FILES || open.containsKey(key)) {
+                      outputFor(key, open, settings).add(input, position, row);
                       positions.remove(position);
                     }
                   }));
       waiting.values().removeIf(RoaringBitmap::isEmpty);
-      open.forEach(
-          (partition, output) -> {
-            for (LiveFile input : companions.apply(partition)) {
-              inputs.add(input);
-              read(input, input.live(), (row, position) -> output.add(input, position, row));
-            }
-            output.finish();
-          });
+      for (PartitionKey partition : List.copyOf(open.keySet())) {
+        for (LiveFile input : companions.apply(partition)) {
+          inputs.add(input);
+          read(
+              input,
+              input.live(),
+              (row, position) -> outputFor(partition, open, settings).add(input, position, row));
+        }
+        Objects.requireNonNull(open.get(partition)).finish();
+      }
     }
   }
 
@@ -143,8 +146,24 @@ final class Rewrite {
     outputs.forEach(OutputRows::abandon);
   }
 
+  /** The partition's open file, or a new one if it has none that takes the next row. */
+  private OutputRows outputFor(
+      PartitionKey key, Map<PartitionKey, OutputRows> open, Map<String, String> settings) {
+    OutputRows output = open.get(key);
+    if (output != null && output.takes(largeColumns)) {
+      return output;
+    }
+    if (output != null) {
+      output.finish();
+    }
+    PartitionKey partition = key.copy();
+    output = open(table.spec(), partition, settings);
+    open.put(partition, output);
+    return output;
+  }
+
   private OutputRows open(PartitionSpec spec, StructLike partition, Map<String, String> settings) {
-    OutputRows output = new OutputRows(table, schema, spec, partition, settings);
+    OutputRows output = new OutputRows(table, schema, spec, partition, settings, largeColumns);
     outputs.add(output);
     return output;
   }
@@ -174,14 +193,21 @@ final class Rewrite {
           MetadataColumns.LAST_UPDATED_SEQUENCE_NUMBER.fieldId(), file.dataSequenceNumber());
     }
     int position = 0;
-    try (CloseableIterable<StructLike> all =
-        Parquet.read(table.io().newInputFile(file))
-            .project(schema)
-            .createReaderFunc(type -> InternalReader.create(schema, type, lineage))
-            .build()) {
+    long[] sizes = new long[schema.columns().size()];
+    try (LargeRowLock lock = new LargeRowLock();
+        CloseableIterable<StructLike> all =
+            Parquet.read(table.io().newInputFile(file))
+                .project(schema)
+                .createReaderFunc(type -> InternalReader.create(schema, type, lineage))
+                .build()) {
       for (StructLike row : all) {
         Interrupts.check();
         if (wanted.contains(position)) {
+          long size = RecordSizes.measure(row, sizes);
+          if (size >= LargeColumns.ROW_BYTES) {
+            largeColumns.add(schema, sizes);
+            lock.takeFor(size);
+          }
           rows.accept(row, position);
         }
         position++;

@@ -2,6 +2,7 @@ package io.urutau.lake.upkeep;
 
 import io.urutau.event.UrutauException;
 import io.urutau.lake.Draft;
+import io.urutau.lake.LargeColumns;
 import io.urutau.lake.StoredNames;
 import io.urutau.lake.deletes.DeletedRows;
 import io.urutau.lake.deletes.Folding;
@@ -50,12 +51,12 @@ final class Swap implements AutoCloseable {
   /** An attempt's snapshot, with the files that it adds. */
   private record Sent(Draft draft, long snapshot, Set<String> files) {}
 
-  Swap(Subject subject, Choice choice) {
+  Swap(Subject subject, Choice choice, LargeColumns largeColumns) {
     this.subject = subject;
     planned = choice.planned().current();
     files = choice.files();
     workshop = choice.planned().fork();
-    rewrite = new Rewrite(workshop.table(), this::requireInTime);
+    rewrite = new Rewrite(workshop.table(), largeColumns, this::requireInTime);
     folded = PartitionSet.create(planned.specsById());
   }
 

@@ -1,15 +1,20 @@
 package io.urutau.sink.iceberg.files;
 
 import io.urutau.journal.Log;
+import io.urutau.lake.LargeColumns;
+import io.urutau.lake.LargeRowLock;
 import io.urutau.lake.ParquetSettings;
 import io.urutau.row.Row;
 import io.urutau.row.RowBatch;
+import io.urutau.row.RowLimit;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.DataFile;
@@ -28,7 +33,11 @@ final class RollingFiles implements AutoCloseable {
   private static final int SAMPLE_ROWS = 2048;
   private static final int MAX_STEP_BYTES = 1 << 20;
 
+  /** A file's compressor keeps a buffer as large as its largest page until the file ends. */
+  private static final long LARGEST_KEPT_PAGE = 4 * LargeRowLock.LEAST_BYTES;
+
   private final Layout layout;
+  private final LargeColumns largeColumns = new LargeColumns();
   private final int[] key;
   private final long stepBytes;
   private final List<DataFile> files = new ArrayList<>();
@@ -52,6 +61,10 @@ final class RollingFiles implements AutoCloseable {
         throw FileCodes.NULL_KEY.error(
             layout.fields().table(), layout.fields().rows().columns().get(field).name());
       }
+    }
+    if (row.length() >= LargeColumns.ROW_BYTES) {
+      writeLarge(row);
+      return;
     }
     if (writer == null) {
       sample.add(row);
@@ -99,19 +112,37 @@ final class RollingFiles implements AutoCloseable {
     partition = next;
   }
 
-  private void open() {
+  private void writeLarge(Row row) {
     Fields fields = layout.fields();
+    RowLimit.check(fields.table(), fields.rows(), row);
+    long[] sizes = new long[fields.size()];
+    Arrays.setAll(sizes, field -> fields.type(field).heldAsLong() ? 0 : row.lengthAt(field));
+    if (largeColumns.add(fields.stored(), sizes) && writer != null) {
+      endFile();
+    }
+    try (LargeRowLock lock = new LargeRowLock()) {
+      lock.takeFor(row.length());
+      DataWriter<Row> file = writer == null ? open() : writer;
+      long before = file.length();
+      file.write(row);
+      if (file.length() >= Math.min(layout.targetSize(), before + LARGEST_KEPT_PAGE)) {
+        endFile();
+      }
+    }
+  }
+
+  private DataWriter<Row> open() {
+    Fields fields = layout.fields();
+    Map<String, String> settings = largeColumns.settings(fields.stored(), layout.settings());
     OutputFile file = layout.newFile();
     unfinished.add(file.location());
     Parquet.WriteBuilder parquet =
-        ParquetSettings.writer(file, fields.stored(), layout.settings(), layout.metrics())
+        ParquetSettings.writer(file, fields.stored(), settings, layout.metrics())
             .createWriterFunc(type -> new RowEncoder(fields, type));
     for (int field = 0; field < fields.size(); field++) {
       String name = fields.rows().columns().get(field).name();
       boolean chosen =
-          layout
-              .settings()
-              .containsKey(TableProperties.PARQUET_DICT_ENCODING_ENABLED_COLUMN_PREFIX + name);
+          settings.containsKey(TableProperties.PARQUET_DICT_ENCODING_ENABLED_COLUMN_PREFIX + name);
       if (!chosen && !fields.type(field).nests() && !repeats(field)) {
         parquet.withDictionaryEncoding(name, false);
       }
@@ -130,6 +161,7 @@ final class RollingFiles implements AutoCloseable {
     }
     sample.forEach(writer::write);
     sample = new RowBatch();
+    return writer;
   }
 
   /** Whether the sample's values repeat enough for a dictionary to be worth its hashing. */

@@ -1,11 +1,13 @@
 package io.urutau.sink.iceberg.files;
 
 import io.urutau.lake.LakeCodes;
+import io.urutau.lake.LargeRowLock;
 import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.PrimitiveIterator;
@@ -17,6 +19,7 @@ import org.apache.iceberg.shaded.org.apache.parquet.column.ColumnDescriptor;
 import org.apache.iceberg.shaded.org.apache.parquet.column.page.PageReadStore;
 import org.apache.iceberg.shaded.org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.iceberg.shaded.org.apache.parquet.hadoop.metadata.BlockMetaData;
+import org.apache.iceberg.shaded.org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.apache.iceberg.shaded.org.apache.parquet.internal.column.columnindex.OffsetIndex;
 import org.apache.iceberg.shaded.org.apache.parquet.internal.filter2.columnindex.RowRanges;
 import org.apache.iceberg.shaded.org.apache.parquet.schema.LogicalTypeAnnotation.TimeLogicalTypeAnnotation;
@@ -71,13 +74,30 @@ public final class RowDecoder {
         RoaringBitmap wanted =
             RoaringBitmap.and(positions, RoaringBitmap.bitmapOfRange(first, end));
         if (!wanted.isEmpty()) {
-          decoder.readGroup(group, first, wanted, rows);
+          try (LargeRowLock lock = new LargeRowLock()) {
+            lock.takeFor(decoder.largestPossibleValue(group));
+            decoder.readGroup(group, first, wanted, rows);
+          }
         }
         first = end;
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** A column with large values has no bounds, whether Urutau or Parquet left them out. */
+  private long largestPossibleValue(int group) {
+    long largest = 0;
+    for (ColumnChunkMetaData chunk : reader.getRowGroups().get(group).getColumns()) {
+      if (chunk.getTotalUncompressedSize() > largest
+          && !chunk.getStatistics().hasNonNullValue()
+          && present.columns().stream()
+              .anyMatch(column -> Arrays.equals(column.getPath(), chunk.getPath().toArray()))) {
+        largest = chunk.getTotalUncompressedSize();
+      }
+    }
+    return largest;
   }
 
   private void readGroup(int group, int first, RoaringBitmap wanted, ObjIntConsumer<Row> rows)
@@ -105,7 +125,7 @@ public final class RowDecoder {
         for (ColumnDecoder column : columns) {
           column.enterRow();
         }
-        rows.accept(builder.row(), position);
+        rows.accept(builder.takeRow(), position);
       }
     }
   }

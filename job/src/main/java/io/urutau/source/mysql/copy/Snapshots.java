@@ -55,7 +55,9 @@ public final class Snapshots {
         }
         if (position.isPresent()) {
           List<ChunkReader> readers =
-              sessions.stream().<ChunkReader>map(RangeReader::frozen).toList();
+              sessions.stream()
+                  .<ChunkReader>map(session -> RangeReader.frozen(server, session))
+                  .toList();
           sessions.clear();
           return Optional.of(new ExactCopy(position.orElseThrow(), plan, readers));
         }

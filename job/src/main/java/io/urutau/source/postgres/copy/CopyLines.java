@@ -55,7 +55,7 @@ public final class CopyLines {
       throw PostgresCodes.MALFORMED.error(
           "a COPY line with another number of values than asked for");
     }
-    return row.row();
+    return row.takeRow();
   }
 
   /** A line's values, each on its own, and null for a null. */

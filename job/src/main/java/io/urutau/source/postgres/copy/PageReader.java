@@ -4,9 +4,11 @@ import static io.urutau.source.postgres.session.Names.quote;
 
 import io.urutau.event.UrutauException;
 import io.urutau.row.Row;
+import io.urutau.row.RowLimit;
 import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkReader;
 import io.urutau.source.ChunkSizing;
+import io.urutau.source.LargestRow;
 import io.urutau.source.SourceCodes;
 import io.urutau.source.SourceTable;
 import io.urutau.source.postgres.catalog.Definition;
@@ -22,6 +24,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import org.postgresql.core.Oid;
 
 /** Reads chunks over one connection: each from a view of its own, unless it was frozen. */
 public final class PageReader implements ChunkReader {
@@ -40,11 +43,13 @@ public final class PageReader implements ChunkReader {
   private static final String LEAVES_NOW =
       "SELECT count(*) FROM pg_partition_tree(?::int8::oid) WHERE isleaf";
 
+  private final Server server;
   private final Session session;
   private final Tables tables;
   private boolean frozen;
 
   public PageReader(Server server, String publication) {
+    this.server = server;
     session = server.open();
     try {
       session.waitAtMost(LOCK_PATIENCE);
@@ -80,17 +85,16 @@ public final class PageReader implements ChunkReader {
             .map(field -> quote(field.name()))
             .collect(Collectors.joining(", "));
     CopyLines lines = new CopyLines(definition.decoders());
+    String from =
+        " FROM %s WHERE %s AND %s"
+            .formatted(quote(table.name()), bounds, new FilterSql(live).of(definition.choice()));
     try {
-      session.copy(
-          "SELECT %s FROM %s WHERE %s AND %s"
-              .formatted(
-                  columns,
-                  quote(table.name()),
-                  bounds,
-                  new FilterSql(live).of(definition.choice())),
-          line -> rows.accept(lines.decode(line)));
-    } catch (RuntimeException e) {
+      session.copy("SELECT " + columns + from, line -> rows.accept(lines.decode(line)));
+    } catch (RuntimeException | OutOfMemoryError e) {
       session.abort();
+      if (RowLimit.isOutOfMemory(e)) {
+        checkLargestRow(table, from);
+      }
       throw e;
     }
     leave();
@@ -134,6 +138,31 @@ public final class PageReader implements ChunkReader {
       throw outdated(table, change.get());
     }
     return live;
+  }
+
+  /** Asks the server, since a row that the heap cannot even receive tells nothing of itself. */
+  private void checkLargestRow(SourceTable table, String from) {
+    String size =
+        Definition.of(table).carried().stream()
+            .filter(field -> !field.held().heldAsLong())
+            .map(field -> quote(field.name()) + (field.base() == Oid.BYTEA ? "" : "::text"))
+            .map(" + coalesce(octet_length(%s), 0)"::formatted)
+            .collect(Collectors.joining());
+    String keyText =
+        table.schema().keyColumns().stream()
+            .map(column -> ", " + quote(column.name()))
+            .collect(Collectors.joining());
+    try (Session probe = server.open()) {
+      probe.waitAtMost(LOCK_PATIENCE);
+      probe
+          .describe(
+              "SELECT 0::int8" + size + keyText + from + " ORDER BY 1 DESC LIMIT 1",
+              result -> LargestRow.refusal(table, result))
+          .ifPresent(
+              refusal -> {
+                throw refusal;
+              });
+    }
   }
 
   private void lock(SourceTable table) {

@@ -1,0 +1,69 @@
+package io.urutau.row;
+
+import io.urutau.event.UrutauException;
+import io.urutau.plan.TableName;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** The size of the largest row that this process's heap has room for. */
+public final class RowLimit {
+  private static final int HEAP_PER_ROW = 20;
+
+  /** The collector keeps up to a ninth of -Xmx for itself, and some sizes are estimates. */
+  private static final int ADVISED_HEAP_PER_ROW = 24;
+
+  private static final int MEBIBYTE = 1 << 20;
+  private static final int MOST_KEY_CHARACTERS = 200;
+
+  public static final long BYTES = Runtime.getRuntime().maxMemory() / HEAP_PER_ROW;
+
+  private RowLimit() {}
+
+  /** Refuses a row that is larger. */
+  public static void check(TableName table, TableSchema schema, Row row) {
+    if (row.length() > BYTES) {
+      throw refusal(table, schema, row, row.length());
+    }
+  }
+
+  /** The error for a row of this size, of which {@code row} may have only some fields. */
+  public static UrutauException refusal(TableName table, TableSchema schema, Row row, long bytes) {
+    Row key = new KeyProjection(schema).of(row);
+    boolean known =
+        key.fields() > 0
+            && key.isComplete()
+            && IntStream.range(0, key.fields()).noneMatch(key::isNull);
+    return refusal(table, known ? Values.show(key, schema.keyColumns()) : "", bytes);
+  }
+
+  /** The same for a key that is known as the server's text, or for no key. */
+  public static UrutauException refusal(
+      TableName table, List<String> keyColumns, List<String> keyValues, long bytes) {
+    String key =
+        IntStream.range(0, keyColumns.size())
+            .mapToObj(column -> keyColumns.get(column) + "=" + keyValues.get(column))
+            .collect(Collectors.joining(", ", "(", ")"));
+    return refusal(table, keyColumns.isEmpty() ? "" : key, bytes);
+  }
+
+  /** Whether the heap ran out, which a database's driver may report as a failure of its own. */
+  public static boolean isOutOfMemory(Throwable failure) {
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause instanceof OutOfMemoryError) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static UrutauException refusal(TableName table, String key, long bytes) {
+    long mebibytes = (bytes + MEBIBYTE - 1) / MEBIBYTE;
+    String shown = key.substring(0, Math.min(key.length(), MOST_KEY_CHARACTERS));
+    return RowBuilder.HEAP_TOO_SMALL.error(
+        table,
+        mebibytes,
+        key.isEmpty() ? "with no key to show" : "at key " + shown,
+        mebibytes * ADVISED_HEAP_PER_ROW);
+  }
+}
