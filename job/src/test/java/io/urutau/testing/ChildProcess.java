@@ -50,6 +50,11 @@ public final class ChildProcess implements AutoCloseable {
 
   /** A small JVM on the tests' class path. */
   static ProcessBuilder java(Class<?> main, String... arguments) {
+    return java(List.of(), main, arguments);
+  }
+
+  /** The same with further options of the JVM, which win over the usual ones. */
+  public static ProcessBuilder java(List<String> options, Class<?> main, String... arguments) {
     List<String> command =
         new ArrayList<>(
             List.of(
@@ -59,8 +64,9 @@ public final class ChildProcess implements AutoCloseable {
                 "-XX:TieredStopAtLevel=1",
                 "-Dsun.net.httpserver.nodelay=true",
                 "-cp",
-                System.getProperty("java.class.path"),
-                main.getName()));
+                System.getProperty("java.class.path")));
+    command.addAll(options);
+    command.add(main.getName());
     command.addAll(List.of(arguments));
     return new ProcessBuilder(command);
   }

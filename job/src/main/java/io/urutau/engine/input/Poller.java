@@ -22,6 +22,7 @@ import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +32,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class Poller implements AutoCloseable {
   private static final int QUEUED_BATCHES = 16;
+
+  /** Only a large row makes a batch larger than this. Such batches do not queue up. */
+  private static final int LARGE_BATCH_BYTES = 1 << 20;
 
   private final Plan plan;
   private final Source source;
@@ -147,6 +151,9 @@ final class Poller implements AutoCloseable {
                                       listener.delete(table, row);
                                     }
                                   }));
+                      if (rows.length() > LARGE_BATCH_BYTES) {
+                        awaitHandover();
+                      }
                     }
 
                     @Override
@@ -162,6 +169,18 @@ final class Poller implements AutoCloseable {
       }
       tables.remove(table);
       tell(listener -> listener.dropped(table));
+    }
+  }
+
+  /** Waits until the listener has been given all that was found so far. */
+  private void awaitHandover() {
+    CountDownLatch given = new CountDownLatch(1);
+    tell(listener -> given.countDown());
+    try {
+      given.await();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new CancellationException("the polls have ended");
     }
   }
 

@@ -9,6 +9,7 @@ import io.urutau.row.ColumnType;
 import io.urutau.row.KeyProjection;
 import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
+import io.urutau.row.RowLimit;
 import io.urutau.row.TableSchema;
 import io.urutau.row.Values;
 import io.urutau.source.MessageInfo;
@@ -67,6 +68,7 @@ public final class RowShaper {
    * @param operation insert, update or delete
    */
   public Row shape(Row row, String operation) {
+    RowLimit.check(route.source(), source, row);
     if (sameSchema && row.isComplete()) {
       return row;
     }
@@ -83,7 +85,7 @@ public final class RowShaper {
     if (seqField >= 0) {
       builder.setLong(seqField, provenance.nextSeq());
     }
-    return builder.row();
+    return builder.takeRow();
   }
 
   /** The key of a row that {@link #shape} gave, valid until the next call. */

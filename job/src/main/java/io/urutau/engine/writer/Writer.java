@@ -3,6 +3,7 @@ package io.urutau.engine.writer;
 import io.urutau.engine.protocol.Message;
 import io.urutau.engine.protocol.Report;
 import io.urutau.event.UrutauException;
+import io.urutau.row.RowLimit;
 import io.urutau.sink.Sink;
 import io.urutau.sink.SinkCodes;
 import java.util.Collections;
@@ -75,7 +76,8 @@ public final class Writer implements AutoCloseable {
       ChangeBuffer buffer = bufferFor(message);
       buffer.add(changes.rows());
       heldBytes += changes.rows().array().length;
-      if (buffer.bytes() >= MAX_SEGMENT_BYTES) {
+      // A row near the limit is not kept, since the heap has room for only a few of them.
+      if (buffer.bytes() >= MAX_SEGMENT_BYTES || changes.rows().length() > RowLimit.BYTES / 2) {
         write(buffer);
       }
       while (heldBytes > budgetBytes) {

@@ -178,7 +178,12 @@ final class RowEncoder {
 
   private ByteBuffer room(int bytes) {
     if (out.remaining() < bytes) {
-      int size = Math.max(Math.addExact(out.position(), bytes), out.capacity() * 2);
+      int needed = Math.addExact(out.position(), bytes);
+      // Only the row that fills a batch goes beyond its size, so there the buffer does not double.
+      int size =
+          needed > BatchWriter.BATCH_BYTES
+              ? needed + needed / 8
+              : Math.max(needed, out.capacity() * 2);
       out = ByteBuffer.allocate(size).order(ByteOrder.LITTLE_ENDIAN).put(out.flip());
     }
     return out;

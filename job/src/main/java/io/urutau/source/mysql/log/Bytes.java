@@ -29,6 +29,11 @@ final class Bytes {
     return end - at;
   }
 
+  /** Whether the array lacks the end, as that of an event that the heap had no room for does. */
+  boolean isCutShort() {
+    return end > array.length;
+  }
+
   /** Moves over some bytes, and tells where they start. */
   int take(int count) {
     int start = at;

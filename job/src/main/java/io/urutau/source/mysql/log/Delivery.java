@@ -3,6 +3,7 @@ package io.urutau.source.mysql.log;
 import io.urutau.plan.Filter;
 import io.urutau.plan.TableName;
 import io.urutau.row.Row;
+import io.urutau.row.RowLimit;
 import io.urutau.source.ChangeListener;
 import io.urutau.source.mysql.filter.Arbiter;
 import io.urutau.source.mysql.filter.RowFilter;
@@ -18,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 /** Gives the listener the rows of one table that its selection lets through. */
 final class Delivery {
   private final int table;
+  private final TableName name;
+  private final TableDefinition definition;
   private final boolean skipDeletes;
   private final RowDecoder before;
   private final RowDecoder after;
@@ -36,6 +39,8 @@ final class Delivery {
         column -> shared.computeIfAbsent(column.id(), id -> new Labels(server, name, column));
     Filter declared = definition.choice().filter();
     this.table = table;
+    this.name = name;
+    this.definition = definition;
     this.skipDeletes = definition.choice().skipDeletes();
     this.before = new RowDecoder(definition.columns(), definition.key(), charsets, labels);
     this.after = new RowDecoder(definition.columns(), definition.key(), charsets, labels);
@@ -44,7 +49,31 @@ final class Delivery {
         new RowDecoder(filter == null ? List.of() : filter.probed(), List.of(), charsets, labels);
   }
 
+  /** Refuses a row that the heap could not receive or decode. Such a row is alone in its event. */
   void deliver(RowsEvent.Change change, Bytes images, TableMap map, ChangeListener listener) {
+    int start = images.at();
+    int size = images.remaining();
+    try {
+      if (!images.isCutShort()) {
+        deliverEach(change, images, map, listener);
+        return;
+      }
+    } catch (OutOfMemoryError e) {
+      if (size <= 2 * RowLimit.BYTES) {
+        throw e;
+      }
+    }
+    images.returnTo(start);
+    Row first = before.outline(images, map);
+    throw RowLimit.refusal(
+        name,
+        definition.toSourceTable(name).schema(),
+        first,
+        Math.max(images.at() - start, images.remaining()));
+  }
+
+  private void deliverEach(
+      RowsEvent.Change change, Bytes images, TableMap map, ChangeListener listener) {
     if (filter != null && filter.asksServer()) {
       int start = images.at();
       while (images.remaining() > 0) {

@@ -1,5 +1,6 @@
 package io.urutau.source.mysql.log;
 
+import io.urutau.row.RowLimit;
 import io.urutau.source.mysql.server.MySqlCodes;
 import java.io.EOFException;
 import java.io.IOException;
@@ -75,8 +76,9 @@ final class Event {
     }
     // The length is not believed: the buffer grows only as the bytes arrive.
     for (int filled = HEADER; filled < end; ) {
-      if (filled == bytes.length) {
-        bytes = Arrays.copyOf(bytes, (int) Math.min(end, (long) GROWTH * filled));
+      if (filled == bytes.length && !grow((int) Math.min(end, (long) GROWTH * filled))) {
+        in.skipNBytes(end - filled);
+        return;
       }
       int count = Math.min(end, bytes.length) - filled;
       if (in.readNBytes(bytes, filled, count) < count) {
@@ -86,8 +88,28 @@ final class Event {
     }
   }
 
+  /**
+   * False if the heap has no room for a rows event. Its beginning is kept then: it may be of a
+   * table that is not followed, and otherwise tells which row to refuse.
+   */
+  private boolean grow(int length) {
+    try {
+      bytes = Arrays.copyOf(bytes, length);
+      return true;
+    } catch (OutOfMemoryError e) {
+      if (type() < WRITE_ROWS || type() > DELETE_ROWS || end <= 2 * RowLimit.BYTES) {
+        throw e;
+      }
+      return false;
+    }
+  }
+
   /** Takes the checksum off the event's end, and tells whether it is right. */
   boolean stripChecksum() {
+    if (end > bytes.length) {
+      // None of its rows is ever delivered.
+      return true;
+    }
     end -= CHECKSUM;
     checksum.reset();
     checksum.update(bytes, 0, end);

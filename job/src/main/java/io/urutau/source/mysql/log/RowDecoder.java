@@ -20,6 +20,9 @@ final class RowDecoder {
 
   private static final byte[] NO_LABEL = {};
 
+  /** InnoDB indexes no longer value. */
+  private static final int MOST_KEY_BYTES = 3072;
+
   /** Reads a value of a known length into its field. */
   private interface ValueReader {
     void read(Bytes in, int length);
@@ -64,7 +67,22 @@ final class RowDecoder {
       // The cause may quote the value.
       throw MySqlCodes.MALFORMED.error("a malformed value");
     }
-    return row.row();
+    return row.takeRow();
+  }
+
+  /** The next image without its large values, and as far as the cursor's array has it. */
+  Row outline(Bytes images, TableMap map) {
+    row.begin(fieldCount);
+    int nulls = images.take((readers.length + 7) / 8);
+    int last = images.array().length - (images.isCutShort() ? 2 * MOST_KEY_BYTES : 0);
+    for (int position = 0; position < readers.length && images.at() < last; position++) {
+      if (!images.bit(nulls, position)) {
+        int length = map.enterValue(images, position);
+        (length > MOST_KEY_BYTES ? (ValueReader) Bytes::take : readers[position])
+            .read(images, length);
+      }
+    }
+    return row.takeRow();
   }
 
   private ValueReader reader(

@@ -83,11 +83,13 @@ final class Delivery {
       throw Tuple.malformed();
     }
     Tuple before = hasOld ? spareOld.read(message, layout, null) : null;
-    return new Change(
-        operation,
-        before,
-        operation == 'D' ? null : spareNew.read(message, layout, before),
-        commit);
+    Tuple after = operation == 'D' ? null : spareNew.read(message, layout, before);
+    if (message.limit() >= MOST_QUEUED_BYTES) {
+      // They point into the message, which an idle table would otherwise hold on to.
+      spareOld = new Tuple(definition.fields().size());
+      spareNew = new Tuple(definition.fields().size());
+    }
+    return new Change(operation, before, after, commit);
   }
 
   void accept(Change change, int bytes, ChangeListener listener) {

@@ -62,6 +62,6 @@ final class Outlet {
         tuple.decode(field, decoders[i], row, i);
       }
     }
-    return row.row();
+    return row.takeRow();
   }
 }

@@ -46,6 +46,7 @@ public final class SlotReader implements LogReader {
   private final ReplicaIdentity.@Nullable Policy identities;
   private final List<TableLog> tables;
   private final Transactions transactions;
+  private final LargeChanges largeChanges;
   private final int sender;
   private final int timeline;
   private final ReplicationStream stream;
@@ -94,6 +95,7 @@ public final class SlotReader implements LogReader {
       // Asked for a place that the slot has passed, the server starts later without a word.
       slot.checkKeeps(catalog, from);
     }
+    largeChanges = new LargeChanges(replication, tables);
     transactions = new Transactions(tables, start.offset());
   }
 
@@ -144,14 +146,14 @@ public final class SlotReader implements LogReader {
     int count = 0;
     boolean data = false;
     while (count < MESSAGES_PER_READ) {
-      ByteBuffer message = stream.receive();
+      ByteBuffer message = largeChanges.receive(stream);
       if (message == null) {
         break;
       }
       count++;
       if (message.hasRemaining()) {
         data = true;
-        transactions.accept(message, listener);
+        largeChanges.follow(message, transactions, listener);
       } else {
         transactions.passOver(stream.sent());
       }

@@ -46,7 +46,7 @@ final class ArrayText {
     for (int index = 0; index < elements.fields(); index++) {
       plain.copy(index, elements, index, heldAsLong);
     }
-    row.setNested(field, plain.row());
+    row.setNested(field, plain.takeRow());
     row.markReplaced(field);
   }
 
@@ -74,7 +74,7 @@ final class ArrayText {
       }
       at++;
     }
-    return list.row();
+    return list.takeRow();
   }
 
   private int count(byte[] text, int start, int end) {
