@@ -1,5 +1,6 @@
 package io.urutau.source.postgres.catalog;
 
+import java.util.Optional;
 import static io.urutau.source.postgres.session.Names.quote;
 
 import io.urutau.event.UrutauException;
@@ -139,6 +140,12 @@ public final class TableRules {
       throw unfit("it has no columns to carry", LEAVE_OUT);
     }
     for (Attribute column : carried) {
+      Optional<String> objection =
+          Optional.ofNullable(route.selection().casts().get(column.name()))
+              .flatMap(cast -> CastRules.objection(table, column, cast));
+      if (objection.isPresent()) {
+        throw unfit(objection.get(), "remove that cast, and the column is carried as text");
+      }
       if (table.omitsFromLog(column) && column.inputs().stream().anyMatch(input -> input < 1)) {
         throw unfit(
             "its generated column " + column.name() + " uses tableoid, which the log lacks",

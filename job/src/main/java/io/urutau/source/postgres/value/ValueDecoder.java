@@ -72,7 +72,11 @@ public final class ValueDecoder {
         unhex(text, start, end);
         row.setBytes(field, text, start, UUID_BYTES);
       }
-      case BINARY -> row.setBytes(field, text, start + 2, unhex(text, start + 2, end));
+      case BINARY -> {
+        // The digits of a bytea follow a backslash and an x. Those of PostGIS stand alone.
+        int digits = start < end && text[start] == '\\' ? start + 2 : start;
+        row.setBytes(field, text, digits, unhex(text, digits, end));
+      }
       case LIST, MAP, STRUCT -> Objects.requireNonNull(arrays).decode(text, start, end, row, field);
     }
   }
