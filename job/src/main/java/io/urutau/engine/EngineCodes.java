@@ -45,8 +45,8 @@ public final class EngineCodes {
       Code.warn(
           22,
           "the copy of {table} cannot begin yet",
-          "Older transactions or a lock are in the way, the server of source.snapshotUri lags, or an append table's copy has no spare slot.",
-          "nothing, unless it lasts: then end the oldest transactions in the source, let that replica catch up, or see URU0135");
+          "Older transactions or a lock are in the way, or the server of source.snapshotUri lags.",
+          "nothing, unless it lasts: then end the oldest transactions in the source, or let that replica catch up");
 
   public static final Code SHARED_TARGET =
       Code.stop(

@@ -1,11 +1,13 @@
 package io.urutau.source.postgres;
 
+import io.urutau.event.Event;
 import io.urutau.event.UrutauException;
 import io.urutau.plan.Route;
 import io.urutau.plan.TableName;
 import io.urutau.source.Finding;
 import io.urutau.source.Finding.Severity;
 import io.urutau.source.postgres.catalog.Definition;
+import io.urutau.source.postgres.catalog.IdentityConflicts;
 import io.urutau.source.postgres.catalog.LiveTable;
 import io.urutau.source.postgres.catalog.Publication;
 import io.urutau.source.postgres.catalog.Publication.Wanted;
@@ -13,6 +15,7 @@ import io.urutau.source.postgres.catalog.ReplicaIdentity;
 import io.urutau.source.postgres.catalog.Slot;
 import io.urutau.source.postgres.catalog.TableRules;
 import io.urutau.source.postgres.catalog.Tables;
+import io.urutau.source.postgres.log.SlotConfirmations;
 import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.session.Session;
 import java.util.ArrayList;
@@ -112,10 +115,12 @@ final class Inspection {
   }
 
   /** Notes what a start would alter, and how the slot stands. */
-  void outlook(List<Route> routes, List<Wanted> tables) {
-    Stream.concat(
-            tables.stream().flatMap(each -> each.identity().statements().stream()),
+  void outlook(List<Wanted> tables) {
+    Stream.of(
+            publication.preparation(session).stream(),
+            tables.stream().flatMap(each -> each.identity().statements(session).stream()),
             publication.statements(session, tables).stream())
+        .flatMap(statements -> statements)
         .forEach(statement -> note(Severity.CHANGE, "a start will run " + statement));
     apply(
         List.of(
@@ -126,6 +131,17 @@ final class Inspection {
                 note(Severity.CHANGE, "a start will make the replication slot " + slot.name());
               }
             }));
-    findings.addAll(new Retention(session, slot).findings(routes));
+    for (Wanted each : tables) {
+      each.identity().newPartitionWarning(session).ifPresent(this::warn);
+      new IdentityConflicts(session, each.identity()).warning().ifPresent(this::warn);
+    }
+    if (SlotConfirmations.countAsStandby(session)) {
+      warn(PostgresCodes.COUNTED_AS_STANDBY.event());
+    }
+    findings.addAll(new Retention(session, slot).findings());
+  }
+
+  private void warn(Event event) {
+    note(Severity.WARNING, event.line());
   }
 }

@@ -1,6 +1,5 @@
 package io.urutau.source.postgres;
 
-import io.urutau.journal.Log;
 import io.urutau.plan.Route;
 import io.urutau.row.Column;
 import io.urutau.row.Row;
@@ -17,7 +16,7 @@ import io.urutau.source.postgres.catalog.TypeMapping;
 import io.urutau.source.postgres.copy.CopyLines;
 import io.urutau.source.postgres.copy.PageReader;
 import io.urutau.source.postgres.session.Names;
-import io.urutau.source.postgres.session.PostgresCodes;
+import io.urutau.source.postgres.session.OlderTransactions;
 import io.urutau.source.postgres.session.Server;
 import io.urutau.source.postgres.session.Session;
 import io.urutau.source.postgres.value.ValueDecoder;
@@ -35,9 +34,6 @@ import org.postgresql.jdbc.PgResultSet;
 record PostgresQueries(Server server) implements Queries {
   private static final String NO_PUBLICATION = "";
   private static final Duration PATIENCE = Duration.ofMinutes(5);
-  private static final long POLL_MILLIS = 50;
-  private static final long POLLS_BEFORE_WARNING = 200;
-  private static final Log LOG = Log.of(PostgresQueries.class);
 
   @Override
   public SourceTable describe(Route route) {
@@ -100,15 +96,7 @@ record PostgresQueries(Server server) implements Queries {
   /** {@code action} is what waits, for the warning that a long wait gives. */
   void awaitOlderTransactions(String action) throws InterruptedException {
     try (Session session = server.open()) {
-      String fresh = session.text("SELECT pg_current_xact_id()::text");
-      for (long polls = 1;
-          !session.test("SELECT pg_snapshot_xmin(pg_current_snapshot()) > ?::text::xid8", fresh);
-          polls++) {
-        if (polls == POLLS_BEFORE_WARNING) {
-          LOG.event(PostgresCodes.WAITING.event(action));
-        }
-        Thread.sleep(POLL_MILLIS);
-      }
+      new OlderTransactions(session).await(action);
     }
   }
 

@@ -45,13 +45,6 @@ import org.jspecify.annotations.Nullable;
 /** One Postgres database, with the pipeline's slot and publication in it. */
 final class PostgresSource implements Source {
 
-  private static final String FULL_IDENTITIES =
-      """
-      SELECT prrelid::regclass::text FROM pg_publication p
-      JOIN pg_publication_rel ON prpubid = p.oid JOIN pg_class c ON c.oid = prrelid
-      WHERE pubname = ? AND relreplident = 'f' ORDER BY 1
-      """;
-
   private final Server server;
   private final @Nullable CopyServer copyServer;
   private final ReplicaIdentity.Policy identities;
@@ -66,7 +59,7 @@ final class PostgresSource implements Source {
             : new CopyServer(new Server(plan.snapshotUri(), plan.tunnel()));
     slot = new Slot(Objects.requireNonNullElse(plan.slotName(), ""));
     publication = Publication.of(plan, pipeline);
-    identities = ReplicaIdentity.Policy.of(plan);
+    identities = ReplicaIdentity.Policy.of(plan, publication);
   }
 
   @Override
@@ -91,7 +84,7 @@ final class PostgresSource implements Source {
     try (Session session = server.open()) {
       Inspection inspection = new Inspection(session, slot, publication, identities, true);
       if (inspection.apply(List.of(() -> ServerRules.checkVersion(session)))) {
-        inspection.outlook(routes, inspect(session, inspection, routes));
+        inspection.outlook(inspect(session, inspection, routes));
       }
       return inspection.findings();
     }
@@ -143,10 +136,8 @@ final class PostgresSource implements Source {
       if (resuming) {
         slot.checkValid(session);
       }
-      List<Wanted> wanted = strict(session).tables(routes);
-      // In the other order, the application's updates would fail in between.
-      wanted.forEach(each -> each.identity().strengthen(session));
-      publication.statements(session, wanted).forEach(session::execute);
+      new PublicationSetup(session, publication, identities)
+          .publish(() -> strict(session).tables(routes));
       if (!resuming) {
         ensureSlot();
       }
@@ -231,17 +222,8 @@ final class PostgresSource implements Source {
     }
     try (Session session = server.open()) {
       publication.checkOwner(session);
-      List<String> full =
-          session.query(FULL_IDENTITIES, row -> row.getString(1), publication.name());
-      List<String> lines =
-          new ArrayList<>(List.of(slot.release(session), publication.release(session)));
-      if (identities.ownPublication()) {
-        full.forEach(
-            table ->
-                lines.add(
-                    "left REPLICA IDENTITY FULL on %1$s; if nothing else needs it, run ALTER TABLE %1$s REPLICA IDENTITY DEFAULT"
-                        .formatted(table)));
-      }
+      List<String> lines = new ArrayList<>(List.of(slot.release(session)));
+      lines.addAll(new PublicationSetup(session, publication, identities).release());
       return lines;
     }
   }

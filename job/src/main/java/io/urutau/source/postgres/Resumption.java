@@ -4,6 +4,7 @@ import io.urutau.source.FollowedTable;
 import io.urutau.source.Position;
 import io.urutau.source.postgres.catalog.Definition;
 import io.urutau.source.postgres.catalog.LiveTable;
+import io.urutau.source.postgres.catalog.Memberships;
 import io.urutau.source.postgres.catalog.Publication;
 import io.urutau.source.postgres.catalog.Slot;
 import io.urutau.source.postgres.catalog.Tables;
@@ -72,7 +73,8 @@ record Resumption(Session session, Slot slot, Publication publication, List<Foll
                     known -> {
                       LiveTable table = live.get(known.oid());
                       return table != null
-                          && table.memberships().equals(known.baseline().memberships());
+                          && Memberships.unbroken(
+                              known.baseline().memberships(), table.memberships());
                     });
     return needed ? (Lsn) from : confirmed.get();
   }

@@ -1,6 +1,5 @@
 package io.urutau.source.postgres;
 
-import io.urutau.plan.Route;
 import io.urutau.source.Finding;
 import io.urutau.source.Finding.Severity;
 import io.urutau.source.postgres.catalog.Slot;
@@ -10,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
 
-/** How much log the server keeps for the slot, how much it may keep, and what room it has. */
+/** How much log the server keeps for the slot, and how much it may keep. */
 record Retention(Session session, Slot slot) {
   private static final String KEPT =
       """
@@ -26,23 +25,13 @@ record Retention(Session session, Slot slot) {
       WHERE slot_name = ? AND restart_lsn IS NOT NULL AND NOT pg_is_in_recovery()
       """;
 
-  /** Counts a slot and a sender for the pipeline itself, whether or not it has them yet. */
-  private static final String HAS_SPARE =
-      """
-      SELECT (SELECT count(*) FROM pg_replication_slots WHERE slot_name <> ? AND NOT temporary) + 2
-          <= current_setting('max_replication_slots')::int
-        AND (SELECT count(*) FROM pg_stat_replication WHERE pid <> ALL (
-            SELECT active_pid FROM pg_replication_slots WHERE slot_name = ? AND active)) + 2
-          <= current_setting('max_wal_senders')::int
-      """;
-
   OptionalLong bytes() {
     return session.query(BYTES, row -> row.getLong(1), slot.name()).stream()
         .mapToLong(bytes -> bytes)
         .findFirst();
   }
 
-  List<Finding> findings(List<Route> routes) {
+  List<Finding> findings() {
     List<Finding> findings =
         new ArrayList<>(
             session.query(
@@ -67,12 +56,6 @@ record Retention(Session session, Slot slot) {
     if (!timeout.equals("0")) {
       findings.add(warning(PostgresCodes.IDLE_SLOT_TIMEOUT.line(timeout)));
     }
-    routes.stream()
-        .filter(route -> !route.keyed())
-        .findFirst()
-        .filter(route -> !session.test(HAS_SPARE, slot.name(), slot.name()))
-        .ifPresent(
-            route -> findings.add(warning(PostgresCodes.NO_SPARE_SLOT.line(route.source()))));
     return findings;
   }
 

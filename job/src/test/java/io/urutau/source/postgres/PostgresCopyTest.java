@@ -111,7 +111,7 @@ class PostgresCopyTest {
             });
     new Thread(copy).start();
 
-    await().until(() -> pipelineSessions("query LIKE '%pg_current_snapshot()) >%'") == 1);
+    await().until(() -> pipelineSessions("query LIKE '%pg_snapshot_xip%'") == 1);
     open.execute("COMMIT");
 
     assertThat(copy.get()).containsExactly(List.of(1));
@@ -159,7 +159,7 @@ class PostgresCopyTest {
     database.connect().createStatement().execute("BEGIN; SELECT FROM t LIMIT 1");
 
     assertFails(() -> Pipeline.attach(database, route("t")), PostgresCodes.LOCKED);
-    assertThat(database.query("TABLE pg_publication")).isEmpty();
+    assertThat(database.query("TABLE pg_publication_tables")).isEmpty();
   }
 
   @Test

@@ -134,7 +134,8 @@ class PostgresOperationsTest {
         .hasSize(3)
         .last()
         .asString()
-        .contains("left REPLICA IDENTITY FULL on public.events");
+        .isEqualTo("put back REPLICA IDENTITY DEFAULT on public.events");
+    assertThat(fullIdentities()).isEmpty();
     assertThat(slots()).isEmpty();
     assertThat(database.query("TABLE pg_publication")).isEmpty();
   }

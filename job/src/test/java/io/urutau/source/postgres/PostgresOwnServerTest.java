@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.urutau.plan.SourcePlan.ReplicaIdentityMode;
+import io.urutau.source.ChunkReader;
+import io.urutau.source.ExactCopy;
 import io.urutau.source.Position;
 import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.testing.Loopback;
@@ -112,16 +114,18 @@ class PostgresOwnServerTest {
   }
 
   @Test
-  void waitsWithAnAppendTableWhileNoSlotIsSpare() {
+  void copiesAnAppendTableWhileNoSlotIsSpare() {
+    database.execute("INSERT INTO t VALUES (1)");
     Pipeline pipeline = Pipeline.attach(database, route("t"));
 
-    assertThat(
-            pipeline
-                .source()
-                .openExactCopy(pipeline.tables().get(0), ONE_CHUNK, Duration.ofSeconds(5)))
-        .isEmpty();
-    assertThat(pipeline.source().examine(List.of(route("t"))))
-        .anyMatch(finding -> finding.text().contains(PostgresCodes.NO_SPARE_SLOT.id()));
+    ExactCopy copy =
+        pipeline
+            .source()
+            .openExactCopy(pipeline.tables().get(0), ONE_CHUNK, Duration.ofSeconds(5))
+            .orElseThrow();
+
+    assertThat(pipeline.read(copy.readers(), copy.plan())).containsExactly(List.of(1));
+    copy.readers().forEach(ChunkReader::close);
   }
 
   @Test

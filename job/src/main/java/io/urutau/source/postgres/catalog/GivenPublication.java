@@ -38,7 +38,7 @@ record GivenPublication(String name) implements Publication {
   @Override
   public void checkTable(Session session, Wanted wanted) {
     // First, so that following our advice never makes the application's updates fail.
-    wanted.identity().check();
+    wanted.identity().check(session);
     Optional<PublicationOptions> options = PublicationOptions.read(session, name);
     if (options.isEmpty() || !options.get().allOperations()) {
       // The publication itself must be mended first.

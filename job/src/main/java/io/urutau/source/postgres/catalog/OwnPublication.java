@@ -1,6 +1,5 @@
 package io.urutau.source.postgres.catalog;
 
-import static io.urutau.source.postgres.session.Names.literal;
 import static io.urutau.source.postgres.session.Names.quote;
 
 import io.urutau.plan.TableName;
@@ -14,12 +13,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The publication that we make, which holds exactly the pipeline's tables. */
 record OwnPublication(String name, @Nullable String pipeline) implements Publication {
-  /** Its comment is this and the pipeline's name. */
-  private static final String OWNER = "Urutau pipeline ";
-
-  private static final String COMMENT =
-      "SELECT coalesce((SELECT obj_description(oid, 'pg_publication') FROM pg_publication WHERE pubname = ?), '')";
-
   private static final String MEMBERS =
       """
       SELECT nspname, relname
@@ -38,7 +31,7 @@ record OwnPublication(String name, @Nullable String pipeline) implements Publica
     } else if (!table.family().get(0).owned()) {
       throw PostgresCodes.NOT_OWNER.error(table.name(), "publish it");
     }
-    wanted.identity().check();
+    wanted.identity().check(session);
   }
 
   @Override
@@ -60,7 +53,7 @@ record OwnPublication(String name, @Nullable String pipeline) implements Publica
           "DROP PUBLICATION " + quote(name) + ", or name it in source.publication");
     } else if (!options.get().owned()
         && !tables.isEmpty()
-        && !statements(session, tables).isEmpty()) {
+        && !(preparation(session).isEmpty() && statements(session, tables).isEmpty())) {
       throw PostgresCodes.PUBLICATION_UNFIT.error(
           name,
           "must be altered, but belongs to another role",
@@ -70,12 +63,10 @@ record OwnPublication(String name, @Nullable String pipeline) implements Publica
 
   @Override
   public void checkOwner(Session session) {
-    String comment = comment(session);
-    if (pipeline != null && comment.startsWith(OWNER) && !comment.equals(OWNER + pipeline)) {
-      throw PostgresCodes.OTHER_PIPELINE.error(
-          name,
-          comment.substring(OWNER.length()),
-          "COMMENT ON PUBLICATION " + quote(name) + " IS NULL");
+    PublicationComment comment = PublicationComment.read(session, name);
+    String other = comment.pipeline();
+    if (pipeline != null && other != null && !other.equals(pipeline)) {
+      throw PostgresCodes.OTHER_PIPELINE.error(name, other, comment.ownedBy(pipeline).statement());
     }
   }
 
@@ -96,9 +87,8 @@ record OwnPublication(String name, @Nullable String pipeline) implements Publica
     return "removed the publication " + name;
   }
 
-  /** Never names a table that stays: taking it out and in again would leave a gap in its log. */
   @Override
-  public List<String> statements(Session session, List<Wanted> tables) {
+  public List<String> preparation(Session session) {
     List<String> statements = new ArrayList<>();
     String alter = "ALTER PUBLICATION " + quote(name);
     Optional<PublicationOptions> options = PublicationOptions.read(session, name);
@@ -108,11 +98,20 @@ record OwnPublication(String name, @Nullable String pipeline) implements Publica
     } else if (!options.get().asWanted(session)) {
       statements.add(alter + " SET " + PublicationOptions.wanted(session));
     }
+    PublicationComment comment = PublicationComment.read(session, name);
     if (pipeline != null
         && options.map(PublicationOptions::owned).orElse(true)
-        && !comment(session).startsWith(OWNER)) {
-      statements.add("COMMENT ON PUBLICATION " + quote(name) + " IS " + literal(OWNER + pipeline));
+        && comment.pipeline() == null) {
+      statements.add(comment.ownedBy(pipeline).statement());
     }
+    return statements;
+  }
+
+  /** Never names a table that stays: taking it out and in again would leave a gap in its log. */
+  @Override
+  public List<String> statements(Session session, List<Wanted> tables) {
+    List<String> statements = new ArrayList<>();
+    String alter = "ALTER PUBLICATION " + quote(name);
     List<TableName> members = members(session);
     List<TableName> wanted = tables.stream().map(each -> each.table().name()).distinct().toList();
     members.stream()
@@ -122,10 +121,6 @@ record OwnPublication(String name, @Nullable String pipeline) implements Publica
         .filter(table -> !members.contains(table))
         .forEach(table -> statements.add(alter + " ADD TABLE ONLY " + quote(table)));
     return statements;
-  }
-
-  private String comment(Session session) {
-    return session.text(COMMENT, name);
   }
 
   private List<TableName> members(Session session) {

@@ -27,7 +27,12 @@ public sealed interface Publication permits OwnPublication, GivenPublication {
   /** Fails if it cannot give all changes of one table, and changes nothing. */
   void checkTable(Session session, Wanted table);
 
-  /** What must be run to have all changes to these tables decoded from now on. */
+  /** What must be run to have the publication itself, with the right options. */
+  default List<String> preparation(Session session) {
+    return List.of();
+  }
+
+  /** What must be run after that to have all changes to these tables decoded from now on. */
   List<String> statements(Session session, List<Wanted> tables);
 
   /** Removes it if it is ours, and tells the user what was done. */

@@ -2,6 +2,7 @@ package io.urutau.source.postgres.catalog;
 
 import static io.urutau.source.postgres.session.Names.quote;
 
+import io.urutau.event.Event;
 import io.urutau.journal.Log;
 import io.urutau.plan.SourcePlan;
 import io.urutau.plan.SourcePlan.ReplicaIdentityMode;
@@ -12,6 +13,7 @@ import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.session.Session;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,10 +24,26 @@ import org.jspecify.annotations.Nullable;
 public record ReplicaIdentity(LiveTable table, Definition definition, Policy policy) {
   private static final Log LOG = Log.of(ReplicaIdentity.class);
 
+  /** The columns of a partitioned table's primary key, which each new partition gets. */
+  private static final String PRIMARY_KEY =
+      """
+      SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid
+      WHERE indrelid = ?::int8::oid AND indisprimary AND indimmediate
+        AND attnum = ANY (indkey[0:indnkeyatts - 1])
+      """;
+
   /** What the spec allows, and whether it is we who publish the tables. */
-  public record Policy(ReplicaIdentityMode mode, boolean ownPublication) {
-    public static Policy of(SourcePlan plan) {
-      return new Policy(plan.replicaIdentity(), plan.publication() == null);
+  public record Policy(ReplicaIdentityMode mode, boolean ownPublication, String publication) {
+    public static Policy of(SourcePlan plan, Publication publication) {
+      return new Policy(plan.replicaIdentity(), plan.publication() == null, publication.name());
+    }
+
+    /** Whether our own publication exists, and the account may alter it. */
+    public boolean ownsPublication(Session session) {
+      return ownPublication
+          && PublicationOptions.read(session, publication)
+              .filter(options -> options.owned() && !options.allTables())
+              .isPresent();
     }
 
     boolean mayAlter() {
@@ -44,14 +62,22 @@ public record ReplicaIdentity(LiveTable table, Definition definition, Policy pol
   }
 
   /** Fails unless each table logs enough, or can be made to. */
-  void check() {
+  void check(Session session) {
     List<Member> weak = weak();
-    boolean full = table.leaves().stream().anyMatch(Member::fullIdentity);
-    if (hasVirtualColumn() && (!weak.isEmpty() || (full && policy.ownPublication()))) {
+    // Of a table that is published already, IdentityConflicts takes care.
+    boolean aboutToConflict =
+        policy.ownPublication()
+            && table.memberships().isEmpty()
+            && table.leaves().stream().anyMatch(Member::fullIdentity);
+    if (hasVirtualColumn() && (!weak.isEmpty() || aboutToConflict)) {
       throw PostgresCodes.UNFIT_TABLE.error(
           table.name(),
           "Postgres refuses updates of a published table with REPLICA IDENTITY FULL and a virtual generated column",
           "make that column STORED, or mirror the table by its primary key under the default identity");
+    }
+    Optional<PublicationUse> conflict = conflicts(session, weak).stream().findFirst();
+    if (conflict.isPresent()) {
+      throw PostgresCodes.IDENTITY_CONFLICT.error(table.name(), needs(), conflict.get().describe());
     }
     if (policy.mayAlter()) {
       for (Member leaf : weak) {
@@ -67,27 +93,72 @@ public record ReplicaIdentity(LiveTable table, Definition definition, Policy pol
     }
   }
 
-  /** What {@link #strengthen} would run. */
-  public List<String> statements() {
-    return alterable().stream().map(ReplicaIdentity::statement).toList();
+  /** What a start would run. */
+  public List<String> statements(Session session) {
+    return alterable(session).stream().map(ReplicaIdentity::statement).toList();
   }
 
-  /** Locks one table at a time, and only for as long as the session waits for a lock. */
-  public void strengthen(Session session) {
-    for (Member leaf : alterable()) {
-      session.execute(statement(leaf));
-      if (policy.mode() == ReplicaIdentityMode.FULL) {
-        LOG.info("Set REPLICA IDENTITY FULL on {}", leaf.name());
-      } else {
-        LOG.event(PostgresCodes.IDENTITY_SET.event(leaf.name(), needs()));
-      }
+  /** The leaves that log too little, and that we may give FULL without harm. */
+  public List<Member> alterable(Session session) {
+    if (!policy.mayAlter() || hasVirtualColumn()) {
+      return List.of();
     }
+    List<Member> weak = weak().stream().filter(leaf -> leaf.owned() && leaf.kind() == 'r').toList();
+    List<Long> barred = conflicts(session, weak).stream().map(PublicationUse::leaf).toList();
+    return weak.stream().filter(leaf -> !barred.contains(leaf.oid())).toList();
   }
 
-  private List<Member> alterable() {
-    return policy.mayAlter() && !hasVirtualColumn()
-        ? weak().stream().filter(leaf -> leaf.owned() && leaf.kind() == 'r').toList()
-        : List.of();
+  /** Makes one attempt to give a leaf FULL. False if it is in use. */
+  public boolean strengthen(Session session, Member leaf) {
+    if (!new IdentityChanges(session, policy).setFull(leaf)) {
+      return false;
+    }
+    if (policy.mode() == ReplicaIdentityMode.FULL) {
+      LOG.info("Set REPLICA IDENTITY FULL on {}", leaf.name());
+    } else {
+      LOG.event(PostgresCodes.IDENTITY_SET.event(leaf.name(), needs()));
+    }
+    return true;
+  }
+
+  /** Makes one attempt for each leaf that needs it. */
+  public void strengthen(Session session) {
+    alterable(session).forEach(leaf -> strengthen(session, leaf));
+  }
+
+  /** A warning if a partition that is created from now on would log too little at first. */
+  public Optional<Event> newPartitionWarning(Session session) {
+    if (!table.partitioned()) {
+      return Optional.empty();
+    }
+    List<String> key = session.query(PRIMARY_KEY, row -> row.getString(1), table.oid());
+    if (!key.isEmpty() && key.containsAll(neededNames())) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        PostgresCodes.NEW_PARTITION.event(
+            table.name(),
+            key.isEmpty()
+                ? "has no key, so Postgres rejects its updates and deletes"
+                : "does not log " + needs() + ", so a change there can force a new copy",
+            policy.mayAlter()
+                ? "a running pipeline sets that within moments, and a stopped one cannot"
+                : "Urutau may not set that"));
+  }
+
+  /** Whether we would have set FULL on this table, even if it had a primary key. */
+  boolean wouldSetFull() {
+    return policy.mayAlter()
+        && (policy.mode() == ReplicaIdentityMode.FULL || definition.key().isEmpty());
+  }
+
+  /** Our own publication does not count, since a start gives it the options that FULL needs. */
+  private List<PublicationUse> conflicts(Session session, List<Member> leaves) {
+    return PublicationUse.of(session, leaves.stream().map(Member::oid).toList()).values().stream()
+        .flatMap(List::stream)
+        .filter(PublicationUse::conflicts)
+        .filter(use -> !(policy.ownPublication() && use.name().equals(policy.publication())))
+        .toList();
   }
 
   private boolean hasVirtualColumn() {
@@ -95,6 +166,13 @@ public record ReplicaIdentity(LiveTable table, Definition definition, Policy pol
   }
 
   private List<Member> weak() {
+    List<String> needed = neededNames();
+    return table.leaves().stream()
+        .filter(leaf -> !leaf.fullIdentity() && !suffices(leaf.identity(), needed))
+        .toList();
+  }
+
+  private List<String> neededNames() {
     List<String> needed = new ArrayList<>();
     needed(definition, table)
         .forEach(number -> table.attribute(number).ifPresent(column -> needed.add(column.name())));
@@ -104,9 +182,7 @@ public record ReplicaIdentity(LiveTable table, Definition definition, Policy pol
           .filter(Attribute::toastable)
           .forEach(column -> needed.add(column.name()));
     }
-    return table.leaves().stream()
-        .filter(leaf -> !leaf.fullIdentity() && !suffices(leaf.identity(), needed))
-        .toList();
+    return needed;
   }
 
   /**

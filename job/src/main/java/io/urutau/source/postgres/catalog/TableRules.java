@@ -1,6 +1,5 @@
 package io.urutau.source.postgres.catalog;
 
-import java.util.Optional;
 import static io.urutau.source.postgres.session.Names.quote;
 
 import io.urutau.event.UrutauException;
@@ -13,6 +12,7 @@ import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.session.Session;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** What a table must be like to be mirrored exactly. */
 public final class TableRules {

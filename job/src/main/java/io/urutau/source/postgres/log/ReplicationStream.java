@@ -34,6 +34,9 @@ final class ReplicationStream {
   ReplicationStream(Session session, String slot, String publication, Lsn from) {
     this.session = session;
     this.sent = from.offset();
+    if (session.holdsUncheckedText()) {
+      session.execute("SET client_encoding = 'SQL_ASCII'");
+    }
     try {
       copy =
           session
@@ -70,7 +73,7 @@ final class ReplicationStream {
     }
     sent = Math.max(sent, message.getLong(1));
     if (bytes[bytes.length - 1] != 0) {
-      report(0, false);
+      report(false);
     }
     return message;
   }
@@ -94,25 +97,36 @@ final class ReplicationStream {
   /** Shows the server that we are alive, once a second at most, and asks where it stands. */
   void heartbeat() {
     if (System.nanoTime() - lastStatus >= STATUS_NANOS) {
-      report(0, true);
+      report(true);
     }
   }
 
+  /**
+   * Tells the server what is durable, and at once takes that back for "unknown". So a server that
+   * shuts down does not wait for the destination, and none keeps us as a synchronous standby.
+   * {@link SlotConfirmations} says when this is safe.
+   */
   void confirm(Lsn position) {
-    report(position.offset(), false);
-    report(0, false);
+    write(position.offset(), position.offset(), false);
+    report(false);
   }
 
-  /**
-   * Tells the server what has arrived and what is durable. The last word on the second is always 0,
-   * for "unknown": so a server that shuts down does not wait for the destination, and none takes us
-   * for a synchronous standby.
-   */
-  private void report(long durable, boolean wantsReply) {
+  /** Tells the server what has arrived. With nothing durable, that acknowledges no commit. */
+  private void report(boolean wantsReply) {
+    write(sent, 0, wantsReply);
+    try {
+      copy.flushCopy();
+    } catch (SQLException e) {
+      throw session.coded(e);
+    }
+    lastStatus = System.nanoTime();
+  }
+
+  private void write(long arrived, long durable, boolean wantsReply) {
     byte[] status =
         ByteBuffer.allocate(STATUS_BYTES)
             .put((byte) 'r')
-            .putLong(Math.max(sent, durable))
+            .putLong(arrived)
             .putLong(durable)
             .putLong(durable)
             .putLong(ChronoUnit.MICROS.between(EPOCH, Instant.now()))
@@ -120,10 +134,8 @@ final class ReplicationStream {
             .array();
     try {
       copy.writeToCopy(status, 0, status.length);
-      copy.flushCopy();
     } catch (SQLException e) {
       throw session.coded(e);
     }
-    lastStatus = System.nanoTime();
   }
 }

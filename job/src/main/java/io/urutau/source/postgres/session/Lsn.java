@@ -5,13 +5,17 @@ import io.urutau.source.SourceCodes;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A place in the write-ahead log. It covers each transaction whose commit record starts before it.
  *
  * @param timeline on which it was read, if that is known; {@link #covers} ignores it
+ * @param snapshot for the position of a copy, which of the transactions before it the copy has. It
+ *     is never stored, since a copy is published only after the log has passed it
  */
-public record Lsn(long offset, int timeline) implements Position {
+public record Lsn(long offset, int timeline, @Nullable TransactionSnapshot snapshot)
+    implements Position {
   static final int ANY_TIMELINE = 0;
 
   private static final Pattern TOKEN =
@@ -19,6 +23,10 @@ public record Lsn(long offset, int timeline) implements Position {
 
   public Lsn(long offset) {
     this(offset, ANY_TIMELINE);
+  }
+
+  public Lsn(long offset, int timeline) {
+    this(offset, timeline, null);
   }
 
   public static Lsn parse(String token) {
@@ -34,6 +42,11 @@ public record Lsn(long offset, int timeline) implements Position {
   @Override
   public boolean covers(Position other) {
     return Long.compareUnsigned(offset, ((Lsn) other).offset) >= 0;
+  }
+
+  /** Whether it includes the transaction with this id, whose commit record starts there. */
+  public boolean includes(long commit, int transaction) {
+    return commit < offset && (snapshot == null || snapshot.has(transaction));
   }
 
   @Override

@@ -78,7 +78,7 @@ public final class PostgresCodes {
       Code.stop(
           109,
           "Postgres at {server} holds text that has no UTF-8 form: {reason}",
-          "The database's encoding, often SQL_ASCII, holds bytes that are not valid text.",
+          "A value or a name holds bytes that the database's encoding does not define.",
           "correct that value in the source; if the log has it too, " + START_OVER);
 
   public static final Code FAILED =
@@ -263,13 +263,6 @@ public final class PostgresCodes {
           "Two pipelines have the same slotName, and each would confirm log that the other has not read.",
           "choose another source.slotName; if this is that pipeline under a new name, run {statement}");
 
-  public static final Code NO_SPARE_SLOT =
-      Code.warn(
-          135,
-          "the copy of the append table {table} cannot start until the server has a spare replication slot and WAL sender",
-          "An append table's exact copy takes a temporary slot beside the pipeline's own.",
-          "drop an unused slot (see pg_replication_slots), or raise max_replication_slots and max_wal_senders with ALTER SYSTEM and restart the server");
-
   public static final Code UNLIMITED_LOG =
       Code.warn(
           136,
@@ -308,9 +301,9 @@ public final class PostgresCodes {
   public static final Code LONG_HOLD =
       Code.warn(
           141,
-          "the commits of {table} have waited for over a minute, because large values that its log lacks must be read from the table",
-          "Rows that are read from the source can be newer than the log, and the table is busy or locked, so the log does not catch up with them.",
-          "end any exclusive lock on the table; if it has none, run ALTER TABLE ... REPLICA IDENTITY FULL, so that the log has those values");
+          "the commits of {table} have waited for over a minute, because values that its log lacks must be read from the table",
+          "The table is locked, or the log is so far behind that those rows have changed again.",
+          "end any exclusive lock on the table; if it has none, wait for the log to catch up, or run ALTER TABLE ... REPLICA IDENTITY FULL, so that the log has large values");
 
   public static final Code APPEND_FROM_PRIMARY =
       Code.warn(
@@ -319,12 +312,61 @@ public final class PostgresCodes {
           "An exact cut needs a snapshot that only the primary can export.",
           "nothing, if the primary can bear that copy; otherwise mirror the table by a primaryKey");
 
+  public static final Code IDENTITY_CONFLICT =
+      Code.stop(
+          143,
+          "{table} needs REPLICA IDENTITY FULL to log {what}, but {conflict}, so Postgres would reject the application's updates",
+          "Postgres does not allow FULL together with a column list, or with a generated column that a publication leaves out.",
+          "mirror the table by its primary key; or give that publication no column list, and on Postgres 18 publish_generated_columns = stored");
+
+  public static final Code IDENTITY_RESTORED =
+      Code.warn(
+          144,
+          "put back REPLICA IDENTITY {identity} on {table}, because {conflict}, and Postgres rejected the application's updates",
+          "The table has gained a column list or a generated column that cannot go with the FULL that Urutau set. Its log now lacks old values that the pipeline needs.",
+          "remove that column list or column, or mirror the table by its primary key");
+
+  public static final Code TABLE_UNPUBLISHED =
+      Code.warn(
+          145,
+          "took {table} out of the pipeline's publication, because {conflict}, and Postgres rejected the application's updates",
+          "A published table needs a primary key, or REPLICA IDENTITY FULL and no virtual generated column.",
+          "make that column STORED, or mirror the table by a primary key under the default identity; it is then copied again");
+
+  public static final Code NEW_PARTITION =
+      Code.warn(
+          146,
+          "a new partition of {table} {problem} until it has REPLICA IDENTITY FULL; {remedy}",
+          "A partition inherits its parent's primary key, but not its replica identity.",
+          "run ALTER TABLE ... REPLICA IDENTITY FULL in the transaction that creates each partition, or mirror the table by a primary key");
+
+  public static final Code UPDATES_REJECTED =
+      Code.warn(
+          147,
+          "Postgres rejects the application's updates of {table}, because {conflict}",
+          "The table has REPLICA IDENTITY FULL or no key, and a publication has a column list for it or leaves out a generated column.",
+          "remove that column list or column; or give the table a primary key and REPLICA IDENTITY DEFAULT, and mirror it by that key");
+
+  public static final Code COUNTED_AS_STANDBY =
+      Code.warn(
+          148,
+          "synchronous_standby_names matches Urutau's connection, so the slot advances only past transactions that have ended",
+          "The server would take Urutau's confirmation for a standby's, so Urutau confirms nothing that a commit may be waiting for.",
+          "nothing, or list the real standbys by name in synchronous_standby_names");
+
   public static final Code MALFORMED =
       Code.stop(
           149,
           "Postgres sent {what}, which cannot be decoded",
           "The stream was damaged on its way, or the server does not speak the protocol as Postgres does.",
           "start again; if it repeats, check what stands between Urutau and the server, then run urutau resync --all");
+
+  public static final Code IDENTITY_DELAYED =
+      Code.warn(
+          150,
+          "cannot set REPLICA IDENTITY FULL on {table} yet, because a transaction is using the table",
+          "Waiting for the table's lock would make the application's statements wait too, so Urutau tries again when the table is free.",
+          "nothing, unless it lasts: then end the long transactions that use the table, or run that ALTER TABLE yourself at a quiet time");
 
   public static final Code GENERATED_RECOMPUTED =
       Code.warn(

@@ -63,6 +63,7 @@ public final class Server implements AutoCloseable {
     Properties properties = DriverProperties.of(uri);
     PGProperty.REPLICATION.set(properties, "database");
     PGProperty.PREFER_QUERY_MODE.set(properties, "simple");
+    PGProperty.ALLOW_ENCODING_CHANGES.set(properties, true);
     PGProperty.SOCKET_FACTORY.set(properties, BatchingSockets.class.getName());
     return open(properties);
   }

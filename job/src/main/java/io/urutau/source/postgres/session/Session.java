@@ -95,7 +95,8 @@ public final class Session implements AutoCloseable {
   /** Gives the lines of a query's rows in COPY's text format, one at a time. */
   public void copy(String query, Consumer<byte[]> lines) {
     try {
-      CopyOut copy = copies().copyOut("COPY (" + query + ") TO STDOUT");
+      String options = holdsUncheckedText() ? " (ENCODING 'SQL_ASCII')" : "";
+      CopyOut copy = copies().copyOut("COPY (" + query + ") TO STDOUT" + options);
       for (byte[] line = copy.readFromCopy(); line != null; line = copy.readFromCopy()) {
         lines.accept(line);
       }
@@ -119,6 +120,19 @@ public final class Session implements AutoCloseable {
   /** A place in this server's own log. */
   public Lsn here(String label) {
     return new Lsn(Lsn.parse(label).offset(), Timelines.current(this));
+  }
+
+  /**
+   * Whether the database's encoding is SQL_ASCII, in which text may hold any bytes. Rows are then
+   * asked for as they are stored, since the server would fail on the first that is not UTF-8.
+   */
+  public boolean holdsUncheckedText() {
+    try {
+      return "SQL_ASCII"
+          .equals(connection.unwrap(PGConnection.class).getParameterStatus("server_encoding"));
+    } catch (SQLException e) {
+      throw coded(e);
+    }
   }
 
   /** What tells this cluster, and its standbys, from all others. */

@@ -2,6 +2,7 @@ package io.urutau.source.postgres.value;
 
 import io.urutau.row.ColumnType;
 import io.urutau.row.RowBuilder;
+import io.urutau.source.Utf8;
 import io.urutau.source.postgres.session.PostgresCodes;
 import java.time.DateTimeException;
 import java.util.Objects;
@@ -56,8 +57,10 @@ public final class ValueDecoder {
       case STRING -> {
         if (spellsTruth) {
           row.setString(field, text[start] == 't' ? "true" : "false");
-        } else {
+        } else if (Utf8.isValid(text, start, end - start)) {
           row.setBytes(field, text, start, end - start);
+        } else {
+          row.setUnfit(field, "bytes that are not UTF-8 and must be corrected in the source");
         }
       }
       case BOOLEAN -> row.setLong(field, text[start] == 't' ? 1 : 0);

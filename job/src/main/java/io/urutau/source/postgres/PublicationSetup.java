@@ -1,0 +1,116 @@
+package io.urutau.source.postgres;
+
+import io.urutau.journal.Log;
+import io.urutau.source.postgres.catalog.IdentityChanges;
+import io.urutau.source.postgres.catalog.IdentityChanges.Restored;
+import io.urutau.source.postgres.catalog.IdentityConflicts;
+import io.urutau.source.postgres.catalog.LiveTable.Member;
+import io.urutau.source.postgres.catalog.Publication;
+import io.urutau.source.postgres.catalog.Publication.Wanted;
+import io.urutau.source.postgres.catalog.ReplicaIdentity;
+import io.urutau.source.postgres.session.PostgresCodes;
+import io.urutau.source.postgres.session.Session;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+
+/**
+ * Makes and removes the publication and the replica identities. A table gets its identity before it
+ * is published and loses it afterwards, since the application's updates would fail in between.
+ */
+record PublicationSetup(Session session, Publication publication, ReplicaIdentity.Policy policy) {
+  private static final Log LOG = Log.of(PublicationSetup.class);
+  private static final long PATIENCE_NANOS = Duration.ofSeconds(2).toNanos();
+  private static final long PAUSE_NANOS = Duration.ofMillis(100).toNanos();
+
+  /**
+   * Has exactly the wanted tables logged from now on.
+   *
+   * @param inspection gives those tables as they are now, or refuses them
+   */
+  void publish(Supplier<List<Wanted>> inspection) {
+    List<Wanted> tables = inspection.get();
+    publication.preparation(session).forEach(session::execute);
+    List<IdentityConflicts> conflicts =
+        tables.stream()
+            .map(each -> new IdentityConflicts(session, each.identity()))
+            .filter(each -> each.warning().isPresent())
+            .toList();
+    if (!conflicts.isEmpty()) {
+      conflicts.forEach(each -> require(succeeds(each::giveWay)));
+      tables = inspection.get();
+    }
+    tables.forEach(this::strengthen);
+    publication.statements(session, tables).forEach(session::execute);
+    // A table that is in use keeps its record, and a later start tries again.
+    new IdentityChanges(session, policy)
+        .restoreUnpublished(List.of())
+        .lines()
+        .forEach(line -> LOG.info("{}", line));
+  }
+
+  /**
+   * Gives a line for the user on each thing. If a table is in use, it fails and can be repeated.
+   */
+  List<String> release() {
+    IdentityChanges identities = new IdentityChanges(session, policy);
+    List<Long> suspects = new ArrayList<>(identities.publishedInFull());
+    List<String> restored = new ArrayList<>();
+    if (policy.ownsPublication(session)) {
+      publication.statements(session, List.of()).forEach(session::execute);
+    }
+    require(
+        succeeds(
+            () -> {
+              Restored attempt = identities.restoreUnpublished(suspects);
+              attempt.lines().stream()
+                  .filter(line -> !restored.contains(line))
+                  .forEach(restored::add);
+              return attempt.complete();
+            }));
+    restored.add(0, publication.release(session));
+    return restored;
+  }
+
+  /**
+   * A published table with no identity has no updates or deletes, so its log lacks nothing. It does
+   * not hold up the start, and gets its identity once it is free.
+   */
+  private void strengthen(Wanted wanted) {
+    List<Member> remaining = new ArrayList<>(wanted.identity().alterable(session));
+    boolean published = !wanted.table().memberships().isEmpty();
+    boolean done =
+        succeeds(
+            () -> {
+              remaining.removeIf(
+                  leaf ->
+                      wanted.identity().strengthen(session, leaf)
+                          || (published && leaf.identity().isEmpty()));
+              return remaining.isEmpty();
+            });
+    if (!done) {
+      LOG.event(PostgresCodes.IDENTITY_DELAYED.event(remaining.get(0).name()));
+    }
+    require(done);
+  }
+
+  private void require(boolean locked) {
+    if (!locked) {
+      throw PostgresCodes.LOCKED.error(session.uri());
+    }
+  }
+
+  private static boolean succeeds(BooleanSupplier attempt) {
+    long start = System.nanoTime();
+    while (!attempt.getAsBoolean()) {
+      if (System.nanoTime() - start > PATIENCE_NANOS || Thread.currentThread().isInterrupted()) {
+        return false;
+      }
+      LockSupport.parkNanos(PAUSE_NANOS);
+    }
+    return true;
+  }
+}

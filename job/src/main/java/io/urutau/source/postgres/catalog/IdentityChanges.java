@@ -1,0 +1,181 @@
+package io.urutau.source.postgres.catalog;
+
+import static io.urutau.source.postgres.session.Names.quote;
+
+import io.urutau.plan.TableName;
+import io.urutau.source.postgres.catalog.LiveTable.Member;
+import io.urutau.source.postgres.catalog.ReplicaIdentity.Policy;
+import io.urutau.source.postgres.session.ExclusiveLock;
+import io.urutau.source.postgres.session.Session;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.UnaryOperator;
+
+/** Sets replica identities and puts them back. {@link PublicationComment} says what they were. */
+public record IdentityChanges(Session session, Policy policy) {
+  private static final String PRESENT =
+      """
+      SELECT coalesce(
+        (SELECT indexrelid::text FROM pg_index WHERE indrelid = ?::int8::oid AND indisreplident),
+        (SELECT 'n' FROM pg_class WHERE oid = ?::int8::oid AND relreplident = 'n'), 'd')
+      """;
+
+  /** An index that has been dropped, or can no longer serve, gives way to the default. */
+  private static final String FORMER =
+      """
+      SELECT nspname, c.relname, pg_has_role(c.relowner, 'USAGE'),
+        (SELECT i.relname FROM pg_index JOIN pg_class i ON i.oid = indexrelid
+          WHERE indrelid = c.oid AND indexrelid::text = ? AND indisvalid AND NOT EXISTS (
+            SELECT FROM pg_attribute
+            WHERE attrelid = c.oid AND attnum = ANY (indkey[0:indnkeyatts - 1]) AND NOT attnotnull)),
+        EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary AND indimmediate)
+      FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+      WHERE c.oid = ?::int8::oid AND relreplident = 'f'
+      """;
+
+  private static final String PUBLISHED_IN_FULL =
+      """
+      WITH RECURSIVE family (oid) AS (
+        SELECT prrelid FROM pg_publication p JOIN pg_publication_rel ON prpubid = p.oid
+        WHERE pubname = ?
+        UNION SELECT inhrelid FROM family JOIN pg_inherits ON inhparent = family.oid)
+      SELECT oid::int8 FROM family JOIN pg_class USING (oid) WHERE relreplident = 'f' AND relkind = 'r'
+      """;
+
+  /**
+   * The identity that a table had before FULL.
+   *
+   * @param clause as SQL, after REPLICA IDENTITY
+   * @param recorded whether it is known that we set FULL; if not, the default is assumed
+   * @param identifiesRows whether a published table can be updated with it
+   */
+  record Former(
+      long oid,
+      TableName table,
+      String clause,
+      boolean owned,
+      boolean recorded,
+      boolean identifiesRows) {
+    String statement() {
+      return "ALTER TABLE " + quote(table) + " REPLICA IDENTITY " + clause;
+    }
+  }
+
+  /**
+   * What {@link #restoreUnpublished} did.
+   *
+   * @param lines for the user
+   * @param complete false if a table was in use, so that another attempt is needed
+   */
+  public record Restored(List<String> lines, boolean complete) {}
+
+  /** The oids of the tables and partitions with FULL that our own publication has. */
+  public List<Long> publishedInFull() {
+    return policy.ownPublication()
+        ? session.query(PUBLISHED_IN_FULL, row -> row.getLong(1), policy.publication())
+        : List.of();
+  }
+
+  /**
+   * Puts back the identity of each table that we altered and no longer publish, unless another
+   * publication may rely on FULL by now.
+   *
+   * @param suspects more tables, which version 0.1.0 may have altered without a record. One of them
+   *     is put back only if FULL makes its updates fail
+   */
+  public Restored restoreUnpublished(Collection<Long> suspects) {
+    Set<Long> leaves = new TreeSet<>(comment().identities().keySet());
+    leaves.addAll(suspects);
+    Map<Long, List<PublicationUse>> uses = PublicationUse.of(session, leaves);
+    List<String> lines = new ArrayList<>();
+    boolean complete = true;
+    for (long leaf : leaves) {
+      List<PublicationUse> users = uses.getOrDefault(leaf, List.of());
+      if (users.stream().anyMatch(use -> use.name().equals(policy.publication()))) {
+        continue;
+      }
+      Former former = former(leaf).orElse(null);
+      Optional<String> reason = former == null ? Optional.empty() : reasonToLeave(former, users);
+      if (former == null || reason.isPresent()) {
+        reason.ifPresent(lines::add);
+        record(comment -> comment.with(leaf, null)).forEach(session::execute);
+      } else if (putBack(former)) {
+        lines.add("put back REPLICA IDENTITY " + former.clause() + " on " + former.table());
+      } else {
+        complete = false;
+      }
+    }
+    return new Restored(lines, complete);
+  }
+
+  /** False if the table is in use, and nothing was changed. */
+  boolean setFull(Member leaf) {
+    String present = session.text(PRESENT, leaf.oid(), leaf.oid());
+    return new ExclusiveLock(session, leaf.oid(), leaf.name())
+        .tryAlter("REPLICA IDENTITY FULL", record(comment -> comment.with(leaf.oid(), present)));
+  }
+
+  /** False if the table is in use, and nothing was changed. */
+  boolean putBack(Former former) {
+    return new ExclusiveLock(session, former.oid(), former.table())
+        .tryAlter(
+            "REPLICA IDENTITY " + former.clause(),
+            record(comment -> comment.with(former.oid(), null)));
+  }
+
+  /** Empty unless the table exists and has FULL. */
+  Optional<Former> former(long leaf) {
+    String recorded = comment().identities().getOrDefault(leaf, "");
+    boolean none = recorded.equals("n");
+    return session
+        .query(
+            FORMER,
+            row -> {
+              String index = row.getString(4);
+              return new Former(
+                  leaf,
+                  new TableName(row.getString(1), row.getString(2)),
+                  index != null ? "USING INDEX " + quote(index) : none ? "NOTHING" : "DEFAULT",
+                  row.getBoolean(3),
+                  !recorded.isEmpty(),
+                  index != null || (!none && row.getBoolean(5)));
+            },
+            recorded,
+            leaf)
+        .stream()
+        .findFirst();
+  }
+
+  private Optional<String> reasonToLeave(Former former, List<PublicationUse> others) {
+    String left = "left REPLICA IDENTITY FULL on " + former.table();
+    boolean harmful = others.stream().anyMatch(PublicationUse::conflicts);
+    boolean ours = former.recorded() || (policy.mayAlter() && harmful && former.identifiesRows());
+    if (!ours || !former.owned()) {
+      return Optional.of(left + "; if nothing else needs it, run " + former.statement());
+    }
+    return others.stream()
+        .filter(use -> !harmful && (use.needsFull() || !former.identifiesRows()))
+        .map(use -> left + ", because the publication " + use.name() + " may need it")
+        .findFirst();
+  }
+
+  private PublicationComment comment() {
+    return policy.ownPublication()
+        ? PublicationComment.read(session, policy.publication())
+        : new PublicationComment(policy.publication(), null, Map.of());
+  }
+
+  /** The statement that stores a change of the comment, if there is one and we may run it. */
+  private List<String> record(UnaryOperator<PublicationComment> change) {
+    PublicationComment before = comment();
+    PublicationComment after = change.apply(before);
+    return !after.equals(before) && policy.ownsPublication(session)
+        ? List.of(after.statement())
+        : List.of();
+  }
+}

@@ -1,0 +1,195 @@
+package io.urutau.source.postgres.catalog;
+
+import io.urutau.event.UrutauException;
+import io.urutau.journal.Log;
+import io.urutau.plan.TableName;
+import io.urutau.source.postgres.catalog.LiveTable.Member;
+import io.urutau.source.postgres.catalog.ReplicaIdentity.Policy;
+import io.urutau.source.postgres.session.PostgresCodes;
+import io.urutau.source.postgres.session.Server;
+import io.urutau.source.postgres.session.Session;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the replica identities of a running pipeline right, on a thread and a connection of its
+ * own. Postgres rejects the application's updates of a new partition with no key, or of a table
+ * whose identity conflicts with a publication, so this must wait neither for a commit nor the log.
+ */
+public final class IdentityMonitor implements AutoCloseable {
+  private static final Log LOG = Log.of(IdentityMonitor.class);
+
+  private static final long SHORTEST_PAUSE_NANOS = Duration.ofMillis(50).toNanos();
+  private static final long RETRY_NANOS = Duration.ofMillis(250).toNanos();
+  private static final long LONGEST_PAUSE_NANOS = Duration.ofSeconds(1).toNanos();
+
+  /** With thousands of partitions, looking takes at most this part of the server's time. */
+  private static final int PAUSE_PER_LOOK = 50;
+
+  /**
+   * For each table, a text that changes when its identities need a closer look. A new partition
+   * that is like the others leaves it as it is.
+   */
+  private static final String SUMMARIES =
+      """
+      WITH RECURSIVE family (root, oid) AS (
+        SELECT root, root FROM unnest(?::int8[]::oid[]) AS root
+        UNION ALL
+        SELECT root, inhrelid FROM family JOIN pg_inherits ON inhparent = family.oid)
+      SELECT root::int8, concat(
+        string_agg(DISTINCT (
+          SELECT concat_ws(' ', relreplident, relowner, relnatts, relnamespace, (
+            SELECT max(indkey::text) FROM pg_index WHERE indrelid = c.oid AND indisvalid
+              AND CASE relreplident WHEN 'd' THEN indisprimary ELSE indisreplident END))
+          FROM pg_class c WHERE c.oid = family.oid AND relkind = 'r'), ','),
+        (SELECT string_agg(concat(' ', xmin), '' ORDER BY oid) FROM pg_publication),
+        (SELECT concat(' ', count(*), ' ', max(oid)) FROM pg_publication_rel)%s)
+      FROM family GROUP BY root
+      """;
+
+  private static final String SCHEMAS =
+      ", (SELECT concat(' ', count(*), ' ', max(oid)) FROM pg_publication_namespace)";
+
+  private final Server server;
+  private final Policy policy;
+  private final CountDownLatch closed = new CountDownLatch(1);
+  private volatile List<Definition> tables;
+  private volatile @Nullable Session connection;
+
+  /** The summary of each table at the last look that found nothing to do. */
+  private final Map<Long, String> settled = new HashMap<>();
+
+  private final Set<TableName> reportedBusy = new HashSet<>();
+  private String lastSnapshot = "";
+  private String lastFailure = "";
+
+  private IdentityMonitor(Server server, Policy policy, List<Definition> tables) {
+    this.server = server;
+    this.policy = policy;
+    this.tables = tables;
+  }
+
+  /** Starts to watch these tables, unless the policy lets us change nothing in the source. */
+  public static IdentityMonitor start(Server server, Policy policy, List<Definition> tables) {
+    IdentityMonitor monitor = new IdentityMonitor(server, policy, tables);
+    if (policy.mayAlter() || policy.ownPublication()) {
+      Thread thread = new Thread(monitor::run, "urutau-replica-identities");
+      thread.setDaemon(true);
+      thread.start();
+    }
+    return monitor;
+  }
+
+  /** Takes the tables' latest definitions. */
+  public void watch(List<Definition> latest) {
+    tables = latest;
+  }
+
+  @Override
+  public void close() {
+    closed.countDown();
+    Session open = connection;
+    if (open != null) {
+      open.abort();
+    }
+  }
+
+  private void run() {
+    try {
+      do {
+        try (Session session = server.open()) {
+          connection = session;
+          lastSnapshot = "";
+          long pause = 0;
+          while (!closed.await(pause, TimeUnit.NANOSECONDS)) {
+            pause = look(session);
+          }
+        } catch (UrutauException e) {
+          report(e);
+        }
+      } while (!closed.await(LONGEST_PAUSE_NANOS, TimeUnit.NANOSECONDS));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /** The log reader reports an outage, and a table that vanished needs nothing. */
+  private void report(UrutauException failure) {
+    String message = String.valueOf(failure.getMessage());
+    if (!failure.retryable() && !message.equals(lastFailure) && closed.getCount() > 0) {
+      LOG.event(failure.event());
+    }
+    lastFailure = message;
+  }
+
+  /** Gives the time to wait before the next look. */
+  private long look(Session session) {
+    String snapshot = session.text("SELECT pg_current_snapshot()::text");
+    if (snapshot.equals(lastSnapshot)) {
+      return SHORTEST_PAUSE_NANOS;
+    }
+    List<Definition> definitions = tables;
+    long start = System.nanoTime();
+    Map<Long, String> summaries = summaries(session, definitions);
+    long pause = PAUSE_PER_LOOK * (System.nanoTime() - start);
+    summaries.entrySet().removeAll(settled.entrySet());
+    lastSnapshot = snapshot;
+    if (!summaries.isEmpty()) {
+      Map<Long, LiveTable> live =
+          new Tables(session, policy.publication()).byOid(summaries.keySet());
+      Set<Long> unsettled = new HashSet<>();
+      for (Definition definition : definitions) {
+        LiveTable table = live.get(definition.oid());
+        if (table != null && !isRight(session, new ReplicaIdentity(table, definition, policy))) {
+          unsettled.add(table.oid());
+        }
+      }
+      settled.putAll(summaries);
+      settled.keySet().removeAll(unsettled);
+      if (!unsettled.isEmpty()) {
+        // A reader that ends leaves no trace in the snapshot.
+        lastSnapshot = "";
+        pause = reportedBusy.isEmpty() ? pause : Math.max(pause, RETRY_NANOS);
+      } else {
+        reportedBusy.clear();
+      }
+    }
+    return Math.min(LONGEST_PAUSE_NANOS, Math.max(SHORTEST_PAUSE_NANOS, pause));
+  }
+
+  /** A table's summary includes its columns as we know them, which decide what it must log. */
+  private static Map<Long, String> summaries(Session session, List<Definition> definitions) {
+    Map<Long, String> summaries = new HashMap<>();
+    session
+        .query(
+            SUMMARIES.formatted(
+                session.majorVersion() >= Memberships.FIRST_WITH_SCHEMAS ? SCHEMAS : ""),
+            row -> Map.entry(row.getLong(1), row.getString(2)),
+            (Object) definitions.stream().mapToLong(Definition::oid).distinct().toArray())
+        .forEach(entry -> summaries.put(entry.getKey(), entry.getValue()));
+    definitions.forEach(
+        each -> summaries.merge(each.oid(), " " + each.lastNumber(), String::concat));
+    return summaries;
+  }
+
+  /** Corrects the table as far as it can, and tells whether there was nothing to correct. */
+  private boolean isRight(Session session, ReplicaIdentity identity) {
+    if (identity.table().memberships().isEmpty()) {
+      return true;
+    }
+    List<Member> weak = identity.alterable(session);
+    for (Member leaf : weak) {
+      if (!identity.strengthen(session, leaf) && reportedBusy.add(leaf.name())) {
+        LOG.event(PostgresCodes.IDENTITY_DELAYED.event(leaf.name()));
+      }
+    }
+    return new IdentityConflicts(session, identity).giveWay() && weak.isEmpty();
+  }
+}

@@ -1,0 +1,89 @@
+package io.urutau.source.postgres.log;
+
+import io.urutau.source.postgres.session.Lsn;
+import io.urutau.source.postgres.session.Session;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides when a position may be confirmed. Where {@code synchronous_standby_names} matches us, the
+ * server takes a confirmation for a standby's, and acknowledges the commits that wait before it. So
+ * a position is held back there until every transaction that was open after it has ended. An open
+ * transaction keeps the slot's log anyway.
+ */
+public final class SlotConfirmations {
+  private static final String MATCHES_US =
+      """
+      (SELECT names <> '' AND (strpos(names, '*') > 0
+          OR strpos(names, lower(current_setting('application_name'))) > 0)
+        FROM lower(replace(current_setting('synchronous_standby_names'), '""', '"')) AS names)
+      """;
+
+  /** An age counts from the next id, which a snapshot does not tell. */
+  private static final String TRANSACTIONS =
+      """
+      SELECT %s, pg_snapshot_xmin(now)::text::int8,
+        pg_snapshot_xmax(now)::text::int8 + age(pg_snapshot_xmax(now)::xid)
+      FROM pg_current_snapshot() AS now
+      """
+          .formatted(MATCHES_US);
+
+  /**
+   * The ids of the oldest open transaction and of the next one, which are equal if none is open.
+   */
+  private record Present(boolean matchesUs, long oldest, long next) {}
+
+  /** A position, before which only transactions with an id below {@code next} have committed. */
+  private record Held(Lsn position, long next) {}
+
+  private final Session session;
+  private final Consumer<Lsn> server;
+  private Lsn wanted = new Lsn(0);
+  private Lsn sent = wanted;
+  private @Nullable Held held;
+
+  SlotConfirmations(Session session, Consumer<Lsn> server) {
+    this.session = session;
+    this.server = server;
+  }
+
+  /** Whether the server may count this account's log reader as a synchronous standby. */
+  public static boolean countAsStandby(Session session) {
+    return session.test("SELECT " + MATCHES_US);
+  }
+
+  void confirm(Lsn position) {
+    wanted = (Lsn) wanted.latest(position);
+    sendWhatIsSafe();
+  }
+
+  /** The last position that the server was told; at offset 0 if none. */
+  Lsn sent() {
+    return sent;
+  }
+
+  void sendWhatIsSafe() {
+    if (sent.covers(wanted)) {
+      return;
+    }
+    Present now =
+        session
+            .query(
+                TRANSACTIONS, row -> new Present(row.getBoolean(1), row.getLong(2), row.getLong(3)))
+            .get(0);
+    if (!now.matchesUs() || now.oldest() >= now.next()) {
+      held = null;
+      send(wanted);
+    } else if (held == null || now.oldest() >= held.next()) {
+      if (held != null) {
+        send(held.position());
+      }
+      held = sent.covers(wanted) ? null : new Held(wanted, now.next());
+    }
+  }
+
+  private void send(Lsn position) {
+    server.accept(position);
+    sent = position;
+  }
+}
