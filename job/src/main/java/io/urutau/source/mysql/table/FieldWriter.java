@@ -1,6 +1,7 @@
 package io.urutau.source.mysql.table;
 
 import io.urutau.row.RowBuilder;
+import io.urutau.source.Utf8;
 import java.nio.ByteBuffer;
 import java.time.LocalDate;
 import java.time.Month;

@@ -1,4 +1,4 @@
-package io.urutau.source.mysql.table;
+package io.urutau.source;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
