@@ -2,9 +2,16 @@ package io.urutau.pipeline;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.urutau.testing.Unchecked;
 import java.nio.file.Path;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -13,6 +20,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Postgres does not log a large value that an update leaves untouched. */
 class LargeValueTest {
   private static final int ROWS = 300;
+  private static final int WORKERS = 4;
 
   @TempDir Path folder;
 
@@ -49,6 +57,57 @@ class LargeValueTest {
       }
       assertThat(mirror.source.query("SELECT relreplident::text FROM pg_class WHERE relname = 't'"))
           .containsExactly(List.of("d"));
+    }
+  }
+
+  /** At every moment each worker has one job, whose row is gone before the log shows it. */
+  @Test
+  void aBusyJobTableUnderAFilterIsCopiedAndKeepsCommittingWholeTransactions() {
+    try (Mirror mirror = new Mirror(Engine.POSTGRES, folder)) {
+      mirror.source.execute(
+          "CREATE TABLE t (id int PRIMARY KEY, taken int, body text)",
+          "ALTER TABLE t ALTER body SET STORAGE EXTERNAL",
+          "INSERT INTO t SELECT g, (g < %d)::int, repeat(g || ' ', 1500) FROM generate_series(0, %d) g"
+              .formatted(WORKERS, 2 * WORKERS - 1));
+      mirror.table("t", "primaryKey: [id], filter: {where: {col: taken, op: gt, value: 0}}");
+      AtomicBoolean busy = new AtomicBoolean(true);
+      List<CompletableFuture<Void>> workers =
+          IntStream.range(0, WORKERS)
+              .mapToObj(
+                  first ->
+                      CompletableFuture.runAsync(
+                          () -> Unchecked.run(() -> work(mirror, first, busy)),
+                          task -> new Thread(task).start()))
+              .toList();
+      try (Job job = Job.start(mirror.run(false, 40, 1))) {
+        job.awaitThat(() -> assertThat(mirror.lake().history("t")).hasSizeGreaterThan(5));
+      } finally {
+        busy.set(false);
+        workers.forEach(CompletableFuture::join);
+      }
+
+      for (List<List<Object>> snapshot : mirror.lake().history("t")) {
+        assertThat(snapshot)
+            .hasSize(WORKERS)
+            .allMatch(row -> row.get(2).equals((row.get(0) + " ").repeat(1500)));
+      }
+    }
+  }
+
+  private static void work(Mirror mirror, int first, AtomicBoolean busy)
+      throws SQLException, InterruptedException {
+    try (Statement sql = mirror.source.connect().createStatement()) {
+      for (int job = first; busy.get(); job += WORKERS) {
+        sql.execute(
+            """
+            BEGIN; INSERT INTO t VALUES (%1$d, 0, repeat('%1$d ', 1500));
+            SAVEPOINT take; UPDATE t SET taken = 1 WHERE id = %2$d;
+            DELETE FROM t WHERE id = %3$d; COMMIT
+            """
+                .formatted(job + 2 * WORKERS, job + WORKERS, job));
+        // The pause only sets the rate, so that the pipeline has processor time too.
+        TimeUnit.MILLISECONDS.sleep(2);
+      }
     }
   }
 

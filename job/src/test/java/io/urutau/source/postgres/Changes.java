@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
 
 /** Reads a log, and notes each change as a line of text. */
@@ -72,28 +73,37 @@ final class Changes implements ChangeListener, AutoCloseable {
   /** All that has happened since the last call, logged or not, once every table is exact. */
   List<String> catchUp() {
     lines.clear();
-    await()
-        .atMost(Duration.ofSeconds(30))
-        .pollDelay(Duration.ZERO)
-        .pollInterval(Duration.ofMillis(1))
-        .pollInSameThread()
-        .dontCatchUncaughtExceptions()
-        .until(this::advance);
+    repeatUntil(this::advance);
     return List.copyOf(lines);
   }
 
   /** Reads up to now and looks at the catalog, and tells whether every table is then exact. */
   boolean advance() {
+    readToNow();
+    reader.checkUnlogged(this);
+    return IntStream.range(0, tables.size()).allMatch(reader::isExact);
+  }
+
+  void readToNow() {
     Position mark = pipeline.source().mark();
+    repeatUntil(() -> readTo(mark));
+  }
+
+  /** What is given on the way. */
+  List<String> readUntilCheckIsWanted() {
+    lines.clear();
+    repeatUntil(() -> reader.read(this) && reader.wantsCheck());
+    return List.copyOf(lines);
+  }
+
+  private static void repeatUntil(Callable<Boolean> step) {
     await()
         .atMost(Duration.ofSeconds(30))
         .pollDelay(Duration.ZERO)
         .pollInterval(Duration.ofMillis(1))
         .pollInSameThread()
         .dontCatchUncaughtExceptions()
-        .until(() -> readTo(mark));
-    reader.checkUnlogged(this);
-    return IntStream.range(0, tables.size()).allMatch(reader::isExact);
+        .until(step);
   }
 
   private boolean readTo(Position mark) throws InterruptedException {

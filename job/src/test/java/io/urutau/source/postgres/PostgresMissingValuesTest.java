@@ -17,9 +17,12 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Values that the log leaves out: untouched large ones, and generated ones. */
 class PostgresMissingValuesTest {
@@ -34,14 +37,14 @@ class PostgresMissingValuesTest {
   }
 
   @Test
-  void leavesAnUntouchedValueToTheTargetUnlessTheKeyMoves() {
+  void leavesAnUntouchedValueToTheTargetEvenIfTheKeyMoves() {
     try (Changes changes = Pipeline.attach(database, route("t", "id")).follow()) {
       database.execute("UPDATE t SET n = 1", "UPDATE t SET id = 2", "INSERT INTO t VALUES (3)");
 
       assertThat(changes.catchUp())
           .containsExactly(
               "update [1, 1, unchanged]",
-              "update [1, null, null] to [2, 1, large x]",
+              "update [1, null, null] to [2, 1, unchanged]",
               "insert [3, null, null]");
     }
   }
@@ -58,25 +61,39 @@ class PostgresMissingValuesTest {
   }
 
   @Test
-  void isNotExactWhileARowThatItReadIsAheadOfTheLog() {
-    try (Changes changes = Pipeline.attach(database, route("t", "id")).follow()) {
-      database.execute("UPDATE t SET id = 2", "UPDATE t SET id = 3");
+  void readsARowFromASnapshotWhileItsTableNeverRests() {
+    database.execute("INSERT INTO t SELECT g, n, v FROM t, generate_series(2, 3) g");
+    try (Changes changes = followDuringCopy(Pipeline.attach(database, route("t", "id")))) {
+      database.execute("UPDATE t SET n = 1 WHERE id = 1");
+      changes.readToNow();
+      // The row is gone when it is asked for, so a snapshot is taken. The log will not name the
+      // subtransaction that wrote the next one.
+      database.execute(
+          "DELETE FROM t WHERE id = 1",
+          "BEGIN; SAVEPOINT s; UPDATE t SET n = 2 WHERE id = 2; COMMIT");
+      changes.reader().checkUnlogged(changes);
+      assertThat(changes.reader().isExact(0)).isFalse();
+      database.execute("DELETE FROM t WHERE id = 2", "UPDATE t SET n = 3 WHERE id = 3");
 
-      assertThat(changes.advance()).isFalse();
-      assertThat(changes.advance()).isTrue();
+      assertThat(changes.readUntilCheckIsWanted())
+          .containsExactly("delete [1, null, null]", "update [2, 2, large x]");
+      changes.reader().checkUnlogged(changes);
+      assertThat(changes.reader().isExact(0)).isTrue();
+      assertThat(changes.catchUp())
+          .containsExactly("delete [2, null, null]", "update [3, 3, large x]");
     }
   }
 
   @Test
-  void deletesARowThatHasMovedOnAndFindsItUnderNewNames() {
+  void followsAnUnreadRowToItsLastKeyAndFindsItUnderNewNames() {
     Pipeline pipeline = Pipeline.attach(database, route("t", "id"));
     database.execute("UPDATE t SET id = 2", "UPDATE t SET id = 3", "ALTER TABLE t RENAME v TO w");
-    try (Changes changes = pipeline.follow()) {
+    try (Changes changes = followDuringCopy(pipeline)) {
       assertThat(changes.catchUp())
           .containsExactly(
               "delete [1, null, null]",
-              "delete [2, 0, null]",
-              "update [2, null, null] to [3, 0, large x]",
+              "delete [2, null, null]",
+              "update [3, 0, large x]",
               "columns [1:id int, 2:n int, 3:w string]");
     }
   }
@@ -84,8 +101,8 @@ class PostgresMissingValuesTest {
   @Test
   void givesUpWhereTheTableChangedBeforeItCouldBeRead() {
     Pipeline pipeline = Pipeline.attach(database, route("t", "id"));
-    database.execute("UPDATE t SET id = 2", "ALTER TABLE t ALTER n TYPE text");
-    try (Changes changes = pipeline.follow()) {
+    database.execute("UPDATE t SET n = 2", "ALTER TABLE t ALTER n TYPE text");
+    try (Changes changes = followDuringCopy(pipeline)) {
       assertThat(changes.catchUp())
           .singleElement()
           .asString()
@@ -96,11 +113,7 @@ class PostgresMissingValuesTest {
   @Test
   void readsEachRowOnceUntilTheCopyIsPublished() {
     database.execute("INSERT INTO t SELECT 2, n, v FROM t");
-    Pipeline pipeline = Pipeline.attach(database, route("t", "id"));
-    List<FollowedTable> partial =
-        List.of(new FollowedTable(pipeline.tables().get(0), pipeline.start(), false));
-    try (Changes changes =
-        new Changes(pipeline, pipeline.source().openLog(pipeline.start(), partial))) {
+    try (Changes changes = followDuringCopy(Pipeline.attach(database, route("t", "id")))) {
       database.execute("UPDATE t SET n = 1 WHERE id = 1");
       assertThat(changes.catchUp()).containsExactly("update [1, 1, large x]");
       database.execute("UPDATE t SET n = 2 WHERE id = 1");
@@ -128,12 +141,16 @@ class PostgresMissingValuesTest {
   }
 
   @Test
-  void readsManyRowsInBatches() {
-    database.execute("INSERT INTO t SELECT g, n, v FROM t, generate_series(2, 2500) g");
-    try (Changes changes = Pipeline.attach(database, route("t", "id")).follow()) {
-      database.execute("UPDATE t SET id = -id");
-
-      assertThat(changes.catchUp()).hasSize(2500).allMatch(line -> line.endsWith("large x]"));
+  void readsRowsEarlyWhenTooManyWaitAndReadsAgainThoseThatChangeLater() {
+    database.execute(
+        "CREATE TABLE k (id text PRIMARY KEY, n int, v text)",
+        "ALTER TABLE k ALTER v SET STORAGE EXTERNAL",
+        "INSERT INTO k SELECT lpad(g::text, 900), 0, repeat('x', 3000) FROM generate_series(1, 1500) g");
+    try (Changes changes = followDuringCopy(Pipeline.attach(database, route("k", "id")))) {
+      database.execute("UPDATE k SET n = 1", "UPDATE k SET n = 2");
+      List<String> lines = changes.catchUp();
+      assertThat(lines).hasSizeGreaterThan(1500).allMatch(line -> line.endsWith("2, large x]"));
+      assertThat(Set.copyOf(lines)).hasSize(1500);
     }
   }
 
@@ -227,10 +244,10 @@ class PostgresMissingValuesTest {
       database.execute(job);
       assertThat(changes.catchUp())
           .containsExactly(
-              "update [1, 1, large x]",
               "insert [2, 1, large y]",
               "update [2, 2, unchanged]",
-              "delete [2, null, null]");
+              "delete [2, null, null]",
+              "update [1, 1, large x]");
 
       database.execute(job);
       assertThat(changes.advance()).isTrue();
@@ -241,8 +258,8 @@ class PostgresMissingValuesTest {
   void readsHugeRowsInPortionsAndHoldsNoLockWhileItGivesThem() {
     database.execute(
         "INSERT INTO t SELECT g, 0, repeat('x', 1500000) FROM generate_series(2, 8) g");
-    try (Changes changes = Pipeline.attach(database, route("t", "id")).follow()) {
-      database.execute("UPDATE t SET id = -id");
+    try (Changes changes = followDuringCopy(Pipeline.attach(database, route("t", "id")))) {
+      database.execute("UPDATE t SET n = 1");
       changes.onUpdate(() -> database.execute("BEGIN; LOCK TABLE t NOWAIT; COMMIT"));
 
       assertThat(changes.catchUp()).hasSize(8).allMatch(line -> line.endsWith("large x]"));
@@ -253,16 +270,77 @@ class PostgresMissingValuesTest {
   void holdsBackOnlyTheTableThatIsLocked() throws SQLException {
     database.execute("CREATE TABLE other (id int PRIMARY KEY)");
     try (Changes changes =
-            Pipeline.attach(database, route("t", "id"), route("other", "id")).follow();
+            followDuringCopy(Pipeline.attach(database, route("t", "id"), route("other", "id")));
         Statement locker = database.connect().createStatement()) {
-      database.execute("UPDATE t SET id = 2", "INSERT INTO other VALUES (1)");
+      database.execute("UPDATE t SET n = 2", "INSERT INTO other VALUES (1)");
       locker.execute("BEGIN; LOCK TABLE t");
 
       assertThat(changes.advance()).isFalse();
       assertThat(changes.reader().isExact(1)).isTrue();
 
       locker.execute("COMMIT");
-      assertThat(changes.catchUp()).containsExactly("update [1, null, null] to [2, 0, large x]");
+      assertThat(changes.catchUp()).containsExactly("update [1, 2, large x]");
     }
+  }
+
+  @Test
+  void readsAStoredGeneratedValueThatMayDifferFromAComputedOne() {
+    assumeThat(Pipeline.majorVersion(database)).isBetween(16, 17);
+    database.execute(
+        "CREATE FUNCTION slug(x text) RETURNS text IMMUTABLE LANGUAGE sql AS 'SELECT lower(x)'",
+        "CREATE TABLE f (id int PRIMARY KEY, x text, n int, s text GENERATED ALWAYS AS (slug(x)) STORED)",
+        "INSERT INTO f VALUES (1, 'Fox', 0)",
+        "CREATE TABLE b (id int PRIMARY KEY, x bytea, s text GENERATED ALWAYS AS (x::text) STORED)",
+        "CREATE TABLE p (id int PRIMARY KEY, s int GENERATED ALWAYS AS (id * 2) STORED) PARTITION BY LIST (id)",
+        "CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1)",
+        "CREATE TABLE p2 PARTITION OF p (s GENERATED ALWAYS AS (id * 100) STORED) FOR VALUES IN (2)");
+    try (Changes changes =
+        Pipeline.attach(database, route("f", "id"), route("b", "id"), route("p", "id")).follow()) {
+      database.execute(
+          "CREATE OR REPLACE FUNCTION slug(x text) RETURNS text IMMUTABLE LANGUAGE sql AS 'SELECT upper(x)'",
+          "UPDATE f SET n = 1");
+      assertThat(changes.catchUp()).containsExactly("update [1, Fox, 1, fox]");
+
+      database.execute(
+          "BEGIN; SET LOCAL bytea_output = 'escape'; INSERT INTO b VALUES (1, 'abc'); COMMIT");
+      assertThat(changes.catchUp()).singleElement().asString().endsWith(", abc]");
+
+      // A value that is computed needs no row in the source.
+      database.execute("INSERT INTO p VALUES (1)", "DELETE FROM p");
+      assertThat(changes.catchUp()).containsExactly("insert [1, 2]", "delete [1, null]");
+      database.execute("INSERT INTO p VALUES (2)");
+      assertThat(changes.catchUp()).containsExactly("insert [2, 200]");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "PRIMARY KEY"})
+  void findsTheStoredValueForAnAppendTableAndComputesThatOfARowThatIsGone(String key) {
+    assumeThat(Pipeline.majorVersion(database)).isLessThan(18);
+    database.execute(
+        "CREATE FUNCTION zone() RETURNS text STABLE LANGUAGE sql AS $$SELECT current_setting('TimeZone')$$",
+        "CREATE FUNCTION label(x int) RETURNS text IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN x || zone(); END'",
+        "CREATE TABLE e (id int " + key + ", x int, s text GENERATED ALWAYS AS (label(x)) STORED)");
+    try (Changes changes = Pipeline.attach(database, route("e")).follow()) {
+      database.execute(
+          "BEGIN; SET LOCAL TimeZone = 'Asia/Tokyo'; INSERT INTO e VALUES (1, 7), (2, NULL); COMMIT",
+          "BEGIN; SET LOCAL TimeZone = 'Asia/Dubai'; SAVEPOINT s; INSERT INTO e VALUES (3, 7); COMMIT",
+          "BEGIN; SET LOCAL TimeZone = 'UTC'; INSERT INTO e VALUES (4, 8); DELETE FROM e WHERE id = 4; COMMIT");
+      assertThat(changes.catchUp())
+          .containsExactly(
+              "insert [1, 7, 7Asia/Tokyo]",
+              "insert [2, null, null]",
+              "insert [3, 7, 7Asia/Dubai]",
+              "insert [4, 8, 8UTC]",
+              "delete [4, 8, 8UTC]");
+    }
+  }
+
+  private static Changes followDuringCopy(Pipeline pipeline) {
+    List<FollowedTable> partial =
+        pipeline.tables().stream()
+            .map(table -> new FollowedTable(table, pipeline.start(), false))
+            .toList();
+    return new Changes(pipeline, pipeline.source().openLog(pipeline.start(), partial));
   }
 }

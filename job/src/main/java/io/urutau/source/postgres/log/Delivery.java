@@ -1,27 +1,26 @@
 package io.urutau.source.postgres.log;
 
-import io.urutau.event.UrutauException;
 import io.urutau.plan.Filter;
 import io.urutau.source.ChangeListener;
 import io.urutau.source.postgres.catalog.Definition;
 import io.urutau.source.postgres.catalog.Field;
 import io.urutau.source.postgres.catalog.LiveTable;
 import io.urutau.source.postgres.catalog.Obstacle;
-import io.urutau.source.postgres.session.PostgresCodes;
 import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
+import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Gives the changes of one table in order, for as long as its columns stay the same. Most go at
- * once. One that needs the server, for a generated column, the filter or an untouched large value,
- * starts a queue, which is dealt with as one batch.
+ * once. One that needs the server, for a generated column or the filter, starts a queue, which is
+ * dealt with as one batch. One that lacks a value which the target cannot supply is left to {@link
+ * PendingRows}.
  */
 final class Delivery {
   private static final int MOST_QUEUED = 1000;
@@ -32,12 +31,13 @@ final class Delivery {
   private final int[] layout;
   private final int[] key;
   private final TargetRows target;
+  private final PendingRows pending;
   private final Outlet outlet;
   private final Formulas formulas;
   private final @Nullable RowFilter filter;
   private final boolean asksServer;
   private final boolean needsOldFormulas;
-  private final List<Change> queue = new ArrayList<>();
+  private final Deque<Change> queue = new ArrayDeque<>();
   private Tuple spareOld;
   private Tuple spareNew;
   private long queuedBytes;
@@ -49,11 +49,13 @@ final class Delivery {
       Definition definition,
       int[] layout,
       @Nullable LiveTable live,
-      TargetRows target) {
+      TargetRows target,
+      PendingRows pending) {
     this.reading = reading;
     this.definition = definition;
     this.layout = layout;
     this.target = target;
+    this.pending = pending;
     key = definition.key().stream().mapToInt(definition::indexOf).toArray();
     outlet = new Outlet(index, definition);
     List<Field> keyFields = Arrays.stream(key).mapToObj(definition.fields()::get).toList();
@@ -93,10 +95,7 @@ final class Delivery {
   }
 
   void accept(Change change, int bytes, ChangeListener listener) {
-    if (queue.isEmpty() && !asksServer && !needsLookUp(change, false)) {
-      if (filter == null && target.isWholeAt(change.commit().position())) {
-        target.needKeys(false);
-      }
+    if (!asksServer) {
       give(change, listener);
       return;
     }
@@ -107,6 +106,11 @@ final class Delivery {
     if (queue.size() >= MOST_QUEUED || queuedBytes >= MOST_QUEUED_BYTES) {
       flush(listener);
     }
+  }
+
+  /** Rows of these partitions follow. */
+  void expectLeaves(Collection<Long> leaves) {
+    formulas.checkLeaves(leaves);
   }
 
   boolean isEmpty() {
@@ -122,52 +126,35 @@ final class Delivery {
     if (queue.isEmpty()) {
       return;
     }
-    List<Change> batch = List.copyOf(queue);
-    consultServer(batch);
-    List<Integer> lookUps = new ArrayList<>();
-    for (int i = 0; i < batch.size(); i++) {
-      Change change = batch.get(i);
-      boolean lookUp = needsLookUp(change, !lookUps.isEmpty());
-      if (lookUp) {
-        lookUps.add(i);
-        target.needKeys(true);
-      }
-      track(change, lookUp || isRejected(change));
-    }
-    Batch giver = new Batch(batch, lookUps, listener);
+    consultServer(List.copyOf(queue));
+    queuedBytes = 0;
     try {
-      giver.giveAll();
-      queuedBytes = 0;
-    } catch (UrutauException e) {
-      // The keys were noted for the whole batch.
-      target.forgetAll();
-      throw e;
+      for (Change change = queue.poll(); change != null; change = queue.poll()) {
+        reading.replay(change.commit());
+        give(change, listener);
+      }
     } finally {
-      queue.subList(0, giver.next).clear();
       reading.replay(null);
     }
   }
 
   private void consultServer(List<Change> batch) {
-    List<Tuple> rows = new ArrayList<>();
-    for (Change change : batch) {
-      if (change.after() != null) {
-        rows.add(change.after());
-      }
-      if (change.before() != null && needsOldFormulas) {
-        rows.add(change.before());
-      }
-    }
-    formulas.fill(rows);
+    List<Change> withNewRow = batch.stream().filter(change -> change.after() != null).toList();
+    List<Tuple> oldRows =
+        needsOldFormulas
+            ? batch.stream().map(Change::before).filter(Objects::nonNull).toList()
+            : List.of();
+    formulas.fill(withNewRow, oldRows);
     if (filter != null) {
+      List<Tuple> rows = new ArrayList<>(oldRows);
+      withNewRow.forEach(change -> rows.add(Objects.requireNonNull(change.after())));
       filter.prepare(rows);
     }
   }
 
-  /** Whether the change lacks something that the target cannot be trusted to have. */
-  private boolean needsLookUp(Change change, boolean afterAnother) {
-    Tuple after = change.after();
-    if (after == null || key.length == 0 || reading.keysOnly()) {
+  /** Whether a new row lacks something that the target cannot be trusted to have. */
+  private boolean needsLookUp(Change change, Tuple after) {
+    if (key.length == 0 || reading.keysOnly()) {
       return false;
     }
     if (filter != null && !filter.canJudge(after)) {
@@ -176,11 +163,20 @@ final class Delivery {
     if (!outlet.lacksValues(after) || isRejected(change)) {
       return false;
     }
-    if (movesKey(change) || outlet.lacksNewValues(after)) {
+    if (outlet.lacksNewValues(after)) {
       return true;
     }
-    boolean whole = filter == null && !afterAnother && target.isWholeAt(change.commit().position());
-    return !whole && !target.has(keyOf(after));
+    boolean whole = isWholeAt(change);
+    if (whole && pending.isEmpty()) {
+      return false;
+    }
+    List<String> oldKey = keyOf(Objects.requireNonNullElse(change.before(), after));
+    return whole ? pending.has(oldKey) : !target.has(oldKey);
+  }
+
+  /** Whether the target has every row that is not pending. */
+  private boolean isWholeAt(Change change) {
+    return filter == null && target.isWholeAt(change.commit().position());
   }
 
   /**
@@ -200,6 +196,10 @@ final class Delivery {
   private void give(Change change, ChangeListener listener) {
     Tuple before = change.before();
     Tuple after = change.after();
+    if (after != null && needsLookUp(change, after)) {
+      defer(change, after, listener);
+      return;
+    }
     boolean rejected = isRejected(change);
     track(change, rejected);
     if (rejected) {
@@ -215,23 +215,40 @@ final class Delivery {
     }
   }
 
+  private void defer(Change change, Tuple after, ChangeListener listener) {
+    List<String> newKey = keyOf(after);
+    target.needKeys(true);
+    track(change, true);
+    if (movesKey(change)) {
+      outlet.delete(Objects.requireNonNull(change.before()), listener);
+    }
+    pending.add(newKey, change, listener);
+  }
+
   /** Notes which keys the target has after a change. Decoding may spoil them, so this is first. */
   private void track(Change change, boolean withoutNewRow) {
-    forgetWhatGoes(change, withoutNewRow);
-    if (target.needsKeys() && change.after() != null && !withoutNewRow) {
-      target.remember(keyOf(change.after()));
+    if (target.needsKeys() && isWholeAt(change)) {
+      target.needKeys(false);
+      target.forgetAll();
+    }
+    if (!target.needsKeys() && pending.isEmpty()) {
+      return;
+    }
+    if (change.before() != null) {
+      forget(keyOf(change.before()));
+    }
+    if (change.after() != null) {
+      List<String> newKey = keyOf(change.after());
+      forget(newKey);
+      if (target.needsKeys() && !withoutNewRow) {
+        target.remember(newKey);
+      }
     }
   }
 
-  private void forgetWhatGoes(Change change, boolean newRowToo) {
-    if (target.remembersAny()) {
-      if (change.before() != null && (change.after() == null || movesKey(change))) {
-        target.forget(keyOf(change.before()));
-      }
-      if (change.after() != null && newRowToo) {
-        target.forget(keyOf(change.after()));
-      }
-    }
+  private void forget(List<String> oldKey) {
+    target.forget(oldKey);
+    pending.remove(oldKey);
   }
 
   private boolean movesKey(Change change) {
@@ -244,87 +261,5 @@ final class Delivery {
     return Arrays.stream(key)
         .mapToObj(field -> Objects.requireNonNullElse(row.text(field), ""))
         .toList();
-  }
-
-  /** Gives a batch while the rows that were looked up for it stream in. */
-  private final class Batch implements PresentRows.Receiver {
-    private final List<Change> changes;
-    private final List<Integer> lookUps;
-    private final Set<Integer> transactions;
-    private final ChangeListener listener;
-    private int next;
-    private int nextLookUp;
-    private boolean ahead;
-
-    Batch(List<Change> changes, List<Integer> lookUps, ChangeListener listener) {
-      this.changes = changes;
-      this.lookUps = lookUps;
-      this.listener = listener;
-      transactions =
-          changes.stream().map(change -> change.commit().id()).collect(Collectors.toSet());
-    }
-
-    void giveAll() {
-      if (!lookUps.isEmpty()) {
-        reading.lookout().awaitVisible(transactions);
-        List<Tuple> keys =
-            lookUps.stream().map(at -> Objects.requireNonNull(changes.get(at).after())).toList();
-        try {
-          new PresentRows(reading.lookout(), definition).read(keys, this);
-        } catch (UrutauException e) {
-          if (e.is(PostgresCodes.LOCKED)) {
-            holdIfAhead();
-          }
-          throw e;
-        }
-      }
-      giveBefore(changes.size());
-      holdIfAhead();
-    }
-
-    private void holdIfAhead() {
-      if (ahead) {
-        target.readAhead(reading.lookout().session().mark().offset());
-      }
-    }
-
-    @Override
-    public void found(int asked, Tuple row, int writer) {
-      giveBefore(lookUps.get(asked));
-      Change change = changes.get(next++);
-      nextLookUp++;
-      // A row that one of these transactions wrote is no newer than the log.
-      ahead |= !transactions.contains(writer);
-      reading.replay(change.commit());
-      forgetWhatGoes(change, false);
-      // An equal key may be spelt otherwise by now. The log will say so, by the old spelling.
-      Tuple logged = Objects.requireNonNull(change.after());
-      List<String> loggedKey = keyOf(logged);
-      for (int part = 0; part < key.length; part++) {
-        row.set(key[part], loggedKey.get(part).getBytes(StandardCharsets.UTF_8));
-      }
-      target.remember(loggedKey);
-      outlet.update(change.before(), row, listener);
-    }
-
-    /** A look-up on the way found no row, so that one has gone or left the filter since. */
-    private void giveBefore(int end) {
-      while (next < end) {
-        Change change = changes.get(next);
-        reading.replay(change.commit());
-        if (nextLookUp < lookUps.size() && lookUps.get(nextLookUp) == next) {
-          nextLookUp++;
-          ahead = true;
-          forgetWhatGoes(change, true);
-          if (movesKey(change)) {
-            outlet.delete(Objects.requireNonNull(change.before()), listener);
-          }
-          outlet.delete(Objects.requireNonNull(change.after()), listener);
-        } else {
-          give(change, listener);
-        }
-        next++;
-      }
-    }
   }
 }

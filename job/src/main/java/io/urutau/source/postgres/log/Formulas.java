@@ -3,13 +3,19 @@ package io.urutau.source.postgres.log;
 import static io.urutau.source.postgres.session.Names.literal;
 import static io.urutau.source.postgres.session.Names.quote;
 
+import io.urutau.journal.Log;
+import io.urutau.plan.TableName;
 import io.urutau.source.postgres.catalog.Definition;
 import io.urutau.source.postgres.catalog.Field;
 import io.urutau.source.postgres.catalog.LiveTable;
 import io.urutau.source.postgres.catalog.LiveTable.Attribute;
 import io.urutau.source.postgres.catalog.Obstacle;
+import io.urutau.source.postgres.session.PostgresCodes;
+import io.urutau.source.postgres.session.Session;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Collection;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -19,10 +25,56 @@ import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Works out the generated columns that the log leaves out. Their expressions are immutable, so the
- * server gives the same values again from the same inputs.
+ * Supplies the generated columns that the log leaves out. The server computes one again from the
+ * logged inputs where that is sure to give the stored value: for built-in functions, and the same
+ * expression in each partition. IMMUTABLE on any other function is only its author's claim, so such
+ * a value is read from the table wherever the row can be found.
  */
 final class Formulas {
+  private static final Log LOG = Log.of(Formulas.class);
+
+  /**
+   * Whether an expression gives every session the same value. A virtual column is computed by
+   * whoever reads it. Objects that a user made have oids from 16384 on. Floats, geometric types and
+   * bytea are printed as the session says, by a cast to text or by the || of functions 2003 and
+   * 2004.
+   */
+  private static final String REPEATABLE =
+      """
+      SELECT attgenerated = 'v' OR (
+        NOT EXISTS (
+          SELECT FROM pg_depend
+          WHERE (classid, objid, objsubid) IN (
+              ('pg_attrdef'::regclass, d.oid, 0), ('pg_class'::regclass, adrelid, adnum))
+            AND refobjid >= 16384
+            AND refclassid NOT IN ('pg_class'::regclass, 'pg_type'::regclass, 'pg_collation'::regclass))
+        AND NOT (adbin::text ~ 'COERCEVIAIO|funcid 200[34] '
+          AND adbin::text ~ 'type (17|60[0-4]|628|70[01]|718) '))
+      FROM pg_attrdef d JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum
+      WHERE d.oid = ?::int8::oid
+      """;
+
+  /** Whether one of some partitions stores a column by another expression than the root has. */
+  private static final String OWN_EXPRESSION =
+      """
+      SELECT EXISTS (
+        SELECT FROM pg_attrdef root
+        JOIN pg_attribute named ON named.attrelid = root.adrelid AND named.attnum = root.adnum
+        JOIN pg_attribute leaf ON leaf.attname = named.attname
+        LEFT JOIN pg_attrdef own ON own.adrelid = leaf.attrelid AND own.adnum = leaf.attnum
+        WHERE root.oid = ?::int8::oid AND leaf.attrelid = ANY (?::int8[]::oid[])
+          AND named.attgenerated = 's'
+          AND (leaf.attgenerated <> 's' OR pg_get_expr(own.adbin, own.adrelid)
+            IS DISTINCT FROM pg_get_expr(root.adbin, root.adrelid)))
+      """;
+
+  /** A user's function may name others without their schema. */
+  private static final String USERS_PATH =
+      """
+      SELECT set_config('search_path', concat_ws(', ', 'pg_catalog', nullif(reset_val, ''), ?::text), true)
+      FROM pg_settings WHERE name = 'search_path'
+      """;
+
   /** The expression and its inputs by their present names, which is how the server prints it. */
   private static final String EXPRESSION =
       """
@@ -34,10 +86,17 @@ final class Formulas {
 
   /** The query is the text before and after its rows of inputs. */
   @SuppressWarnings("ArrayRecordComponent") // It is never compared, and the array never changes.
-  private record Formula(int field, int[] inputs, String head, String tail) {}
+  private record Formula(Field column, int field, int[] inputs, String head, String tail) {}
 
   private final Lookout lookout;
+  private final Definition definition;
+  private final @Nullable LiveTable live;
   private final List<Formula> formulas = new ArrayList<>();
+
+  /** The fields whose stored values may differ from the computed ones. */
+  private final BitSet unproven = new BitSet();
+
+  private final BitSet warnedOf = new BitSet();
 
   /** For those of the wanted fields that the layout lacks. */
   Formulas(
@@ -47,6 +106,8 @@ final class Formulas {
       int[] layout,
       @Nullable LiveTable live) {
     this.lookout = lookout;
+    this.definition = definition;
+    this.live = live;
     for (Field field : wanted) {
       int index = definition.indexOf(field.number());
       if (Arrays.stream(layout).noneMatch(logged -> logged == index)) {
@@ -54,7 +115,13 @@ final class Formulas {
             Optional.ofNullable(live)
                 .flatMap(table -> table.attribute(field.number()))
                 .orElseThrow(() -> gone(field));
-        formulas.add(prepare(definition, field, column, Objects.requireNonNull(live)));
+        formulas.add(prepare(field, column, Objects.requireNonNull(live)));
+        unproven.set(
+            index,
+            !lookout
+                .session()
+                .query(REPEATABLE, row -> row.getBoolean(1), column.formula())
+                .contains(true));
       }
     }
   }
@@ -63,30 +130,91 @@ final class Formulas {
     return formulas.isEmpty();
   }
 
-  /** Sets the generated fields of these rows, with one query for each column. */
-  void fill(List<Tuple> rows) {
+  /** Takes note of partitions whose rows follow. */
+  void checkLeaves(Collection<Long> leaves) {
     for (Formula formula : formulas) {
-      List<Tuple> asked = new ArrayList<>();
-      StringJoiner values = new StringJoiner(", ", formula.head(), formula.tail());
-      for (Tuple row : rows) {
-        if (row.lacksAny(formula.inputs())) {
-          row.setMissing(formula.field(), Arrays.stream(formula.inputs()).allMatch(row::isMissing));
-        } else {
-          StringJoiner inputs =
-              new StringJoiner(", ", "(", ")").add(Integer.toString(asked.size()));
-          Arrays.stream(formula.inputs()).forEach(input -> inputs.add(literal(row.text(input))));
-          values.add(inputs.toString());
-          asked.add(row);
-        }
-      }
-      if (!asked.isEmpty()) {
-        Iterator<Tuple> next = asked.iterator();
-        lookout.ask(values.toString(), answer -> next.next().set(formula.field(), answer.get(0)));
+      if (definition.partitioned() && !unproven.get(formula.field())) {
+        long expression =
+            Objects.requireNonNull(live)
+                .attribute(formula.column().number())
+                .orElseThrow()
+                .formula();
+        long[] oids = leaves.stream().mapToLong(Long::longValue).toArray();
+        unproven.set(formula.field(), lookout.session().test(OWN_EXPRESSION, expression, oids));
       }
     }
   }
 
-  private Formula prepare(Definition definition, Field field, Attribute column, LiveTable live) {
+  /**
+   * Sets the generated fields of the changes' new rows, and of some old rows. In a keyed table, a
+   * value that must be read is marked as missing.
+   */
+  void fill(List<Change> changes, List<Tuple> oldRows) {
+    List<Tuple> rows = new ArrayList<>(oldRows);
+    changes.forEach(change -> rows.add(Objects.requireNonNull(change.after())));
+    for (Formula formula : formulas) {
+      if (!unproven.get(formula.field())) {
+        compute(formula, rows);
+      } else if (definition.key().isEmpty()) {
+        findStored(formula, changes, oldRows);
+      } else if (definition.key().contains(formula.column().number())) {
+        // Without its key, the row cannot be found.
+        computeAsUser(formula, rows);
+      } else {
+        rows.forEach(row -> row.setMissing(formula.field(), false));
+      }
+    }
+  }
+
+  /** An append table also records versions of a row that the source no longer has. */
+  private void findStored(Formula formula, List<Change> changes, List<Tuple> oldRows) {
+    List<Tuple> gone = new ArrayList<>(oldRows);
+    if (!changes.isEmpty()) {
+      gone.addAll(new StoredValues(lookout, definition).fill(formula.column().number(), changes));
+    }
+    computeAsUser(formula, gone);
+  }
+
+  private void computeAsUser(Formula formula, List<Tuple> rows) {
+    if (rows.isEmpty()) {
+      return;
+    }
+    TableName table = Objects.requireNonNull(live).name();
+    if (!warnedOf.get(formula.field())) {
+      warnedOf.set(formula.field());
+      LOG.event(PostgresCodes.GENERATED_RECOMPUTED.event(formula.column().name(), table));
+    }
+    Session session = lookout.session();
+    session.execute("BEGIN READ ONLY");
+    try {
+      session.text(USERS_PATH, quote(table.namespace()));
+      compute(formula, rows);
+    } finally {
+      session.execute("ROLLBACK");
+    }
+  }
+
+  /** With one query. */
+  private void compute(Formula formula, List<Tuple> rows) {
+    List<Tuple> asked = new ArrayList<>();
+    StringJoiner values = new StringJoiner(", ", formula.head(), formula.tail());
+    for (Tuple row : rows) {
+      if (row.lacksAny(formula.inputs())) {
+        row.setMissing(formula.field(), Arrays.stream(formula.inputs()).allMatch(row::isMissing));
+      } else {
+        StringJoiner inputs = new StringJoiner(", ", "(", ")").add(Integer.toString(asked.size()));
+        Arrays.stream(formula.inputs()).forEach(input -> inputs.add(literal(row.text(input))));
+        values.add(inputs.toString());
+        asked.add(row);
+      }
+    }
+    if (!asked.isEmpty()) {
+      Iterator<Tuple> next = asked.iterator();
+      lookout.ask(values.toString(), answer -> next.next().set(formula.field(), answer.get(0)));
+    }
+  }
+
+  private Formula prepare(Field field, Attribute column, LiveTable live) {
     int[] numbers = column.inputs().stream().mapToInt(Integer::intValue).toArray();
     int[] inputs = Arrays.stream(numbers).map(definition::indexOf).toArray();
     List<Map.Entry<String, String[]>> found =
@@ -110,6 +238,7 @@ final class Formulas {
               + quote(found.get(0).getValue()[i]));
     }
     return new Formula(
+        field,
         definition.indexOf(field.number()),
         inputs,
         "SELECT (SELECT (%s)::%s FROM (SELECT %s) AS inputs) FROM (VALUES "

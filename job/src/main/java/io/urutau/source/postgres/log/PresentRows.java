@@ -3,8 +3,6 @@ package io.urutau.source.postgres.log;
 import static io.urutau.source.postgres.session.Names.literal;
 import static io.urutau.source.postgres.session.Names.quote;
 
-import io.urutau.event.UrutauException;
-import io.urutau.plan.TableName;
 import io.urutau.row.ColumnType;
 import io.urutau.source.postgres.catalog.Definition;
 import io.urutau.source.postgres.catalog.Field;
@@ -12,29 +10,38 @@ import io.urutau.source.postgres.catalog.FilterSql;
 import io.urutau.source.postgres.catalog.LiveTable;
 import io.urutau.source.postgres.catalog.LiveTable.Attribute;
 import io.urutau.source.postgres.catalog.Obstacle;
-import io.urutau.source.postgres.session.PostgresCodes;
-import io.urutau.source.postgres.session.Session;
 import java.nio.charset.StandardCharsets;
-import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
-/** Reads rows from the table itself by their keys, whatever its columns are called by now. */
-record PresentRows(Lookout lookout, Definition definition) {
+/**
+ * Reads rows from the table itself by their keys, whatever its columns are called by now.
+ *
+ * @param snapshot to read in; null for the latest rows
+ */
+record PresentRows(Lookout lookout, Definition definition, @Nullable HeldSnapshot snapshot) {
   private static final int FIRST_KEYS = 32;
   private static final int GROWTH = 8;
   private static final long MOST_BYTES = 4L << 20;
+  private static final int ATTEMPTS = 3;
 
-  /** Takes the rows that exist and pass the filter, in the order of their keys, one at a time. */
+  /** Takes each key in order, with its row if there is one. */
   interface Receiver {
-    /** The key is an index among those given, and the writer a transaction id. */
-    void found(int key, Tuple row, int writer);
+    void accept(List<String> key, @Nullable Found found);
   }
 
-  private record Found(int key, Tuple row, int writer) {}
+  /**
+   * A row of the table.
+   *
+   * @param writer the id of the transaction that wrote it
+   * @param passes whether it passes the filter
+   */
+  record Found(Tuple row, int writer, boolean passes) {}
 
   /** The rows of some keys, as far as they fit in memory. */
   private final class Portion {
@@ -42,7 +49,7 @@ record PresentRows(Lookout lookout, Definition definition) {
         definition().carried().stream()
             .mapToInt(field -> definition().indexOf(field.number()))
             .toArray();
-    private final List<Found> rows = new ArrayList<>();
+    private final Map<Integer, Found> rows = new HashMap<>();
     private long bytes;
 
     /** How many of the keys it answers for. */
@@ -60,11 +67,12 @@ record PresentRows(Lookout lookout, Definition definition) {
       }
       Tuple row = new Tuple(definition().fields().size());
       for (int i = 0; i < carried.length; i++) {
-        byte[] value = values.get(i + 2);
+        byte[] value = values.get(i + 3);
         row.set(carried[i], value);
         bytes += value == null ? 0 : value.length;
       }
-      rows.add(new Found(key, row, number(values.get(1))));
+      byte[] passes = values.get(2);
+      rows.put(key, new Found(row, number(values.get(1)), passes != null && passes[0] == 't'));
     }
 
     /** How many keys to ask for next, going by the size of these rows. */
@@ -73,57 +81,58 @@ record PresentRows(Lookout lookout, Definition definition) {
     }
   }
 
-  /**
-   * Reads the rows that have the keys of these. The receiver may block, so it is called only
-   * between transactions, when the table is not locked.
-   */
-  void read(List<Tuple> keys, Receiver receiver) {
+  /** The receiver may block, so it is called only when the table is not locked. */
+  void read(List<List<String>> keys, Receiver receiver) {
     int size = FIRST_KEYS;
     int done = 0;
     while (done < keys.size()) {
       Portion portion = fetch(keys.subList(done, Math.min(keys.size(), done + size)));
-      for (Found found : portion.rows) {
-        receiver.found(done + found.key(), found.row(), found.writer());
+      for (int key = 0; key < portion.keys; key++) {
+        receiver.accept(keys.get(done + key), portion.rows.get(key));
       }
       done += portion.keys;
       size = portion.nextSize();
     }
   }
 
-  private Portion fetch(List<Tuple> keys) {
-    Session session = lookout.session();
-    TableName name = present().name();
-    Portion portion = new Portion(keys.size());
-    session.execute("BEGIN");
-    try {
-      lock(name);
+  /** An answer counts only if the table had the same name and columns before and after it. */
+  private Portion fetch(List<List<String>> keys) {
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
       LiveTable live = present();
-      if (!live.name().equals(name)) {
-        throw changed();
+      Portion portion = new Portion(keys.size());
+      try {
+        ask(query(live, keys), portion);
+      } catch (Obstacle e) {
+        if (isStill(live)) {
+          throw e;
+        }
+        continue;
       }
-      lookout.ask(query(live, keys), portion::add);
-    } catch (Obstacle e) {
-      session.execute("ROLLBACK");
-      throw e;
-    } catch (UrutauException e) {
-      if (e.is(PostgresCodes.LOCKED)) {
-        session.execute("ROLLBACK");
+      if (isStill(live)) {
+        return portion;
       }
-      throw e;
     }
-    session.execute("ROLLBACK");
-    return portion;
+    throw changed();
   }
 
-  private void lock(TableName name) {
+  private void ask(String query, Portion portion) {
+    if (snapshot == null) {
+      lookout.ask(query, portion::add);
+      return;
+    }
     try {
-      lookout.session().execute("LOCK TABLE " + quote(name) + " IN ACCESS SHARE MODE");
-    } catch (UrutauException e) {
-      throw e.is(PostgresCodes.VANISHED) ? changed() : e;
+      new Lookout(snapshot.session(), lookout.tables()).ask(query, portion::add);
+    } finally {
+      snapshot.unlock();
     }
   }
 
-  private String query(LiveTable live, List<Tuple> keys) {
+  private boolean isStill(LiveTable was) {
+    LiveTable now = present();
+    return now.name().equals(was.name()) && now.attributes().equals(was.attributes());
+  }
+
+  private String query(LiveTable live, List<List<String>> keys) {
     FilterSql sql = new FilterSql(live);
     StringJoiner columns = new StringJoiner(", ");
     for (Field field : definition.carried()) {
@@ -148,21 +157,18 @@ record PresentRows(Lookout lookout, Definition definition) {
                   column.typed("given.column" + (part + 2)))
               + ")");
     }
-    int[] key = definition.key().stream().mapToInt(definition::indexOf).toArray();
     StringJoiner values = new StringJoiner(", ");
     for (int i = 0; i < keys.size(); i++) {
       StringJoiner row = new StringJoiner(", ", "(", ")").add(Integer.toString(i));
-      for (int field : key) {
-        row.add(literal(keys.get(i).text(field)));
-      }
+      keys.get(i).forEach(part -> row.add(literal(part)));
       values.add(row.toString());
     }
     return """
         SELECT given.column1, found.* FROM (VALUES %s) AS given,
-          LATERAL (SELECT stored.xmin, %s FROM %s AS stored WHERE %s AND %s LIMIT 1) AS found
+          LATERAL (SELECT stored.xmin, %s, %s FROM %s AS stored WHERE %s LIMIT 1) AS found
         ORDER BY given.column1
         """
-        .formatted(values, columns, quote(live.name()), match, sql.of(definition.choice()));
+        .formatted(values, sql.of(definition.choice()), columns, quote(live.name()), match);
   }
 
   private LiveTable present() {
@@ -175,6 +181,6 @@ record PresentRows(Lookout lookout, Definition definition) {
   }
 
   private static Obstacle changed() {
-    return new Obstacle("it changed before a large value that the log lacks could be read from it");
+    return new Obstacle("it changed before a value that the log lacks could be read from it");
   }
 }

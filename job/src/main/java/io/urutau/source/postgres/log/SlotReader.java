@@ -39,6 +39,7 @@ public final class SlotReader implements LogReader {
   private static final long SILENCE_NANOS = Duration.ofSeconds(10).toNanos();
   private static final long FAREWELL_NANOS = Duration.ofMillis(500).toNanos();
 
+  private final Server server;
   private final Slot slot;
   private final Session catalog;
   private final Session replication;
@@ -50,12 +51,15 @@ public final class SlotReader implements LogReader {
   private final int sender;
   private final int timeline;
   private final ReplicationStream stream;
+  private final SnapshotBoundary boundary;
+  private boolean wantsCheck;
   private long lastHeard = System.nanoTime();
   private long lastData = lastHeard;
   private Lsn confirmed = new Lsn(0);
 
   /** Without a policy for identities, it only observes, on a temporary copy of the slot. */
   private SlotReader(
+      Server server,
       Session catalog,
       Session replication,
       Slot original,
@@ -63,6 +67,7 @@ public final class SlotReader implements LogReader {
       ReplicaIdentity.@Nullable Policy identities,
       Lsn from,
       List<FollowedTable> followed) {
+    this.server = server;
     this.catalog = catalog;
     this.replication = replication;
     this.identities = identities;
@@ -97,6 +102,7 @@ public final class SlotReader implements LogReader {
     }
     largeChanges = new LargeChanges(replication, tables);
     transactions = new Transactions(tables, start.offset());
+    boundary = new SnapshotBoundary(stream, largeChanges, transactions);
   }
 
   /**
@@ -115,7 +121,8 @@ public final class SlotReader implements LogReader {
     Session replication = null;
     try {
       replication = server.openForReplication();
-      return new SlotReader(catalog, replication, slot, publication, identities, from, tables);
+      return new SlotReader(
+          server, catalog, replication, slot, publication, identities, from, tables);
     } catch (RuntimeException e) {
       catalog.close();
       if (replication != null) {
@@ -142,11 +149,16 @@ public final class SlotReader implements LogReader {
   /** Returns at the end of each transaction, so that the caller can cut there. */
   @Override
   public boolean read(ChangeListener listener) throws InterruptedException {
-    stream.heartbeat();
+    keepAlive();
+    wantsCheck = false;
+    if (boundary.isStopped()) {
+      giveFromSnapshot(listener);
+      return true;
+    }
     int count = 0;
     boolean data = false;
     while (count < MESSAGES_PER_READ) {
-      ByteBuffer message = largeChanges.receive(stream);
+      ByteBuffer message = boundary.receive();
       if (message == null) {
         break;
       }
@@ -161,13 +173,30 @@ public final class SlotReader implements LogReader {
         break;
       }
     }
-    if (count == 0) {
+    if (count == 0 && !boundary.isStopped()) {
       idle();
       return false;
     }
     lastHeard = System.nanoTime();
     lastData = data ? lastHeard : lastData;
     return true;
+  }
+
+  private void giveFromSnapshot(ChangeListener listener) {
+    SnapshotBoundary.Reached reached = boundary.reach();
+    if (reached != null) {
+      for (TableLog table : tables) {
+        table.giveFrom(reached, listener);
+        stream.heartbeat();
+      }
+      boundary.close();
+      wantsCheck = true;
+    }
+  }
+
+  @Override
+  public boolean wantsCheck() {
+    return wantsCheck;
   }
 
   private void idle() throws InterruptedException {
@@ -220,8 +249,11 @@ public final class SlotReader implements LogReader {
   @Override
   public void checkUnlogged(ChangeListener listener) {
     for (TableLog table : tables) {
-      table.settle(new Lsn(transactions.position()), listener);
+      table.settle(new Lsn(transactions.position()), boundary.isAwaited(), listener);
       stream.heartbeat();
+    }
+    if (!boundary.isAwaited() && tables.stream().anyMatch(TableLog::needsSnapshot)) {
+      boundary.await(new HeldSnapshot(server.open(), catalog));
     }
     Tables catalogTables = reading.lookout().tables();
     Map<Long, LiveTable> live =
@@ -284,6 +316,9 @@ public final class SlotReader implements LogReader {
   @Override
   public void keepAlive() {
     stream.heartbeat();
+    if (!boundary.isStopped()) {
+      boundary.dropIfTooOld();
+    }
   }
 
   @Override
@@ -293,6 +328,7 @@ public final class SlotReader implements LogReader {
     } catch (RuntimeException e) {
       LOG.debug("The server may have missed the last confirmation", e);
     }
+    boundary.close();
     replication.close();
     catalog.close();
   }

@@ -37,6 +37,7 @@ final class TableLog {
   private final TableName name;
   private final TableWatch watch;
   private final TargetRows target;
+  private final PendingRows pending;
   private final Hold hold = new Hold();
 
   /** How the table, or each of its partitions, was last described, by oid. */
@@ -66,6 +67,7 @@ final class TableLog {
     name = followed.table().name();
     watch = new TableWatch(index, followed.table(), reading.lookout().session());
     target = new TargetRows(followed.whole());
+    pending = new PendingRows(reading, index, target, watch::definition);
     skippedThrough = ((Lsn) followed.position()).offset();
   }
 
@@ -86,7 +88,14 @@ final class TableLog {
   }
 
   private boolean isHeldByRows(long position) {
-    return !target.isExactAt(position) || (delivery != null && !delivery.isEmpty());
+    return !target.isExactAt(position)
+        || !pending.isEmpty()
+        || (delivery != null && !delivery.isEmpty());
+  }
+
+  /** Whether rows wait that only a {@link HeldSnapshot} can give. */
+  boolean needsSnapshot() {
+    return state == State.FOLLOWED && pending.needsSnapshot();
   }
 
   void published() {
@@ -134,6 +143,9 @@ final class TableLog {
       // What is described beside a truncated root is another table.
       if (leaf != null && operation != 'T') {
         watch.loggedRowsOf(leaf.oid());
+        if (delivery != null) {
+          delivery.expectLeaves(List.of(leaf.oid()));
+        }
       }
       if (operation != 'T') {
         watch.loggedChange(commit.id(), operation);
@@ -143,6 +155,7 @@ final class TableLog {
       } else if (operation == 'T') {
         delivery.flush(listener);
         target.forgetAll();
+        pending.clear();
         watch.truncated(commit.id());
         listener.truncate(index);
       } else if (operation != 'D'
@@ -165,14 +178,35 @@ final class TableLog {
     }
   }
 
-  /** Gives what is queued, and reports what the catalog showed if the log has passed it. */
-  void settle(Lsn position, ChangeListener listener) {
+  /** Gives what is queued or pending, from a snapshot whose boundary the log has reached. */
+  void giveFrom(SnapshotBoundary.Reached reached, ChangeListener listener) {
+    if (state != State.FOLLOWED) {
+      return;
+    }
+    try {
+      flush(listener);
+      pending.giveFrom(reached, listener);
+    } catch (Obstacle e) {
+      alter(e.what(), listener);
+    } catch (UrutauException e) {
+      if (!e.is(PostgresCodes.LOCKED)) {
+        throw e;
+      }
+    }
+  }
+
+  /**
+   * Gives what is queued or pending, and reports what the catalog showed if the log has passed it.
+   *
+   * @param snapshotAwaited whether {@link #giveFrom} is going to be called
+   */
+  void settle(Lsn position, boolean snapshotAwaited, ChangeListener listener) {
     if (state != State.FOLLOWED) {
       return;
     }
     try {
       List<Field> fields = definition().fields();
-      if (!settleUnlessLocked(position, listener)) {
+      if (!settleUnlessLocked(position, snapshotAwaited, listener)) {
         endWithout(listener);
       }
       aligned &= fields.equals(definition().fields());
@@ -201,10 +235,18 @@ final class TableLog {
     alter("another table has taken its name", listener);
   }
 
-  private boolean settleUnlessLocked(Lsn position, ChangeListener listener) {
+  private void flush(ChangeListener listener) {
+    if (delivery != null) {
+      delivery.flush(listener);
+    }
+  }
+
+  private boolean settleUnlessLocked(
+      Lsn position, boolean snapshotAwaited, ChangeListener listener) {
     try {
-      if (delivery != null) {
-        delivery.flush(listener);
+      flush(listener);
+      if (!pending.isEmpty() && !(snapshotAwaited && pending.needsSnapshot())) {
+        pending.giveUnchanged(listener);
       }
       return watch.settle(position, listener);
     } catch (UrutauException e) {
@@ -231,9 +273,7 @@ final class TableLog {
     if (described == null) {
       throw PostgresCodes.MALFORMED.error("a change of " + name + " before its description");
     }
-    if (delivery != null) {
-      delivery.flush(listener);
-    }
+    flush(listener);
     long[] types = described.columns().stream().mapToLong(Sighting::type).toArray();
     live = reading.lookout().after(commit, definition().oid(), types, live);
     watch.notice(live, listener);
@@ -251,7 +291,8 @@ final class TableLog {
             Arrays.stream(layout).boxed().toList(),
             live == null ? List.of() : live.attributes());
     if (delivery == null || !basis.equals(deliveryBasis)) {
-      delivery = new Delivery(reading, index, definition(), layout, live, target);
+      delivery = new Delivery(reading, index, definition(), layout, live, target, pending);
+      delivery.expectLeaves(leaves.keySet());
       deliveryBasis = basis;
       if (live != null) {
         watch.watchRows(live);
@@ -296,6 +337,7 @@ final class TableLog {
   private void alter(String what, ChangeListener listener) {
     state = State.ALTERED;
     delivery = null;
+    pending.clear();
     listener.altered(index, what);
   }
 }

@@ -26,7 +26,7 @@ final class TargetRows {
 
   /** Rows were read from the source, and may be as new as this position. */
   void readAhead(long until) {
-    aheadUntil = until;
+    aheadUntil = Math.max(aheadUntil, until);
   }
 
   boolean isExactAt(long position) {
@@ -45,10 +45,6 @@ final class TargetRows {
 
   void needKeys(boolean needed) {
     needsKeys = needed;
-  }
-
-  boolean remembersAny() {
-    return !given.isEmpty();
   }
 
   boolean has(List<String> key) {

@@ -15,7 +15,7 @@ final class Tuple {
   private static final byte TEXT = 't';
   private static final byte UNCHANGED = 'u';
 
-  /** A generated value that needs an unchanged one, and may itself have changed. */
+  /** A generated value that could not be computed, and may have changed. */
   private static final byte UNKNOWN = '?';
 
   private final byte[] forms;

@@ -1,0 +1,233 @@
+package io.urutau.source.postgres.log;
+
+import io.urutau.event.UrutauException;
+import io.urutau.source.ChangeListener;
+import io.urutau.source.postgres.catalog.Definition;
+import io.urutau.source.postgres.session.PostgresCodes;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The rows of a keyed table whose last change lacks values that only the source has. Only their
+ * keys are kept, and they are read before the table's next commit. A row that is deleted or logged
+ * in full before then is never read.
+ */
+final class PendingRows {
+  private static final int MOST_KEYS = 20_000;
+  private static final int MOST_KEY_CHARACTERS = 1 << 20;
+
+  /** The last change of a row. */
+  private record Pending(boolean insert, Commit commit) {}
+
+  /** What to do with a row that was asked for, and was found or not. */
+  private interface Outcome {
+    void accept(List<String> key, Pending change, PresentRows.@Nullable Found found);
+  }
+
+  private final Reading reading;
+  private final int index;
+  private final TargetRows target;
+  private final Supplier<Definition> definition;
+  private final Map<List<String>, Pending> rows = new LinkedHashMap<>();
+  private long keyCharacters;
+  private boolean needsSnapshot;
+
+  PendingRows(Reading reading, int index, TargetRows target, Supplier<Definition> definition) {
+    this.reading = reading;
+    this.index = index;
+    this.target = target;
+    this.definition = definition;
+  }
+
+  boolean isEmpty() {
+    return rows.isEmpty();
+  }
+
+  boolean has(List<String> key) {
+    return rows.containsKey(key);
+  }
+
+  /** Whether some rows had changed again when they were read. */
+  boolean needsSnapshot() {
+    return needsSnapshot && !rows.isEmpty();
+  }
+
+  /** If memory is short, all rows are read and given at once. */
+  void add(List<String> key, Change change, ChangeListener listener) {
+    if (rows.put(key, new Pending(change.operation() == 'I', change.commit())) == null) {
+      keyCharacters += lengthOf(key);
+    }
+    if (rows.size() >= MOST_KEYS || keyCharacters >= MOST_KEY_CHARACTERS) {
+      giveAsTheyAre(List.copyOf(rows.keySet()), change.commit(), listener);
+    }
+  }
+
+  void remove(List<String> key) {
+    if (rows.remove(key) != null) {
+      keyCharacters -= lengthOf(key);
+      needsSnapshot &= !rows.isEmpty();
+    }
+  }
+
+  void clear() {
+    rows.clear();
+    keyCharacters = 0;
+    needsSnapshot = false;
+  }
+
+  /** Gives the rows that have not changed since the log showed them. Only between transactions. */
+  void giveUnchanged(ChangeListener listener) {
+    Giver giver = new Giver(listener);
+    read(
+        List.copyOf(rows.keySet()),
+        null,
+        (key, change, found) -> {
+          if (isWrittenBy(found, change)) {
+            giver.give(key, change, found, true);
+          }
+        });
+    needsSnapshot = !rows.isEmpty();
+  }
+
+  /** Gives the rows from a snapshot whose boundary the log has reached. */
+  void giveFrom(SnapshotBoundary.Reached reached, ChangeListener listener) {
+    if (rows.isEmpty()) {
+      return;
+    }
+    Giver giver = new Giver(listener);
+    List<List<String>> absent = new ArrayList<>();
+    read(
+        List.copyOf(rows.keySet()),
+        reached.snapshot(),
+        (key, change, found) -> {
+          boolean exact = reached.exact() && reached.snapshot().sees(change.commit().position(), change.commit().id());
+          if (isWrittenBy(found, change) || (exact && found != null)) {
+            giver.give(key, change, found, true);
+          } else if (exact) {
+            absent.add(key);
+          }
+        });
+    // A dropped partition takes its rows along, and a rewrite hides them from an older snapshot.
+    giveAsTheyAre(absent, null, listener);
+    if (!absent.isEmpty() && hasGeneratedKey()) {
+      listener.rewritten(index, "its generated key is stored otherwise than it is computed now");
+    }
+  }
+
+  /**
+   * Gives rows as the source has them now. If that may be newer than the log, the table is not
+   * exact until the log has passed this moment, and so has brought all their later changes.
+   *
+   * @param open the transaction that is being given, if one is
+   */
+  private void giveAsTheyAre(
+      List<List<String>> keys, @Nullable Commit open, ChangeListener listener) {
+    if (keys.isEmpty()) {
+      return;
+    }
+    Giver giver = new Giver(listener);
+    try {
+      read(
+          keys,
+          null,
+          (key, change, found) -> {
+            boolean exact = isWrittenBy(found, change);
+            giver.ahead |= !exact;
+            if (exact && change.commit().equals(open)) {
+              // The rest of that transaction may change the row again.
+              target.readAhead(change.commit().position() + 1);
+              exact = false;
+            }
+            giver.give(key, change, found, exact);
+          });
+    } catch (UrutauException e) {
+      if (e.is(PostgresCodes.LOCKED)) {
+        giver.holdIfAhead();
+      }
+      throw e;
+    }
+    giver.holdIfAhead();
+  }
+
+  private void read(List<List<String>> keys, @Nullable HeldSnapshot snapshot, Outcome outcome) {
+    if (keys.isEmpty()) {
+      return;
+    }
+    if (snapshot == null) {
+      reading
+          .lookout()
+          .awaitVisible(keys.stream().map(key -> pending(key).commit().id()).distinct().toList());
+    }
+    new PresentRows(reading.lookout(), definition.get(), snapshot)
+        .read(keys, (key, found) -> outcome.accept(key, pending(key), found));
+  }
+
+  private Pending pending(List<String> key) {
+    return Objects.requireNonNull(rows.get(key));
+  }
+
+  private boolean hasGeneratedKey() {
+    Definition table = definition.get();
+    return table.key().stream().anyMatch(part -> table.field(part).orElseThrow().formula() != 0);
+  }
+
+  /** Never so for a row that a subtransaction wrote, whose id the log does not give. */
+  private static boolean isWrittenBy(PresentRows.@Nullable Found found, Pending change) {
+    return found != null && found.writer() == change.commit().id();
+  }
+
+  private static int lengthOf(List<String> key) {
+    return key.stream().mapToInt(String::length).sum();
+  }
+
+  /** Gives rows that were read, in the table's present columns. */
+  private final class Giver {
+    private final Definition table = definition.get();
+    private final Outlet outlet = new Outlet(index, table);
+    private final ChangeListener listener;
+    private boolean ahead;
+
+    Giver(ChangeListener listener) {
+      this.listener = listener;
+    }
+
+    void holdIfAhead() {
+      if (ahead) {
+        target.readAhead(reading.lookout().session().mark().offset());
+      }
+    }
+
+    void give(List<String> key, Pending change, PresentRows.@Nullable Found found, boolean exact) {
+      boolean stays = found != null && found.passes();
+      Tuple row = found != null && stays ? found.row() : new Tuple(table.fields().size());
+      // An equal key may be spelt otherwise by now. The log will say so, by the old spelling.
+      for (int part = 0; part < key.size(); part++) {
+        row.set(
+            table.indexOf(table.key().get(part)), key.get(part).getBytes(StandardCharsets.UTF_8));
+      }
+      Commit given = reading.replayed().orElse(null);
+      reading.replay(change.commit());
+      try {
+        if (!stays) {
+          outlet.delete(row, listener);
+        } else if (change.insert()) {
+          outlet.insert(row, listener);
+        } else {
+          outlet.update(null, row, listener);
+        }
+      } finally {
+        reading.replay(given);
+      }
+      remove(key);
+      if (stays && exact && target.needsKeys()) {
+        target.remember(key);
+      }
+    }
+  }
+}
