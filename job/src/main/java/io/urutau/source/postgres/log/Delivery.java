@@ -6,6 +6,7 @@ import io.urutau.source.postgres.catalog.Definition;
 import io.urutau.source.postgres.catalog.Field;
 import io.urutau.source.postgres.catalog.LiveTable;
 import io.urutau.source.postgres.catalog.Obstacle;
+import io.urutau.source.postgres.session.Lsn;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -117,8 +118,8 @@ final class Delivery {
     return queue.isEmpty();
   }
 
-  void skipThrough(long position) {
-    queue.removeIf(change -> change.commit().position() < position);
+  void skipThrough(Lsn position) {
+    queue.removeIf(change -> position.includes(change.commit().position(), change.commit().id()));
   }
 
   /** If a lock keeps a row from being read, this throws, and the rest stays queued. */

@@ -1,12 +1,9 @@
 package io.urutau.source.postgres.log;
 
-import io.urutau.source.postgres.session.TransactionSnapshot;
 import io.urutau.source.postgres.session.Lsn;
 import io.urutau.source.postgres.session.Session;
+import io.urutau.source.postgres.session.TransactionSnapshot;
 import java.time.Duration;
-import java.util.Arrays;
-import java.util.Set;
-import java.util.stream.Collectors;
 
 /**
  * A snapshot of the source on a connection of its own, kept until the log has caught up with it. It
@@ -26,7 +23,8 @@ final class HeldSnapshot implements AutoCloseable {
     try {
       session.execute("SET idle_in_transaction_session_timeout = " + 2 * LIFE.toMillis());
       session.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
-      TransactionSnapshot seen = TransactionSnapshot.parse(session.text("SELECT pg_current_snapshot()::text"));
+      TransactionSnapshot seen =
+          TransactionSnapshot.parse(session.text("SELECT pg_current_snapshot()::text"));
       session.execute("SAVEPOINT unlocked");
       Lsn mark = marker.mark();
       end = new Lsn(mark.offset(), mark.timeline(), seen);

@@ -106,7 +106,9 @@ final class PendingRows {
         List.copyOf(rows.keySet()),
         reached.snapshot(),
         (key, change, found) -> {
-          boolean exact = reached.exact() && reached.snapshot().sees(change.commit().position(), change.commit().id());
+          boolean exact =
+              reached.exact()
+                  && reached.snapshot().sees(change.commit().position(), change.commit().id());
           if (isWrittenBy(found, change) || (exact && found != null)) {
             giver.give(key, change, found, true);
           } else if (exact) {

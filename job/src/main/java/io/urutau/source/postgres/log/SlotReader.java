@@ -7,6 +7,8 @@ import io.urutau.source.ChangeListener;
 import io.urutau.source.FollowedTable;
 import io.urutau.source.LogReader;
 import io.urutau.source.Position;
+import io.urutau.source.postgres.catalog.Definition;
+import io.urutau.source.postgres.catalog.IdentityMonitor;
 import io.urutau.source.postgres.catalog.LiveTable;
 import io.urutau.source.postgres.catalog.Publication;
 import io.urutau.source.postgres.catalog.ReplicaIdentity;
@@ -44,7 +46,7 @@ public final class SlotReader implements LogReader {
   private final Session catalog;
   private final Session replication;
   private final Reading reading;
-  private final ReplicaIdentity.@Nullable Policy identities;
+  private final @Nullable IdentityMonitor monitor;
   private final List<TableLog> tables;
   private final Transactions transactions;
   private final LargeChanges largeChanges;
@@ -53,9 +55,9 @@ public final class SlotReader implements LogReader {
   private final ReplicationStream stream;
   private final SnapshotBoundary boundary;
   private boolean wantsCheck;
+  private final SlotConfirmations confirmations;
   private long lastHeard = System.nanoTime();
   private long lastData = lastHeard;
-  private Lsn confirmed = new Lsn(0);
 
   /** Without a policy for identities, it only observes, on a temporary copy of the slot. */
   private SlotReader(
@@ -70,7 +72,6 @@ public final class SlotReader implements LogReader {
     this.server = server;
     this.catalog = catalog;
     this.replication = replication;
-    this.identities = identities;
     reading =
         new Reading(
             new Lookout(catalog, new Tables(catalog, publication.name())), identities == null);
@@ -103,6 +104,8 @@ public final class SlotReader implements LogReader {
     largeChanges = new LargeChanges(replication, tables);
     transactions = new Transactions(tables, start.offset());
     boundary = new SnapshotBoundary(stream, largeChanges, transactions);
+    confirmations = new SlotConfirmations(catalog, stream::confirm);
+    monitor = identities == null ? null : IdentityMonitor.start(server, identities, definitions());
   }
 
   /**
@@ -259,12 +262,12 @@ public final class SlotReader implements LogReader {
     Map<Long, LiveTable> live =
         catalogTables.byOid(tables.stream().map(table -> table.definition().oid()).toList());
     for (TableLog table : tables) {
-      LiveTable now = live.get(table.definition().oid());
-      if (now != null && identities != null && !now.memberships().isEmpty()) {
-        restoreIdentity(new ReplicaIdentity(now, table.definition(), identities));
-      }
-      table.notice(now, listener);
+      table.notice(live.get(table.definition().oid()), listener);
     }
+    if (monitor != null) {
+      monitor.watch(definitions());
+    }
+    confirmations.sendWhatIsSafe();
     List<TableLog> dropped = tables.stream().filter(TableLog::isDropped).toList();
     if (!dropped.isEmpty()) {
       Map<TableName, Long> taken =
@@ -275,19 +278,8 @@ public final class SlotReader implements LogReader {
     }
   }
 
-  /**
-   * A new partition, or a table that lost its key, refuses the application's updates until then.
-   */
-  private void restoreIdentity(ReplicaIdentity identity) {
-    try {
-      identity.strengthen(catalog);
-    } catch (UrutauException e) {
-      if (!e.is(PostgresCodes.LOCKED) && !e.is(PostgresCodes.VANISHED)) {
-        throw e;
-      }
-      // The next look tries again. Meanwhile an incomplete old row is refused.
-      LOG.event(e.event());
-    }
+  private List<Definition> definitions() {
+    return tables.stream().map(TableLog::definition).toList();
   }
 
   @Override
@@ -307,10 +299,7 @@ public final class SlotReader implements LogReader {
 
   @Override
   public void confirm(Position position) {
-    if (!confirmed.covers(position)) {
-      confirmed = (Lsn) position;
-      stream.confirm(confirmed);
-    }
+    confirmations.confirm((Lsn) position);
   }
 
   @Override
@@ -323,6 +312,9 @@ public final class SlotReader implements LogReader {
 
   @Override
   public void close() {
+    if (monitor != null) {
+      monitor.close();
+    }
     try {
       awaitConfirmation();
     } catch (RuntimeException e) {
@@ -335,6 +327,8 @@ public final class SlotReader implements LogReader {
 
   /** Closing a socket that has unread data resets it, and the server may lose our last words. */
   private void awaitConfirmation() {
+    confirmations.sendWhatIsSafe();
+    Lsn confirmed = confirmations.sent();
     long start = System.nanoTime();
     while (confirmed.offset() != 0
         && System.nanoTime() - start < FAREWELL_NANOS

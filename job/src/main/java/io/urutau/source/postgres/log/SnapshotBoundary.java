@@ -39,7 +39,7 @@ final class SnapshotBoundary implements AutoCloseable {
   private long stoppedNanos;
 
   SnapshotBoundary(ReplicationStream stream, LargeChanges largeChanges, Transactions transactions) {
- this.largeChanges = largeChanges;
+    this.largeChanges = largeChanges;
     this.stream = stream;
     this.transactions = transactions;
   }
@@ -130,9 +130,7 @@ final class SnapshotBoundary implements AutoCloseable {
 
   /** Whether it begins a transaction that the snapshot sees, or one that is past its end. */
   private static boolean decides(HeldSnapshot held, ByteBuffer message) {
-    return begins(message)
-        && (sees(held, message)
-            || positionOf(message) >= held.end());
+    return begins(message) && (sees(held, message) || positionOf(message) >= held.end());
   }
 
   private static boolean begins(ByteBuffer message) {

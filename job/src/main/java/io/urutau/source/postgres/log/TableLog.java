@@ -44,7 +44,7 @@ final class TableLog {
   private final Map<Long, Relation> leaves = new HashMap<>();
 
   private State state = State.FOLLOWED;
-  private long skippedThrough;
+  private Lsn skipped;
   private @Nullable Relation relation;
   private @Nullable LiveTable live;
   private @Nullable Delivery delivery;
@@ -68,7 +68,7 @@ final class TableLog {
     watch = new TableWatch(index, followed.table(), reading.lookout().session());
     target = new TargetRows(followed.whole());
     pending = new PendingRows(reading, index, target, watch::definition);
-    skippedThrough = ((Lsn) followed.position()).offset();
+    skipped = (Lsn) followed.position();
   }
 
   Definition definition() {
@@ -103,10 +103,10 @@ final class TableLog {
   }
 
   void skipThrough(Lsn position) {
-    skippedThrough = Math.max(skippedThrough, position.offset());
+    skipped = (Lsn) position.latest(skipped);
     target.forgetAll();
     if (delivery != null) {
-      delivery.skipThrough(skippedThrough);
+      delivery.skipThrough(skipped);
     }
   }
 
@@ -133,7 +133,7 @@ final class TableLog {
   void change(byte operation, ByteBuffer message, Commit commit, ChangeListener listener) {
     Relation leaf = nextLeaf;
     nextLeaf = null;
-    if (state != State.FOLLOWED || commit.position() < skippedThrough) {
+    if (state != State.FOLLOWED || skipped.includes(commit.position(), commit.id())) {
       return;
     }
     try {
@@ -227,6 +227,13 @@ final class TableLog {
       } catch (Obstacle e) {
         alter(e.what(), listener);
       }
+    }
+  }
+
+  /** A change of this table came under the name of a table that it was a partition of. */
+  void publishedAsPartition(Commit commit, ChangeListener listener) {
+    if (state == State.FOLLOWED && !skipped.includes(commit.position(), commit.id())) {
+      alter("it was a partition of another published table for a while", listener);
     }
   }
 

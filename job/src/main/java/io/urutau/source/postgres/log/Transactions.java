@@ -92,8 +92,13 @@ final class Transactions {
     if (!open) {
       throw PostgresCodes.MALFORMED.error("a change outside any transaction");
     }
-    justDescribed = List.of();
     List<TableLog> tables = followers(Integer.toUnsignedLong(message.getInt()));
+    if (!justDescribed.isEmpty() && type != 'T' && !justDescribed.equals(tables)) {
+      for (TableLog partition : justDescribed) {
+        partition.publishedAsPartition(Objects.requireNonNull(commit), listener);
+      }
+    }
+    justDescribed = List.of();
     for (int i = 0; i < tables.size(); i++) {
       // Decoding overwrites the message, which a second route of the same table still needs.
       tables
