@@ -368,6 +368,13 @@ public final class PostgresCodes {
           "Waiting for the table's lock would make the application's statements wait too, so Urutau tries again when the table is free.",
           "nothing, unless it lasts: then end the long transactions that use the table, or run that ALTER TABLE yourself at a quiet time");
 
+  public static final Code COPY_GAVE_WAY =
+      Code.retry(
+          151,
+          "a copy from {server} gave up its lock, because the application's writes were waiting behind DDL that waited for it",
+          "DDL waits for a copy's lock, and Postgres queues the table's writes behind that DDL. A keyed table's copy goes on with that chunk, and an append table's starts again.",
+          "nothing, unless it repeats: then put off DDL on the table, such as creating partitions, until the copy is done");
+
   public static final Code GENERATED_RECOMPUTED =
       Code.warn(
           165,

@@ -34,6 +34,7 @@ public final class Server implements AutoCloseable {
 
   private final DatabaseUri uri;
   private final @Nullable Tunnel tunnel;
+  private final BlockedWriteMonitor blockedWrites = new BlockedWriteMonitor(this::open);
 
   /** Connects to nothing until a session is opened. */
   public Server(DatabaseUri uri, @Nullable SshTunnel tunnel) {
@@ -56,6 +57,16 @@ public final class Server implements AutoCloseable {
   /** For short statements: it waits two seconds for a lock, and ten for an answer. */
   public Session open() {
     return open(DriverProperties.of(uri));
+  }
+
+  /**
+   * Like {@link #open}, for a session that holds a table's lock for long. It fails with {@link
+   * PostgresCodes#COPY_GAVE_WAY} as soon as a write waits because of it.
+   */
+  public Session openForCopy() {
+    Session session = open();
+    blockedWrites.watch(session);
+    return session;
   }
 
   /** Like {@link #open}, and takes replication commands too, but no parameters. */

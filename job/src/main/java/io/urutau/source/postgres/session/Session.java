@@ -16,6 +16,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyManager;
 import org.postgresql.copy.CopyOut;
@@ -27,6 +28,7 @@ public final class Session implements AutoCloseable {
 
   private final Connection connection;
   private final DatabaseUri uri;
+  private volatile @Nullable UrutauException endedFor;
 
   /** Reads the current row of a result. */
   public interface RowReader<T> {
@@ -197,7 +199,8 @@ public final class Session implements AutoCloseable {
   }
 
   public UrutauException coded(SQLException failure) {
-    return Failures.coded(failure, uri);
+    UrutauException reason = endedFor;
+    return reason == null ? Failures.coded(failure, uri) : reason;
   }
 
   /** Where this session is connected. It prints without the password. */
@@ -221,6 +224,28 @@ public final class Session implements AutoCloseable {
     } catch (SQLException e) {
       LOG.debug("Cannot close a connection", e);
     }
+  }
+
+  /** The id of its process on the server. */
+  int process() {
+    try {
+      return connection.unwrap(PGConnection.class).getBackendPID();
+    } catch (SQLException e) {
+      throw coded(e);
+    }
+  }
+
+  boolean isClosed() {
+    try {
+      return connection.isClosed();
+    } catch (SQLException e) {
+      return true;
+    }
+  }
+
+  /** Gives the error of every failure from now on, since we are about to end the session. */
+  void failWith(UrutauException reason) {
+    endedFor = reason;
   }
 
   private void awaitAnswersFor(Duration limit) {
