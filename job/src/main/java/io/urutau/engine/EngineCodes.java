@@ -84,6 +84,13 @@ public final class EngineCodes {
           "MySQL writes no row events for what a foreign key's CASCADE or SET NULL does.",
           "set cascades: ignore on the table, or use writeMode: upsert and run: urutau resync {target}");
 
+  public static final Code CASCADE_UNKNOWN =
+      Code.warn(
+          96,
+          "{target} gets no commit until it has been compared with its source, because {reason}",
+          "MySQL logs no rows for a foreign key's CASCADE or SET NULL, and this time they could not be worked out from the mirrored tables.",
+          "nothing, if it is rare. Otherwise run urutau check, which says what to change");
+
   public static final Code TICK_FAILED =
       Code.warn(
           33,

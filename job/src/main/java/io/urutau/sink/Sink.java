@@ -84,6 +84,16 @@ public interface Sink extends AutoCloseable {
   /** Gives every row of the snapshot that {@link #find} gave, in bounded memory. */
   void scan(Route route, StoredTable stored, Consumer<Row> rows);
 
+  /** Whether it has {@link #scanCopy}. */
+  default boolean scansCopies() {
+    return false;
+  }
+
+  /** Like {@link #scan}, for the rows that a keyed table's copy would publish now. */
+  default void scanCopy(Route route, StoredTable stored, Consumer<Row> rows) {
+    throw new UnsupportedOperationException();
+  }
+
   /** Opens no connection yet. One thread at a time uses it. */
   default Upkeep openUpkeep(Route route, Tick tick) {
     throw SinkCodes.NO_UPKEEP.error(route.target());

@@ -2,6 +2,7 @@ package io.urutau.source;
 
 import io.urutau.meter.Sample;
 import io.urutau.row.Row;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,8 +55,24 @@ public interface ChangeListener {
   /** The table's values may have changed without being logged. Its log can still be followed. */
   void rewritten(int table, String what);
 
-  /** Like {@link #rewritten}, by a foreign key's action, which may happen all the time. */
+  /** A foreign key may have changed some of the table's rows, and it is not known which. */
   void cascaded(int table, String what);
+
+  /** The table's foreign keys from here on. They are given before the changes that they act on. */
+  default void foreignKeys(int table, ForeignKeys keys) {}
+
+  /**
+   * One of those foreign keys has acted, and the log has no rows for that.
+   *
+   * @param changed hears of each row before and after, with the {@link ForeignKeys#columns} alone.
+   *     A deleted row is null afterwards
+   * @return false if the rows are not known. The listener then sees to this table, and the caller
+   *     reports those that reference it as {@link #cascaded}
+   */
+  default boolean cascade(int table, CascadeAction action, BiConsumer<Row, @Nullable Row> changed) {
+    cascaded(table, action.what());
+    return false;
+  }
 
   /**
    * The log has passed the table's last change, and no table has its name. If one gets it while the

@@ -1,5 +1,6 @@
 package io.urutau.state;
 
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.urutau.row.Column;
 import io.urutau.row.TableSchema;
@@ -29,12 +30,9 @@ public record Contents(
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable AppendState append)
     implements Serializable {
 
-  /**
-   * A reason to compare.
-   *
-   * @param recurring whether it is part of the source's everyday work, so that mending is rationed
-   */
-  public record Doubt(String reason, boolean recurring) implements Serializable {}
+  /** A reason to compare. Version 0.1.0 also stored whether it was a cascade. */
+  @JsonIgnoreProperties("recurring")
+  public record Doubt(String reason) implements Serializable {}
 
   public Contents {
     for (TableSchema each : List.of(source.schema(), schema)) {
@@ -75,7 +73,7 @@ public record Contents(
     return new Contents(position, nextSource, nextSchema, declaration, whole, doubt, append);
   }
 
-  public Contents doubted(Doubt reason) {
+  public Contents doubted(@Nullable Doubt reason) {
     return new Contents(position, source, schema, declaration, whole, reason, append);
   }
 

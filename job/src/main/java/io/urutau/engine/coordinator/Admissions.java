@@ -11,27 +11,23 @@ import io.urutau.plan.Settings;
 import io.urutau.plan.TableName;
 import io.urutau.sink.Sink;
 import io.urutau.source.Source;
-import io.urutau.state.Contents;
 import io.urutau.state.Declared;
 import io.urutau.state.PipelineRecord;
-import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 
-/** Which tables a running pipeline takes on, and when it mends one. It outlasts the epochs. */
+/** Which tables a running pipeline takes on. It outlasts the epochs. */
 final class Admissions {
   private static final Log LOG = Log.of(Admissions.class);
-  private static final Duration MEND_INTERVAL = Duration.ofMinutes(10);
 
   private final Run run;
   private final Source source;
   private final Sink sink;
   private final WildcardColumns wildcardColumns;
-  private final Map<TableName, Long> lastCopyNanos = new ConcurrentHashMap<>();
+
   private final Set<TableName> declared = new HashSet<>();
   private final Set<Event> warnings = ConcurrentHashMap.newKeySet();
 
@@ -50,7 +46,7 @@ final class Admissions {
     return survey;
   }
 
-  /** Notes the copies that a survey has led to, and stores what the spec declares of its tables. */
+  /** Stores what the spec declares of a survey's tables. */
   void opened(Survey survey, String author) {
     for (Start start : survey.starts()) {
       boolean hadState =
@@ -60,9 +56,6 @@ final class Admissions {
         declare(start.route(), author);
       }
       declared.add(start.route().target());
-      if (start instanceof Start.Fresh fresh && fresh.why() != null) {
-        lastCopyNanos.put(start.route().target(), System.nanoTime());
-      }
     }
   }
 
@@ -77,17 +70,6 @@ final class Admissions {
         && !survey(new Tables(newcomers, all.present(), List.of(), List.of()), record)
             .starts()
             .isEmpty();
-  }
-
-  /**
-   * A run that ends when caught up needs one mend of a recurring kind: it sees all before the
-   * start.
-   */
-  boolean mendIsDue(TableName target, Contents.Doubt doubt) {
-    Long last = lastCopyNanos.get(target);
-    return !doubt.recurring()
-        || last == null
-        || (!run.untilCaughtUp() && System.nanoTime() - last >= MEND_INTERVAL.toNanos());
   }
 
   /**

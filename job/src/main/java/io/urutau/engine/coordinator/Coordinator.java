@@ -39,6 +39,7 @@ public final class Coordinator implements AutoCloseable {
   private final Sink sink;
   private final Ownership ownership;
   private final Admissions admissions;
+  private final RepairPace repairPace = new RepairPace();
   private final Workers workers = new Workers();
   private final Consumer<News> news;
   private final Backoff backoff;
@@ -223,7 +224,7 @@ public final class Coordinator implements AutoCloseable {
         from);
     term =
         new Term(
-            new Term.Office(run, source, ownership, admissions, workers, news),
+            new Term.Office(run, source, ownership, admissions, repairPace, workers, news),
             opening,
             goal,
             agenda.newScope());

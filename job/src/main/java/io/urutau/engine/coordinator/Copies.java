@@ -69,6 +69,11 @@ final class Copies {
     }
   }
 
+  /** The tables whose copy is not published yet. */
+  Set<Integer> tables() {
+    return progress.keySet();
+  }
+
   /** The append tables whose copy is not published yet. */
   List<Integer> appendTables() {
     return progress.keySet().stream().filter(table -> !route(table).keyed()).toList();

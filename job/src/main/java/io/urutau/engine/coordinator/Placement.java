@@ -161,9 +161,8 @@ final class Placement {
     if (why == null) {
       return new Start.Resume(route, stored, mark == null ? from : from.latest(recorded));
     }
-    // Settling a doubt replaces no row that is right, so it needs no leave.
-    boolean repair = why.mend() && contents.doubt() != null;
-    return repair ? new Start.Fresh(route, state, why) : copyAgain(route, state, why);
+    // A repair rewrites only rows that differ, so it runs even with recopy: manual.
+    return why.mend() ? new Start.Fresh(route, state, why) : copyAgain(route, state, why);
   }
 
   /** A copy that was allowed to begin may begin again. Any other needs leave to replace rows. */

@@ -18,6 +18,7 @@ import io.urutau.state.Recopy;
 import io.urutau.state.TableState;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -39,6 +40,10 @@ final class Term {
   private final Copies copies;
   private final Duration heartbeat;
   private final @Nullable Position goal;
+
+  /** The tables that wait for a repair after a cascade. */
+  private final Set<Integer> repairs = new HashSet<>();
+
   private int openedCommitters;
   private boolean reading;
   private boolean streaming;
@@ -51,6 +56,7 @@ final class Term {
       Source source,
       Ownership ownership,
       Admissions admissions,
+      RepairPace repairPace,
       Workers workers,
       Consumer<News> news) {}
 
@@ -92,6 +98,9 @@ final class Term {
     } else if (report instanceof Report.Committed commit) {
       ledger.add(commit);
       copies.hear(commit);
+      if (commit.stored().state().copy() == null) {
+        office.repairPace().copyEnded(target(commit.table()), System.nanoTime());
+      }
     } else if (report instanceof Report.RowsCopied rows) {
       copies.hear(rows);
     } else if (report instanceof Report.CopyRead read) {
@@ -101,7 +110,13 @@ final class Term {
         throw Recopies.refused(route(parked.table()), parked.reason());
       }
       ledger.park(parked.table());
-      office.ownership().request(target(parked.table()), new Recopy(parked.reason(), false, false));
+      office
+          .ownership()
+          .request(target(parked.table()), new Recopy(parked.reason(), false, parked.repair()));
+      if (parked.repair()) {
+        repairs.add(parked.table());
+        office.repairPace().copyEnded(target(parked.table()), System.nanoTime());
+      }
     } else if (report instanceof Report.Failed failure) {
       throw failed(failure);
     }
@@ -167,6 +182,9 @@ final class Term {
     if (goal != null) {
       workers.tellLog(new Order.CutAt(goal.token(), List.of()));
     }
+    copies
+        .tables()
+        .forEach(table -> office.repairPace().copyBegun(target(table), System.nanoTime()));
     copies.start(opening.mark(), failure -> hear(Workers.LOG_READER, failure));
   }
 
@@ -189,10 +207,21 @@ final class Term {
       return;
     }
     Set<Integer> needing = needingCopies();
-    if ((newcomer || !needing.isEmpty()) && needing.containsAll(copies.appendTables())) {
+    if ((newcomer || needing.stream().anyMatch(this::isDue))
+        && needing.containsAll(copies.appendTables())) {
       closing = true;
       office.workers().tellLog(new Order.LastCut(epoch().from()));
     }
+  }
+
+  /**
+   * Cascades may call for one repair after another. Those wait for the other tables' copies, whose
+   * chunks in flight they would throw away each time.
+   */
+  private boolean isDue(int table) {
+    return !repairs.contains(table)
+        || (repairs.containsAll(copies.tables())
+            && office.repairPace().isDue(target(table), System.nanoTime()));
   }
 
   /** A mend skips the table's unread log, so it waits until that has been judged. */
@@ -204,9 +233,7 @@ final class Term {
     for (int table = 0; table < epoch().tables().size(); table++) {
       TableState state = ledger.state(table);
       Contents.Doubt doubt = state.copy() == null ? state.followed().doubt() : null;
-      if (doubt != null
-          && epoch().tables().get(table).present()
-          && office.admissions().mendIsDue(target(table), doubt)) {
+      if (doubt != null && epoch().tables().get(table).present()) {
         office.ownership().request(target(table), new Recopy(doubt.reason(), false, true));
       }
     }

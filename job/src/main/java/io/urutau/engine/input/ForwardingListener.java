@@ -2,17 +2,20 @@ package io.urutau.engine.input;
 
 import io.urutau.meter.Sample;
 import io.urutau.row.Row;
+import io.urutau.source.CascadeAction;
 import io.urutau.source.ChangeListener;
+import io.urutau.source.ForeignKeys;
 import io.urutau.source.SourceTable;
+import java.util.function.BiConsumer;
 import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Passes on what it hears, about the table that {@code places} makes of each. */
-class ForwardingListener implements ChangeListener {
+public class ForwardingListener implements ChangeListener {
   private final ChangeListener next;
   private final IntUnaryOperator places;
 
-  ForwardingListener(ChangeListener next, IntUnaryOperator places) {
+  protected ForwardingListener(ChangeListener next, IntUnaryOperator places) {
     this.next = next;
     this.places = places;
   }
@@ -60,6 +63,16 @@ class ForwardingListener implements ChangeListener {
   @Override
   public void cascaded(int table, String what) {
     next.cascaded(places.applyAsInt(table), what);
+  }
+
+  @Override
+  public void foreignKeys(int table, ForeignKeys keys) {
+    next.foreignKeys(places.applyAsInt(table), keys);
+  }
+
+  @Override
+  public boolean cascade(int table, CascadeAction action, BiConsumer<Row, @Nullable Row> changed) {
+    return next.cascade(places.applyAsInt(table), action, changed);
   }
 
   @Override

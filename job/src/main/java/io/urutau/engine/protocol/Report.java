@@ -33,8 +33,12 @@ public sealed interface Report extends Serializable {
       boolean last)
       implements Report {}
 
-  /** A table's log cannot be followed without a new copy. No later cut has the table. */
-  record Parked(long epoch, int table, String reason) implements Report {}
+  /**
+   * A table's log cannot be followed without a new copy. No later cut has the table.
+   *
+   * @param repair whether few of its rows are wrong, after a cascade
+   */
+  record Parked(long epoch, int table, String reason, boolean repair) implements Report {}
 
   /**
    * A table's commit.

@@ -1,6 +1,7 @@
 package io.urutau.engine.reader;
 
 import io.urutau.engine.EngineCodes;
+import io.urutau.engine.cascade.CascadeTargets;
 import io.urutau.engine.protocol.Epoch;
 import io.urutau.engine.protocol.Message;
 import io.urutau.engine.protocol.News;
@@ -16,7 +17,6 @@ import io.urutau.plan.Route;
 import io.urutau.row.Column;
 import io.urutau.row.ColumnType;
 import io.urutau.row.Row;
-import io.urutau.source.ChangeListener;
 import io.urutau.source.FollowedTable;
 import io.urutau.source.LogReader;
 import io.urutau.source.Position;
@@ -34,7 +34,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Decides what each thing that the log reader reports means for its table, and cuts all tables. */
-final class ChangeRouter implements ChangeListener {
+final class ChangeRouter implements CascadeTargets {
   private static final Log LOG = Log.of(ChangeRouter.class);
   private static final int FLUSH_BYTES = 512 << 10;
 
@@ -262,7 +262,7 @@ final class ChangeRouter implements ChangeListener {
     if (copying.get(table)) {
       park(table, what);
     } else if (route.keyed()) {
-      doubt(table, new Contents.Doubt(what, false));
+      doubt(table, new Contents.Doubt(what));
     } else {
       LOG.event(EngineCodes.HISTORY_UNTOUCHED.event(route.source(), what, route.target()));
     }
@@ -277,9 +277,8 @@ final class ChangeRouter implements ChangeListener {
     if (!route.keyed()) {
       throw EngineCodes.CASCADED.error(route.source(), what, route.target());
     }
-    if (feeds[table].contents().doubt() == null) {
-      doubt(table, new Contents.Doubt(what, true));
-    }
+    LOG.event(EngineCodes.CASCADE_UNKNOWN.event(route.target(), what));
+    park(table, what, true);
   }
 
   @Override
@@ -299,12 +298,16 @@ final class ChangeRouter implements ChangeListener {
     park(table, what);
   }
 
-  /** Its changes since the last cut are left uncommitted, so it stays as the source once was. */
   private void park(int table, String what) {
+    park(table, what, false);
+  }
+
+  /** Its changes since the last cut are left uncommitted, so it stays as the source once was. */
+  private void park(int table, String what, boolean repair) {
     if (!parked.get(table)) {
       parked.set(table);
       muted.set(table);
-      shift.report(new Report.Parked(shift.number(), table, what));
+      shift.report(new Report.Parked(shift.number(), table, what, repair));
     }
   }
 
@@ -316,7 +319,23 @@ final class ChangeRouter implements ChangeListener {
     shift.count(Metric.DESTRUCTIVE_DDL.sample(1, route(table).target(), kind));
   }
 
-  private void doubt(int table, Contents.Doubt doubt) {
+  @Override
+  public Contents contents(int table) {
+    return feeds[table].contents();
+  }
+
+  @Override
+  public boolean isCopying(int table) {
+    return copying.get(table);
+  }
+
+  @Override
+  public boolean isMuted(int table) {
+    return muted.get(table);
+  }
+
+  @Override
+  public void doubt(int table, Contents.@Nullable Doubt doubt) {
     feeds[table].become(feeds[table].contents().doubted(doubt), List.of());
   }
 

@@ -1,14 +1,19 @@
 package io.urutau.engine.reader;
 
+import io.urutau.engine.Run;
+import io.urutau.engine.cascade.CascadeContext;
+import io.urutau.engine.cascade.CascadeListener;
 import io.urutau.engine.protocol.Epoch;
 import io.urutau.engine.protocol.Order;
 import io.urutau.engine.protocol.Report;
 import io.urutau.journal.Log;
+import io.urutau.sink.Sink;
 import io.urutau.source.ExactCopy;
 import io.urutau.source.FollowedTable;
 import io.urutau.source.LogReader;
 import io.urutau.source.Position;
 import io.urutau.source.Source;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -40,6 +45,8 @@ final class LogPump {
 
   private final Shift shift;
   private final Source source;
+  private final Sink sink;
+  private final Path scratch;
   private final Freezer freezer;
   private final ChunkCopier copier;
   private final long intervalNanos;
@@ -64,12 +71,14 @@ final class LogPump {
 
   private record Goal(Position position, List<Integer> publish) {}
 
-  LogPump(Shift shift, Source source, ChunkCopier copier, Duration commitInterval) {
+  LogPump(Shift shift, Run run, Source source, Sink sink, ChunkCopier copier) {
+    this.sink = sink;
+    this.scratch = run.scratch();
     this.shift = shift;
     this.source = source;
     this.copier = copier;
     this.freezer = new Freezer(shift, source);
-    this.intervalNanos = commitInterval.toNanos();
+    this.intervalNanos = run.plan().commitInterval().toNanos();
   }
 
   void start() {
@@ -115,8 +124,19 @@ final class LogPump {
           new ChangeRouter(
               shift, log, followed, message -> shift.send(message, () -> keepAlive(log)));
       pulse = new Pulse(shift, log, router);
-      try {
-        pump(log, router);
+      CascadeContext context =
+          new CascadeContext(
+              router,
+              source,
+              sink,
+              scratch,
+              () -> {
+                shift.throwIfEnded();
+                keepAlive(log);
+              });
+      try (CascadeListener listener =
+          new CascadeListener(context, epoch.tables().stream().map(Epoch.Table::route).toList())) {
+        pump(log, router, listener);
       } catch (CancellationException e) {
         LOG.debug("epoch {} ended while the log waited", epoch.number());
       }
@@ -124,7 +144,8 @@ final class LogPump {
     }
   }
 
-  private void pump(LogReader log, ChangeRouter router) throws InterruptedException {
+  private void pump(LogReader log, ChangeRouter router, CascadeListener listener)
+      throws InterruptedException {
     lastCutNanos = System.nanoTime();
     long lastErrandNanos = lastCutNanos;
     while (!shift.ended()) {
@@ -134,13 +155,13 @@ final class LogPump {
         keepAlive(log);
         continue;
       }
-      boolean idle = !log.read(router);
+      boolean idle = !log.read(listener);
       Objects.requireNonNull(pulse).read(idle);
       if (!log.inTransaction()
           && (idle || log.wantsCheck() || System.nanoTime() - lastErrandNanos >= ERRAND_NANOS)) {
         takeOrders(log);
         freeze(log, router);
-        cutIfDue(log, router, idle);
+        cutIfDue(log, router, listener, idle);
         lastErrandNanos = System.nanoTime();
       }
     }
@@ -174,7 +195,8 @@ final class LogPump {
     }
   }
 
-  private void cutIfDue(LogReader log, ChangeRouter router, boolean idle) {
+  private void cutIfDue(LogReader log, ChangeRouter router, CascadeListener listener, boolean idle)
+      throws InterruptedException {
     long now = System.nanoTime();
     boolean lastCutWanted =
         lastCutAt != null && (now - lastCutDeadlineNanos > 0 || log.position().covers(lastCutAt));
@@ -186,8 +208,9 @@ final class LogPump {
     if (!due && goals.stream().noneMatch(goal -> position.covers(goal.position()))) {
       return;
     }
-    log.checkUnlogged(router);
-    List<Goal> reached = goalsReached(position, router);
+    listener.committed(settled);
+    log.checkUnlogged(listener);
+    List<Goal> reached = goalsReached(position, router, listener);
     boolean lateOneReady = late.removeIf(router::isExact);
     if (!due && reached.isEmpty() && !lateOneReady) {
       // Looking is what makes a table exact again. It asks the server, so it gets a part of the
@@ -201,6 +224,7 @@ final class LogPump {
     boolean exact = router.allExact();
     Objects.requireNonNull(pulse).beforeCut();
     List<Integer> tables = router.cut(++cuts, position, publish);
+    listener.cut(cuts, tables);
     Instant asOf = idle ? Instant.now() : log.commitTime().orElseGet(Instant::now);
     shift.report(
         new Report.CutMade(
@@ -226,15 +250,20 @@ final class LogPump {
   }
 
   /** A goal that publishes needs its own tables to be exact, and any other needs all. */
-  private List<Goal> goalsReached(Position position, ChangeRouter router) {
-    return goals.stream()
-        .filter(goal -> position.covers(goal.position()))
-        .filter(
-            goal ->
-                goal.publish().isEmpty()
-                    ? router.allExact()
-                    : goal.publish().stream().allMatch(router::isExact))
-        .toList();
+  private List<Goal> goalsReached(Position position, ChangeRouter router, CascadeListener listener)
+      throws InterruptedException {
+    List<Goal> reached = new ArrayList<>();
+    for (Goal goal : goals) {
+      boolean ready =
+          position.covers(goal.position()) && (!goal.publish().isEmpty() || router.allExact());
+      for (int table : goal.publish()) {
+        ready = ready && router.isExact(table) && listener.isReadyToPublish(table, position);
+      }
+      if (ready) {
+        reached.add(goal);
+      }
+    }
+    return reached;
   }
 
   private void keepAlive(LogReader log) {

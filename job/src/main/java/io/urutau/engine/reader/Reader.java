@@ -33,7 +33,7 @@ public final class Reader implements AutoCloseable {
       shift = new Shift(open.epoch(), uplink, outbox);
       copier = new ChunkCopier(shift, source, sink);
       if (open.readLog()) {
-        log = new LogPump(shift, source, copier, run.plan().commitInterval());
+        log = new LogPump(shift, run, source, sink, copier);
         log.start();
       }
     } else if (order instanceof Order.ReadChunk chunk) {

@@ -27,6 +27,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One pipeline's tables on one server. */
 final class ClickHouseSink implements Sink {
+  private static final String LATEST_ROWS =
+      " FINAL SETTINGS do_not_merge_across_partitions_select_final = 0";
   private static final int DECLARATIONS_KEPT = 20;
   private static final int LOOKS_AT_A_COMMIT = 50;
   private static final long LOOK_NANOS = 100_000_000;
@@ -122,9 +124,26 @@ final class ClickHouseSink implements Sink {
     Standing standing = awaitCompletion(target(route), stored.state());
     Layout layout =
         new Layout(Objects.requireNonNull(stored.state().shown()).schema(), standing.own());
+    scan(layout, shown(route), rows);
+  }
+
+  @Override
+  public boolean scansCopies() {
+    return true;
+  }
+
+  @Override
+  public void scanCopy(Route route, StoredTable stored, Consumer<Row> rows) {
+    Target target = target(route);
+    Standing standing = awaitCompletion(target, stored.state());
+    Standing.Staging staging = Optional.ofNullable(standing.staging()).orElseThrow(target::moved);
+    scan(standing.followed(), Sql.name(target.helper(staging.table())) + LATEST_ROWS, rows);
+  }
+
+  private void scan(Layout layout, String table, Consumer<Row> rows) {
     String columns = Sql.list(layout.slots().stream(), slot -> Sql.name(slot.name()));
     server.readBinary(
-        "SELECT toUInt8(0), " + columns + " FROM " + shown(route),
+        "SELECT toUInt8(0), " + columns + " FROM " + table,
         answer -> RowDecoder.readAll(layout.rows(), answer, rows));
   }
 
@@ -172,8 +191,7 @@ final class ClickHouseSink implements Sink {
             .existing()
             .filter(table -> table.engine().contains("ReplacingMergeTree"))
             .isPresent();
-    return Sql.name(route.target())
-        + (replaces ? " FINAL SETTINGS do_not_merge_across_partitions_select_final = 0" : "");
+    return Sql.name(route.target()) + (replaces ? LATEST_ROWS : "");
   }
 
   private Optional<PipelineRecord> parse(Registers.Versioned found) {

@@ -165,14 +165,7 @@ final class Branches {
     Delta delta = new Delta();
     chunks.forEach(delta::add);
     log.forEach(delta::add);
-    Fields key = layout.fields().key();
-    Collection<LiveFile> touched = LiveFiles.listed(table, StoredNames.KEY_BRANCH).data();
-    index.find(
-        table.io(),
-        key,
-        keys -> touched.forEach(file -> RowDecoder.readAll(table.io(), file.file(), key, keys)),
-        chunks,
-        delta.killed());
+    StagedScan.findReplaced(table, layout.fields().key(), index, chunks, delta.killed());
     replay.apply(attempt, delta, () -> log, chunks);
     return delta;
   }

@@ -17,6 +17,7 @@ import io.urutau.sink.StoredTable;
 import io.urutau.sink.TableCommitter;
 import io.urutau.sink.TableWriter;
 import io.urutau.sink.Upkeep;
+import io.urutau.sink.iceberg.files.Fields;
 import io.urutau.sink.iceberg.files.Layout;
 import io.urutau.state.Declared;
 import io.urutau.state.PipelineRecord;
@@ -154,6 +155,19 @@ final class IcebergSink implements Sink {
     TableName name = route.target();
     BaseTable table = load(name).orElseThrow(() -> IcebergCodes.REPLACED.error(name));
     lake.run(name, () -> Scan.read(name, table, stored, scratch, rows));
+  }
+
+  @Override
+  public boolean scansCopies() {
+    return true;
+  }
+
+  @Override
+  public void scanCopy(Route route, StoredTable stored, Consumer<Row> rows) {
+    TableName name = route.target();
+    Fields fields = layouts.of(route, stored.state()).layout().fields();
+    BaseTable table = load(name).orElseThrow(() -> IcebergCodes.REPLACED.error(name));
+    lake.run(name, () -> StagedScan.read(table, fields, scratch, rows));
   }
 
   @Override

@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -33,7 +34,8 @@ final class ServerCheck {
       """
       SHOW GLOBAL VARIABLES WHERE Variable_name IN ('log_bin', 'binlog_format', 'binlog_row_image',
         'binlog_row_value_options', 'gtid_mode', 'server_id', 'log_replica_updates',
-        'log_slave_updates', 'lower_case_table_names', 'binlog_expire_logs_seconds')
+        'log_slave_updates', 'lower_case_table_names', 'binlog_expire_logs_seconds',
+        'innodb_native_foreign_keys')
       """;
 
   private static final String GTIDS_ON =
@@ -52,6 +54,7 @@ final class ServerCheck {
   private final Dictionary dictionary;
   private final Map<String, String> settings = new HashMap<>();
   private final List<TableSchema> schemas = new ArrayList<>();
+  private final Map<Route, TableDefinition> definitions = new LinkedHashMap<>();
 
   ServerCheck(Server server, Server copies, Session session, long serverId) {
     this.server = server;
@@ -78,6 +81,10 @@ final class ServerCheck {
                 step.check().run();
                 return step.passed();
               }));
+    }
+    if (!"OFF".equals(settings.get("innodb_native_foreign_keys"))) {
+      CascadeCheck cascades = new CascadeCheck(routes, names());
+      definitions.forEach((route, table) -> findings.addAll(cascades.warnings(route, table)));
     }
     long seconds = Long.parseLong(settings.getOrDefault("binlog_expire_logs_seconds", "0"));
     findings.add(
@@ -183,9 +190,12 @@ final class ServerCheck {
     }
   }
 
+  private TableNames names() {
+    return new TableNames("0".equals(settings.get("lower_case_table_names")));
+  }
+
   private boolean lists(String databases, String database) {
-    TableNames names = new TableNames("0".equals(settings.get("lower_case_table_names")));
-    return Arrays.stream(databases.split(",", -1)).anyMatch(name -> names.same(name, database));
+    return Arrays.stream(databases.split(",", -1)).anyMatch(name -> names().same(name, database));
   }
 
   private void checkTable(Route route) {
@@ -200,6 +210,7 @@ final class ServerCheck {
         checkLockGrant(other, route);
       }
     }
+    definitions.put(route, definition);
     schemas.add(definition.toSourceTable(route.source()).schema());
   }
 

@@ -191,10 +191,7 @@ class MySqlLogTest {
         "ALTER TABLE t ADD CONSTRAINT up FOREIGN KEY (id) REFERENCES parent (id) ON DELETE CASCADE ON UPDATE CASCADE",
         "DELETE FROM parent WHERE id = 7");
     String in = " in " + database.name();
-    assertThat(feed.catchUp())
-        .satisfiesExactly(
-            line -> assertThat(line).startsWith("cascaded: a delete" + in + ".parent"),
-            line -> assertThat(line).startsWith("cascaded: a foreign key now").endsWith(".top"));
+    assertThat(feed.catchUp()).singleElement().asString().contains("a delete" + in + ".parent");
     feed.restart();
     database.execute("UPDATE parent SET note = 'longer'", "ALTER TABLE parent ADD more int FIRST");
     assertThat(feed.catchUp()).isEmpty();

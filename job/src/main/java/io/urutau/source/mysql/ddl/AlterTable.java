@@ -105,7 +105,7 @@ final class AlterTable {
             .filter(cascade -> !droppedConstraints.contains(cascade.via()))
             .toList();
     return new Effect(
-        next.withCascades(cascades),
+        next.withCascades(cascades, next.foreignKeys()),
         effect.oldRows(),
         rewritten.isEmpty() ? effect.rewritten() : rewritten);
   }

@@ -69,7 +69,11 @@ public final class Ddl {
       return Effect.of(definition.dropped());
     }
     Effect own = change(table, definition, shown);
-    TableDefinition next = own.next().withCascades(cascades(table, own.next().cascades()));
+    TableDefinition next =
+        own.next()
+            .withCascades(
+                cascades(table, own.next().cascades()),
+                mayChangeForeignKeys(table, definition) ? null : definition.foreignKeys());
     String rewritten = own.rewritten();
     if (rewritten.isEmpty() && mayRebuild(table)) {
       rewritten = TableRebuild.risk(definition, next, dialect).orElse("");
@@ -94,6 +98,9 @@ public final class Ddl {
 
   /** Whether this may have changed the table, or a way by which foreign keys cascade into it. */
   public boolean concerns(TableName table, TableDefinition definition) {
+    if (definition.cascades().stream().anyMatch(way -> way.parent().equals(Cascade.ANY_PARENT))) {
+      return Stream.of("ALTER", "DROP", "RENAME").anyMatch(sql::startsWith);
+    }
     return Stream.concat(Stream.of(table), definition.cascades().stream().map(Cascade::parent))
         .anyMatch(any -> alters(any) || drops(any) || !names.same(renamed(any), any));
   }
@@ -196,19 +203,20 @@ public final class Ddl {
     }
     boolean onDelete = follows("DELETE");
     boolean onUpdate = follows("UPDATE");
-    for (int i = 0; onTheWay && (onDelete || onUpdate) && i < sql.size(); i++) {
-      if (sql.is(i, "REFERENCES")) {
-        String database = sql.is(i + 2, ".") ? sql.name(i + 1) : sql.table(2).namespace();
-        next.add(
-            new Cascade(
-                "",
-                new TableName(database, sql.table(i + 1).name()),
-                onDelete,
-                List.of(),
-                onUpdate));
-      }
+    if (onTheWay && (onDelete || onUpdate) && sql.has("REFERENCES")) {
+      // A delete further up can reach the new parent as an update, by SET NULL.
+      next.add(new Cascade("", Cascade.ANY_PARENT, true, List.of(), onUpdate));
     }
     return List.copyOf(next);
+  }
+
+  private boolean mayChangeForeignKeys(TableName table, TableDefinition definition) {
+    return concerns(table, definition)
+        && (!sql.startsWith("ALTER", "TABLE")
+            || Stream.of("FOREIGN", "REFERENCES", "CONSTRAINT", "CHANGE", "RENAME")
+                .anyMatch(sql::has)
+            || (movesColumns()
+                && definition.cascades().stream().map(Cascade::parent).anyMatch(this::alters)));
   }
 
   private boolean follows(String change) {

@@ -307,13 +307,18 @@ public final class BinlogReader implements LogReader {
   @Override
   public void checkUnlogged(ChangeListener listener) {
     dictionary.check(position().executed(), listener);
-    tables.definitionsChanged();
+    tables.definitionsChanged(listener);
   }
 
   @Override
   public boolean isExact(int table) {
     Followed one = followed.get(table);
     return !one.isBackdatedAt(position().executed()) && !dictionary.doubts(one);
+  }
+
+  @Override
+  public void published(int table) {
+    followed.get(table).published();
   }
 
   @Override

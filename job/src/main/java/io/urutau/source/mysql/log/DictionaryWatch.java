@@ -8,6 +8,7 @@ import io.urutau.source.mysql.server.Session;
 import io.urutau.source.mysql.table.Cascade;
 import io.urutau.source.mysql.table.ColumnDefinition;
 import io.urutau.source.mysql.table.Dictionary;
+import io.urutau.source.mysql.table.ForeignKey;
 import io.urutau.source.mysql.table.TableDefinition;
 import java.time.Duration;
 import java.util.HashMap;
@@ -25,7 +26,10 @@ final class DictionaryWatch {
 
   /** How the dictionary showed a table, and how many statements had concerned it by then. */
   private record Sighting(
-      long statements, List<ColumnDefinition> columns, List<Cascade> cascades) {}
+      long statements,
+      List<ColumnDefinition> columns,
+      List<Cascade> cascades,
+      List<ForeignKey> foreignKeys) {}
 
   private final Server server;
   private final List<Followed> tables;
@@ -80,10 +84,12 @@ final class DictionaryWatch {
             new Sighting(
                 table.statements(),
                 dictionary.columns(table.name()),
-                dictionary.cascades(table.name()));
+                dictionary.cascades(table.name()),
+                dictionary.foreignKeys(table.name()));
         lookedAt.put(table, table.statements());
         if (!definition.readsLike(sighting.columns())
-            || !definition.cascades().equals(sighting.cascades())) {
+            || !definition.cascades().equals(sighting.cascades())
+            || !sighting.foreignKeys().equals(definition.foreignKeys())) {
           differing.put(table, sighting);
         }
       }
@@ -108,7 +114,9 @@ final class DictionaryWatch {
     } else if (!definition.readsLike(sighting.columns())) {
       table.alter("its columns were changed in a way that the binlog does not show", listener);
     } else {
-      table.apply(Effect.of(definition.withCascades(sighting.cascades())), listener);
+      table.apply(
+          Effect.of(definition.withCascades(sighting.cascades(), sighting.foreignKeys())),
+          listener);
       sighting.cascades().stream()
           .filter(found -> definition.cascades().stream().noneMatch(known -> known.covers(found)))
           .findFirst()

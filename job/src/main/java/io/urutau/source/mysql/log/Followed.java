@@ -24,6 +24,7 @@ final class Followed {
   private TableDefinition definition;
   private Delivery delivery;
   private GtidSet skipped;
+  private boolean whole;
   private boolean altered;
   private long statements;
 
@@ -37,6 +38,7 @@ final class Followed {
     this.index = index;
     this.name = table.table().name();
     this.gtid = gtid;
+    this.whole = table.whole();
     this.deliveries =
         next -> new Delivery(index, table.table().name(), next, server, charsets, arbiter);
     this.definition = TableDefinition.of(table.table());
@@ -55,6 +57,15 @@ final class Followed {
 
   TableDefinition definition() {
     return definition;
+  }
+
+  /** See {@link FollowedTable#whole}. */
+  boolean whole() {
+    return whole;
+  }
+
+  void published() {
+    whole = true;
   }
 
   void deliver(RowsEvent.Change change, Bytes images, TableMap map, ChangeListener listener) {

@@ -4,6 +4,7 @@ package io.urutau.source.mysql.log;
 final class RowsEvent {
   private static final int TABLE_ID_BYTES = 6;
   private static final int NO_FOREIGN_KEY_CHECKS = 2;
+  private static final int CASCADES_LOGGED = 16;
 
   enum Change {
     INSERT,
@@ -50,8 +51,12 @@ final class RowsEvent {
     return whole;
   }
 
-  /** Nothing cascades in a session that has foreign_key_checks off. */
-  boolean checksForeignKeys() {
-    return (flags & NO_FOREIGN_KEY_CHECKS) == 0;
+  /**
+   * Whether foreign keys acted without that being logged. Nothing cascades in a session that has
+   * foreign_key_checks off, and from 9.6 the server logs cascades unless InnoDB is told to make
+   * them.
+   */
+  boolean hidesCascades() {
+    return (flags & (NO_FOREIGN_KEY_CHECKS | CASCADES_LOGGED)) == 0;
   }
 }

@@ -190,6 +190,25 @@ final class TableMap {
         .findFirst();
   }
 
+  int columns() {
+    return columns.length;
+  }
+
+  /**
+   * Whether a column can be decoded and compared with the type of one that references it. Between a
+   * CHAR and a VARCHAR, InnoDB may add spaces or not cascade at all.
+   */
+  boolean canBeReferenced(int position, SqlType referencing) {
+    if (position < 0 || position >= columns.length) {
+      return false;
+    }
+    int type = columns[position].type();
+    int collation = referencing.collation().id();
+    return referencing.family() == Family.TEXT
+        ? type == typeOf(referencing) && collations.getOrDefault(position, collation) == collation
+        : matches(position, referencing);
+  }
+
   private boolean matches(int position, SqlType column) {
     Layout layout = columns[position];
     int collation = column.collation().id();

@@ -4,6 +4,7 @@ import io.urutau.plan.TableName;
 import io.urutau.source.ChangeListener;
 import io.urutau.source.mysql.ddl.Ddl;
 import io.urutau.source.mysql.ddl.TableNames;
+import io.urutau.source.mysql.log.CascadeWalker.Child;
 import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.table.Cascade;
 import io.urutau.source.mysql.table.TableDefinition;
@@ -26,11 +27,13 @@ final class Tables {
   /** A followed table, and how its rows in the log differ from its definition, if they do. */
   private record Target(Followed table, Optional<String> difference) {}
 
-  private record Child(Followed table, Cascade cascade) {}
-
   /** What a table id stands for. {@code body} is the event that said so. */
   private record Mapping(
-      ByteBuffer body, @Nullable TableMap map, List<Target> targets, List<Child> children) {}
+      ByteBuffer body,
+      TableName name,
+      @Nullable TableMap map,
+      List<Target> targets,
+      List<Child> children) {}
 
   private final List<Followed> followed;
   private final Map<Long, Mapping> mappings = new HashMap<>();
@@ -40,12 +43,15 @@ final class Tables {
   private final TableNames names;
   private final CharacterSets charsets;
   private final Gtid gtid;
+  private final ChildKeys childKeys;
+  private boolean begun;
 
   Tables(List<Followed> followed, TableNames names, CharacterSets charsets, Gtid gtid) {
     this.followed = followed;
     this.names = names;
     this.charsets = charsets;
     this.gtid = gtid;
+    this.childKeys = new ChildKeys(followed, names, charsets);
   }
 
   /** Whether some table does not have the current transaction yet. */
@@ -64,6 +70,10 @@ final class Tables {
 
   /** Applies a statement, a table map or rows. */
   void apply(Event event, ChangeListener listener) {
+    if (!begun) {
+      begun = true;
+      childKeys.refresh(listener);
+    }
     switch (event.type()) {
       case Event.QUERY, Event.LOAD_DATA -> statement(Query.read(event, charsets), listener);
       case Event.TABLE_MAP -> map(event);
@@ -89,8 +99,9 @@ final class Tables {
   }
 
   /** Has the next table maps judged anew. Only between statements. */
-  void definitionsChanged() {
+  void definitionsChanged(ChangeListener listener) {
     mappings.clear();
+    childKeys.refresh(listener);
   }
 
   private static void alter(Followed table, String what, ChangeListener listener) {
@@ -115,7 +126,9 @@ final class Tables {
     List<Child> children = new ArrayList<>();
     for (Followed table : followed) {
       table.definition().cascades().stream()
-          .filter(cascade -> names.same(cascade.parent(), name))
+          .filter(
+              cascade ->
+                  names.same(cascade.parent(), name) || cascade.parent().equals(Cascade.ANY_PARENT))
           .forEach(cascade -> children.add(new Child(table, cascade)));
     }
     TableMap map = same.isEmpty() && children.isEmpty() ? null : new TableMap(body);
@@ -127,7 +140,11 @@ final class Tables {
                 .toList();
     Mapping mapping =
         new Mapping(
-            ByteBuffer.allocate(content.remaining()).put(content).flip(), map, targets, children);
+            ByteBuffer.allocate(content.remaining()).put(content).flip(),
+            name,
+            map,
+            targets,
+            children);
     mappings.put(id, mapping);
     return mapping;
   }
@@ -146,17 +163,6 @@ final class Tables {
     if (map == null) {
       return;
     }
-    for (Child child : mapping.children()) {
-      int index = child.table().index();
-      if (child.table().follows()
-          && !cascaded.get(index)
-          && cascades(event, map, child.cascade())) {
-        cascaded.set(index);
-        String change = rows.change() == RowsEvent.Change.DELETE ? "a delete" : "a key change";
-        listener.cascaded(
-            index, change + " in " + child.cascade().parent() + " may have cascaded to it");
-      }
-    }
     for (Target target : mapping.targets()) {
       Followed table = target.table();
       if (target.difference().isPresent()) {
@@ -167,6 +173,32 @@ final class Tables {
         table.deliver(rows.change(), images, map, listener);
       }
     }
+    if (!mapping.children().isEmpty()) {
+      cascade(event, mapping, map, listener);
+    }
+  }
+
+  private void cascade(Event event, Mapping mapping, TableMap map, ChangeListener listener) {
+    List<Child> reached = new ArrayList<>();
+    for (Child child : mapping.children()) {
+      if (child.table().follows() && cascades(event, map, child.cascade())) {
+        reached.add(child);
+      }
+    }
+    if (!reached.isEmpty()) {
+      Bytes images = rows.open(event);
+      boolean updates = rows.change() == RowsEvent.Change.UPDATE;
+      String what =
+          (updates ? "a key change in " : "a delete in ")
+              + mapping.name()
+              + " may have cascaded to it";
+      new CascadeWalker(childKeys, names, listener, reached, cascaded, what)
+          .walk(mapping.name(), map, updates, isPartial(event) ? null : images);
+    }
+  }
+
+  private boolean isPartial(Event event) {
+    return event.type() == Event.PARTIAL_UPDATE_ROWS || !rows.whole();
   }
 
   private Bytes wholeRows(Event event, Followed table) {
@@ -188,19 +220,19 @@ final class Tables {
 
   private boolean cascades(Event event, TableMap map, Cascade cascade) {
     Bytes images = rows.open(event);
-    boolean partial = event.type() == Event.PARTIAL_UPDATE_ROWS || !rows.whole();
-    return rows.checksForeignKeys()
+    return rows.hidesCascades()
         && switch (rows.change()) {
           case INSERT -> false;
           case DELETE -> cascade.onDelete();
           case UPDATE ->
               cascade.onAnyUpdate()
                   || (!cascade.onUpdate().isEmpty()
-                      && (partial || map.updatesAny(images, cascade.onUpdate())));
+                      && (isPartial(event) || map.updatesAny(images, cascade.onUpdate())));
         };
   }
 
   private void statement(Query query, ChangeListener listener) {
+    boolean redefined = false;
     Ddl ddl = new Ddl(query.sql(), query.dialect(), names);
     for (Followed table : followed) {
       if (!table.follows()) {
@@ -212,9 +244,10 @@ final class Tables {
             gtid, "was logged as a statement", table.name(), "binlog_format=ROW", "--all");
       }
       table.apply(ddl, listener);
-      if (!table.definition().equals(before)) {
-        definitionsChanged();
-      }
+      redefined |= !table.definition().equals(before);
+    }
+    if (redefined) {
+      definitionsChanged(listener);
     }
   }
 

@@ -142,6 +142,13 @@ public final class MySqlCodes {
           "MySQL logs no cascaded rows, so Urutau has to watch the parent table for them.",
           "GRANT SELECT on {parent}, so that its deletes and key changes can be noticed");
 
+  public static final Code CASCADE_NEEDS_REPAIR =
+      Code.warn(
+          237,
+          "a cascade by the foreign key {key} stops the commits of {table} until the whole table has been compared",
+          "MySQL logs no cascaded rows, and they cannot be worked out from the mirrored tables.",
+          "{fix}");
+
   public static final Code BAD_DEFINITION =
       Code.stop(
           226,

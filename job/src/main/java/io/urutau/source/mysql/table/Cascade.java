@@ -13,9 +13,12 @@ import java.util.List;
  */
 public record Cascade(
     String via, TableName parent, boolean onDelete, List<Integer> onUpdate, boolean onAnyUpdate) {
+  /** Stands for every table, while those above a new foreign key's parent are not known. */
+  public static final TableName ANY_PARENT = new TableName("*", "*");
+
   /** Whether watching this notices all that watching the other would. */
   public boolean covers(Cascade other) {
-    return parent.equals(other.parent)
+    return (parent.equals(other.parent) || parent.equals(ANY_PARENT))
         && (onDelete || !other.onDelete)
         && (onAnyUpdate || (!other.onAnyUpdate && onUpdate.containsAll(other.onUpdate)));
   }

@@ -3,14 +3,17 @@ package io.urutau.source.mysql.table;
 import io.urutau.plan.TableName;
 import io.urutau.source.mysql.server.Session;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Follows cascading foreign keys up from one table, to find the changes that reach it unlogged. */
@@ -41,13 +44,16 @@ final class Cascades {
       String onDelete,
       String onUpdate) {
     boolean followsUpdate() {
-      return onUpdate.equals("CASCADE") || onUpdate.equals("SET NULL");
+      return action(onUpdate) != ForeignKey.Action.NONE;
     }
   }
 
   private final Session session;
   private final Set<TableName> deletes = new LinkedHashSet<>();
   private final Map<TableName, Set<String>> updates = new LinkedHashMap<>();
+
+  /** The tables whose changes reach a parent that is watched. */
+  private final Set<TableName> above = new HashSet<>();
 
   private Cascades(Session session) {
     this.session = session;
@@ -68,16 +74,58 @@ final class Cascades {
     return cascades;
   }
 
+  /** The table's own foreign keys that change its rows, if the account can see their parents. */
+  static List<ForeignKey> ownKeys(Session session, TableName table) {
+    return references(session, table).stream()
+        .collect(Collectors.groupingBy(Reference::name, LinkedHashMap::new, Collectors.toList()))
+        .values()
+        .stream()
+        .flatMap(parts -> new Cascades(session).foreignKey(parts).stream())
+        .toList();
+  }
+
+  private Optional<ForeignKey> foreignKey(List<Reference> parts) {
+    Reference first = parts.get(0);
+    parts.forEach(part -> watchCause(part, true, true));
+    if (deletes.isEmpty() && updates.isEmpty()) {
+      return Optional.empty();
+    }
+    Map<String, Integer> positions = positions(first.parent());
+    if (!parts.stream().map(Reference::parentColumn).allMatch(positions::containsKey)) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new ForeignKey(
+            first.name(),
+            parts.stream().map(Reference::column).toList(),
+            first.parent(),
+            parts.stream().map(part -> positions.getOrDefault(part.parentColumn(), 0)).toList(),
+            action(first.onDelete()),
+            action(first.onUpdate()),
+            above.contains(first.parent())));
+  }
+
+  private static ForeignKey.Action action(String rule) {
+    return switch (rule) {
+      case "CASCADE" -> ForeignKey.Action.CASCADE;
+      case "SET NULL" -> ForeignKey.Action.SET_NULL;
+      default -> ForeignKey.Action.NONE;
+    };
+  }
+
   /**
    * Watches whatever deletes rows of the table, if that matters, or changes the columns that do.
    */
   private void watchCauses(TableName table, boolean deletesMatter, Predicate<String> matters) {
     for (Reference reference : references(session, table)) {
-      watchCause(reference, deletesMatter, matters.test(reference.column()));
+      if (watchCause(reference, deletesMatter, matters.test(reference.column()))) {
+        above.add(reference.parent());
+      }
     }
   }
 
-  private void watchCause(Reference reference, boolean deletesMatter, boolean columnMatters) {
+  /** Whether the reference passes on a change that matters. */
+  private boolean watchCause(Reference reference, boolean deletesMatter, boolean columnMatters) {
     TableName parent = reference.parent();
     boolean followsDelete =
         (deletesMatter && reference.onDelete().equals("CASCADE"))
@@ -92,6 +140,7 @@ final class Cascades {
             .add(reference.parentColumn())) {
       watchCauses(parent, false, reference.parentColumn()::equals);
     }
+    return followsDelete || (columnMatters && reference.followsUpdate());
   }
 
   private static List<Reference> references(Session session, TableName table) {
@@ -109,16 +158,22 @@ final class Cascades {
   }
 
   private Cascade cascade(String via, TableName parent) {
-    var positions =
-        session.query(POSITIONS, parent, row -> Map.entry(row.getString(1), row.getInt(2)));
+    Map<String, Integer> positions = positions(parent);
     Set<String> watched = updates.getOrDefault(parent, Set.of());
     List<Integer> onUpdate =
-        positions.stream()
+        positions.entrySet().stream()
             .filter(column -> watched.contains(column.getKey()))
             .map(Map.Entry::getValue)
             .sorted()
             .toList();
     boolean hidden = positions.isEmpty() || onUpdate.size() != watched.size();
     return new Cascade(via, parent, deletes.contains(parent), onUpdate, hidden);
+  }
+
+  private Map<String, Integer> positions(TableName table) {
+    return session
+        .query(POSITIONS, table, row -> Map.entry(row.getString(1), row.getInt(2)))
+        .stream()
+        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 }

@@ -137,6 +137,7 @@ public final class Dictionary {
             key.isEmpty() ? "" : keyIndex(route, key.stream().map(ColumnDefinition::name).toList()),
             choice,
             cascades,
+            foreignKeys(table),
             "",
             false);
     if (definition.carried().isEmpty()) {
@@ -153,6 +154,11 @@ public final class Dictionary {
   /** Whatever cascades into a table. Any update counts in a parent that the account cannot see. */
   public List<Cascade> cascades(TableName table) {
     return Cascades.into(session, table);
+  }
+
+  /** The table's own foreign keys that change its rows. */
+  public List<ForeignKey> foreignKeys(TableName table) {
+    return Cascades.ownKeys(session, table);
   }
 
   /** The parts of each unique index, the primary key first. */

@@ -1,5 +1,6 @@
 package io.urutau.source.mysql.table;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.urutau.plan.TableName;
@@ -11,6 +12,7 @@ import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.state.StateJson;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that is needed to select and decode a table's rows. It is stored as {@link
@@ -22,6 +24,8 @@ import java.util.Optional;
  * @param key the ids of the key's columns; empty for an append table
  * @param keyIndex the index that keeps the key unique; empty for an append table
  * @param cascades the changes of other tables that change this one without being logged
+ * @param foreignKeys its own among those; null from a statement that may have changed them until
+ *     the dictionary has been read
  * @param describedAt a GTID set within which a change of the columns cannot be applied, since this
  *     already shows it
  * @param gone whether the table was dropped or renamed away
@@ -35,6 +39,7 @@ public record TableDefinition(
     String keyIndex,
     Choice choice,
     List<Cascade> cascades,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<ForeignKey> foreignKeys,
     String describedAt,
     boolean gone) {
   private static final ObjectMapper JSON = new ObjectMapper();
@@ -106,11 +111,12 @@ public record TableDefinition(
         newKeyIndex,
         choice,
         cascades,
+        foreignKeys,
         describedAt,
         gone);
   }
 
-  public TableDefinition withCascades(List<Cascade> others) {
+  public TableDefinition withCascades(List<Cascade> others, @Nullable List<ForeignKey> own) {
     return new TableDefinition(
         lineage,
         collation,
@@ -120,13 +126,24 @@ public record TableDefinition(
         keyIndex,
         choice,
         others,
+        own,
         describedAt,
         gone);
   }
 
   public TableDefinition backdated(String position) {
     return new TableDefinition(
-        lineage, collation, columns, lastColumnId, key, keyIndex, choice, cascades, position, gone);
+        lineage,
+        collation,
+        columns,
+        lastColumnId,
+        key,
+        keyIndex,
+        choice,
+        cascades,
+        foreignKeys,
+        position,
+        gone);
   }
 
   public TableDefinition dropped() {
@@ -138,6 +155,7 @@ public record TableDefinition(
         key,
         keyIndex,
         choice,
+        List.of(),
         List.of(),
         describedAt,
         true);

@@ -1,0 +1,96 @@
+package io.urutau.engine.cascade;
+
+import io.urutau.engine.input.ForwardingListener;
+import io.urutau.plan.Policies;
+import io.urutau.plan.Route;
+import io.urutau.row.Row;
+import io.urutau.source.CascadeAction;
+import io.urutau.source.ForeignKeys;
+import io.urutau.source.Position;
+import io.urutau.source.SourceTable;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Passes the log's changes on to the tables, and adds the changes that cascades made. */
+public final class CascadeListener extends ForwardingListener implements AutoCloseable {
+  private final List<Route> routes;
+  private final KnownRows[] known;
+  private final ChildTable[] children;
+
+  public CascadeListener(CascadeContext context, List<Route> routes) {
+    super(context.targets(), IntUnaryOperator.identity());
+    this.routes = routes;
+    known = routes.stream().map(route -> new KnownRows(context, route)).toArray(KnownRows[]::new);
+    children = new ChildTable[known.length];
+    Arrays.setAll(children, table -> new ChildTable(context, table, known[table]));
+  }
+
+  /** These tables' changes so far belong to this cut. */
+  public void cut(long number, List<Integer> tables) {
+    tables.forEach(table -> known[table].cut(number));
+  }
+
+  /** All cuts up to this one are committed. */
+  public void committed(long number) {
+    Stream.of(known).forEach(table -> table.committed(number));
+  }
+
+  /**
+   * Whether a copy whose chunks are all stored lacks no cascade up to the log's position. If it
+   * does, it is corrected here, which takes more of the log.
+   */
+  public boolean isReadyToPublish(int table, Position position) throws InterruptedException {
+    return children[table].isReadyToPublish(position);
+  }
+
+  @Override
+  public void insert(int table, Row row) {
+    known[table].change(null, row);
+    super.insert(table, row);
+  }
+
+  @Override
+  public void update(int table, @Nullable Row before, Row after) {
+    known[table].change(before, after);
+    super.update(table, before, after);
+  }
+
+  @Override
+  public void delete(int table, Row before) {
+    known[table].change(before, null);
+    super.delete(table, before);
+  }
+
+  @Override
+  public void truncate(int table) {
+    if (routes.get(table).policies().onTruncate() == Policies.OnTruncate.PROPAGATE) {
+      known[table].truncate();
+    }
+    super.truncate(table);
+  }
+
+  @Override
+  public void evolved(int table, SourceTable next, @Nullable Row oldRows) {
+    super.evolved(table, next, oldRows);
+    known[table].describe(known[table].foreignKeys(), next.schema());
+  }
+
+  @Override
+  public void foreignKeys(int table, ForeignKeys keys) {
+    children[table].describe(keys);
+  }
+
+  @Override
+  public boolean cascade(int table, CascadeAction action, BiConsumer<Row, @Nullable Row> changed) {
+    return children[table].apply(action, changed);
+  }
+
+  @Override
+  public void close() {
+    Stream.of(known).forEach(KnownRows::close);
+  }
+}

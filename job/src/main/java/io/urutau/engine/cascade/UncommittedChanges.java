@@ -1,0 +1,100 @@
+package io.urutau.engine.cascade;
+
+import io.urutau.row.Row;
+import io.urutau.row.RowBatch;
+import io.urutau.row.RowBuilder;
+import io.urutau.scratch.ScratchFile;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** A table's changes that the target may not have yet, in order and in bounded memory. */
+final class UncommittedChanges implements AutoCloseable {
+  private static final int MEMORY_BYTES = 64 << 10;
+  private static final Row DELETED = new RowBuilder().begin(0).row();
+
+  private final Path scratch;
+  private final Deque<Interval> closed = new ArrayDeque<>();
+  private Interval open = new Interval();
+
+  /** The changes between two cuts, as pairs of a key and a row. */
+  private static final class Interval {
+    private final List<ScratchFile.Extent> spilled = new ArrayList<>();
+    private @Nullable ScratchFile file;
+    private RowBatch pairs = new RowBatch();
+    private long cut;
+
+    void close() {
+      if (file != null) {
+        file.close();
+      }
+    }
+  }
+
+  UncommittedChanges(Path scratch) {
+    this.scratch = scratch;
+  }
+
+  /** The row is null for a delete. */
+  void add(Row key, @Nullable Row row) {
+    open.pairs.add(key);
+    open.pairs.add(row == null ? DELETED : row);
+    if (open.pairs.length() >= MEMORY_BYTES) {
+      if (open.file == null) {
+        open.file = new ScratchFile(scratch);
+      }
+      open.spilled.add(open.file.append(open.pairs.array(), open.pairs.length()));
+      open.pairs = new RowBatch();
+    }
+  }
+
+  /** The changes so far belong to this cut. */
+  void cut(long number) {
+    open.cut = number;
+    closed.add(open);
+    open = new Interval();
+  }
+
+  /** Forgets the changes of the cuts up to this one. */
+  void committed(long number) {
+    while (!closed.isEmpty() && closed.element().cut <= number) {
+      closed.remove().close();
+    }
+  }
+
+  void replay(BiConsumer<Row, @Nullable Row> changes) {
+    closed.forEach(interval -> replay(interval, changes));
+    replay(open, changes);
+  }
+
+  private static void replay(Interval interval, BiConsumer<Row, @Nullable Row> changes) {
+    ScratchFile file = interval.file;
+    if (file != null) {
+      interval.spilled.forEach(extent -> replay(new RowBatch(file.read(extent), 0), changes));
+    }
+    replay(interval.pairs, changes);
+  }
+
+  private static void replay(RowBatch pairs, BiConsumer<Row, @Nullable Row> changes) {
+    Row key = new Row();
+    for (Iterator<Row> rows = pairs.iterator(); rows.hasNext(); ) {
+      Row first = rows.next();
+      key.wrap(first.array(), first.start());
+      Row row = rows.next();
+      changes.accept(key, row.fields() == 0 ? null : row);
+    }
+  }
+
+  /** Forgets all changes. It can still be used. */
+  @Override
+  public void close() {
+    committed(Long.MAX_VALUE);
+    open.close();
+    open = new Interval();
+  }
+}

@@ -1,0 +1,72 @@
+package io.urutau.source.mysql.table;
+
+import io.urutau.plan.TableName;
+import io.urutau.source.ForeignKeys.Comparison;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/**
+ * A table's own foreign key, with an action that changes its rows.
+ *
+ * @param columns the names of its columns
+ * @param parentColumns the positions in the parent of those that they reference
+ * @param cyclic whether a change of the parent can cascade back to the parent
+ */
+public record ForeignKey(
+    String name,
+    List<String> columns,
+    TableName parent,
+    List<Integer> parentColumns,
+    Action onDelete,
+    Action onUpdate,
+    boolean cyclic) {
+  /** Collations for no particular language, in which printable ASCII differs only by case. */
+  private static final Pattern IGNORES_CASE =
+      Pattern.compile(
+          "latin1_swedish_ci|(ascii|latin1|utf8|utf8mb[34])_(general|unicode|unicode_520|0900_a[is])_ci");
+
+  /** What becomes of the rows that reference a parent's row. */
+  public enum Action {
+    NONE,
+    CASCADE,
+    SET_NULL
+  }
+
+  public ForeignKey {
+    if (columns.isEmpty() || columns.size() != parentColumns.size()) {
+      throw new IllegalArgumentException("a foreign key's columns do not pair up");
+    }
+  }
+
+  public boolean setsNull() {
+    return onDelete == Action.SET_NULL || onUpdate == Action.SET_NULL;
+  }
+
+  /** Its columns, if the target has each of them, and their values can be compared here. */
+  public Optional<List<ColumnDefinition>> comparableColumns(TableDefinition table) {
+    List<ColumnDefinition> found =
+        columns.stream()
+            .flatMap(column -> ColumnDefinition.find(table.columns(), column).stream())
+            .filter(column -> comparison(column).isPresent())
+            .toList();
+    return found.size() == columns.size() ? Optional.of(found) : Optional.empty();
+  }
+
+  /** How the server compares a column's values, if their fields in a row can tell that. */
+  public static Optional<Comparison> comparison(ColumnDefinition column) {
+    String collation = column.type().collation().name();
+    if (column.use() != ColumnDefinition.Use.VALUE) {
+      return Optional.empty();
+    }
+    if (column.family() == Family.INTEGER || column.family() == Family.BYTES) {
+      return Optional.of(Comparison.EXACT);
+    }
+    if (column.family() == Family.TEXT && collation.endsWith("_bin")) {
+      return Optional.of(Comparison.TEXT);
+    }
+    return column.family() == Family.TEXT && IGNORES_CASE.matcher(collation).matches()
+        ? Optional.of(Comparison.TEXT_IGNORING_CASE)
+        : Optional.empty();
+  }
+}
