@@ -16,8 +16,8 @@ import java.util.Optional;
  * @param uniqueKeys the columns of each index that keeps them unique at every moment
  * @param family the table itself, then all its partitions or inheritance children
  * @param ancestors the partitioned tables that it is a partition of
- * @param memberships a token for each way in which the publication holds it, which never comes back
- *     once the table is taken out or the publication is altered
+ * @param memberships a token for each way in which the publication holds it; see {@link
+ *     Memberships}
  * @param types those of its columns and all that they are made of
  * @param nextTransaction no transaction with this id or a higher one has ended
  * @param openTransactions those with lower ids that have not ended

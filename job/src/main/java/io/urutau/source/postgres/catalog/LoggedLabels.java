@@ -24,7 +24,7 @@ final class LoggedLabels {
   private int[] nestingFields = {};
   private boolean nestedLogged;
 
-  /** Finds the fields whose values hold labels. */
+  /** Finds the fields whose values hold labels or composites. */
   void aim(Definition definition, LiveTable live) {
     List<Field> enums = labelled(definition, live, true);
     TypeMapping types = new TypeMapping(live);

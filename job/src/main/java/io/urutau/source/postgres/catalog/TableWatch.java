@@ -98,7 +98,9 @@ public final class TableWatch {
     }
     noticed = live;
     boolean there = live != null && live.name().equals(name);
-    if (live != null && there && !live.memberships().equals(known.baseline().memberships())) {
+    if (live != null
+        && there
+        && !Memberships.unbroken(known.baseline().memberships(), live.memberships())) {
       throw new Obstacle("it was out of the publication for a while, or that was altered");
     }
     if (live != null && writes.forgetLostLeaves(known.baseline(), live)) {

@@ -95,13 +95,7 @@ public final class Tables {
             WHERE inhrelid = m.oid AND m.oid <> c.oid LIMIT 1) AS link ON true
           WHERE m.oid = ANY (ARRAY(TABLE below)) ORDER BY m.oid <> c.oid, m.oid),
         'ancestors', lineage.oids[2:]::int8[],
-        'memberships', ARRAY(
-          SELECT concat_ws('.', p.oid, p.xmin, way) FROM pg_publication p, LATERAL (
-            SELECT 0::oid WHERE p.puballtables
-            UNION ALL
-            SELECT oid FROM pg_publication_rel WHERE prpubid = p.oid AND prrelid = ANY (lineage.oids)
-            %s) AS ways (way)
-          WHERE p.pubname = ? ORDER BY way),
+        'memberships', %s,
         'types', ARRAY(
           SELECT json_build_object(
             'oid', oid::int8, 'name', typname, 'category', typcategory,
@@ -162,13 +156,6 @@ public final class Tables {
       WHERE c.oid = ANY (?::int8[]::oid[])
       """;
 
-  private static final String SCHEMA_MEMBERSHIPS =
-      """
-      UNION ALL
-      SELECT oid FROM pg_publication_namespace WHERE pnpubid = p.oid
-        AND pnnspid IN (SELECT relnamespace FROM pg_class WHERE oid = ANY (lineage.oids))
-      """;
-
   private static final String COLUMN_VERSIONS =
       """
       SELECT attnum, a.xmin::text
@@ -192,7 +179,7 @@ public final class Tables {
   public Tables(Session session, String publication) {
     this.session = session;
     this.publication = publication;
-    this.describe = DESCRIBE.formatted(session.majorVersion() >= 15 ? SCHEMA_MEMBERSHIPS : "");
+    this.describe = DESCRIBE.formatted(Memberships.sql(session.majorVersion()));
   }
 
   /** Those of the tables that still exist. */
