@@ -2,6 +2,7 @@ package io.urutau.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.File;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -10,6 +11,7 @@ import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Assumptions;
@@ -87,6 +89,18 @@ public final class ClickHouseServer {
 
   public String uri() {
     return "clickhouse://urutau:%s@%s:%d".formatted(PASSWORD, Loopback.HOST, port);
+  }
+
+  /**
+   * Makes an account whose profile has these settings, and gives its URI.
+   *
+   * @param proxied whether the settings of its requests are dropped on their way
+   */
+  public String newAccount(Map<String, String> profile, boolean proxied) {
+    String user = "user_" + databases.incrementAndGet();
+    Map<String, Object> account = Map.of("user", user, "profile", profile, "proxied", proxied);
+    post("/account", new ObjectMapper().valueToTree(account).toString());
+    return uri().replace("//urutau:", "//" + user + ":");
   }
 
   /** The name of a database that no other test uses, and that is not made yet. */
