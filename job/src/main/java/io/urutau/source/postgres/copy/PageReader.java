@@ -50,7 +50,7 @@ public final class PageReader implements ChunkReader {
 
   public PageReader(Server server, String publication) {
     this.server = server;
-    session = server.open();
+    session = server.openForCopy();
     try {
       session.waitAtMost(LOCK_PATIENCE);
       // A sequential scan would read the whole table for each chunk.
