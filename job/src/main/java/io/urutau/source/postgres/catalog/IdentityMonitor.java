@@ -147,7 +147,7 @@ public final class IdentityMonitor implements AutoCloseable {
       Set<Long> unsettled = new HashSet<>();
       for (Definition definition : definitions) {
         LiveTable table = live.get(definition.oid());
-        if (table != null && !isRight(session, new ReplicaIdentity(table, definition, policy))) {
+        if (table != null && !isSettled(session, new ReplicaIdentity(table, definition, policy))) {
           unsettled.add(table.oid());
         }
       }
@@ -177,6 +177,19 @@ public final class IdentityMonitor implements AutoCloseable {
     definitions.forEach(
         each -> summaries.merge(each.oid(), " " + each.lastNumber(), String::concat));
     return summaries;
+  }
+
+  /** What the server refuses for one table must not keep the others from their identities. */
+  private boolean isSettled(Session session, ReplicaIdentity identity) {
+    try {
+      return isRight(session, identity);
+    } catch (UrutauException e) {
+      if (e.is(PostgresCodes.UNREACHABLE)) {
+        throw e;
+      }
+      report(e);
+      return !e.retryable();
+    }
   }
 
   /** Corrects the table as far as it can, and tells whether there was nothing to correct. */

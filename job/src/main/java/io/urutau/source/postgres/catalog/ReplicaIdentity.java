@@ -121,11 +121,6 @@ public record ReplicaIdentity(LiveTable table, Definition definition, Policy pol
     return true;
   }
 
-  /** Makes one attempt for each leaf that needs it. */
-  public void strengthen(Session session) {
-    alterable(session).forEach(leaf -> strengthen(session, leaf));
-  }
-
   /** A warning if a partition that is created from now on would log too little at first. */
   public Optional<Event> newPartitionWarning(Session session) {
     if (!table.partitioned()) {

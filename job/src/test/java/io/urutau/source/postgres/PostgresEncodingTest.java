@@ -1,0 +1,45 @@
+package io.urutau.source.postgres;
+
+import static io.urutau.source.postgres.Pipeline.ONE_CHUNK;
+import static io.urutau.source.postgres.Pipeline.route;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.urutau.plan.Route;
+import io.urutau.plan.Selection;
+import io.urutau.testing.PostgresServer;
+import io.urutau.testing.TestDatabase;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** A byte that is no character spoils only the value that has it. */
+class PostgresEncodingTest {
+  private static final String UNFIT =
+      "unfit: bytes that are not UTF-8 and must be corrected in the source";
+
+  @AutoClose private final TestDatabase database = PostgresServer.shared().newDatabase();
+
+  @Test
+  void copiesAndFollowsRowsWithAStrayByte() {
+    database.executeAsAdmin(
+        "UPDATE pg_database SET encoding = pg_char_to_encoding('SQL_ASCII'), datcollate = 'C',"
+            + " datctype = 'C' WHERE datname = current_database()");
+    database.executeAsAdmin(
+        "CREATE TABLE \"maçã\" (id int PRIMARY KEY, \"preço\" text, tags text[], secret text)",
+        "ALTER TABLE \"maçã\" OWNER TO " + database.pipelineUser());
+    Route route =
+        route("maçã", "id")
+            .with(new Selection(List.of(), List.of("secret"), null, Map.of(), false, null));
+    Pipeline pipeline = Pipeline.attach(database, route);
+    database.executeAsAdmin(
+        "INSERT INTO \"maçã\" VALUES (1, '5 €', '{é}', E'a\\x81'), (2, E'\\x81', ARRAY[E'\\x81'], '')");
+
+    List<List<Object>> rows = List.of(List.of(1, "5 €", List.of("é")), List.of(2, UNFIT, UNFIT));
+    assertThat(pipeline.copy(ONE_CHUNK)).isEqualTo(rows);
+    try (Changes changes = pipeline.follow()) {
+      assertThat(changes.catchUp()).hasSize(2);
+      assertThat(changes.inserted(0)).isEqualTo(rows);
+    }
+  }
+}

@@ -1,0 +1,170 @@
+package io.urutau.source.postgres;
+
+import static io.urutau.source.postgres.Pipeline.ONE_CHUNK;
+import static io.urutau.source.postgres.Pipeline.assertFails;
+import static io.urutau.source.postgres.Pipeline.route;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.urutau.source.ChunkReader;
+import io.urutau.source.ExactCopy;
+import io.urutau.source.Position;
+import io.urutau.source.postgres.session.PostgresCodes;
+import io.urutau.testing.PostgresServer;
+import io.urutau.testing.TestDatabase;
+import io.urutau.testing.Unchecked;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** What reaches across a server's databases: open transactions, locks, and synchronous standbys. */
+@Timeout(60)
+class PostgresWholeServerTest {
+  /** There is no standby, so only a session that asks for one waits, and it waits for ever. */
+  @AutoClose
+  private static final PostgresServer SERVER =
+      PostgresServer.start(Map.of("synchronous_standby_names", "*", "synchronous_commit", "local"));
+
+  private static final Duration PATIENCE = Duration.ofSeconds(20);
+
+  @AutoClose private final TestDatabase database = SERVER.newDatabase();
+
+  @BeforeEach
+  void createTable() {
+    database.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)");
+  }
+
+  @Test
+  void advancesTheSlotAndAcknowledgesNoCommit() throws Exception {
+    database.execute("CREATE TABLE payments (id int)");
+    Pipeline pipeline = Pipeline.attach(database, route("t", "id"));
+    assertThat(pipeline.source().examine(List.of(route("t", "id"))))
+        .anyMatch(finding -> finding.text().contains(PostgresCodes.COUNTED_AS_STANDBY.id()));
+    try (Changes changes = pipeline.follow()) {
+      awaitConfirmed(changes, confirmAll(changes));
+
+      for (String level : List.of("on", "remote_write", "remote_apply")) {
+        Statement payer = database.connect().createStatement();
+        payer.execute("SET synchronous_commit = " + level);
+        CompletableFuture<Void> payment = runAsync(payer, "INSERT INTO payments VALUES (1)");
+        await().until(() -> waitingCommits("pid") == 1);
+        Position beyond = confirmAll(changes);
+        changes.catchUp();
+
+        assertThat(isConfirmed(beyond)).isFalse();
+        assertThat(waitingCommits("pg_cancel_backend(pid)")).as(level).isOne();
+        payment.get();
+        awaitConfirmed(changes, beyond);
+      }
+    }
+  }
+
+  @Test
+  void copiesBesideTheOpenTransactionsOfAnotherDatabase() throws Exception {
+    Pipeline pipeline = Pipeline.attach(database, route("t"));
+    try (TestDatabase other = SERVER.newDatabase()) {
+      other.connect().createStatement().execute("BEGIN; CREATE TABLE open (n int)");
+      other.execute("BEGIN; CREATE TABLE prepared (n int); PREPARE TRANSACTION 'elsewhere'");
+
+      pipeline.source().awaitVisible(pipeline.start());
+      assertThat(pipeline.source().queries().orElseThrow().awaitOpenTransactions()).isTrue();
+      ExactCopy copy = freeze(pipeline);
+      assertThat(pipeline.read(copy.readers(), copy.plan())).containsExactly(List.of(1));
+      copy.readers().forEach(ChunkReader::close);
+      other.execute("COMMIT PREPARED 'elsewhere'");
+    }
+  }
+
+  @Test
+  void theLogGivesWhatCommitsBetweenACopysSnapshotAndItsPosition() throws Exception {
+    Pipeline pipeline = Pipeline.attach(database, route("t"));
+    Statement older = database.connect().createStatement();
+    Statement newer = database.connect().createStatement();
+    try (Changes changes = pipeline.follow()) {
+      older.execute("BEGIN; INSERT INTO t VALUES (2)");
+      FutureTask<ExactCopy> freezing = new FutureTask<>(() -> freeze(pipeline));
+      new Thread(freezing).start();
+      await().until(() -> sessions("pid", "query LIKE '%pg_snapshot_xip%'") == 1);
+      // Its lock stops the copy once that has its snapshot.
+      CompletableFuture<Void> locking = runAsync(newer, "BEGIN; INSERT INTO t VALUES (3); LOCK t");
+      await().until(() -> sessions("pid", "wait_event = 'relation'") == 1);
+      older.execute("COMMIT");
+      locking.get();
+      await().until(() -> sessions("pid", "wait_event = 'relation'") == 1);
+      newer.execute("COMMIT");
+      database.execute("INSERT INTO t VALUES (4)");
+
+      ExactCopy copy = freezing.get();
+      changes.reader().skipThrough(0, copy.position());
+      assertThat(pipeline.read(copy.readers(), copy.plan()))
+          .containsExactly(List.of(1), List.of(2));
+      assertThat(changes.catchUp()).containsExactly("insert [3]", "insert [4]");
+      copy.readers().forEach(ChunkReader::close);
+    }
+  }
+
+  @Test
+  void aCopyLetsDdlWaitButNoWriteBehindIt() throws Exception {
+    Pipeline pipeline = Pipeline.attach(database, route("t"));
+    ExactCopy copy = freeze(pipeline);
+    CompletableFuture<Void> ddl =
+        runAsync(database.connect().createStatement(), "ALTER TABLE t ALTER id SET DEFAULT 2");
+    await().until(() -> sessions("pid", "wait_event = 'relation'") == 1);
+    assertThat(pipeline.read(copy.readers(), copy.plan())).hasSize(1);
+
+    runAsync(database.connect().createStatement(), "INSERT INTO t DEFAULT VALUES").get();
+
+    ddl.get();
+    assertFails(() -> pipeline.read(copy.readers(), copy.plan()), PostgresCodes.COPY_GAVE_WAY);
+    copy.readers().forEach(ChunkReader::close);
+  }
+
+  private static CompletableFuture<Void> runAsync(Statement session, String sql) {
+    return CompletableFuture.runAsync(() -> Unchecked.run(() -> session.execute(sql)));
+  }
+
+  private static ExactCopy freeze(Pipeline pipeline) {
+    return pipeline
+        .source()
+        .openExactCopy(pipeline.tables().get(0), ONE_CHUNK, PATIENCE)
+        .orElseThrow();
+  }
+
+  private static Position confirmAll(Changes changes) {
+    changes.catchUp();
+    Position position = changes.reader().position();
+    changes.reader().confirm(position);
+    return position;
+  }
+
+  private void awaitConfirmed(Changes changes, Position position) {
+    await().pollInSameThread().until(() -> changes.advance() && isConfirmed(position));
+  }
+
+  private boolean isConfirmed(Position position) {
+    return !database
+        .query(
+            "SELECT FROM pg_replication_slots WHERE slot_name = current_database()"
+                + " AND confirmed_flush_lsn >= '%s'".formatted(position.label()))
+        .isEmpty();
+  }
+
+  private int waitingCommits(String expression) {
+    return sessions(expression, "wait_event = 'SyncRep'");
+  }
+
+  private int sessions(String expression, String condition) {
+    return database
+        .queryAsAdmin(
+            "SELECT %s FROM pg_stat_activity WHERE pid <> pg_backend_pid() AND %s"
+                .formatted(expression, condition))
+        .size();
+  }
+}
