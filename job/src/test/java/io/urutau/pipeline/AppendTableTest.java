@@ -3,6 +3,7 @@ package io.urutau.pipeline;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.urutau.testing.ClickHouseServer;
 import io.urutau.testing.KafkaServer;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -167,6 +168,24 @@ class AppendTableTest {
 
       assertThat(new Console(mirror).expect(0, "verify"))
           .containsPattern("t +1 +3 +0 +the last row of each key is equal");
+    }
+  }
+
+  @Test
+  void aClickHouseTableThatWasMadeWithoutThemIsStillFilled() {
+    try (Mirror mirror = Destination.CLICKHOUSE.of(new Mirror(Engine.POSTGRES, folder))) {
+      mirror.source.execute("CREATE TABLE t (id int)", "INSERT INTO t VALUES (1)");
+      Object database = mirror.sinkKeys.get("namespace");
+      ClickHouseServer.shared().query("CREATE DATABASE IF NOT EXISTS " + database);
+      ClickHouseServer.shared()
+          .query(
+              "CREATE TABLE %s.t (id Nullable(Int32), position String, seq UInt64, is_deleted UInt8) ENGINE = MergeTree ORDER BY tuple()"
+                  .formatted(database));
+      mirror.table("t", "writeMode: append");
+
+      assertThat(new Console(mirror).expect(0, "check")).contains("URU0088");
+      mirror.catchUp();
+      assertThat(Destination.CLICKHOUSE.rows(mirror, "t", false, "id")).containsExactly("1");
     }
   }
 }
