@@ -67,5 +67,19 @@ final class ClickHouseCodes {
           "In ClickHouse an array, a map or a tuple cannot be null, and inside an array or a map there is no place to note that it is.",
           "carry it as text with the cast \"{column}: json\", then run: urutau resync {table}");
 
+  static final Code SETTING_OVERRULED =
+      Code.stop(
+          409,
+          "ClickHouse at {server} does not take a setting that Urutau's statements need: {reason}",
+          "The account's profile has a constraint on that setting, or a proxy drops the parameters of the URL. Without the setting, rows could be lost or doubled.",
+          "let the account change that setting, and connect to the server itself or have the proxy pass all parameters on");
+
+  static final Code NO_DEDUPLICATION =
+      Code.stop(
+          410,
+          "{table} took two inserts with the same token, so it cannot decide between two runs",
+          "The table was altered or restored without its setting non_replicated_deduplication_window.",
+          "run in ClickHouse: ALTER TABLE {table} MODIFY SETTING non_replicated_deduplication_window = 1000");
+
   private ClickHouseCodes() {}
 }

@@ -13,6 +13,8 @@ import javax.net.ssl.SSLException;
 record Failures(DatabaseUri server) {
   private static final int LONGEST_REASON = 400;
   private static final int UNKNOWN_TABLE = 60;
+  private static final int UNKNOWN_SETTING = 115;
+  private static final int SETTING_CONSTRAINT_VIOLATION = 452;
   private static final Set<Integer> DENIALS = Set.of(164, 192, 193, 194, 195, 497, 516);
 
   /** Timeouts, limits, lost replicas and Keeper sessions, and statements that were cut off. */
@@ -51,6 +53,14 @@ record Failures(DatabaseUri server) {
     if (number == UNKNOWN_TABLE) {
       // Another run has cleared a batch away, or someone dropped the target.
       return SinkCodes.MOVED.error("a table at " + server);
+    }
+    if (number == UNKNOWN_SETTING) {
+      // It refuses our settings before it can be asked for its version.
+      return ClickHouseCodes.UNSUITABLE.error(
+          server, "of a version that lacks one of our settings");
+    }
+    if (number == SETTING_CONSTRAINT_VIOLATION) {
+      return ClickHouseCodes.SETTING_OVERRULED.error(server, reason);
     }
     Code code =
         PASSING.contains(number) || number == 0

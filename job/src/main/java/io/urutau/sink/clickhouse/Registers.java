@@ -2,6 +2,7 @@ package io.urutau.sink.clickhouse;
 
 import io.urutau.plan.TableName;
 import java.util.Optional;
+import java.util.UUID;
 
 /**
  * Named values in the table {@code _urutau_state} of one database, each replaced by
@@ -12,6 +13,7 @@ record Registers(Server server, String database) {
   static final int TOKENS = 5;
 
   private static final String TABLE = TableName.RECORD_PREFIX + "state";
+  private static final String TRIAL = "trial";
 
   /** The version grows by one with each write, and is 0 for none. */
   record Versioned(long version, Optional<String> value) {}
@@ -39,20 +41,11 @@ record Registers(Server server, String database) {
     if (found.version() == 0) {
       create();
     }
+    server.checkOnce(database, this::requireDeduplication);
     long next = found.version() + 1;
     Versioned now = found;
     for (int round = 0; round < TOKENS && now.version() == found.version(); round++) {
-      server.execute(
-          """
-          INSERT INTO %1$s SETTINGS insert_deduplicate = 1, insert_deduplication_token = %5$s
-          SELECT %2$s, %3$s, %4$s WHERE (SELECT max(version) FROM %1$s WHERE name = %2$s) = %3$s - 1
-          """
-              .formatted(
-                  Sql.name(table()),
-                  Sql.text(name),
-                  next,
-                  Sql.text(value),
-                  Sql.text(name + "/" + next + "/" + round)));
+      insert(name, next, value, name + "/" + next + "/" + round);
       now = read(name);
     }
     return now;
@@ -69,6 +62,31 @@ record Registers(Server server, String database) {
       server.execute(
           "CREATE TABLE IF NOT EXISTS %s (name String, version UInt64, value String) ENGINE = ReplacingMergeTree(version) ORDER BY name SETTINGS %s"
               .formatted(Sql.name(table()), Layout.SAFETY));
+    }
+  }
+
+  private void insert(String name, long version, String value, String token) {
+    server.execute(
+        """
+        INSERT INTO %1$s SETTINGS insert_deduplication_token = %5$s
+        SELECT %2$s, %3$s, %4$s WHERE (SELECT max(version) FROM %1$s WHERE name = %2$s) = %3$s - 1
+        """
+            .formatted(
+                Sql.name(table()), Sql.text(name), version, Sql.text(value), Sql.text(token)));
+  }
+
+  /**
+   * Tries what decides a race: of two inserts with one token, the second must be dropped. The first
+   * leaves a row that later trials replace.
+   */
+  private void requireDeduplication() {
+    String token = TRIAL + "/" + UUID.randomUUID();
+    server.execute(
+        "INSERT INTO %s SETTINGS insert_deduplication_token = %s SELECT %s, 1, ''"
+            .formatted(Sql.name(table()), Sql.text(token), Sql.text(TRIAL)));
+    insert(token, 1, "", token);
+    if (read(token).version() > 0) {
+      throw ClickHouseCodes.NO_DEDUPLICATION.error(table());
     }
   }
 

@@ -18,10 +18,13 @@ import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -31,11 +34,11 @@ final class Server implements AutoCloseable {
   private static final Duration CONNECTING = Duration.ofSeconds(4);
   private static final Duration ASKING = Duration.ofSeconds(14);
   private static final Duration WORKING = Duration.ofMinutes(10);
-  private static final int LONGEST_STATEMENT = 64 << 20;
   private static final int MOST_CONNECTIONS = 64;
 
   private final DatabaseUri uri;
   private final Failures failures;
+  private final Set<String> checked = ConcurrentHashMap.newKeySet();
   private @Nullable Client client;
   private boolean closed;
   private volatile boolean suitable;
@@ -50,14 +53,32 @@ final class Server implements AutoCloseable {
     failures = new Failures(uri);
   }
 
-  /** Asks the server once what it is. */
+  /** Asks the server once what it is, and whether our settings reach it. */
   void requireSuitable() {
     if (!suitable) {
-      JsonNode answer =
-          rows("SELECT version(), (SELECT count() FROM system.settings WHERE name = 'cloud_mode' AND value = '1')")
-              .get(0);
-      requireSuitable(answer.get(0).asText(), answer.get(1).asInt() > 0);
+      Map<String, String> found = new HashMap<>();
+      String names = Sql.list(StatementSettings.ALL.keySet().stream(), Sql::text);
+      rows("SELECT name, value FROM system.settings WHERE name IN ('cloud_mode', %s)"
+              .formatted(names))
+          .forEach(row -> found.put(row.path(0).asText(), row.path(1).asText()));
+      StatementSettings.ALL.forEach(
+          (name, value) -> {
+            if (!value.equals(found.get(name))) {
+              throw ClickHouseCodes.SETTING_OVERRULED.error(
+                  uri, "%s did not become '%s'".formatted(name, value));
+            }
+          });
+      requireSuitable(
+          rows("SELECT version()").get(0).get(0).asText(), "1".equals(found.get("cloud_mode")));
       suitable = true;
+    }
+  }
+
+  /** Runs a check of a database, unless it has passed on this connection. */
+  void checkOnce(String database, Runnable check) {
+    if (!checked.contains(database)) {
+      check.run();
+      checked.add(database);
     }
   }
 
@@ -165,10 +186,8 @@ final class Server implements AutoCloseable {
               .setSocketTimeout(WORKING.toMillis())
               .setMaxConnections(MOST_CONNECTIONS)
               // A statement that is sent twice may take effect twice.
-              .setMaxRetries(0)
-              .serverSetting("async_insert", "0")
-              // A wide table's state is longer than the default allows a statement to be.
-              .serverSetting("max_query_size", Integer.toString(LONGEST_STATEMENT));
+              .setMaxRetries(0);
+      StatementSettings.ALL.forEach(builder::serverSetting);
       if (given.containsKey("sslrootcert")) {
         builder.setRootCertificate(given.get("sslrootcert"));
       }

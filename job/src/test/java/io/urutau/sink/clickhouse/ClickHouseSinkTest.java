@@ -27,6 +27,7 @@ import java.time.LocalTime;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import org.apache.iceberg.relocated.com.google.common.base.Splitter;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -115,6 +116,76 @@ class ClickHouseSinkTest extends SinkContract {
               + database
               + "._urutau_state SETTINGS insert_deduplication_token = 'r/1/0' SELECT 'r', 1, 'rival' WHERE (SELECT 1) = 1");
       assertThat(registers.read("r").value()).contains("first");
+    }
+  }
+
+  @Test
+  void aRaceHasOneWinnerWhateverTheProfileSaysOfDeduplication() {
+    for (Map<String, String> profile :
+        List.of(
+            Map.of("deduplicate_insert", "disable"),
+            Map.of("deduplicate_insert_select", "disable"),
+            Map.of("compatibility", "25.8", "insert_deduplicate", "0"))) {
+      try (Server connection = new Server(DatabaseUri.parse(server.newAccount(profile, false)))) {
+        Registers registers = new Registers(connection, server.newDatabase());
+        registers.offer("r", registers.read("r"), "first");
+        connection.execute(
+            "INSERT INTO %s SETTINGS insert_deduplication_token = 'r/1/0' SELECT 'r', 1, 'rival'"
+                .formatted(Sql.name(registers.table())));
+
+        assertThat(registers.read("r").value()).as("%s", profile).contains("first");
+      }
+    }
+  }
+
+  @Test
+  void aProfileChangesNoRow() {
+    Map<String, String> profile =
+        Splitter.on(' ')
+            .withKeyValueSeparator('=')
+            .split(
+                "async_insert=1 wait_for_async_insert=0 use_query_cache=1 limit=1 offset=1 final=1"
+                    + " query_cache_system_table_handling=save extremes=1 join_use_nulls=1"
+                    + " query_cache_nondeterministic_function_handling=save compatibility=23.8"
+                    + " data_type_default_nullable=1 empty_result_for_aggregation_by_empty_set=1"
+                    + " aggregate_functions_null_for_empty=1 ignore_drop_queries_probability=1"
+                    + " prefer_column_name_to_alias=1 join_default_strictness=ANY"
+                    + " enable_named_columns_in_function_tuple=1 additional_result_filter=0");
+    uri = server.newAccount(profile, false);
+    try (Run run = run(Rows.ID_AND_TEXT).copy(List.of(row(1L, "a"), row(2L, "b"), row(3L, "c")))) {
+      run.change(List.of(row(1L, "new"), row(2L, Rows.UNCHANGED), row(4L, "d")), List.of(row(3L)));
+
+      assertThat(select("id, text", run)).containsExactly("1\tnew", "2\tb", "4\td");
+      assertThat(run.resume().scan()).hasSize(3);
+    }
+  }
+
+  @Test
+  void aLimitOfTheProfileFailsAStatementAndNeverShortensIt() {
+    uri = server.newAccount(Map.of("max_result_rows", "5", "result_overflow_mode", "break"), false);
+    try (Server connection = new Server(DatabaseUri.parse(uri))) {
+      Run.failure(ClickHouseCodes.REFUSED, () -> connection.rows("SELECT * FROM numbers(1000000)"));
+    }
+  }
+
+  @Test
+  void noStateIsWrittenWhereARaceWouldHaveTwoWinners() {
+    String proxied = server.newAccount(Map.of("deduplicate_insert", "disable"), true);
+    try (Server connection = new Server(DatabaseUri.parse(proxied))) {
+      assertThat(Run.failure(ClickHouseCodes.SETTING_OVERRULED, connection::requireSuitable))
+          .contains("did not become");
+    }
+    try (Server connection = new Server(DatabaseUri.parse(uri))) {
+      Registers registers = new Registers(connection, database);
+      registers.create();
+      String alter = "ALTER TABLE %s MODIFY SETTING non_replicated_deduplication_window = %s";
+      server.query(alter.formatted(registers.table(), 0));
+      Run.failure(
+          ClickHouseCodes.NO_DEDUPLICATION, () -> registers.offer("r", registers.read("r"), "a"));
+      assertThat(registers.read("r").value()).isEmpty();
+
+      server.query(alter.formatted(registers.table(), 1000));
+      assertThat(registers.offer("r", registers.read("r"), "b").value()).contains("b");
     }
   }
 
