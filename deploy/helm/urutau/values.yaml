@@ -14,6 +14,16 @@ jobImage: ""
 # Empty: every namespace, with a ClusterRole.
 watchNamespaces: []
 
+# Who may connect to a pipeline's Pods.
+networkPolicy:
+  # Where the Flink Kubernetes Operator runs. Only its Pods may reach Flink's REST port.
+  # Empty: Helm looks through the cluster's Deployments for it. If it finds none, as under
+  # `helm template`, a Pod with that operator's label is let in from any namespace.
+  flinkOperatorNamespaces: []
+  # Whose Pods may reach the dashboard and the metrics, such as that of Prometheus. This release's
+  # namespace is added. Empty: anyone may.
+  metricsNamespaces: []
+
 webhook:
   port: 9443
   # false: the chart makes a ten-year certificate, and keeps it across upgrades. Keeping it takes a

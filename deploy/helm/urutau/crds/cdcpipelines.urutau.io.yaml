@@ -70,7 +70,7 @@ spec:
                       description: "a Secret with privateKey and known_hosts"
                       x-kubernetes-preserve-unknown-fields: true
                     tls:
-                      description: "a Secret with keystore.p12, for mutual TLS inside the cluster"
+                      description: "a Secret with keystore.p12, in place of the key that the operator makes for mutual TLS"
                       x-kubernetes-preserve-unknown-fields: true
                 coordinator:
                   description: "the JobManager"

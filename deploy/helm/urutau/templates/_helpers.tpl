@@ -50,3 +50,27 @@ same, so the first to ask leaves it in the context that they share.
 {{- end -}}
 {{ toYaml .certificate }}
 {{- end }}
+
+{{/*
+Where Flink's operator runs, with commas between: as the values say, or else as the cluster shows.
+*/}}
+{{- define "urutau.flinkOperatorNamespaces" -}}
+{{- $namespaces := (.Values.networkPolicy).flinkOperatorNamespaces | default list -}}
+{{- if not $namespaces -}}
+  {{- range (lookup "apps/v1" "Deployment" "" "").items -}}
+    {{- if eq (dig "spec" "template" "metadata" "labels" "app.kubernetes.io/name" "" .) "flink-kubernetes-operator" -}}
+      {{- $namespaces = append $namespaces .metadata.namespace -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+{{ $namespaces | uniq | join "," }}
+{{- end }}
+
+{{/*
+The operator reads each dashboard, so a list that limits who may do so has its namespace too.
+*/}}
+{{- define "urutau.metricsNamespaces" -}}
+{{- with (.Values.networkPolicy).metricsNamespaces -}}
+{{ append . $.Release.Namespace | uniq | join "," }}
+{{- end -}}
+{{- end }}

@@ -38,6 +38,10 @@ spec:
               value: {{ join "," .Values.watchNamespaces | quote }}
             - name: URUTAU_JOB_IMAGE
               value: {{ .Values.jobImage | default (print "urutau-job:" .Chart.AppVersion) | quote }}
+            - name: URUTAU_FLINK_OPERATOR_NAMESPACES
+              value: {{ include "urutau.flinkOperatorNamespaces" . | quote }}
+            - name: URUTAU_METRICS_NAMESPACES
+              value: {{ include "urutau.metricsNamespaces" . | quote }}
             - name: URUTAU_WEBHOOK_PORT
               value: {{ int .Values.webhook.port | quote }}
             - name: URUTAU_WEBHOOK_CERTS

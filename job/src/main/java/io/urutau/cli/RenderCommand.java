@@ -1,9 +1,11 @@
 package io.urutau.cli;
 
 import io.urutau.kube.Manifests;
+import io.urutau.kube.NetworkAccess;
 import io.urutau.kube.Rendering;
 import io.urutau.spec.SpecCompiler;
 import java.io.PrintWriter;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -32,10 +34,22 @@ final class RenderCommand implements Runnable {
       description = "The namespace (default: that of a CDCPipeline, or none).")
   @Nullable String namespace;
 
+  @Option(
+      names = "--flink-operator-namespace",
+      paramLabel = "NAME",
+      description =
+          "Where Flink's operator runs, which alone may reach the REST port (default: in any namespace).")
+  @Nullable String flinkOperatorNamespace;
+
   @Override
   public void run() {
     PrintWriter out = command.commandLine().getOut();
-    out.print(Rendering.of(SpecCompiler.text(spec.file), SpecFile.drivers(), image, namespace));
+    NetworkAccess access =
+        flinkOperatorNamespace == null
+            ? NetworkAccess.ANY_NAMESPACE
+            : new NetworkAccess(Set.of(flinkOperatorNamespace), Set.of());
+    out.print(
+        Rendering.of(SpecCompiler.text(spec.file), SpecFile.drivers(), image, namespace, access));
     out.flush();
   }
 }

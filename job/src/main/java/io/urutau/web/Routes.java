@@ -13,6 +13,7 @@ import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
 import org.eclipse.jetty.util.Callback;
 import org.eclipse.jetty.util.URIUtil;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decides who may have what. The token comes only in a header, which another site's page can
@@ -54,7 +55,9 @@ final class Routes extends Handler.Abstract {
       reply = Reply.error(HttpStatus.PAYLOAD_TOO_LARGE_413, "no request needs a body");
     } else if (!path.startsWith("/api")) {
       reply = reads ? open(path) : Reply.error(HttpStatus.METHOD_NOT_ALLOWED_405, "use GET");
-    } else if (!Tokens.admits(tokenDigest, request.getHeaders().get(HttpHeader.AUTHORIZATION))) {
+    } else if (!admits(
+        request.getHeaders().get(HttpHeader.AUTHORIZATION),
+        reads && path.equals(API + "pipeline"))) {
       headers.put(HttpHeader.WWW_AUTHENTICATE, "Bearer");
       reply =
           Reply.error(HttpStatus.UNAUTHORIZED_401, "send the run's token as Authorization: Bearer");
@@ -92,6 +95,11 @@ final class Routes extends Handler.Abstract {
       case "/statusz" -> Reply.json(status(view));
       default -> Assets.at(path).orElseGet(() -> Reply.text(HttpStatus.NOT_FOUND_404, "not found"));
     };
+  }
+
+  private boolean admits(@Nullable String authorization, boolean asksForStatus) {
+    return Tokens.admits(tokenDigest, authorization)
+        || (asksForStatus && Tokens.admitsToStatus(tokenDigest, authorization));
   }
 
   private static Reply verdict(boolean well, String otherwise) {

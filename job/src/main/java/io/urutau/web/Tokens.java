@@ -40,6 +40,14 @@ public final class Tokens {
     }
   }
 
+  /**
+   * Whether the header has the digest of this digest, which opens the pipeline's status alone. The
+   * Kubernetes operator sends that, so that the token itself never crosses the network.
+   */
+  static boolean admitsToStatus(String digest, @Nullable String header) {
+    return admits(digest(digest(digest)), header);
+  }
+
   /** Whether an {@code Authorization} header has the token of this digest. */
   static boolean admits(String digest, @Nullable String header) {
     Matcher bearer = BEARER.matcher(Objects.toString(header, ""));

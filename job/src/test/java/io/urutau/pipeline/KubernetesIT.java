@@ -29,6 +29,19 @@ class KubernetesIT {
   private static final String SPACE = "data";
   private static final String PASSWORD = "hunter2";
 
+  /** As much of it as the chart looks for. */
+  private static final String FLINK_OPERATOR =
+      """
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: any}
+      spec:
+        selector: {matchLabels: {app.kubernetes.io/name: flink-kubernetes-operator}}
+        template:
+          metadata: {labels: {app.kubernetes.io/name: flink-kubernetes-operator}}
+          spec: {containers: [{name: any, image: any}]}
+      """;
+
   private static Kubernetes cluster;
   private static ChildProcess operator;
 
@@ -41,8 +54,14 @@ class KubernetesIT {
     cluster.kubectl("label", "namespace", SPACE, "pod-security.kubernetes.io/enforce=restricted");
     Stream.of("flink", "urutau-operator")
         .forEach(name -> kubectl("create", "serviceaccount", name));
+    cluster.kubectl("create", "namespace", "flink");
+    cluster.kubectl("create", "-n", "flink", "-f", cluster.file(FLINK_OPERATOR));
     operator =
-        cluster.installOperator("urutau", "watchNamespaces={" + SPACE + "}", "resyncSeconds=1");
+        cluster.installOperator(
+            "urutau",
+            "watchNamespaces={" + SPACE + "}",
+            "resyncSeconds=1",
+            "networkPolicy.metricsNamespaces={monitoring}");
   }
 
   @AfterAll
@@ -99,6 +118,12 @@ class KubernetesIT {
     await(resource, "/status/conditions/2/reason", "Deploying");
 
     JsonNode made = get(job);
+    String keystore = "secret/" + base + "-keystore";
+    JsonNode key = get(keystore).get("data");
+    String policy = "networkpolicy/" + base + "-network";
+    JsonNode rules = get(policy).get("spec");
+    assertThat(rules.findValues("values"))
+        .hasToString("[[\"flink\"], [\"monitoring\",\"urutau\"]]");
     assertThat(made.at("/spec/taskManager/resource"))
         .hasToString("{\"cpu\":0.5,\"memory\":\"3072m\"}");
     assertThat(made.at("/spec/flinkConfiguration/job.autoscaler.vertex.max-parallelism").asText())
@@ -112,6 +137,10 @@ class KubernetesIT {
     await(resource, "/status/phase", "Running");
     assertThat(get(job).at("/metadata/generation").asInt()).isEqualTo(1);
 
+    assertThat(get(policy).at("/metadata/generation").asInt()).isEqualTo(1);
+
+    patch(policy, "{spec: {ingress: [{}]}}");
+    await(policy, "/spec", rules.toString());
     patch(job, "{spec: {image: other, flinkConfiguration: {added: by-hand}}}");
     kubectl(
         "delete", "configmap/" + base + "-spec", "service/" + base + "-dashboard", "--wait=false");
@@ -122,6 +151,13 @@ class KubernetesIT {
     patch("secret/late-source", "{stringData: {uri: 'postgres://u:other@db/shop'}}");
     String revision = "/spec/podTemplate/metadata/annotations/urutau.io~1revision";
     operator.awaitWhileAlive("roll", () -> !get(job).at(revision).equals(made.at(revision)));
+
+    assertThat(get(keystore).get("data")).isEqualTo(key);
+    JsonNode rolled = get(job);
+    kubectl("delete", keystore, "--wait=false");
+    operator.awaitWhileAlive(
+        "renew the key", () -> !get(job).at(revision).equals(rolled.at(revision)));
+    assertThat(get(keystore).get("data")).isNotEqualTo(key);
 
     String error =
         "{\"message\":\"Job failed\",\"throwableList\":[{\"message\":\"code=URU0042 gave up\"}]}";
@@ -160,7 +196,7 @@ class KubernetesIT {
 
       assertThat(printed).doesNotContain(TestDatabase.PASSWORD).contains("-source, with uri");
       assertThat(kubectl("create", "--dry-run=server", "-f", cluster.file(printed)).lines())
-          .hasSize(4);
+          .hasSize(5);
     }
   }
 
@@ -174,15 +210,13 @@ class KubernetesIT {
           "INSERT INTO t SELECT generate_series(1, 99)");
       secret("live-source", "--from-literal=uri=" + mirror.sourceKeys.remove("uri") + "\n");
       secret("live-catalog", "--from-literal=uri=" + mirror.sinkKeys.remove("uri"));
-      Path keystore = keystore("ours");
-      secret("live-tls", "--from-file=keystore.p12=" + keystore);
       apply(
           """
           apiVersion: urutau.io/v1alpha1
           kind: CDCPipeline
           metadata: {name: live}
           spec:
-            secrets: {source: live-source, catalog: live-catalog, tls: live-tls}
+            secrets: {source: live-source, catalog: live-catalog}
             coordinator: {memory: 1Gi, metricsAddr: ":%d", supervision: {ackTimeout: 1m}}
             worker: {memory: 1Gi}
             flinkConfiguration: {taskmanager.numberOfTaskSlots: 2}
@@ -199,12 +233,13 @@ class KubernetesIT {
             new JobVertexID(StreamGraphHasherV2.generateUserSpecifiedHash("writers")).toString();
         flink.settings().put("pipeline.jobvertex-parallelism-overrides", writers + ":1");
         ChildProcess manager = flink.startJobManager();
-        flink.settings().put("security.ssl.internal.keystore", keystore("another").toString());
+        String keystore =
+            flink.settings().put("security.ssl.internal.keystore", keystore("another").toString());
         try (ChildProcess stranger = flink.startTaskManager()) {
           manager.awaitOutput("SSLHandshakeException");
           assertThat(flink.get("/taskmanagers").get("taskmanagers")).isEmpty();
         }
-        flink.settings().put("security.ssl.internal.keystore", keystore.toString());
+        flink.settings().put("security.ssl.internal.keystore", keystore);
         flink.startTaskManager();
         manager.awaitOutput("all tables are streaming");
         mirror.source.execute("UPDATE t SET v = id WHERE id % 2 = 0");
@@ -269,7 +304,7 @@ class KubernetesIT {
     Path file = folder.resolve(name + ".p12");
     String command =
         System.getProperty("java.home")
-            + "/bin/keytool -genkeypair -keyalg EC -validity 3650 -dname CN=urutau -storepass urutau -keystore "
+            + "/bin/keytool -genkeypair -keyalg EC -validity 36500 -dname CN=urutau -storepass urutau -keystore "
             + file;
     ChildProcess.start("keytool", new ProcessBuilder(command.split(" "))).awaitSuccess();
     return file;

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.urutau.engine.Oversight;
 import io.urutau.engine.Run;
+import io.urutau.kube.Manifests;
 import io.urutau.testing.Loopback;
 import io.urutau.testing.TestDatabase;
 import io.urutau.web.Tokens;
@@ -151,6 +152,14 @@ class MonitoringTest {
                           .POST(HttpRequest.BodyPublishers.noBody()))
                   .statusCode())
           .isEqualTo(401);
+      String statusOnly = "Bearer " + Manifests.statusToken(Api.TOKEN);
+      assertThat(
+              List.of(
+                  api.request("/api/v1/pipeline"),
+                  api.request("/api/v1/logs"),
+                  cancel.copy().POST(HttpRequest.BodyPublishers.noBody())))
+          .map(request -> api.send(request.header("Authorization", statusOnly)).statusCode())
+          .containsExactly(200, 401, 401);
       HttpResponse<String> preflight =
           api.send(cancel.method("OPTIONS", HttpRequest.BodyPublishers.noBody()));
       assertThat(preflight.headers().map().keySet())

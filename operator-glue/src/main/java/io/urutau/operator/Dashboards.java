@@ -2,6 +2,7 @@ package io.urutau.operator;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.urutau.kube.Manifests;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
@@ -18,7 +19,7 @@ record Dashboards(String host) {
   private static final int PATIENCE_MILLIS = 2000;
   private static final int MOST_BYTES = 1 << 20;
 
-  /** {@code running} stands if the job cannot be reached, as under a NetworkPolicy. */
+  /** {@code running} stands if the job cannot be reached. */
   Finding refine(Finding running, String service, String namespace, int port, String token) {
     String address = host.replace("{service}", service).replace("{namespace}", namespace);
     try {
@@ -30,7 +31,8 @@ record Dashboards(String host) {
       connection.setConnectTimeout(PATIENCE_MILLIS);
       connection.setReadTimeout(PATIENCE_MILLIS);
       connection.setInstanceFollowRedirects(false);
-      connection.setRequestProperty("Authorization", "Bearer " + token.replaceAll("\\s", ""));
+      connection.setRequestProperty(
+          "Authorization", "Bearer " + Manifests.statusToken(token.strip()));
       try (InputStream body = connection.getInputStream()) {
         JsonNode pipeline = JSON.readTree(body.readNBytes(MOST_BYTES));
         boolean healthy = pipeline.path("status").asText().equals("healthy");

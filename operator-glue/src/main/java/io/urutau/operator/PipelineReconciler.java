@@ -5,6 +5,7 @@ import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.batch.v1.CronJob;
+import io.fabric8.kubernetes.api.model.networking.v1.NetworkPolicy;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.javaoperatorsdk.operator.api.config.informer.InformerEventSourceConfiguration;
@@ -55,6 +56,8 @@ final class PipelineReconciler implements Reconciler<CdcPipeline> {
         watch(InformerEventSourceConfiguration.from(deployments, CdcPipeline.class), context),
         watch(InformerEventSourceConfiguration.from(ConfigMap.class, CdcPipeline.class), context),
         watch(InformerEventSourceConfiguration.from(Service.class, CdcPipeline.class), context),
+        watch(
+            InformerEventSourceConfiguration.from(NetworkPolicy.class, CdcPipeline.class), context),
         watch(InformerEventSourceConfiguration.from(CronJob.class, CdcPipeline.class), context));
   }
 
@@ -123,7 +126,7 @@ final class PipelineReconciler implements Reconciler<CdcPipeline> {
       return Finding.pending(Finding.SECRET_MISSING, String.join("; ", secrets.missing()));
     }
     Map<String, JsonNode> applied = new HashMap<>();
-    new Manifests(names, blueprint, settings.jobImage(), secrets.digest(), ended)
+    new Manifests(names, blueprint, settings.jobImage(), settings.access(), secrets.digest(), ended)
         .all()
         .forEach(manifest -> applied.put(manifest.path("kind").asText(), owned.apply(manifest)));
     if (!applied.containsKey("CronJob")) {

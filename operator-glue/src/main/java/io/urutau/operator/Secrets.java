@@ -15,6 +15,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 
@@ -32,20 +33,18 @@ record Secrets(List<String> missing, String digest, io.urutau.plan.Secret token)
   private static final String HMAC = "HmacSHA256";
   private static final SecureRandom RANDOM = new SecureRandom();
 
-  /** Makes the token's Secret if there is none. */
+  /** Makes the Secrets of the token and of the key for mutual TLS, if they are not there. */
   static Secrets read(
       KubernetesClient client, CdcPipeline pipeline, Names names, Blueprint blueprint) {
     var secrets = client.secrets().inNamespace(pipeline.getMetadata().getNamespace());
-    Secret own = secrets.withName(names.token()).get();
-    if (own == null) {
-      own = secrets.resource(newToken(pipeline, names)).create();
-    }
-    String encoded = own.getData().getOrDefault(Manifests.TOKEN_KEY, "");
     List<String> missing = new ArrayList<>();
-    if (encoded.isEmpty()) {
-      missing.add("the Secret %s has no key token; add one, or delete it".formatted(names.token()));
-    }
+    Generated generated = new Generated(client, pipeline, names, missing);
+    String encoded = generated.value(names.token(), Manifests.TOKEN_KEY, Secrets::newToken);
     List<Map<String, String>> contents = new ArrayList<>();
+    if (!blueprint.namesKeystore()) {
+      String key = Manifests.KEYSTORE_KEY;
+      contents.add(Map.of(key, generated.value(names.keystore(), key, Keystores::generate)));
+    }
     for (Blueprint.Need need : blueprint.needs()) {
       Secret secret = secrets.withName(need.secret()).get();
       if (secret != null) {
@@ -63,17 +62,37 @@ record Secrets(List<String> missing, String digest, io.urutau.plan.Secret token)
         missing, digest("key " + token, contents.toString()), new io.urutau.plan.Secret(token));
   }
 
-  private static Secret newToken(CdcPipeline pipeline, Names names) {
+  /** The Secrets that the operator makes once, and never changes. A user may make them first. */
+  private record Generated(
+      KubernetesClient client, CdcPipeline pipeline, Names names, List<String> missing) {
+    /** In Base64. Empty, and noted as missing, if a Secret of that name lacks the key. */
+    String value(String name, String key, Supplier<byte[]> content) {
+      var secrets = client.secrets().inNamespace(pipeline.getMetadata().getNamespace());
+      Secret secret = secrets.withName(name).get();
+      if (secret == null) {
+        Secret wanted =
+            new SecretBuilder()
+                .withNewMetadata()
+                .withName(name)
+                .addToLabels(Names.LABEL, names.base())
+                .addToOwnerReferences(Owned.reference(pipeline))
+                .endMetadata()
+                .addToData(key, Base64.getEncoder().encodeToString(content.get()))
+                .build();
+        secret = secrets.resource(wanted).create();
+      }
+      String encoded = secret.getData().getOrDefault(key, "");
+      if (encoded.isEmpty()) {
+        missing.add("the Secret %s has no key %s; add one, or delete it".formatted(name, key));
+      }
+      return encoded;
+    }
+  }
+
+  private static byte[] newToken() {
     byte[] random = new byte[TOKEN_BYTES];
     RANDOM.nextBytes(random);
-    return new SecretBuilder()
-        .withNewMetadata()
-        .withName(names.token())
-        .addToLabels(Names.LABEL, names.base())
-        .addToOwnerReferences(Owned.reference(pipeline))
-        .endMetadata()
-        .addToStringData(Manifests.TOKEN_KEY, HexFormat.of().formatHex(random))
-        .build();
+    return HexFormat.of().formatHex(random).getBytes(StandardCharsets.UTF_8);
   }
 
   private static String digest(String key, String text) {

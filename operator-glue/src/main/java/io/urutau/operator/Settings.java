@@ -1,6 +1,7 @@
 package io.urutau.operator;
 
 import io.urutau.kube.Manifests;
+import io.urutau.kube.NetworkAccess;
 import io.urutau.spec.Drivers;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -20,6 +21,7 @@ import java.util.stream.Collectors;
 record Settings(
     Set<String> namespaces,
     String jobImage,
+    NetworkAccess access,
     InetSocketAddress address,
     Path certificates,
     Duration resync,
@@ -35,6 +37,9 @@ record Settings(
     return new Settings(
         list(text.apply("NAMESPACES", "")),
         text.apply("JOB_IMAGE", Manifests.IMAGE),
+        new NetworkAccess(
+            list(text.apply("FLINK_OPERATOR_NAMESPACES", "")),
+            list(text.apply("METRICS_NAMESPACES", ""))),
         new InetSocketAddress(
             text.apply("WEBHOOK_HOST", "0.0.0.0"),
             Integer.parseInt(text.apply("WEBHOOK_PORT", "9443"))),

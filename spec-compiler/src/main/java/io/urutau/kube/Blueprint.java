@@ -151,7 +151,7 @@ public final class Blueprint {
                                     .formatted(claim.key(), claim.value(), otherName, name)));
   }
 
-  /** All but the dashboard's token. */
+  /** Those that the spec names, which its user makes. */
   public List<Need> needs() {
     List<Need> needs = new ArrayList<>();
     BiConsumer<Key<String>, List<String>> named =
@@ -159,7 +159,7 @@ public final class Blueprint {
     named.accept(ResourceKeys.SOURCE, List.of("uri"));
     named.accept(ResourceKeys.CATALOG, outline.needsSinkUri() ? List.of("uri") : List.of());
     named.accept(ResourceKeys.SSH, List.of("privateKey", "known_hosts"));
-    named.accept(ResourceKeys.TLS, List.of(Pods.KEYSTORE));
+    named.accept(ResourceKeys.TLS, List.of(Manifests.KEYSTORE_KEY));
     for (JsonNode source : verbatim(ResourceKeys.ENV_FROM)) {
       JsonNode secret = source.path("secretRef");
       if (secret.hasNonNull("name")) {
@@ -168,6 +168,11 @@ public final class Blueprint {
       }
     }
     return needs;
+  }
+
+  /** Whether the spec names a Secret with the key for mutual TLS. */
+  public boolean namesKeystore() {
+    return secret(ResourceKeys.TLS).isPresent();
   }
 
   public int dashboardPort() {

@@ -2,6 +2,7 @@ package io.urutau.kube;
 
 import static io.urutau.kube.Trees.object;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.urutau.plan.Durations;
 import io.urutau.spec.Outline;
@@ -22,8 +23,8 @@ final class FlinkJob {
   static final List<String> JVM_OPTIONS =
       List.of("@/opt/urutau/jvm.options", "@/opt/urutau/tuning.options");
 
-  /** It guards nothing: the Secret does. Flink takes one only from its settings. */
-  private static final String KEYSTORE_PASSWORD = "urutau";
+  static final String PROMETHEUS_REPORTER =
+      "org.apache.flink.metrics.prometheus.PrometheusReporterFactory";
 
   private FlinkJob() {}
 
@@ -107,9 +108,7 @@ final class FlinkJob {
     settings.put("taskmanager.memory.task.off-heap.size", "64m");
     settings.put("web.submit.enable", "false");
     settings.put("kubernetes.operator.job.restart.failed", "false");
-    settings.put(
-        "metrics.reporter.prometheus.factory.class",
-        "org.apache.flink.metrics.prometheus.PrometheusReporterFactory");
+    settings.put("metrics.reporter.prometheus.factory.class", PROMETHEUS_REPORTER);
     settings.put("metrics.reporter.prometheus.port", String.valueOf(ResourceKeys.REPORTER_PORT));
     blueprint
         .section(ResourceKeys.COORDINATOR)
@@ -124,20 +123,32 @@ final class FlinkJob {
       settings.put("job.autoscaler.vertex.min-parallelism", String.valueOf(workers.number()));
       settings.put("job.autoscaler.vertex.max-parallelism", String.valueOf(workers.max()));
     }
-    if (blueprint.secret(ResourceKeys.TLS).isPresent()) {
-      settings.put("security.ssl.internal.enabled", "true");
-      settings.put("security.ssl.protocol", "TLSv1.3");
-      settings.put("security.ssl.algorithms", "TLS_AES_128_GCM_SHA256,TLS_AES_256_GCM_SHA384");
-      settings.put("security.ssl.internal.key-password", KEYSTORE_PASSWORD);
-      for (String store : List.of("keystore", "truststore")) {
-        settings.put("security.ssl.internal." + store, Pods.TLS_FOLDER + "/" + Pods.KEYSTORE);
-        settings.put("security.ssl.internal." + store + "-password", KEYSTORE_PASSWORD);
-      }
+    if (blueprint.namesKeystore()
+        || !configuresTls(blueprint.verbatim(ResourceKeys.FLINK_CONFIGURATION))) {
+      addMutualTls(settings);
     }
     blueprint
         .verbatim(ResourceKeys.FLINK_CONFIGURATION)
         .forEachEntry((key, value) -> settings.put(key, value.asText()));
     return settings;
+  }
+
+  /** Whether the user has turned mutual TLS on with a key of their own, in Flink's settings. */
+  private static boolean configuresTls(JsonNode given) {
+    return given.path("security.ssl.internal.enabled").asBoolean()
+        && (given.has("security.ssl.internal.keystore") || given.has("security.ssl.keystore"));
+  }
+
+  private static void addMutualTls(Map<String, String> settings) {
+    settings.put("security.ssl.internal.enabled", "true");
+    settings.put("security.ssl.protocol", "TLSv1.3");
+    settings.put("security.ssl.algorithms", "TLS_AES_128_GCM_SHA256,TLS_AES_256_GCM_SHA384");
+    settings.put("security.ssl.internal.key-password", Manifests.KEYSTORE_PASSWORD);
+    for (String store : List.of("keystore", "truststore")) {
+      settings.put(
+          "security.ssl.internal." + store, Pods.TLS_FOLDER + "/" + Manifests.KEYSTORE_KEY);
+      settings.put("security.ssl.internal." + store + "-password", Manifests.KEYSTORE_PASSWORD);
+    }
   }
 
   private static ObjectNode resource(BigDecimal cpu, long memory) {

@@ -14,15 +14,31 @@ import java.util.List;
  * @param stopped whether the pipeline has ended, and is to stay so
  */
 public record Manifests(
-    Names names, Blueprint blueprint, String defaultImage, String secrets, boolean stopped) {
+    Names names,
+    Blueprint blueprint,
+    String defaultImage,
+    NetworkAccess access,
+    String secrets,
+    boolean stopped) {
   /** What deploy/docker/job.Dockerfile is built as. */
   public static final String IMAGE = "urutau-job:0.1.0";
 
   /** Of the Secret with the dashboard's token. */
   public static final String TOKEN_KEY = "token";
 
+  /** Of the Secret with the key for mutual TLS. */
+  public static final String KEYSTORE_KEY = "keystore.p12";
+
+  /** It guards nothing: the Secret does. Flink takes one only from its settings. */
+  public static final String KEYSTORE_PASSWORD = "urutau";
+
   /** On the FlinkDeployment: the hash of the spec that it was made from. */
   public static final String SPEC_HASH = "urutau.io/spec-hash";
+
+  /** What a job takes in place of its token to show its status, and for nothing else. */
+  public static String statusToken(String token) {
+    return Names.hash(Names.hash(token));
+  }
 
   /** In the order in which they should be made. */
   public List<ObjectNode> all() {
@@ -34,6 +50,10 @@ public record Manifests(
         resource("flink.apache.org/v1beta1", "FlinkDeployment", names.base(), "spec", job);
     deployment.withObject("/metadata/annotations").put(SPEC_HASH, blueprint.hash());
     List<ObjectNode> all = new ArrayList<>();
+    ObjectNode policy =
+        access.policy(names, blueprint.dashboardPort(), job.path("flinkConfiguration"));
+    all.add(
+        resource("networking.k8s.io/v1", "NetworkPolicy", names.networkPolicy(), "spec", policy));
     all.add(resource("v1", "ConfigMap", names.configMap(), "data", text));
     all.add(resource("v1", "Service", names.service(), "spec", service()));
     all.add(deployment);

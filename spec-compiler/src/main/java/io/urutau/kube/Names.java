@@ -58,6 +58,14 @@ public record Names(String base) {
     return base + "-token";
   }
 
+  public String keystore() {
+    return base + "-keystore";
+  }
+
+  public String networkPolicy() {
+    return base + "-network";
+  }
+
   public String maintenance() {
     return base + "-maintain";
   }

@@ -13,7 +13,6 @@ final class Pods {
   static final String SPEC_FILE = "/etc/urutau/pipeline.yaml";
   static final String INDEX = "/var/lib/urutau";
   static final String TLS_FOLDER = "/etc/urutau-tls";
-  static final String KEYSTORE = "keystore.p12";
   private static final String CONTAINER = "flink-main-container";
   private static final String SSH_FOLDER = "/etc/urutau-ssh";
 
@@ -104,7 +103,7 @@ final class Pods {
               variables.add(
                   object("name", "URUTAU_SSH_KNOWN_HOSTS", "value", SSH_FOLDER + "/known_hosts"));
             });
-    blueprint.secret(ResourceKeys.TLS).ifPresent(secret -> files("urutau-tls", TLS_FOLDER, secret));
+    files("urutau-tls", TLS_FOLDER, blueprint.secret(ResourceKeys.TLS).orElse(names.keystore()));
   }
 
   private void variable(String name, String secret, String key, boolean optional) {

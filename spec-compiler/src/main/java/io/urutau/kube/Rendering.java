@@ -28,7 +28,12 @@ public final class Rendering {
    * @param namespace null for that of the CDCPipeline, or none
    * @throws SpecException with every problem
    */
-  public static String of(String text, Drivers drivers, String image, @Nullable String namespace) {
+  public static String of(
+      String text,
+      Drivers drivers,
+      String image,
+      @Nullable String namespace,
+      NetworkAccess access) {
     Node document = SpecCompiler.parse(text);
     boolean plain = !Trees.tree(document).path("kind").asText().equals("CDCPipeline");
     if (plain) {
@@ -52,13 +57,30 @@ public final class Rendering {
         "#   %s, with %s, if the dashboard is to be used\n"
             .formatted(names.token(), Manifests.TOKEN_KEY));
     String place = namespace != null ? namespace : resource.at("/metadata/namespace").asText();
-    for (ObjectNode manifest : new Manifests(names, blueprint, image, "", false).all()) {
+    if (!blueprint.namesKeystore()) {
+      out.append(keystoreComment(names, place));
+    }
+    for (ObjectNode manifest : new Manifests(names, blueprint, image, access, "", false).all()) {
       if (!place.isEmpty()) {
         manifest.withObjectProperty("metadata").put("namespace", place);
       }
       out.append(Trees.yaml(manifest));
     }
     return out.toString();
+  }
+
+  /** A key in the output would end up in Git, and be another one at each rendering. */
+  private static String keystoreComment(Names names, String namespace) {
+    return """
+        #   %1$s, with %2$s, for mutual TLS between the Pods. Make it once:
+        #     keytool -genkeypair -keyalg EC -validity 36500 -dname CN=urutau -storepass %3$s -keystore %2$s
+        #     kubectl create secret generic %1$s --from-file=%2$s%4$s
+        """
+        .formatted(
+            names.keystore(),
+            Manifests.KEYSTORE_KEY,
+            Manifests.KEYSTORE_PASSWORD,
+            namespace.matches("[-a-z0-9]+") ? " -n " + namespace : "");
   }
 
   /** Outside the pipeline, a number must stay a number. */

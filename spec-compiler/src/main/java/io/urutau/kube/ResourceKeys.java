@@ -17,8 +17,9 @@ import java.util.Set;
 /** The keys of a CDCPipeline's {@code spec}. */
 final class ResourceKeys {
   static final int REPORTER_PORT = 9249;
+  static final int REST_PORT = 8081;
 
-  private static final Set<Integer> FLINK_PORTS = Set.of(6123, 6124, 8081, REPORTER_PORT);
+  private static final Set<Integer> FLINK_PORTS = Set.of(6123, 6124, REST_PORT, REPORTER_PORT);
   private static final ScalarType<String> SECRET_NAME =
       Scalars.matching("[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?", "the name of a Secret");
 
@@ -42,7 +43,10 @@ final class ResourceKeys {
   static final Key<String> SSH =
       Key.of("ssh", SECRET_NAME, "a Secret with privateKey and known_hosts");
   static final Key<String> TLS =
-      Key.of("tls", SECRET_NAME, "a Secret with keystore.p12, for mutual TLS inside the cluster");
+      Key.of(
+          "tls",
+          SECRET_NAME,
+          "a Secret with keystore.p12, in place of the key that the operator makes for mutual TLS");
   static final Key<Section> SECRETS =
       Key.of("secrets", Shape.of(SOURCE, CATALOG, SSH, TLS), "Secrets of the same namespace");
 

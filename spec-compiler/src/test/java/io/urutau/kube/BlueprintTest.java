@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,6 +26,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 class BlueprintTest {
   private static final Drivers DRIVERS = Drivers.builtInAnd(List.of(), List.of());
+  private static final NetworkAccess ANY = NetworkAccess.ANY_NAMESPACE;
   private static final String PIPELINE =
       """
       pipeline: shop
@@ -37,7 +39,7 @@ class BlueprintTest {
   @ParameterizedTest
   @MethodSource("io.urutau.spec.Examples#all")
   void everyExampleOfTheDocsRendersWithoutItsVariables(String yaml) {
-    assertThat(Rendering.of(yaml, DRIVERS, "image", null)).contains("FlinkDeployment");
+    assertThat(Rendering.of(yaml, DRIVERS, "image", null, ANY)).contains("FlinkDeployment");
   }
 
   @Test
@@ -93,7 +95,7 @@ class BlueprintTest {
     assertThatThrownBy(() -> blueprint(yaml, ""))
         .hasMessageContaining(path + ": holds a credential")
         .hasMessageNotContaining("hunter");
-    assertThat(Rendering.of(yaml, DRIVERS, "image", null)).doesNotContain("hunter");
+    assertThat(Rendering.of(yaml, DRIVERS, "image", null, ANY)).doesNotContain("hunter");
   }
 
   @Test
@@ -131,11 +133,11 @@ class BlueprintTest {
             containers: [{name: proxy}, {name: flink-main-container, env: [{name: A, value: b}]}]
         """;
     List<ObjectNode> all =
-        new Manifests(Names.of("a"), blueprint(PIPELINE, template), "image", "", false).all();
-    JsonNode pod = all.get(2).at("/spec/podTemplate/spec");
-    JsonNode schedule = all.get(3).get("spec");
+        new Manifests(Names.of("a"), blueprint(PIPELINE, template), "image", ANY, "", false).all();
+    JsonNode pod = all.get(3).at("/spec/podTemplate/spec");
+    JsonNode schedule = all.get(4).get("spec");
 
-    assertThat(all.get(2).at("/spec/serviceAccount").asText()).isEqualTo("mine");
+    assertThat(all.get(3).at("/spec/serviceAccount").asText()).isEqualTo("mine");
     assertThat(pod.get("securityContext").has("runAsUser")).isFalse();
     assertThat(pod.at("/volumes/1"))
         .hasToString("{\"name\":\"index\",\"hostPath\":{\"path\":\"/fast\"}}");
@@ -148,6 +150,80 @@ class BlueprintTest {
     assertThat(schedule.at("/jobTemplate/spec/activeDeadlineSeconds").asInt()).isEqualTo(21_600);
     assertThat(schedule.get("concurrencyPolicy").asText()).isEqualTo("Forbid");
     assertThat(schedule.get("schedule").asText()).isEqualTo("*/5 * * * *");
+  }
+
+  @Test
+  void aPlainSpecIsRenderedWithMutualTlsAndTheCommandsThatMakeItsKey() {
+    String printed = Rendering.of(PIPELINE, DRIVERS, "image", "data", ANY);
+
+    assertThat(printed)
+        .contains("kind: \"NetworkPolicy\"", "security.ssl.internal.enabled: \"true\"")
+        .contains("secretName: \"shop-keystore\"", "#     keytool -genkeypair")
+        .contains(
+            "#     kubectl create secret generic shop-keystore --from-file=keystore.p12 -n data")
+        .doesNotContain("kind: \"Secret\"")
+        .isEqualTo(Rendering.of(PIPELINE, DRIVERS, "image", "data", ANY));
+  }
+
+  @Test
+  void aKeystoreThatTheSpecNamesTakesThePlaceOfOurs() throws IOException {
+    Blueprint blueprint = blueprint(PIPELINE, "secrets: {tls: mine}");
+
+    assertThat(new Manifests(Names.of("a"), blueprint, "image", ANY, "", false).all().toString())
+        .contains("\"secretName\":\"mine\"")
+        .doesNotContain("a-keystore");
+  }
+
+  @Test
+  void tlsThatAUserSetsUpInFlinkIsLeftAsItIs() throws IOException {
+    String fields =
+        "flinkConfiguration: {security.ssl.internal.enabled: true, security.ssl.keystore: /mine}";
+    Manifests manifests =
+        new Manifests(Names.of("a"), blueprint(PIPELINE, fields), "image", ANY, "", false);
+
+    assertThat(manifests.all().get(3).at("/spec/flinkConfiguration").fieldNames())
+        .toIterable()
+        .filteredOn(key -> key.startsWith("security."))
+        .containsExactly("security.ssl.internal.enabled", "security.ssl.keystore");
+  }
+
+  @Test
+  void theRestPortIsOpenToFlinksOperatorAloneAndTheMetricsToAnyone() throws IOException {
+    String expected =
+        """
+        podSelector: {matchLabels: {urutau.io/pipeline: a}}
+        policyTypes: [Ingress]
+        ingress:
+          - from: [{podSelector: {matchLabels: {urutau.io/pipeline: a}}}]
+          - from:
+              - namespaceSelector: {}
+                podSelector: {matchLabels: {app.kubernetes.io/name: flink-kubernetes-operator}}
+            ports: [{protocol: TCP, port: 8081}]
+          - ports: [{protocol: TCP, port: 9090}, {protocol: TCP, port: 9249}]
+        """;
+
+    assertThat(policy("", ANY)).isEqualTo(Trees.YAML.readTree(expected));
+  }
+
+  @Test
+  void thePolicyFollowsMovedPortsAndKnownNamespaces() throws IOException {
+    String fields =
+        """
+        coordinator: {metricsAddr: ':7000'}
+        flinkConfiguration:
+          rest.port: 8082
+          metrics.reporter.prometheus.port: 9250-9260
+          metrics.reporter.jmx.factory.class: org.apache.flink.metrics.jmx.JMXReporterFactory
+          metrics.reporter.jmx.port: 8789
+        """;
+    JsonNode rules =
+        policy(fields, new NetworkAccess(Set.of("flink"), Set.of("watch"))).get("ingress");
+
+    assertThat(rules.get(1).findValuesAsText("port")).containsExactly("8082");
+    assertThat(rules.get(1).findValue("values")).hasToString("[\"flink\"]");
+    assertThat(rules.get(2).findValuesAsText("port")).containsExactly("7000", "9250");
+    assertThat(rules.get(2).findValuesAsText("endPort")).containsExactly("9260");
+    assertThat(rules.get(2).findValue("values")).hasToString("[\"watch\"]");
   }
 
   @Test
@@ -177,6 +253,14 @@ class BlueprintTest {
 
     assertThat(calls).filteredOn(now -> daily.isDue(now, step)).hasSize(1);
     assertThat(calls).filteredOn(now -> odd.isDue(now, step)).hasSize(180);
+  }
+
+  private static JsonNode policy(String fields, NetworkAccess access) throws IOException {
+    Blueprint blueprint = blueprint(PIPELINE, fields);
+    return new Manifests(Names.of("a"), blueprint, "image", access, "", false)
+        .all()
+        .get(0)
+        .get("spec");
   }
 
   private static Blueprint blueprint(String pipeline, String fields) throws IOException {

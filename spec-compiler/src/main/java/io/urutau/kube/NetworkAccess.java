@@ -1,0 +1,95 @@
+package io.urutau.kube;
+
+import static io.urutau.kube.Trees.object;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who may connect to a pipeline's Pods, besides those Pods themselves.
+ *
+ * @param flinkOperatorNamespaces where Flink's operator runs, which needs the REST port; empty for
+ *     any namespace
+ * @param metricsNamespaces whose Pods may reach the dashboard and the metrics; empty for anyone
+ */
+public record NetworkAccess(Set<String> flinkOperatorNamespaces, Set<String> metricsNamespaces) {
+  /** For a cluster whose namespaces are not known. */
+  public static final NetworkAccess ANY_NAMESPACE = new NetworkAccess(Set.of(), Set.of());
+
+  private static final Pattern PORTS = Pattern.compile("(\\d{1,5})(?:\\s*-\\s*(\\d{1,5}))?");
+  private static final String FACTORY = ".factory.class";
+
+  /**
+   * The {@code spec} of the NetworkPolicy.
+   *
+   * @param flink the deployment's settings, in which a user may have moved Flink's ports
+   */
+  ObjectNode policy(Names names, int dashboardPort, JsonNode flink) {
+    ObjectNode own = object("matchLabels", object(Names.LABEL, names.base()));
+    ObjectNode flinkOperator =
+        object(
+            "namespaceSelector",
+            namespaces(flinkOperatorNamespaces),
+            "podSelector",
+            object("matchLabels", object("app.kubernetes.io/name", "flink-kubernetes-operator")));
+    String rest = flink.path("rest.bind-port").asText(flink.path("rest.port").asText(""));
+    List<ObjectNode> watched = new ArrayList<>(ports("", dashboardPort));
+    reporters(flink)
+        .map(reporter -> flink.path(reporter + ".port").asText(""))
+        .forEach(given -> watched.addAll(ports(given, ResourceKeys.REPORTER_PORT)));
+    ObjectNode metrics = object("ports", watched);
+    if (!metricsNamespaces.isEmpty()) {
+      metrics.putArray("from").add(object("namespaceSelector", namespaces(metricsNamespaces)));
+    }
+    return object(
+        "podSelector", own,
+        "policyTypes", List.of("Ingress"),
+        "ingress",
+            List.of(
+                object("from", List.of(object("podSelector", own))),
+                object(
+                    "from", List.of(flinkOperator), "ports", ports(rest, ResourceKeys.REST_PORT)),
+                metrics));
+  }
+
+  /** The prefixes of those that Prometheus reads. Another kind, such as JMX, stays closed. */
+  private static Stream<String> reporters(JsonNode flink) {
+    return flink
+        .propertyStream()
+        .filter(setting -> setting.getKey().endsWith(FACTORY))
+        .filter(setting -> setting.getValue().asText().equals(FlinkJob.PROMETHEUS_REPORTER))
+        .map(setting -> setting.getKey().replace(FACTORY, ""));
+  }
+
+  /** Of a setting such as {@code 9250-9260,9270}. Never none, which would stand for all ports. */
+  private static List<ObjectNode> ports(String given, int otherwise) {
+    List<ObjectNode> ports =
+        PORTS
+            .matcher(given)
+            .results()
+            .filter(range -> Integer.parseInt(range.group(1)) > 0)
+            .map(range -> port(Integer.parseInt(range.group(1)), range.group(2)))
+            .toList();
+    return ports.isEmpty() ? List.of(port(otherwise, null)) : ports;
+  }
+
+  private static ObjectNode port(int first, @Nullable String last) {
+    ObjectNode port = object("protocol", "TCP", "port", first);
+    return last == null ? port : port.put("endPort", Integer.parseInt(last));
+  }
+
+  /** An empty selector matches every namespace. */
+  private static ObjectNode namespaces(Set<String> names) {
+    ObjectNode among =
+        object(
+            "key", "kubernetes.io/metadata.name", "operator", "In", "values", new TreeSet<>(names));
+    return names.isEmpty() ? object() : object("matchExpressions", List.of(among));
+  }
+}
