@@ -8,6 +8,7 @@ import io.urutau.engine.control.Outlet;
 import io.urutau.engine.watch.Recent;
 import io.urutau.engine.watch.View;
 import io.urutau.journal.Log;
+import java.io.Closeable;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetSocketAddress;
@@ -42,6 +43,7 @@ public final class WebServer implements Outlet {
   private final ScheduledExecutorService retries =
       Executors.newSingleThreadScheduledExecutor(Threads.named("http-start"));
   private @Nullable Server server;
+  private @Nullable Closeable port;
   private boolean closed;
 
   public WebServer(Oversight.Listener listener, Control control) {
@@ -85,7 +87,8 @@ public final class WebServer implements Outlet {
   public synchronized void close() {
     closed = true;
     retries.shutdownNow();
-    try {
+    // Jetty leaves the port bound if the run's end has interrupted its start.
+    try (Closeable bound = port) {
       if (server != null) {
         server.stop();
       }
@@ -126,6 +129,7 @@ public final class WebServer implements Outlet {
     connector.setPort(listener.address().port());
     connector.setIdleTimeout(IDLE_MILLIS);
     connector.open();
+    port = (Closeable) connector.getTransport();
     next.addConnector(connector);
     next.addBean(new NetworkConnectionLimit(MOST_CONNECTIONS, next));
     next.setHandler(new Routes(listener.tokenDigest(), control, stream));
