@@ -2,6 +2,7 @@ package io.urutau.pipeline;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.urutau.lake.StoredNames;
 import io.urutau.testing.Unchecked;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -57,6 +58,33 @@ class LargeValueTest {
       }
       assertThat(mirror.source.query("SELECT relreplident::text FROM pg_class WHERE relname = 't'"))
           .containsExactly(List.of("d"));
+    }
+  }
+
+  @Test
+  void valuesFollowTheirKeysFromWriterToWriterWithoutARepair() {
+    try (Mirror mirror = new Mirror(Engine.POSTGRES, folder)) {
+      mirror.source.execute(
+          "CREATE TABLE t (id int PRIMARY KEY, n int, body text)",
+          "ALTER TABLE t ALTER body SET STORAGE EXTERNAL",
+          "INSERT INTO t SELECT g, 0, repeat(g || ' ', 1500) FROM generate_series(1, 20) g");
+      mirror.table("t", "primaryKey: [id], workers: {number: 3}").catchUp();
+
+      mirror.source.execute(
+          """
+          UPDATE t SET body = repeat('new ' || id, 1500) WHERE id % 3 = 0;
+          UPDATE t SET n = 1 WHERE id % 2 = 0;
+          UPDATE t SET id = -id;
+          UPDATE t SET id = 21 + id;
+          UPDATE t SET n = 2 WHERE id % 5 = 0;
+          DELETE FROM t WHERE id = 7
+          """);
+      mirror.catchUp();
+
+      mirror.lake().assertHolds("t", mirror.source.query("SELECT * FROM t"));
+      assertThat(mirror.lake().table("t").snapshots())
+          .filteredOn(snapshot -> snapshot.summary().containsKey(StoredNames.PUBLISHES))
+          .hasSize(1);
     }
   }
 

@@ -160,6 +160,7 @@ final class Formulas {
       } else if (definition.key().contains(formula.column().number())) {
         // Without its key, the row cannot be found.
         computeAsUser(formula, rows);
+        warnOf(formula, oldRows);
       } else {
         rows.forEach(row -> row.setMissing(formula.field(), false));
       }
@@ -173,21 +174,28 @@ final class Formulas {
       gone.addAll(new StoredValues(lookout, definition).fill(formula.column().number(), changes));
     }
     computeAsUser(formula, gone);
+    warnOf(formula, gone);
+  }
+
+  private void warnOf(Formula formula, List<Tuple> gone) {
+    if (!gone.isEmpty() && !warnedOf.get(formula.field())) {
+      warnedOf.set(formula.field());
+      LOG.event(PostgresCodes.GENERATED_RECOMPUTED.event(formula.column().name(), tableName()));
+    }
+  }
+
+  private TableName tableName() {
+    return Objects.requireNonNull(live).name();
   }
 
   private void computeAsUser(Formula formula, List<Tuple> rows) {
     if (rows.isEmpty()) {
       return;
     }
-    TableName table = Objects.requireNonNull(live).name();
-    if (!warnedOf.get(formula.field())) {
-      warnedOf.set(formula.field());
-      LOG.event(PostgresCodes.GENERATED_RECOMPUTED.event(formula.column().name(), table));
-    }
     Session session = lookout.session();
     session.execute("BEGIN READ ONLY");
     try {
-      session.text(USERS_PATH, quote(table.namespace()));
+      session.text(USERS_PATH, quote(tableName().namespace()));
       compute(formula, rows);
     } finally {
       session.execute("ROLLBACK");

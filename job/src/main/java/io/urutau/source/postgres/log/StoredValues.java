@@ -7,6 +7,7 @@ import io.urutau.source.postgres.catalog.Definition;
 import io.urutau.source.postgres.catalog.FilterSql;
 import io.urutau.source.postgres.catalog.LiveTable;
 import io.urutau.source.postgres.catalog.LiveTable.Attribute;
+import io.urutau.source.postgres.catalog.Obstacle;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -56,7 +57,10 @@ record StoredValues(Lookout lookout, Definition definition) {
     Optional<LiveTable> live = lookout.tables().byOid(definition.oid());
     Optional<Attribute> column = live.flatMap(table -> table.attribute(number));
     List<Tuple> left = new ArrayList<>(rows);
-    if (column.isPresent()) {
+    if (column.isEmpty()) {
+      return left;
+    }
+    try {
       lookout.ask(
           query(live.orElseThrow(), column.get(), changes),
           answer -> {
@@ -65,6 +69,9 @@ record StoredValues(Lookout lookout, Definition definition) {
             row.set(definition.indexOf(number), answer.get(1));
             left.remove(row);
           });
+    } catch (Obstacle e) {
+      // The table was altered just now, which the log will come to.
+      return rows;
     }
     return left;
   }
