@@ -69,7 +69,7 @@ final class Audit {
         && disturbance(
                 () ->
                     checkMain(name, table, standing)
-                        .ifPresent(ours -> checkRows(name, table, ours, scratch)))
+                        .ifPresent(ours -> checkRows(name, table, standing, ours, scratch)))
             .isEmpty();
   }
 
@@ -160,8 +160,12 @@ final class Audit {
     return Optional.empty();
   }
 
-  /** Completes {@link #checkHistory}. This reads every delete file, so it can take long. */
-  static void checkRows(TableName name, Table table, Anchor.Shown ours, Path scratch) {
+  /**
+   * Completes {@link #checkHistory}. This reads every delete file, and may read rows, so it can
+   * take long.
+   */
+  static void checkRows(
+      TableName name, Table table, Standing standing, Anchor.Shown ours, Path scratch) {
     LiveFiles main =
         new LiveFiles(DataFile::copyWithoutStats).follow(table, SnapshotRef.MAIN_BRANCH);
     if (main.equalityDeletes().stream()
@@ -173,10 +177,12 @@ final class Audit {
       throw IcebergCodes.FOREIGN_WRITE.error(
           name, "it has " + rows + " rows in place of " + ours.rows(), ours.snapshot());
     }
+    HistoryGap.check(name, table, standing, scratch);
   }
 
   static void check(TableName name, Table table, Standing standing, Path scratch) {
-    checkHistory(name, table, standing).ifPresent(ours -> checkRows(name, table, ours, scratch));
+    checkHistory(name, table, standing)
+        .ifPresent(ours -> checkRows(name, table, standing, ours, scratch));
   }
 
   private static boolean changesRows(Snapshot snapshot) {

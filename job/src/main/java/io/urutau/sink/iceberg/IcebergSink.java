@@ -85,7 +85,9 @@ final class IcebergSink implements Sink {
             () ->
                 lake.read(name, () -> Audit.checkHistory(name, table, standing))
                     .ifPresent(
-                        ours -> lake.run(name, () -> Audit.checkRows(name, table, ours, scratch))))
+                        ours ->
+                            lake.run(
+                                name, () -> Audit.checkRows(name, table, standing, ours, scratch))))
         .<Found>map(refusal -> new Found.Disturbed(stored, refusal))
         .orElseGet(() -> new Found.Ours(stored));
   }

@@ -38,6 +38,10 @@ final class IcebergUpkeep implements Upkeep {
   private final TableName name;
   private final Tick tick;
   private final Consumer<Subject> work;
+  private final Path scratch;
+
+  /** The last snapshot whose rows were checked across a gap in the history. */
+  private long checkedSnapshot;
 
   IcebergUpkeep(
       Lake lake, RecordTable record, String pipeline, TableName name, Tick tick, Path scratch) {
@@ -45,6 +49,7 @@ final class IcebergUpkeep implements Upkeep {
     this.pipeline = pipeline;
     this.name = name;
     this.tick = tick;
+    this.scratch = scratch;
     if (tick instanceof Tick.Compaction settings) {
       work = new Compaction(settings, EqualityDeletes.of(name, scratch))::pass;
     } else if (tick instanceof Tick.Expiry settings) {
@@ -120,10 +125,20 @@ final class IcebergUpkeep implements Upkeep {
       throw deferred("it is being copied");
     }
     // Expiry would remove both the evidence and the snapshot to go back to.
-    Optional<UrutauException> disturbance =
-        Audit.disturbance(() -> Audit.checkHistory(name, table, standing));
+    Optional<UrutauException> disturbance = Audit.disturbance(() -> audit(table, standing));
     if (disturbance.isPresent()) {
       throw IcebergCodes.UNMAINTAINED.error(name, String.valueOf(disturbance.get().getMessage()));
+    }
+  }
+
+  /** Expiry moves the fence tag to the current snapshot, which vouches for that one's rows. */
+  private void audit(Table table, Standing standing) {
+    boolean unproven = Audit.checkHistory(name, table, standing).isPresent();
+    if (unproven
+        && tick instanceof Tick.Expiry
+        && checkedSnapshot != table.currentSnapshot().snapshotId()) {
+      HistoryGap.check(name, table, standing, scratch);
+      checkedSnapshot = table.currentSnapshot().snapshotId();
     }
   }
 
