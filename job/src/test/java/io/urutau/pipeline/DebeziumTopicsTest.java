@@ -48,17 +48,22 @@ class DebeziumTopicsTest {
     changeKey(topic, 4, 6, 103);
     // Sent twice, as after a restart of the connector.
     changeKey(topic, 4, 6, 103);
+    changeKey(topic, 6, 3, 104);
+    kafka.send(message(topic, "c", 6, "new 6", 105));
     // Without headers, and with a commit between the halves.
-    kafka.send(message(topic, "c", 7, "large 7", 104));
-    kafka.send(message(topic, "u", 7, MARKER, 105));
-    kafka.send(message(topic, "d", 7, null, 106));
+    kafka.send(message(topic, "c", 7, "large 7", 106));
+    kafka.send(message(topic, "u", 7, MARKER, 107));
+    kafka.send(message(topic, "d", 7, null, 108));
     mirror.catchUp();
     kafka.send(keyed(topic, 7, null));
-    kafka.send(message(topic, "c", 8, MARKER, 106));
+    kafka.send(message(topic, "c", 8, MARKER, 108));
+    // Sent again after our own restart, when the old key belongs to another row.
+    changeKey(topic, 6, 3, 104);
+    kafka.send(message(topic, "c", 6, "new 6", 105));
     mirror.catchUp();
 
     assertThat(Destination.ICEBERG.rows(mirror, "t", true, "id", "body"))
-        .containsExactly("1\tlarge 2", "2\tlarge 1", "6\tlarge 4", "8\tlarge 7");
+        .containsExactly("1\tlarge 2", "2\tlarge 1", "3\tlarge 4", "6\tnew 6", "8\tlarge 7");
     new Console(mirror).expect(0, "verify");
   }
 
@@ -79,6 +84,35 @@ class DebeziumTopicsTest {
     assertThat(Destination.ICEBERG.rows(mirror, "t", true, "id", "price"))
         .containsExactly("1\t1.5000", "2\t2.2500", "3\t123456789.5000", "4\t4.0625");
     new Console(mirror).expect(0, "verify");
+  }
+
+  @Test
+  void verifyDoesNotAgreeWithATableWhoseKeyLosesADelete(@TempDir Path folder) {
+    Mirror mirror =
+        Mirror.ofTopics(folder)
+            .table("t", "primaryKey: [body], columns: {id: int32, body: string}");
+    String topic = kafka.create(mirror.topic("t"), 2);
+    kafka.send(message(topic, "c", 1, "a", 1));
+    mirror.catchUp();
+    kafka.send(message(topic, "d", 1, "", 2));
+
+    assertThat(new Console(mirror).expect(1, "verify")).contains("URU0517", "primaryKey [body]");
+  }
+
+  @Test
+  void checkNamesTheValuesThatMessagesHaveLost(@TempDir Path folder) {
+    Mirror mirror = Mirror.ofTopics(folder).table("t", "writeMode: append");
+    Debezium table =
+        Debezium.of(
+            kafka.create(mirror.topic("t"), 1),
+            "id",
+            SchemaBuilder.int32(),
+            "state",
+            SchemaBuilder.string().defaultValue("new"));
+    kafka.send(table.change("c", 1));
+    kafka.send(table.change("d", 1));
+
+    assertThat(new Console(mirror).expect(0, "check")).contains("URU0519", "state", "URU0520");
   }
 
   private void changeKey(String topic, int from, int to, int lsn) {

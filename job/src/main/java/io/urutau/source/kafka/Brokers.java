@@ -3,6 +3,7 @@ package io.urutau.source.kafka;
 import io.urutau.event.Code;
 import io.urutau.event.UrutauException;
 import io.urutau.plan.KafkaPlan;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -10,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.concurrent.ExecutionException;
 import java.util.stream.IntStream;
@@ -20,6 +22,7 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigResource;
@@ -38,6 +41,7 @@ final class Brokers implements AutoCloseable {
   private final KafkaPlan plan;
   private final String client;
   private @Nullable Admin admin;
+  private @Nullable StoredOffsets stored;
 
   /**
    * A topic as it is now.
@@ -104,8 +108,8 @@ final class Brokers implements AutoCloseable {
     return offsets(topics, OffsetSpec.latest()).asOf(now);
   }
 
-  /** How long compaction keeps a topic's deletes; empty if it is not compacted. */
-  Optional<Duration> deleteRetention(String topic) {
+  /** A topic's settings; none if the account may not see them. */
+  Map<String, String> settings(String topic) {
     ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
     Map<String, String> settings = new HashMap<>();
     try {
@@ -117,12 +121,37 @@ final class Brokers implements AutoCloseable {
         throw e;
       }
     }
+    return settings;
+  }
+
+  /** How long compaction keeps a topic's deletes; empty if it is known not to be compacted. */
+  Optional<Duration> deleteRetention(String topic) {
+    Map<String, String> settings = settings(topic);
     String policy = settings.get("cleanup.policy");
     String millis = settings.get("delete.retention.ms");
     return policy != null && !policy.contains("compact")
         ? Optional.empty()
         : Optional.of(
             millis == null ? DEFAULT_DELETE_RETENTION : Duration.ofMillis(Long.parseLong(millis)));
+  }
+
+  /** The first offset from {@code from} to before {@code to} that compaction has removed. */
+  synchronized OptionalLong firstRemoved(TopicPartition partition, long from, long to) {
+    Node leader =
+        await(admin().describeTopics(List.of(partition.topic())).allTopicNames()).values().stream()
+            .map(topic -> topic.partitions().get(partition.partition()).leader())
+            .filter(node -> node != null && !node.isEmpty())
+            .findFirst()
+            .orElseThrow(
+                () -> KafkaCodes.UNREACHABLE.error(address(), partition + " has no leader"));
+    try {
+      if (stored == null) {
+        stored = new StoredOffsets(ClientSettings.common(plan, client));
+      }
+      return stored.firstMissing(leader, partition, from, to);
+    } catch (IOException | KafkaException e) {
+      throw coded(e);
+    }
   }
 
   KafkaConsumer<byte[], byte[]> newConsumer() {
@@ -177,6 +206,10 @@ final class Brokers implements AutoCloseable {
     if (admin != null) {
       admin.close(Duration.ZERO);
       admin = null;
+    }
+    if (stored != null) {
+      stored.close();
+      stored = null;
     }
   }
 

@@ -14,6 +14,9 @@ final class ClientSettings {
   /** For an answer that is due at once. */
   static final Duration PATIENCE = Duration.ofSeconds(10);
 
+  /** A whole fetch has to arrive within it. */
+  static final Duration FETCH_PATIENCE = PATIENCE.multipliedBy(6);
+
   private ClientSettings() {}
 
   static Map<String, Object> common(KafkaPlan plan, String client) {
@@ -63,8 +66,7 @@ final class ClientSettings {
     settings.put("fetch.max.bytes", 8 << 20);
     settings.put("fetch.max.wait.ms", 100);
     settings.put("receive.buffer.bytes", -1);
-    // A whole fetch has to arrive within it.
-    settings.put("request.timeout.ms", (int) PATIENCE.multipliedBy(6).toMillis());
+    settings.put("request.timeout.ms", (int) FETCH_PATIENCE.toMillis());
     return settings;
   }
 

@@ -4,6 +4,7 @@ import io.urutau.plan.Route;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.OptionalLong;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 
@@ -12,7 +13,7 @@ import org.apache.kafka.common.TopicPartition;
  *
  * <p>Kafka keeps a tombstone for delete.retention.ms after it has removed the row that the
  * tombstone deletes. So one can be missed only by a reader that has been behind for that long, and
- * only where an offset is missing that may be that old.
+ * only where compaction has removed an offset that may be that old.
  */
 final class CompactionCheck {
   private final TopicPartition partition;
@@ -40,10 +41,16 @@ final class CompactionCheck {
         // A partition of which nothing was read has given the target no row to delete.
         if (from.of(partition) > 0) {
           CompactionCheck check = new CompactionCheck(partition, from.of(partition));
+          if (from.caughtUpAt(topic.name()) == 0) {
+            // The position does not say how old it is, but the message before it does.
+            history
+                .before(partition, from.of(partition), any -> true)
+                .ifPresent(last -> check.pass(List.of(last), from.of(partition)));
+          }
           history.readFrom(
               partition,
               from.of(partition),
-              (messages, next) -> check.requireNoOldGap(messages, next, retention));
+              (messages, next) -> check.requireNoOldGap(brokers, messages, next, retention));
         }
       }
     }
@@ -59,14 +66,31 @@ final class CompactionCheck {
    * them to be gone.
    */
   boolean requireNoOldGap(
-      List<ConsumerRecord<byte[], byte[]>> messages, long next, Duration retention) {
-    for (ConsumerRecord<byte[], byte[]> message : messages) {
-      require(message.offset(), retention);
-      expected = message.offset() + 1;
-      lastSentAt = message.timestamp();
+      Brokers brokers,
+      List<ConsumerRecord<byte[], byte[]>> messages,
+      long next,
+      Duration retention) {
+    long gapsFrom = Long.MAX_VALUE;
+    long gapsTo = 0;
+    for (int index = 0; index <= messages.size(); index++) {
+      long offset = index < messages.size() ? messages.get(index).offset() : next;
+      if (offset > expected && isOlder(lastSentAt, retention)) {
+        gapsFrom = Math.min(gapsFrom, expected);
+        gapsTo = offset;
+      }
+      if (index < messages.size()) {
+        pass(messages.subList(index, index + 1), offset + 1);
+      }
     }
-    require(next, retention);
     expected = next;
+    OptionalLong removed =
+        gapsFrom < gapsTo
+            ? brokers.firstRemoved(partition, gapsFrom, gapsTo)
+            : OptionalLong.empty();
+    if (removed.isPresent()) {
+      throw KafkaCodes.DELETES_COMPACTED.error(
+          partition.topic(), retention.toMillis(), removed.getAsLong(), partition.partition());
+    }
     return isOlder(lastSentAt, retention);
   }
 
@@ -75,13 +99,6 @@ final class CompactionCheck {
     expected = next;
     if (!messages.isEmpty()) {
       lastSentAt = messages.get(messages.size() - 1).timestamp();
-    }
-  }
-
-  private void require(long offset, Duration retention) {
-    if (offset > expected && isOlder(lastSentAt, retention)) {
-      throw KafkaCodes.DELETES_COMPACTED.error(
-          partition.topic(), retention.toMillis(), expected, partition.partition());
     }
   }
 }

@@ -100,7 +100,7 @@ final class Followed {
             ? deleteRetention()
             : null;
     if (retention != null && CompactionCheck.isOlder(since, retention)) {
-      check.requireNoOldGap(stretch.messages(), stretch.next(), retention);
+      check.requireNoOldGap(brokers, stretch.messages(), stretch.next(), retention);
     } else {
       check.pass(stretch.messages(), stretch.next());
     }

@@ -64,8 +64,15 @@ final class KafkaCodes {
       Code.stop(
           508,
           "compaction may have removed deletes from {topic}: it has had unread messages for longer than its delete.retention.ms of {retention}, and offset {offset} of partition {partition} is gone",
-          "A compacted topic keeps a delete only for that time, so the target may have rows that were deleted. A transaction's marker also leaves an offset out. Without DescribeConfigs on the topic, it is taken to be compacted, with Kafka's default of one day.",
+          "A compacted topic keeps a delete only for that time, so the target may have rows that were deleted. Without DescribeConfigs on the topic, it is taken to be compacted, with Kafka's default of one day.",
           "to empty the target and read the topic again, run: urutau resync {topic}; with --keep-rows it goes on with the rows that it has. A longer delete.retention.ms keeps it from recurring");
+
+  static final Code SETTINGS_HIDDEN =
+      Code.warn(
+          509,
+          "the settings of {topic} cannot be read, so it is taken to keep its deletes for one day",
+          "The account lacks DescribeConfigs. If the topic is compacted with a shorter delete.retention.ms, deletes that are removed while the pipeline is stopped may go unnoticed.",
+          "allow the account DescribeConfigs on the topic");
 
   private KafkaCodes() {}
 }

@@ -66,8 +66,14 @@ final class KafkaSource implements MessageSource {
     }
     Sampling sampling = new Sampling(brokers, plan, schemas);
     for (Brokers.Topic topic : topics()) {
+      Route route = routeOf(TableName.topic(topic.name()));
+      if (CompactionCheck.concerns(route) && brokers.settings(topic.name()).isEmpty()) {
+        findings.add(
+            new Finding(
+                Finding.Severity.WARNING, KafkaCodes.SETTINGS_HIDDEN.event(topic.name()).line()));
+      }
       sampling
-          .warnings(routeOf(TableName.topic(topic.name())), topic)
+          .warnings(route, topic)
           .forEach(line -> findings.add(new Finding(Finding.Severity.WARNING, line)));
     }
     return findings;

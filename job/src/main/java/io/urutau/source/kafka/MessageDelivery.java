@@ -8,25 +8,21 @@ import io.urutau.source.ChangeListener;
 import io.urutau.source.kafka.PartitionQueue.Decoded;
 import io.urutau.source.kafka.message.Change;
 import io.urutau.source.kafka.message.Decoder;
-import io.urutau.source.kafka.message.EarlierMessages;
-import java.util.LinkedHashSet;
 import java.util.Objects;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Tells a listener what messages do to their tables. Only the log's thread uses it. */
 final class MessageDelivery {
-  private static final int REMEMBERED_MOVES = 4096;
-
-  private final EarlierMessages earlier;
-  private final Set<Object> recentMoves = new LinkedHashSet<>();
+  private final TopicHistory earlier;
+  private final RecentKeyChanges recentMoves;
   private final Row before = new Row();
   private final Row after = new Row();
   private @Nullable Decoded current;
   private int skipped;
 
-  MessageDelivery(EarlierMessages earlier) {
+  MessageDelivery(TopicHistory earlier) {
     this.earlier = earlier;
+    recentMoves = new RecentKeyChanges(earlier);
   }
 
   /** The message that is being given, or was last. */
@@ -42,18 +38,6 @@ final class MessageDelivery {
       skipped = 0;
     }
     return any;
-  }
-
-  /** After its own restart Debezium sends changes again, and then the old row is already gone. */
-  private boolean isRepeated(Change create) {
-    Object place = create.keyChange() == null ? null : create.keyChange().source();
-    if (place == null || create.action() != Change.Action.UPDATE) {
-      return false;
-    }
-    if (recentMoves.size() > REMEMBERED_MOVES) {
-      recentMoves.remove(recentMoves.iterator().next());
-    }
-    return !recentMoves.add(place);
   }
 
   /** Messages are about to be read again, from a topic's start. */
@@ -78,12 +62,13 @@ final class MessageDelivery {
       Change change = message.change();
       boolean lacksValues =
           change.keyChange() != null && change.after() >= 0 && !rowOf(message).isComplete();
+      recentMoves.remember(message);
       tell(announced(message, lacksValues), null);
     }
 
     @Override
     public void givePair(Decoded delete, Decoded create) {
-      if (isRepeated(create.change())) {
+      if (recentMoves.isRepeated(create, topic.decoder())) {
         give(delete);
         give(create);
         return;

@@ -51,12 +51,25 @@ final class TopicHistory implements EarlierMessages, AutoCloseable {
         });
   }
 
+  /** Reads what a partition still has of so many offsets before this one. */
+  void readBefore(TopicPartition partition, long to, long count, Visitor visitor) {
+    coded(
+        () -> {
+          read(new Range(partition, Math.max(start(partition), to - count), to), visitor);
+          return partition;
+        });
+  }
+
   @Override
   public Optional<ConsumerRecord<byte[], byte[]>> before(
       ConsumerRecord<byte[], byte[]> message, Predicate<ConsumerRecord<byte[], byte[]>> test) {
-    TopicPartition partition = new TopicPartition(message.topic(), message.partition());
-    return coded(
-        () -> search(List.of(new Range(partition, start(partition), message.offset())), test));
+    return before(new TopicPartition(message.topic(), message.partition()), message.offset(), test);
+  }
+
+  /** The partition's last message before this offset that passes the test. */
+  Optional<ConsumerRecord<byte[], byte[]>> before(
+      TopicPartition partition, long offset, Predicate<ConsumerRecord<byte[], byte[]>> test) {
+    return coded(() -> search(List.of(new Range(partition, start(partition), offset)), test));
   }
 
   @Override

@@ -25,9 +25,17 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.acl.AccessControlEntry;
+import org.apache.kafka.common.acl.AclBinding;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.acl.AclPermissionType;
 import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.resource.PatternType;
+import org.apache.kafka.common.resource.ResourcePattern;
+import org.apache.kafka.common.resource.ResourceType;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -36,12 +44,7 @@ class CompactedTopicTest {
 
   private final KafkaServer kafka = KafkaServer.shared();
   private final String topic = kafka.create(kafka.newPrefix() + "t", 1);
-  private final Plan plan =
-      new SpecCompiler(new Drivers(Set.of("kafka"), Set.of("iceberg+rest")), Map.of())
-          .compile(
-              "{pipeline: p, source: {kind: kafka, uri: '%s', partitionedByPrimaryKey: true}, sink: {uri: 'http://localhost', namespace: lake}, tables: [{source: %s, primaryKey: [id], columns: {id: int32}}]}"
-                  .formatted(kafka.address(), topic),
-              Path.of(""));
+  private final Plan plan = plan("uri: '" + kafka.address() + "'");
   private final Source source = new KafkaDriver().open(plan);
   private final List<String> heard = new ArrayList<>();
 
@@ -79,6 +82,43 @@ class CompactedTopicTest {
     resume(source.earliest(table(), source.parse(stopped)).position().token());
     assertThat(((Offsets) readFrom(source.parse(topic + ":p0=2@" + LONG_AGO))).caughtUpAt(topic))
         .isGreaterThan(LONG_AGO);
+
+    set("delete.retention.ms", "" + Duration.ofDays(5).toMillis());
+    await().untilAsserted(() -> assertThatCode(() -> resume(stopped)).doesNotThrowAnyException());
+    resume(topic + ":p0=0");
+    Plan restricted = planOfAnAccountThatMayOnlyRead();
+    try (Source reader = new KafkaDriver().open(restricted)) {
+      await()
+          .untilAsserted(
+              () -> assertThat(reader.examine(restricted.routes()).toString()).contains("URU0509"));
+      assertThatThrownBy(() -> reader.checkResume(reader.parse(stopped), List.of()))
+          .hasMessageContainingAll("URU0508", "of 86400000");
+    }
+  }
+
+  @Test
+  void markersAndAbortedMessagesAreNotTakenForCompaction() throws Exception {
+    set("cleanup.policy", "compact");
+    try (KafkaProducer<byte[], byte[]> producer =
+        kafka.newProducer(Map.of("transactional.id", topic, "compression.type", "gzip"))) {
+      producer.initTransactions();
+      for (int id = 0; id < 4; id++) {
+        producer.beginTransaction();
+        producer.send(message(id, id, "{\"id\":" + id + "}")).get();
+        if (id == 2) {
+          producer.abortTransaction();
+        } else {
+          producer.commitTransaction();
+        }
+      }
+    }
+    String stopped = topic + ":p0=0@" + LONG_AGO;
+
+    resume(stopped);
+    resume(topic + ":p0=0");
+    readFrom(source.parse(stopped));
+
+    assertThat(heard).containsExactly("insert", "insert");
   }
 
   @Test
@@ -94,6 +134,42 @@ class CompactedTopicTest {
 
     assertThat(heard).containsExactly("insert", "delete");
     assertThat(((Offsets) end).of(new TopicPartition(topic, 0))).isEqualTo(2);
+  }
+
+  @Test
+  void aFlattenedKeyChangeTakesNoValueFromAFormerRowWithItsNewKey() throws InterruptedException {
+    send(0, 2, "{\"id\":2,\"body\":\"of another row\"}");
+    send(1, 2, null);
+    ProducerRecord<byte[], byte[]> create =
+        message(2, 2, "{\"id\":2,\"body\":\"__debezium_unavailable_value\"}");
+    create.headers().add("__debezium.oldkey", bytes("{\"id\":1}"));
+    kafka.send(create);
+
+    readFrom(source.earliest(table(), null).position());
+
+    // An update is a row that still lacks the value.
+    assertThat(heard).containsExactly("insert", "delete", "update");
+  }
+
+  private Plan plan(String connection) {
+    return new SpecCompiler(new Drivers(Set.of("kafka"), Set.of("iceberg+rest")), Map.of())
+        .compile(
+            "{pipeline: p, source: {kind: kafka, %s, partitionedByPrimaryKey: true}, sink: {uri: 'http://localhost', namespace: lake}, tables: [{source: %s, primaryKey: [id], columns: {id: int32, body: string}}]}"
+                .formatted(connection, topic),
+            Path.of(""));
+  }
+
+  private Plan planOfAnAccountThatMayOnlyRead() throws Exception {
+    AclBinding read =
+        new AclBinding(
+            new ResourcePattern(ResourceType.TOPIC, topic, PatternType.LITERAL),
+            new AccessControlEntry(
+                "User:" + KafkaServer.USER, "*", AclOperation.READ, AclPermissionType.ALLOW));
+    kafka.admin().createAcls(List.of(read)).all().get();
+    return plan(
+        "uri: '%s', kafka: {tls: {ca: '%s'}, sasl: {mechanism: scram-sha-512, username: %s, password: '%s'}}"
+            .formatted(
+                kafka.secureAddress(), kafka.authority(), KafkaServer.USER, KafkaServer.PASSWORD));
   }
 
   private Position readFrom(Position from) throws InterruptedException {

@@ -42,8 +42,8 @@ public final class Decoder {
 
   private final Set<String> names = new HashSet<>();
 
-  /** By partition, the last message that deleted a row and was no tombstone. */
-  private final Map<Integer, ConsumerRecord<byte[], byte[]>> lastDeletes = new HashMap<>();
+  /** By partition, the key of the last message with a row, if that was a delete. */
+  private final Map<Integer, byte[]> lastDeletes = new HashMap<>();
 
   private @Nullable Meaning lastAdmitted;
   private Form lastForm = Form.PLAIN;
@@ -104,6 +104,7 @@ public final class Decoder {
       ConsumerRecord<byte[], byte[]> message, RowBatch batch, @Nullable EarlierMessages earlier) {
     // A tombstone that had a row is a delete, whatever came before it.
     lastForm = Form.FLATTENED;
+    lastDeletes.clear();
     return decode(message, batch, earlier);
   }
 
@@ -129,6 +130,13 @@ public final class Decoder {
     return Optional.ofNullable(eventIfAny(message)).map(event -> event.form() == Form.PLAIN);
   }
 
+  /** The {@link KeyChange#place} of a message that is marked as the create of a change of key. */
+  public Optional<Object> placeOfNewKey(ConsumerRecord<byte[], byte[]> message) {
+    return Optional.ofNullable(message.headers().lastHeader(MessageKeys.OLD_KEY))
+        .map(header -> eventIfAny(message))
+        .map(RowEvent::placeInLog);
+  }
+
   /** Learns from a message that an earlier run has dealt with what the tombstones after it mean. */
   public void recall(ConsumerRecord<byte[], byte[]> message) {
     RowEvent event = eventIfAny(message);
@@ -141,7 +149,7 @@ public final class Decoder {
       }
       keys.compare(message.key(), rows.part(row), columns.current().schema());
       if (event.op().equals("d")) {
-        lastDeletes.put(message.partition(), message);
+        lastDeletes.put(message.partition(), message.key());
       }
     }
   }
@@ -172,7 +180,12 @@ public final class Decoder {
     admit(event.schema());
     lastForm = event.form();
     if (event.op().equals("d")) {
-      return delete(message, event, batch);
+      Change change = delete(message, event, batch);
+      lastDeletes.put(message.partition(), message.key());
+      return change;
+    }
+    if (!lastDeletes.isEmpty()) {
+      lastDeletes.remove(message.partition());
     }
     if (earlier != null) {
       new MovedValues(earlier, this::eventIfAny).fill(message, event);
@@ -264,7 +277,6 @@ public final class Decoder {
   private Change delete(ConsumerRecord<byte[], byte[]> message, RowEvent event, RowBatch batch) {
     Map<String, @Nullable Object> before =
         event.before() == null ? keys.row(message.key()) : rows.part(event.before());
-    lastDeletes.put(message.partition(), message);
     if (route.recordsChanges()) {
       Object key = route.selection().skipDeletes() ? null : keys.valueIfAny(message.key());
       boolean onlyKey = key != null && LostValues.hasOnlyKey(event, key);
@@ -285,10 +297,8 @@ public final class Decoder {
 
   /** After its delete it says nothing new. It may stand alone, flattened or after compaction. */
   private Change tombstone(ConsumerRecord<byte[], byte[]> message, RowBatch batch) {
-    ConsumerRecord<byte[], byte[]> delete = lastDeletes.get(message.partition());
-    if (delete != null
-        && delete.offset() + 1 == message.offset()
-        && Arrays.equals(delete.key(), message.key())) {
+    if (lastDeletes.containsKey(message.partition())
+        && Arrays.equals(lastDeletes.remove(message.partition()), message.key())) {
       return plain(Action.NONE);
     }
     if (route.recordsChanges() && plan.format() != Format.DEBEZIUM) {
@@ -356,7 +366,7 @@ public final class Decoder {
     boolean pairs = !route.recordsChanges() && !route.selection().skipDeletes() && !keys.areOther();
     List<String> both =
         pairs ? keys.changed(message, deletes, row, columns.current().schema()) : null;
-    Map<String, @Nullable Object> place = event == null ? null : event.placeInLog();
+    Object place = event == null ? null : event.placeInLog();
     return both != null || (suspect && place != null && (pairs || !deletes))
         ? new KeyChange(deletes, place, both)
         : null;

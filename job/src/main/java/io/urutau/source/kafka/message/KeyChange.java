@@ -1,7 +1,6 @@
 package io.urutau.source.kafka.message;
 
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,11 +8,10 @@ import org.jspecify.annotations.Nullable;
  * partitions.
  *
  * @param deletes whether this is the delete
- * @param source the place in Postgres's log, which is the same in both halves; null if not known
+ * @param place the place in Postgres's log, which is the same in both halves; null if not known
  * @param keys the old and the new key; null without the header that names the other half
  */
-public record KeyChange(
-    boolean deletes, @Nullable Map<String, @Nullable Object> source, @Nullable List<String> keys) {
+public record KeyChange(boolean deletes, @Nullable Object place, @Nullable List<String> keys) {
   /** Whether its other half is sure to have been sent. */
   public boolean announced() {
     return keys != null;
@@ -23,8 +21,8 @@ public record KeyChange(
     if (other == null || other.deletes == deletes) {
       return false;
     }
-    if (source != null && other.source != null) {
-      return source.equals(other.source);
+    if (place != null && other.place != null) {
+      return place.equals(other.place);
     }
     return keys != null && keys.equals(other.keys);
   }

@@ -13,6 +13,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the keys of one topic's messages, and learns whether they are its table's key. */
 final class MessageKeys {
+  /** Debezium's header on the create of a change of key. */
+  static final String OLD_KEY = "__debezium.oldkey";
+
+  private static final String NEW_KEY = "__debezium.newkey";
+
   /** How Kafka Connect's StringConverter begins a key. */
   private static final String STRUCT = "Struct{";
 
@@ -90,8 +95,7 @@ final class MessageKeys {
       boolean deletes,
       Map<String, @Nullable Object> row,
       TableSchema schema) {
-    Header header =
-        message.headers().lastHeader(deletes ? "__debezium.newkey" : "__debezium.oldkey");
+    Header header = message.headers().lastHeader(deletes ? NEW_KEY : OLD_KEY);
     Object other = header == null ? null : valueIfAny(header.value());
     if (other == null) {
       return null;

@@ -21,9 +21,11 @@ record MovedValues(
     ConsumerRecord<byte[], byte[]> at = message;
     RowEvent step = event;
     while (row != null && step != null && Unavailable.marksAny(row)) {
+      RowEvent later = step;
+      // A flattened row may not say that it is a create, and its key may have been another row's.
       at =
-          (step.op().equals("c") ? deleteOf(at, step) : Optional.of(at))
-              .flatMap(this::previousRow)
+          (step.op().equals("u") ? Optional.of(at) : deleteOf(at, step))
+              .flatMap(ofOldKey -> previousRow(ofOldKey, later))
               .orElse(null);
       if (at == null) {
         return;
@@ -40,25 +42,26 @@ record MovedValues(
 
   private Optional<ConsumerRecord<byte[], byte[]>> deleteOf(
       ConsumerRecord<byte[], byte[]> message, RowEvent create) {
-    Map<String, @Nullable Object> place = create.placeInLog();
+    Object place = create.placeInLog();
     return place == null
         ? Optional.empty()
         : earlier.near(
             message,
             other -> {
               RowEvent event = events.apply(other);
-              return event != null && event.op().equals("d") && place.equals(event.source());
+              return event != null && event.op().equals("d") && place.equals(event.placeInLog());
             });
   }
 
+  /** A change that is sent again may follow messages that are newer than itself. */
   private Optional<ConsumerRecord<byte[], byte[]>> previousRow(
-      ConsumerRecord<byte[], byte[]> message) {
+      ConsumerRecord<byte[], byte[]> message, RowEvent later) {
     return earlier.before(
         message,
         other -> {
           boolean sameKey = message.key() != null && Arrays.equals(other.key(), message.key());
           RowEvent event = sameKey ? events.apply(other) : null;
-          return event != null && event.after() != null;
+          return event != null && event.after() != null && !event.isAfter(later);
         });
   }
 }

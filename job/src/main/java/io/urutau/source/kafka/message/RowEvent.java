@@ -67,9 +67,20 @@ record RowEvent(
     return "postgresql".equals(source.getOrDefault("connector", "postgresql"));
   }
 
-  /** What the two halves of a change of key share, and no other messages; null if not known. */
-  @Nullable Map<String, @Nullable Object> placeInLog() {
-    return source.get("lsn") == null ? null : source;
+  /**
+   * What the two halves of a change of key share, also when they are sent again; null if not known.
+   */
+  @Nullable Object placeInLog() {
+    Object lsn = source.get("lsn");
+    return lsn == null ? null : List.of(lsn, committedAt);
+  }
+
+  /** Whether it is known to have happened after another change to the same row. */
+  boolean isAfter(RowEvent other) {
+    return !op.equals("r")
+        && source.get("lsn") instanceof Long own
+        && other.source.get("lsn") instanceof Long others
+        && own > others;
   }
 
   /** Raw messages are only data to a table that appends them, or has the flag as a column. */

@@ -90,11 +90,24 @@ class DebeziumMessagesTest {
         .isEqualTo("UPDATE [1, a, 1] [1, b, null]");
     assertThat(whole.decode(json(key), json("{'op':'d','before':{'id':1,'email':'b'}}")))
         .isEqualTo("DELETE [1, b, null]");
-    assertThat(whole.decodeNext(json(key), null)).isEqualTo("NONE");
+    assertThat(whole.decode(json(key), null)).isEqualTo("NONE");
     assertThat(
             new Topic("", "primaryKey: [id], " + USERS)
                 .decode(json(key), json("{'op':'u','after':" + row + "}")))
         .isEqualTo("UPDATE [1, a, 1]");
+  }
+
+  @Test
+  void aTombstoneDeletesUnlessItsDeleteHasDoneSo() {
+    Topic topic = new Topic("onDecodeError: skip", "primaryKey: [id], " + USERS);
+    byte[] key = json("{'id':1}");
+
+    topic.decode(key, json("{'op':'d','before':{'id':1}}"));
+    assertThat(topic.decode(key, null)).isEqualTo("NONE");
+    topic.decode(key, json("{'op':'c','after':{'id':1}}"));
+    assertThat(topic.decode(key, null)).isEqualTo("DELETE [1, null, null]");
+    assertThat(topic.decode(key, json("{'op':'d','before':{'n':1}}"))).isEqualTo("SKIPPED");
+    assertThat(topic.decode(key, null)).isEqualTo("DELETE [1, null, null]");
   }
 
   @ParameterizedTest
@@ -121,7 +134,7 @@ class DebeziumMessagesTest {
 
     assertThat(topic.decode(key, json(flat(flag, "'__deleted':'true'"))))
         .isEqualTo("DELETE [1, true]");
-    assertThat(topic.decodeNext(key, null)).isEqualTo("NONE");
+    assertThat(topic.decode(key, null)).isEqualTo("NONE");
     assertThat(
             topic.decode(
                 key, json("{'schema':{'type':'struct','fields':[" + ID + "]},'payload':null}")))

@@ -61,17 +61,8 @@ final class Topic {
   }
 
   String decode(byte[] key, byte[] value) {
-    return decode(41, key, value);
-  }
-
-  /** A message at the offset after that of the others. */
-  String decodeNext(byte[] key, byte[] value) {
-    return decode(42, key, value);
-  }
-
-  private String decode(long offset, byte[] key, byte[] value) {
     RowBatch rows = new RowBatch();
-    Change change = decoder.decode(new ConsumerRecord<>("t", 3, offset, key, value), rows);
+    Change change = decoder.decode(new ConsumerRecord<>("t", 3, 41, key, value), rows);
     StringJoiner text = new StringJoiner(" ").add(change.action().toString());
     for (Row row : rows) {
       List<Object> values = new ArrayList<>();
