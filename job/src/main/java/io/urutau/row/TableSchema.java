@@ -23,11 +23,28 @@ public record TableSchema(List<Column> columns, List<Integer> key) implements Se
 
   /** Whether the two have the same names, types and key, whatever their ids and order. */
   public boolean isLike(TableSchema other) {
-    return typesByName(columns).equals(typesByName(other.columns))
-        && keyColumns().stream()
-            .map(Column::name)
-            .toList()
-            .equals(other.keyColumns().stream().map(Column::name).toList());
+    return typesByName(columns).equals(typesByName(other.columns)) && hasKeyOf(other);
+  }
+
+  /** Like {@link #isLike}, but the other's types may be wider. */
+  public boolean widensTo(TableSchema other) {
+    return columns.size() == other.columns.size()
+        && hasKeyOf(other)
+        && columns.stream()
+            .allMatch(column -> other.columns.stream().anyMatch(wider -> widens(column, wider)));
+  }
+
+  private static boolean widens(Column column, Column wider) {
+    return column.name().equals(wider.name())
+        && (column.type().toString().equals(wider.type().toString())
+            || column.type().widensTo(wider.type()));
+  }
+
+  private boolean hasKeyOf(TableSchema other) {
+    return keyColumns().stream()
+        .map(Column::name)
+        .toList()
+        .equals(other.keyColumns().stream().map(Column::name).toList());
   }
 
   /** The fields of the rows that {@link KeyProjection} makes. */

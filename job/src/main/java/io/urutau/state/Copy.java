@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param staged how far the log that is staged beside the chunks has come
  * @param mend whether few rows are expected to differ from the shown ones, which have the same
- *     schema and key. The publish then keeps those that are equal, and writes only the others
+ *     columns and key, with types that may be narrower. The publish then keeps those that are
+ *     equal, and writes only the others
  * @param plan null until the first chunk is stored
  * @param finished the chunks that are stored, as Base64 of a bit set
  * @param rows how many rows those hold

@@ -192,6 +192,25 @@ class SchemaChangeTest {
     }
   }
 
+  @Test
+  void noSnapshotMixesRowsFromBeforeAndAfterARewrite() {
+    try (Mirror mirror = new Mirror(Engine.POSTGRES, folder)) {
+      copyHundredRows(mirror, "primaryKey: [id], recopy: manual");
+
+      mirror.source.execute(
+          "ALTER TABLE t ALTER id TYPE bigint, ALTER a TYPE bigint USING -a",
+          "INSERT INTO t VALUES (101, -101, 'row')");
+      mirror.catchUp();
+
+      mirror.assertAllEqual();
+      assertThat(mirror.lake().history("t"))
+          .allSatisfy(
+              rows ->
+                  assertThat(rows.stream().map(row -> ((Number) row.get(1)).longValue() < 0))
+                      .containsOnly(rows.size() == 101));
+    }
+  }
+
   private static void copyHundredRows(Mirror mirror, String keys) {
     mirror.source.execute(
         "CREATE TABLE t (id int PRIMARY KEY, a int, b varchar(9))",

@@ -146,7 +146,7 @@ final class Opening {
         && begun == null
         && route.keyed()
         && !route.policies().autoRecopy()
-        && !schema.isLike(shown.schema())) {
+        && !shown.schema().widensTo(schema)) {
       throw EngineCodes.RECOPY_NEEDED.error(
           route.target(), "its columns changed", "its recopy is manual");
     }
@@ -252,7 +252,7 @@ final class Opening {
             && source.hasTables()
             && route.keyed()
             && shown != null
-            && shown.schema().isLike(schema);
+            && shown.schema().widensTo(schema);
     if (why != null && mend) {
       LOG.info(
           "{}: comparing with the source and mending, because {}", route.target(), why.reason());

@@ -12,10 +12,7 @@ import io.urutau.plan.Route;
 import io.urutau.plan.TableName;
 import io.urutau.source.Position;
 import io.urutau.source.Source;
-import io.urutau.state.Contents;
 import io.urutau.state.PipelineRecord;
-import io.urutau.state.Recopy;
-import io.urutau.state.TableState;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashSet;
@@ -107,13 +104,11 @@ final class Term {
       copies.hear(worker, read);
     } else if (report instanceof Report.Parked parked) {
       if (!office.source().hasTables()) {
-        throw Recopies.refused(route(parked.table()), parked.reason());
+        throw Recopies.refused(route(parked.table()), parked.request().reason());
       }
       ledger.park(parked.table());
-      office
-          .ownership()
-          .request(target(parked.table()), new Recopy(parked.reason(), false, parked.repair()));
-      if (parked.repair()) {
+      office.ownership().request(target(parked.table()), parked.request());
+      if (parked.cascade()) {
         repairs.add(parked.table());
         office.repairPace().copyEnded(target(parked.table()), System.nanoTime());
       }
@@ -202,7 +197,6 @@ final class Term {
    * copies of append tables finish, which would otherwise start again.
    */
   private void renewIfNeeded() {
-    requestMends();
     if (closing || !reading) {
       return;
     }
@@ -222,21 +216,6 @@ final class Term {
     return !repairs.contains(table)
         || (repairs.containsAll(copies.tables())
             && office.repairPace().isDue(target(table), System.nanoTime()));
-  }
-
-  /** A mend skips the table's unread log, so it waits until that has been judged. */
-  private void requestMends() {
-    Position judged = goal != null ? goal : opening.mark();
-    if (ledger.latest().filter(at -> at.position().covers(judged)).isEmpty()) {
-      return;
-    }
-    for (int table = 0; table < epoch().tables().size(); table++) {
-      TableState state = ledger.state(table);
-      Contents.Doubt doubt = state.copy() == null ? state.followed().doubt() : null;
-      if (doubt != null && epoch().tables().get(table).present()) {
-        office.ownership().request(target(table), new Recopy(doubt.reason(), false, true));
-      }
-    }
   }
 
   private Set<Integer> needingCopies() {

@@ -3,6 +3,7 @@ package io.urutau.engine.protocol;
 import io.urutau.event.UrutauException;
 import io.urutau.journal.Log;
 import io.urutau.sink.StoredTable;
+import io.urutau.state.Recopy;
 import java.io.Serializable;
 import java.time.Instant;
 import java.util.List;
@@ -36,9 +37,9 @@ public sealed interface Report extends Serializable {
   /**
    * A table's log cannot be followed without a new copy. No later cut has the table.
    *
-   * @param repair whether few of its rows are wrong, after a cascade
+   * @param cascade whether a foreign key is the cause, which may act again at any time
    */
-  record Parked(long epoch, int table, String reason, boolean repair) implements Report {}
+  record Parked(long epoch, int table, Recopy request, boolean cascade) implements Report {}
 
   /**
    * A table's commit.

@@ -22,13 +22,17 @@ import io.urutau.source.LogReader;
 import io.urutau.source.Position;
 import io.urutau.source.SourceTable;
 import io.urutau.state.Contents;
+import io.urutau.state.Recopy;
 import io.urutau.state.StoredPosition;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +55,9 @@ final class ChangeRouter implements CascadeTargets {
 
   /** Tables that get no further cut in this epoch, since they wait for a new copy. */
   private final BitSet parked = new BitSet();
+
+  /** For each table that waits for a repair, how far its log is read first. */
+  private final Map<Integer, Position> repairsAt = new HashMap<>();
 
   private final BitSet dropped = new BitSet();
   private final long[] skippedDeletes;
@@ -83,7 +90,28 @@ final class ChangeRouter implements CascadeTargets {
 
   /** Whether a cut can leave the table as the source had it, or has no need to. */
   boolean isExact(int table) {
-    return parked.get(table) || log.isExact(table);
+    return parked.get(table) || (log.isExact(table) && !awaitsRepair(table));
+  }
+
+  /**
+   * Asks for the repair of each table whose values were rewritten. A repair skips the table's
+   * unread log, so that is read first, up to a fresh mark: it may have a change that stops the run.
+   */
+  void requestRepairs(Position position, Supplier<Position> mark) {
+    for (int table = 0; table < feeds.length; table++) {
+      Contents.Doubt doubt = contents(table).doubt();
+      if (doubt != null
+          && awaitsRepair(table)
+          && !parked.get(table)
+          && position.covers(repairsAt.computeIfAbsent(table, unused -> mark.get()))) {
+        park(table, new Recopy(doubt.reason(), false, true), false);
+      }
+    }
+  }
+
+  /** A commit would show its old values at a position where the source has new ones. */
+  private boolean awaitsRepair(int table) {
+    return !copying.get(table) && contents(table).doubt() != null;
   }
 
   boolean allExact() {
@@ -95,7 +123,7 @@ final class ChangeRouter implements CascadeTargets {
     List<Integer> cut = new ArrayList<>();
     for (int table = 0; table < feeds.length; table++) {
       boolean publishing = publish.contains(table);
-      if ((feeds[table].changed() || publishing) && !parked.get(table) && log.isExact(table)) {
+      if ((feeds[table].changed() || publishing) && !parked.get(table) && isExact(table)) {
         stamp(table);
         feeds[table].cut(
             number,
@@ -278,7 +306,7 @@ final class ChangeRouter implements CascadeTargets {
       throw EngineCodes.CASCADED.error(route.source(), what, route.target());
     }
     LOG.event(EngineCodes.CASCADE_UNKNOWN.event(route.target(), what));
-    park(table, what, true);
+    park(table, new Recopy(what, false, true), true);
   }
 
   @Override
@@ -299,15 +327,15 @@ final class ChangeRouter implements CascadeTargets {
   }
 
   private void park(int table, String what) {
-    park(table, what, false);
+    park(table, new Recopy(what, false, false), false);
   }
 
   /** Its changes since the last cut are left uncommitted, so it stays as the source once was. */
-  private void park(int table, String what, boolean repair) {
+  private void park(int table, Recopy request, boolean cascade) {
     if (!parked.get(table)) {
       parked.set(table);
       muted.set(table);
-      shift.report(new Report.Parked(shift.number(), table, what, repair));
+      shift.report(new Report.Parked(shift.number(), table, request, cascade));
     }
   }
 

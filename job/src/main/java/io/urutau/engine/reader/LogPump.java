@@ -210,6 +210,7 @@ final class LogPump {
     }
     listener.committed(settled);
     log.checkUnlogged(listener);
+    router.requestRepairs(position, source::mark);
     List<Goal> reached = goalsReached(position, router, listener);
     boolean lateOneReady = late.removeIf(router::isExact);
     if (!due && reached.isEmpty() && !lateOneReady) {
