@@ -63,7 +63,7 @@ record PostgresQueries(Server server) implements Queries {
   @Override
   public void select(String query, Function<List<Column>, Consumer<Row>> rows) {
     String all = "SELECT * FROM (" + query + "\n) AS result";
-    try (Session session = server.open()) {
+    try (Session session = server.openForCopy()) {
       session.waitAtMost(PATIENCE);
       session.execute("RESET search_path; BEGIN READ ONLY");
       List<Column> columns = session.describe(all + " LIMIT 0", PostgresQueries::columns);
