@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -151,6 +152,34 @@ class CompactedTopicTest {
     assertThat(heard).containsExactly("insert", "delete", "update");
   }
 
+  @Test
+  void partitionsThatWaitForEachOtherGoOn() throws Exception {
+    kafka.admin().createPartitions(Map.of(topic, NewPartitions.increaseTo(2))).all().get();
+    await()
+        .ignoreExceptions()
+        .until(() -> source.examine(plan.routes()).toString().contains("2 p"));
+    int backlog = 10_000;
+    try (KafkaProducer<byte[], byte[]> producer = kafka.newProducer(Map.of("linger.ms", 20))) {
+      // Each begins with a delete whose create is behind the other's delete.
+      for (int partition = 0; partition < 2; partition++) {
+        ProducerRecord<byte[], byte[]> delete = message(partition, 0, partition, null);
+        delete.headers().add("__debezium.newkey", bytes("{\"id\":" + (3 - partition) + "}"));
+        int id = 2 + partition;
+        ProducerRecord<byte[], byte[]> create = message(partition, 0, id, "{\"id\":" + id + "}");
+        create.headers().add("__debezium.oldkey", bytes("{\"id\":" + (1 - partition) + "}"));
+        producer.send(delete);
+        producer.send(create);
+        for (int count = 0; count < backlog; count++) {
+          producer.send(message(partition, 1, id, "{\"id\":" + id + "}"));
+        }
+      }
+    }
+
+    readFrom(source.earliest(table(), null).position());
+
+    assertThat(heard).hasSize(2 * backlog + 4).filteredOn("delete"::equals).hasSize(2);
+  }
+
   private Plan plan(String connection) {
     return new SpecCompiler(new Drivers(Set.of("kafka"), Set.of("iceberg+rest")), Map.of())
         .compile(
@@ -201,8 +230,12 @@ class CompactedTopicTest {
   }
 
   private ProducerRecord<byte[], byte[]> message(int second, int id, String value) {
+    return message(0, second, id, value);
+  }
+
+  private ProducerRecord<byte[], byte[]> message(int partition, int second, int id, String value) {
     return new ProducerRecord<>(
-        topic, 0, LONG_AGO + 1000L * second, bytes("{\"id\":" + id + "}"), bytes(value));
+        topic, partition, LONG_AGO + 1000L * second, bytes("{\"id\":" + id + "}"), bytes(value));
   }
 
   private void set(String name, String value) throws Exception {
