@@ -2,6 +2,7 @@ package io.urutau.source.postgres;
 
 import static io.urutau.source.postgres.Pipeline.route;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.urutau.testing.PostgresServer;
 import io.urutau.testing.TestDatabase;
@@ -171,6 +172,7 @@ class PostgresUnloggedTest {
     try (Changes changes = Pipeline.attach(database, route("t", "id")).follow()) {
       database.execute("ALTER TABLE t DROP CONSTRAINT t_pkey");
       changes.advance();
+      awaitFullIdentity("t");
 
       assertThat(database.query("UPDATE t SET id = 2 RETURNING id")).containsExactly(List.of(2));
     }
@@ -199,6 +201,7 @@ class PostgresUnloggedTest {
     try (Changes changes = Pipeline.attach(database, route("p")).follow()) {
       database.execute("CREATE TABLE p2 PARTITION OF p DEFAULT", "INSERT INTO p VALUES (2, 'b')");
       assertThat(changes.catchUp()).containsExactly("insert [2, b]");
+      awaitFullIdentity("p2");
 
       database.execute("DELETE FROM p");
       assertThat(changes.catchUp()).containsExactly("delete [1, a]", "delete [2, b]");
@@ -210,9 +213,7 @@ class PostgresUnloggedTest {
     database.execute(PARTITIONED);
     try (Changes changes = Pipeline.attach(database, route("p")).follow()) {
       database.execute(
-          "CREATE TABLE p2 PARTITION OF p DEFAULT",
-          "INSERT INTO p VALUES (2, 'b')",
-          "DELETE FROM p2");
+          "CREATE TABLE p2 PARTITION OF p DEFAULT; INSERT INTO p VALUES (2, 'b'); DELETE FROM p2");
 
       assertThat(changes.catchUp())
           .containsExactly(
@@ -238,5 +239,10 @@ class PostgresUnloggedTest {
       assertThat(changes.catchUp()).containsExactly("insert [2, b]", "rewritten: " + phrase);
       assertThat(changes.catchUp()).isEmpty();
     }
+  }
+
+  private void awaitFullIdentity(String table) {
+    String query = "SELECT FROM pg_class WHERE relreplident = 'f' AND relname = '" + table + "'";
+    await().until(() -> !database.query(query).isEmpty());
   }
 }
