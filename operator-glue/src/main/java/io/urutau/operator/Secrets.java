@@ -41,7 +41,7 @@ record Secrets(List<String> missing, String digest, io.urutau.plan.Secret token)
     Generated generated = new Generated(client, pipeline, names, missing);
     String encoded = generated.value(names.token(), Manifests.TOKEN_KEY, Secrets::newToken);
     List<Map<String, String>> contents = new ArrayList<>();
-    if (!blueprint.namesKeystore()) {
+    if (blueprint.needsNewKeystore()) {
       String key = Manifests.KEYSTORE_KEY;
       contents.add(Map.of(key, generated.value(names.keystore(), key, Keystores::generate)));
     }

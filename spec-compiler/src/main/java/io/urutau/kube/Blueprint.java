@@ -170,9 +170,18 @@ public final class Blueprint {
     return needs;
   }
 
-  /** Whether the spec names a Secret with the key for mutual TLS. */
-  public boolean namesKeystore() {
-    return secret(ResourceKeys.TLS).isPresent();
+  /**
+   * Whether a key for mutual TLS must be made. It need not if the spec names a Secret with one, or
+   * if Flink's settings there turn mutual TLS off, or on with a key of their own.
+   */
+  public boolean needsNewKeystore() {
+    JsonNode flink = verbatim(ResourceKeys.FLINK_CONFIGURATION);
+    String enabled = flink.path("security.ssl.internal.enabled").asText();
+    boolean hasKey =
+        flink.has("security.ssl.internal.keystore") || flink.has("security.ssl.keystore");
+    return secret(ResourceKeys.TLS).isEmpty()
+        && !enabled.equalsIgnoreCase("false")
+        && !(enabled.equalsIgnoreCase("true") && hasKey);
   }
 
   public int dashboardPort() {

@@ -2,7 +2,6 @@ package io.urutau.kube;
 
 import static io.urutau.kube.Trees.object;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.urutau.plan.Durations;
 import io.urutau.spec.Outline;
@@ -25,6 +24,9 @@ final class FlinkJob {
 
   static final String PROMETHEUS_REPORTER =
       "org.apache.flink.metrics.prometheus.PrometheusReporterFactory";
+
+  /** A Pod may have to wait for a new node, and then for its image. */
+  private static final String POD_PATIENCE = "30m";
 
   private FlinkJob() {}
 
@@ -78,8 +80,7 @@ final class FlinkJob {
   private static List<String> arguments(Blueprint blueprint) {
     List<String> words = command("run", blueprint);
     words.add("--metrics-addr=:" + blueprint.dashboardPort());
-    // A Pod may have to wait for a new node, and then for its image.
-    words.add("--wait-worker=30m");
+    words.add("--wait-worker=" + POD_PATIENCE);
     if (blueprint.outline().maintenance().isPresent()) {
       words.add("--no-maintenance");
     }
@@ -107,6 +108,8 @@ final class FlinkJob {
     settings.put("taskmanager.memory.managed.size", "0");
     settings.put("taskmanager.memory.task.off-heap.size", "64m");
     settings.put("web.submit.enable", "false");
+    // Where a user chooses that scheduler, it would end a job that has had no slot for 5 minutes.
+    settings.put("jobmanager.adaptive-scheduler.submission.resource-wait-timeout", POD_PATIENCE);
     settings.put("kubernetes.operator.job.restart.failed", "false");
     settings.put("metrics.reporter.prometheus.factory.class", PROMETHEUS_REPORTER);
     settings.put("metrics.reporter.prometheus.port", String.valueOf(ResourceKeys.REPORTER_PORT));
@@ -123,20 +126,13 @@ final class FlinkJob {
       settings.put("job.autoscaler.vertex.min-parallelism", String.valueOf(workers.number()));
       settings.put("job.autoscaler.vertex.max-parallelism", String.valueOf(workers.max()));
     }
-    if (blueprint.namesKeystore()
-        || !configuresTls(blueprint.verbatim(ResourceKeys.FLINK_CONFIGURATION))) {
+    if (blueprint.secret(ResourceKeys.TLS).isPresent() || blueprint.needsNewKeystore()) {
       addMutualTls(settings);
     }
     blueprint
         .verbatim(ResourceKeys.FLINK_CONFIGURATION)
         .forEachEntry((key, value) -> settings.put(key, value.asText()));
     return settings;
-  }
-
-  /** Whether the user has turned mutual TLS on with a key of their own, in Flink's settings. */
-  private static boolean configuresTls(JsonNode given) {
-    return given.path("security.ssl.internal.enabled").asBoolean()
-        && (given.has("security.ssl.internal.keystore") || given.has("security.ssl.keystore"));
   }
 
   private static void addMutualTls(Map<String, String> settings) {

@@ -103,7 +103,10 @@ final class Pods {
               variables.add(
                   object("name", "URUTAU_SSH_KNOWN_HOSTS", "value", SSH_FOLDER + "/known_hosts"));
             });
-    files("urutau-tls", TLS_FOLDER, blueprint.secret(ResourceKeys.TLS).orElse(names.keystore()));
+    blueprint.secret(ResourceKeys.TLS).ifPresent(secret -> files("urutau-tls", TLS_FOLDER, secret));
+    if (blueprint.needsNewKeystore()) {
+      files("urutau-tls", TLS_FOLDER, names.keystore());
+    }
   }
 
   private void variable(String name, String secret, String key, boolean optional) {

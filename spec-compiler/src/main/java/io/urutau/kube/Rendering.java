@@ -57,7 +57,7 @@ public final class Rendering {
         "#   %s, with %s, if the dashboard is to be used\n"
             .formatted(names.token(), Manifests.TOKEN_KEY));
     String place = namespace != null ? namespace : resource.at("/metadata/namespace").asText();
-    if (!blueprint.namesKeystore()) {
+    if (blueprint.needsNewKeystore()) {
       out.append(keystoreComment(names, place));
     }
     for (ObjectNode manifest : new Manifests(names, blueprint, image, access, "", false).all()) {

@@ -187,6 +187,29 @@ class BlueprintTest {
         .containsExactly("security.ssl.internal.enabled", "security.ssl.keystore");
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "security.ssl.internal.enabled: false, false",
+    "'security.ssl.internal.enabled: true, security.ssl.internal.keystore: /mine', false",
+    "security.ssl.internal.enabled: true, true",
+    "'security.ssl.rest.enabled: true, security.ssl.keystore: /mine', true"
+  })
+  void podsWaitForOurKeyOnlyIfTheyUseIt(String settings, boolean used) throws IOException {
+    Blueprint blueprint = blueprint(PIPELINE, "flinkConfiguration: {" + settings + "}");
+    String all = new Manifests(Names.of("a"), blueprint, "image", ANY, "", false).all().toString();
+
+    assertThat(all.contains("a-keystore")).isEqualTo(used);
+    assertThat(all.contains("/etc/urutau-tls/keystore.p12")).isEqualTo(used);
+  }
+
+  @Test
+  void bothOfFlinksSchedulersWaitEquallyLongForAPod() {
+    assertThat(Rendering.of(PIPELINE, DRIVERS, "image", null, ANY))
+        .contains(
+            "--wait-worker=30m",
+            "jobmanager.adaptive-scheduler.submission.resource-wait-timeout: \"30m\"");
+  }
+
   @Test
   void theRestPortIsOpenToFlinksOperatorAloneAndTheMetricsToAnyone() throws IOException {
     String expected =
