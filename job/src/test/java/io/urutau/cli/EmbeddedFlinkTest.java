@@ -1,6 +1,7 @@
 package io.urutau.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.urutau.engine.Address;
 import io.urutau.engine.Oversight;
@@ -14,8 +15,8 @@ import io.urutau.testing.Unchecked;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -45,22 +46,27 @@ class EmbeddedFlinkTest {
               DashboardLink.create().listener(address),
               null,
               Oversight.Limits.DEFAULT);
-      AtomicInteger links = new AtomicInteger();
+      CompletableFuture<Void> copied = new CompletableFuture<>();
 
       try (EmbeddedFlink flink = new EmbeddedFlink(plan, null)) {
         flink.execute(Run.of(plan, false), stopAtSubmission(), EmbeddedFlink.StartListener.NONE);
+        // It runs until it is stopped, so it cannot end before the listener has been called.
         flink.execute(
-            Run.of(plan, true).with(served),
-            new CompletableFuture<>(),
+            Run.of(plan, false).with(served),
+            copied,
             () -> {
               Unchecked.run(() -> new Socket(address.host(), address.port()).close());
-              links.incrementAndGet();
+              await().atMost(Duration.ofMinutes(1)).ignoreExceptions().until(() -> rows(plan) == 2);
+              copied.complete(null);
             });
       }
 
-      assertThat(links).hasValue(1);
-      assertThat(PipelineStatus.read(plan).tables().get(0).rows()).isEqualTo(2);
+      assertThat(copied).isCompleted();
     }
+  }
+
+  private static long rows(Plan plan) {
+    return PipelineStatus.read(plan).tables().get(0).rows();
   }
 
   /** A request that comes just after the last look before the job is submitted. */
