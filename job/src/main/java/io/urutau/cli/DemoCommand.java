@@ -47,7 +47,7 @@ final class DemoCommand implements Callable<Integer> {
       names = "--for",
       paramLabel = "DURATION",
       converter = DurationOption.class,
-      description = "Mirror for this long, such as 30s (default: at Ctrl-C).")
+      description = "Mirror for this long, such as 30s (default: until Ctrl-C).")
   @Nullable Duration duration;
 
   @Option(
