@@ -2,6 +2,7 @@ package io.urutau.engine.coordinator;
 
 import io.urutau.engine.EngineCodes;
 import io.urutau.event.UrutauException;
+import io.urutau.plan.Policies;
 import io.urutau.plan.Route;
 import io.urutau.plan.TableName;
 import io.urutau.sink.Sink;
@@ -62,7 +63,7 @@ public final class Recopies {
    */
   static UrutauException answer(
       UrutauException failure, Route route, Source source, Ownership ownership) {
-    Optional<Recopy> why = calledFor(failure);
+    Optional<Recopy> why = calledFor(failure, route.policies());
     if (why.isPresent() && !source.hasTables()) {
       return failure.is(SinkCodes.ROW_MISSING)
           ? EngineCodes.VALUE_LOST.error(route.target())
@@ -73,12 +74,14 @@ public final class Recopies {
   }
 
   /** The copy that gets a table past a failure, if one does. */
-  private static Optional<Recopy> calledFor(UrutauException failure) {
+  static Optional<Recopy> calledFor(UrutauException failure, Policies policies) {
     if (failure.is(SourceCodes.COPY_OUTDATED)) {
       return Optional.of(new Recopy("it changed during its copy", false, false));
     }
     if (failure.is(SinkCodes.ROW_MISSING)) {
-      return Optional.of(new Recopy("it lacks a row that the source updated", false, true));
+      // A comparison would run unasked, whereas a new copy waits for the user under recopy: manual.
+      return Optional.of(
+          new Recopy("it lacks a row that the source updated", false, policies.autoRecopy()));
     }
     return failure.is(SinkCodes.NEEDS_COPY)
         ? Optional.of(
