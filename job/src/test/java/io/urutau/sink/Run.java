@@ -95,6 +95,14 @@ public final class Run implements AutoCloseable {
     return rows;
   }
 
+  /** The rows that the copy would publish now. */
+  public List<List<Object>> scanCopy() {
+    List<List<Object>> rows = new ArrayList<>();
+    StoredTable stored = inspect(sink, route).orElseThrow();
+    sink.scanCopy(route, stored, row -> rows.add(Values.of(row, schema.columns())));
+    return rows;
+  }
+
   public Run adopt() {
     sink.check(route, schema);
     state = sink.adopt(route, new TableState("orders", 1, author, contents(), null)).state();

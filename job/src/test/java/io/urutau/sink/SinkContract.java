@@ -3,6 +3,7 @@ package io.urutau.sink;
 import static io.urutau.sink.Rows.column;
 import static io.urutau.sink.Rows.row;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.urutau.plan.Route;
 import io.urutau.plan.Settings;
@@ -134,6 +135,27 @@ public abstract class SinkContract {
       assertThat(run.scan())
           .containsExactlyInAnyOrder(row(1L, "logged"), row(3L, "copied"), row(4L, "last"));
       assertThat(run.sink.size(run.route).rows()).isEqualTo(3);
+    }
+  }
+
+  @Test
+  void aCopyOrAComparisonThatIsNotPublishedYetCanBeScanned() {
+    List<List<Object>> source = List.of(row(1L, "copied"), row(2L, "copied"), row(3L, "same"));
+    try (Run run = run(Rows.ID_AND_TEXT)) {
+      assumeTrue(run.sink.scansCopies());
+      for (Runnable begin : List.<Runnable>of(run::beginCopy, run::beginMend)) {
+        begin.run();
+        run.change(List.of(row(1L, "logged"), row(4L, "brief")), List.of(row(2L, null)));
+        run.commit(run.next(List.of(run.write(source)), List.of(), false));
+        run.change(List.of(), List.of(row(4L, null)));
+
+        List<List<Object>> staged = run.scanCopy();
+        assertThat(staged).containsExactlyInAnyOrder(row(1L, "logged"), row(3L, "same"));
+
+        run.commit(run.next(List.of(), List.of(), true));
+        assertThat(run.scan()).containsExactlyInAnyOrderElementsOf(staged);
+        run.change(List.of(row(9L, "not in the source")), List.of());
+      }
     }
   }
 
