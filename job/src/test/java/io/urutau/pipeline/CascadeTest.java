@@ -66,6 +66,10 @@ class CascadeTest {
     mirror.table("items", "primaryKey: [ord, id]").table("replies", KEY).catchUp();
     assertThat(warnings()).isEmpty();
     follow("orders", "items", "notes", "replies");
+    transaction(
+        "ALTER TABLE shops RENAME COLUMN name TO title",
+        "ALTER TABLE replies ADD more int AFTER id");
+    transaction("DELETE FROM replies WHERE id = 7");
     transaction("INSERT INTO items VALUES (10, 9, 0)", "DELETE FROM shops WHERE id = 1");
     transaction("UPDATE orders SET id = 100, code = 'new' WHERE id = 1");
     try (Job job = mirror.start()) {
@@ -73,7 +77,7 @@ class CascadeTest {
       transaction("DELETE FROM replies WHERE id = 2");
       transaction("UPDATE shops SET id = 20 WHERE id = 3", "DELETE FROM shops WHERE id = 20");
       transaction(
-          "UPDATE items SET ord = 5 WHERE ord = 4 AND id = 9", "UPDATE shops SET name = ''");
+          "UPDATE items SET ord = 5 WHERE ord = 4 AND id = 9", "UPDATE shops SET title = ''");
       transaction(
           "INSERT INTO items VALUES (3, 9, 0)",
           "UPDATE items SET ord = 6 WHERE id = 9",
@@ -85,7 +89,7 @@ class CascadeTest {
       transaction("ALTER TABLE items ADD more int FIRST");
       transaction("UPDATE orders SET id = id + 200 WHERE id < 8", "DELETE FROM shops WHERE id > 6");
       transaction("SET foreign_key_checks = 0", "DELETE FROM shops");
-      transaction("INSERT INTO replies VALUES (99, 1)");
+      transaction("INSERT INTO replies (id, up) VALUES (99, 1)");
       job.awaitThat(mirror::assertAllEqual);
     }
 

@@ -23,6 +23,9 @@ class MySqlNamesTest {
             "CREATE TABLE " + table + " (id int PRIMARY KEY)",
             "INSERT INTO " + table + " VALUES (1)");
       }
+      mirror.source.execute(
+          "CREATE TABLE Line_Notes (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES LINE_SECRETS (ID) ON DELETE CASCADE)",
+          "INSERT INTO line_notes VALUES (1)");
       String shouted = mirror.source.name().toUpperCase(Locale.ROOT);
       mirror.sourceKeys.put("exclude", List.of(shouted + ".Line_Secrets"));
       mirror
@@ -33,6 +36,7 @@ class MySqlNamesTest {
       mirror.source.execute(
           "INSERT INTO line_items VALUES (2)",
           "ALTER TABLE ORDERS ADD n int",
+          "DELETE FROM Line_Secrets",
           "SET binlog_format = STATEMENT",
           "CREATE TEMPORARY TABLE orders (id int)",
           "TRUNCATE orders",
@@ -40,7 +44,8 @@ class MySqlNamesTest {
       mirror.catchUp();
 
       assertThat(mirror.record().progress().tables())
-          .containsOnlyKeys("lake.named", "lake.line_items");
+          .containsOnlyKeys("lake.named", "lake.line_items", "lake.line_notes");
+      assertThat(mirror.lake().rows("line_notes")).isEmpty();
       mirror.lake().assertHolds("named", mirror.source.query("SELECT * FROM orders"));
       mirror.assertEqual("line_items");
 

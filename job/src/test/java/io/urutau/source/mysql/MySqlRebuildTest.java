@@ -54,6 +54,8 @@ class MySqlRebuildTest {
           a char(3), v text AS (concat(a, '!')) STORED | a = 'a' | SET sql_mode = 'PAD_CHAR_TO_FULL_LENGTH'; ALTER TABLE t MODIFY id bigint
           v decimal(20,12) AS (id / 3) STORED | id = 1 | SET div_precision_increment = 0, old_alter_table = 1; CREATE UNIQUE INDEX i ON t (v)
           v decimal(20,12) AS (id / 3) STORED | id = 1 | SET div_precision_increment = 0, old_alter_table = 1; OPTIMIZE TABLE t
+          a datetime, v int AS (year(a)) STORED | a = '2021-00-01' | SET sql_mode = 'NO_ZERO_IN_DATE'; ALTER TABLE t MODIFY id bigint
+          a timestamp, v int AS (minute(a) + 60 * hour(a)) | a = '2026-10-25 01:30:00' | SET time_zone = 'Summer'; ALTER TABLE t MODIFY id bigint
           v char(5) | v = 'ab' | SET sql_mode = 'STRICT_ALL_TABLES,PAD_CHAR_TO_FULL_LENGTH'; ALTER TABLE t MODIFY v text
           v enum('a', 'b') | v = 'a' | SET sql_mode = ''; ALTER TABLE t MODIFY v enum('A', 'a', 'b')
           v varchar(5) | v = _ucs2 x'0061D83D' | SET sql_mode = ''; ALTER TABLE t MODIFY v text
@@ -78,6 +80,11 @@ class MySqlRebuildTest {
           a timestamp, v date AS (date(a)) STORED | a = '2026-01-02 23:00' | SET time_zone = '+05:00'; ALTER TABLE t FORCE, ALGORITHM = INPLACE
           a json, v varchar(9) AS (a ->> '$."it''s/"') | a = '{"it''s/": 1}' | ALTER TABLE t MODIFY id bigint; CREATE INDEX i ON t (v)
           a int, b varchar(3), v int AS (a * 2) STORED | a = 2 | ALTER TABLE t MODIFY b text, MODIFY a int COMMENT 'x'
+          a timestamp, v date AS (date(a)) STORED | a = '2026-01-02 23:00' | SET time_zone = '+05:00', sql_mode = DEFAULT; ALTER TABLE t ADD n int; CREATE INDEX i ON t (v)
+          a datetime, v int AS (year(a)) STORED | a = '2026-01-02' | SET sql_mode = DEFAULT; ALTER TABLE t ADD n int
+          a json, v int AS (round(cast(a ->> '$.n' AS decimal(5,1)))) STORED | a = '{"n": 1.5}' | ALTER TABLE t ADD n int
+          v text AS (reverse(id)) | id = 12 | ALTER TABLE t FORCE, ALGORITHM = COPY
+          v varchar(5) | v = 'é ' | SET sql_mode = ''; ALTER TABLE t MODIFY v varchar(255)
           v char(5) | v = 'ab' | ALTER TABLE t MODIFY v text
           v enum('a', 'b') CHARSET latin1 | v = 'b' | ALTER TABLE t CONVERT TO CHARSET utf8mb4
           v varchar(5), f float(7,3), d date | v = 'a' | SET sql_mode = ''; ALTER TABLE t ADD n int, MODIFY id bigint
@@ -86,6 +93,17 @@ class MySqlRebuildTest {
     Outcome outcome = run(columns, row, statements);
     assertThat(outcome.after()).isEqualTo(outcome.before());
     assertThat(outcome.reports()).isEmpty();
+  }
+
+  @Test
+  void theZoneOfTheSystemRepeatsNoHourIfItIsUtc() {
+    boolean utc = database.query("SELECT @@system_time_zone").get(0).contains("UTC");
+    Outcome outcome =
+        run(
+            "v timestamp",
+            "v = '2026-01-02'",
+            "SET time_zone = SYSTEM; ALTER TABLE t MODIFY id bigint");
+    assertThat(outcome.reports()).hasSize(utc ? 0 : 1);
   }
 
   @Test
@@ -104,6 +122,14 @@ class MySqlRebuildTest {
       feed.restart();
       database.execute("DROP INDEX i ON t");
       assertThat(feed.catchUp()).singleElement().asString().startsWith("rewritten: a rebuild");
+
+      // Version 0.1.0 stored no foreign keys either, and both are read from the dictionary.
+      String released = earlier.replaceAll(",\"(foreignKeys\":\\[]|virtual\":\\w+)", "");
+      feed.tables.set(0, new SourceTable(table.name(), table.schema(), released));
+      feed.restart();
+      feed.catchUp();
+      database.execute("CREATE INDEX i ON t (id)");
+      assertThat(feed.catchUp()).isEmpty();
     }
   }
 

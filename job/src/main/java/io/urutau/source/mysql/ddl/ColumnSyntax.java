@@ -19,6 +19,7 @@ final class ColumnSyntax {
   private boolean declaredNull;
   private boolean primary;
   private @Nullable String expression;
+  private boolean stored;
   private boolean autoIncrement;
 
   ColumnSyntax(Cursor in, Dialect dialect) {
@@ -49,6 +50,8 @@ final class ColumnSyntax {
       initial = Literal.read(in);
     } else if (in.takes("GENERATED ALWAYS AS", "AS")) {
       expression = in.expression();
+    } else if (in.takes("STORED")) {
+      stored = true;
     } else if (in.takes("REFERENCES")) {
       in.next();
       if (in.takes(".")) {
@@ -74,7 +77,6 @@ final class ColumnSyntax {
         "UNIQUE KEY",
         "UNIQUE",
         "VIRTUAL",
-        "STORED",
         "VISIBLE",
         "INVISIBLE",
         "ENFORCED",
@@ -96,7 +98,8 @@ final class ColumnSyntax {
         expression != null,
         autoIncrement,
         ColumnDefinition.Use.NONE,
-        expression);
+        expression,
+        expression == null ? null : !stored);
   }
 
   /** What the rows that exist get when this column is added. */

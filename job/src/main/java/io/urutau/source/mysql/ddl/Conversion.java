@@ -30,7 +30,7 @@ final class Conversion {
     return !fillsNulls
         && !numbersRows
         && !(dialect.padsChar() && isChar(before.type()) && !isChar(after.type()))
-        && (strict || !before.type().collated() || before.type().equals(after.type()))
+        && (strict || !before.type().collated() || keepsEncoding(before.type(), after.type()))
         && holds(before.type(), after.type(), strict)
         && (before.inLake().kind() != ColumnType.Kind.STRING
             || printsAlike(before.type(), after.type()));
@@ -52,6 +52,15 @@ final class Conversion {
   /** Whether a filter judges the same values alike in both. */
   static boolean comparesAlike(SqlType before, SqlType after) {
     return before.collation().equals(after.collation());
+  }
+
+  /** Whether the type is the same, or just the length of a UTF-8 VARCHAR differs. */
+  private static boolean keepsEncoding(SqlType before, SqlType after) {
+    return before.equals(after)
+        || (before.name().equals("varchar")
+            && after.name().equals("varchar")
+            && before.collation().charset().startsWith("utf8")
+            && sameBytes(before.collation(), after.collation()));
   }
 
   private static boolean printsAlike(SqlType before, SqlType after) {

@@ -3,11 +3,13 @@ package io.urutau.source.mysql.ddl;
 import io.urutau.plan.TableName;
 import io.urutau.source.mysql.table.Cascade;
 import io.urutau.source.mysql.table.ColumnDefinition;
+import io.urutau.source.mysql.table.ForeignKey;
 import io.urutau.source.mysql.table.TableDefinition;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -195,7 +197,9 @@ public final class Ddl {
       onTheWay |= alters(parent);
       TableName moved = renamed(parent);
       boolean unknown =
-          (alters(parent) && movesColumns()) || drops(parent) || !names.same(moved, parent);
+          (alters(parent) && mayMove(cascade.onUpdate()))
+              || drops(parent)
+              || !names.same(moved, parent);
       Cascade kept = unknown ? cascade.withUnknownColumns() : cascade;
       next.add(kept);
       next.add(
@@ -210,13 +214,25 @@ public final class Ddl {
     return List.copyOf(next);
   }
 
+  /** A foreign key knows its own columns by name, and its parent's by position. */
   private boolean mayChangeForeignKeys(TableName table, TableDefinition definition) {
+    List<ForeignKey> keys = Objects.requireNonNullElse(definition.foreignKeys(), List.of());
     return concerns(table, definition)
         && (!sql.startsWith("ALTER", "TABLE")
-            || Stream.of("FOREIGN", "REFERENCES", "CONSTRAINT", "CHANGE", "RENAME")
-                .anyMatch(sql::has)
-            || (movesColumns()
-                && definition.cascades().stream().map(Cascade::parent).anyMatch(this::alters)));
+            || !renamings.isEmpty()
+            || Stream.of("FOREIGN", "REFERENCES", "CONSTRAINT").anyMatch(sql::has)
+            || (alters(table) && Stream.of("CHANGE", "RENAME").anyMatch(sql::has))
+            || keys.stream().anyMatch(key -> alters(key.parent()) && mayMove(key.parentColumns())));
+  }
+
+  /**
+   * Whether referenced columns at these positions may get others. They cannot be dropped, so the
+   * first column, where most keys are, stays when others are added after it or are dropped.
+   */
+  private boolean mayMove(List<Integer> positions) {
+    return movesColumns()
+        && (positions.stream().anyMatch(position -> position > 0)
+            || Stream.of("FIRST", "MODIFY", "CHANGE").anyMatch(sql::has));
   }
 
   private boolean follows(String change) {

@@ -30,6 +30,8 @@ public record Dialect(
   private static final long ANSI_QUOTES = 1L << 2;
   private static final long NO_BACKSLASH_ESCAPES = 1L << 20;
   private static final long STRICT = 3L << 21;
+  private static final long NO_ZERO_DATES = 3L << 23;
+  private static final long ALLOW_INVALID_DATES = 1L << 25;
   private static final long PAD_CHAR_TO_FULL_LENGTH = 1L << 31;
 
   /** Splits a statement of a session with this default database. */
@@ -44,6 +46,11 @@ public record Dialect(
 
   boolean strict() {
     return (sqlMode & STRICT) != 0;
+  }
+
+  /** Whether it fails on a date such as 2021-00-01, as the default sql_mode does. */
+  boolean refusesInvalidDates() {
+    return strict() && (sqlMode & (NO_ZERO_DATES | ALLOW_INVALID_DATES)) == NO_ZERO_DATES;
   }
 
   boolean padsChar() {

@@ -1,6 +1,7 @@
 package io.urutau.source.mysql.ddl;
 
 import io.urutau.source.mysql.table.ColumnDefinition;
+import io.urutau.source.mysql.table.TableDefinition;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashSet;
@@ -10,20 +11,28 @@ import java.util.Set;
 import java.util.regex.Pattern;
 
 /** What the value of a generated column depends on, also through other generated columns. */
-final class GeneratedColumn {
-  /**
-   * Words that give the same result in any session. Division is not among them, because of
-   * div_precision_increment, and neither is anything about dates.
-   */
+public final class GeneratedColumn {
+  /** Words that give the same result in any session. Division uses div_precision_increment. */
   private static final Pattern SAME_IN_ANY_SESSION =
       Pattern.compile(
-          "(?i)[-+*(),<>=!]|[0-9.]+|_utf8(mb[34])?|_latin1|_ascii|null|true|false|is|not|and|or|in"
-              + "|case|when|then|else|end|if|ifnull|nullif|coalesce|abs|concat|concat_ws|lower"
-              + "|upper|trim|left|right|substr|substring|substring_index|replace|length"
-              + "|char_length|hex|unhex|md5|sha|sha1|sha2|crc32|json_extract|json_unquote");
+          "(?i)[-+*%(),<>=!]|[0-9.]+|_?utf8(mb[34])?|_?latin1|_?ascii|null|true|false|is|not|and|or"
+              + "|in|between|case|when|then|else|end|if|ifnull|nullif|coalesce|greatest|least|abs"
+              + "|round|floor|ceil|ceiling|concat|concat_ws|lower|upper|trim|left|right|substr"
+              + "|substring|substring_index|replace|length|char_length|hex|unhex|md5|sha|sha1|sha2"
+              + "|crc32|json_extract|json_unquote|json_value|json_length|returning|cast|as|signed"
+              + "|unsigned|decimal|char|charset");
+
+  /** Words that depend only on the time zone, and on what the sql_mode makes of invalid dates. */
+  private static final Pattern ABOUT_DATES =
+      Pattern.compile(
+          "(?i)date|year|quarter|month|day|dayofmonth|dayofweek|weekday|hour|minute|second|to_days"
+              + "|datediff|timestampdiff");
 
   private final Set<ColumnDefinition> inputs = new LinkedHashSet<>();
-  private boolean dependsOnSession;
+  private boolean usesDates;
+
+  /** Whether it may depend on a setting that the log does not show, or on the writer's. */
+  private boolean unpredictable;
 
   /** {@code columns} are those of its table. */
   GeneratedColumn(ColumnDefinition column, List<ColumnDefinition> columns) {
@@ -31,7 +40,7 @@ final class GeneratedColumn {
     while (!pending.isEmpty()) {
       ColumnDefinition next = pending.remove();
       if (inputs.add(next)) {
-        dependsOnSession |= readsBySession(next, next.id() != column.id());
+        noteType(next, next.id() != column.id());
         if (next.generated()) {
           scan(next, columns, pending);
         }
@@ -39,20 +48,31 @@ final class GeneratedColumn {
     }
   }
 
+  /** Whether a generated column that the target needs is computed from this one. */
+  public static boolean feedsNeededColumn(ColumnDefinition input, TableDefinition table) {
+    return table.columns().stream()
+        .filter(column -> column.generated() && table.choice().needs(column))
+        .anyMatch(column -> new GeneratedColumn(column, table.columns()).uses(input));
+  }
+
   boolean uses(ColumnDefinition column) {
     return inputs.stream().anyMatch(input -> input.id() == column.id());
   }
 
-  /** False only if every session would compute the same value. */
-  boolean dependsOnSession() {
-    return dependsOnSession;
+  /**
+   * False only if a statement of this session computes the values that the writers' sessions did.
+   * The log names a time zone only for a statement that used it.
+   */
+  boolean mayDifferIn(Dialect dialect) {
+    return unpredictable
+        || (usesDates && !(dialect.timeZone().isEmpty() && dialect.refusesInvalidDates()));
   }
 
   private void scan(
       ColumnDefinition column, List<ColumnDefinition> columns, Deque<ColumnDefinition> found) {
     String expression = column.expression();
     if (expression == null) {
-      dependsOnSession = true;
+      unpredictable = true;
       found.addAll(columns);
       return;
     }
@@ -62,17 +82,25 @@ final class GeneratedColumn {
         boolean call = !sql.isQuoted(i) && sql.is(i + 1, "(");
         Optional<ColumnDefinition> named = ColumnDefinition.find(columns, sql.name(i));
         named.ifPresent(found::add);
-        dependsOnSession |=
-            (call || named.isEmpty()) && !SAME_IN_ANY_SESSION.matcher(sql.name(i)).matches();
+        boolean aboutDates = !sql.isQuoted(i) && ABOUT_DATES.matcher(sql.name(i)).matches();
+        usesDates |= aboutDates;
+        unpredictable |=
+            (call || named.isEmpty())
+                && !aboutDates
+                && !SAME_IN_ANY_SESSION.matcher(sql.name(i)).matches();
       }
     }
   }
 
-  /** The time zone, the modes about zero dates and PAD_CHAR_TO_FULL_LENGTH bear on these. */
-  private static boolean readsBySession(ColumnDefinition column, boolean isInput) {
-    return switch (column.family()) {
-      case TIMESTAMP, DATETIME, DATE, TIME -> true;
-      default -> isInput && column.type().name().equals("char");
-    };
+  /** The sql_mode decides whether computed seconds are rounded, and whether a CHAR is padded. */
+  private void noteType(ColumnDefinition column, boolean isInput) {
+    switch (column.family()) {
+      case DATE -> usesDates = true;
+      case TIMESTAMP, DATETIME, TIME -> {
+        usesDates = true;
+        unpredictable |= column.generated();
+      }
+      default -> unpredictable |= isInput && column.type().name().equals("char");
+    }
   }
 }

@@ -146,16 +146,10 @@ final class Relayout {
       rewritten = "column " + old.name() + " was changed in a way that may change its values";
     } else if (choice.filtersOn(old) && !Conversion.comparesAlike(old.type(), column.type())) {
       rewritten = "column " + old.name() + " has another collation, which its filter depends on";
-    } else if ((!kept || retyped) && feedsNeededColumn(old)) {
+    } else if ((!kept || retyped) && GeneratedColumn.feedsNeededColumn(old, table)) {
       // The same value in another type may give another result, as when a DATETIME is hashed.
       rewritten = "column " + old.name() + " was changed, and a generated column depends on it";
     }
-  }
-
-  private boolean feedsNeededColumn(ColumnDefinition input) {
-    return table.columns().stream()
-        .filter(column -> column.generated() && table.choice().needs(column))
-        .anyMatch(column -> new GeneratedColumn(column, table.columns()).uses(input));
   }
 
   private boolean inKey(ColumnDefinition column) {

@@ -25,7 +25,7 @@ final class TableRebuild {
 
   private static Optional<String> risk(
       ColumnDefinition column, TableDefinition table, Dialect dialect) {
-    if (column.generated() && new GeneratedColumn(column, table.columns()).dependsOnSession()) {
+    if (column.generated() && mayComputeOtherValues(column, table, dialect)) {
       return Optional.of(", whose expression may depend on the session's settings");
     }
     return switch (column.family()) {
@@ -42,5 +42,16 @@ final class TableRebuild {
               : Optional.empty();
       default -> Optional.empty();
     };
+  }
+
+  /** A VIRTUAL column changes only with its inputs, and those that are needed are judged too. */
+  private static boolean mayComputeOtherValues(
+      ColumnDefinition column, TableDefinition table, Dialect dialect) {
+    GeneratedColumn generated = new GeneratedColumn(column, table.columns());
+    boolean followsItsInputs =
+        Boolean.TRUE.equals(column.virtual())
+            && dialect.strict()
+            && table.columns().stream().filter(generated::uses).allMatch(table.choice()::needs);
+    return !followsItsInputs && generated.mayDifferIn(dialect);
   }
 }

@@ -49,7 +49,6 @@ public final class BinlogReader implements LogReader {
   private final long serverId;
   private final Event event = new Event();
   private final Gtid gtid = new Gtid();
-  private final CharacterSets charsets;
   private final Arbiter arbiter;
   private final List<Followed> followed = new ArrayList<>();
   private final Tables tables;
@@ -70,13 +69,13 @@ public final class BinlogReader implements LogReader {
       Server server, Session session, long serverId, GtidPosition from, List<FollowedTable> given) {
     this.server = server;
     this.serverId = serverId;
-    this.charsets = new CharacterSets(server, new Collations(session));
+    CharacterSets charsets = new CharacterSets(server, new Collations(session));
     this.arbiter = new Arbiter(server);
     for (FollowedTable table : given) {
       followed.add(new Followed(followed.size(), table, gtid, server, charsets, arbiter));
     }
-    boolean exactNames = session.value("SELECT @@global.lower_case_table_names").equals("0");
-    this.tables = new Tables(followed, new TableNames(exactNames), charsets, gtid);
+    boolean systemIsUtc = session.value("SELECT @@system_time_zone").equals("UTC");
+    this.tables = new Tables(followed, TableNames.of(session), charsets, systemIsUtc, gtid);
     GtidPosition now = session.executed();
     this.dictionary = new DictionaryWatch(server, followed, now.executed());
     GtidSet start = from.replayFrom().union(session.purged().intersection(from.executed()));
@@ -165,7 +164,7 @@ public final class BinlogReader implements LogReader {
       begun = true;
       return;
     }
-    Sql sql = Query.read(event, charsets).sql();
+    Sql sql = tables.query(event).sql();
     if (sql.startsWith("XA", "START")) {
       begun = true;
       xid = sql.from(2);

@@ -56,7 +56,7 @@ final class CascadeWalker {
   /**
    * Applies the event's rows.
    *
-   * @param images null if they lack some columns
+   * @param images null if they lack some columns, or were too large to read
    */
   void walk(TableName parent, TableMap map, boolean updates, @Nullable Bytes images) {
     for (Child child : reached) {

@@ -3,6 +3,7 @@ package io.urutau.source.mysql.log;
 import io.urutau.row.Column;
 import io.urutau.source.ChangeListener;
 import io.urutau.source.ForeignKeys;
+import io.urutau.source.mysql.ddl.GeneratedColumn;
 import io.urutau.source.mysql.ddl.TableNames;
 import io.urutau.source.mysql.table.ColumnDefinition;
 import io.urutau.source.mysql.table.ForeignKey;
@@ -121,9 +122,6 @@ final class ChildKeys {
   private static List<Link> linksOf(Followed table) {
     TableDefinition definition = table.definition();
     List<ForeignKey> all = definition.foreignKeys() == null ? List.of() : definition.foreignKeys();
-    boolean computes =
-        definition.columns().stream()
-            .anyMatch(column -> column.generated() && definition.choice().needs(column));
     List<Link> links = new ArrayList<>();
     for (ForeignKey key : all) {
       // What two foreign keys do to a shared column depends on the order that the server takes.
@@ -135,9 +133,13 @@ final class ChildKeys {
       key.comparableColumns(definition)
           .ifPresent(
               columns -> {
-                boolean filtered = columns.stream().anyMatch(definition.choice()::filtersOn);
-                links.add(
-                    new Link(table, key, links.size(), columns, alone && !computes && !filtered));
+                boolean feeds =
+                    columns.stream()
+                        .anyMatch(
+                            column ->
+                                definition.choice().filtersOn(column)
+                                    || GeneratedColumn.feedsNeededColumn(column, definition));
+                links.add(new Link(table, key, links.size(), columns, alone && !feeds));
               });
     }
     return links;

@@ -115,7 +115,10 @@ final class DictionaryWatch {
       table.alter("its columns were changed in a way that the binlog does not show", listener);
     } else {
       table.apply(
-          Effect.of(definition.withCascades(sighting.cascades(), sighting.foreignKeys())),
+          Effect.of(
+              definition
+                  .withExpressions(sighting.columns())
+                  .withCascades(sighting.cascades(), sighting.foreignKeys())),
           listener);
       sighting.cascades().stream()
           .filter(found -> definition.cascades().stream().noneMatch(known -> known.covers(found)))

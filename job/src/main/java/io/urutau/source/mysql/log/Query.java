@@ -30,7 +30,8 @@ record Query(Sql sql, Dialect dialect, Set<String> databases) {
         body.array(), body.at(), body.at() + body.remaining(), BEGIN, 0, BEGIN.length);
   }
 
-  static Query read(Event event, CharacterSets charsets) {
+  /** {@code systemIsUtc} tells what the time zone SYSTEM stands for. */
+  static Query read(Event event, CharacterSets charsets, boolean systemIsUtc) {
     int extraHeader = event.type() == Event.LOAD_DATA ? LOAD_DATA_HEADER : 0;
     boolean mayBeTemporary = event.dependsOnSession();
     Bytes body = event.body();
@@ -89,7 +90,7 @@ record Query(Sql sql, Dialect dialect, Set<String> databases) {
     Dialect dialect =
         new Dialect(
             mode,
-            timeZone,
+            systemIsUtc && timeZone.equals("SYSTEM") ? "UTC" : timeZone,
             utf8mb4Collation,
             explicitTimestamps,
             charsets.keepsStrings(collation, connectionCollation),

@@ -42,14 +42,21 @@ final class Tables {
   private final RowsEvent rows = new RowsEvent();
   private final TableNames names;
   private final CharacterSets charsets;
+  private final boolean systemIsUtc;
   private final Gtid gtid;
   private final ChildKeys childKeys;
   private boolean begun;
 
-  Tables(List<Followed> followed, TableNames names, CharacterSets charsets, Gtid gtid) {
+  Tables(
+      List<Followed> followed,
+      TableNames names,
+      CharacterSets charsets,
+      boolean systemIsUtc,
+      Gtid gtid) {
     this.followed = followed;
     this.names = names;
     this.charsets = charsets;
+    this.systemIsUtc = systemIsUtc;
     this.gtid = gtid;
     this.childKeys = new ChildKeys(followed, names, charsets);
   }
@@ -75,10 +82,14 @@ final class Tables {
       childKeys.refresh(listener);
     }
     switch (event.type()) {
-      case Event.QUERY, Event.LOAD_DATA -> statement(Query.read(event, charsets), listener);
+      case Event.QUERY, Event.LOAD_DATA -> statement(query(event), listener);
       case Event.TABLE_MAP -> map(event);
       default -> rows(event, listener);
     }
+  }
+
+  Query query(Event event) {
+    return Query.read(event, charsets, systemIsUtc);
   }
 
   void alterAll(String what, ChangeListener listener) {
@@ -193,7 +204,11 @@ final class Tables {
               + mapping.name()
               + " may have cascaded to it";
       new CascadeWalker(childKeys, names, listener, reached, cascaded, what)
-          .walk(mapping.name(), map, updates, isPartial(event) ? null : images);
+          .walk(
+              mapping.name(),
+              map,
+              updates,
+              isPartial(event) || images.isCutShort() ? null : images);
     }
   }
 

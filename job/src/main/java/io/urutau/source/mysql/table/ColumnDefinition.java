@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param id see {@link Column#id}
  * @param expression of a generated column, with its strings made empty, as one may be a secret such
  *     as a salt; null if it is not known
+ * @param virtual whether a generated column is computed each time it is read; null likewise
  */
 public record ColumnDefinition(
     int id,
@@ -21,7 +22,8 @@ public record ColumnDefinition(
     boolean generated,
     boolean autoIncrement,
     Use use,
-    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String expression) {
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String expression,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean virtual) {
   /** What a row gets of a column. */
   public enum Use {
     NONE,
@@ -38,7 +40,7 @@ public record ColumnDefinition(
       boolean generated,
       boolean autoIncrement,
       Use use) {
-    this(id, name, type, nullable, generated, autoIncrement, use, null);
+    this(id, name, type, nullable, generated, autoIncrement, use, null, null);
   }
 
   public Family family() {
@@ -61,7 +63,7 @@ public record ColumnDefinition(
 
   public ColumnDefinition as(int newId, String newName, Use newUse) {
     return new ColumnDefinition(
-        newId, newName, type, nullable, generated, autoIncrement, newUse, expression);
+        newId, newName, type, nullable, generated, autoIncrement, newUse, expression, virtual);
   }
 
   public ColumnDefinition with(Use newUse) {
@@ -70,7 +72,12 @@ public record ColumnDefinition(
 
   public ColumnDefinition with(SqlType newType, boolean newNullable) {
     return new ColumnDefinition(
-        id, name, newType, newNullable, generated, autoIncrement, use, expression);
+        id, name, newType, newNullable, generated, autoIncrement, use, expression, virtual);
+  }
+
+  public ColumnDefinition generatedLike(ColumnDefinition other) {
+    return new ColumnDefinition(
+        id, name, type, nullable, generated, autoIncrement, use, other.expression, other.virtual);
   }
 
   public static Optional<ColumnDefinition> find(List<ColumnDefinition> columns, String name) {

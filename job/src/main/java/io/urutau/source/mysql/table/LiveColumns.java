@@ -57,7 +57,8 @@ final class LiveColumns {
         !expression.isEmpty(),
         row.getString("extra").contains("auto_increment"),
         ColumnDefinition.Use.VALUE,
-        expression.isEmpty() ? null : withoutStrings(expression));
+        expression.isEmpty() ? null : withoutStrings(expression),
+        expression.isEmpty() ? null : row.getString("extra").contains("VIRTUAL"));
   }
 
   /** The dictionary escapes an expression as if it were to stand in quotes. */

@@ -116,6 +116,20 @@ public record TableDefinition(
         gone);
   }
 
+  /** This with the expressions of its generated columns, which version 0.1.0 did not store. */
+  public TableDefinition withExpressions(List<ColumnDefinition> live) {
+    List<ColumnDefinition> completed =
+        columns.stream()
+            .map(
+                own ->
+                    ColumnDefinition.find(live, own.name())
+                        .filter(other -> own.generated() && own.expression() == null)
+                        .map(own::generatedLike)
+                        .orElse(own))
+            .toList();
+    return withLayout(collation, completed, lastColumnId, keyIndex);
+  }
+
   public TableDefinition withCascades(List<Cascade> others, @Nullable List<ForeignKey> own) {
     return new TableDefinition(
         lineage,

@@ -289,7 +289,7 @@ class BinlogFuzzTest {
   }
 
   private static Tables following(SourceTable source) {
-    return new Tables(List.of(followed(source)), new TableNames(true), charsets, new Gtid());
+    return new Tables(List.of(followed(source)), new TableNames(true), charsets, true, new Gtid());
   }
 
   private static List<byte[]> events(Integer... types) {
