@@ -46,6 +46,16 @@ public interface LogReader extends AutoCloseable {
     return Optional.empty();
   }
 
+  /** Notes the transaction whose changes are being given, for {@link #awaitNoted}. */
+  default void noteTransaction() {}
+
+  /**
+   * Waits until the source's queries see the noted transactions, and forgets them. A commit is in
+   * the log before others see it, for example while it waits for a synchronous standby. A listener
+   * may call this.
+   */
+  default void awaitNoted() {}
+
   /**
    * Gives any changes that it has held back, and reports what has happened to the tables without
    * showing in the log. Called between transactions, before {@link #position} is made durable.

@@ -2,8 +2,14 @@ package io.urutau.pipeline;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.urutau.engine.coordinator.Coordinator;
+import io.urutau.testing.LogLines;
+import io.urutau.testing.PostgresServer;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -15,6 +21,16 @@ class ReferenceLookUpTest {
   private static final String LANDS =
       "{table: l, source: {query: 'SELECT * FROM lands'}, on: {land: code}, refresh: 1h, joinType: inner, select: [label], as: {label: label}}";
   private static final List<String> TABLES = List.of("inners", "lefts", "semis", "antis", "logged");
+
+  /**
+   * Ends a commit's wait for a standby, once the pipeline has been seen to wait for that commit.
+   */
+  private static final String CANCEL_AWAITED =
+      """
+      SELECT pg_cancel_backend(writer.pid) FROM pg_stat_activity AS writer, pg_stat_activity AS reader
+      WHERE writer.wait_event = 'SyncRep' AND reader.query_start > writer.query_start
+        AND reader.query LIKE 'SELECT bool_and(pg_visible_in_snapshot%'
+      """;
 
   @TempDir Path folder;
 
@@ -82,6 +98,62 @@ class ReferenceLookUpTest {
         mirror.source.execute("INSERT INTO customers VALUES (9, 'pt')");
         mirror.resync("semis");
         job.awaitThat(() -> assertThat(rows(mirror, "semis", "id")).containsExactly("1", "2", "9"));
+      }
+    }
+  }
+
+  @Test
+  void aRowWaitsUntilItsReferenceCanAnswerForIt() throws ClassNotFoundException {
+    // There is no standby, so a commit that asks for one stays invisible until it is cancelled.
+    try (PostgresServer server =
+            PostgresServer.start(
+                Map.of("synchronous_standby_names", "absent", "synchronous_commit", "local"));
+        Mirror mirror = new Mirror(Engine.POSTGRES, server.newDatabase(), folder)) {
+      String keys = "primaryKey: [id], enrich: [%s]".formatted(CUSTOMERS);
+      mirror
+          .table("inners", keys.formatted("joinType: inner, select: [land]"))
+          .table("lefts", keys.formatted("select: [land]"));
+      mirror.source.execute(
+          "CREATE TABLE customers (id int, land text)",
+          "CREATE TABLE inners (id int PRIMARY KEY, customer int)",
+          "CREATE TABLE lefts (LIKE inners INCLUDING ALL)",
+          "INSERT INTO customers VALUES (1, 'pt')",
+          "INSERT INTO inners VALUES (0, 1)",
+          "INSERT INTO lefts VALUES (0, 1)");
+      try (Job job = mirror.start()) {
+        job.awaitThat(() -> assertThat(rows(mirror, "inners", "id")).hasSize(1));
+        mirror.source.execute(
+            "INSERT INTO inners VALUES (1, 1)", "INSERT INTO lefts VALUES (1, 1)");
+        job.awaitThat(() -> assertThat(rows(mirror, "inners", "id")).hasSize(2));
+        job.awaitThat(() -> assertThat(rows(mirror, "lefts", "id")).hasSize(2));
+
+        CompletableFuture<Void> commit =
+            CompletableFuture.runAsync(
+                () ->
+                    mirror.source.execute(
+                        "BEGIN",
+                        "SET LOCAL synchronous_commit = on",
+                        "INSERT INTO customers VALUES (2, 'uy')",
+                        "INSERT INTO inners VALUES (2, 2)",
+                        "COMMIT"));
+        job.awaitThat(() -> assertThat(mirror.source.queryAsAdmin(CANCEL_AWAITED)).isNotEmpty());
+        commit.join();
+        job.awaitThat(() -> assertThat(rows(mirror, "inners", "id", "c.land")).contains("2\tuy"));
+
+        mirror.source.execute(
+            "ALTER TABLE customers RENAME TO rebuilt", "INSERT INTO rebuilt VALUES (3, 'br')");
+        try (LogLines log = new LogLines(Class.forName("io.urutau.engine.input.Joins"))) {
+          mirror.source.execute("INSERT INTO lefts VALUES (3, 3)");
+          job.awaitThat(
+              () -> assertThat(rows(mirror, "lefts", "id", "c.land")).contains("3\tnull"));
+          assertThat(log.lines()).anyMatch(line -> line.contains("URU0089"));
+        }
+        try (LogLines log = new LogLines(Coordinator.class)) {
+          mirror.source.execute("INSERT INTO inners VALUES (3, 3)");
+          job.awaitThat(() -> assertThat(log.lines()).anyMatch(line -> line.contains("URU0082")));
+        }
+        mirror.source.execute("ALTER TABLE rebuilt RENAME TO customers");
+        job.awaitThat(() -> assertThat(rows(mirror, "inners", "id", "c.land")).contains("3\tbr"));
       }
     }
   }

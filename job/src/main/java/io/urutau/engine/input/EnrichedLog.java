@@ -144,6 +144,8 @@ final class EnrichedLog implements LogReader {
 
   private void release() {
     if (heldBytes > 0) {
+      // A row's reference row may have come in the same transaction.
+      log.awaitNoted();
       IntStream.range(0, held.length).forEach(table -> held[table].release(joins[table]));
       heldBytes = 0;
     }
@@ -207,6 +209,7 @@ final class EnrichedLog implements LogReader {
       long bytes = held[table].bytes();
       Row old = before == null ? null : held[table].keep(before);
       Row kept = held[table].keepToJoin(after);
+      log.noteTransaction();
       hold(table, bytes, () -> joinAndGive(table, insert, old, kept));
     }
 

@@ -22,7 +22,7 @@ public final class InputCodes {
       Code.retry(
           82,
           "the reference {reference} cannot be loaded ({error})",
-          "Its database is down or busy. Rows wait for a reference's first load, and after that are joined with its last good one.",
+          "Its database is down or busy, or its query has stopped working. Rows wait for a reference's first load, and so do those that a join might drop.",
           "see to that error");
 
   static final Code REFERENCE_REFUSED =

@@ -72,6 +72,20 @@ final class PollingLog implements LogReader {
   }
 
   @Override
+  public void noteTransaction() {
+    if (log != null && !polling) {
+      log.noteTransaction();
+    }
+  }
+
+  @Override
+  public void awaitNoted() {
+    if (log != null) {
+      log.awaitNoted();
+    }
+  }
+
+  @Override
   public void checkUnlogged(ChangeListener listener) {
     if (log != null) {
       log.checkUnlogged(renumbering(listener));

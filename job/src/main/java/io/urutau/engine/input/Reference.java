@@ -168,7 +168,14 @@ final class Reference {
         }
       }
     }
-    return lookUp(keys, "");
+    try {
+      return lookUp(keys, "");
+    } catch (UrutauException e) {
+      // The query has worked before, so its table may be gone only while it is being rebuilt.
+      throw e.is(InputCodes.REFERENCE_REFUSED)
+          ? InputCodes.REFERENCE_UNAVAILABLE.error(join.name(), e.event().message()).because(e)
+          : e;
+    }
   }
 
   private Map<List<Object>, byte[]> lookUp(Set<List<Object>> keys, String where) {

@@ -23,9 +23,11 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -54,6 +56,7 @@ public final class SlotReader implements LogReader {
   private final int timeline;
   private final ReplicationStream stream;
   private final SnapshotBoundary boundary;
+  private final Set<Integer> noted = new HashSet<>();
   private boolean wantsCheck;
   private final SlotConfirmations confirmations;
   private long lastHeard = System.nanoTime();
@@ -243,6 +246,22 @@ public final class SlotReader implements LogReader {
   @Override
   public Optional<Instant> commitTime() {
     return given().map(commit -> ReplicationStream.EPOCH.plus(commit.micros(), ChronoUnit.MICROS));
+  }
+
+  @Override
+  public void noteTransaction() {
+    given().ifPresent(commit -> noted.add(commit.id()));
+  }
+
+  @Override
+  public void awaitNoted() {
+    if (!noted.isEmpty()) {
+      // The listener may have been called in the middle of a query on the catalog's session.
+      try (Session session = server.open()) {
+        new Lookout(session, reading.lookout().tables()).awaitVisible(noted);
+      }
+      noted.clear();
+    }
   }
 
   private Optional<Commit> given() {
