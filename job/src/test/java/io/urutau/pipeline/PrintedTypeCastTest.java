@@ -3,6 +3,7 @@ package io.urutau.pipeline;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.HexFormat;
@@ -27,9 +28,9 @@ class PrintedTypeCastTest {
           "CREATE FUNCTION geometry_out(geometry) RETURNS cstring LANGUAGE internal IMMUTABLE STRICT AS 'textout'",
           "CREATE TYPE geometry (INPUT = geometry_in, OUTPUT = geometry_out, LIKE = text)");
       String insert =
-          "INSERT INTO t VALUES (%d, '" + POINT + "', '" + POINT + "', '0A', B'101', '::1')";
+          "INSERT INTO t VALUES (%d, '" + POINT + "', '" + POINT + "', '0A', B'101', '::1', '7')";
       mirror.source.execute(
-          "CREATE TABLE t (id int PRIMARY KEY, geom geometry, shown geometry, note text, bits bit(3), host inet)",
+          "CREATE TABLE t (id int PRIMARY KEY, geom geometry, shown geometry, note text, bits bit(3), host inet, tx xid8)",
           insert.formatted(1));
       for (String cast : List.of("bits: binary", "bits: 'decimal(9,0)'", "host: string(base64)")) {
         assertThatThrownBy(mirror.table("t", "primaryKey: [id], cast: {" + cast + "}")::catchUp)
@@ -37,7 +38,9 @@ class PrintedTypeCastTest {
       }
 
       mirror
-          .table("t", "primaryKey: [id], cast: {geom: binary, shown: string(hex), note: binary}")
+          .table(
+              "t",
+              "primaryKey: [id], cast: {geom: binary, shown: string(hex), note: binary, tx: uint64}")
           .catchUp();
       mirror.source.execute(insert.formatted(2));
       mirror.catchUp();
@@ -49,6 +52,7 @@ class PrintedTypeCastTest {
                 assertThat(row.get("geom"))
                     .isEqualTo(ByteBuffer.wrap(HexFormat.of().parseHex(POINT)));
                 assertThat((String) row.get("shown")).isEqualToIgnoringCase(POINT);
+                assertThat(row.get("tx")).isEqualTo(BigDecimal.valueOf(7));
                 assertThat(row.get("note")).isEqualTo(ByteBuffer.wrap(new byte[] {'0', 'A'}));
               });
     }

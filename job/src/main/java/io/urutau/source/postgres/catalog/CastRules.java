@@ -21,7 +21,7 @@ final class CastRules {
   // Values of pg_type.typcategory.
   private static final char STRING = 'S';
   private static final char ENUM = 'E';
-  private static final char NUMERIC = 'N';
+  private static final char BITS = 'V';
   private static final char COMPOSITE = 'C';
 
   private CastRules() {}
@@ -49,8 +49,9 @@ final class CastRules {
     }
     boolean misreads =
         switch (cast.kind()) {
-          case DECIMAL, UINT64 -> type.category() != NUMERIC;
-          case UUID -> true;
+          // Any other type prints either the number or the UUID that it is, or text that is
+          // refused.
+          case DECIMAL, UINT64, UUID -> type.category() == BITS;
           default -> wantsBytes(cast) && !printsHex(type);
         };
     return misreads
