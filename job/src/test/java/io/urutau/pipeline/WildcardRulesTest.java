@@ -15,10 +15,10 @@ import org.junit.jupiter.params.provider.EnumSource;
 class WildcardRulesTest {
   @TempDir Path folder;
 
-  @ParameterizedTest
-  @EnumSource
-  void aTargetKeepsItsWriteModeWhateverBecomesOfTheKey(Engine engine) {
-    try (Mirror mirror = new Mirror(engine, folder).table("*", "createIfNotExists: true")) {
+  @Test
+  void aTargetKeepsItsWriteModeWhateverBecomesOfTheKey() {
+    try (Mirror mirror =
+        new Mirror(Engine.POSTGRES, folder).table("*", "createIfNotExists: true")) {
       mirror.source.execute(
           "CREATE TABLE keyed (id int PRIMARY KEY, v int)",
           "CREATE TABLE keyless (id int NOT NULL, v int)",
@@ -29,32 +29,49 @@ class WildcardRulesTest {
 
         mirror.source.execute(
             "ALTER TABLE keyless ADD PRIMARY KEY (id)",
-            "ALTER TABLE keyed DROP "
-                + (engine == Engine.MYSQL ? "PRIMARY KEY" : "CONSTRAINT keyed_pkey"));
+            "ALTER TABLE keyed DROP CONSTRAINT keyed_pkey");
         job.awaitThat(
             () -> assertThat(mirror.record().progress().tables()).containsOnlyKeys("lake.keyless"));
+      }
 
-        assertThatThrownBy(mirror::catchUp).hasMessageContainingAll("URU0055", "lake.keyed");
-        assertThat(new Console(mirror).expect(3, "verify"))
-            .contains("keyed has lost its primary key");
+      mirror.source.execute("UPDATE keyed SET v = 1", "UPDATE keyless SET v = 1");
+      assertThatThrownBy(mirror::catchUp).hasMessageContainingAll("URU0055", "lake.keyed");
+      assertThat(Destination.ICEBERG.rows(mirror, "keyless", false, "_op", "v"))
+          .containsExactly("insert\t0", "update\t1");
+      assertThat(new Console(mirror).expect(3, "verify"))
+          .contains("keyed has lost its primary key");
 
-        mirror.source.execute(
-            "UPDATE keyed SET v = 1",
-            "ALTER TABLE keyed ADD PRIMARY KEY (id)",
-            "UPDATE keyed SET v = 2",
-            "UPDATE keyless SET v = 1");
+      mirror.source.execute("UPDATE keyless SET v = 2");
+      try (Job job = mirror.start()) {
+        job.awaitThat(() -> assertThat(mirror.lake().namedRows("keyless")).hasSize(3));
+        mirror.source.execute("ALTER TABLE keyed ADD PRIMARY KEY (id)", "UPDATE keyed SET v = 2");
         job.awaitThat(
-            () -> {
-              assertThat(mirror.lake().namedRows("keyed")).containsExactly(Map.of("id", 1, "v", 2));
-              assertThat(Destination.ICEBERG.rows(mirror, "keyless", false, "_op", "v"))
-                  .containsExactly("insert\t0", "update\t1");
-            });
+            () ->
+                assertThat(mirror.lake().namedRows("keyed"))
+                    .containsExactly(Map.of("id", 1, "v", 2)));
       }
     }
   }
 
+  /** Postgres refuses the updates of a published table that has no key. */
+  @ParameterizedTest
+  @EnumSource
+  void aRunThatEndsWithoutTheKeyLetsTheApplicationUpdateTheTable(Engine engine) {
+    try (Mirror mirror = new Mirror(engine, folder).table("*", "createIfNotExists: true")) {
+      mirror.source.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)");
+      mirror.catchUp();
+      mirror.source.execute(
+          "ALTER TABLE t DROP " + (engine == Engine.MYSQL ? "PRIMARY KEY" : "CONSTRAINT t_pkey"));
+
+      assertThatThrownBy(mirror::catchUp).hasMessageContaining("URU0055");
+      mirror.source.execute("UPDATE t SET id = 2", "ALTER TABLE t ADD PRIMARY KEY (id)");
+      mirror.catchUp();
+      mirror.assertEqual("t");
+    }
+  }
+
   @Test
-  void aNameThatNoMatchHasIsRefusedUntilTheEntryHasTargets() {
+  void aNameThatNoMatchHasIsRefusedUnlessTheTargetsWereCopiedWithIt() {
     try (Mirror mirror = new Mirror(Engine.POSTGRES, folder)) {
       mirror.source.execute(
           "CREATE TABLE a (id int PRIMARY KEY)",
@@ -77,6 +94,10 @@ class WildcardRulesTest {
       mirror.table("*", "columnExclude: [secret, Secret]").catchUp();
       assertThat(mirror.lake().namedRows("b")).containsExactly(Map.of("id", 1));
 
+      mirror.table("*", "columnExclude: [secret, Secret, secert]");
+      assertThatThrownBy(mirror::catchUp).hasMessageContainingAll("URU0057", "secert");
+
+      mirror.table("*", "columnExclude: [secret, Secret]");
       mirror.source.execute("ALTER TABLE b DROP secret");
       assertThat(new Console(mirror).expect(0, "check")).contains("URU0058", "lake.b goes on");
     }

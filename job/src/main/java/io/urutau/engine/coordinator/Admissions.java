@@ -15,9 +15,11 @@ import io.urutau.state.Declared;
 import io.urutau.state.PipelineRecord;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Which tables a running pipeline takes on. It outlasts the epochs. */
 final class Admissions {
@@ -27,9 +29,9 @@ final class Admissions {
   private final Source source;
   private final Sink sink;
   private final WildcardColumns wildcardColumns;
-
   private final Set<TableName> declared = new HashSet<>();
   private final Set<Event> warnings = ConcurrentHashMap.newKeySet();
+  private @Nullable Tables surveyed;
 
   Admissions(Run run, Source source, Sink sink) {
     this.run = run;
@@ -39,11 +41,15 @@ final class Admissions {
   }
 
   Survey survey(PipelineRecord record) {
-    Tables tables = list(record);
-    tables.checkCanCatchUp(run);
-    Survey survey = survey(tables, record);
+    surveyed = list(record);
+    Survey survey = survey(surveyed, record);
     survey.warnings().forEach(this::warnOnce);
     return survey;
+  }
+
+  /** Called when the tables of the last survey have caught up. Fails if one was left waiting. */
+  void checkCaughtUp() {
+    Objects.requireNonNull(surveyed).checkNoneAwaitsKey();
   }
 
   /** Stores what the spec declares of a survey's tables. */

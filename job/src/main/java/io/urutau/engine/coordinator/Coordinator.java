@@ -143,6 +143,9 @@ public final class Coordinator implements AutoCloseable {
           show(current.copyProgress());
           if (current.reachedGoal() || (current.over() && draining)) {
             current.beat();
+            if (current.reachedGoal()) {
+              admissions.checkCaughtUp();
+            }
             finish();
           } else if (current.over()) {
             current.beat();

@@ -96,12 +96,10 @@ public final class Survey {
   /** Finds whatever would stop a run at its start, so that a bad one displaces no good one. */
   public static void preflight(Run run) {
     take(
-            run,
-            (route, refusal) -> {
-              throw refusal;
-            })
-        .tables
-        .checkCanCatchUp(run);
+        run,
+        (route, refusal) -> {
+          throw refusal;
+        });
   }
 
   List<Start> starts() {

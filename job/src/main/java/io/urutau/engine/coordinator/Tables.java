@@ -1,7 +1,6 @@
 package io.urutau.engine.coordinator;
 
 import io.urutau.engine.EngineCodes;
-import io.urutau.engine.Run;
 import io.urutau.engine.shape.ShapeCodes;
 import io.urutau.event.Event;
 import io.urutau.event.UrutauException;
@@ -131,9 +130,9 @@ public record Tables(
     return held.source().name().equals(route.source()) && held.schema().key().isEmpty() != keyless;
   }
 
-  /** Stops a run that would claim to have caught up while a target stands still. */
-  void checkCanCatchUp(Run run) {
-    if (run.untilCaughtUp() && !awaitingKey.isEmpty()) {
+  /** Fails a run that would claim to have caught up while a target stands still. */
+  void checkNoneAwaitsKey() {
+    if (!awaitingKey.isEmpty()) {
       throw ShapeCodes.KEY_LOST.error(awaitingKey.get(0).source(), awaitingKey.get(0).target());
     }
   }
