@@ -49,12 +49,14 @@ class AppendTableTest {
       mirror.source.execute(
           "CREATE TABLE named (id int PRIMARY KEY, v int)",
           "CREATE TABLE own (id varchar(9) PRIMARY KEY, _seq int)",
-          "CREATE TABLE keyless (n int)",
+          "CREATE TABLE keyless (n int, hidden int)",
           "CREATE TABLE emptied (id int PRIMARY KEY)",
           "CREATE TABLE many (id int PRIMARY KEY)",
+          "CREATE TABLE coded (code int UNIQUE, v int)",
+          "INSERT INTO coded VALUES (NULL, 0)",
           "INSERT INTO named VALUES (1, 0)",
           "INSERT INTO own VALUES ('a', 0)",
-          "INSERT INTO keyless VALUES (1)",
+          "INSERT INTO keyless (n) VALUES (1)",
           "INSERT INTO emptied VALUES (1)",
           "INSERT INTO many WITH RECURSIVE s(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < 900) SELECT n FROM s",
           engine == Engine.POSTGRES ? "ANALYZE many" : "ANALYZE TABLE many");
@@ -63,7 +65,8 @@ class AppendTableTest {
       mirror
           .table("named", "writeMode: append, primaryKey: [id], workers: {number: 2}")
           .table("own", "writeMode: append, metadata: [{from: op, as: kind}]")
-          .table("keyless", "writeMode: append")
+          .table("coded", "writeMode: append, primaryKey: [code]")
+          .table("keyless", "writeMode: append, primaryKey: [hidden], columnFilter: [n]")
           .table("emptied", "writeMode: append")
           .table("many", "writeMode: append");
       try (Job job = Job.start(mirror.run(true, 100, 2))) {
@@ -79,8 +82,11 @@ class AppendTableTest {
           "DELETE FROM named WHERE id = 2",
           "COMMIT",
           "UPDATE own SET id = 'b'",
+          "UPDATE coded SET v = 1",
+          "UPDATE coded SET code = 5",
+          "UPDATE coded SET code = NULL",
           "UPDATE keyless SET n = 2",
-          "INSERT INTO keyless VALUES (2), (3)",
+          "INSERT INTO keyless (n) VALUES (2), (3)",
           "DELETE FROM keyless WHERE n = 3",
           "TRUNCATE emptied",
           "INSERT INTO emptied VALUES (2)",
@@ -104,6 +110,9 @@ class AppendTableTest {
               "insert 7 4");
       assertThat(inOrder(mirror, "own", "__seq", "kind", "id", "_seq", "_op"))
           .containsExactly("insert a 0 null", "delete a 0 null", "insert b 0 null");
+      assertThat(inOrder(mirror, "coded", "_seq", "_op", "code"))
+          .containsExactly(
+              "insert null", "update null", "delete null", "insert 5", "delete 5", "insert null");
       assertThat(inOrder(mirror, "many", "_seq", "__op", "_op"))
           .startsWith("insert null")
           .endsWith("insert 8");
@@ -116,7 +125,7 @@ class AppendTableTest {
           .containsPattern("lake.emptied +1 +2 +0 +the last row of each key is equal")
           .containsPattern("lake.many +901 +901 +0 +equal, row by row")
           .contains(
-              "Not checked: the earlier rows of each key", "since it has no key", "Equal: 1 of 5");
+              "Not checked: the earlier rows of each key", "since it has no key", "Equal: 1 of 6");
 
       // Each row that the source has afterwards is somewhere in the history.
       console.lose("UPDATE named SET k = 1 WHERE k = 7", "DELETE FROM keyless");

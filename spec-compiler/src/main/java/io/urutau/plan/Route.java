@@ -9,7 +9,8 @@ import java.util.List;
  * @param primaryKey column names; empty exactly when the write mode is APPEND
  * @param writers the most writers that the table's log gets
  * @param metadata columns that follow the source's
- * @param appendKey the spec's {@code primaryKey} of an append table, whose target has no key
+ * @param appendKey the spec's {@code primaryKey} of an append table, if all its columns are
+ *     carried. The target itself has no key
  */
 public record Route(
     TableName source,

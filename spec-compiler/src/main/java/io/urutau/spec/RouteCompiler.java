@@ -148,7 +148,9 @@ final class RouteCompiler {
                 policies.of(table, writeMode),
                 reading,
                 mode.get() == WriteMode.APPEND && !wild
-                    ? table.value(TableKeys.PRIMARY_KEY).orElse(List.of())
+                    ? appendKey(
+                        table.value(TableKeys.PRIMARY_KEY).orElse(List.of()),
+                        contents.selection(writeMode))
                     : List.of());
     if (wild) {
       Route keyless =
@@ -233,5 +235,10 @@ final class RouteCompiler {
       table.at(TableKeys.PRIMARY_KEY).refuse("names a column twice");
     }
     return columns;
+  }
+
+  /** An append table may leave out a column of its key, which then identifies none of its rows. */
+  private static List<String> appendKey(List<String> key, Selection selection) {
+    return key.stream().allMatch(column -> selection.carries(column, List.of())) ? key : List.of();
   }
 }

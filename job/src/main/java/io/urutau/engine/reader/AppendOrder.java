@@ -16,6 +16,10 @@ import java.util.List;
  */
 final class AppendOrder {
   private final Route route;
+
+  /** Otherwise a null in an old row may stand for a value that the source did not send. */
+  private final boolean wholeOldRows;
+
   private long lastSeq;
   private long truncatedSeq;
   private List<Integer> keyIds = List.of();
@@ -24,6 +28,7 @@ final class AppendOrder {
 
   AppendOrder(Route route, Contents contents) {
     this.route = route;
+    wholeOldRows = !route.source().namesTopic() && !route.selection().skipDeletes();
     AppendState stored = contents.append();
     if (stored != null) {
       lastSeq = stored.lastSeq();
@@ -61,12 +66,13 @@ final class AppendOrder {
         : contents.with(new AppendState(lastSeq, truncatedSeq, keyIds));
   }
 
-  /** A row may lack values, so a field without one counts as unchanged. */
+  /** A field that either row lacks counts as unchanged. */
   boolean changesKey(Row before, Row after) {
     for (int part = 0; part < keyFields.length; part++) {
       int field = keyFields[part];
-      if (hasValue(before, field)
-          && hasValue(after, field)
+      if (isKnown(before, field)
+          && (wholeOldRows || !before.isNull(field))
+          && isKnown(after, field)
           && !same(before, after, field, heldAsLong[part])) {
         return true;
       }
@@ -74,11 +80,14 @@ final class AppendOrder {
     return false;
   }
 
-  private static boolean hasValue(Row row, int field) {
-    return !row.isNull(field) && !row.isUnchanged(field) && !row.isUnfit(field);
+  private static boolean isKnown(Row row, int field) {
+    return !row.isUnchanged(field) && !row.isUnfit(field);
   }
 
   private static boolean same(Row one, Row other, int field, boolean heldAsLong) {
+    if (one.isNull(field) || other.isNull(field)) {
+      return one.isNull(field) == other.isNull(field);
+    }
     if (heldAsLong) {
       return one.longAt(field) == other.longAt(field);
     }

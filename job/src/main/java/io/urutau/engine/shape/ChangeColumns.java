@@ -58,7 +58,7 @@ public final class ChangeColumns {
   public static List<Integer> keyIds(Route route, TableSchema source, List<String> ownKey) {
     for (String name : route.appendKey()) {
       if (fields(source, List.of(name)).isEmpty()) {
-        throw ShapeCodes.KEY_NOT_CARRIED.error(route.source(), name);
+        throw ShapeCodes.NO_KEY_COLUMN.error(route.source(), name);
       }
     }
     return fields(source, route.appendKey().isEmpty() ? ownKey : route.appendKey()).stream()

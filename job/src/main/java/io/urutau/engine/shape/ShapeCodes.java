@@ -53,12 +53,12 @@ public final class ShapeCodes {
           "The source holds values with no equal in the lake, and the nearest one, or null, was written.",
           "nothing, or carry them as they are with the cast \"{column}: string\", after which an append table needs urutau resync");
 
-  static final Code KEY_NOT_CARRIED =
+  static final Code NO_KEY_COLUMN =
       Code.stop(
           53,
-          "primaryKey of the append table {table} names {column}, which is not among its carried columns",
-          "The name is misspelled, or columnFilter or columnExclude leaves the column out. A change of the key could not be recorded.",
-          "correct the name, carry the column, or remove primaryKey");
+          "primaryKey of the append table {table} names {column}, and the table has no such column",
+          "The name is misspelled, or the column was renamed. A change of the key could not be recorded.",
+          "correct the name, or remove primaryKey");
 
   private static final String KEY_FIX =
       "give the table a primary key again, or list it by name with a primaryKey. To append to {target} instead, list it with writeMode: append";
@@ -74,7 +74,7 @@ public final class ShapeCodes {
       Code.stop(
           55,
           "{table} has lost its primary key, so {target} cannot catch up",
-          "A run with --until-caught-up does not wait for a wildcard's match to get its key back.",
+          "A run with --until-caught-up does not wait for a wildcard's match to get its key back. The other tables have caught up.",
           KEY_FIX);
 
   public static final Code STAYS_APPEND =
