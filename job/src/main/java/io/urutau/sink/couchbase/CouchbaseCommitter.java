@@ -14,7 +14,9 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -131,7 +133,7 @@ final class CouchbaseCommitter implements TableCommitter {
           target.name(), MOST_TRANSACTION_ROWS + " rows");
     }
     Map<String, Document> documents = new LinkedHashMap<>();
-    long bytes = 0;
+    long[] bytes = {0};
     for (List<Batch> left = List.copyOf(batches);
         !left.isEmpty();
         left = left.subList(1, left.size())) {
@@ -148,21 +150,25 @@ final class CouchbaseCommitter implements TableCommitter {
       Batch batch = left.get(0);
       Map<String, Target.Edit> ofBatch = new LinkedHashMap<>();
       edits.of(batch, ofBatch::put);
+      List<String> ids = List.copyOf(ofBatch.keySet());
+      Consumer<List<Document>> edit =
+          found -> {
+            for (Document stored : found) {
+              Document before = documents.getOrDefault(stored.id(), stored);
+              byte[] content =
+                  Objects.requireNonNull(ofBatch.get(stored.id())).apply(before.content());
+              documents.put(stored.id(), before.with(content));
+              bytes[0] += content == null ? 0 : content.length;
+            }
+            if (bytes[0] > (long) MOST_TRANSACTION_MIB << 20) {
+              throw CouchbaseCodes.TRANSACTION_TOO_LARGE.error(
+                  target.name(), MOST_TRANSACTION_MIB + " MiB");
+            }
+          };
       if (batch.content() == Standing.Content.PARTIAL_ROWS) {
-        target
-            .store()
-            .get(target.name(), List.copyOf(ofBatch.keySet()))
-            .forEach(stored -> documents.putIfAbsent(stored.id(), stored));
-      }
-      for (Map.Entry<String, Target.Edit> edit : ofBatch.entrySet()) {
-        Document before = documents.getOrDefault(edit.getKey(), Document.absent(edit.getKey()));
-        byte[] content = edit.getValue().apply(before.content());
-        documents.put(edit.getKey(), before.with(content));
-        bytes += content == null ? 0 : content.length;
-      }
-      if (bytes > (long) MOST_TRANSACTION_MIB << 20) {
-        throw CouchbaseCodes.TRANSACTION_TOO_LARGE.error(
-            target.name(), MOST_TRANSACTION_MIB + " MiB");
+        target.read(ids, edit);
+      } else {
+        edit.accept(ids.stream().map(Document::absent).toList());
       }
     }
     return List.copyOf(documents.values());

@@ -154,9 +154,13 @@ final class CouchbaseSink implements Sink {
     RowBuilder row = new RowBuilder();
     target.scan(
         ids -> {
-          store.get(route.target(), ids).stream()
-              .filter(found -> found.content() != null)
-              .forEach(found -> rows.accept(documents.row(Documents.parse(found.content()), row)));
+          target.read(
+              ids,
+              page ->
+                  page.stream()
+                      .filter(found -> found.content() != null)
+                      .map(found -> Documents.parse(found.content()))
+                      .forEach(document -> rows.accept(documents.row(document, row))));
           return true;
         });
   }

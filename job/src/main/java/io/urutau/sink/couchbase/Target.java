@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
@@ -28,6 +29,8 @@ record Target(Store store, String pipeline, boolean atomic, Route route) {
   static final String POSITION = OWN_IDS + "position";
 
   private static final int ATTEMPTS = 10;
+  private static final int FIRST_READ = 8;
+  private static final int MOST_READ = 256;
 
   /**
    * Makes a document's next content of its present one. Null stands for none, and the same array
@@ -105,26 +108,65 @@ record Target(Store store, String pipeline, boolean atomic, Route route) {
    */
   void edit(Map<String, Edit> edits, boolean fresh, Predicate<Standing> fence) {
     List<String> ids = List.copyOf(edits.keySet());
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-      List<Document> found =
-          fresh && attempt == 0
-              ? ids.stream().map(Document::absent).toList()
-              : store.get(name(), ids);
-      if (!fence.test(standing())) {
-        throw moved();
-      }
-      List<Document> writes = new ArrayList<>();
-      for (Document document : found) {
-        byte[] next = Objects.requireNonNull(edits.get(document.id())).apply(document.content());
-        if (!Arrays.equals(next, document.content())) {
-          writes.add(document.with(next));
+    if (fresh && replace(ids.stream().map(Document::absent).toList(), edits, fence)) {
+      return;
+    }
+    read(
+        ids,
+        page -> {
+          List<Document> found = page;
+          for (int attempt = 1; !replace(found, edits, fence); attempt++) {
+            if (attempt == ATTEMPTS) {
+              throw moved();
+            }
+            found = store.get(name(), page.stream().map(Document::id).toList());
+          }
+        });
+  }
+
+  /**
+   * Gives the documents of the ids in pages of bounded size, the last of which may be empty. A
+   * document's size is known only once it is read, so many are asked for at once only while they
+   * have been small.
+   */
+  void read(List<String> ids, Consumer<List<Document>> pages) {
+    List<Document> page = new ArrayList<>();
+    long bytes = 0;
+    int step = FIRST_READ;
+    for (int at = 0; at < ids.size(); ) {
+      int end = Math.min(ids.size(), at + step);
+      long largest = 1;
+      for (Document document : store.get(name(), ids.subList(at, end))) {
+        if (bytes >= Edits.BYTES_AT_A_TIME) {
+          pages.accept(page);
+          page = new ArrayList<>();
+          bytes = 0;
         }
+        int size = document.content() == null ? 0 : document.content().length;
+        page.add(document);
+        bytes += size;
+        largest = Math.max(largest, size);
       }
-      if (store.write(name(), writes)) {
-        return;
+      step = (int) Math.max(1, Math.min(MOST_READ, Edits.BYTES_AT_A_TIME / largest));
+      at = end;
+    }
+    pages.accept(page);
+  }
+
+  /** False if one of the documents has been given another version since it was found. */
+  private boolean replace(
+      List<Document> found, Map<String, Edit> edits, Predicate<Standing> fence) {
+    if (!fence.test(standing())) {
+      throw moved();
+    }
+    List<Document> writes = new ArrayList<>();
+    for (Document document : found) {
+      byte[] next = Objects.requireNonNull(edits.get(document.id())).apply(document.content());
+      if (!Arrays.equals(next, document.content())) {
+        writes.add(document.with(next));
       }
     }
-    throw moved();
+    return store.write(name(), writes);
   }
 
   /** Gives the ids of the rows, some at a time, for as long as they are wanted. */

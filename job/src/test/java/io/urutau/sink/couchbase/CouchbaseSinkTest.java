@@ -21,7 +21,9 @@ import io.urutau.sink.SinkContract;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 class CouchbaseSinkTest extends SinkContract {
@@ -163,6 +165,18 @@ class CouchbaseSinkTest extends SinkContract {
                       List.of(),
                       old.next(List.of(), segments, false).next())));
       assertThat(next.scan()).containsExactly(row(1L, "newest"));
+    }
+  }
+
+  @Test
+  void largeDocumentsAreReadAFewAtATime() {
+    List<List<Object>> rows =
+        LongStream.range(0, 40).mapToObj(id -> row(id, "x".repeat(500_000))).toList();
+    try (Run run = run(Rows.ID_AND_TEXT).copy(rows)) {
+      run.change(rows.stream().map(row -> row(row.get(0), Rows.UNCHANGED)).toList(), List.of());
+
+      assertThat(Set.copyOf(run.scan()).equals(Set.copyOf(rows))).isTrue();
+      assertThat(store.mostBytesRead()).isLessThanOrEqualTo(Edits.BYTES_AT_A_TIME);
     }
   }
 

@@ -28,6 +28,7 @@ public final class MockedStore implements Store {
 
   private final Map<TableName, Collection> collections = new ConcurrentHashMap<>();
   private volatile Predicate<List<Document>> interruption = documents -> false;
+  private final AtomicInteger mostBytesRead = new AtomicInteger();
   private int transactions;
 
   private record Collection(String prefix, Set<String> ids) {}
@@ -63,7 +64,7 @@ public final class MockedStore implements Store {
   /** Every document of a collection, by id. */
   public Map<String, JsonNode> read(TableName collection) {
     Map<String, JsonNode> documents = new TreeMap<>();
-    get(collection, List.copyOf(collections.get(collection).ids())).stream()
+    fetch(collection, List.copyOf(collections.get(collection).ids())).stream()
         .filter(found -> found.content() != null)
         .forEach(found -> documents.put(found.id(), Documents.parse(found.content())));
     return documents;
@@ -75,6 +76,11 @@ public final class MockedStore implements Store {
    */
   void interrupt(Predicate<List<Document>> test) {
     interruption = test;
+  }
+
+  /** The most that the sink has asked for at once. */
+  int mostBytesRead() {
+    return mostBytesRead.get();
   }
 
   synchronized int transactions() {
@@ -96,6 +102,14 @@ public final class MockedStore implements Store {
 
   @Override
   public List<Document> get(TableName collection, List<String> ids) {
+    List<Document> found = fetch(collection, ids);
+    mostBytesRead.accumulateAndGet(
+        found.stream().mapToInt(each -> each.content() == null ? 0 : each.content().length).sum(),
+        Math::max);
+    return found;
+  }
+
+  private List<Document> fetch(TableName collection, List<String> ids) {
     String prefix = collections.get(collection).prefix();
     return sdk.get(DEFAULT, ids.stream().map(prefix::concat).toList()).stream()
         .map(
@@ -129,7 +143,7 @@ public final class MockedStore implements Store {
       TableName collection, Document guard, List<Document> documents) {
     transactions++;
     Iterator<Document> stored =
-        get(collection, documents.stream().map(Document::id).toList()).iterator();
+        fetch(collection, documents.stream().map(Document::id).toList()).iterator();
     return Arrays.equals(get(collection, List.of(guard.id())).get(0).content(), guard.content())
         && write(
             collection,
