@@ -70,7 +70,7 @@ final class Backlog {
         published = cut.fromWriters().get(0).publish();
       }
     }
-    // Within a generation writers share no key, so their segments may be interleaved.
+    // Between two cuts of one generation writers share no key. The sort keeps the cuts' order.
     work.segments().sort(Comparator.comparingInt(HeldSegment::generation));
     return Optional.of(work);
   }

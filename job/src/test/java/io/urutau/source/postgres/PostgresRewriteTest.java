@@ -149,6 +149,7 @@ class PostgresRewriteTest {
         CREATE_P3 + "//" + WRITE,
         LOOSE_P3 + ATTACH_P3 + "//" + WRITE + "// UPDATE p SET n = 1 WHERE id = 31",
         LOOSE_P3 + "//" + ATTACH_P3 + WRITE,
+        LOOSE_P3 + ATTACH_P3 + "// BEGIN; SAVEPOINT s;" + WRITE + "COMMIT",
         "DO $$ BEGIN " + LOOSE_P3 + ATTACH_P3 + "EXCEPTION WHEN OTHERS THEN RAISE; END $$;" + WRITE,
         "CREATE TABLE sub (LIKE p) PARTITION BY RANGE (id); CREATE TABLE p3 PARTITION OF sub DEFAULT;"
             + "ALTER TABLE p ATTACH PARTITION sub DEFAULT //"
@@ -199,6 +200,22 @@ class PostgresRewriteTest {
     }
     try (Changes changes = pipeline.follow()) {
       assertThat(changes.catchUp()).containsExactly("insert [31, 0]", "insert [32, 0]");
+    }
+  }
+
+  @Test
+  void noticesRowsOfASavepointThatIsYoungerThanThePartitionsFirstWriter() throws SQLException {
+    Pipeline pipeline = Pipeline.attach(database, route("p", "id"));
+    try (Connection slow = database.connect();
+        Statement statement = slow.createStatement()) {
+      database.execute("BEGIN", LOOSE_P3);
+      statement.execute("BEGIN; INSERT INTO t VALUES (2)");
+      database.execute("SAVEPOINT s;" + FILL_P3 + "RELEASE s;" + ATTACH_P3 + "COMMIT");
+      statement.execute(WRITE + "COMMIT");
+    }
+    try (Changes changes = pipeline.follow()) {
+      assertThat(changes.catchUp())
+          .endsWith("altered: the partition public.p3 was attached, and has rows");
     }
   }
 

@@ -96,6 +96,9 @@ final class PartitionCheck {
     if (page == Long.MAX_VALUE) {
       return true;
     }
+    if (page == 0 && first != null && rows.firstIs(inAttachersSavepoint(attached, rows))) {
+      throw attachedWithRows(leaf);
+    }
     String condition = writtenAfter(attached, leaf, rows.live());
     for (long pages = rows.pages(); page < pages; page += PAGES_PER_QUERY) {
       if (System.nanoTime() - deadline > 0) {
@@ -114,7 +117,8 @@ final class PartitionCheck {
    * The condition for a row that was written after the ATTACH. A higher id than the attaching
    * transaction's proves nothing, since its own savepoints have such ids. What counts is a writer
    * that is known to have committed later: the log shows it after the leaf's first change, or it
-   * had not ended at the look. So does every id above the first such writer's.
+   * had not ended at the look. Ids above the first such writer's count too, as they may be those of
+   * its savepoints.
    */
   private String writtenAfter(Member attached, Member leaf, LiveTable live) {
     int attacher = attached.attacher();
@@ -136,6 +140,24 @@ final class PartitionCheck {
             : "writer = %s AND command > %s";
     return "age(writer) BETWEEN 0 AND age(%s) OR writer = ANY ('{%s}'::xid[]) OR (%s)"
         .formatted(xid(from), later, byAttacher.formatted(xid(attacher), attached.attachCommand()));
+  }
+
+  /**
+   * The condition for a row that a savepoint of the attaching transaction may have written before
+   * the ATTACH. That savepoint has a higher id than the first logged writer if the two transactions
+   * overlapped. Such rows are at the start of the file.
+   */
+  private String inAttachersSavepoint(Member attached, LeafRows rows) {
+    String logged =
+        writes.writersFromFirst(rows.leaf()).stream()
+            .map(Integer::toUnsignedString)
+            .collect(Collectors.joining(","));
+    return "age(writer) > age(%s) AND writer <> ALL ('{%s}'::xid[]) AND command BETWEEN %s AND %s"
+        .formatted(
+            xid((int) rows.live().nextTransaction()),
+            logged,
+            isCreatedBy(rows.leaf(), attached) ? 1 : 0,
+            attached.attachCommand() - 1);
   }
 
   private static boolean isCreatedBy(Member leaf, Member attached) {
