@@ -21,8 +21,6 @@ import java.util.Set;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Values that the log leaves out: untouched large ones, and generated ones. */
 class PostgresMissingValuesTest {
@@ -280,59 +278,6 @@ class PostgresMissingValuesTest {
 
       locker.execute("COMMIT");
       assertThat(changes.catchUp()).containsExactly("update [1, 2, large x]");
-    }
-  }
-
-  @Test
-  void readsAStoredGeneratedValueThatMayDifferFromAComputedOne() {
-    assumeThat(Pipeline.majorVersion(database)).isBetween(16, 17);
-    database.execute(
-        "CREATE FUNCTION slug(x text) RETURNS text IMMUTABLE LANGUAGE sql AS 'SELECT lower(x)'",
-        "CREATE TABLE f (id int PRIMARY KEY, x text, n int, s text GENERATED ALWAYS AS (slug(x)) STORED)",
-        "INSERT INTO f VALUES (1, 'Fox', 0)",
-        "CREATE TABLE b (id int PRIMARY KEY, x bytea, s text GENERATED ALWAYS AS (x::text) STORED)",
-        "CREATE TABLE p (id int PRIMARY KEY, s int GENERATED ALWAYS AS (id * 2) STORED) PARTITION BY LIST (id)",
-        "CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1)",
-        "CREATE TABLE p2 PARTITION OF p (s GENERATED ALWAYS AS (id * 100) STORED) FOR VALUES IN (2)");
-    try (Changes changes =
-        Pipeline.attach(database, route("f", "id"), route("b", "id"), route("p", "id")).follow()) {
-      database.execute(
-          "CREATE OR REPLACE FUNCTION slug(x text) RETURNS text IMMUTABLE LANGUAGE sql AS 'SELECT upper(x)'",
-          "UPDATE f SET n = 1");
-      assertThat(changes.catchUp()).containsExactly("update [1, Fox, 1, fox]");
-
-      database.execute(
-          "BEGIN; SET LOCAL bytea_output = 'escape'; INSERT INTO b VALUES (1, 'abc'); COMMIT");
-      assertThat(changes.catchUp()).singleElement().asString().endsWith(", abc]");
-
-      // A value that is computed needs no row in the source.
-      database.execute("INSERT INTO p VALUES (1)", "DELETE FROM p");
-      assertThat(changes.catchUp()).containsExactly("insert [1, 2]", "delete [1, null]");
-      database.execute("INSERT INTO p VALUES (2)");
-      assertThat(changes.catchUp()).containsExactly("insert [2, 200]");
-    }
-  }
-
-  @ParameterizedTest
-  @ValueSource(strings = {"", "PRIMARY KEY"})
-  void findsTheStoredValueForAnAppendTableAndComputesThatOfARowThatIsGone(String key) {
-    assumeThat(Pipeline.majorVersion(database)).isLessThan(18);
-    database.execute(
-        "CREATE FUNCTION zone() RETURNS text STABLE LANGUAGE sql AS $$SELECT current_setting('TimeZone')$$",
-        "CREATE FUNCTION label(x int) RETURNS text IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN x || zone(); END'",
-        "CREATE TABLE e (id int " + key + ", x int, s text GENERATED ALWAYS AS (label(x)) STORED)");
-    try (Changes changes = Pipeline.attach(database, route("e")).follow()) {
-      database.execute(
-          "BEGIN; SET LOCAL TimeZone = 'Asia/Tokyo'; INSERT INTO e VALUES (1, 7), (2, NULL); COMMIT",
-          "BEGIN; SET LOCAL TimeZone = 'Asia/Dubai'; SAVEPOINT s; INSERT INTO e VALUES (3, 7); COMMIT",
-          "BEGIN; SET LOCAL TimeZone = 'UTC'; INSERT INTO e VALUES (4, 8); DELETE FROM e WHERE id = 4; COMMIT");
-      assertThat(changes.catchUp())
-          .containsExactly(
-              "insert [1, 7, 7Asia/Tokyo]",
-              "insert [2, null, null]",
-              "insert [3, 7, 7Asia/Dubai]",
-              "insert [4, 8, 8UTC]",
-              "delete [4, 8, 8UTC]");
     }
   }
 

@@ -73,9 +73,7 @@ record LeafRows(Session session, LiveTable live, Member leaf) {
 
   private boolean test(String quantifier, String sample, String condition) {
     try {
-      String bounds =
-          session.text(
-              "SELECT coalesce(pg_get_partition_constraintdef(?::int8::oid), 'true')", leaf.oid());
+      String bounds = Tables.boundsOf(session, leaf.oid());
       return session.testVerbatim(
           TEST.formatted(quantifier, quote(live.name()), leaf.oid(), bounds, sample, condition));
     } catch (UrutauException e) {

@@ -182,6 +182,12 @@ public final class Tables {
     this.describe = DESCRIBE.formatted(Memberships.sql(session.majorVersion()));
   }
 
+  /** The condition that a partition's rows meet, as SQL. It is true for any other table. */
+  public static String boundsOf(Session session, long leaf) {
+    return session.text(
+        "SELECT coalesce(pg_get_partition_constraintdef(?::int8::oid), 'true')", leaf);
+  }
+
   /** Those of the tables that still exist. */
   public Map<Long, LiveTable> byOid(Collection<Long> oids) {
     return byOid(oids, new long[0]);

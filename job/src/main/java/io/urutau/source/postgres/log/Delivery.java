@@ -153,12 +153,15 @@ final class Delivery {
     }
   }
 
-  /** Whether a new row lacks something that the target cannot be trusted to have. */
+  /**
+   * Whether a new row lacks something that the target cannot be trusted to have, or has a computed
+   * key that the source must confirm.
+   */
   private boolean needsLookUp(Change change, Tuple after) {
     if (key.length == 0 || reading.keysOnly()) {
       return false;
     }
-    if (filter != null && !filter.canJudge(after)) {
+    if (formulas.hasUnprovenKey() || (filter != null && !filter.canJudge(after))) {
       return true;
     }
     if (!outlet.lacksValues(after) || isRejected(change)) {

@@ -35,9 +35,9 @@ final class Formulas {
 
   /**
    * Whether an expression gives every session the same value. A virtual column is computed by
-   * whoever reads it. Objects that a user made have oids from 16384 on. Floats, geometric types and
-   * bytea are printed as the session says, by a cast to text or by the || of functions 2003 and
-   * 2004.
+   * whoever reads it. Objects that a user made have oids from 16384 on. Floats, geometric types,
+   * bytea and intervals are printed as the session says, by a cast to text or by the || of
+   * functions 2003 and 2004. So may a domain or an extension's type be.
    */
   private static final String REPEATABLE =
       """
@@ -49,7 +49,7 @@ final class Formulas {
             AND refobjid >= 16384
             AND refclassid NOT IN ('pg_class'::regclass, 'pg_type'::regclass, 'pg_collation'::regclass))
         AND NOT (adbin::text ~ 'COERCEVIAIO|funcid 200[34] '
-          AND adbin::text ~ 'type (17|60[0-4]|628|70[01]|718) '))
+          AND adbin::text ~ 'type (17|60[0-4]|628|70[01]|718|1186|[0-9]{5,}) '))
       FROM pg_attrdef d JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum
       WHERE d.oid = ?::int8::oid
       """;
@@ -91,6 +91,7 @@ final class Formulas {
   private final Lookout lookout;
   private final Definition definition;
   private final @Nullable LiveTable live;
+  private final StoredValues storedValues;
   private final List<Formula> formulas = new ArrayList<>();
 
   /** The fields whose stored values may differ from the computed ones. */
@@ -108,6 +109,7 @@ final class Formulas {
     this.lookout = lookout;
     this.definition = definition;
     this.live = live;
+    storedValues = new StoredValues(lookout, definition);
     for (Field field : wanted) {
       int index = definition.indexOf(field.number());
       if (Arrays.stream(layout).noneMatch(logged -> logged == index)) {
@@ -130,8 +132,15 @@ final class Formulas {
     return formulas.isEmpty();
   }
 
+  /** Whether a row may be stored under another key than the computed one. */
+  boolean hasUnprovenKey() {
+    return !unproven.isEmpty()
+        && definition.key().stream().map(definition::indexOf).anyMatch(unproven::get);
+  }
+
   /** Takes note of partitions whose rows follow. */
   void checkLeaves(Collection<Long> leaves) {
+    leaves.forEach(storedValues::expectLeaf);
     for (Formula formula : formulas) {
       if (definition.partitioned() && !unproven.get(formula.field())) {
         long expression =
@@ -171,7 +180,7 @@ final class Formulas {
   private void findStored(Formula formula, List<Change> changes, List<Tuple> oldRows) {
     List<Tuple> gone = new ArrayList<>(oldRows);
     if (!changes.isEmpty()) {
-      gone.addAll(new StoredValues(lookout, definition).fill(formula.column().number(), changes));
+      gone.addAll(storedValues.fill(formula.column().number(), changes));
     }
     computeAsUser(formula, gone);
     warnOf(formula, gone);

@@ -8,13 +8,16 @@ import io.urutau.source.postgres.catalog.FilterSql;
 import io.urutau.source.postgres.catalog.LiveTable;
 import io.urutau.source.postgres.catalog.LiveTable.Attribute;
 import io.urutau.source.postgres.catalog.Obstacle;
+import io.urutau.source.postgres.catalog.Tables;
 import java.nio.charset.StandardCharsets;
-import java.util.ArrayList;
+import java.util.ArrayDeque;
+import java.util.BitSet;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.StringJoiner;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -22,16 +25,25 @@ import java.util.stream.Stream;
  * stored row counts if it has the same inputs and was written by the same transaction, or soon
  * after it: a subtransaction has an id of its own.
  */
-record StoredValues(Lookout lookout, Definition definition) {
-  /** A table without a unique key is searched only this far from its end. */
+final class StoredValues {
+  /** Without a unique key, a table or a partition is searched only this far from its end. */
   private static final int LAST_PAGES = 1024;
 
+  private static final int MOST_SEARCHED_LEAVES = 16;
   private static final int LATER_TRANSACTIONS = 1000;
 
   private static final String PAGES =
       """
       SELECT coalesce(sum(pg_relation_size(leaf)), 0)::int8 / current_setting('block_size')::int
       FROM unnest(?::int8[]::oid[]) AS leaf
+      """;
+
+  /** A partitioned table's own columns depend on it if they choose the partition. */
+  private static final String PARTITION_COLUMNS =
+      """
+      SELECT attname::text FROM pg_depend JOIN pg_attribute ON attrelid = objid AND attnum = objsubid
+      WHERE classid = 'pg_class'::regclass AND objid = ANY (?::int8[]::oid[])
+        AND refclassid = classid AND refobjid = objid AND deptype = 'i'
       """;
 
   private static final String QUERY =
@@ -49,39 +61,72 @@ record StoredValues(Lookout lookout, Definition definition) {
       ORDER BY given.number, seen.age DESC
       """;
 
+  private final Lookout lookout;
+  private final Definition definition;
+
+  /** The leaves that the log has described, the latest first. */
+  private final Deque<Long> loggedLeaves = new ArrayDeque<>();
+
+  StoredValues(Lookout lookout, Definition definition) {
+    this.lookout = lookout;
+    this.definition = definition;
+  }
+
+  /** Rows of this leaf follow. */
+  void expectLeaf(long leaf) {
+    loggedLeaves.remove(leaf);
+    loggedLeaves.addFirst(leaf);
+    if (loggedLeaves.size() > MOST_SEARCHED_LEAVES) {
+      loggedLeaves.removeLast();
+    }
+  }
+
   /** Sets a field in the changes' new rows, and returns the rows for which it found none. */
   List<Tuple> fill(int number, List<Change> changes) {
-    List<Tuple> rows =
-        changes.stream().map(change -> Objects.requireNonNull(change.after())).toList();
     lookout.awaitVisible(changes.stream().map(change -> change.commit().id()).distinct().toList());
-    Optional<LiveTable> live = lookout.tables().byOid(definition.oid());
-    Optional<Attribute> column = live.flatMap(table -> table.attribute(number));
-    List<Tuple> left = new ArrayList<>(rows);
-    if (column.isEmpty()) {
-      return left;
+    LiveTable live = lookout.tables().byOid(definition.oid()).orElse(null);
+    Attribute column = live == null ? null : live.attribute(number).orElse(null);
+    List<Change> left = changes;
+    if (live != null && column != null) {
+      for (String place : uniqueKey(live).isEmpty() ? ends(live) : List.of("true")) {
+        left = left.isEmpty() ? left : fillFrom(live, column, place, left);
+      }
     }
+    return left.stream().map(change -> Objects.requireNonNull(change.after())).toList();
+  }
+
+  /** Returns the changes whose rows are not in this place. */
+  private List<Change> fillFrom(
+      LiveTable live, Attribute column, String place, List<Change> changes) {
+    BitSet found = new BitSet();
     try {
       lookout.ask(
-          query(live.orElseThrow(), column.get(), changes),
+          query(live, column, place, changes),
           answer -> {
-            String at = new String(Objects.requireNonNull(answer.get(0)), StandardCharsets.UTF_8);
-            Tuple row = rows.get(Integer.parseInt(at));
-            row.set(definition.indexOf(number), answer.get(1));
-            left.remove(row);
+            int at =
+                Integer.parseInt(
+                    new String(Objects.requireNonNull(answer.get(0)), StandardCharsets.UTF_8));
+            Objects.requireNonNull(changes.get(at).after())
+                .set(definition.indexOf(column.number()), answer.get(1));
+            found.set(at);
           });
     } catch (Obstacle e) {
       // The table was altered just now, which the log will come to.
-      return rows;
+      return changes;
     }
-    return left;
+    return IntStream.range(0, changes.size())
+        .filter(at -> !found.get(at))
+        .mapToObj(changes::get)
+        .toList();
   }
 
-  private String query(LiveTable live, Attribute column, List<Change> changes) {
+  private String query(LiveTable live, Attribute column, String place, List<Change> changes) {
     FilterSql sql = new FilterSql(live);
     List<Attribute> key = uniqueKey(live);
-    // With the key among them, a row takes its value from no other row.
+    // With these among them, a row takes its value from no other row, or from no other partition.
+    List<Attribute> marks = key.isEmpty() ? partitionColumns(live) : key;
     List<Attribute> inputs =
-        Stream.concat(column.inputs().stream().map(sql::column), key.stream()).toList();
+        Stream.concat(column.inputs().stream().map(sql::column), marks.stream()).toList();
     StringJoiner values = new StringJoiner(", ");
     for (int i = 0; i < changes.size(); i++) {
       Change change = changes.get(i);
@@ -107,7 +152,7 @@ record StoredValues(Lookout lookout, Definition definition) {
         String.join(", ", inputs.stream().map(input -> "stored." + quote(input.name())).toList()),
         quote(column.name()),
         quote(live.name()),
-        key.isEmpty() ? nearTheEnd(live) : sameKey,
+        key.isEmpty() ? place : sameKey,
         LATER_TRANSACTIONS);
   }
 
@@ -136,9 +181,33 @@ record StoredValues(Lookout lookout, Definition definition) {
         .orElse(List.of());
   }
 
-  private String nearTheEnd(LiveTable live) {
-    Object leaves = live.leaves().stream().mapToLong(LiveTable.Member::oid).toArray();
-    long pages = Long.parseLong(lookout.session().text(PAGES, leaves));
-    return "stored.ctid >= '(%s,0)'".formatted(Math.max(0, pages - LAST_PAGES));
+  private List<Attribute> partitionColumns(LiveTable live) {
+    if (!live.partitioned()) {
+      return List.of();
+    }
+    Object family = live.family().stream().mapToLong(LiveTable.Member::oid).toArray();
+    List<String> names =
+        lookout.session().query(PARTITION_COLUMNS, row -> row.getString(1), family);
+    return live.attributes().stream().filter(column -> names.contains(column.name())).toList();
+  }
+
+  /** Conditions for the places where a table without a unique key has its newest rows. */
+  private List<String> ends(LiveTable live) {
+    if (pagesOf(live.leaves().stream().mapToLong(LiveTable.Member::oid).toArray()) <= LAST_PAGES) {
+      return List.of("true");
+    }
+    return loggedLeaves.stream().map(this::endOf).toList();
+  }
+
+  /** The account may have SELECT on the root alone. The bounds keep other partitions unread. */
+  private String endOf(long leaf) {
+    long pages = pagesOf(new long[] {leaf});
+    return "stored.ctid >= '(%s,0)' AND stored.ctid < '(%s,0)' AND (%s)"
+        .formatted(
+            Math.max(0, pages - LAST_PAGES), pages, Tables.boundsOf(lookout.session(), leaf));
+  }
+
+  private long pagesOf(Object leaves) {
+    return Long.parseLong(lookout.session().text(PAGES, leaves));
   }
 }

@@ -131,8 +131,13 @@ final class TableLog {
 
   /** Hands on one change, whose message is read from after the table's oid. */
   void change(byte operation, ByteBuffer message, Commit commit, ChangeListener listener) {
-    Relation leaf = nextLeaf;
+    // What is described beside a truncated root is another table.
+    Relation leaf = operation == 'T' ? null : nextLeaf;
     nextLeaf = null;
+    if (leaf != null && delivery != null) {
+      // Even if this change is skipped, since the leaf is not described again.
+      delivery.expectLeaves(List.of(leaf.oid()));
+    }
     if (state != State.FOLLOWED || skipped.includes(commit.position(), commit.id())) {
       return;
     }
@@ -140,12 +145,8 @@ final class TableLog {
       if (!aligned) {
         align(commit, listener);
       }
-      // What is described beside a truncated root is another table.
-      if (leaf != null && operation != 'T') {
+      if (leaf != null) {
         watch.loggedRowsOf(leaf.oid());
-        if (delivery != null) {
-          delivery.expectLeaves(List.of(leaf.oid()));
-        }
       }
       if (operation != 'T') {
         watch.loggedChange(commit.id(), operation);
