@@ -87,9 +87,7 @@ class PostgresStoredValuesTest {
       database.execute("SET TimeZone = 'Asia/Tokyo'", "INSERT INTO g VALUES (2)");
       assertThat(changes.catchUp())
           .doesNotContain("insert [2, 2UTC]")
-          .last()
-          .asString()
-          .startsWith("rewritten: its generated key");
+          .anyMatch(line -> line.startsWith("rewritten: its generated key"));
     }
   }
 

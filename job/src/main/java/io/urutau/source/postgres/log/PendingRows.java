@@ -117,9 +117,6 @@ final class PendingRows {
         });
     // A dropped partition takes its rows along, and a rewrite hides them from an older snapshot.
     giveAsTheyAre(absent, null, listener);
-    if (!absent.isEmpty() && hasGeneratedKey()) {
-      listener.rewritten(index, "its generated key is stored otherwise than it is computed now");
-    }
   }
 
   /**
@@ -141,6 +138,9 @@ final class PendingRows {
           (key, change, found) -> {
             boolean exact = isWrittenBy(found, change);
             giver.ahead |= !exact;
+            if (found == null) {
+              giver.doubtGeneratedKey();
+            }
             if (exact && change.commit().equals(open)) {
               // The rest of that transaction may change the row again.
               target.readAhead(change.commit().position() + 1);
@@ -194,9 +194,18 @@ final class PendingRows {
     private final Outlet outlet = new Outlet(index, table);
     private final ChangeListener listener;
     private boolean ahead;
+    private boolean doubted;
 
     Giver(ChangeListener listener) {
       this.listener = listener;
+    }
+
+    /** A row that was not found may be there under another key than the computed one. */
+    void doubtGeneratedKey() {
+      if (!doubted && hasGeneratedKey()) {
+        listener.rewritten(index, "its generated key may be stored otherwise than it is computed");
+      }
+      doubted = true;
     }
 
     void holdIfAhead() {
