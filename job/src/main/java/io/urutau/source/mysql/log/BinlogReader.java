@@ -25,6 +25,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CancellationException;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -63,6 +64,11 @@ public final class BinlogReader implements LogReader {
   private String xid = "";
   private @Nullable Spool held;
   private @Nullable Spool released;
+
+  /**
+   * The last noted transaction. The server commits in the order of its log, so it stands for all.
+   */
+  private @Nullable String noted;
 
   /** Reads the log after {@code from}. The session is used only during this call. */
   public BinlogReader(
@@ -301,6 +307,26 @@ public final class BinlogReader implements LogReader {
   @Override
   public String transaction() {
     return gtid.toString();
+  }
+
+  @Override
+  public void noteTransaction() {
+    noted = transaction();
+  }
+
+  @Override
+  public void awaitNoted() {
+    if (noted != null) {
+      try (Session session = server.connect()) {
+        String wait = "SELECT WAIT_FOR_EXECUTED_GTID_SET('" + noted + "', 1)";
+        while (!session.value(wait).equals("0")) {
+          if (Thread.currentThread().isInterrupted()) {
+            throw new CancellationException("the log's reading has ended");
+          }
+        }
+      }
+      noted = null;
+    }
   }
 
   @Override
