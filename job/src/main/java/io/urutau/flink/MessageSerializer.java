@@ -2,6 +2,7 @@ package io.urutau.flink;
 
 import io.urutau.engine.protocol.Message;
 import io.urutau.row.RowBatch;
+import io.urutau.row.RowLimit;
 import java.io.IOException;
 import org.apache.flink.api.common.typeutils.SimpleTypeSerializerSnapshot;
 import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
@@ -96,13 +97,23 @@ public final class MessageSerializer extends TypeSerializerSingleton<Message> {
 
   private static void writeBytes(byte[] bytes, int length, DataOutputView out) throws IOException {
     out.writeInt(length);
-    out.write(bytes, 0, length);
+    try {
+      out.write(bytes, 0, length);
+    } catch (IOException | OutOfMemoryError e) {
+      RowLimit.noteOutOfMemory(e);
+      throw e;
+    }
   }
 
   private static byte[] readBytes(DataInputView in) throws IOException {
-    byte[] bytes = new byte[in.readInt()];
-    in.readFully(bytes);
-    return bytes;
+    try {
+      byte[] bytes = new byte[in.readInt()];
+      in.readFully(bytes);
+      return bytes;
+    } catch (OutOfMemoryError e) {
+      RowLimit.noteOutOfMemory(e);
+      throw e;
+    }
   }
 
   /** Required by Flink, though no message is ever kept in its state. */

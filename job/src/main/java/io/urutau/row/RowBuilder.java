@@ -22,7 +22,7 @@ public final class RowBuilder {
       Code.stop(
           91,
           "{table} has a row of {size} MiB {row}, which needs a heap of {heap} MiB",
-          "A row is held in memory whole, and in several copies on its way. It may take a twentieth of the heap.",
+          "A row is held in memory whole, and in several copies on its way. One that takes more than a twentieth of the heap may not fit.",
           "give each process a heap of {heap} MiB (under scripts/urutau: URUTAU_JAVA_OPTS=-Xmx{heap}m) and start again, which loses nothing; or leave the row's largest column out with columnExclude");
 
   /** A buffer beyond this grows in small steps, and {@link #takeRow} lets go of it. */

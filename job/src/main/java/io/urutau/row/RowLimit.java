@@ -6,9 +6,14 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** The size of the largest row that this process's heap has room for. */
+/**
+ * The size of the largest row that this process's heap has room for. Whether a row of more than
+ * {@link #BYTES} fits depends on what else the heap holds, so it is tried until the heap has once
+ * run out.
+ */
 public final class RowLimit {
   private static final int HEAP_PER_ROW = 20;
+  private static final int LEAST_HEAP_PER_ROW = 8;
 
   /** The collector keeps up to a ninth of -Xmx for itself, and some sizes are estimates. */
   private static final int ADVISED_HEAP_PER_ROW = 24;
@@ -16,13 +21,19 @@ public final class RowLimit {
   private static final int MEBIBYTE = 1 << 20;
   private static final int MOST_KEY_CHARACTERS = 200;
 
+  /** A row up to this size is never refused. */
   public static final long BYTES = Runtime.getRuntime().maxMemory() / HEAP_PER_ROW;
+
+  private static final long MOST_TRIED_BYTES =
+      Runtime.getRuntime().maxMemory() / LEAST_HEAP_PER_ROW;
+
+  private static volatile boolean heapRanOut;
 
   private RowLimit() {}
 
-  /** Refuses a row that is larger. */
+  /** Refuses a row that the heap has no room for. */
   public static void check(TableName table, TableSchema schema, Row row) {
-    if (row.length() > BYTES) {
+    if (row.length() > BYTES && (heapRanOut || row.length() > MOST_TRIED_BYTES)) {
       throw refusal(table, schema, row, row.length());
     }
   }
@@ -47,10 +58,19 @@ public final class RowLimit {
     return refusal(table, keyColumns.isEmpty() ? "" : key, bytes);
   }
 
-  /** Whether the heap ran out, which a database's driver may report as a failure of its own. */
-  public static boolean isOutOfMemory(Throwable failure) {
+  /** Whether {@link #noteOutOfMemory} has found that in this process. */
+  public static boolean heapRanOut() {
+    return heapRanOut;
+  }
+
+  /**
+   * Says whether the heap ran out, and remembers it if so. A library may report that as a failure
+   * of its own.
+   */
+  public static boolean noteOutOfMemory(Throwable failure) {
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
       if (cause instanceof OutOfMemoryError) {
+        heapRanOut = true;
         return true;
       }
     }

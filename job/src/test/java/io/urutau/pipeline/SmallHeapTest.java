@@ -8,12 +8,15 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Runs in a process of their own, whose heap is smaller than a row. */
+/** Runs in a process of their own, whose heap is small beside the rows. */
 class SmallHeapTest {
+  private static final int TABLES = 8;
+
   @TempDir Path folder;
 
   @ParameterizedTest
@@ -36,22 +39,42 @@ class SmallHeapTest {
     }
   }
 
+  @Test
+  void chunksWhoseRowsDoNotFitSideBySideTakeTurns() {
+    try (Mirror mirror = new Mirror(Engine.POSTGRES, folder)) {
+      for (int table = 0; table < TABLES; table++) {
+        mirror.source.execute(
+            "CREATE TABLE t%d (id int PRIMARY KEY, doc bytea)".formatted(table),
+            "INSERT INTO t%d VALUES (1, repeat(repeat('x', 1000), 12000)::bytea)".formatted(table));
+        mirror.table("t" + table, "primaryKey: [id]");
+      }
+      ChildProcess copy = start(mirror, "-Xmx256m", "--max-parallel-chunks=" + TABLES);
+      assertThat(copy.awaitExit()).as(copy.output()).isZero();
+      for (int table = 0; table < TABLES; table++) {
+        assertThat(mirror.lake().rows("t" + table).size()).isOne();
+      }
+    }
+  }
+
   private static void assertRefused(Mirror mirror) {
-    List<String> options =
-        Stream.concat(
-                ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
-                    .filter(option -> option.startsWith("--add-opens")),
-                Stream.of("-Xmx128m"))
-            .toList();
-    ChildProcess run =
-        ChildProcess.start(
-            "urutau",
-            ChildProcess.java(
-                options, Embedded.class, "run", "-f", mirror.file(), "--until-caught-up"));
+    ChildProcess run = start(mirror, "-Xmx128m");
     assertThat(run.awaitExit()).as(run.output()).isEqualTo(1);
     assertThat(run.output())
         .contains(
             "URU0091", ".t has a row of 124 MiB at key (id=7), which needs a heap of 2976 MiB")
         .doesNotContain("reset worker");
+  }
+
+  private static ChildProcess start(Mirror mirror, String heap, String... flags) {
+    List<String> options =
+        Stream.concat(
+                ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
+                    .filter(option -> option.startsWith("--add-opens")),
+                Stream.of(heap))
+            .toList();
+    String[] arguments =
+        Stream.concat(Stream.of("run", "-f", mirror.file(), "--until-caught-up"), Stream.of(flags))
+            .toArray(String[]::new);
+    return ChildProcess.start("urutau", ChildProcess.java(options, Embedded.class, arguments));
   }
 }

@@ -3,7 +3,13 @@ package io.urutau.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.urutau.event.UrutauException;
+import io.urutau.plan.TableName;
+import io.urutau.sink.Rows;
+import io.urutau.testing.ChildProcess;
 import io.urutau.testing.Fuzz;
+import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class RowLimitTest {
@@ -33,5 +39,42 @@ class RowLimitTest {
           assertThatThrownBy(() -> new RowBuilder().begin(Integer.MAX_VALUE))
               .hasMessageContaining("code=URU0090");
         });
+  }
+
+  /**
+   * In a process of its own, since the limit depends on the heap and on what has happened to it.
+   */
+  @Test
+  void aRowThatMayFitIsRefusedOnlyAfterTheHeapHasRunOut() {
+    ChildProcess child =
+        ChildProcess.start("rows", ChildProcess.java(List.of("-Xmx64m"), LargeRows.class));
+
+    assertThat(child.awaitExit()).as(child.output()).isZero();
+    assertThat(child.stdout().lines()).containsExactly("[21, 15, 9]", "[21]");
+  }
+
+  /** Prints by which numbers the heap may be divided to give a row that is taken. */
+  static final class LargeRows {
+    public static void main(String[] arguments) {
+      printTaken();
+      RowLimit.noteOutOfMemory(new IllegalStateException(new OutOfMemoryError()));
+      printTaken();
+    }
+
+    private static void printTaken() {
+      System.out.println(Stream.of(21, 15, 9, 7).filter(LargeRows::isTaken).toList());
+    }
+
+    private static boolean isTaken(int divisor) {
+      RowBuilder row = new RowBuilder().begin(2);
+      row.setLong(0, 1);
+      row.setBytes(1, new byte[(int) (Runtime.getRuntime().maxMemory() / divisor)]);
+      try {
+        RowLimit.check(new TableName("shop", "t"), Rows.ID_AND_TEXT, row.row());
+        return true;
+      } catch (UrutauException e) {
+        return !e.is(RowBuilder.HEAP_TOO_SMALL);
+      }
+    }
   }
 }

@@ -1,6 +1,7 @@
 package io.urutau.engine.protocol;
 
 import io.urutau.event.UrutauException;
+import io.urutau.row.RowLimit;
 import org.jspecify.annotations.Nullable;
 
 /** A worker's way to say how it fares. Any thread may use it. */
@@ -14,6 +15,7 @@ public interface Uplink {
 
   /** A coded failure is the coordinator's to judge; any other one is a crash. */
   default void fail(long epoch, @Nullable Integer table, Throwable failure) {
+    RowLimit.noteOutOfMemory(failure);
     if (failure instanceof UrutauException coded) {
       report(Report.Failed.of(epoch, table, coded));
     } else {

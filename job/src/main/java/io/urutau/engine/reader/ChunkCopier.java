@@ -7,6 +7,8 @@ import io.urutau.engine.protocol.Order;
 import io.urutau.engine.protocol.Report;
 import io.urutau.engine.shape.Provenance;
 import io.urutau.engine.shape.RowShaper;
+import io.urutau.journal.Log;
+import io.urutau.row.RowLimit;
 import io.urutau.sink.Sink;
 import io.urutau.sink.TableWriter;
 import io.urutau.source.ChunkPlan;
@@ -15,11 +17,24 @@ import io.urutau.source.ExactCopy;
 import io.urutau.source.Source;
 import io.urutau.state.Contents;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.LongConsumer;
+import java.util.function.Supplier;
 
-/** Copies chunks straight into the destination's files; only their descriptions travel on. */
+/**
+ * Copies chunks straight into the destination's files; only their descriptions travel on.
+ *
+ * <p>Each chunk holds several copies of its current row, whose size is known only once it has been
+ * received. So after its heap has run out, a process copies one chunk at a time.
+ */
 final class ChunkCopier {
+  private static final Log LOG = Log.of(ChunkCopier.class);
   private static final int ROWS_PER_REPORT = 50_000;
+
+  /** Chunks share the read lock. One that needs the heap to itself takes the write lock. */
+  private static final ReadWriteLock HEAP = new ReentrantReadWriteLock(true);
 
   private final Shift shift;
   private final Source source;
@@ -36,10 +51,7 @@ final class ChunkCopier {
     shift.spawn(
         order.table(),
         () -> {
-          ChunkReader reader = source.openChunkReader();
-          shift.hold(reader);
-          read(reader, order.table(), order.plan(), order.chunk(), provenance(order.table()));
-          shift.release(reader);
+          shift.send(readOrRetryAlone(order), () -> {});
           shift.report(new Report.CopyRead(shift.number(), order.table()));
         });
   }
@@ -54,9 +66,12 @@ final class ChunkCopier {
       shift.spawn(
           table,
           () -> {
-            int chunk = nextChunk.getAndIncrement();
-            for (; chunk < frozen.plan().chunks(); chunk = nextChunk.getAndIncrement()) {
-              read(reader, table, frozen.plan(), chunk, provenance);
+            int next = nextChunk.getAndIncrement();
+            for (; next < frozen.plan().chunks(); next = nextChunk.getAndIncrement()) {
+              int chunk = next;
+              Supplier<Message.Chunk> work =
+                  () -> read(reader, table, frozen.plan(), chunk, provenance);
+              shift.send(inTurn(RowLimit.heapRanOut(), work), () -> {});
             }
             shift.release(reader);
             if (busyReaders.decrementAndGet() == 0) {
@@ -70,7 +85,44 @@ final class ChunkCopier {
     return Provenance.copy(shift.epoch().tables().get(table).state().followed());
   }
 
-  private void read(
+  private Message.Chunk readOrRetryAlone(Order.ReadChunk order) throws InterruptedException {
+    boolean alone = RowLimit.heapRanOut();
+    try {
+      return inTurn(alone, () -> read(order));
+    } catch (RuntimeException | OutOfMemoryError e) {
+      if (alone || !RowLimit.noteOutOfMemory(e)) {
+        throw e;
+      }
+    }
+    LOG.info(
+        "the heap had no room for a chunk of {} beside others, so chunks now take turns",
+        shift.epoch().tables().get(order.table()).route().source());
+    return inTurn(true, () -> read(order));
+  }
+
+  private Message.Chunk inTurn(boolean alone, Supplier<Message.Chunk> work)
+      throws InterruptedException {
+    Lock lock = alone ? HEAP.writeLock() : HEAP.readLock();
+    lock.lockInterruptibly();
+    try {
+      shift.throwIfEnded();
+      return work.get();
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  private Message.Chunk read(Order.ReadChunk order) {
+    ChunkReader reader = source.openChunkReader();
+    shift.hold(reader);
+    try {
+      return read(reader, order.table(), order.plan(), order.chunk(), provenance(order.table()));
+    } finally {
+      shift.release(reader);
+    }
+  }
+
+  private Message.Chunk read(
       ChunkReader reader, int table, ChunkPlan plan, int chunk, Provenance provenance) {
     Epoch.Table entry = shift.epoch().tables().get(table);
     Contents staged = entry.state().followed();
@@ -96,7 +148,7 @@ final class ChunkCopier {
       shift.throwIfEnded();
       ByteString files = new ByteString(writer.finish());
       tell.accept(rows[0] % ROWS_PER_REPORT);
-      shift.send(new Message.Chunk(shift.number(), table, plan, chunk, rows[0], files), () -> {});
+      return new Message.Chunk(shift.number(), table, plan, chunk, rows[0], files);
     }
   }
 }

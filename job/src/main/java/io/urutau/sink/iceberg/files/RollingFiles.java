@@ -128,6 +128,11 @@ final class RollingFiles implements AutoCloseable {
       if (file.length() >= Math.min(layout.targetSize(), before + LARGEST_KEPT_PAGE)) {
         endFile();
       }
+    } catch (RuntimeException | OutOfMemoryError e) {
+      if (RowLimit.noteOutOfMemory(e)) {
+        RowLimit.check(fields.table(), fields.rows(), row);
+      }
+      throw e;
     }
   }
 

@@ -102,7 +102,7 @@ public final class RangeReader implements ChunkReader {
     try {
       TextParser.read(session, definition.carried(), definition.key(), from, rows);
     } catch (RuntimeException | OutOfMemoryError e) {
-      if (RowLimit.isOutOfMemory(e)) {
+      if (RowLimit.noteOutOfMemory(e)) {
         session.abort();
         checkLargestRow(table, from);
       }

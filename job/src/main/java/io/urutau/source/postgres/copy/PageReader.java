@@ -92,7 +92,7 @@ public final class PageReader implements ChunkReader {
       session.copy("SELECT " + columns + from, line -> rows.accept(lines.decode(line)));
     } catch (RuntimeException | OutOfMemoryError e) {
       session.abort();
-      if (RowLimit.isOutOfMemory(e)) {
+      if (RowLimit.noteOutOfMemory(e)) {
         checkLargestRow(table, from);
       }
       throw e;
