@@ -22,16 +22,7 @@ class PostgresEncodingTest {
 
   @Test
   void copiesAndFollowsRowsWithAStrayByte() {
-    database.executeAsAdmin(
-        "UPDATE pg_database SET encoding = pg_char_to_encoding('SQL_ASCII'), datcollate = 'C',"
-            + " datctype = 'C' WHERE datname = current_database()");
-    database.executeAsAdmin(
-        "CREATE TABLE \"maçã\" (id int PRIMARY KEY, \"preço\" text, tags text[], secret text)",
-        "ALTER TABLE \"maçã\" OWNER TO " + database.pipelineUser());
-    Route route =
-        route("maçã", "id")
-            .with(new Selection(List.of(), List.of("secret"), null, Map.of(), false, null));
-    Pipeline pipeline = Pipeline.attach(database, route);
+    Pipeline pipeline = attachIn("SQL_ASCII");
     database.executeAsAdmin(
         "INSERT INTO \"maçã\" VALUES (1, '5 €', '{é}', E'a\\x81'), (2, E'\\x81', ARRAY[E'\\x81'], '')");
 
@@ -41,5 +32,38 @@ class PostgresEncodingTest {
       assertThat(changes.catchUp()).hasSize(2);
       assertThat(changes.inserted(0)).isEqualTo(rows);
     }
+  }
+
+  @Test
+  void followsRowsWithAByteThatTheEncodingDoesNotDefine() {
+    Pipeline pipeline = attachIn("WIN1252");
+    database.executeAsAdmin("INSERT INTO \"maçã\" VALUES (1, '5 €', '{é}', E'a\\x81')");
+    assertThat(pipeline.copy(ONE_CHUNK)).containsExactly(List.of(1, "5 €", List.of("é")));
+
+    database.executeAsAdmin(
+        "UPDATE \"maçã\" SET id = 200, \"preço\" = repeat('€', 200), tags = NULL",
+        "UPDATE \"maçã\" SET \"preço\" = E'\\x81'",
+        "DELETE FROM \"maçã\"");
+    try (Changes changes = pipeline.follow()) {
+      assertThat(changes.catchUp())
+          .satisfiesExactly(
+              line -> assertThat(line).isEqualTo("insert [1, 5 €, [é]]"),
+              line -> assertThat(line).endsWith("[200, " + "€".repeat(200) + ", null]"),
+              line -> assertThat(line).endsWith("[200, " + UNFIT + ", null]"),
+              line -> assertThat(line).startsWith("delete [200"));
+    }
+  }
+
+  private Pipeline attachIn(String encoding) {
+    database.executeAsAdmin(
+        "UPDATE pg_database SET encoding = pg_char_to_encoding('%s'),".formatted(encoding)
+            + " datcollate = 'C', datctype = 'C' WHERE datname = current_database()");
+    database.executeAsAdmin(
+        "CREATE TABLE \"maçã\" (id int PRIMARY KEY, \"preço\" text, tags text[], secret text)",
+        "ALTER TABLE \"maçã\" OWNER TO " + database.pipelineUser());
+    Route route =
+        route("maçã", "id")
+            .with(new Selection(List.of(), List.of("secret"), null, Map.of(), false, null));
+    return Pipeline.attach(database, route);
   }
 }

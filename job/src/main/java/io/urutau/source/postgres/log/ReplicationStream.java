@@ -6,6 +6,7 @@ import io.urutau.source.postgres.session.Lsn;
 import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.session.Session;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
@@ -28,13 +29,18 @@ final class ReplicationStream {
 
   private final Session session;
   private final CopyDual copy;
+  private final @Nullable SingleByteText text;
   private long sent;
   private long lastStatus = System.nanoTime();
 
   ReplicationStream(Session session, String slot, String publication, Lsn from) {
     this.session = session;
     this.sent = from.offset();
-    if (session.holdsUncheckedText()) {
+    // Asked to convert nothing, the server would not convert the publication's name either.
+    boolean plainName = StandardCharsets.US_ASCII.newEncoder().canEncode(publication);
+    boolean unchecked = session.holdsUncheckedText();
+    text = plainName && !unchecked ? SingleByteText.of(session).orElse(null) : null;
+    if (unchecked || text != null) {
       session.execute("SET client_encoding = 'SQL_ASCII'");
     }
     try {
@@ -69,7 +75,7 @@ final class ReplicationStream {
     }
     ByteBuffer message = content(bytes);
     if (message.hasRemaining()) {
-      return message;
+      return text == null ? message : text.convert(message);
     }
     sent = Math.max(sent, message.getLong(1));
     if (bytes[bytes.length - 1] != 0) {
