@@ -12,7 +12,9 @@ import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.session.Session;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -44,12 +46,18 @@ record PublicationSetup(Session session, Publication publication, ReplicaIdentit
       tables = inspection.get();
     }
     tables.forEach(this::strengthen);
-    publication.statements(session, tables).forEach(session::execute);
+    IdentityChanges identities = new IdentityChanges(session, policy);
+    List<String> statements = publication.statements(session, tables);
+    List<String> lines = new ArrayList<>();
+    if (!statements.isEmpty()) {
+      Set<Long> leaving = new HashSet<>(identities.publishedInFull());
+      tables.forEach(each -> each.table().leaves().forEach(leaf -> leaving.remove(leaf.oid())));
+      restore(() -> identities.restoreUnrecorded(leaving), lines);
+      statements.forEach(session::execute);
+    }
     // A table that is in use keeps its record, and a later start tries again.
-    new IdentityChanges(session, policy)
-        .restoreUnpublished(List.of())
-        .lines()
-        .forEach(line -> LOG.info("{}", line));
+    lines.addAll(identities.restoreUnpublished(List.of()).lines());
+    lines.forEach(line -> LOG.info("{}", line));
   }
 
   /**
@@ -57,22 +65,26 @@ record PublicationSetup(Session session, Publication publication, ReplicaIdentit
    */
   List<String> release() {
     IdentityChanges identities = new IdentityChanges(session, policy);
-    List<Long> suspects = new ArrayList<>(identities.publishedInFull());
-    List<String> restored = new ArrayList<>();
+    List<Long> suspects = identities.publishedInFull();
+    List<String> lines = new ArrayList<>();
+    restore(() -> identities.restoreUnrecorded(suspects), lines);
     if (policy.ownsPublication(session)) {
       publication.statements(session, List.of()).forEach(session::execute);
     }
+    restore(() -> identities.restoreUnpublished(suspects), lines);
+    lines.add(0, publication.release(session));
+    return lines;
+  }
+
+  /** Repeats an attempt until it is complete, and adds what it tells the user to the lines. */
+  private void restore(Supplier<Restored> attempts, List<String> lines) {
     require(
         succeeds(
             () -> {
-              Restored attempt = identities.restoreUnpublished(suspects);
-              attempt.lines().stream()
-                  .filter(line -> !restored.contains(line))
-                  .forEach(restored::add);
+              Restored attempt = attempts.get();
+              attempt.lines().stream().filter(line -> !lines.contains(line)).forEach(lines::add);
               return attempt.complete();
             }));
-    restored.add(0, publication.release(session));
-    return restored;
   }
 
   /**

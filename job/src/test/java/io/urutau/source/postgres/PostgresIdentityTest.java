@@ -120,6 +120,37 @@ class PostgresIdentityTest {
   }
 
   @Test
+  void putsBackAnIdentityThatHasNoRecordIfItMakesUpdatesFail() throws SQLException {
+    assumeVersion(15);
+    database.execute(
+        """
+        CREATE TABLE leaving (id int PRIMARY KEY, v int);
+        CREATE TABLE indexed (id int PRIMARY KEY, code int NOT NULL UNIQUE, v int);
+        CREATE TABLE harmless (id int PRIMARY KEY, v int)
+        """);
+    Route[] staying = {route("t"), route("indexed"), route("harmless")};
+    Pipeline.attach(database, route("leaving"), staying[0], staying[1], staying[2]);
+    // As version 0.1.0 leaves it.
+    database.execute("CREATE PUBLICATION other FOR TABLE leaving (id)");
+    database.executeAsAdmin(
+        "COMMENT ON PUBLICATION %s_pub IS 'Urutau pipeline shop'".formatted(database.name()));
+
+    Source source = Pipeline.attach(database, staying).source();
+    database.execute("UPDATE leaving SET v = 2");
+
+    database.execute("ALTER PUBLICATION other ADD TABLE t (id), indexed (code)");
+    Statement dump = database.connect().createStatement();
+    dump.execute("BEGIN; SELECT FROM t");
+    assertFails(source::release, PostgresCodes.LOCKED);
+    dump.execute("COMMIT");
+    source.release();
+    database.execute("UPDATE t SET v = 2", "UPDATE indexed SET v = 2");
+    assertThat(List.of("t", "indexed", "harmless"))
+        .map(this::identityOf)
+        .containsExactly("d", "i", "f");
+  }
+
+  @Test
   void givesANewPartitionItsIdentityWithoutWaitingForACommit() {
     assertThat(findings(route("p"), route("t")))
         .filteredOn(text -> text.contains(PostgresCodes.NEW_PARTITION.id()))

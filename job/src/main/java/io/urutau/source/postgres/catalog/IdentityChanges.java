@@ -25,24 +25,35 @@ public record IdentityChanges(Session session, Policy policy) {
         (SELECT 'n' FROM pg_class WHERE oid = ?::int8::oid AND relreplident = 'n'), 'd')
       """;
 
-  /** An index that has been dropped, or can no longer serve, gives way to the default. */
+  /**
+   * An index that has been dropped, or can no longer serve, gives way to the default. Without a
+   * record, it is the primary key or else a unique index, whichever every column list includes.
+   */
   private static final String FORMER =
       """
       SELECT nspname, c.relname, pg_has_role(c.relowner, 'USAGE'),
-        (SELECT i.relname FROM pg_index JOIN pg_class i ON i.oid = indexrelid
-          WHERE indrelid = c.oid AND indexrelid::text = ? AND indisvalid AND NOT EXISTS (
-            SELECT FROM pg_attribute
-            WHERE attrelid = c.oid AND attnum = ANY (indkey[0:indnkeyatts - 1]) AND NOT attnotnull)),
+        (SELECT CASE WHEN recorded <> '' OR NOT indisprimary THEN i.relname END
+          FROM pg_index JOIN pg_class i ON i.oid = indexrelid
+          WHERE indrelid = c.oid AND indisvalid AND indisunique AND indimmediate
+            AND indpred IS NULL AND indexprs IS NULL
+            AND NOT EXISTS (
+              SELECT FROM pg_attribute
+              WHERE attrelid = c.oid AND attnum = ANY (indkey[0:indnkeyatts - 1]) AND NOT attnotnull)
+            AND (indexrelid::text = recorded OR recorded = '' AND NOT EXISTS (
+              SELECT FROM pg_publication_rel r
+              WHERE prrelid = c.oid AND to_jsonb(r) ->> 'prattrs' IS NOT NULL
+                AND NOT to_jsonb(r) -> 'prattrs' @> to_jsonb(indkey[0:indnkeyatts - 1])))
+          ORDER BY indisprimary DESC, indexrelid LIMIT 1),
         EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indisprimary AND indimmediate)
-      FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+      FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace, concat(?::text) AS recorded
       WHERE c.oid = ?::int8::oid AND relreplident = 'f'
       """;
 
   private static final String PUBLISHED_IN_FULL =
       """
       WITH RECURSIVE family (oid) AS (
-        SELECT prrelid FROM pg_publication p JOIN pg_publication_rel ON prpubid = p.oid
-        WHERE pubname = ?
+        SELECT c.oid FROM pg_publication_tables JOIN pg_namespace n ON nspname = schemaname
+        JOIN pg_class c ON relnamespace = n.oid AND relname = tablename WHERE pubname = ?
         UNION SELECT inhrelid FROM family JOIN pg_inherits ON inhparent = family.oid)
       SELECT oid::int8 FROM family JOIN pg_class USING (oid) WHERE relreplident = 'f' AND relkind = 'r'
       """;
@@ -51,7 +62,7 @@ public record IdentityChanges(Session session, Policy policy) {
    * The identity that a table had before FULL.
    *
    * @param clause as SQL, after REPLICA IDENTITY
-   * @param recorded whether it is known that we set FULL; if not, the default is assumed
+   * @param recorded whether it is known that we set FULL; if not, the clause is a guess
    * @param identifiesRows whether a published table can be updated with it
    */
   record Former(
@@ -67,26 +78,48 @@ public record IdentityChanges(Session session, Policy policy) {
   }
 
   /**
-   * What {@link #restoreUnpublished} did.
+   * What an attempt to put identities back did.
    *
    * @param lines for the user
    * @param complete false if a table was in use, so that another attempt is needed
    */
   public record Restored(List<String> lines, boolean complete) {}
 
-  /** The oids of the tables and partitions with FULL that our own publication has. */
+  /** The oids of the published tables and partitions with FULL, unless it cannot be ours. */
   public List<Long> publishedInFull() {
-    return policy.ownPublication()
+    return policy.ownPublication() || policy.mayAlter()
         ? session.query(PUBLISHED_IN_FULL, row -> row.getLong(1), policy.publication())
         : List.of();
+  }
+
+  /**
+   * Puts back the identity of each of these leaves whose updates fail under a FULL that we may have
+   * set without a record, as version 0.1.0 did, and as we do with an administrator's publication.
+   * It comes before they leave the publication, since nothing points to them afterwards.
+   */
+  public Restored restoreUnrecorded(Collection<Long> leaves) {
+    Map<Long, List<PublicationUse>> uses =
+        PublicationUse.of(session, policy.mayAlter() ? leaves : List.of());
+    List<String> lines = new ArrayList<>();
+    boolean complete = true;
+    for (long leaf : new TreeSet<>(uses.keySet())) {
+      boolean harmful =
+          uses.getOrDefault(leaf, List.of()).stream()
+              .anyMatch(use -> use.conflicts() && !policy.owns(use));
+      Former former = harmful ? former(leaf).orElse(null) : null;
+      if (former != null && !former.recorded() && former.owned() && former.identifiesRows()) {
+        complete &= putBack(former, lines);
+      }
+    }
+    return new Restored(lines, complete);
   }
 
   /**
    * Puts back the identity of each table that we altered and no longer publish, unless another
    * publication may rely on FULL by now.
    *
-   * @param suspects more tables, which version 0.1.0 may have altered without a record. One of them
-   *     is put back only if FULL makes its updates fail
+   * @param suspects more tables, which version 0.1.0 may have altered without a record. They are
+   *     only named to the user
    */
   public Restored restoreUnpublished(Collection<Long> suspects) {
     Set<Long> leaves = new TreeSet<>(comment().identities().keySet());
@@ -104,10 +137,8 @@ public record IdentityChanges(Session session, Policy policy) {
       if (former == null || reason.isPresent()) {
         reason.ifPresent(lines::add);
         record(comment -> comment.with(leaf, null)).forEach(session::execute);
-      } else if (putBack(former)) {
-        lines.add("put back REPLICA IDENTITY " + former.clause() + " on " + former.table());
       } else {
-        complete = false;
+        complete &= putBack(former, lines);
       }
     }
     return new Restored(lines, complete);
@@ -126,6 +157,14 @@ public record IdentityChanges(Session session, Policy policy) {
         .tryAlter(
             "REPLICA IDENTITY " + former.clause(),
             record(comment -> comment.with(former.oid(), null)));
+  }
+
+  private boolean putBack(Former former, List<String> lines) {
+    boolean done = putBack(former);
+    if (done) {
+      lines.add("put back REPLICA IDENTITY " + former.clause() + " on " + former.table());
+    }
+    return done;
   }
 
   /** Empty unless the table exists and has FULL. */
@@ -154,8 +193,7 @@ public record IdentityChanges(Session session, Policy policy) {
   private Optional<String> reasonToLeave(Former former, List<PublicationUse> others) {
     String left = "left REPLICA IDENTITY FULL on " + former.table();
     boolean harmful = others.stream().anyMatch(PublicationUse::conflicts);
-    boolean ours = former.recorded() || (policy.mayAlter() && harmful && former.identifiesRows());
-    if (!ours || !former.owned()) {
+    if (!former.recorded() || !former.owned()) {
       return Optional.of(left + "; if nothing else needs it, run " + former.statement());
     }
     return others.stream()

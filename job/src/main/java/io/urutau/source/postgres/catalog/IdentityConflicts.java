@@ -69,7 +69,7 @@ public record IdentityConflicts(Session session, ReplicaIdentity identity) {
   private boolean isRemedy(Former former) {
     return former.owned()
         && former.identifiesRows()
-        && (former.recorded() || identity.wouldSetFull());
+        && (former.recorded() || identity.wouldSetFull(session));
   }
 
   /** A leaf with no identity is counted too, since the conflict keeps us from giving it one. */

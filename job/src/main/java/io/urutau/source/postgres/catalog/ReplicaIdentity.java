@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 public record ReplicaIdentity(LiveTable table, Definition definition, Policy policy) {
   private static final Log LOG = Log.of(ReplicaIdentity.class);
 
-  /** The columns of a partitioned table's primary key, which each new partition gets. */
+  /** The columns of a table's primary key, which each new partition gets too. */
   private static final String PRIMARY_KEY =
       """
       SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid
@@ -44,6 +44,10 @@ public record ReplicaIdentity(LiveTable table, Definition definition, Policy pol
           && PublicationOptions.read(session, publication)
               .filter(options -> options.owned() && !options.allTables())
               .isPresent();
+    }
+
+    boolean owns(PublicationUse use) {
+      return ownPublication && use.name().equals(publication);
     }
 
     boolean mayAlter() {
@@ -126,7 +130,7 @@ public record ReplicaIdentity(LiveTable table, Definition definition, Policy pol
     if (!table.partitioned()) {
       return Optional.empty();
     }
-    List<String> key = session.query(PRIMARY_KEY, row -> row.getString(1), table.oid());
+    List<String> key = primaryKey(session);
     if (!key.isEmpty() && key.containsAll(neededNames())) {
       return Optional.empty();
     }
@@ -141,10 +145,13 @@ public record ReplicaIdentity(LiveTable table, Definition definition, Policy pol
                 : "Urutau may not set that"));
   }
 
-  /** Whether we would have set FULL on this table, even if it had a primary key. */
-  boolean wouldSetFull() {
-    return policy.mayAlter()
-        && (policy.mode() == ReplicaIdentityMode.FULL || definition.key().isEmpty());
+  /** Whether we would have set FULL on this table, had it had the default identity. */
+  boolean wouldSetFull(Session session) {
+    return policy.mayAlter() && !suffices(primaryKey(session), neededNames());
+  }
+
+  private List<String> primaryKey(Session session) {
+    return session.query(PRIMARY_KEY, row -> row.getString(1), table.oid());
   }
 
   /** Our own publication does not count, since a start gives it the options that FULL needs. */
@@ -152,7 +159,7 @@ public record ReplicaIdentity(LiveTable table, Definition definition, Policy pol
     return PublicationUse.of(session, leaves.stream().map(Member::oid).toList()).values().stream()
         .flatMap(List::stream)
         .filter(PublicationUse::conflicts)
-        .filter(use -> !(policy.ownPublication() && use.name().equals(policy.publication())))
+        .filter(use -> !policy.owns(use))
         .toList();
   }
 
