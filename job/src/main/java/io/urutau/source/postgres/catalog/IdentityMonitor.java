@@ -54,6 +54,18 @@ public final class IdentityMonitor implements AutoCloseable {
       FROM family GROUP BY root
       """;
 
+  /**
+   * Whether any transaction has ended, and the newest partition and published table. It takes no
+   * longer with more tables, so a new partition does not wait for the next look.
+   */
+  private static final String ACTIVITY =
+      """
+      SELECT pg_current_snapshot()::text, concat_ws(' ',
+        (SELECT max(inhrelid) FROM pg_inherits), (SELECT max(oid) FROM pg_publication_rel))
+      """;
+
+  private record Activity(String snapshot, String newest) {}
+
   private static final String SCHEMAS =
       ", (SELECT concat(' ', count(*), ' ', max(oid)) FROM pg_publication_namespace)";
 
@@ -68,6 +80,8 @@ public final class IdentityMonitor implements AutoCloseable {
 
   private final Set<TableName> reportedBusy = new HashSet<>();
   private String lastSnapshot = "";
+  private String lastNewest = "";
+  private long nextLookNanos = System.nanoTime();
   private String lastFailure = "";
 
   private IdentityMonitor(Server server, Policy policy, List<Definition> tables) {
@@ -107,9 +121,9 @@ public final class IdentityMonitor implements AutoCloseable {
         try (Session session = server.open()) {
           connection = session;
           lastSnapshot = "";
-          long pause = 0;
-          while (!closed.await(pause, TimeUnit.NANOSECONDS)) {
-            pause = look(session);
+          for (long pause = 0; !closed.await(pause, TimeUnit.NANOSECONDS); ) {
+            lookIfDue(session);
+            pause = SHORTEST_PAUSE_NANOS;
           }
         } catch (UrutauException e) {
           report(e);
@@ -129,18 +143,25 @@ public final class IdentityMonitor implements AutoCloseable {
     lastFailure = message;
   }
 
+  private void lookIfDue(Session session) {
+    Activity now =
+        session.query(ACTIVITY, row -> new Activity(row.getString(1), row.getString(2))).get(0);
+    boolean due = System.nanoTime() - nextLookNanos >= 0 && !now.snapshot().equals(lastSnapshot);
+    if (due || !now.newest().equals(lastNewest)) {
+      lastSnapshot = now.snapshot();
+      lastNewest = now.newest();
+      long pause = Math.min(LONGEST_PAUSE_NANOS, look(session));
+      nextLookNanos = System.nanoTime() + pause;
+    }
+  }
+
   /** Gives the time to wait before the next look. */
   private long look(Session session) {
-    String snapshot = session.text("SELECT pg_current_snapshot()::text");
-    if (snapshot.equals(lastSnapshot)) {
-      return SHORTEST_PAUSE_NANOS;
-    }
     List<Definition> definitions = tables;
     long start = System.nanoTime();
     Map<Long, String> summaries = summaries(session, definitions);
     long pause = PAUSE_PER_LOOK * (System.nanoTime() - start);
     summaries.entrySet().removeAll(settled.entrySet());
-    lastSnapshot = snapshot;
     if (!summaries.isEmpty()) {
       Map<Long, LiveTable> live =
           new Tables(session, policy.publication()).byOid(summaries.keySet());
@@ -161,7 +182,7 @@ public final class IdentityMonitor implements AutoCloseable {
         reportedBusy.clear();
       }
     }
-    return Math.min(LONGEST_PAUSE_NANOS, Math.max(SHORTEST_PAUSE_NANOS, pause));
+    return pause;
   }
 
   /** A table's summary includes its columns as we know them, which decide what it must log. */
