@@ -29,4 +29,21 @@ class InfiniteKeyTest {
           .containsExactlyInAnyOrder(List.of("9999-12-31"), List.of("-infinity"));
     }
   }
+
+  @Test
+  void aCopyRefusesAnInfiniteTimestampInItsKeyToo() {
+    try (Mirror mirror = new Mirror(Engine.POSTGRES, folder)) {
+      mirror.source.execute(
+          "CREATE TABLE t (id int, until timestamptz, PRIMARY KEY (id, until))",
+          "INSERT INTO t VALUES (1, '9999-12-31 23:59:59.999999+00'), (1, 'infinity')");
+
+      assertThatThrownBy(mirror.table("t", "primaryKey: [id, until]")::catchUp)
+          .hasMessageContainingAll("code=URU0017", "until: string");
+
+      mirror.table("t", "primaryKey: [id, until], cast: {until: string}").catchUp();
+      assertThat(mirror.lake().rows("t"))
+          .containsExactlyInAnyOrder(
+              List.of(1, "9999-12-31 23:59:59.999999+00"), List.of(1, "infinity"));
+    }
+  }
 }
