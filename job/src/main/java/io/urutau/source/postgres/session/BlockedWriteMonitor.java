@@ -10,7 +10,8 @@ import java.util.function.Supplier;
 
 /**
  * Ends a copy that keeps the application from writing. A copy's lock blocks no write itself. But
- * DDL waits for it, and every write to the table then queues behind that DDL. DDL alone may wait.
+ * DDL waits for it, and every write to the table then queues behind that DDL. So does every read,
+ * with which many a write begins. DDL alone may wait, and so may our own sessions.
  */
 final class BlockedWriteMonitor {
   private static final Log LOG = Log.of(BlockedWriteMonitor.class);
@@ -22,7 +23,12 @@ final class BlockedWriteMonitor {
   private static final String IN_THE_WAY =
       """
       SELECT DISTINCT copier
-      FROM (SELECT pid FROM pg_locks WHERE NOT granted AND mode = 'RowExclusiveLock') AS writer,
+      FROM (
+          SELECT pid FROM pg_locks WHERE NOT granted
+            AND mode IN ('AccessShareLock', 'RowShareLock', 'RowExclusiveLock')
+            AND (mode = 'RowExclusiveLock' OR pid NOT IN (
+              SELECT pid FROM pg_stat_activity
+              WHERE application_name = current_setting('application_name')))) AS writer,
         unnest(pg_blocking_pids(writer.pid)) AS ddl, unnest(pg_blocking_pids(ddl)) AS copier
       WHERE copier = ANY (?::int4[])
       """;

@@ -263,6 +263,14 @@ public final class PostgresCodes {
           "Two pipelines have the same slotName, and each would confirm log that the other has not read.",
           "choose another source.slotName; if this is that pipeline under a new name, run {statement}");
 
+  /** Kept so that {@code explain} knows every code that a release has logged. */
+  public static final Code NO_SPARE_SLOT =
+      Code.warn(
+          135,
+          "the copy of the append table {table} cannot start until the server has a spare replication slot and WAL sender",
+          "Only version 0.1.0 gives this warning, since its copy of an append table takes a temporary slot.",
+          "upgrade, or raise max_replication_slots and max_wal_senders");
+
   public static final Code UNLIMITED_LOG =
       Code.warn(
           136,
@@ -371,8 +379,8 @@ public final class PostgresCodes {
   public static final Code COPY_GAVE_WAY =
       Code.retry(
           151,
-          "a copy from {server} gave up its lock, because the application's writes were waiting behind DDL that waited for it",
-          "DDL waits for a copy's lock, and Postgres queues the table's writes behind that DDL. A keyed table's copy goes on with that chunk, and an append table's starts again.",
+          "a copy from {server} gave up its lock, because the application's statements were waiting behind DDL that waited for it",
+          "DDL waits for a copy's lock, and Postgres queues the table's reads and writes behind that DDL. A keyed table's copy goes on with that chunk, and an append table's starts again.",
           "nothing, unless it repeats: then put off DDL on the table, such as creating partitions, until the copy is done");
 
   public static final Code GENERATED_RECOMPUTED =
