@@ -23,6 +23,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What reaches across a server's databases: open transactions, locks, and synchronous standbys. */
 @Timeout(60)
@@ -66,6 +68,26 @@ class PostgresWholeServerTest {
     }
   }
 
+  /** A standby replies to new log, so a commit that missed its reply need not wait for long. */
+  @Test
+  void writesLogAfterAConfirmationWhileATransactionIsOpen() throws Exception {
+    Statement first = database.connect().createStatement();
+    Statement second = database.connect().createStatement();
+    try (Changes changes = Pipeline.attach(database, route("t", "id")).follow()) {
+      database.queryAsAdmin("SELECT pg_create_logical_replication_slot('peek', 'pgoutput')");
+      // The position is sent once the first transaction has ended, when the second is open.
+      first.execute("BEGIN; SELECT pg_current_xact_id()");
+      Position position = confirmAll(changes);
+      second.execute("BEGIN; SELECT pg_current_xact_id()");
+      first.execute("COMMIT");
+      int before = marks();
+
+      changes.reader().confirm(position);
+
+      await().until(() -> marks() > before);
+    }
+  }
+
   @Test
   void copiesBesideTheOpenTransactionsOfAnotherDatabase() throws Exception {
     Pipeline pipeline = Pipeline.attach(database, route("t"));
@@ -80,6 +102,24 @@ class PostgresWholeServerTest {
       copy.readers().forEach(ChunkReader::close);
       other.execute("COMMIT PREPARED 'elsewhere'");
     }
+  }
+
+  @Test
+  void aCopyWaitsForACommitThatIsLoggedButNotVisible() throws Exception {
+    Pipeline pipeline = Pipeline.attach(database, route("t"));
+    Statement payer = database.connect().createStatement();
+    payer.execute("SET synchronous_commit = on");
+    CompletableFuture<Void> payment = runAsync(payer, "INSERT INTO t VALUES (2)");
+    await().until(() -> waitingCommits("pid") == 1);
+
+    assertThat(pipeline.source().openExactCopy(pipeline.tables().get(0), ONE_CHUNK, Duration.ZERO))
+        .isEmpty();
+
+    waitingCommits("pg_cancel_backend(pid)");
+    payment.get();
+    ExactCopy copy = freeze(pipeline);
+    assertThat(pipeline.read(copy.readers(), copy.plan())).containsExactly(List.of(1), List.of(2));
+    copy.readers().forEach(ChunkReader::close);
   }
 
   @Test
@@ -110,8 +150,9 @@ class PostgresWholeServerTest {
     }
   }
 
-  @Test
-  void aCopyLetsDdlWaitButNoWriteBehindIt() throws Exception {
+  @ParameterizedTest
+  @ValueSource(strings = {"INSERT INTO t DEFAULT VALUES", "SELECT FROM t FOR UPDATE", "TABLE t"})
+  void aCopyLetsDdlWaitButNoStatementBehindIt(String statement) throws Exception {
     Pipeline pipeline = Pipeline.attach(database, route("t"));
     ExactCopy copy = freeze(pipeline);
     CompletableFuture<Void> ddl =
@@ -119,7 +160,7 @@ class PostgresWholeServerTest {
     await().until(() -> sessions("pid", "wait_event = 'relation'") == 1);
     assertThat(pipeline.read(copy.readers(), copy.plan())).hasSize(1);
 
-    runAsync(database.connect().createStatement(), "INSERT INTO t DEFAULT VALUES").get();
+    runAsync(database.connect().createStatement(), statement).get();
 
     ddl.get();
     assertFails(() -> pipeline.read(copy.readers(), copy.plan()), PostgresCodes.COPY_GAVE_WAY);
@@ -154,6 +195,17 @@ class PostgresWholeServerTest {
             "SELECT FROM pg_replication_slots WHERE slot_name = current_database()"
                 + " AND confirmed_flush_lsn >= '%s'".formatted(position.label()))
         .isEmpty();
+  }
+
+  private int marks() {
+    return database
+        .queryAsAdmin(
+            """
+            SELECT FROM pg_logical_slot_peek_binary_changes('peek', NULL, NULL, 'messages', 'true',
+              'proto_version', '1', 'publication_names', current_database() || '_pub')
+            WHERE chr(get_byte(data, 0)) = 'M'
+            """)
+        .size();
   }
 
   private int waitingCommits(String expression) {

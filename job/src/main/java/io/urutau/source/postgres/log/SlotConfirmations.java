@@ -1,6 +1,7 @@
 package io.urutau.source.postgres.log;
 
 import io.urutau.source.postgres.session.Lsn;
+import io.urutau.source.postgres.session.Server;
 import io.urutau.source.postgres.session.Session;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -36,15 +37,18 @@ public final class SlotConfirmations {
   /** A position, before which only transactions with an id below {@code next} have committed. */
   private record Held(Lsn position, long next) {}
 
+  private final Server server;
   private final Session session;
-  private final Consumer<Lsn> server;
+  private final Consumer<Lsn> stream;
   private Lsn wanted = new Lsn(0);
   private Lsn sent = wanted;
   private @Nullable Held held;
+  private @Nullable StandbyReplies replies;
 
-  SlotConfirmations(Session session, Consumer<Lsn> server) {
-    this.session = session;
+  SlotConfirmations(Server server, Session session, Consumer<Lsn> stream) {
     this.server = server;
+    this.session = session;
+    this.stream = stream;
   }
 
   /** Whether the server may count this account's log reader as a synchronous standby. */
@@ -73,17 +77,30 @@ public final class SlotConfirmations {
             .get(0);
     if (!now.matchesUs() || now.oldest() >= now.next()) {
       held = null;
-      send(wanted);
+      send(wanted, now);
     } else if (held == null || now.oldest() >= held.next()) {
       if (held != null) {
-        send(held.position());
+        send(held.position(), now);
       }
       held = sent.covers(wanted) ? null : new Held(wanted, now.next());
     }
   }
 
-  private void send(Lsn position) {
-    server.accept(position);
+  void close() {
+    if (replies != null) {
+      replies.close();
+      replies = null;
+    }
+  }
+
+  private void send(Lsn position, Present now) {
+    stream.accept(position);
     sent = position;
+    if (now.matchesUs()) {
+      if (replies == null) {
+        replies = new StandbyReplies(server);
+      }
+      replies.request();
+    }
   }
 }

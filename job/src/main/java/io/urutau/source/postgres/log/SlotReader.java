@@ -107,7 +107,7 @@ public final class SlotReader implements LogReader {
     largeChanges = new LargeChanges(replication, tables);
     transactions = new Transactions(tables, start.offset());
     boundary = new SnapshotBoundary(stream, largeChanges, transactions);
-    confirmations = new SlotConfirmations(catalog, stream::confirm);
+    confirmations = new SlotConfirmations(server, catalog, stream::confirm);
     monitor = identities == null ? null : IdentityMonitor.start(server, identities, definitions());
   }
 
@@ -339,6 +339,7 @@ public final class SlotReader implements LogReader {
     } catch (RuntimeException e) {
       LOG.debug("The server may have missed the last confirmation", e);
     }
+    confirmations.close();
     boundary.close();
     replication.close();
     catalog.close();
