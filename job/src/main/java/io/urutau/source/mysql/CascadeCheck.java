@@ -1,5 +1,6 @@
 package io.urutau.source.mysql;
 
+import io.urutau.plan.Policies;
 import io.urutau.plan.Route;
 import io.urutau.plan.TableName;
 import io.urutau.source.Finding;
@@ -11,6 +12,7 @@ import io.urutau.source.mysql.table.TableDefinition;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** Finds the foreign keys whose cascades cannot be worked out from the tables of a spec. */
@@ -39,7 +41,7 @@ record CascadeCheck(List<Route> routes, TableNames names) {
             .findFirst();
     if (above.isPresent() && routes.stream().noneMatch(other -> hasAllRows(other, key.parent()))) {
       return Optional.of(
-          "mirror %s too, with a primaryKey and no filter, since changes of %s cascade through it"
+          "mirror %s too, with a primaryKey, a first copy and no filter, since changes of %s cascade through it"
               .formatted(key.parent(), above.get()));
     }
     if (!route.intake().enrichments().isEmpty()) {
@@ -61,6 +63,8 @@ record CascadeCheck(List<Route> routes, TableNames names) {
     return names.same(route.source(), table)
         && route.keyed()
         && route.selection().filter() == null
-        && route.policies().repairCascades();
+        && route.policies().repairCascades()
+        && !Set.of(Policies.Bootstrap.NONE, Policies.Bootstrap.ADOPT)
+            .contains(route.policies().bootstrap());
   }
 }
