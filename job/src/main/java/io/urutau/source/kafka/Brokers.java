@@ -31,7 +31,6 @@ import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.CorruptRecordException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.jspecify.annotations.Nullable;
 
 /** One Kafka cluster, whose failures are all coded. Any thread may use it. */
@@ -156,10 +155,7 @@ final class Brokers implements AutoCloseable {
 
   KafkaConsumer<byte[], byte[]> newConsumer() {
     try {
-      return new KafkaConsumer<>(
-          ClientSettings.consumer(plan, client),
-          new ByteArrayDeserializer(),
-          new ByteArrayDeserializer());
+      return new BoundedConsumer(ClientSettings.consumer(plan, client));
     } catch (KafkaException e) {
       throw coded(e);
     }

@@ -62,7 +62,7 @@ final class ClientSettings {
     settings.put("auto.offset.reset", "none");
     settings.put("enable.auto.commit", false);
     settings.put("allow.auto.create.topics", false);
-    settings.put("max.poll.records", 2000);
+    settings.put("max.poll.records", 1000);
     settings.put("fetch.max.bytes", 8 << 20);
     settings.put("fetch.max.wait.ms", 100);
     settings.put("receive.buffer.bytes", -1);

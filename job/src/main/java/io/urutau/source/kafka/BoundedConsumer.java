@@ -1,0 +1,49 @@
+package io.urutau.source.kafka;
+
+import java.time.Duration;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.errors.SerializationException;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.Deserializer;
+
+/**
+ * A consumer whose polls are bounded by their decompressed bytes, for which Kafka has no setting.
+ * When a deserializer refuses a message, a poll returns the messages before it, and the next poll
+ * begins with that one.
+ */
+final class BoundedConsumer extends KafkaConsumer<byte[], byte[]> {
+  /** A poll ends with the message that reaches this. */
+  static final int POLL_BYTES = 8 << 20;
+
+  private final CountedValues values;
+
+  BoundedConsumer(Map<String, Object> settings) {
+    this(settings, new CountedValues());
+  }
+
+  private BoundedConsumer(Map<String, Object> settings, CountedValues values) {
+    super(settings, new ByteArrayDeserializer(), values);
+    this.values = values;
+  }
+
+  @Override
+  public ConsumerRecords<byte[], byte[]> poll(Duration timeout) {
+    values.bytes = 0;
+    return super.poll(timeout);
+  }
+
+  private static final class CountedValues implements Deserializer<byte[]> {
+    private long bytes;
+
+    @Override
+    public byte[] deserialize(String topic, byte[] value) {
+      if (bytes >= POLL_BYTES) {
+        throw new SerializationException("this message is left for the next poll");
+      }
+      bytes += value.length;
+      return value;
+    }
+  }
+}
