@@ -60,6 +60,9 @@ public final class Writer implements AutoCloseable {
               epoch,
               message.table(),
               Report.Failed.of(epoch, e.is(SinkCodes.ROW_MISSING) ? failing : null, e)));
+    } catch (RuntimeException | OutOfMemoryError e) {
+      RowLimit.noteOutOfMemory(e);
+      throw e;
     }
   }
 
