@@ -15,7 +15,6 @@ import java.io.InputStream;
 import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.HashMap;
@@ -106,20 +105,19 @@ class OutageTest {
   @Test
   void anAppendTableThatCannotBeFrozenIsAProblemUntilItIs() throws SQLException {
     try (Mirror mirror = withOneTable(Engine.POSTGRES);
-        Connection rival = mirror.source.connectAsAdmin();
-        Statement slots = rival.createStatement()) {
+        Statement older = mirror.source.connect().createStatement();
+        Statement rival = mirror.source.connect().createStatement()) {
       mirror.catchUp();
       mirror.source.execute("CREATE TABLE late (id int)", "INSERT INTO late VALUES (1)");
-      slots.execute(
-          """
-          SELECT pg_create_physical_replication_slot('rival_' || n, false, true)
-          FROM generate_series(1 + (SELECT count(*) FROM pg_replication_slots), current_setting('max_replication_slots')::int) n
-          """);
+      // Keeps the copy from starting until the table is published and can be locked.
+      older.execute("BEGIN; SELECT pg_current_xact_id()");
       mirror.table("late", "writeMode: append");
       try (Job job = Job.start(api.serving(mirror.run(false, 0, 0)))) {
+        job.awaitThat(() -> assertThat(mirror.state("late")).isNotNull());
+        rival.execute("BEGIN; LOCK TABLE late");
+        older.execute("COMMIT");
         job.awaitThat(() -> assertThat(api.problems()).containsExactly("URU0022"));
-        slots.execute(
-            "SELECT pg_drop_replication_slot('rival_' || current_setting('max_replication_slots'))");
+        rival.execute("COMMIT");
         awaitRecovery(job, mirror);
       }
     }

@@ -263,14 +263,6 @@ public final class PostgresCodes {
           "Two pipelines have the same slotName, and each would confirm log that the other has not read.",
           "choose another source.slotName; if this is that pipeline under a new name, run {statement}");
 
-  /** Kept so that {@code explain} knows every code that a release has logged. */
-  public static final Code NO_SPARE_SLOT =
-      Code.warn(
-          135,
-          "the copy of the append table {table} cannot start until the server has a spare replication slot and WAL sender",
-          "Only version 0.1.0 gives this warning, since its copy of an append table takes a temporary slot.",
-          "upgrade, or raise max_replication_slots and max_wal_senders");
-
   public static final Code UNLIMITED_LOG =
       Code.warn(
           136,
