@@ -45,8 +45,12 @@ class AdaptiveSchedulerIT {
               "1");
       client.awaitWhileAlive("copy", () -> rows(mirror) == 1 && sizes(flink).contains("2"));
 
+      // The job may have copied on one TaskManager. A kill while it grows would be no reset.
+      mirror.source.execute("INSERT INTO t VALUES (2)");
+      client.awaitWhileAlive("stream", () -> rows(mirror) == 2);
+
       flink.killTaskManager();
-      mirror.source.execute("INSERT INTO t VALUES (2), (3)");
+      mirror.source.execute("INSERT INTO t VALUES (3)");
       client.awaitWhileAlive("go on", () -> rows(mirror) == 3 && !sizes(flink).contains("2"));
       assertThat(api.send(api.request("/healthz")).statusCode()).isEqualTo(200);
 
