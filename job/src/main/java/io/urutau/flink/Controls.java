@@ -26,58 +26,56 @@ final class Controls {
   private static final Map<String, Shared> BY_RUN = new HashMap<>();
   private static final Map<JobID, Closed> LAST_CLOSED = new HashMap<>();
 
-  private record Shared(Control control, Map<Task, Integer> parallelism, Set<Task> started) {
-    int tasks() {
-      return parallelism.values().stream().mapToInt(Integer::intValue).sum();
-    }
-  }
+  /** {@code started} has the parallelism of each link that Flink has started. */
+  private record Shared(Control control, Map<Task, Integer> started, Set<Task> released) {}
 
   /** {@code error} is one that was to end the job. Flink ignores it during a restart. */
-  private record Closed(RestartHistory history, int tasks, @Nullable UrutauException error) {}
+  private record Closed(RestartHistory history, int parallelism, @Nullable UrutauException error) {}
 
   private Controls() {}
 
-  /** For a link that Flink has made. It may drop such a link without starting or closing it. */
-  static synchronized Control obtain(Run run, Task task, int parallelism) {
-    Shared shared =
-        BY_RUN.computeIfAbsent(
+  /**
+   * Only for what Flink starts. It makes the next coordinators while it closes the last ones, so
+   * until then this may be the control that is about to be closed.
+   */
+  static synchronized Control obtain(Run run) {
+    return BY_RUN
+        .computeIfAbsent(
             run.id(),
             id ->
-                new Shared(
-                    new Control(run), new EnumMap<>(Task.class), EnumSet.noneOf(Task.class)));
-    shared.parallelism().put(task, parallelism);
-    return shared.control();
+                new Shared(new Control(run), new EnumMap<>(Task.class), EnumSet.noneOf(Task.class)))
+        .control();
   }
 
-  /** Keeps the control open until this link releases it. */
-  static synchronized void retain(Run run, Task task) {
-    shared(run).started().add(task);
+  /** Like {@link #obtain}, and keeps the control open until this link releases it. */
+  static synchronized Control retain(Run run, Task task, int parallelism) {
+    Control control = obtain(run);
+    shared(run).started().put(task, parallelism);
+    return control;
   }
 
   /** Begins the run, or goes on with it after a restart. */
-  static synchronized void start(Run run, JobID job, List<Outlet> outlets) {
-    Shared shared = shared(run);
+  static synchronized void start(Run run, JobID job, int parallelism, List<Outlet> outlets) {
+    Control control = shared(run).control();
     Closed last = LAST_CLOSED.remove(job);
     if (last != null && last.error() != null) {
-      shared.control().coordinator().stop(last.error());
+      control.coordinator().stop(last.error());
     } else if (last != null) {
-      shared.control().resume(last.history(), shared.tasks() > last.tasks());
+      control.resume(last.history(), parallelism > last.parallelism());
     }
-    shared.control().start(outlets);
+    control.start(outlets);
   }
 
   static synchronized void release(Run run, JobID job, Task task) {
-    Shared shared = BY_RUN.get(run.id());
-    if (shared == null) {
-      return;
-    }
-    shared.started().remove(task);
-    if (shared.started().isEmpty()) {
+    Shared shared = shared(run);
+    shared.released().add(task);
+    if (shared.released().equals(shared.started().keySet())) {
       BY_RUN.remove(run.id());
       Control control = shared.control();
       control.close();
       UrutauException error = control.coordinator().stopped().getNow(null);
-      LAST_CLOSED.put(job, new Closed(control.restartHistory(), shared.tasks(), error));
+      int parallelism = shared.started().getOrDefault(Task.COMMITTER, 0);
+      LAST_CLOSED.put(job, new Closed(control.restartHistory(), parallelism, error));
     }
   }
 

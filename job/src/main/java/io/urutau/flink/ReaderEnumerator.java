@@ -26,7 +26,7 @@ final class ReaderEnumerator implements SplitEnumerator<Nothing, Nothing> {
   ReaderEnumerator(Run run, SplitEnumeratorContext<Nothing> context) {
 
     this.context = context;
-    this.control = Controls.find(run.id()).orElseThrow();
+    this.control = Controls.obtain(run);
   }
 
   @Override

@@ -8,6 +8,7 @@ import io.urutau.eventlog.EventLog;
 import io.urutau.web.WebServer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
@@ -28,28 +29,30 @@ final class WorkerLink implements OperatorCoordinator {
   private final Run run;
   private final Task task;
   private final Context context;
-  private final Control control;
+
+  /** Null until Flink starts this link. */
+  private volatile @Nullable Control started;
+
   private volatile boolean closed;
 
   WorkerLink(Run run, Task task, Context context) {
     this.task = task;
     this.run = run;
     this.context = context;
-    this.control = Controls.obtain(run, task, context.currentParallelism());
   }
 
   @Override
   public void start() {
-    Controls.retain(run, task);
+    started = Controls.retain(run, task, context.currentParallelism());
     if (task == Task.COMMITTER) {
       // Not before: Flink never closes the links of a job that fails to be set up.
-      Controls.start(run, context.getJobID(), outlets());
-      control
+      Controls.start(run, context.getJobID(), context.currentParallelism(), outlets());
+      control()
           .coordinator()
           .stopped()
           .thenAccept(error -> fail(new SuppressRestartsException(error)));
     } else if (task == Task.WRITER) {
-      control.supervise(context.currentParallelism(), reason -> fail(new FlinkException(reason)));
+      control().supervise(context.currentParallelism(), reason -> fail(new FlinkException(reason)));
     }
   }
 
@@ -58,43 +61,48 @@ final class WorkerLink implements OperatorCoordinator {
     task.role()
         .ifPresent(
             role ->
-                control.arrived(
-                    role,
-                    slot,
-                    context.currentParallelism(),
-                    order -> gateway.sendEvent(new Envelope(order))));
+                control()
+                    .arrived(
+                        role,
+                        slot,
+                        context.currentParallelism(),
+                        order -> gateway.sendEvent(new Envelope(order))));
   }
 
   /** Only the task that brought the others down has a reason. */
   @Override
   public void executionAttemptFailed(int slot, int attempt, @Nullable Throwable reason) {
     if (ExceptionUtils.findThrowable(reason, NoResourceAvailableException.class).isPresent()) {
-      control.unscheduled();
+      control().unscheduled();
     } else if (reason != null) {
-      control.failed(
-          slot,
-          ExceptionUtils.findThrowable(reason, TimeoutException.class).isPresent(),
-          describe(reason));
+      control()
+          .failed(
+              slot,
+              ExceptionUtils.findThrowable(reason, TimeoutException.class).isPresent(),
+              describe(reason));
     }
-    task.role().ifPresent(role -> control.lost(role, slot));
+    task.role().ifPresent(role -> control().lost(role, slot));
   }
 
   @Override
   public void subtaskReset(int slot, long checkpoint) {
-    task.role().ifPresent(role -> control.lost(role, slot));
+    task.role().ifPresent(role -> control().lost(role, slot));
   }
 
   @Override
   public void resetToCheckpoint(long checkpoint, byte @Nullable [] state) {
-    if (task == Task.COMMITTER) {
-      control.failed(0, false, "Flink restarted the whole job");
+    if (started == null) {
+      return;
     }
-    task.role().ifPresent(control.coordinator()::lostAll);
+    if (task == Task.COMMITTER) {
+      control().failed(0, false, "Flink restarted the whole job");
+    }
+    task.role().ifPresent(control().coordinator()::lostAll);
   }
 
   @Override
   public void handleEventFromOperator(int slot, int attempt, OperatorEvent event) {
-    Envelope.deliver(event, slot, control);
+    Envelope.deliver(event, slot, control());
   }
 
   @Override
@@ -107,11 +115,15 @@ final class WorkerLink implements OperatorCoordinator {
 
   @Override
   public void close() {
-    if (!closed) {
+    if (!closed && started != null) {
       closed = true;
-      task.role().ifPresent(control.coordinator()::lostAll);
+      task.role().ifPresent(control().coordinator()::lostAll);
       Controls.release(run, context.getJobID(), task);
     }
+  }
+
+  private Control control() {
+    return Objects.requireNonNull(started);
   }
 
   private List<Outlet> outlets() {
@@ -121,7 +133,7 @@ final class WorkerLink implements OperatorCoordinator {
       outlets.add(new EventLog(run, oversight.eventLog()));
     }
     if (oversight.server() != null) {
-      outlets.add(new WebServer(oversight.server(), control));
+      outlets.add(new WebServer(oversight.server(), control()));
     }
     return outlets;
   }
