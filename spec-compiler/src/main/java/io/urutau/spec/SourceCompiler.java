@@ -31,7 +31,12 @@ final class SourceCompiler {
               Optional<SourceSettings> settings = spec.compile(source, context);
               long attempts = spec.maxReconnectAttempts(source).orElse(0L);
               return settings.map(
-                  compiled -> new SourcePlan(chosen.sourceKind(), compiled, attempts));
+                  compiled ->
+                      new SourcePlan(
+                          chosen.sourceKind(),
+                          compiled,
+                          attempts,
+                          SourcePlan.DEFAULT_MAX_HELD_LOG));
             });
   }
 }

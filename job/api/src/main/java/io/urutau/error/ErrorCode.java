@@ -20,7 +20,13 @@ import java.util.stream.Stream;
  * @param fix what to do about it; it may use the message's placeholders, and others
  */
 public record ErrorCode(
-    int number, Outcome outcome, LogLevel level, String message, String cause, String fix)
+    int number,
+    Outcome outcome,
+    Scope scope,
+    LogLevel level,
+    String message,
+    String cause,
+    String fix)
     implements Serializable {
   static final Pattern FIELD = Pattern.compile("\\{([a-z_]+)}");
 
@@ -33,20 +39,36 @@ public record ErrorCode(
      * starting fails.
      */
     RETRY,
-    /** A retry cannot fix the error, so the run ends and is not restarted. */
+    /**
+     * The error does not pass by itself. A table that has it fails, and a pipeline that has it ends
+     * and is not restarted.
+     */
     STOP
   }
 
+  /** The least that an error concerns. Everything outside that goes on. */
+  public enum Scope {
+    /**
+     * One value, row or message. Its table fails, and can heal once the source has corrected or
+     * deleted that row.
+     */
+    ROW,
+    /** One table or topic. */
+    TABLE,
+    /** The source, the destination or the run as a whole. This is a code's scope by default. */
+    PIPELINE
+  }
+
   public static ErrorCode warn(int number, String message, String cause, String fix) {
-    return new ErrorCode(number, Outcome.WARN, LogLevel.WARN, message, cause, fix);
+    return new ErrorCode(number, Outcome.WARN, Scope.PIPELINE, LogLevel.WARN, message, cause, fix);
   }
 
   public static ErrorCode retry(int number, String message, String cause, String fix) {
-    return new ErrorCode(number, Outcome.RETRY, LogLevel.WARN, message, cause, fix);
+    return new ErrorCode(number, Outcome.RETRY, Scope.PIPELINE, LogLevel.WARN, message, cause, fix);
   }
 
   public static ErrorCode stop(int number, String message, String cause, String fix) {
-    return new ErrorCode(number, Outcome.STOP, LogLevel.ERROR, message, cause, fix);
+    return new ErrorCode(number, Outcome.STOP, Scope.PIPELINE, LogLevel.ERROR, message, cause, fix);
   }
 
   /** Returns the codes that the given classes declare as static fields. */
@@ -61,7 +83,17 @@ public record ErrorCode(
 
   /** Returns a copy that is logged at the given level instead of its outcome's usual level. */
   public ErrorCode loggedAs(LogLevel other) {
-    return new ErrorCode(number, outcome, other, message, cause, fix);
+    return new ErrorCode(number, outcome, scope, other, message, cause, fix);
+  }
+
+  /** Returns a copy that concerns only one value, row or message. */
+  public ErrorCode ofRow() {
+    return new ErrorCode(number, outcome, Scope.ROW, level, message, cause, fix);
+  }
+
+  /** Returns a copy that concerns only one table or topic. */
+  public ErrorCode ofTable() {
+    return new ErrorCode(number, outcome, Scope.TABLE, level, message, cause, fix);
   }
 
   public String id() {

@@ -31,6 +31,11 @@ public final class UrutauException extends RuntimeException {
     return code().outcome() == ErrorCode.Outcome.RETRY;
   }
 
+  /** Returns whether the error may concern more than one table. */
+  public boolean concernsPipeline() {
+    return code().scope() == ErrorCode.Scope.PIPELINE;
+  }
+
   /**
    * Returns a copy without the cause, to send to another process. A cause may not be serializable.
    */

@@ -13,6 +13,7 @@ public enum LifecycleEventType {
   WORKER_RESET,
   SNAPSHOT_STARTED,
   SNAPSHOT_DONE,
+  TABLE_STATE,
   SCHEMA_DRIFT,
   TRUNCATE,
   COMMIT,

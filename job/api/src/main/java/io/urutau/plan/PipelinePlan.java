@@ -20,20 +20,40 @@ public record PipelinePlan(
     SinkPlan sink,
     List<TableRoute> routes,
     Duration commitInterval,
-    WildcardRules wildcards)
+    WildcardRules wildcards,
+    OnTableError onTableError)
     implements Serializable {
+  /** What a run does when one table has an error that does not pass by itself. */
+  public enum OnTableError {
+    /** The table fails, and the others go on. */
+    ISOLATE,
+    /** The run ends. */
+    STOP
+  }
+
+  /** Makes a plan whose tables fail one by one. */
+  public PipelinePlan(
+      String pipeline,
+      SourcePlan source,
+      SinkPlan sink,
+      List<TableRoute> routes,
+      Duration commitInterval,
+      WildcardRules wildcards) {
+    this(pipeline, source, sink, routes, commitInterval, wildcards, OnTableError.ISOLATE);
+  }
+
   public PipelinePlan {
     routes = List.copyOf(routes);
   }
 
   public PipelinePlan withSource(SourcePlan other) {
-    return new PipelinePlan(pipeline, other, sink, routes, commitInterval, wildcards);
+    return new PipelinePlan(pipeline, other, sink, routes, commitInterval, wildcards, onTableError);
   }
 
   /** Returns this plan for a source that ignores the case of table and database names. */
   public PipelinePlan ignoringCase() {
     return new PipelinePlan(
-        pipeline, source, sink, routes, commitInterval, wildcards.ignoringCase());
+        pipeline, source, sink, routes, commitInterval, wildcards.ignoringCase(), onTableError);
   }
 
   /**

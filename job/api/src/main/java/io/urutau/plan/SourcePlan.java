@@ -10,12 +10,17 @@ import java.io.Serializable;
  * @param settings what that driver compiled from its own keys
  * @param maxReconnectAttempts how many attempts to reconnect may fail in a row before the run
  *     stops; 0 for no limit
+ * @param maxHeldLog how many bytes of log a failed or paused table may hold back, if it can be
+ *     repaired from the source
  */
-public record SourcePlan(String kind, SourceSettings settings, long maxReconnectAttempts)
+public record SourcePlan(
+    String kind, SourceSettings settings, long maxReconnectAttempts, long maxHeldLog)
     implements Serializable {
+  public static final long DEFAULT_MAX_HELD_LOG = 10L << 30;
+
   /** Makes the plan of a source with no limit on reconnecting. */
   public SourcePlan(String kind, SourceSettings settings) {
-    this(kind, settings, 0);
+    this(kind, settings, 0, DEFAULT_MAX_HELD_LOG);
   }
 
   /** Returns the settings as the class of the driver that compiled them. */
@@ -29,14 +34,17 @@ public record SourcePlan(String kind, SourceSettings settings, long maxReconnect
   }
 
   private Object writeReplace() throws IOException {
-    return new SerializedSourcePlan(kind, new SerializedSettings(settings), maxReconnectAttempts);
+    return new SerializedSourcePlan(
+        kind, new SerializedSettings(settings), maxReconnectAttempts, maxHeldLog);
   }
 
   /** What is serialized in place of the plan. {@link SerializedSettings} says why. */
   private record SerializedSourcePlan(
-      String kind, SerializedSettings settings, long maxReconnectAttempts) implements Serializable {
+      String kind, SerializedSettings settings, long maxReconnectAttempts, long maxHeldLog)
+      implements Serializable {
     private Object readResolve() throws IOException {
-      return new SourcePlan(kind, settings.read(SourceSettings.class), maxReconnectAttempts);
+      return new SourcePlan(
+          kind, settings.read(SourceSettings.class), maxReconnectAttempts, maxHeldLog);
     }
   }
 }

@@ -7,6 +7,7 @@ import io.urutau.row.TableSchema;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.StoredDeclaration;
 import io.urutau.state.TableState;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -97,6 +98,31 @@ public interface Sink extends AutoCloseable {
    * <p>Only a table's first call with a given state may be expensive.
    */
   TableWriter openWriter(TableRoute route, TableState state);
+
+  /**
+   * Whether a commit may add columns to a copy that is still staged. Chunks with the older columns
+   * may be committed before and after that commit. Their rows get null in the new columns, or the
+   * commit's {@link TableCommit#defaults}.
+   */
+  default boolean addsColumnsToCopies() {
+    return false;
+  }
+
+  /**
+   * Gives a target the name of another route's target, which does not exist. Its rows and its state
+   * stay as they are. After a temporary error the engine looks both targets up again.
+   *
+   * @return false if the destination cannot rename a table
+   */
+  default boolean rename(TableRoute from, TableRoute to) {
+    return false;
+  }
+
+  /**
+   * Notes in the target, where its readers can see it, that its source table is gone. The note
+   * keeps its first time if this is called again, and {@link #beginCopy} removes it.
+   */
+  default void markSourceDropped(TableRoute route, Instant since) {}
 
   /** Like {@link #openWriter}, but for one chunk of the table's copy. */
   default TableWriter openChunkWriter(TableRoute route, TableState state) {

@@ -6,17 +6,19 @@ import io.urutau.error.ErrorCode;
 public final class SinkCodes {
   public static final ErrorCode MOVED =
       ErrorCode.retry(
-          13,
-          "{table} has changed since this run last read or wrote it, so the commit was not made",
-          "Another commit came first. Usually that is a delayed commit of an earlier epoch or run.",
-          "nothing: the run reads its positions again. If it repeats, look for another writer");
+              13,
+              "{table} has changed since this run last read or wrote it, so the commit was not made",
+              "Another commit came first. Usually that is a delayed commit of an earlier epoch or run.",
+              "nothing: the run reads its positions again. If it repeats, look for another writer")
+          .ofTable();
 
   public static final ErrorCode ROW_MISSING =
       ErrorCode.retry(
-          27,
-          "{table} lacks a row from which an update has to take its unchanged values",
-          "The source's log leaves out large values that an update did not change. They are taken from the target's old row, but that row is missing.",
-          "nothing: the table is compared with its source and repaired");
+              27,
+              "{table} lacks a row from which an update has to take its unchanged values",
+              "The source's log leaves out large values that an update did not change. They are taken from the target's old row, but that row is missing.",
+              "nothing: the table is compared with its source and repaired")
+          .ofTable();
 
   public static final ErrorCode SUSPENDED =
       ErrorCode.warn(
@@ -33,28 +35,32 @@ public final class SinkCodes {
 
   public static final ErrorCode MISSING =
       ErrorCode.stop(
-          320,
-          "{table} does not exist, and createIfNotExists is false",
-          "The spec forbids creating the target.",
-          "create the table, or set createIfNotExists to true");
+              320,
+              "{table} does not exist, and createIfNotExists is false",
+              "The spec forbids creating the target.",
+              "create the table, or set createIfNotExists to true")
+          .ofTable();
   public static final ErrorCode FOREIGN_ROWS =
       ErrorCode.stop(
-          321,
-          "{table} has rows or a position, but no state of this version of Urutau",
-          "Something else has filled the table, and a copy would replace its rows.",
-          "choose another target, or set bootstrap.mode to adopt or adopt-verify to keep its rows");
+              321,
+              "{table} has rows or a position, but no state of this version of Urutau",
+              "Something else has filled the table, and a copy would replace its rows.",
+              "choose another target, or set bootstrap.mode to adopt or adopt-verify to keep its rows")
+          .ofTable();
   public static final ErrorCode OTHER_PIPELINE =
       ErrorCode.stop(
-          322,
-          "{table} belongs to the pipeline {owner}",
-          "Two pipelines name the same target, or this one was renamed.",
-          "choose another target, or run the pipeline under that name, or drop the table");
+              322,
+              "{table} belongs to the pipeline {owner}",
+              "Two pipelines name the same target, or this one was renamed.",
+              "choose another target, or run the pipeline under that name, or drop the table")
+          .ofTable();
   public static final ErrorCode NEEDS_COPY =
       ErrorCode.retry(
-          61,
-          "{table} cannot follow its source's new columns in place, because {reason}",
-          "The destination supports fewer schema changes than the source does.",
-          "nothing: the table is copied again, unless it has recopy: manual or is an append table");
+              61,
+              "{table} cannot follow its source's new columns in place, because {reason}",
+              "The destination supports fewer schema changes than the source does.",
+              "nothing: the table is copied again, unless it has recopy: manual or is an append table")
+          .ofTable();
 
   public static final ErrorCode NO_MAINTENANCE =
       ErrorCode.stop(
@@ -65,16 +71,18 @@ public final class SinkCodes {
 
   public static final ErrorCode UNSUPPORTED =
       ErrorCode.stop(
-          66,
-          "the sink of {table} cannot {what}",
-          "A plugin's sink need not implement everything. For example, urutau verify needs a sink that can read rows back.",
-          "leave out the command or the setting that needs this, or choose another sink");
+              66,
+              "the sink of {table} cannot {what}",
+              "A plugin's sink need not implement everything. For example, urutau verify needs a sink that can read rows back.",
+              "leave out the command or the setting that needs this, or choose another sink")
+          .ofTable();
   public static final ErrorCode OLD_VALUE_UNFIT =
       ErrorCode.stop(
-          524,
-          "column {column} of {target} has to become a {type}, which cannot hold one of the values that it has",
-          "A decimal has at most 38 digits, so more digits after the point leave fewer before it. The target has not been changed.",
-          "replicate the column with the cast \"{column}: string\" into a new target, and keep the old target for the rows that the source no longer has");
+              524,
+              "column {column} of {target} has to become a {type}, which cannot hold one of the values that it has",
+              "A decimal has at most 38 digits, so more digits after the point leave fewer before it. The target has not been changed.",
+              "replicate the column with the cast \"{column}: string\" into a new target, and keep the old target for the rows that the source no longer has")
+          .ofTable();
 
   private SinkCodes() {}
 }

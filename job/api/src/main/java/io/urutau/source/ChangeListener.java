@@ -1,5 +1,6 @@
 package io.urutau.source;
 
+import io.urutau.error.UrutauException;
 import io.urutau.metrics.MetricSample;
 import io.urutau.row.Row;
 import java.util.List;
@@ -9,9 +10,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Receives the changes that a {@link LogReader} decodes.
  *
- * <p>A table is given as its index in the list that the reader was opened with. Every row has all
- * the fields of that table's latest schema. Each {@code what} is a phrase for the user, such as
- * "column price changed its type".
+ * <p>A table is given as its index in the list that the reader was opened with, or as the index
+ * that it got from {@link LogReader#follow}. Every row has all the fields of that table's latest
+ * schema. Each {@code what} is a phrase for the user, such as "column price changed its type".
  *
  * <p>A call may block, and may call {@link LogReader#keepAlive} meanwhile.
  */
@@ -117,4 +118,23 @@ public interface ChangeListener {
    * of the table are reported.
    */
   void altered(int table, String what);
+
+  /**
+   * Reports that the table has another name, and that no table has its old name now.
+   *
+   * @param next the table under its new name
+   * @return true if the reader is to go on reporting the table's changes, without leaving any out.
+   *     If false, the reader treats the table as {@link #dropped}
+   */
+  default boolean renamed(int table, SourceTable next) {
+    return false;
+  }
+
+  /**
+   * Reports an error that concerns only this table. No more changes of the table are reported, and
+   * the other tables go on. An error that {@link LogReader#read} throws ends the reading of all.
+   */
+  default void failed(int table, UrutauException error) {
+    throw error;
+  }
 }

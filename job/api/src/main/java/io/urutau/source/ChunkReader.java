@@ -12,6 +12,7 @@ public interface ChunkReader extends AutoCloseable {
   /**
    * Delivers every row of one chunk, from one consistent view. Fails with {@link
    * SourceCodes#COPY_OUTDATED} if the plan or the table's definition no longer matches the table.
+   * Columns that were added since do not count, and are left out of the rows.
    */
   void read(SourceTable table, ChunkPlan plan, int chunk, Consumer<Row> rows);
 

@@ -1,5 +1,6 @@
 package io.urutau.source;
 
+import io.urutau.error.UrutauException;
 import io.urutau.metrics.MetricSample;
 import io.urutau.row.Row;
 import java.util.List;
@@ -93,6 +94,16 @@ public class ForwardingChangeListener implements ChangeListener {
   @Override
   public void altered(int table, String what) {
     next.altered(tableIndexes.applyAsInt(table), what);
+  }
+
+  @Override
+  public boolean renamed(int table, SourceTable after) {
+    return next.renamed(tableIndexes.applyAsInt(table), after);
+  }
+
+  @Override
+  public void failed(int table, UrutauException error) {
+    next.failed(tableIndexes.applyAsInt(table), error);
   }
 
   @Override

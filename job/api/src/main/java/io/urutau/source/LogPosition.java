@@ -10,6 +10,11 @@ public interface LogPosition {
   /** Whether every transaction before {@code other} is also before this position. */
   boolean covers(LogPosition other);
 
+  /** Whether this position covers the part of {@code other} that concerns one table. */
+  default boolean covers(LogPosition other, TableName table) {
+    return only(table).covers(other.only(table));
+  }
+
   /** Returns the earliest position that covers both this one and {@code other}. */
   LogPosition latest(LogPosition other);
 

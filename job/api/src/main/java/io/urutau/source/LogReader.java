@@ -1,6 +1,7 @@
 package io.urutau.source;
 
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -15,6 +16,34 @@ public interface LogReader extends AutoCloseable {
    * @return false if there was nothing to read
    */
   boolean read(ChangeListener listener) throws InterruptedException;
+
+  /**
+   * Begins to report the changes of more tables. It is called only between transactions, and must
+   * be quick, because all other tables wait meanwhile. An error of one table is not thrown, but
+   * reported later as {@link ChangeListener#failed}.
+   *
+   * <p>The tables get the next indexes, in order. An index is never used twice, not even after
+   * {@link #unfollow}.
+   *
+   * <p>If the reader {@link #hasPassed} a table's position, the table is about to be copied, so the
+   * rows that changed in between are not wanted. But if its definition changed in between, the
+   * reader must report that, at the latest in the next {@link #checkUnlogged}.
+   */
+  void follow(List<FollowedTable> tables);
+
+  /**
+   * Stops reporting a table's changes, and drops what is held for it. It is called only between
+   * transactions, also for a table that was reported as failed, altered or dropped.
+   */
+  void unfollow(int table);
+
+  /**
+   * Whether the table would miss changes if it were followed from now on. It then has to catch up
+   * on a reader from {@link ChangeLog#openCatchUp}. It is called only between transactions.
+   */
+  default boolean hasPassed(FollowedTable table) {
+    return !table.position().covers(position(), table.table().name());
+  }
 
   /** Whether the reader is inside a transaction: it has read some of it, and not its end. */
   boolean inTransaction();
@@ -35,6 +64,14 @@ public interface LogReader extends AutoCloseable {
 
   /** Returns the position or the id of the transaction whose changes are being reported. */
   String transaction();
+
+  /**
+   * Identifies the transaction whose changes are being reported. The reader of a source that has a
+   * {@link TableCopier} must implement this.
+   */
+  default TransactionIdentity transactionIdentity() {
+    throw new UnsupportedOperationException();
+  }
 
   /**
    * Returns when the current transaction was committed, by the server's clock. Between
@@ -100,7 +137,10 @@ public interface LogReader extends AutoCloseable {
    */
   default void published(int table) {}
 
-  /** Makes the reader skip a table's rows in the transactions that {@code position} covers. */
+  /**
+   * Makes the reader skip a table's rows in the transactions that a copy at {@code position} has,
+   * including rows that it still holds back. The reader may be before or after that position.
+   */
   void skipThrough(int table, LogPosition position);
 
   /**

@@ -28,8 +28,8 @@ public interface TableCopier {
 
   /**
    * Opens a consistent view of an append table at one position, which covers all that a log reader
-   * has read so far. The log reader stands still meanwhile, so this gives up after {@code timeout}
-   * and returns empty.
+   * had read before this call. Returns empty if that takes longer than {@code timeout}. Fails with
+   * {@link SourceCodes#COPY_OUTDATED} if the table has other columns there, even just one more.
    */
   Optional<ConsistentCopy> openConsistentCopy(
       SourceTable table, ChunkSizing sizing, Duration timeout);

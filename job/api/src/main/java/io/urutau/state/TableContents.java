@@ -92,6 +92,12 @@ public record TableContents(
         position, nextSource, nextSchema, declaration, whole, repairReason, append, spellings);
   }
 
+  /** Returns these contents as those of a source table that was renamed. */
+  public TableContents renamed(SourceTable nextSource, String nextDeclaration) {
+    return new TableContents(
+        position, nextSource, schema, nextDeclaration, whole, repairReason, append, spellings);
+  }
+
   public TableContents withRepairReason(@Nullable RepairReason reason) {
     return new TableContents(
         position, source, schema, declaration, whole, reason, append, spellings);

@@ -83,13 +83,13 @@ class StateUpgradeTest {
     assertStillVersion1(
         "pipeline-record",
         new PipelineRecord(
-            7,
-            "new",
-            List.of("old"),
-            TIME,
-            new PipelineRecord.RecordedProgress(
-                POSITION, TIME.minusSeconds(1), Map.of("lake.orders", table)),
-            Map.of("lake.orders", new RecopyRequest("a user asked", true, false))));
+                7,
+                "new",
+                List.of("old"),
+                TIME,
+                new PipelineRecord.RecordedProgress(
+                    POSITION, TIME.minusSeconds(1), Map.of("lake.orders", table)))
+            .withRecopies(Map.of("lake.orders", new RecopyRequest("a user asked", true, false))));
   }
 
   @Test

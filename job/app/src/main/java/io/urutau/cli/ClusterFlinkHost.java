@@ -1,7 +1,7 @@
 package io.urutau.cli;
 
 import io.urutau.engine.PipelineRun;
-import io.urutau.engine.coordinator.StartupPlan;
+import io.urutau.engine.coordinator.StartupPreflight;
 import io.urutau.flink.JobGraphBuilder;
 import java.net.URI;
 import java.nio.file.Path;
@@ -49,7 +49,7 @@ final class ClusterFlinkHost implements FlinkHost {
     // the check there: it would fail at once, whereas the job waits for the outage to end.
     if (!EmbeddedExecutor.NAME.equals(
         environment.getConfiguration().get(DeploymentOptions.TARGET))) {
-      StartupPlan.preflight(run);
+      StartupPreflight.check(run);
     }
     JobClient job = submit(run);
     if (!environment.getConfiguration().get(DeploymentOptions.ATTACHED)) {

@@ -2,7 +2,7 @@ package io.urutau.cli;
 
 import io.urutau.engine.ListenAddress;
 import io.urutau.engine.PipelineRun;
-import io.urutau.engine.coordinator.StartupPlan;
+import io.urutau.engine.coordinator.StartupPreflight;
 import io.urutau.error.LogLevel;
 import io.urutau.logging.LogSettings;
 import java.util.Locale;
@@ -41,7 +41,7 @@ record EmbeddedFlinkHost(@Nullable ListenAddress webUi) implements FlinkHost {
   public void execute(PipelineRun run, Runnable listening) throws Exception {
     CompletableFuture<Void> stop = StopSignals.stopRequest();
     try (EmbeddedFlink flink = new EmbeddedFlink(run.plan(), webUi)) {
-      StartupPlan.preflight(run);
+      StartupPreflight.check(run);
       flink.execute(run, stop, listening::run);
     }
   }

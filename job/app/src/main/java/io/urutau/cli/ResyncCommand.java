@@ -2,7 +2,7 @@ package io.urutau.cli;
 
 import io.urutau.engine.PipelineRun;
 import io.urutau.engine.coordinator.MatchedTables;
-import io.urutau.engine.coordinator.RecopyRequests;
+import io.urutau.engine.coordinator.RecordRequests;
 import io.urutau.engine.input.InitialLoad;
 import io.urutau.engine.input.SourceFactory;
 import io.urutau.engine.writemode.WriteStrategy;
@@ -72,7 +72,7 @@ final class ResyncCommand implements Runnable {
           MatchedTables.of(run.plan(), source, sink, record.orElse(null)).routes();
       List<TableRoute> routes =
           all ? known : TableArguments.of(names, known, command.commandLine());
-      RecopyRequests.request(
+      RecordRequests.recopy(
           sink,
           routes.stream()
               .collect(

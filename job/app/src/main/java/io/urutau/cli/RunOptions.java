@@ -93,7 +93,9 @@ final class RunOptions {
                     new ParameterException(
                         command.commandLine(),
                         "--server-id has no effect on a " + source.kind() + " source"));
-    return plan.withSource(new SourcePlan(source.kind(), settings, source.maxReconnectAttempts()));
+    return plan.withSource(
+        new SourcePlan(
+            source.kind(), settings, source.maxReconnectAttempts(), source.maxHeldLog()));
   }
 
   /**

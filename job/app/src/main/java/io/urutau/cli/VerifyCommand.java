@@ -58,13 +58,13 @@ final class VerifyCommand implements Callable<Integer> {
       MatchedTables tables = MatchedTables.of(run.plan(), source, sink, sink.record().orElse(null));
       List<TableRoute> chosen = new ArrayList<>(chosen(run.plan(), tables));
       List<TableVerdict> keyless =
-          tables.awaitingKey().stream()
+          List.copyOf(tables.refusals().keySet()).stream()
               .filter(chosen::contains)
               .map(
                   route ->
                       TableVerdict.notCompared(route, route.source() + " has lost its primary key"))
               .toList();
-      chosen.removeAll(tables.awaitingKey());
+      chosen.removeAll(List.copyOf(tables.refusals().keySet()));
       List<TableVerdict> verdicts = concat(tableVerifier.of(chosen), keyless);
       out.println(VerifyReport.text(verdicts));
       List<TableRoute> repairable = RepairRequester.repairable(verdicts);
@@ -89,12 +89,14 @@ final class VerifyCommand implements Callable<Integer> {
    */
   private List<TableRoute> chosen(PipelinePlan plan, MatchedTables tables) {
     return names.isEmpty()
-        ? Stream.of(plan.routes(), tables.existing(), tables.awaitingKey())
+        ? Stream.of(plan.routes(), tables.existing(), List.copyOf(tables.refusals().keySet()))
             .flatMap(List::stream)
             .distinct()
             .toList()
         : TableArguments.of(
-            names, concat(tables.routes(), tables.awaitingKey()), command.commandLine());
+            names,
+            concat(tables.routes(), List.copyOf(tables.refusals().keySet())),
+            command.commandLine());
   }
 
   private static <T> List<T> concat(List<T> first, List<T> second) {

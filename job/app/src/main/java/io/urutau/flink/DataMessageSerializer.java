@@ -1,6 +1,7 @@
 package io.urutau.flink;
 
 import io.urutau.engine.protocol.DataMessage;
+import io.urutau.engine.protocol.TableGeneration;
 import io.urutau.row.RowBatch;
 import io.urutau.row.RowLimit;
 import java.io.IOException;
@@ -28,7 +29,8 @@ public final class DataMessageSerializer extends TypeSerializerSingleton<DataMes
     if (message instanceof DataMessage.ChangeBatch changes) {
       out.writeByte(CHANGES);
       out.writeLong(changes.epoch());
-      out.writeInt(changes.table());
+      out.writeInt(changes.table().id());
+      out.writeInt(changes.table().generation());
       out.writeInt(changes.writer());
       out.writeInt(changes.rows().rows());
       writeBytes(changes.rows().array(), changes.rows().length(), out);
@@ -50,7 +52,7 @@ public final class DataMessageSerializer extends TypeSerializerSingleton<DataMes
       }
     }
     long epoch = in.readLong();
-    int table = in.readInt();
+    TableGeneration table = new TableGeneration(in.readInt(), in.readInt());
     int writer = in.readInt();
     int rows = in.readInt();
     return new DataMessage.ChangeBatch(epoch, table, writer, new RowBatch(readBytes(in), rows));
@@ -83,7 +85,7 @@ public final class DataMessageSerializer extends TypeSerializerSingleton<DataMes
 
   @Override
   public DataMessage createInstance() {
-    return new DataMessage.ChangeBatch(0, 0, 0, new RowBatch());
+    return new DataMessage.ChangeBatch(0, new TableGeneration(0, 0), 0, new RowBatch());
   }
 
   @Override

@@ -53,7 +53,7 @@ public final class JobGraphBuilder {
             .setParallelism(parallelismOf("readers", environment));
     DataStream<DataMessage> written =
         read.partitionCustom(
-                JobGraphBuilder::channel, message -> message.table() + message.writer())
+                JobGraphBuilder::channel, message -> message.table().id() + message.writer())
             .transform(
                 "Fold changes by key, write files",
                 DataMessageTypeInfo.INSTANCE,
@@ -62,7 +62,7 @@ public final class JobGraphBuilder {
             .setParallelism(parallelismOf("writers", environment));
     DataStream<DataMessage> committed =
         written
-            .partitionCustom(JobGraphBuilder::channel, DataMessage::table)
+            .partitionCustom(JobGraphBuilder::channel, message -> message.table().id())
             .transform(
                 "Commit rows and position to " + plan.sink().type(),
                 DataMessageTypeInfo.INSTANCE,

@@ -65,13 +65,8 @@ record InProcessCommands(TestPipeline mirror) {
       Instant longAgo = last.heartbeat().minus(Duration.ofHours(1));
       sink.replaceRecord(
           last,
-          new PipelineRecord(
-              last.sequence() + 1,
-              last.owner(),
-              last.formerOwners(),
-              longAgo,
-              change.apply(last.progress()),
-              last.recopies()));
+          last.next(last.owner(), last.formerOwners(), longAgo)
+              .withTables(change.apply(last.progress()), last.detached(), last.skipped()));
     }
   }
 

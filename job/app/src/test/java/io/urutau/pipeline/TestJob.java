@@ -3,7 +3,7 @@ package io.urutau.pipeline;
 import static org.awaitility.Awaitility.await;
 
 import io.urutau.engine.PipelineRun;
-import io.urutau.engine.coordinator.StartupPlan;
+import io.urutau.engine.coordinator.StartupPreflight;
 import io.urutau.error.UrutauException;
 import io.urutau.flink.JobGraphBuilder;
 import java.time.Duration;
@@ -40,7 +40,7 @@ final class TestJob implements AutoCloseable {
   }
 
   static TestJob start(PipelineRun run) {
-    StartupPlan.preflight(run);
+    StartupPreflight.check(run);
     return new TestJob(run);
   }
 

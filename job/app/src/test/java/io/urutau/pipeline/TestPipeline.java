@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.urutau.connector.InstalledDrivers;
 import io.urutau.engine.MonitoringSettings;
 import io.urutau.engine.PipelineRun;
-import io.urutau.engine.coordinator.RecopyRequests;
+import io.urutau.engine.coordinator.RecordRequests;
 import io.urutau.plan.PipelinePlan;
 import io.urutau.plan.TableName;
 import io.urutau.plan.TableRoute;
@@ -184,7 +184,7 @@ final class TestPipeline implements AutoCloseable {
 
   TestPipeline resync(String table) {
     try (Sink sink = InstalledDrivers.sink(name(), plan().sink(), folder.resolve("index"))) {
-      RecopyRequests.request(
+      RecordRequests.recopy(
           sink,
           Map.of(new TableName("lake", table), new RecopyRequest("a test asked", true, false)));
     }

@@ -14,32 +14,36 @@ public final class EngineCodes {
 
   public static final ErrorCode SCHEMA_CHANGED =
       ErrorCode.stop(
-          14,
-          "the columns of {table} changed, and sink.evolveSchema is false",
-          "A DDL statement changed the source table's columns, and the spec forbids changing the target to match.",
-          "set sink.evolveSchema to true, or take the new columns once with: urutau resync {target}");
+              14,
+              "the columns of {table} changed, and sink.evolveSchema is false",
+              "A DDL statement changed the source table's columns, and the spec forbids changing the target to match.",
+              "set sink.evolveSchema to true, or take the new columns once with: urutau resync {target}")
+          .ofTable();
 
   public static final ErrorCode TRUNCATED =
       ErrorCode.stop(
-          15,
-          "{table} got a TRUNCATE, and source.onTruncate is fail",
-          "The source table was emptied, and the spec asks to stop rather than empty the target.",
-          "set source.onTruncate to propagate or ignore, or run: urutau resync {target}");
+              15,
+              "{table} got a TRUNCATE, and source.onTruncate is fail",
+              "The source table was emptied, and the spec asks to stop rather than empty the target.",
+              "set source.onTruncate to propagate or ignore, or run: urutau resync {target}")
+          .ofTable();
 
   public static final ErrorCode RECOPY_NEEDED =
       ErrorCode.stop(
-          20,
-          "{target} needs a new copy, because {reason}, and {policy}",
-          "Either the spec changed what the table holds, or something happened to the source table that its log cannot express. A new copy would replace the target's rows, and for this table a user has to ask for that.",
-          "if an edit of the spec is the reason, undo it; otherwise ask for the copy, in which an append table loses its history: urutau resync {target}");
+              20,
+              "{target} needs a new copy, because {reason}, and {policy}",
+              "Either the spec changed what the table holds, or something happened to the source table that its log cannot express. A new copy would replace the target's rows, and for this table a user has to ask for that.",
+              "if an edit of the spec is the reason, undo it; otherwise ask for the copy, in which an append table loses its history: urutau resync {target}")
+          .ofTable();
 
   public static final ErrorCode BEHIND_RECORD =
       ErrorCode.stop(
-          21,
-          "{target} is at commit {found}, but the pipeline record has seen commit {recorded},"
-              + " so an older version of the table was restored",
-          "The catalog or the table was restored from a backup. The source has already been allowed to drop the log since that backup.",
-          "restore the table's latest version, or run: urutau resync {target}");
+              21,
+              "{target} is at commit {found}, but the pipeline record has seen commit {recorded},"
+                  + " so an older version of the table was restored",
+              "The catalog or the table was restored from a backup. The source has already been allowed to drop the log since that backup.",
+              "restore the table's latest version, or run: urutau resync {target}")
+          .ofTable();
 
   public static final ErrorCode WAITING_FOR_TRANSACTIONS =
       ErrorCode.warn(
@@ -50,10 +54,11 @@ public final class EngineCodes {
 
   public static final ErrorCode SHARED_TARGET =
       ErrorCode.stop(
-          28,
-          "{table} and {other} would both be mirrored into {target}",
-          "Two source tables have the same name in different schemas, and a wildcard gives both the same target.",
-          "list one of them by name with a target of its own, or leave it out with source.exclude");
+              28,
+              "{table} and {other} would both be mirrored into {target}",
+              "Two source tables have the same name in different schemas, and a wildcard gives both the same target.",
+              "list one of them by name with a target of its own, or leave it out with source.exclude")
+          .ofTable();
 
   public static final ErrorCode RECOPYING =
       ErrorCode.warn(
@@ -73,16 +78,17 @@ public final class EngineCodes {
       ErrorCode.warn(
           31,
           "{table} matches a wildcard but is not mirrored yet ({error})",
-          "The table has an error that would stop a run. A table that a wildcard has newly matched is left out instead, so that the other tables go on.",
-          "fix that error, and the table is picked up; or leave it out with source.exclude. Until then a new start may refuse to run");
+          "The wildcard's settings do not fit the table. It is left out, and the other tables go on.",
+          "list the table by name with settings of its own, or leave it out with source.exclude");
 
   public static final ErrorCode CASCADED =
       ErrorCode.stop(
-          32,
-          "rows of {table} changed without being logged, because {reason}, so the append table"
-              + " {target} cannot record them",
-          "MySQL does not log the rows that a foreign key's CASCADE or SET NULL changes.",
-          "set cascades: ignore on the table, or use writeMode: upsert and run: urutau resync {target}");
+              32,
+              "rows of {table} changed without being logged, because {reason}, so the append table"
+                  + " {target} cannot record them",
+              "MySQL does not log the rows that a foreign key's CASCADE or SET NULL changes.",
+              "set cascades: ignore on the table, or use writeMode: upsert and run: urutau resync {target}")
+          .ofTable();
 
   public static final ErrorCode CASCADE_UNKNOWN =
       ErrorCode.warn(
@@ -129,10 +135,11 @@ public final class EngineCodes {
 
   public static final ErrorCode TAKEOVER_GAP =
       ErrorCode.stop(
-          38,
-          "{target} was left at {position}, and the source's log no longer reaches back to there",
-          "The log after the table's stored position is gone, so Urutau cannot tell whether changes were missed.",
-          "if the table has had no changes since, adopt it with bootstrap.startAt: explicit and the position where the log now begins; otherwise run: urutau resync {target}");
+              38,
+              "{target} was left at {position}, and the source's log no longer reaches back to there",
+              "The log after the table's stored position is gone, so Urutau cannot tell whether changes were missed.",
+              "if the table has had no changes since, adopt it with bootstrap.startAt: explicit and the position where the log now begins; otherwise run: urutau resync {target}")
+          .ofTable();
 
   public static final ErrorCode BACKGROUND_TASK_OVERRAN =
       ErrorCode.warn(
@@ -164,10 +171,11 @@ public final class EngineCodes {
 
   public static final ErrorCode VALUE_LOST =
       ErrorCode.stop(
-          63,
-          "an update for {table} left out a large value that it did not change, and the target lacks the row that had that value",
-          "Debezium sends a marker in place of such a value. The earlier message with the whole row is not in the part of the topic that was read, or a filter dropped it.",
-          "set onBadValue: null on the table to go on with null for that value; give the source table REPLICA IDENTITY FULL so that it does not happen again");
+              63,
+              "an update for {table} left out a large value that it did not change, and the target lacks the row that had that value",
+              "Debezium sends a marker in place of such a value. The earlier message with the whole row is not in the part of the topic that was read, or a filter dropped it.",
+              "set onBadValue: null on the table to go on with null for that value; give the source table REPLICA IDENTITY FULL so that it does not happen again")
+          .ofTable();
 
   public static final ErrorCode NO_QUERIES =
       ErrorCode.stop(
@@ -178,10 +186,50 @@ public final class EngineCodes {
 
   public static final ErrorCode BAD_CURSOR =
       ErrorCode.stop(
-          81,
-          "{table} cannot be polled by {column}, which is a {type}",
-          "The cursor column must be a time or a whole number that grows with each insert and update.",
-          "choose a column of a timestamp, date or integer type");
+              81,
+              "{table} cannot be polled by {column}, which is a {type}",
+              "The cursor column must be a time or a whole number that grows with each insert and update.",
+              "choose a column of a timestamp, date or integer type")
+          .ofTable();
+
+  public static final ErrorCode TABLE_FAILED =
+      ErrorCode.warn(
+              700,
+              "{table} has failed with {error}, and stays at its last snapshot while the other tables go on",
+              "The table has an error of its own, which is logged just before this line. Urutau tries again by itself, at intervals that grow to five minutes.",
+              "fix that error; urutau status shows it. To try again at once, run: urutau retry {table}")
+          .ofTable();
+
+  public static final ErrorCode TABLES_FAILED =
+      ErrorCode.stop(
+          701,
+          "{count} tables have not caught up: {tables}",
+          "A run with --until-caught-up finishes all the tables that it can, and then ends with this error if others have failed.",
+          "fix the error of each table, which the log and urutau status show, and run again");
+
+  public static final ErrorCode LOG_LET_GO =
+      ErrorCode.warn(
+              702,
+              "{table} has held back more log than source.maxHeldLog ({size}), so the source may now drop that log",
+              "The table is failed or paused. It holds only the source's present rows, so a repair can take the place of the log that it has missed.",
+              "nothing: when the table goes on, it is compared with its source and repaired")
+          .ofTable();
+
+  public static final ErrorCode LOG_GONE =
+      ErrorCode.stop(
+              703,
+              "{table} stands at {position}, and the source's log no longer reaches back to there",
+              "The source dropped a part of its log while the table was paused, failed or out of the spec. The table may hold rows that the source no longer has, so it is not replaced unasked.",
+              "to replace its rows by the source's present ones, run: urutau resync {table}")
+          .ofTable();
+
+  public static final ErrorCode COMMITS_LAG =
+      ErrorCode.warn(
+              704,
+              "the commits of {table} have fallen far behind, so it catches up on a log reader of its own",
+              "The table's commits take much longer than those of the other tables, which would otherwise have to wait for it.",
+              "nothing, unless it repeats: then lengthen commitInterval, or find out why the destination is slow for this table")
+          .ofTable();
 
   private EngineCodes() {}
 }

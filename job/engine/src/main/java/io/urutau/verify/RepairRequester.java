@@ -1,6 +1,6 @@
 package io.urutau.verify;
 
-import io.urutau.engine.coordinator.RecopyRequests;
+import io.urutau.engine.coordinator.RecordRequests;
 import io.urutau.engine.writemode.WriteStrategy;
 import io.urutau.error.ErrorCode;
 import io.urutau.logging.Log;
@@ -50,7 +50,7 @@ public final class RepairRequester {
    * @return false if no run is alive, so that the caller must start one
    */
   public static boolean byLiveRun(Sink sink, List<TableRoute> routes) throws InterruptedException {
-    RecopyRequests.request(
+    RecordRequests.recopy(
         sink, routes.stream().collect(Collectors.toMap(TableRoute::target, route -> REPAIR)));
     Optional<String> run = HeartbeatCheck.liveRun(sink);
     run.ifPresent(id -> LOG.info("waiting for run {} to repair the tables that differ", id));

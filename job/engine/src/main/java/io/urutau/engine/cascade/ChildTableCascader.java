@@ -4,6 +4,7 @@ import io.urutau.engine.input.InitialLoad;
 import io.urutau.row.Row;
 import io.urutau.source.CascadeAction;
 import io.urutau.source.CascadingForeignKeys;
+import io.urutau.source.ChangeListener;
 import io.urutau.source.LogPosition;
 import io.urutau.state.TableContents;
 import java.util.Objects;
@@ -14,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 /** Turns each foreign key action on one child table into deletes and updates of its rows. */
 final class ChildTableCascader {
   private final CascadeContext context;
-  private final CascadeTargets targets;
-  private final int table;
+  private final CascadeTarget target;
+
   private final CurrentChildRows childRows;
   private @Nullable CopyCascadeCorrector corrector;
 
@@ -28,10 +29,10 @@ final class ChildTableCascader {
   /** Whether the copy is to be published as it is, and compared with the source afterwards. */
   private boolean repairDeferred;
 
-  ChildTableCascader(CascadeContext context, int table, CurrentChildRows childRows) {
+  ChildTableCascader(CascadeContext context, CurrentChildRows childRows) {
     this.context = context;
-    this.targets = context.targets();
-    this.table = table;
+    this.target = context.target();
+
     this.childRows = childRows;
   }
 
@@ -39,26 +40,26 @@ final class ChildTableCascader {
     if (missedCascades()
         && !childRows.foreignKeys().keys().isEmpty()
         && !next.equals(childRows.foreignKeys())) {
-      targets.cascaded(table, "its foreign keys changed during its copy");
+      target.cascaded("its foreign keys changed during its copy");
     }
-    childRows.setForeignKeys(next, targets.contents(table).source().schema());
+    childRows.setForeignKeys(next, target.contents().source().schema());
   }
 
-  /** See {@link CascadeTargets#cascade}. */
+  /** See {@link ChangeListener#cascade}. */
   boolean apply(CascadeAction action, BiConsumer<Row, @Nullable Row> changed) {
     ForeignKeyProjection projection = childRows.projection();
-    if (targets.isMuted(table)) {
+    if (target.isMuted()) {
       return false;
     }
-    if (projection == null || (targets.isCopying(table) && setsValues(action))) {
+    if (projection == null || (target.isCopying() && setsValues(action))) {
       return reportUnknown(action.what());
     }
-    if (targets.isCopying(table) && corrector == null) {
-      targets.setRepairReason(table, new TableContents.RepairReason(action.what()));
+    if (target.isCopying() && corrector == null) {
+      target.setRepairReason(new TableContents.RepairReason(action.what()));
       return false;
     }
     ForeignKeyIndex index =
-        corrector != null || targets.contents(table).repairReason() == null
+        corrector != null || target.contents().repairReason() == null
             ? childRows.index(false)
             : null;
     int key = action.foreignKey();
@@ -119,13 +120,13 @@ final class ChildTableCascader {
   }
 
   /**
-   * See {@link CascadeTargets#expect}. A copy is checked once, before it is published. If the
+   * See {@link ChangeListener#expect}. A copy is checked once, before it is published. If the
    * table's rows cannot be looked up, it gets a throttled repair instead.
    */
   void expect(Row before, String what) {
-    boolean copying = targets.isCopying(table);
-    boolean hasReason = targets.contents(table).repairReason() != null;
-    if (targets.isMuted(table) || (!copying && hasReason)) {
+    boolean copying = target.isCopying();
+    boolean hasReason = target.contents().repairReason() != null;
+    if (target.isMuted() || (!copying && hasReason)) {
       return;
     }
     if (copying && corrector == null) {
@@ -133,19 +134,19 @@ final class ChildTableCascader {
         uncheckedKeys = new TableContents.RepairReason(what);
       }
       if (!hasReason) {
-        targets.setRepairReason(table, uncheckedKeys);
+        target.setRepairReason(uncheckedKeys);
       }
       return;
     }
     ForeignKeyProjection projection = childRows.projection();
     ForeignKeyIndex index = childRows.index(false);
     if (projection == null || index == null) {
-      targets.repairLater(table, what);
+      target.repairLater(what);
       return;
     }
     ForeignKeyIndex.IndexEntry entry = index.get(projection.keyOfWhole(before));
     if (entry == null || !entry.reference().sameBytes(projection.toReference(before))) {
-      targets.rewritten(table, what);
+      target.rewritten(what);
     }
   }
 
@@ -154,7 +155,7 @@ final class ChildTableCascader {
    * source table.
    */
   boolean isReadyToPublish(LogPosition position) throws InterruptedException {
-    TableContents.RepairReason repairReason = targets.contents(table).repairReason();
+    TableContents.RepairReason repairReason = target.contents().repairReason();
     if (repairReason == null
         || !missedCascades()
         || (repairDeferred && repairReason.equals(uncheckedKeys))) {
@@ -169,7 +170,7 @@ final class ChildTableCascader {
         }
         // A new copy of a busy table would be just as unchecked, so none would ever be published.
         repairDeferred = true;
-        targets.repairLater(table, repairReason.reason());
+        target.repairLater(repairReason.reason());
         return true;
       }
       InitialLoad.copierOf(context.source()).awaitVisible(position);
@@ -178,7 +179,7 @@ final class ChildTableCascader {
               index,
               projection,
               context.source(),
-              targets.contents(table).source(),
+              target.contents().source(),
               childRows.foreignKeys().keys().stream()
                   .anyMatch(CascadingForeignKeys.CascadingKey::setsNull),
               context.whileWaiting());
@@ -190,14 +191,12 @@ final class ChildTableCascader {
       return reportUnknown(repairReason.reason());
     }
     corrector = null;
-    targets.setRepairReason(table, null);
+    target.setRepairReason(null);
     return true;
   }
 
   private boolean missedCascades() {
-    return targets.isCopying(table)
-        && !targets.isMuted(table)
-        && targets.contents(table).repairReason() != null;
+    return target.isCopying() && !target.isMuted() && target.contents().repairReason() != null;
   }
 
   private static boolean setsValues(CascadeAction action) {
@@ -208,16 +207,16 @@ final class ChildTableCascader {
 
   private void delete(Row before) {
     childRows.change(before, null);
-    targets.delete(table, before);
+    target.delete(before);
   }
 
   private void update(@Nullable Row before, Row after) {
     childRows.change(before, after);
-    targets.update(table, before, after);
+    target.update(before, after);
   }
 
   private boolean reportUnknown(String what) {
-    targets.cascaded(table, what);
+    target.cascaded(what);
     return false;
   }
 }

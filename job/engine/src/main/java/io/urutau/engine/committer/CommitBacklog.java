@@ -1,6 +1,7 @@
 package io.urutau.engine.committer;
 
 import io.urutau.engine.protocol.DataMessage;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -9,6 +10,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Collects the segments, chunks and commit boundaries that arrive for one table, and groups them
@@ -28,6 +30,17 @@ final class CommitBacklog {
     /** The number of its last commit boundary, or 0 if it has only chunks. */
     long lastBoundary() {
       return boundaries.stream().mapToLong(DataMessage.CommitBoundary::number).max().orElse(0);
+    }
+
+    /** The source's time at its last commit boundary, or null if it has only chunks. */
+    @Nullable Instant asOf() {
+      return boundaries.isEmpty() ? null : boundaries.get(boundaries.size() - 1).asOf();
+    }
+
+    /** How many copied rows and changes it holds. */
+    long rows() {
+      return chunks.stream().mapToLong(DataMessage.ChunkWritten::rows).sum()
+          + boundaries.stream().mapToLong(each -> each.rows() + each.deletes()).sum();
     }
   }
 
@@ -83,9 +96,9 @@ final class CommitBacklog {
         published = boundary.fromWriters().get(0).publish();
       }
     }
-    // Within one generation, no two writers have a key in common between two boundaries, so their
+    // Within one revision, no two writers have a key in common between two boundaries, so their
     // order does not matter. The sort is stable, which keeps the boundaries in order.
-    work.segments().sort(Comparator.comparingInt(PendingSegment::generation));
+    work.segments().sort(Comparator.comparingInt(PendingSegment::revision));
     return Optional.of(work);
   }
 

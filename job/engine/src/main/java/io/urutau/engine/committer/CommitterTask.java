@@ -1,10 +1,8 @@
 package io.urutau.engine.committer;
 
-import io.urutau.concurrent.DaemonThreads;
 import io.urutau.engine.protocol.CoordinatorUplink;
 import io.urutau.engine.protocol.DataMessage;
-import io.urutau.engine.protocol.Epoch;
-import io.urutau.engine.protocol.TelemetryEvent;
+import io.urutau.engine.protocol.TableGeneration;
 import io.urutau.engine.protocol.WorkerCommand;
 import io.urutau.engine.protocol.WorkerReport;
 import io.urutau.error.UrutauException;
@@ -12,9 +10,6 @@ import io.urutau.sink.Sink;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,15 +17,18 @@ import org.jspecify.annotations.Nullable;
  * each table's commits are made in order.
  */
 public final class CommitterTask implements AutoCloseable {
-  private static final int THREADS = 8;
-
   private final Sink sink;
   private final CoordinatorUplink uplink;
   private final SegmentSpool spool;
-  private final ExecutorService threads =
-      Executors.newFixedThreadPool(THREADS, DaemonThreads.named("committer"));
-  private final Map<Integer, TableCommitQueue> queues = new HashMap<>();
-  private @Nullable Epoch epoch;
+  private final CommitThreads threads = new CommitThreads();
+
+  private final Map<TableGeneration, TableCommitQueue> queues = new HashMap<>();
+
+  /** The latest generation of each table that has had a queue, by the table's id. */
+  private final Map<Integer, Integer> generations = new HashMap<>();
+
+  /** The open epoch, or 0 if there is none. */
+  private long epoch;
 
   public CommitterTask(Sink sink, Path scratch, CoordinatorUplink uplink) {
     this.sink = sink;
@@ -41,60 +39,55 @@ public final class CommitterTask implements AutoCloseable {
   public void execute(WorkerCommand command) {
     closeQueues();
     if (command instanceof WorkerCommand.OpenEpoch open) {
-      epoch = open.epoch();
-      uplink.report(new WorkerReport.CommitterReady(epoch.number()));
+      epoch = open.number();
+      uplink.report(new WorkerReport.CommitterReady(epoch));
     }
   }
 
   public void accept(DataMessage message) {
-    Epoch current = epoch;
-    if (current == null || message.epoch() != current.number()) {
+    TableCommitQueue queue = message.epoch() == epoch ? queueFor(message) : null;
+    if (queue == null) {
       return;
     }
-    if (message instanceof DataMessage.WriterFailed failure) {
-      uplink.sendTelemetry(
-          new TelemetryEvent.CommitFailed(
-              current.number(),
-              current.tables().get(message.table()).route().target(),
-              failure.report().error().event()));
-      uplink.report(failure.report());
-      return;
-    }
-    TableCommitQueue queue =
-        queues.computeIfAbsent(
-            message.table(), table -> new TableCommitQueue(current, table, sink, uplink, threads));
-    try {
-      if (message instanceof DataMessage.SegmentWritten written) {
+    if (message instanceof DataMessage.SegmentWritten written) {
+      try {
         queue.add(written.writer(), PendingSegment.of(written, spool));
-      } else if (message instanceof DataMessage.CommitBoundary boundary) {
-        queue.add(boundary);
-      } else {
-        queue.add((DataMessage.ChunkWritten) message);
+      } catch (UrutauException e) {
+        queue.fail(e);
       }
-    } catch (UrutauException e) {
-      closeQueues();
-      uplink.fail(current.number(), null, e);
+    } else if (message instanceof DataMessage.CommitBoundary boundary) {
+      queue.add(boundary);
+    } else if (message instanceof DataMessage.ChunkWritten chunk) {
+      queue.add(chunk);
+    } else if (message instanceof DataMessage.WriterFailed failure) {
+      queue.writerFailed(failure.report());
+    } else if (message instanceof DataMessage.TableEnded && queue.writerEnded()) {
+      queues.remove(message.table());
     }
   }
 
+  /** Returns null for a message of a generation that has ended, such as a chunk that came late. */
+  private @Nullable TableCommitQueue queueFor(DataMessage message) {
+    TableGeneration table = message.table();
+    if (message instanceof DataMessage.WithAssignment first
+        && generations.getOrDefault(table.id(), 0) < table.generation()) {
+      generations.put(table.id(), table.generation());
+      queues.put(table, new TableCommitQueue(epoch, first.assignment(), sink, uplink, threads));
+    }
+    return queues.get(table);
+  }
+
   private void closeQueues() {
-    epoch = null;
-    queues.values().forEach(TableCommitQueue::close);
+    epoch = 0;
+    queues.values().forEach(TableCommitQueue::abandon);
     queues.clear();
+    generations.clear();
   }
 
   @Override
   public void close() {
     closeQueues();
-    threads.shutdown();
-    try {
-      if (!threads.awaitTermination(5, TimeUnit.SECONDS)) {
-        threads.shutdownNow();
-      }
-    } catch (InterruptedException e) {
-      threads.shutdownNow();
-      Thread.currentThread().interrupt();
-    }
+    threads.close();
     sink.close();
   }
 }

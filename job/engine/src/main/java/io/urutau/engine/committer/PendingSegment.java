@@ -14,12 +14,12 @@ import java.util.List;
  * A segment that waits for its commit. It must be released exactly once, when it is committed or
  * dropped.
  *
- * @param generation orders the segments of all the table's writers; see {@link
+ * @param revision orders the segments of all the table's writers; see {@link
  *     DataMessage.AssignTable}
- * @param truncates how many times the table was truncated in this epoch before the segment
+ * @param truncates how many times the table was truncated in this generation before the segment
  */
 record PendingSegment(
-    int generation,
+    int revision,
     int truncates,
     TableSchema schema,
     WrittenFiles written,
@@ -38,7 +38,7 @@ record PendingSegment(
       throw e;
     }
     return new PendingSegment(
-        written.generation(),
+        written.revision(),
         written.truncates(),
         written.schema(),
         written.files(),

@@ -1,12 +1,12 @@
 package io.urutau.engine.committer;
 
-import dev.failsafe.Failsafe;
-import dev.failsafe.RetryPolicy;
 import io.urutau.engine.protocol.CoordinatorUplink;
 import io.urutau.engine.protocol.DataMessage;
-import io.urutau.engine.protocol.Epoch;
+import io.urutau.engine.protocol.TableAssignment;
+import io.urutau.engine.protocol.TableGeneration;
 import io.urutau.engine.protocol.TelemetryEvent;
 import io.urutau.engine.protocol.WorkerReport;
+import io.urutau.error.ErrorCode;
 import io.urutau.error.UrutauException;
 import io.urutau.logging.LifecycleEventType;
 import io.urutau.logging.Log;
@@ -17,57 +17,75 @@ import io.urutau.sink.Sink;
 import io.urutau.sink.SinkCodes;
 import io.urutau.sink.StoredTable;
 import io.urutau.sink.TableCommit;
-import io.urutau.sink.TableCommitter;
-import io.urutau.state.CopyState;
-import io.urutau.state.TableContents;
 import io.urutau.state.TableState;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.CancellationException;
-import java.util.concurrent.Executor;
-import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Stream;
+import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes one table's commits in one epoch, one at a time, on a shared thread pool. A commit that
- * meets a temporary error is tried again.
+ * Makes the commits of one generation of a table, one at a time, on shared threads. A commit that
+ * meets a temporary error is scheduled again, and holds no thread meanwhile.
  */
 final class TableCommitQueue {
   private static final Log LOG = Log.of(TableCommitQueue.class);
+  private static final Duration FIRST_RETRY = Duration.ofMillis(250);
+  private static final int MAX_DOUBLINGS = 6;
 
-  private final Epoch epoch;
-  private final int table;
+  /** Temporary errors that the same commit would meet again, so that the table has to restart. */
+  private static final List<ErrorCode> NEED_RESTART =
+      List.of(SinkCodes.MOVED, SinkCodes.ROW_MISSING, SinkCodes.NEEDS_COPY, ScratchCodes.FAILED);
+
+  private final long epoch;
+  private final TableGeneration table;
   private final TableRoute route;
-  private final Sink sink;
   private final CoordinatorUplink uplink;
-  private final Executor threads;
+  private final CommitThreads threads;
   private final CommitBacklog backlog;
-  private boolean busy;
-  private volatile boolean closed;
-
-  // Only the thread that runs the current commit uses these, or any thread while none runs.
   private final CommitThrottle throttle = new CommitThrottle();
-  private int truncates;
-  private TableState state;
-  private @Nullable TableCommitter committer;
 
-  TableCommitQueue(Epoch epoch, int table, Sink sink, CoordinatorUplink uplink, Executor threads) {
+  /** Only the thread that runs the current commit uses this, or any thread while none runs. */
+  private final TableCommitSequence commits;
+
+  private @Nullable PendingCommit current;
+  private int endedWriters;
+  private boolean stopped;
+  private boolean abandoned;
+  private boolean closed;
+
+  /** A commit that is scheduled or under way. */
+  private static final class PendingCommit {
+    private final CommitBacklog.CommittableWork work;
+    private @Nullable TableCommit commit;
+    private @Nullable Future<?> scheduled;
+    private long startNanos;
+    private int failures;
+
+    PendingCommit(CommitBacklog.CommittableWork work) {
+      this.work = work;
+    }
+  }
+
+  TableCommitQueue(
+      long epoch,
+      TableAssignment assignment,
+      Sink sink,
+      CoordinatorUplink uplink,
+      CommitThreads threads) {
     this.epoch = epoch;
-    this.table = table;
-    this.route = epoch.tables().get(table).route();
-    this.state = epoch.tables().get(table).state();
-    this.sink = sink;
+    this.table = assignment.table();
+    this.route = assignment.route();
     this.uplink = uplink;
     this.threads = threads;
     this.backlog = new CommitBacklog(route.writers());
+    this.commits = new TableCommitSequence(assignment, sink);
   }
 
   synchronized void add(int writer, PendingSegment segment) {
     backlog.add(writer, segment);
+    advance();
   }
 
   synchronized void add(DataMessage.CommitBoundary boundary) {
@@ -80,93 +98,138 @@ final class TableCommitQueue {
     advance();
   }
 
+  /** Passes a writer's failure on. The boundaries that it wrote before are still committed. */
+  void writerFailed(WorkerReport.Failed failure) {
+    uplink.sendTelemetry(
+        new TelemetryEvent.CommitFailed(epoch, route.target(), failure.error().event()));
+    uplink.report(failure);
+  }
+
   /**
-   * Stops committing. A commit that is under way may still succeed, which the next epoch's
-   * compare-and-set detects.
+   * Notes that a writer will send nothing more, and returns whether all of them have said so. The
+   * queue then commits what is ready, and reports that it is closed.
    */
-  synchronized void close() {
-    closed = true;
+  synchronized boolean writerEnded() {
+    endedWriters++;
+    advance();
+    return hasEnded();
+  }
+
+  /** Stops committing, and reports the failure. */
+  synchronized void fail(Throwable failure) {
+    if (!stopped) {
+      uplink.fail(epoch, table, failure);
+    }
+    stopped = true;
     advance();
   }
 
-  private synchronized void advance() {
-    if (closed) {
+  /**
+   * Stops committing, because the epoch has ended. A commit that is under way may still succeed,
+   * which the next epoch's compare-and-set detects.
+   */
+  synchronized void abandon() {
+    stopped = true;
+    abandoned = true;
+    advance();
+  }
+
+  private boolean hasEnded() {
+    return endedWriters >= route.writers();
+  }
+
+  private void advance() {
+    if (stopped) {
       backlog.clear();
+      // Without an interrupt, a commit that has begun runs to its end.
+      if (current != null && current.scheduled != null) {
+        current.scheduled.cancel(false);
+        release(current);
+      }
     }
-    if (busy) {
+    if (current != null || closed) {
       return;
-    }
-    if (closed && committer != null) {
-      committer.close();
-      committer = null;
     }
     Optional<CommitBacklog.CommittableWork> work = backlog.take();
     if (work.isPresent()) {
-      busy = true;
-      threads.execute(() -> run(work.get()));
+      boolean throttled = !commits.isCopying() && !route.policies().maintenance().isEmpty();
+      current = new PendingCommit(work.get());
+      schedule(current, throttled ? throttle.waitNanos(System.nanoTime()) : 0);
+    } else if (hasEnded() || abandoned) {
+      closed = true;
+      backlog.clear();
+      commits.close();
+      if (!abandoned) {
+        uplink.report(new WorkerReport.TableClosed(epoch, table));
+      }
     }
   }
 
-  private void run(CommitBacklog.CommittableWork work) {
-    try {
-      if (state.copy() == null && !route.policies().maintenance().isEmpty()) {
-        LockSupport.parkNanos(throttle.waitNanos(System.nanoTime()));
-      }
-      long start = System.nanoTime();
-      TableCommit commit = commitOf(work);
-      StoredTable stored = Failsafe.with(retryTemporaryErrors()).get(() -> attempt(commit));
-      state = stored.state();
-      throttle.committed(start, System.nanoTime());
-      reportCommit(work, Duration.ofNanos(System.nanoTime() - start));
+  private void schedule(PendingCommit pending, long delayNanos) {
+    pending.scheduled = threads.schedule(commits.isCopying(), () -> attempt(pending), delayNanos);
+  }
 
-      uplink.report(new WorkerReport.Committed(epoch.number(), table, work.lastBoundary(), stored));
+  private void release(PendingCommit pending) {
+    pending.work.segments().forEach(PendingSegment::release);
+    current = null;
+  }
+
+  private void attempt(PendingCommit pending) {
+    if (!begin(pending)) {
+      return;
+    }
+    try {
+      if (pending.commit == null) {
+        pending.startNanos = System.nanoTime();
+        pending.commit = commits.next(pending.work);
+      }
+      succeeded(pending, commits.commit(pending.commit));
     } catch (RuntimeException | Error e) {
-      if (!closed) {
-        closed = true;
-        uplink.fail(epoch.number(), table, e);
-      }
-    } finally {
-      work.segments().forEach(PendingSegment::release);
-      synchronized (this) {
-        busy = false;
-        advance();
-      }
+      failed(pending, e);
     }
   }
 
-  private StoredTable attempt(TableCommit commit) {
-    if (closed) {
-      throw new CancellationException("the epoch has ended");
-    }
-    try {
-      if (committer == null) {
-        committer = sink.openCommitter(route, state);
-      }
-      if (!committer.completesMovedRows()
-          && commit.segments().stream().anyMatch(segment -> !segment.movedRows().isEmpty())) {
-        throw SinkCodes.ROW_MISSING.error(route.target());
-      }
-      return committer.commit(commit);
-    } catch (UrutauException e) {
-      uplink.sendTelemetry(
-          new TelemetryEvent.CommitFailed(epoch.number(), route.target(), e.event()));
-      throw e;
-    }
+  /** Returns false if the commit was dropped while it was scheduled. */
+  private synchronized boolean begin(PendingCommit pending) {
+    pending.scheduled = null;
+    return pending.equals(current);
   }
 
-  private void reportCommit(CommitBacklog.CommittableWork work, Duration took) {
+  private synchronized void succeeded(PendingCommit pending, StoredTable stored) {
+    CommitBacklog.CommittableWork work = pending.work;
+    long now = System.nanoTime();
+    throttle.committed(pending.startNanos, now);
+    reportCommit(work, stored.state(), Duration.ofNanos(now - pending.startNanos));
+    uplink.report(
+        new WorkerReport.Committed(
+            epoch, table, work.lastBoundary(), work.asOf(), work.rows(), stored));
+    release(pending);
+    advance();
+  }
+
+  private synchronized void failed(PendingCommit pending, Throwable failure) {
+    if (failure instanceof UrutauException coded) {
+      uplink.sendTelemetry(new TelemetryEvent.CommitFailed(epoch, route.target(), coded.event()));
+      if (coded.retryable()
+          && NEED_RESTART.stream().noneMatch(coded::is)
+          && !stopped
+          && !hasEnded()) {
+        LOG.event(coded.event());
+        uplink.report(new WorkerReport.CommitRetried(epoch, table, coded.withoutCause()));
+        schedule(pending, FIRST_RETRY.toNanos() << Math.min(pending.failures++, MAX_DOUBLINGS));
+        return;
+      }
+    }
+    release(pending);
+    fail(failure);
+  }
+
+  private void reportCommit(CommitBacklog.CommittableWork work, TableState state, Duration took) {
     String position = state.published() == null ? null : state.published().position().label();
-    List<MetricSample> samples =
-        CommitMetrics.of(route, work, Objects.requireNonNull(committer).deletes());
+    List<MetricSample> samples = CommitMetrics.of(route, work, commits.deletes());
     uplink.sendTelemetry(
         new TelemetryEvent.CommitLanded(
-            epoch.number(),
-            route.target(),
-            work.lastBoundary(),
-            state.sequence(),
-            position,
-            took,
-            samples));
+            epoch, route.target(), work.lastBoundary(), state.sequence(), position, took, samples));
     LOG.lifecycle(
         LifecycleEventType.COMMIT,
         Map.of(
@@ -179,56 +242,5 @@ final class TableCommitQueue {
         "{}: committed in {} ms",
         route.target(),
         took.toMillis());
-  }
-
-  private static RetryPolicy<StoredTable> retryTemporaryErrors() {
-    return RetryPolicy.<StoredTable>builder()
-        .handleIf(
-            failure ->
-                failure instanceof UrutauException coded
-                    && coded.retryable()
-                    && Stream.of(
-                            SinkCodes.MOVED,
-                            SinkCodes.ROW_MISSING,
-                            SinkCodes.NEEDS_COPY,
-                            ScratchCodes.FAILED)
-                        .noneMatch(coded::is))
-        .withMaxRetries(-1)
-        .withBackoff(Duration.ofMillis(250), Duration.ofSeconds(15))
-        .onRetry(attempt -> LOG.event(((UrutauException) attempt.getLastException()).event()))
-        .build();
-  }
-
-  private TableCommit commitOf(CommitBacklog.CommittableWork work) {
-    TableState next = stateAfter(work);
-    int before = truncates;
-    work.boundaries().forEach(boundary -> truncates = boundary.truncates());
-    return new TableCommit(
-        work.chunks().stream().map(chunk -> chunk.files().bytes()).toList(),
-        truncates > before,
-        List.copyOf(
-            work.segments().stream().filter(segment -> segment.truncates() == truncates).toList()),
-        work.boundaries().stream()
-            .flatMap(boundary -> boundary.defaults().stream())
-            .filter(value -> next.followed().schema().column(value.column()).isPresent())
-            .toList(),
-        next);
-  }
-
-  private TableState stateAfter(CommitBacklog.CommittableWork work) {
-    TableContents published = state.published();
-    CopyState copy = state.copy();
-    for (DataMessage.ChunkWritten chunk : work.chunks()) {
-      copy = Objects.requireNonNull(copy).withChunk(chunk.plan(), chunk.chunk(), chunk.rows());
-    }
-    for (DataMessage.CommitBoundary boundary : work.boundaries()) {
-      if (copy == null || boundary.publish()) {
-        published = boundary.contents();
-        copy = null;
-      } else {
-        copy = copy.with(boundary.contents());
-      }
-    }
-    return state.next(epoch.author(), published, copy);
   }
 }

@@ -3,6 +3,7 @@ package io.urutau.engine.control;
 import io.urutau.engine.EngineCodes;
 import io.urutau.engine.PipelineRun;
 import io.urutau.engine.coordinator.EventLoop;
+import io.urutau.engine.coordinator.RecordRequests;
 import io.urutau.engine.coordinator.RunCoordinator;
 import io.urutau.engine.coordinator.WorkerRole;
 import io.urutau.engine.monitoring.MetricHistory;
@@ -22,6 +23,7 @@ import io.urutau.logging.LogEntry;
 import io.urutau.metrics.MetricTotal;
 import io.urutau.metrics.MetricTotals;
 import io.urutau.plan.TableName;
+import io.urutau.state.RecopyRequest;
 import java.io.Serializable;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -240,7 +242,11 @@ public final class RunController implements AutoCloseable {
 
   /** Stores a user's request for a new copy of the target, or throws a coded error. */
   public void resync(String target) {
-    coordinator.resync(Objects.requireNonNull(monitor.targets().get(target)));
+    TableName table = Objects.requireNonNull(monitor.targets().get(target));
+    coordinator.request(
+        sink ->
+            RecordRequests.recopy(
+                sink, Map.of(table, new RecopyRequest("a user asked for it", true, false))));
     monitorScope.soon(
         () ->
             LOG.lifecycle(

@@ -1,80 +1,123 @@
 package io.urutau.engine.coordinator;
 
+import io.urutau.engine.protocol.TableAssignment;
+import io.urutau.engine.protocol.TableGeneration;
 import io.urutau.engine.protocol.WorkerCommand;
 import io.urutau.source.ChunkPlan;
-import io.urutau.source.ChunkSizing;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.Deque;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Assigns the chunks of an epoch's copies to the readers, and limits how many chunks are read at
- * once.
+ * Assigns the chunks of all copies to the readers, and limits how many chunks are read at once.
  *
- * <p>The chunks of keyed tables go first. Append tables follow one at a time, and each uses all the
- * slots.
+ * <p>The copy with the fewest chunks left goes first. So a small table is not kept waiting by a
+ * large one, and the copies that are under way finish before others begin.
  */
 final class ChunkScheduler {
   private final WorkerConnections workers;
-  private final long chunkRows;
   private final int[] chunksOfReader;
-  private final Deque<WorkerCommand.ReadChunk> chunks = new ArrayDeque<>();
-  private final Deque<Integer> appendTables = new ArrayDeque<>();
+  private final Map<TableGeneration, ScheduledCopy> copies = new LinkedHashMap<>();
+  private final Set<TableGeneration> postponed = new HashSet<>();
   private int freeSlots;
 
   /**
-   * The command for the append table that is being copied. It holds all the slots that were free.
+   * One table's chunks.
+   *
+   * @param ofSnapshot whether they are read from a snapshot, which the log reader's task has open
+   * @param readers the reader of each chunk that is being read
    */
-  private WorkerCommand.@Nullable CopyAppendTable appendCopy;
+  private record ScheduledCopy(
+      TableAssignment assignment,
+      ChunkPlan plan,
+      boolean ofSnapshot,
+      Deque<Integer> waiting,
+      List<Integer> readers) {}
 
-  ChunkScheduler(WorkerConnections workers, ChunkSizing sizing) {
+  ChunkScheduler(WorkerConnections workers, int slots) {
     this.workers = workers;
-    this.chunkRows = sizing.rows();
-    this.freeSlots = sizing.parallelism();
+    this.freeSlots = slots;
     this.chunksOfReader = new int[workers.count(WorkerRole.READER)];
   }
 
-  /** Queues those chunks of a keyed table that are not stored yet. */
-  void addKeyed(int table, ChunkPlan plan, BitSet finished) {
-    IntStream.range(0, plan.chunks())
-        .filter(chunk -> !finished.get(chunk))
-        .forEach(chunk -> chunks.add(new WorkerCommand.ReadChunk(table, plan, chunk)));
+  /** Queues those chunks of a table that are not stored yet. */
+  void add(TableAssignment assignment, ChunkPlan plan, BitSet finished, boolean ofSnapshot) {
+    Deque<Integer> waiting =
+        IntStream.range(0, plan.chunks())
+            .filter(chunk -> !finished.get(chunk))
+            .boxed()
+            .collect(Collectors.toCollection(ArrayDeque::new));
+    copies.put(
+        assignment.table(),
+        new ScheduledCopy(assignment, plan, ofSnapshot, waiting, new ArrayList<>()));
     assignWork();
   }
 
-  /** Queues an append table. The log reader's task copies it from one consistent view. */
-  void addAppend(int table) {
-    appendTables.add(table);
+  /**
+   * Queues a chunk that has failed again, and holds all of its table's chunks until {@link
+   * #resume}.
+   */
+  void postpone(int reader, TableGeneration table, int chunk) {
+    Optional.ofNullable(copies.get(table)).ifPresent(copy -> copy.waiting().addFirst(chunk));
+    postponed.add(table);
+    onEnded(reader, table);
+  }
+
+  void resume(TableGeneration table) {
+    postponed.remove(table);
     assignWork();
   }
 
-  /** Frees the slots of a chunk or an append table that a reader has finished. */
-  void onRead(int reader, int table) {
-    if (appendCopy != null && appendCopy.table() == table) {
-      freeSlots += appendCopy.sizing().parallelism();
-      appendCopy = null;
-    } else {
-      freeSlots++;
-      chunksOfReader[reader]--;
+  /** Frees the slot of a chunk that a reader has finished or given up. */
+  void onEnded(int reader, TableGeneration table) {
+    ScheduledCopy copy = copies.get(table);
+    if (copy != null && copy.readers().remove(Integer.valueOf(reader))) {
+      free(reader);
     }
     assignWork();
+  }
+
+  /** Drops a table's chunks, and frees the slots of those that are being read. */
+  void remove(TableGeneration table) {
+    Optional.ofNullable(copies.remove(table)).ifPresent(copy -> copy.readers().forEach(this::free));
+    assignWork();
+  }
+
+  private void free(int reader) {
+    freeSlots++;
+    chunksOfReader[reader]--;
   }
 
   private void assignWork() {
-    for (; freeSlots > 0 && !chunks.isEmpty(); freeSlots--) {
-      int reader = leastBusyReader();
+    while (freeSlots > 0) {
+      ScheduledCopy next =
+          copies.values().stream()
+              .filter(
+                  copy ->
+                      !copy.waiting().isEmpty() && !postponed.contains(copy.assignment().table()))
+              .min(Comparator.comparingInt(copy -> copy.waiting().size()))
+              .orElse(null);
+      if (next == null) {
+        return;
+      }
+      int reader = next.ofSnapshot() ? WorkerConnections.LOG_READER : leastBusyReader();
+      freeSlots--;
       chunksOfReader[reader]++;
-      workers.send(WorkerRole.READER, reader, chunks.remove());
-    }
-    boolean keyedDone = IntStream.of(chunksOfReader).sum() == 0;
-    if (keyedDone && appendCopy == null && !appendTables.isEmpty()) {
-      appendCopy =
-          new WorkerCommand.CopyAppendTable(
-              appendTables.remove(), new ChunkSizing(chunkRows, freeSlots));
-      freeSlots = 0;
-      workers.sendToLogReader(appendCopy);
+      next.readers().add(reader);
+      workers.send(
+          WorkerRole.READER,
+          reader,
+          new WorkerCommand.ReadChunk(next.assignment(), next.plan(), next.waiting().remove()));
     }
   }
 

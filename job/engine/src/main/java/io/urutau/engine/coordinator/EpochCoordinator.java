@@ -1,157 +1,139 @@
 package io.urutau.engine.coordinator;
 
-import io.urutau.engine.PipelineRun;
-import io.urutau.engine.input.InitialLoad;
 import io.urutau.engine.protocol.CopyProgress;
 import io.urutau.engine.protocol.Epoch;
+import io.urutau.engine.protocol.TableAssignment;
+import io.urutau.engine.protocol.TableGeneration;
 import io.urutau.engine.protocol.TelemetryEvent;
 import io.urutau.engine.protocol.WorkerCommand;
 import io.urutau.engine.protocol.WorkerReport;
+import io.urutau.error.CodedEvent;
 import io.urutau.error.UrutauException;
-import io.urutau.logging.Log;
-import io.urutau.plan.TableName;
-import io.urutau.plan.TableRoute;
+import io.urutau.source.ChangeLog;
 import io.urutau.source.LogPosition;
-import io.urutau.source.Source;
-import io.urutau.state.PipelineRecord;
+import io.urutau.state.TablePhase;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
-import java.util.function.Consumer;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Coordinates one epoch, from its opening until something ends it. It starts the workers, handles
- * their reports, writes the heartbeat, and ends the epoch when a table needs a new copy.
+ * Coordinates one epoch, from its opening until something ends it. It starts the workers, passes
+ * their reports to the parts that they concern, and writes the heartbeat. What happens to one table
+ * never ends the epoch.
  */
 final class EpochCoordinator {
-  private static final Log LOG = Log.of(EpochCoordinator.class);
   private static final Duration SHORTEST_HEARTBEAT = Duration.ofSeconds(2);
   private static final Duration LONGEST_HEARTBEAT = Duration.ofSeconds(10);
 
-  private final EpochInitializer initializer;
+  /** Tables that become due within this time are started together. */
+  private static final Duration TICK = Duration.ofMillis(100);
+
   private final RunServices services;
   private final EventLoop.Scope scope;
-  private final CommitTracker commitTracker;
-  private final CopyCoordinator copyCoordinator;
+  private final TableRoster roster;
+  private final TableDiscovery discovery;
+  private final TableSupervisor supervisor;
+  private final TableStarter starter;
+  private final CommitTracker commits;
+  private final CopyCoordinator copies;
+  private final SlowTableCheck slowTables = new SlowTableCheck();
+  private final TableAnnouncer announcer;
   private final Duration heartbeat;
-  private final @Nullable LogPosition goal;
-
-  /**
-   * The tables that wait for a repair whose cause may recur, such as a cascade. Only these are
-   * throttled: a table that needs a repair or a copy for any other reason is not in this set, and
-   * is due at once.
-   */
-  private final Set<Integer> recurringRepairs = new HashSet<>();
-
+  private final Epoch epoch;
+  private final LogPosition mark;
+  private CommitTracker.@Nullable CommonPosition recorded;
+  private Runnable afterTick = () -> {};
+  private @Nullable LogPosition goal;
+  private Instant lastHeartbeat = Instant.EPOCH;
   private int openedCommitters;
   private boolean reading;
-  private boolean streaming;
-  private boolean foundNewTable;
-  private boolean closing;
-
-  /** The objects that all epochs of a run share. */
-  record RunServices(
-      PipelineRun run,
-      Source source,
-      InitialLoad load,
-      PipelineOwnership ownership,
-      TableDiscovery discovery,
-      RepairThrottle repairThrottle,
-      WorkerConnections workers,
-      Consumer<TelemetryEvent> telemetry) {}
 
   /**
-   * Creates the coordinator of an epoch that has been initialized.
-   *
-   * @param goal the position at which the run is to end; null if it is to go on without end
+   * Finds the tables, and starts those with which the log is opened. The run must own the pipeline.
    */
-  EpochCoordinator(
-      RunServices services,
-      EpochInitializer initializer,
-      @Nullable LogPosition goal,
-      EventLoop.Scope scope) {
+  EpochCoordinator(long number, RunServices services, EventLoop.Scope scope) {
     this.services = services;
-    this.initializer = initializer;
-    this.goal = goal;
     this.scope = scope;
-    copyCoordinator = new CopyCoordinator(initializer.epoch(), services, scope);
-    commitTracker = new CommitTracker(initializer.epoch(), services.source().log()::parse);
+    ChangeLog log = services.source().log();
     Duration interval =
         Collections.max(List.of(services.run().plan().commitInterval(), SHORTEST_HEARTBEAT));
     heartbeat = Collections.min(List.of(interval, LONGEST_HEARTBEAT));
+    roster =
+        new TableRoster(services.run().plan(), log, services.ownership().record(), Instant.now());
+    commits = new CommitTracker(log::parse);
+    copies = new CopyCoordinator(services, scope, new CopyProblems());
+    announcer = new TableAnnouncer(services, roster, copies);
+    supervisor = new TableSupervisor(services, roster, this::onClosing);
+    starter = new TableStarter(services, roster, supervisor, scope);
+    discovery = new TableDiscovery(services, roster);
+    discovery.discover();
+    supervisor.applyRequests(services.ownership().record(), Set.of());
+    TableStarter.FirstTables first = starter.startFirst();
+    log.detachOthers(roster.sources());
+    track(first.assignments());
+    mark = first.mark();
+    LogPosition from =
+        first.assignments().stream()
+            .map(table -> log.parse(table.from()))
+            .reduce(mark, LogPosition::earliest);
+    epoch = new Epoch(number, from.token(), first.assignments());
   }
 
   Epoch epoch() {
-    return initializer.epoch();
+    return epoch;
+  }
+
+  /** Returns a position that covers everything that the source had committed before this epoch. */
+  LogPosition mark() {
+    return mark;
   }
 
   /**
    * Opens the epoch on the committers. The readers start only when every committer has answered
    * that it accepts this epoch's messages.
+   *
+   * @param end the position at which the run is to end; null if it is to go on without end
+   * @param check is called often, since the epoch may be over although no report has come
    */
-  void start() {
-    services.workers().sendToAll(WorkerRole.COMMITTER, new WorkerCommand.OpenEpoch(epoch(), false));
-    services
-        .workers()
-        .sendToAll(WorkerRole.MAINTAINER, new WorkerCommand.OpenEpoch(epoch(), false));
-    scope.later(heartbeat, this::writeHeartbeatAndRepeat);
-    if (goal == null && services.load().tracksCatalog()) {
-      scope.later(heartbeat, this::watchCatalog);
-    }
+  void start(@Nullable LogPosition end, Runnable check) {
+    goal = end;
+    afterTick = check;
+    announcer.announce(recorded != null);
+    services.workers().sendToAll(WorkerRole.COMMITTER, new WorkerCommand.OpenEpoch(epoch.number()));
   }
 
   void onReport(int worker, WorkerReport report) {
-    long settled = commitTracker.settled();
     if (report instanceof WorkerReport.CommitterReady) {
       if (++openedCommitters == services.workers().count(WorkerRole.COMMITTER)) {
         startReaders();
       }
+    } else if (report instanceof WorkerReport.TablesFollowed followed) {
+      commits.add(followed);
+      copies.onFollowed(followed);
     } else if (report instanceof WorkerReport.BoundarySent boundary) {
-      commitTracker.add(boundary);
-    } else if (report instanceof WorkerReport.Committed commit) {
-      commitTracker.add(commit);
-      copyCoordinator.onCommitted(commit);
-      if (commit.stored().state().copy() == null) {
-        services.repairThrottle().copyEnded(target(commit.table()), System.nanoTime());
-      }
-    } else if (report instanceof WorkerReport.RowsCopied rows) {
-      copyCoordinator.onRowsCopied(rows);
-    } else if (report instanceof WorkerReport.CopyRead read) {
-      copyCoordinator.onCopyRead(worker, read);
-    } else if (report instanceof WorkerReport.RecopyNeeded recopyNeeded) {
-      services
-          .load()
-          .reloadRefusal(route(recopyNeeded.table()), recopyNeeded.request().reason())
-          .ifPresent(
-              refusal -> {
-                throw refusal;
-              });
-      commitTracker.park(recopyNeeded.table());
-      services.ownership().requestRecopy(target(recopyNeeded.table()), recopyNeeded.request());
-      if (recopyNeeded.recurs()) {
-        recurringRepairs.add(recopyNeeded.table());
-        services.repairThrottle().copyEnded(target(recopyNeeded.table()), System.nanoTime());
-      }
+      commits.add(boundary);
+      slowTables.onBoundary(boundary);
+    } else if (report instanceof WorkerReport.TableReport ofTable) {
+      roster.find(ofTable.table()).ifPresent(table -> onTableReport(worker, table, ofTable));
     } else if (report instanceof WorkerReport.Failed failure) {
-      throw onWorkerFailure(failure);
-    }
-    if (commitTracker.settled() > settled) {
-      services
-          .workers()
-          .sendToLogReader(new WorkerCommand.BoundaryCommitted(commitTracker.settled()));
-      if (!streaming
-          && commitTracker.latest().filter(CommitTracker.CommonPosition::published).isPresent()) {
-        streaming = true;
-        LOG.info("all tables are streaming");
+      if (failure.table() == null) {
+        throw failure.error();
       }
+      blame(failure.table(), failure.error(), /* inLog= */ true);
     }
-    closeIfCopyIsDue();
+    advance();
+  }
+
+  /** Tells a maintainer that has just started which tables there are. */
+  void onMaintainerArrived() {
+    announcer.maintainerArrived();
   }
 
   /**
@@ -161,7 +143,6 @@ final class EpochCoordinator {
    */
   boolean drain() {
     if (reading) {
-      closing = true;
       services
           .workers()
           .sendToLogReader(new WorkerCommand.FinalBoundary(services.source().log().mark().token()));
@@ -170,41 +151,100 @@ final class EpochCoordinator {
   }
 
   boolean hasCommitted() {
-    return commitTracker.settled() > 0;
+    return commits.hasSettled();
   }
 
   /** Whether everything that was read is committed, and nothing more will be read. */
   boolean isOver() {
-    return commitTracker.finalBoundaryCommitted();
-  }
-
-  /** Whether all tables are published at or after the goal, and none waits for a new copy. */
-  boolean reachedGoal() {
-    LogPosition end = goal;
-    return end != null
-        && commitTracker
-            .latest()
-            .filter(at -> at.published() && at.position().covers(end))
-            .isPresent()
-        && tablesNeedingCopy().isEmpty();
+    return commits.finalBoundaryCommitted();
   }
 
   /**
-   * Writes the pipeline record. Only then does it let the source drop the log before the recorded
-   * position.
+   * Whether every table is published at or after the goal, unless it is paused, gone or has failed.
+   */
+  boolean reachedGoal() {
+    LogPosition end = goal;
+    CommitTracker.CommonPosition at = recorded;
+    return end != null
+        && at != null
+        && roster.all().stream()
+            .allMatch(
+                table ->
+                    table.phase() == TablePhase.STREAMING
+                        ? table.listed && at.position().covers(end, table.route.source())
+                        : table.standsStill() || supervisor.hasGivenUp(table));
+  }
+
+  /** Returns the errors of the tables that have failed or get no target, by the table's name. */
+  Map<String, UrutauException> failures() {
+    Map<String, UrutauException> failures = new TreeMap<>(discovery.clashes());
+    roster.all().stream()
+        .filter(supervisor::hasGivenUp)
+        .forEach(table -> failures.put(table.name(), Objects.requireNonNull(table.error)));
+    return failures;
+  }
+
+  /**
+   * Writes the pipeline record. Only then does it let the source drop the log that the record does
+   * not need. It also carries out what users have asked for in the record.
    */
   void writeHeartbeat() {
-    Optional<CommitTracker.CommonPosition> latest = commitTracker.latest();
+    CommitTracker.CommonPosition at = recorded;
+    if (at != null) {
+      roster.measureHeldLog(at.position());
+      supervisor.limitHeldLog();
+    }
+    Set<String> retries = new HashSet<>();
     services
         .ownership()
-        .writeHeartbeat(latest.map(CommitTracker.CommonPosition::progress).orElse(null));
-    latest.ifPresent(at -> services.telemetry().accept(new TelemetryEvent.Recorded(at.progress())));
-    latest.ifPresent(
-        at -> services.workers().sendToLogReader(new WorkerCommand.Confirm(at.position().token())));
+        .update(
+            record -> {
+              retries.addAll(record.retries());
+              return roster.describeIn(record).withRetries(Set.of());
+            });
+    lastHeartbeat = Instant.now();
+    if (at != null) {
+      services.telemetry().accept(new TelemetryEvent.Recorded(at.progress()));
+      starter
+          .limit(roster.oldestNeeded(at.position()))
+          .ifPresent(
+              safe -> services.workers().sendToLogReader(new WorkerCommand.Confirm(safe.token())));
+    }
+    if (reading) {
+      supervisor.applyRequests(services.ownership().record(), retries);
+      advance();
+    }
+  }
+
+  /**
+   * Writes a heartbeat, and then deals with the tables that cannot keep up although that worked.
+   */
+  void checkIn() {
+    try {
+      writeHeartbeat();
+    } catch (UrutauException e) {
+      slowTables.onOutage(Instant.now());
+      services.reportOutage(TelemetryEvent.Duty.HEARTBEAT, e);
+      return;
+    }
+    services.telemetry().accept(new TelemetryEvent.Outage(TelemetryEvent.Duty.HEARTBEAT, null));
+    slowTables
+        .failed(Instant.now())
+        .forEach((table, error) -> blame(table, error, /* inLog= */ true));
+    long running = roster.all().stream().filter(CoordinatedTable::isRunning).count();
+    slowTables
+        .tooSlow(running, Instant.now())
+        .forEach(
+            slow ->
+                roster
+                    .find(slow)
+                    .filter(CoordinatedTable::isRunning)
+                    .ifPresent(supervisor::moveAside));
+    advance();
   }
 
   List<CopyProgress> copyProgress() {
-    return copyCoordinator.progress();
+    return announcer.copyProgress();
   }
 
   void close() {
@@ -216,119 +256,109 @@ final class EpochCoordinator {
   private void startReaders() {
     reading = true;
     WorkerConnections workers = services.workers();
-    for (int reader = 0; reader < workers.count(WorkerRole.READER); reader++) {
-      workers.send(
-          WorkerRole.READER,
-          reader,
-          new WorkerCommand.OpenEpoch(epoch(), reader == WorkerConnections.LOG_READER));
-    }
+    workers.sendToAll(WorkerRole.READER, new WorkerCommand.OpenEpoch(epoch.number()));
+    workers.send(WorkerRole.READER, WorkerConnections.LOG_READER, new WorkerCommand.ReadLog(epoch));
     if (goal != null) {
       workers.sendToLogReader(new WorkerCommand.BoundaryAt(goal.token(), List.of()));
     }
-    copyCoordinator
-        .tables()
-        .forEach(table -> services.repairThrottle().copyBegun(target(table), System.nanoTime()));
-    copyCoordinator.start(
-        initializer.mark(), failure -> onReport(WorkerConnections.LOG_READER, failure));
+    scope.repeat(Duration.ZERO, TICK, this::tick);
+    scope.repeat(heartbeat, heartbeat, this::checkIn);
+    discovery.watch(scope, heartbeat, goal == null);
   }
 
-  /**
-   * Returns the error that ends the epoch. If a new copy would fix that error, this requests one,
-   * which the next epoch begins.
-   */
-  private UrutauException onWorkerFailure(WorkerReport.Failed failure) {
-    UrutauException error = failure.error();
-    Integer table = failure.table();
-    return table == null
-        ? error
-        : RecopyRequests.requestCopyAfter(
-            error, route(table), services.load(), services.ownership());
-  }
-
-  /**
-   * Asks for a last commit boundary if a table is new or is due for a copy, because a copy can only
-   * begin with a new epoch. Running copies of append tables finish first, since a new epoch would
-   * start them again from their first row.
-   */
-  private void closeIfCopyIsDue() {
-    if (closing || !reading) {
-      return;
+  private void tick() {
+    Set<String> paused = services.ownership().record().paused();
+    if (!paused.isEmpty()) {
+      // A table may have been paused before it was found.
+      supervisor.applyPauses(paused);
     }
-    Set<Integer> needing = tablesNeedingCopy();
-    if ((foundNewTable || needing.stream().anyMatch(this::isDue))
-        && needing.containsAll(copyCoordinator.appendTables())) {
-      closing = true;
-      services.workers().sendToLogReader(new WorkerCommand.FinalBoundary(epoch().from()));
+    starter.startDue(recorded == null ? null : recorded.position(), this::follow);
+    announcer.announce(recorded != null);
+    afterTick.run();
+  }
+
+  private void follow(List<TableAssignment> assignments) {
+    if (!assignments.isEmpty()) {
+      track(assignments);
+      services.workers().sendToLogReader(new WorkerCommand.FollowTables(assignments));
     }
   }
 
-  /**
-   * Whether the table's copy may begin now. A cause that recurs can ask for one repair after
-   * another, and each new epoch discards the chunks in flight. So such a repair waits for the other
-   * tables' copies, and for the {@link RepairThrottle}.
-   */
-  private boolean isDue(int table) {
-    return !recurringRepairs.contains(table)
-        || (recurringRepairs.containsAll(copyCoordinator.tables())
-            && services.repairThrottle().isDue(target(table), System.nanoTime()));
+  private void track(List<TableAssignment> assignments) {
+    for (TableAssignment assignment : assignments) {
+      commits.add(assignment, !roster.find(assignment.table()).orElseThrow().listed);
+      copies.add(assignment);
+    }
   }
 
-  private Set<Integer> tablesNeedingCopy() {
-    Set<String> requested = services.ownership().record().recopies().keySet();
-    return IntStream.range(0, requested.isEmpty() ? 0 : epoch().tables().size())
-        .filter(table -> requested.contains(target(table).toString()))
-        .boxed()
-        .collect(Collectors.toSet());
-  }
-
-  private void writeHeartbeatAndRepeat() {
-    scope.later(heartbeat, this::writeHeartbeatAndRepeat);
-    runThroughOutage(TelemetryEvent.Duty.HEARTBEAT, this::writeHeartbeat);
-    closeIfCopyIsDue();
-  }
-
-  private void watchCatalog() {
-    PipelineRecord record = services.ownership().record();
-    scope.inBackground(
-        () -> {
-          runThroughOutage(
-              TelemetryEvent.Duty.CATALOG_WATCH,
-              () -> {
-                if (services.discovery().hasNewTable(epoch(), record)) {
-                  scope.soon(this::onNewTable);
-                }
-              });
-          scope.later(heartbeat, this::watchCatalog);
-        });
-  }
-
-  private void onNewTable() {
-    foundNewTable = true;
-    closeIfCopyIsDue();
-  }
-
-  /**
-   * Runs periodic work, and only reports a temporary error in it. Ending the epoch for that would
-   * discard the chunks in flight.
-   */
-  private void runThroughOutage(TelemetryEvent.Duty duty, Runnable work) {
-    try {
-      work.run();
-      services.telemetry().accept(new TelemetryEvent.Outage(duty, null));
-    } catch (UrutauException e) {
-      if (!e.retryable() || scope.isCancelled()) {
-        throw e;
+  private void onTableReport(int worker, CoordinatedTable table, WorkerReport.TableReport report) {
+    if (report instanceof WorkerReport.Committed commit) {
+      if (commit.boundary() > 0) {
+        services
+            .workers()
+            .sendToLogReader(
+                new WorkerCommand.BoundaryCommitted(commit.table(), commit.boundary()));
       }
-      LOG.event(e.event());
-      services.telemetry().accept(new TelemetryEvent.Outage(duty, e.event()));
+      supervisor.onCommitted(table, commit);
+      commits.add(commit);
+      copies.onCommitted(commit);
+      slowTables.forget(commit.table());
+    } else if (report instanceof WorkerReport.CopyReport ofCopy) {
+      copies.onReport(worker, ofCopy);
+    } else if (report instanceof WorkerReport.CommitRetried retry) {
+      slowTables.onRetry(retry, Instant.now());
+    } else if (report instanceof WorkerReport.RecopyNeeded needed) {
+      supervisor.onRecopyNeeded(table, needed);
+    } else if (report instanceof WorkerReport.SourceGone gone) {
+      supervisor.onSourceGone(table, gone);
+    } else if (report instanceof WorkerReport.TableClosed) {
+      slowTables.forget(report.table());
+      supervisor.onClosed(table);
     }
   }
 
-  private TableName target(int table) {
-    return route(table).target();
+  /**
+   * Fails the table that had an error. If the error may be the whole destination's, the pipeline
+   * record is written first. When that fails too, its error ends the epoch, and no table is blamed.
+   */
+  private void blame(TableGeneration generation, UrutauException error, boolean inLog) {
+    if (error.concernsPipeline()
+        && roster.find(generation).isPresent()
+        && lastHeartbeat.plusSeconds(1).isBefore(Instant.now())) {
+      writeHeartbeat();
+    }
+    roster.find(generation).ifPresent(table -> supervisor.fail(table, error, inLog));
   }
 
-  private TableRoute route(int table) {
-    return epoch().tables().get(table).route();
+  private void onClosing(TableGeneration table) {
+    commits.remove(table);
+    copies.remove(table);
+  }
+
+  /** Passes on what the commit tracker has found since the last call. */
+  private void advance() {
+    for (TableGeneration caughtUp : commits.takeCaughtUp()) {
+      roster.find(caughtUp).filter(CoordinatedTable::isRunning).ifPresent(supervisor::onCaughtUp);
+    }
+    commits
+        .takeAdvance()
+        .ifPresent(
+            next -> {
+              recorded = next;
+              roster.advanceTo(next.progress());
+            });
+  }
+
+  private final class CopyProblems implements CopyCoordinator.CopyListener {
+    @Override
+    public void waiting(TableGeneration generation, @Nullable CodedEvent cause) {
+      roster.find(generation).ifPresent(table -> table.waitingFor = cause);
+    }
+
+    @Override
+    public void failed(TableGeneration generation, UrutauException error) {
+      blame(generation, error, /* inLog= */ false);
+      advance();
+    }
   }
 }

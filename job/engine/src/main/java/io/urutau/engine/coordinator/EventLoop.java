@@ -1,6 +1,7 @@
 package io.urutau.engine.coordinator;
 
 import io.urutau.concurrent.DaemonThreads;
+import io.urutau.error.UrutauException;
 import io.urutau.logging.LogContext;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,6 +27,11 @@ public final class EventLoop implements AutoCloseable {
   /** A task, which may block. */
   public interface LoopTask {
     void run() throws InterruptedException;
+  }
+
+  /** Work with a result, which may block. */
+  interface BackgroundWork<T> {
+    T get() throws InterruptedException;
   }
 
   /** Creates a loop. When a task fails, {@code onFailure} is called on the loop's thread. */
@@ -62,6 +68,19 @@ public final class EventLoop implements AutoCloseable {
       thread.schedule(() -> run(task, onFailure), delay.toMillis(), TimeUnit.MILLISECONDS);
     }
 
+    /**
+     * Runs a task after a delay, and then again each time that the interval has passed since it
+     * ended.
+     */
+    void repeat(Duration delay, Duration interval, LoopTask task) {
+      later(
+          delay,
+          () -> {
+            task.run();
+            repeat(interval, interval, task);
+          });
+    }
+
     /** Runs a task on a background thread. Call this only from the loop's thread. */
     void inBackground(LoopTask task) {
       backgroundTasks.removeIf(Future::isDone);
@@ -84,6 +103,23 @@ public final class EventLoop implements AutoCloseable {
      */
     boolean isCancelled() {
       return cancelled || thread.isShutdown();
+    }
+
+    /**
+     * Runs work on a background thread, and then gives its result or its coded error to the loop's
+     * thread. Call this only from the loop's thread.
+     */
+    <T> void inBackground(
+        BackgroundWork<T> work, Consumer<T> done, Consumer<UrutauException> failed) {
+      inBackground(
+          () -> {
+            try {
+              T result = work.get();
+              soon(() -> done.accept(result));
+            } catch (UrutauException e) {
+              soon(() -> failed.accept(e));
+            }
+          });
     }
 
     private void run(LoopTask task, Consumer<Throwable> failed) {

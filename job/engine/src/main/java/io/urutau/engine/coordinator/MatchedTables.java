@@ -1,26 +1,21 @@
 package io.urutau.engine.coordinator;
 
-import io.urutau.engine.EngineCodes;
-import io.urutau.engine.transform.TransformCodes;
 import io.urutau.error.CodedEvent;
 import io.urutau.error.UrutauException;
 import io.urutau.plan.DiscoveredTable;
 import io.urutau.plan.PipelinePlan;
 import io.urutau.plan.TableName;
 import io.urutau.plan.TableRoute;
-import io.urutau.plan.WildcardEntry;
 import io.urutau.sink.Sink;
 import io.urutau.sink.StoredTable;
 import io.urutau.sink.TargetLookup;
 import io.urutau.source.Source;
+import io.urutau.state.DetachedTable;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.TableContents;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -32,83 +27,46 @@ import org.jspecify.annotations.Nullable;
  * @param present the tables that the source has, by name
  * @param warnings one for each table that a wildcard matches, but that cannot get the route that
  *     its entry asks for
- * @param awaitingKey the matched tables that have lost their primary key while their target is an
- *     upsert table. They are not in {@code routes} until they have a key again
+ * @param refusals the matched tables that have a target and cannot go on, such as one that has lost
+ *     its primary key. They are not in {@code routes}
+ * @param clashes the matched tables that get no target, because another table wants the same one
  */
 public record MatchedTables(
     List<TableRoute> routes,
     Map<TableName, DiscoveredTable> present,
     List<CodedEvent> warnings,
-    List<TableRoute> awaitingKey) {
+    Map<TableRoute, UrutauException> refusals,
+    Map<TableName, UrutauException> clashes) {
 
   /**
    * Lists the source's tables and matches them with the spec.
    *
-   * <p>A matched table that was dropped stays for as long as the pipeline record lists it, so that
-   * its last changes are read. A matched table keeps the write mode of its existing target, even if
-   * it has gained or lost a primary key.
+   * <p>A matched table that was dropped stays until its last changes have been read. A matched
+   * table keeps the write mode of its existing target, even if it has gained or lost a primary key.
    */
   public static MatchedTables of(
       PipelinePlan plan, Source source, Sink sink, @Nullable PipelineRecord record) {
-    return of(plan, source, record, route -> record != null && holdsOtherMode(route, sink, record));
+    return of(plan, source, sink, record, table -> true);
   }
 
   /** Does the same for a pipeline that has no targets yet. */
   public static MatchedTables of(PipelinePlan plan, Source source) {
-    return of(plan, source, null, route -> false);
+    return new TableMatcher(plan, source, null, route -> false).match(table -> true);
   }
 
-  private static MatchedTables of(
-      PipelinePlan given,
+  /**
+   * Gives routes only to the {@code wanted} source tables, and so looks no other table's target up.
+   * {@link #present} and {@link #clashes} are still complete.
+   */
+  static MatchedTables of(
+      PipelinePlan plan,
       Source source,
+      Sink sink,
       @Nullable PipelineRecord record,
-      Predicate<TableRoute> holdsOtherMode) {
-    PipelinePlan plan = source.catalog().withNameRules(given);
-    Map<TableName, DiscoveredTable> found =
-        new TreeMap<>(Comparator.comparing(TableName::namespace).thenComparing(TableName::name));
-    source.catalog().tablesOf(plan).forEach(table -> found.put(table.name(), table));
-    Map<TableName, DiscoveredTable> present = Map.copyOf(found);
-    if (record != null && record.progress() != null) {
-      record
-          .progress()
-          .tables()
-          .values()
-          .forEach(recorded -> found.putIfAbsent(recorded.source().name(), recorded.source()));
-    }
-    Map<TableName, TableRoute> byTarget = new LinkedHashMap<>();
-    plan.routes().forEach(route -> byTarget.put(route.target(), route));
-    List<CodedEvent> warnings = new ArrayList<>();
-    List<TableRoute> awaitingKey = new ArrayList<>();
-    for (DiscoveredTable listed : found.values()) {
-      WildcardEntry entry = plan.wildcardOf(listed).orElse(null);
-      if (entry == null) {
-        continue;
-      }
-      TableRoute asKeyed = entry.route(listed, true);
-      boolean otherMode = entry.usesTableKey() && holdsOtherMode.test(asKeyed);
-      if (otherMode && listed.primaryKey().isEmpty()) {
-        warnings.add(TransformCodes.KEY_AWAITED.event(asKeyed.source(), asKeyed.target()));
-        awaitingKey.add(asKeyed);
-        continue;
-      }
-      boolean staysAppend = otherMode && entry.keyless() != null;
-      if (staysAppend) {
-        warnings.add(TransformCodes.STAYS_APPEND.event(asKeyed.source(), asKeyed.target()));
-      }
-      DiscoveredTable table = staysAppend ? new DiscoveredTable(listed.name(), List.of()) : listed;
-      plan.skipReason(table)
-          .ifPresent(why -> warnings.add(EngineCodes.MATCH_SKIPPED.event(table.name(), why)));
-      plan.match(table)
-          .ifPresent(
-              route -> {
-                TableRoute other = byTarget.putIfAbsent(route.target(), route);
-                if (other != null) {
-                  throw EngineCodes.SHARED_TARGET.error(
-                      other.source(), route.source(), route.target());
-                }
-              });
-    }
-    return new MatchedTables(List.copyOf(byTarget.values()), present, warnings, awaitingKey);
+      Predicate<TableName> wanted) {
+    return new TableMatcher(
+            plan, source, record, route -> record != null && holdsOtherMode(route, sink, record))
+        .match(wanted);
   }
 
   /**
@@ -116,21 +74,18 @@ public record MatchedTables(
    */
   private static boolean holdsOtherMode(TableRoute route, Sink sink, PipelineRecord record) {
     boolean keyless = route.primaryKey().isEmpty();
-    PipelineRecord.RecordedTable recorded = PipelineRecord.recordedTable(record, route);
+    PipelineRecord.RecordedTable listed = PipelineRecord.recordedTable(record, route);
+    DetachedTable detached = PipelineRecord.detachedTable(record, route);
+    // A table without a position has never started, so the record does not know its target's key.
+    DiscoveredTable recorded =
+        listed != null
+            ? listed.source()
+            : detached != null && detached.held() != null ? detached.source() : null;
     if (!route.source().fitsAsTarget()
-        || (recorded != null && recorded.source().primaryKey().isEmpty() == keyless)) {
+        || (recorded != null && recorded.primaryKey().isEmpty() == keyless)) {
       return false;
     }
-    TargetLookup target;
-    try {
-      target = sink.find(route);
-    } catch (UrutauException e) {
-      if (e.retryable()) {
-        throw e;
-      }
-      // StartupPlan gets the same error, and decides whether it stops the run.
-      return false;
-    }
+    TargetLookup target = sink.find(route);
     StoredTable stored =
         target instanceof TargetLookup.Managed managed
             ? managed.stored()
@@ -145,32 +100,20 @@ public record MatchedTables(
   }
 
   /**
-   * Fails if a table waits for a key. A run must not report that it has caught up while that
-   * table's target gets no changes.
-   */
-  void checkNoneAwaitsKey() {
-    if (!awaitingKey.isEmpty()) {
-      throw TransformCodes.KEY_LOST.error(awaitingKey.get(0).source(), awaitingKey.get(0).target());
-    }
-  }
-
-  /**
    * Returns the routes of the named tables, and then those of the matched tables that the pipeline
-   * record lists. It does not ask the source.
+   * record knows. It does not ask the source.
    */
   public static List<TableRoute> recorded(PipelinePlan plan, @Nullable PipelineRecord record) {
-    List<TableRoute> routes = new ArrayList<>(plan.routes());
-    PipelineRecord.RecordedProgress progress = record == null ? null : record.progress();
-    if (progress != null) {
-      new TreeMap<>(progress.tables())
-          .values()
-          .forEach(
-              recorded ->
-                  plan.match(recorded.source())
-                      .or(() -> plan.ignoringCase().match(recorded.source()))
-                      .ifPresent(routes::add));
+    Map<TableName, TableRoute> routes = new LinkedHashMap<>();
+    plan.routes().forEach(route -> routes.put(route.target(), route));
+    PipelinePlan ignoringCase = plan.ignoringCase();
+    for (DiscoveredTable table :
+        record == null ? List.<DiscoveredTable>of() : record.sources().values()) {
+      plan.match(table)
+          .or(() -> ignoringCase.match(table))
+          .ifPresent(route -> routes.putIfAbsent(route.target(), route));
     }
-    return routes;
+    return List.copyOf(routes.values());
   }
 
   /** Returns the routes whose source table exists. */

@@ -13,10 +13,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -58,7 +56,7 @@ final class PipelineOwnership {
       replace(
           found,
           found == null
-              ? new PipelineRecord(1, runId, List.of(), Instant.now(), null)
+              ? PipelineRecord.UNOWNED.next(runId, List.of(), Instant.now())
               : takenOver(found));
     } catch (UrutauException e) {
       // The first write is part of the start. There, an unreachable server stops the run.
@@ -75,71 +73,22 @@ final class PipelineOwnership {
     Map<String, RecopyRequest> recopies = new TreeMap<>(stored.recopies());
     unsavedRequests.forEach(
         (target, request) -> recopies.merge(target, request, PipelineOwnership::stronger));
-    return stored.with(stored.progress(), recopies);
+    return stored.withRecopies(recopies);
   }
 
   /**
-   * Asks for a new copy of the target. The next write stores the request, so no later position is
-   * ever recorded without it.
+   * Asks for a new copy of the target. The next write stores the request, so the record never lets
+   * go of the table's position without it.
    */
   void requestRecopy(TableName target, RecopyRequest request) {
     unsavedRequests.merge(target.toString(), request, PipelineOwnership::stronger);
   }
 
-  /** Writes a heartbeat. With null for {@code progress}, the recorded progress stays as it is. */
-  void writeHeartbeat(PipelineRecord.@Nullable RecordedProgress progress) {
-    update(last -> progress == null ? last : last.with(progress, last.recopies()));
-  }
-
   /**
-   * Removes tables that are copied or adopted from the recorded progress, because it says nothing
-   * about their new rows.
-   *
-   * @return the open requests for these tables, to pass to {@link #removeRequests} once their
-   *     copies have begun
+   * Writes the record with a fresh heartbeat. {@code change} is called again if a user's command
+   * has written the record meanwhile.
    */
-  Map<String, RecopyRequest> removeFromProgress(Set<TableName> targets) {
-    Set<String> names = targets.stream().map(TableName::toString).collect(Collectors.toSet());
-    PipelineRecord.RecordedProgress progress = record().progress();
-    Map<String, PipelineRecord.RecordedTable> recordedTables =
-        new TreeMap<>(progress == null ? Map.of() : progress.tables());
-    if (recordedTables.keySet().removeAll(names) || !unsavedRequests.isEmpty()) {
-      PipelineRecord.RecordedProgress rest =
-          progress == null || recordedTables.isEmpty()
-              ? null
-              : new PipelineRecord.RecordedProgress(
-                  progress.position(), progress.asOf(), recordedTables);
-      update(last -> last.with(rest, last.recopies()));
-    }
-    Map<String, RecopyRequest> granted = new HashMap<>(record().recopies());
-    granted.keySet().retainAll(names);
-    return granted;
-  }
-
-  /**
-   * Removes requests whose copies have begun. A different request that was made for the same target
-   * meanwhile stays.
-   */
-  void removeRequests(Map<String, RecopyRequest> granted) {
-    if (!granted.isEmpty()) {
-      update(
-          last -> {
-            Map<String, RecopyRequest> open = new TreeMap<>(last.recopies());
-            granted.forEach(open::remove);
-            return last.with(last.progress(), open);
-          });
-    }
-  }
-
-  /**
-   * Chooses between two requests for one target. A user's request wins over an automatic one, and
-   * an automatic full copy wins over an automatic repair.
-   */
-  private static RecopyRequest stronger(RecopyRequest old, RecopyRequest next) {
-    return !old.asked() && (next.asked() || (old.repair() && !next.repair())) ? next : old;
-  }
-
-  private void update(UnaryOperator<PipelineRecord> change) {
+  void update(UnaryOperator<PipelineRecord> change) {
     try {
       write(change.apply(record()));
     } catch (UrutauException e) {
@@ -153,16 +102,16 @@ final class PipelineOwnership {
     }
   }
 
+  /**
+   * Chooses between two requests for one target. A user's request wins over an automatic one, and
+   * an automatic full copy wins over an automatic repair.
+   */
+  private static RecopyRequest stronger(RecopyRequest old, RecopyRequest next) {
+    return !old.asked() && (next.asked() || (old.repair() && !next.repair())) ? next : old;
+  }
+
   private void write(PipelineRecord next) {
-    replace(
-        record,
-        new PipelineRecord(
-            next.sequence() + 1,
-            runId,
-            next.formerOwners(),
-            Instant.now(),
-            next.progress(),
-            next.recopies()));
+    replace(record, next.next(runId, next.formerOwners(), Instant.now()));
     unsavedRequests.clear();
   }
 
@@ -172,13 +121,10 @@ final class PipelineOwnership {
         Stream.concat(Stream.of(found.owner()), found.formerOwners().stream())
             .limit(FORMER_OWNERS_KEPT)
             .toList();
-    return new PipelineRecord(
-        found.sequence() + 1,
-        runId,
-        formerOwners,
-        Instant.now(),
-        found.progress(),
-        found.recopies());
+    PipelineRecord.RunError error = found.lastError();
+    return found
+        .next(runId, formerOwners, Instant.now())
+        .withLastError(error != null && error.run().equals(found.owner()) ? error : null);
   }
 
   private void replace(@Nullable PipelineRecord expected, PipelineRecord next) {

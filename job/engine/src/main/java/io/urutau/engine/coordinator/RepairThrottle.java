@@ -31,7 +31,8 @@ final class RepairThrottle {
     }
   }
 
-  boolean isDue(TableName target, long nanos) {
-    return nanos - due.getOrDefault(target, nanos) >= 0;
+  /** Returns how long the table's next repair has to wait. */
+  Duration waitOf(TableName target, long nanos) {
+    return Duration.ofNanos(Math.max(0, due.getOrDefault(target, nanos) - nanos));
   }
 }

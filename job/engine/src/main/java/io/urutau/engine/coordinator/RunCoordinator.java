@@ -1,9 +1,9 @@
 package io.urutau.engine.coordinator;
 
+import io.urutau.concurrent.DaemonThreads;
 import io.urutau.connector.InstalledDrivers;
 import io.urutau.engine.EngineCodes;
 import io.urutau.engine.PipelineRun;
-import io.urutau.engine.input.InitialLoad;
 import io.urutau.engine.input.SourceFactory;
 import io.urutau.engine.protocol.CopyProgress;
 import io.urutau.engine.protocol.TelemetryEvent;
@@ -13,23 +13,25 @@ import io.urutau.error.UrutauException;
 import io.urutau.logging.LifecycleEventType;
 import io.urutau.logging.Log;
 import io.urutau.logging.LogContext;
-import io.urutau.plan.TableName;
 import io.urutau.sink.Sink;
 import io.urutau.source.LogPosition;
 import io.urutau.source.Source;
-import io.urutau.state.RecopyRequest;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps an epoch open for as long as the run lasts. Any failure ends the epoch. After a temporary
- * error the coordinator waits, and then opens the next epoch from the state in the destination. Any
- * other error stops the run. Any thread may call it.
+ * Keeps an epoch open for as long as the run lasts. A failure that is not one table's ends the
+ * epoch. After a temporary error the coordinator waits, and then opens the next epoch from the
+ * state in the destination. Any other error stops the run. Any thread may call it.
  */
 public final class RunCoordinator implements AutoCloseable {
   private static final Log LOG = Log.of(RunCoordinator.class);
@@ -40,14 +42,15 @@ public final class RunCoordinator implements AutoCloseable {
    */
   public static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(20);
 
+  /** How long a run that stops tries to store its error. */
+  private static final Duration LAST_WRITE_TIMEOUT = Duration.ofSeconds(3);
+
   private final PipelineRun run;
   private final Source source;
-  private final InitialLoad load;
   private final Sink sink;
+  private final RunServices services;
   private final PipelineOwnership ownership;
-  private final TableDiscovery tableDiscovery;
-  private final RepairThrottle repairThrottle = new RepairThrottle();
-  private final WorkerConnections workers = new WorkerConnections();
+  private final WorkerConnections workers;
   private final Consumer<TelemetryEvent> telemetry;
   private final EpochBackoff backoff;
   private final EventLoop eventLoop;
@@ -60,6 +63,7 @@ public final class RunCoordinator implements AutoCloseable {
   private boolean backingOff;
   private boolean draining;
   private volatile boolean finished;
+  private final AtomicBoolean stopping = new AtomicBoolean();
   private volatile List<CopyProgress> copyProgress = List.of();
 
   /** Creates the coordinator. {@code telemetry} is told of its progress, and must not block. */
@@ -74,10 +78,11 @@ public final class RunCoordinator implements AutoCloseable {
     eventLoop = new EventLoop("coordinator", logContext, this::onFailure);
     runScope = eventLoop.newScope();
     source = SourceFactory.open(run);
-    load = InitialLoad.of(source);
+
     sink = run.openSink();
-    ownership = new PipelineOwnership(run.id(), sink);
-    tableDiscovery = new TableDiscovery(run, source, load, sink);
+    services = RunServices.of(run, source, sink, telemetry);
+    ownership = services.ownership();
+    workers = services.workers();
   }
 
   /**
@@ -94,8 +99,18 @@ public final class RunCoordinator implements AutoCloseable {
     return stopped;
   }
 
+  /**
+   * Stops the run. Its error is stored in the pipeline record first, if that can be done quickly.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // The run stops whether or not the write succeeds.
   public void stop(UrutauException error) {
-    stopped.complete(error.withoutCause());
+    if (!stopping.getAndSet(true)) {
+      CompletableFuture.runAsync(
+              () -> RecordRequests.runEnded(sink, run.id(), error.event()),
+              task -> DaemonThreads.named("last-error").newThread(task).start())
+          .orTimeout(LAST_WRITE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
+          .whenComplete((done, failure) -> stopped.complete(error.withoutCause()));
+    }
   }
 
   /** Whether the workers have been told to end their tasks. */
@@ -119,7 +134,7 @@ public final class RunCoordinator implements AutoCloseable {
           workers.add(role, index, parallelism, connection);
           if (role == WorkerRole.MAINTAINER) {
             if (epochCoordinator != null) {
-              connection.accept(new WorkerCommand.OpenEpoch(epochCoordinator.epoch(), false));
+              epochCoordinator.onMaintainerArrived();
             }
           } else if (finished) {
             connection.accept(new WorkerCommand.Finish());
@@ -157,18 +172,7 @@ public final class RunCoordinator implements AutoCloseable {
             return;
           }
           current.onReport(worker, report);
-          reportCopyProgress(current.copyProgress());
-          if (current.reachedGoal() || (current.isOver() && draining)) {
-            current.writeHeartbeat();
-            if (current.reachedGoal()) {
-              tableDiscovery.checkCaughtUp();
-            }
-            finish();
-          } else if (current.isOver()) {
-            current.writeHeartbeat();
-            closeEpoch();
-            openEpochIfReady();
-          }
+          finishIfDone(current);
         });
   }
 
@@ -209,11 +213,17 @@ public final class RunCoordinator implements AutoCloseable {
   }
 
   /**
-   * Stores a user's request for a new copy. It writes to the destination on the caller's thread.
+   * Stores a user's request with one of the methods of {@link RecordRequests}, on the caller's
+   * thread, and has it carried out without waiting for the next heartbeat.
    */
-  public void resync(TableName target) {
-    RecopyRequests.request(
-        sink, Map.of(target, new RecopyRequest("a user asked for it", true, false)));
+  public void request(Consumer<Sink> request) {
+    request.accept(sink);
+    runScope.soon(
+        () -> {
+          if (epochCoordinator != null) {
+            epochCoordinator.checkIn();
+          }
+        });
   }
 
   @Override
@@ -227,7 +237,7 @@ public final class RunCoordinator implements AutoCloseable {
     if (epochCoordinator != null
         || backingOff
         || finished
-        || stopped.isDone()
+        || stopping.get()
         || !workers.allPresent()) {
       return;
     }
@@ -238,31 +248,48 @@ public final class RunCoordinator implements AutoCloseable {
     }
     if (backoff.isFailing()) {
       // Commands read the heartbeat to see that a run is alive, so write it during an outage too.
-      ownership.writeHeartbeat(null);
+      ownership.update(UnaryOperator.identity());
     }
-    StartupPlan startupPlan = tableDiscovery.planStartup(ownership.record());
-    EpochInitializer initializer =
-        new EpochInitializer(++epochs, run, startupPlan, source, sink, ownership);
-    tableDiscovery.opened(startupPlan, initializer.epoch().author());
+    EpochCoordinator opened = new EpochCoordinator(++epochs, services, eventLoop.newScope());
+    epochCoordinator = opened;
     if (run.untilCaughtUp() && goal == null) {
-      goal = initializer.mark();
+      goal = opened.mark();
     }
-    String from = source.log().parse(initializer.epoch().from()).label();
-    telemetry.accept(new TelemetryEvent.EpochOpened(initializer.epoch()));
+    String from = source.log().parse(opened.epoch().from()).label();
+    telemetry.accept(new TelemetryEvent.EpochOpened(epochs));
     LOG.lifecycle(
         LifecycleEventType.RESUME,
         Map.of("position", from, "epoch", epochs),
         "reading the log from {}",
         from);
-    epochCoordinator =
-        new EpochCoordinator(
-            new EpochCoordinator.RunServices(
-                run, source, load, ownership, tableDiscovery, repairThrottle, workers, telemetry),
-            initializer,
-            goal,
-            eventLoop.newScope());
-    epochCoordinator.start();
-    reportCopyProgress(epochCoordinator.copyProgress());
+    opened.start(goal, () -> finishIfDone(opened));
+  }
+
+  /** Ends the job if it was asked to stop and has made its last commit, or if it has caught up. */
+  private void finishIfDone(EpochCoordinator current) {
+    copyProgress = current.copyProgress();
+    if (!current.isOver() && !current.reachedGoal()) {
+      return;
+    }
+    current.writeHeartbeat();
+    // That write may have brought a user's request, so that there is more to do after all.
+    if (current.isOver() || (current.reachedGoal() && current.failures().isEmpty())) {
+      finish();
+    } else if (current.reachedGoal()) {
+      closeEpoch();
+      stop(errorOf(current.failures()));
+    }
+  }
+
+  /** A single table's own error says more than a list would. */
+  private static UrutauException errorOf(Map<String, UrutauException> failures) {
+    return failures.size() == 1
+        ? failures.values().iterator().next().asStop()
+        : EngineCodes.TABLES_FAILED.error(
+            failures.size(),
+            failures.entrySet().stream()
+                .map(table -> table.getKey() + " (" + table.getValue().code().id() + ")")
+                .collect(Collectors.joining(", ")));
   }
 
   private void onFailure(Throwable failure) {
@@ -294,7 +321,7 @@ public final class RunCoordinator implements AutoCloseable {
 
   private void finish() {
     closeEpoch();
-    if (!stopped.isDone() && !finished) {
+    if (!stopping.get() && !finished) {
       finished = true;
       workers.sendToAll(WorkerRole.READER, new WorkerCommand.Finish());
     }
@@ -314,13 +341,6 @@ public final class RunCoordinator implements AutoCloseable {
       epochCoordinator.close();
       epochCoordinator = null;
       telemetry.accept(new TelemetryEvent.EpochClosed());
-    }
-  }
-
-  private void reportCopyProgress(List<CopyProgress> copies) {
-    if (!copies.equals(copyProgress)) {
-      copyProgress = copies;
-      telemetry.accept(new TelemetryEvent.CopiesProgressed(copies));
     }
   }
 }

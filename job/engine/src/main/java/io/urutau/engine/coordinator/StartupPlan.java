@@ -1,134 +1,126 @@
 package io.urutau.engine.coordinator;
 
-import io.urutau.engine.PipelineRun;
 import io.urutau.engine.input.InitialLoad;
-import io.urutau.engine.input.SourceFactory;
 import io.urutau.engine.transform.AppendChangeColumns;
 import io.urutau.engine.transform.TransformCodes;
 import io.urutau.engine.writemode.WriteStrategy;
 import io.urutau.error.CodedEvent;
 import io.urutau.error.UrutauException;
 import io.urutau.plan.DiscoveredTable;
+import io.urutau.plan.PipelinePlan;
+import io.urutau.plan.TableName;
 import io.urutau.plan.TableRoute;
 import io.urutau.plan.TableSelection;
 import io.urutau.row.TableSchema;
 import io.urutau.sink.Sink;
-import io.urutau.source.FollowedTable;
-import io.urutau.source.LogPosition;
+import io.urutau.sink.TargetLookup;
 import io.urutau.source.Source;
 import io.urutau.state.AppendState;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.TableContents;
-import java.util.ArrayList;
+import io.urutau.state.TableState;
 import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a start would do with each table, worked out from the spec, the source's catalog and the
- * state in the destination. Making a plan changes nothing; {@link EpochInitializer} carries it out.
+ * What a start would do with each of some tables, worked out from the spec, the source's catalog
+ * and the state in the destination. Making a plan changes nothing; {@link TableInitializer} carries
+ * it out. A table that cannot start is among the {@link #refusals}, and keeps no other from
+ * starting.
  */
-public final class StartupPlan {
+final class StartupPlan {
+  private final PipelinePlan spec;
   private final Source source;
+  private final Sink sink;
   private final InitialLoad load;
   private final MatchedTables tables;
-  private final List<TableStart> starts = new ArrayList<>();
-  private final Map<TableRoute, TableRoute> substituteRoutes = new HashMap<>();
-  private final Map<TableRoute, AppendState> appendStates = new HashMap<>();
-  private final List<CodedEvent> warnings = new ArrayList<>();
+  private final TableStartPlanner planner;
+  private final Map<TableRoute, TableStart> starts = new LinkedHashMap<>();
+  private final Map<TableRoute, UrutauException> refusals = new LinkedHashMap<>();
+  private final Map<TableRoute, TableState> states = new ConcurrentHashMap<>();
+  private final Map<TableRoute, TableRoute> substituteRoutes = new ConcurrentHashMap<>();
+  private final Map<TableRoute, AppendState> appendStates = new ConcurrentHashMap<>();
+  private final Queue<CodedEvent> warnings = new ConcurrentLinkedQueue<>();
 
   /**
-   * Makes the plan. The planner's pipeline record must have been read before this reads the
-   * targets. A table commits before the record does, so in the other order a table could seem to be
-   * behind the record.
+   * Makes the plan.
    *
-   * @param refusals is told of each table that cannot start. It throws to stop the start, or
-   *     returns to leave the table out
+   * @param record must have been read before this reads the targets. A table commits before the
+   *     record does, so in the other order a table could seem to be behind the record
    */
   StartupPlan(
+      PipelinePlan spec,
       MatchedTables tables,
-      TableStartPlanner planner,
+      @Nullable PipelineRecord record,
       WildcardColumnCheck wildcardColumns,
       Source source,
-      Sink sink,
-      BiConsumer<TableRoute, UrutauException> refusals) {
+      Sink sink) {
+    this.spec = source.catalog().withNameRules(spec);
     this.source = source;
-    this.load = planner.load();
+    this.sink = sink;
+    this.load = InitialLoad.of(source);
     this.tables = tables;
+    planner = new TableStartPlanner(source.log(), load, record);
+    warnings.addAll(tables.warnings());
+    refusals.putAll(tables.refusals());
     Map<TableRoute, UrutauException> errors = new HashMap<>();
     Map<TableRoute, TableSchema> schemas =
         load.tracksCatalog() ? check(tables.existing(), errors::put) : Map.of();
-    warnings.addAll(tables.warnings());
-    List<TableStart> planned = new ArrayList<>();
-    for (TableRoute route : tables.routes()) {
-      try {
-        planned.add(planner.plan(route, sink.find(route), isPresent(route)));
-      } catch (UrutauException e) {
-        refusals.accept(route, rethrowIfTemporary(e));
-      }
-    }
+    starts.putAll(
+        TableBatches.each(
+            tables.routes(), TableBatches.DESTINATION_THREADS, this::plan, this::refuse));
+    new LogReachCheck(source.log(), planner, record).replanAfterGaps(starts, this::refuse);
     Set<TableRoute> established =
-        planned.stream()
+        starts.values().stream()
             .filter(StartupPlan::isEstablished)
             .map(TableStart::route)
             .collect(Collectors.toSet());
     errors.putAll(wildcardColumns.refusals(tables, schemas, established, warnings::add));
-    for (TableStart start : planned) {
-      TableRoute route = start.route();
-      try {
-        UrutauException error = errors.get(route);
-        if (error != null && !(start instanceof TableStart.Resume && findSubstituteRoute(route))) {
-          throw error;
-        }
-        if ((start instanceof TableStart.NewCopy || start instanceof TableStart.Adopt)
-            && !start.skipsGap(load)) {
-          // Two kinds of table have no schema yet: a missing one, for which this check throws the
-          // source's own error, and a topic, whose messages are sampled only now.
-          TableSchema schema =
-              schemas.containsKey(route)
-                  ? schemas.get(route)
-                  : source.catalog().check(List.of(route)).get(0);
-          checkTarget(start, Objects.requireNonNull(schema), sink);
-        }
-        if (start instanceof TableStart.NewCopy newCopy
-            && newCopy.found() != null
-            && newCopy.found().followed().declaration().equals(route.declaration())) {
-          source.catalog().checkSuccessor(newCopy.found().followed().source(), route);
-        }
-        starts.add(start);
-      } catch (UrutauException e) {
-        refusals.accept(route, rethrowIfTemporary(e));
-      }
-    }
+    TableBatches.each(
+        List.copyOf(starts.values()),
+        TableBatches.DESTINATION_THREADS,
+        start -> check(start, schemas.get(start.route()), errors.get(start.route())),
+        (start, error) -> refuse(start.route(), error));
   }
 
   /**
-   * Throws any error that would stop the run at its start. This is called before the run claims the
-   * pipeline, so that a run that cannot work does not displace one that does.
+   * Checks that the source's log reaches back to each table that goes on from a stored position.
    */
-  public static void preflight(PipelineRun run) {
-    inspect(
-        run,
-        (route, refusal) -> {
-          throw refusal;
-        });
+  void checkLog() {
+    LogReachCheck.checkResume(source.log(), starts(), this::refuse);
   }
 
-  InitialLoad load() {
-    return load;
+  MatchedTables tables() {
+    return tables;
   }
 
   List<TableStart> starts() {
-    return starts;
+    return List.copyOf(starts.values());
+  }
+
+  Map<TableRoute, UrutauException> refusals() {
+    return refusals;
   }
 
   List<CodedEvent> warnings() {
-    return warnings;
+    return List.copyOf(warnings);
+  }
+
+  /** Returns the state that the table's target was found with, or null if it has none. */
+  @Nullable TableState foundState(TableRoute route) {
+    return states.get(route);
   }
 
   /**
@@ -151,56 +143,41 @@ public final class StartupPlan {
     return tables.present().containsKey(route.source());
   }
 
-  /**
-   * Checks that the source's log reaches back to each table that goes on from a stored position.
-   *
-   * @return false if there is no such table
-   */
-  boolean checkLog() {
-    List<FollowedTable> followed = new ArrayList<>();
-    List<LogPosition> needed = new ArrayList<>();
-    for (TableStart start : starts) {
-      if (start instanceof TableStart.Resume resume && !start.route().polled()) {
-        followed.add(new FollowedTable(resume.stored().state().followed().source(), resume.from()));
-        needed.add(resume.from());
-      } else if (start instanceof TableStart.Adopt adopt
-          && adopt.from() != null
-          && adopt.then() == null) {
-        needed.add(adopt.from().only(start.route().source()));
-      }
-    }
-    needed.stream()
-        .reduce(LogPosition::earliest)
-        .ifPresent(from -> source.log().checkResume(from, followed));
-    return !needed.isEmpty();
+  private void refuse(TableRoute route, UrutauException error) {
+    starts.remove(route);
+    refusals.put(route, error);
   }
 
-  /** Makes a plan on connections of its own, and checks the log, without claiming the pipeline. */
-  static StartupPlan inspect(PipelineRun run, BiConsumer<TableRoute, UrutauException> refusals) {
-    try (Sink sink = run.openSink();
-        Source source = SourceFactory.open(run)) {
-      PipelineRecord record = sink.record().orElse(null);
-      TableStartPlanner planner =
-          new TableStartPlanner(source.log(), InitialLoad.of(source), record);
-      StartupPlan startupPlan =
-          new StartupPlan(
-              MatchedTables.of(run.plan(), source, sink, record),
-              planner,
-              new WildcardColumnCheck(run.plan(), source),
-              source,
-              sink,
-              refusals);
-      try {
-        startupPlan.checkLog();
-      } catch (UrutauException e) {
-        // If the record has changed, a live run has moved the log on since we read it. The check is
-        // repeated after that run is displaced.
-        if (Objects.equals(record, sink.record().orElse(null))) {
-          throw e;
-        }
+  private TableStart plan(TableRoute route) {
+    TargetLookup found = sink.find(route);
+    boolean matched = spec.wildcardOf(new DiscoveredTable(route.source(), List.of())).isPresent();
+    if (found instanceof TargetLookup.ExternallyModified modified) {
+      states.put(route, modified.stored().state());
+    } else if (found instanceof TargetLookup.Managed managed) {
+      TableState state = managed.stored().state();
+      states.put(route, state);
+      Optional<TableRoute> renamed =
+          matched && !isPresent(route) ? renamedRoute(route, state) : Optional.empty();
+      if (renamed.isPresent()) {
+        return sink.find(renamed.get()) instanceof TargetLookup.Absent
+            ? new TableStart.Rename(route, renamed.get())
+            : new TableStart.SourceGone(route, true);
       }
-      return startupPlan;
+    } else if (matched && !isPresent(route)) {
+      return new TableStart.SourceGone(route, false);
     }
+    return planner.plan(route, found, isPresent(route));
+  }
+
+  /** A table's last commit under its old name stores the new name of its source. */
+  private Optional<TableRoute> renamedRoute(TableRoute route, TableState state) {
+    TableName stored = state.followed().source().name();
+    return spec.wildcardOf(new DiscoveredTable(stored, List.of()))
+        .map(entry -> spec.routeOf(stored, route.primaryKey()))
+        .filter(
+            next ->
+                !next.target().equals(route.target())
+                    && next.declaration().equals(state.followed().declaration()));
   }
 
   /** Whether the target already holds rows of the kind that the spec asks for now. */
@@ -211,10 +188,36 @@ public final class StartupPlan {
   }
 
   /**
+   * Throws whatever keeps the table from starting as planned.
+   *
+   * @param schema what the source's check gave for the table
+   * @param error what that check found wrong with it
+   */
+  private TableStart check(
+      TableStart start, @Nullable TableSchema schema, @Nullable UrutauException error) {
+    TableRoute route = start.route();
+    if (error != null && !(start instanceof TableStart.Resume && findSubstituteRoute(route))) {
+      throw error;
+    }
+    if ((start instanceof TableStart.NewCopy || start instanceof TableStart.Adopt)
+        && !start.skipsGap(load)) {
+      // Two kinds of table have no schema yet: a missing one, for which this check throws the
+      // source's own error, and a topic, whose messages are sampled only now.
+      checkTarget(start, schema != null ? schema : source.catalog().check(List.of(route)).get(0));
+    }
+    if (start instanceof TableStart.NewCopy newCopy
+        && newCopy.found() != null
+        && newCopy.found().followed().declaration().equals(route.declaration())) {
+      source.catalog().checkSuccessor(newCopy.found().followed().source(), route);
+    }
+    return start;
+  }
+
+  /**
    * Checks that the sink accepts the target's columns, and decides whether an append table gets
    * {@code _op} and {@code _seq}.
    */
-  private void checkTarget(TableStart start, TableSchema schema, Sink sink) {
+  private void checkTarget(TableStart start, TableSchema schema) {
     TableRoute route = start.route();
     TableContents published = start.published();
     AppendState before = published == null ? null : published.append();
@@ -223,21 +226,21 @@ public final class StartupPlan {
             || (start instanceof TableStart.Adopt adopt && !adopt.columns().isEmpty());
     if (!WriteStrategy.of(route).numbersRows()
         || (keepsColumns ? before == null : source.catalog().onlyInserts(route))) {
-      sink.check(route, EpochInitializer.schemaFor(start, schema, false));
+      sink.check(route, StartingSchema.of(start, schema, false));
       return;
     }
     DiscoveredTable table = tables.present().get(route.source());
     List<Integer> key =
         AppendChangeColumns.keyIds(route, schema, table == null ? List.of() : table.primaryKey());
     try {
-      sink.check(route, EpochInitializer.schemaFor(start, schema, true));
+      sink.check(route, StartingSchema.of(start, schema, true));
       appendStates.put(route, new AppendState(before == null ? 0 : before.lastSeq(), 0, key));
     } catch (UrutauException e) {
       if (e.retryable() || keepsColumns) {
         throw e;
       }
       // A target that the user created beforehand may have only the source's columns.
-      sink.check(route, EpochInitializer.schemaFor(start, schema, false));
+      sink.check(route, StartingSchema.of(start, schema, false));
       warnings.add(TransformCodes.NOT_NUMBERED.event(route.target(), e.event().message()));
     }
   }
@@ -271,51 +274,37 @@ public final class StartupPlan {
     try {
       source.catalog().check(List.of(substitute));
     } catch (UrutauException e) {
-      rethrowIfTemporary(e);
+      if (e.retryable()) {
+        throw e;
+      }
       return false;
     }
     substituteRoutes.put(route, substitute);
     return true;
   }
 
-  /**
-   * Checks all tables in one call. If that fails, it checks them one by one to find those that have
-   * an error.
-   */
   private Map<TableRoute, TableSchema> check(
-      List<TableRoute> routes, BiConsumer<TableRoute, UrutauException> refusals) {
+      List<TableRoute> routes, BiConsumer<TableRoute, UrutauException> errors) {
     Map<TableRoute, TableSchema> schemas = new HashMap<>();
-    try {
-      List<TableSchema> all = source.catalog().check(routes);
-      routes.forEach(route -> schemas.put(route, all.get(schemas.size())));
-    } catch (UrutauException e) {
-      if (e.retryable() || routes.isEmpty()) {
-        throw e;
-      }
-      try {
-        source.catalog().check(List.of());
-      } catch (UrutauException ofServer) {
-        // Prefer the first error: it knows the tables, which its suggested fix may have to name.
-        throw ofServer.is(e.code()) ? e : ofServer;
-      }
-      for (TableRoute route : routes) {
-        try {
-          schemas.put(route, source.catalog().check(List.of(route)).get(0));
-        } catch (UrutauException own) {
-          refusals.accept(route, rethrowIfTemporary(own));
-        }
-      }
-      if (schemas.size() == routes.size()) {
-        throw e;
-      }
-    }
+    TableBatches.together(
+        routes,
+        some -> {
+          Iterator<TableSchema> checked = source.catalog().check(some).iterator();
+          some.forEach(route -> schemas.put(route, checked.next()));
+        },
+        error -> !error.concernsPipeline() || (!error.retryable() && passesWithoutTables(error)),
+        errors);
     return schemas;
   }
 
-  private static UrutauException rethrowIfTemporary(UrutauException error) {
-    if (error.retryable()) {
-      throw error;
+  /** Whether the server itself passes the source's check, so that the error is that of a table. */
+  private boolean passesWithoutTables(UrutauException error) {
+    try {
+      source.catalog().check(List.of());
+      return true;
+    } catch (UrutauException ofServer) {
+      // Prefer the first error: it knows the tables, which its suggested fix may have to name.
+      throw ofServer.is(error.code()) ? error : ofServer;
     }
-    return error;
   }
 }

@@ -18,8 +18,9 @@ public final class StartupPreview {
     List<CheckFinding> findings = new ArrayList<>();
     Consumer<UrutauException> problem = error -> findings.add(CheckFinding.problem(error));
     try {
-      StartupPlan startupPlan =
-          StartupPlan.inspect(run, (route, refusal) -> problem.accept(refusal));
+      StartupPlan startupPlan = StartupPreflight.inspect(run).plan();
+      startupPlan.refusals().values().forEach(problem);
+      startupPlan.tables().clashes().values().forEach(problem);
       startupPlan.starts().forEach(start -> findings.add(describe(start)));
       startupPlan
           .warnings()
@@ -47,6 +48,12 @@ public final class StartupPreview {
               : " again, because " + newCopy.why().reason();
       return new CheckFinding(
           CheckFinding.Severity.CHANGE, route.target() + " will be copied" + why);
+    }
+    if (start instanceof TableStart.Rename rename) {
+      return new CheckFinding(
+          CheckFinding.Severity.CHANGE,
+          "%s will be renamed to %s, as its source was"
+              .formatted(route.target(), rename.next().target()));
     }
     if (start instanceof TableStart.Adopt adopt) {
       String from = adopt.from() == null ? "the present position" : adopt.from().label();

@@ -1,144 +1,151 @@
 package io.urutau.engine.coordinator;
 
-import io.urutau.engine.EngineCodes;
-import io.urutau.engine.PipelineRun;
-import io.urutau.engine.input.InitialLoad;
-import io.urutau.engine.monitoring.WorkerRoster;
-import io.urutau.engine.protocol.Epoch;
-import io.urutau.error.CodedEvent;
-import io.urutau.logging.Log;
-import io.urutau.plan.DeclaredSettings;
+import io.urutau.engine.protocol.TelemetryEvent;
+import io.urutau.error.UrutauException;
+import io.urutau.plan.DiscoveredTable;
 import io.urutau.plan.TableName;
 import io.urutau.plan.TableRoute;
-import io.urutau.sink.Sink;
-import io.urutau.source.Source;
 import io.urutau.state.PipelineRecord;
-import io.urutau.state.StoredDeclaration;
-import java.util.HashSet;
-import java.util.List;
+import io.urutau.state.StoredError;
+import io.urutau.state.TablePhase;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the tables of each epoch, and notices when a wildcard matches a new one. One instance
- * serves all epochs of a run, so it logs each warning once.
+ * Adds to an epoch the tables that a wildcard newly matches, and those that the source has again.
  */
 final class TableDiscovery {
-  private static final Log LOG = Log.of(TableDiscovery.class);
+  private final RunServices services;
+  private final TableRoster roster;
+  private Map<TableName, DiscoveredTable> lastPresent = Map.of();
+  private final Map<String, UrutauException> clashes = new TreeMap<>();
 
-  private final PipelineRun run;
-  private final Source source;
-  private final InitialLoad load;
-  private final Sink sink;
-  private final WildcardColumnCheck wildcardColumns;
-  private final Set<TableName> declared = new HashSet<>();
-  private final Set<CodedEvent> warnings = ConcurrentHashMap.newKeySet();
-  private @Nullable MatchedTables lastMatched;
-
-  TableDiscovery(PipelineRun run, Source source, InitialLoad load, Sink sink) {
-    this.run = run;
-    this.source = source;
-    this.load = load;
-    this.sink = sink;
-    wildcardColumns = new WildcardColumnCheck(run.plan(), source);
+  TableDiscovery(RunServices services, TableRoster roster) {
+    this.services = services;
+    this.roster = roster;
   }
 
-  /** Lists the source's tables and plans the start of the next epoch. */
-  StartupPlan planStartup(PipelineRecord record) {
-    lastMatched = list(record);
-    StartupPlan startupPlan = planStartup(lastMatched, record);
-    startupPlan.warnings().forEach(this::warnOnce);
-    return startupPlan;
-  }
-
-  /**
-   * Is called when the tables of the last plan have caught up. It fails if a table was left out
-   * because it has lost its key.
-   */
-  void checkCaughtUp() {
-    Objects.requireNonNull(lastMatched).checkNoneAwaitsKey();
-  }
-
-  /**
-   * Is called when an epoch has opened. It stores the spec's declaration of each table that already
-   * had state, once in a run.
-   */
-  void opened(StartupPlan startupPlan, String author) {
-    for (TableStart start : startupPlan.starts()) {
-      boolean hadState =
-          start instanceof TableStart.Resume
-              || (start instanceof TableStart.NewCopy again && again.found() != null);
-      if (hadState && !declared.contains(start.route().target())) {
-        declare(start.route(), author);
-      }
-      declared.add(start.route().target());
+  /** Lists the source's tables now, on this thread. */
+  void discover() {
+    if (isNeeded()) {
+      apply(listing().get(), true);
     }
   }
 
   /**
-   * Whether the source now has a table that the epoch lacks and that could start. Any thread may
-   * call this.
+   * Lists the source's tables in the background from now on, with this pause in between.
+   *
+   * @param addNew false for a run that is to end, which takes on no new tables
    */
-  boolean hasNewTable(Epoch epoch, PipelineRecord record) {
-    Set<TableName> known =
-        epoch.tables().stream().map(table -> table.route().source()).collect(Collectors.toSet());
-    MatchedTables all = list(record);
-    List<TableRoute> newTables =
-        all.existing().stream().filter(route -> !known.contains(route.source())).toList();
-    return !newTables.isEmpty()
-        && !planStartup(new MatchedTables(newTables, all.present(), List.of(), List.of()), record)
-            .starts()
-            .isEmpty();
-  }
-
-  /**
-   * Plans these tables. A wildcard's new match that cannot be mirrored is left out with a warning,
-   * so that it stops no other table.
-   */
-  private StartupPlan planStartup(MatchedTables tables, PipelineRecord record) {
-    TableStartPlanner planner = new TableStartPlanner(source.log(), load, record);
-    return new StartupPlan(
-        tables,
-        planner,
-        wildcardColumns,
-        source,
-        sink,
-        (route, refusal) -> {
-          if (planner.isRecorded(route) || run.plan().routes().contains(route)) {
-            throw refusal;
+  void watch(EventLoop.Scope scope, Duration pause, boolean addNew) {
+    scope.later(
+        pause,
+        () -> {
+          if (addNew
+              ? !isNeeded()
+              : roster.all().stream().allMatch(table -> table.possibleOrigins.isEmpty())) {
+            watch(scope, pause, addNew);
+            return;
           }
-          warnOnce(
-              EngineCodes.MATCH_SKIPPED.event(
-                  route.source(), String.valueOf(refusal.getMessage())));
+          scope.inBackground(
+              listing()::get,
+              found -> {
+                apply(found, addNew);
+                services
+                    .telemetry()
+                    .accept(new TelemetryEvent.Outage(TelemetryEvent.Duty.CATALOG_WATCH, null));
+                watch(scope, pause, addNew);
+              },
+              error -> {
+                services.reportOutage(TelemetryEvent.Duty.CATALOG_WATCH, error);
+                watch(scope, pause, addNew);
+              });
         });
   }
 
-  private void declare(TableRoute route, String author) {
-    StoredDeclaration next = StoredDeclaration.of(route, author);
-    sink.declare(route, next)
-        .map(old -> DeclaredSettings.difference(old.settings(), next.settings()))
-        .filter(change -> !change.isEmpty())
-        .ifPresent(
-            change ->
-                LOG.event(
-                    EngineCodes.REDECLARED.event(
-                        route.target(),
-                        WorkerRoster.workerName(run.plan().pipeline(), route.target(), 0),
-                        change)));
+  /** Whether listing the source's tables can bring anything new. */
+  private boolean isNeeded() {
+    return !services.run().plan().wildcards().entries().isEmpty()
+        || roster.all().stream().anyMatch(table -> table.phase() == TablePhase.SOURCE_DROPPED);
   }
 
-  private MatchedTables list(PipelineRecord record) {
-    MatchedTables tables = MatchedTables.of(run.plan(), source, sink, record);
-    tables.warnings().forEach(this::warnOnce);
-    return tables;
+  /**
+   * Returns work that lists the source's tables, for any thread. {@link #apply} takes its result.
+   */
+  private Supplier<MatchedTables> listing() {
+    PipelineRecord record = roster.describeIn(services.ownership().record());
+    Set<TableName> known =
+        roster.all().stream()
+            .filter(table -> table.phase() != TablePhase.SOURCE_DROPPED)
+            .map(table -> table.route.source())
+            .collect(Collectors.toSet());
+    // The table's start looks its target up, and may then give it another write mode.
+    return () ->
+        new TableMatcher(services.run().plan(), services.source(), record, route -> false)
+            .match(table -> !known.contains(table));
   }
 
-  private void warnOnce(CodedEvent warning) {
-    if (warnings.add(warning)) {
-      LOG.event(warning);
+  /** Updates the roster. Without {@code addNew}, no table is added to it. */
+  private void apply(MatchedTables found, boolean addNew) {
+    Instant now = Instant.now();
+    Set<CoordinatedTable> vanished =
+        roster.all().stream()
+            .filter(
+                table -> table.followsLog() && !found.present().containsKey(table.route.source()))
+            .filter(table -> services.isMatched(table.route))
+            .collect(Collectors.toSet());
+    for (CoordinatedTable table : roster.all()) {
+      if (!table.possibleOrigins.isEmpty()) {
+        table.possibleOrigins =
+            table.possibleOrigins.stream().filter(vanished::contains).collect(Collectors.toSet());
+      }
+      TableName source = table.route.source();
+      if (table.error != null
+          && !Objects.equals(lastPresent.get(source), found.present().get(source))) {
+        table.life = table.life.retried(now);
+      }
     }
+    lastPresent = found.present();
+    if (addNew) {
+      found.existing().forEach(route -> add(route, vanished, now));
+      report(found);
+    }
+  }
+
+  /** The errors of the matched tables that get no target, by the table's name. */
+  Map<String, UrutauException> clashes() {
+    return clashes;
+  }
+
+  private void add(TableRoute route, Set<CoordinatedTable> vanished, Instant now) {
+    Optional<CoordinatedTable> known = roster.find(route.target().toString());
+    if (known.isPresent() && known.get().phase() != TablePhase.SOURCE_DROPPED) {
+      return;
+    }
+    CoordinatedTable table = roster.add(route, now);
+    table.possibleOrigins = vanished;
+    if (known.isPresent()) {
+      table.route = route;
+      table.source = new DiscoveredTable(route.source(), route.primaryKey());
+      table.life = TableLifecycle.discovered(now);
+      services.ownership().requestRecopy(route.target(), TableSupervisor.NAME_TAKEN);
+    }
+  }
+
+  private void report(MatchedTables found) {
+    found.warnings().forEach(services::warnOnce);
+    clashes.clear();
+    found.clashes().forEach((table, clash) -> clashes.put(table.toString(), clash));
+    clashes.values().forEach(clash -> services.warnOnce(clash.event()));
+    Map<String, StoredError> skipped = new TreeMap<>();
+    clashes.forEach((table, clash) -> skipped.put(table, StoredError.of(clash.event())));
+    roster.setSkipped(skipped);
   }
 }

@@ -11,7 +11,7 @@ import io.urutau.state.TableState;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** How a table starts in an epoch, as {@link TableStartPlanner} has decided. */
+/** How a table starts, as {@link TableStartPlanner} has decided. */
 sealed interface TableStart {
   TableRoute route();
 
@@ -67,6 +67,17 @@ sealed interface TableStart {
       @Nullable RecopyRequest then)
       implements TableStart {}
 
-  /** The table is left out of the epoch, because the source no longer has it. */
-  record SourceGone(TableRoute route) implements TableStart {}
+  /**
+   * The table does not start, because the source no longer has it.
+   *
+   * @param hasTarget false if it was dropped before its target was created
+   */
+  record SourceGone(TableRoute route, boolean hasTarget) implements TableStart {}
+
+  /**
+   * The target is to get another name, because the log has shown that its source table has.
+   *
+   * @param next the route of the table under its new name, whose target does not exist
+   */
+  record Rename(TableRoute route, TableRoute next) implements TableStart {}
 }

@@ -10,6 +10,7 @@ import io.urutau.sink.StoredTable;
 import io.urutau.sink.TargetLookup;
 import io.urutau.source.ChangeLog;
 import io.urutau.source.LogPosition;
+import io.urutau.state.DetachedTable;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.RecopyRequest;
 import io.urutau.state.TableContents;
@@ -20,7 +21,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides whether a table resumes, is copied or repaired, is adopted, or stops the run. It goes by
+ * Decides whether a table resumes, is copied or repaired, is adopted, or cannot start. It goes by
  * the state in the destination and by what the spec asks for, and changes nothing.
  */
 final class TableStartPlanner {
@@ -54,7 +55,7 @@ final class TableStartPlanner {
       }
       return present
           ? new TableStart.NewCopy(route, externallyModified.stored().state(), request)
-          : new TableStart.SourceGone(route);
+          : new TableStart.SourceGone(route, true);
     }
     if (found instanceof TargetLookup.Unmanaged unmanaged) {
       return planUnmanaged(route, unmanaged, asked ? request : null);
@@ -65,16 +66,6 @@ final class TableStartPlanner {
       case NONE, ADOPT ->
           new TableStart.Adopt(route, List.of(), parse(policies.startAt()), false, null);
     };
-  }
-
-  InitialLoad load() {
-    return load;
-  }
-
-  /** Whether the pipeline record lists the table or has a request for it. */
-  boolean isRecorded(TableRoute route) {
-    return PipelineRecord.recordedTable(record, route) != null
-        || requests.containsKey(route.target().toString());
   }
 
   /** Plans a target that has rows or a position from the Go Urutau, but no state of ours. */
@@ -145,7 +136,7 @@ final class TableStartPlanner {
       TableRoute route, StoredTable stored, @Nullable RecopyRequest request, boolean present) {
     TableState state = stored.state();
     TableContents contents = state.followed();
-    PipelineRecord.RecordedTable recordedTable = PipelineRecord.recordedTable(record, route);
+    DetachedTable.HeldPosition recorded = recordedPosition(route);
     boolean asked = request != null && request.asked();
     if (request != null
         && request.repair()
@@ -156,7 +147,7 @@ final class TableStartPlanner {
     if (asked) {
       return present
           ? new TableStart.NewCopy(route, state, request)
-          : new TableStart.SourceGone(route);
+          : new TableStart.SourceGone(route, true);
     }
     if (state.copy() != null && !load.isStaged()) {
       return new TableStart.NewCopy(
@@ -166,14 +157,14 @@ final class TableStartPlanner {
               ? null
               : new RecopyRequest("its resync was interrupted", true, false));
     }
-    if (recordedTable != null && state.sequence() < recordedTable.sequence()) {
-      throw EngineCodes.BEHIND_RECORD.error(
-          route.target(), state.sequence(), recordedTable.sequence());
+    if (recorded != null && state.sequence() < recorded.sequence()) {
+      throw EngineCodes.BEHIND_RECORD.error(route.target(), state.sequence(), recorded.sequence());
     }
-    LogPosition from = log.parse(contents.position().token());
-    PipelineRecord.RecordedProgress progress = record == null ? null : record.progress();
-    LogPosition recorded =
-        progress == null ? from : log.parse(progress.position().token()).only(route.source());
+    LogPosition own = log.parse(contents.position().token());
+    LogPosition from =
+        recorded == null
+            ? own
+            : own.latest(log.parse(recorded.position().token()).only(route.source()));
     RecopyRequest why = request;
     if (!contents.declaration().equals(route.declaration())) {
       why =
@@ -181,27 +172,19 @@ final class TableStartPlanner {
               "it holds \"%s\" and the spec asks for \"%s\""
                   .formatted(contents.declaration(), route.declaration()));
     } else if (why == null
-        && recordedTable == null
-        && !from.covers(recorded)
-        && WriteStrategy.of(route).mayRecopyUnasked()) {
-      // The record has moved on without this table. An append table, or one with recopy: manual, is
-      // not repaired: it resumes if the log still has its changes, which is checked later.
-      why = new RecopyRequest("the pipeline has gone on without it", false, true);
-    } else if (why == null
         && state.copy() != null
         && (WriteStrategy.of(route).copyMethod() == WriteStrategy.CopyMethod.CONSISTENT_SNAPSHOT
-            || log.failedOverSince(from))) {
+            || log.failedOverSince(own))) {
       why = fullCopy("its copy was interrupted");
     }
     if (!present) {
-      boolean lastChangesUnread = why == null && recordedTable != null && state.copy() == null;
+      boolean lastChangesUnread = why == null && recorded != null && state.copy() == null;
       return lastChangesUnread
-          ? new TableStart.Resume(route, stored, from.latest(recorded))
-          : new TableStart.SourceGone(route);
+          ? new TableStart.Resume(route, stored, from)
+          : new TableStart.SourceGone(route, true);
     }
     if (why == null) {
-      return new TableStart.Resume(
-          route, stored, recordedTable == null ? from : from.latest(recorded));
+      return new TableStart.Resume(route, stored, from);
     }
     // A repair rewrites only rows that differ, so it runs even with recopy: manual.
     return why.repair() ? new TableStart.NewCopy(route, state, why) : copyAgain(route, state, why);
@@ -227,6 +210,36 @@ final class TableStartPlanner {
       }
     }
     return new TableStart.NewCopy(route, state, published == null ? null : why);
+  }
+
+  /**
+   * Plans a table that would resume, if the log still reached back to its position. A copy that was
+   * under way begins again, and so does a table that a repair can bring up to date.
+   */
+  TableStart planAfterGap(TableStart.Resume start) {
+    TableRoute route = start.route();
+    TableState state = start.stored().state();
+    String reason = "the log no longer reaches back to its position";
+    if (state.copy() != null) {
+      return copyAgain(route, state, new RecopyRequest(reason, false, state.copy().repair()));
+    }
+    if (!load.isStaged() || !WriteStrategy.of(route).mirrorsPresentRows()) {
+      throw EngineCodes.LOG_GONE.error(route.target(), start.from().label());
+    }
+    return new TableStart.NewCopy(route, state, new RecopyRequest(reason, false, true));
+  }
+
+  /** Returns how far the pipeline record says that the table is complete, if it says so. */
+  private DetachedTable.@Nullable HeldPosition recordedPosition(TableRoute route) {
+    PipelineRecord.RecordedTable listed = PipelineRecord.recordedTable(record, route);
+    if (listed != null) {
+      PipelineRecord.RecordedProgress progress =
+          Objects.requireNonNull(Objects.requireNonNull(record).progress());
+      return new DetachedTable.HeldPosition(
+          progress.position(), listed.sequence(), progress.asOf(), 0);
+    }
+    DetachedTable detached = PipelineRecord.detachedTable(record, route);
+    return detached == null ? null : detached.held();
   }
 
   private void checkCanReload(TableRoute route, String reason) {

@@ -86,6 +86,16 @@ final class EnrichedLogReader implements LogReader {
   }
 
   @Override
+  public void follow(List<FollowedTable> added) {
+    throw new UnsupportedOperationException();
+  }
+
+  @Override
+  public void unfollow(int table) {
+    throw new UnsupportedOperationException();
+  }
+
+  @Override
   public boolean inTransaction() {
     return log.inTransaction();
   }

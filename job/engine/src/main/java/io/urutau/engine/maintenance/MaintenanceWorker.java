@@ -2,7 +2,6 @@ package io.urutau.engine.maintenance;
 
 import io.urutau.concurrent.DaemonThreads;
 import io.urutau.engine.PipelineRun;
-import io.urutau.engine.protocol.Epoch;
 import io.urutau.engine.protocol.TelemetryEvent;
 import io.urutau.engine.protocol.WorkerCommand;
 import io.urutau.logging.LifecycleEventType;
@@ -23,7 +22,6 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 
 /**
  * Schedules the maintenance tasks of all of a run's tables. It does not use the source, so it goes
@@ -61,10 +59,8 @@ public final class MaintenanceWorker implements AutoCloseable {
    * epochs, so nothing is maintained before the run has claimed the pipeline.
    */
   public void execute(WorkerCommand command) {
-    if (command instanceof WorkerCommand.OpenEpoch open) {
-      Stream.concat(
-              run.plan().routes().stream(),
-              open.epoch().tables().stream().map(Epoch.EpochTable::route))
+    if (command instanceof WorkerCommand.MaintainTables maintain) {
+      maintain.routes().stream()
           .filter(route -> tables.add(route.target()))
           .forEach(route -> route.policies().maintenance().forEach(task -> start(route, task)));
     }

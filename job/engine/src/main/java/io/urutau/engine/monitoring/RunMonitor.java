@@ -3,7 +3,7 @@ package io.urutau.engine.monitoring;
 import io.urutau.connector.InstalledDrivers;
 import io.urutau.engine.EngineCodes;
 import io.urutau.engine.PipelineRun;
-import io.urutau.engine.protocol.Epoch;
+import io.urutau.engine.protocol.TableSummary;
 import io.urutau.engine.protocol.TelemetryEvent;
 import io.urutau.error.CodedEvent;
 import io.urutau.logging.LogEntry;
@@ -14,7 +14,7 @@ import io.urutau.plan.DurationText;
 import io.urutau.plan.PipelinePlan;
 import io.urutau.plan.TableName;
 import io.urutau.plan.TableRoute;
-import io.urutau.state.TableContents;
+import io.urutau.state.TablePhase;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -196,7 +196,10 @@ public final class RunMonitor {
 
   private void onCoordinatorTelemetry(TelemetryEvent telemetry, Instant now) {
     if (telemetry instanceof TelemetryEvent.EpochOpened opened) {
-      opened(opened.epoch());
+      epoch = opened.epoch();
+      open = true;
+    } else if (telemetry instanceof TelemetryEvent.TablesChanged changed) {
+      tablesChanged(changed.tables());
     } else if (telemetry instanceof TelemetryEvent.EpochClosed) {
       open = false;
       reading = false;
@@ -217,23 +220,18 @@ public final class RunMonitor {
     }
   }
 
-  private void opened(Epoch next) {
-    epoch = next.number();
-    open = true;
-    List<TableRoute> routes = next.tables().stream().map(Epoch.EpochTable::route).toList();
+  private void tablesChanged(List<TableSummary> next) {
+    List<TableRoute> routes = next.stream().map(TableSummary::route).toList();
     List<WorkerRoster.RosterEntry> before = roster.workers();
     roster.assign(routes);
     Set<TableName> gone = new HashSet<>(tables.keySet());
-    for (Epoch.EpochTable table : next.tables()) {
+    for (TableSummary table : next) {
       gone.remove(table.route().target());
-      if (table.present()) {
+      if (table.phase() != TablePhase.SOURCE_DROPPED) {
         problems.set(
             ActiveProblems.ProblemTopic.SOURCE, table.route().target(), "", null, clock.instant());
       }
-      TableContents published = table.state().published();
-      track(table.route())
-          .setPosition(
-              table.state().sequence(), published == null ? null : published.position().label());
+      track(table.route()).setPosition(table.sequence(), table.position());
     }
     for (TableName table : gone) {
       tables.remove(table);

@@ -61,6 +61,14 @@ record PollPosition(
   }
 
   @Override
+  public boolean covers(LogPosition other, TableName table) {
+    PollPosition that = (PollPosition) other;
+    return (log == null || lowerBounds.containsKey(table.toString()))
+        ? polledAt >= that.polledAt
+        : that.log == null || log.covers(that.log);
+  }
+
+  @Override
   public LogPosition latest(LogPosition other) {
     return merge(
         (PollPosition) other,

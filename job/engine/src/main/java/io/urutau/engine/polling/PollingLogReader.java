@@ -1,12 +1,14 @@
 package io.urutau.engine.polling;
 
 import io.urutau.source.ChangeListener;
+import io.urutau.source.FollowedTable;
 import io.urutau.source.ForwardingChangeListener;
 import io.urutau.source.LogPosition;
 import io.urutau.source.LogReader;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -43,6 +45,16 @@ final class PollingLogReader implements LogReader {
       polling = false;
     }
     return (log != null && log.read(renumbering(listener))) || any;
+  }
+
+  @Override
+  public void follow(List<FollowedTable> added) {
+    throw new UnsupportedOperationException();
+  }
+
+  @Override
+  public void unfollow(int table) {
+    throw new UnsupportedOperationException();
   }
 
   @Override

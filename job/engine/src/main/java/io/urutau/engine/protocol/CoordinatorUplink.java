@@ -13,11 +13,17 @@ public interface CoordinatorUplink {
   /** Fails the worker's task, so that Flink restarts the job. */
   void crash(Throwable failure);
 
-  /** Reports a coded failure, for the coordinator to handle. Any other failure crashes the task. */
-  default void fail(long epoch, @Nullable Integer table, Throwable failure) {
-    RowLimit.noteOutOfMemory(failure);
-    if (failure instanceof UrutauException coded) {
-      report(WorkerReport.Failed.of(epoch, table, coded));
+  /**
+   * Reports a failure, for the coordinator to handle. The task crashes instead if the heap ran out,
+   * or if the failure has no code and cannot be blamed on one table.
+   *
+   * @param table the table that was being worked on, or null
+   */
+  default void fail(long epoch, @Nullable TableGeneration table, Throwable failure) {
+    boolean outOfMemory = RowLimit.noteOutOfMemory(failure);
+    if (failure instanceof UrutauException
+        || (table != null && failure instanceof RuntimeException && !outOfMemory)) {
+      report(WorkerReport.Failed.of(epoch, table, failure));
     } else {
       crash(failure);
     }

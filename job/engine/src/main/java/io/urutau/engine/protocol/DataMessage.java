@@ -1,25 +1,34 @@
 package io.urutau.engine.protocol;
 
-import io.urutau.plan.TableRoute;
 import io.urutau.row.RowBatch;
 import io.urutau.row.TableSchema;
 import io.urutau.sink.ColumnDefault;
 import io.urutau.sink.LogSegment;
 import io.urutau.source.ChunkPlan;
 import io.urutau.state.TableContents;
-import io.urutau.state.TableState;
 import java.io.Serializable;
+import java.time.Instant;
 import java.util.List;
 
 /** A message that flows from the readers, through the writers, to the committers. */
 public sealed interface DataMessage extends Serializable {
   long epoch();
 
-  int table();
+  TableGeneration table();
 
   /** Which of the table's writers the message is for, or comes from. */
   default int writer() {
     return 0;
+  }
+
+  /** A message that may be the first that a committer gets about a table. */
+  sealed interface WithAssignment extends DataMessage {
+    TableAssignment assignment();
+
+    @Override
+    default TableGeneration table() {
+      return assignment().table();
+    }
   }
 
   /**
@@ -27,19 +36,18 @@ public sealed interface DataMessage extends Serializable {
    * schema change, each truncation, and each update that moves a row to another writer's key. The
    * writer then begins a new segment.
    *
-   * @param state has the schema of the rows that follow
-   * @param generation increases with each such message for the table
-   * @param truncates how many times the table has been truncated in this epoch
+   * @param contents has the schema of the rows that follow
+   * @param revision increases with each such message for the table
+   * @param truncates how many times the table has been truncated in this generation
    */
   record AssignTable(
       long epoch,
-      int table,
+      TableAssignment assignment,
       int writer,
-      TableRoute route,
-      TableState state,
-      int generation,
+      TableContents contents,
+      int revision,
       int truncates)
-      implements DataMessage {}
+      implements WithAssignment {}
 
   /**
    * A table's changes, in log order.
@@ -50,14 +58,16 @@ public sealed interface DataMessage extends Serializable {
    * <p>A pair whose first row has no fields is not a change. Its second row is the old key of the
    * next change, under which that change finds the values that it left untouched.
    */
-  record ChangeBatch(long epoch, int table, int writer, RowBatch rows) implements DataMessage {}
+  record ChangeBatch(long epoch, TableGeneration table, int writer, RowBatch rows)
+      implements DataMessage {}
 
   /**
    * A position between two transactions, up to which the table is to be committed. Each of the
    * table's writers passes it on after its files.
    *
+   * @param asOf the source's time at this position
    * @param contents the state to store with the table's rows at this position
-   * @param truncates how many times the table has been truncated in this epoch; only the files
+   * @param truncates how many times the table has been truncated in this generation; only the files
    *     after the last truncation are committed
    * @param defaults the defaults of the columns that were added since the table's last boundary
    * @param publish whether the table's copy is complete here
@@ -66,9 +76,10 @@ public sealed interface DataMessage extends Serializable {
    */
   record CommitBoundary(
       long epoch,
-      int table,
+      TableGeneration table,
       int writer,
       long number,
+      Instant asOf,
       TableContents contents,
       int truncates,
       List<ColumnDefault> defaults,
@@ -78,14 +89,20 @@ public sealed interface DataMessage extends Serializable {
       implements DataMessage {}
 
   /**
+   * The log reader's last message for a generation. The commit boundaries before it are still
+   * committed, and the changes after the last of those are dropped.
+   */
+  record TableEnded(long epoch, TableAssignment assignment, int writer) implements WithAssignment {}
+
+  /**
    * A {@link LogSegment} that a writer has written. It belongs to that writer's next commit
    * boundary.
    */
   record SegmentWritten(
       long epoch,
-      int table,
+      TableGeneration table,
       int writer,
-      int generation,
+      int revision,
       int truncates,
       TableSchema schema,
       WrittenFiles files,
@@ -96,9 +113,15 @@ public sealed interface DataMessage extends Serializable {
 
   /** The files that a reader has written for one chunk of a copy. */
   record ChunkWritten(
-      long epoch, int table, ChunkPlan plan, int chunk, long rows, WrittenFiles files)
-      implements DataMessage {}
+      long epoch,
+      TableAssignment assignment,
+      ChunkPlan plan,
+      int chunk,
+      long rows,
+      WrittenFiles files)
+      implements WithAssignment {}
 
   /** A writer's failure, on its way to the coordinator. */
-  record WriterFailed(long epoch, int table, WorkerReport.Failed report) implements DataMessage {}
+  record WriterFailed(long epoch, TableGeneration table, WorkerReport.Failed report)
+      implements DataMessage {}
 }

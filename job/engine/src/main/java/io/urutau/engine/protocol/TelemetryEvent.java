@@ -6,6 +6,7 @@ import io.urutau.metrics.MetricSample;
 import io.urutau.plan.MaintenanceTask;
 import io.urutau.plan.TableName;
 import io.urutau.state.PipelineRecord;
+import io.urutau.state.StoredError;
 import java.io.Serializable;
 import java.time.Duration;
 import java.time.Instant;
@@ -86,7 +87,16 @@ public sealed interface TelemetryEvent extends Serializable {
       implements TelemetryEvent {}
 
   /** An epoch has opened. */
-  record EpochOpened(Epoch epoch) implements TelemetryEvent {}
+  record EpochOpened(long epoch) implements TelemetryEvent {}
+
+  /**
+   * All of the pipeline's tables. It is sent whenever one of them has changed its phase, and with
+   * each heartbeat.
+   *
+   * @param skipped see {@link PipelineRecord#skipped}
+   */
+  record TablesChanged(List<TableSummary> tables, Map<String, StoredError> skipped)
+      implements TelemetryEvent {}
 
   /** The epoch has ended. */
   record EpochClosed() implements TelemetryEvent {}
@@ -104,8 +114,6 @@ public sealed interface TelemetryEvent extends Serializable {
   enum Duty {
     EPOCH,
     HEARTBEAT,
-    CATALOG_WATCH,
-    COPY,
-    CONSISTENT_SNAPSHOT
+    CATALOG_WATCH
   }
 }

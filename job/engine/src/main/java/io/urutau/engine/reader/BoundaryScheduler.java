@@ -1,5 +1,6 @@
 package io.urutau.engine.reader;
 
+import io.urutau.engine.protocol.TableGeneration;
 import io.urutau.engine.protocol.WorkerCommand;
 import io.urutau.source.LogPosition;
 import java.time.Duration;
@@ -9,15 +10,14 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides when the log reader sends a commit boundary.
+ * Decides when a log stream sends a commit boundary.
  *
  * <p>A boundary is <i>due</i> once each commit interval, when a target waits to be rewritten, and
  * at the end of the epoch. One is also sent when the log reaches a <i>goal</i>: a position at which
- * the coordinator wants all tables committed, or some tables' copies published.
+ * the coordinator wants all tables committed, or a table's copy published.
  *
  * <p>A table that is not exact, for example while a value that was read from the source may be
  * newer than the log, is left out of a boundary. It does not wait for another interval. If that
@@ -25,19 +25,17 @@ import org.jspecify.annotations.Nullable;
  * all tables are exact becomes a goal, since the pipeline's position can only advance there.
  */
 final class BoundaryScheduler {
-  /** With this many uncommitted boundaries the log waits, which bounds what an outage piles up. */
-  static final int MAX_UNCOMMITTED = 64;
-
-  /** After a check that led to no boundary, the log is read for this many times as long. */
+  /** After a check, the log is read for this many times as long before a goal causes another. */
   private static final int READING_PER_CHECKING = 10;
 
   private static final long FINAL_BOUNDARY_NANOS = TimeUnit.SECONDS.toNanos(3);
 
   /** The log and its tables, between two transactions. */
   interface BoundaryTables {
-    int size();
-
     LogPosition position();
+
+    /** Whether the log has been read up to {@code goal} for all of its tables. */
+    boolean hasReached(LogPosition goal);
 
     /** Whether a table cannot go on until its changes so far are committed. */
     boolean needBoundary();
@@ -45,16 +43,12 @@ final class BoundaryScheduler {
     /** Whether {@link #check} is likely to make a table exact here, and perhaps not later. */
     boolean wantCheck();
 
-    /**
-     * Asks the source what has happened outside its log, which can change what is exact.
-     *
-     * @param committed the last boundary that all tables have committed
-     */
-    void check(LogPosition position, long committed);
+    /** Asks the source what has happened outside its log, which can change what is exact. */
+    void check();
 
-    boolean isExact(int table);
+    Set<TableGeneration> inexact();
 
-    boolean isReadyToPublish(int table, LogPosition position) throws InterruptedException;
+    boolean isReadyToPublish(TableGeneration table) throws InterruptedException;
 
     void send(ScheduledBoundary boundary);
   }
@@ -63,46 +57,58 @@ final class BoundaryScheduler {
    * A commit boundary that is to be sent.
    *
    * @param publish the tables whose copies are complete here
-   * @param exact whether every table is exact, so that none is left out
+   * @param inexact the tables that are left out
+   * @param due false if only a goal has brought it about
    * @param idle whether the log had nothing more to read
    * @param last whether it is the last of its epoch
    */
   record ScheduledBoundary(
       long number,
       LogPosition position,
-      Set<Integer> publish,
-      boolean exact,
+      Set<TableGeneration> publish,
+      Set<TableGeneration> inexact,
+      boolean due,
       boolean idle,
       boolean last) {}
 
-  private record BoundaryGoal(LogPosition position, List<Integer> publish) {}
+  /** {@code publish} is null if the goal is a boundary at which all tables are exact. */
+  private record BoundaryGoal(LogPosition position, @Nullable TableGeneration publish) {}
 
   private final long intervalNanos;
   private final LongSupplier nanoTime;
+  private final LongSupplier numbers;
   private final List<BoundaryGoal> goals = new ArrayList<>();
 
   /** The tables that were left out of a boundary that was due. */
-  private final Set<Integer> late = new HashSet<>();
+  private final Set<TableGeneration> late = new HashSet<>();
 
-  private long sent;
-  private long committed;
   private long intervalStartNanos;
   private long nextCheckNanos;
   private @Nullable LogPosition finalAt;
   private long finalDeadlineNanos;
   private boolean finalSent;
 
-  /** The first interval begins now. */
-  BoundaryScheduler(Duration interval, LongSupplier nanoTime) {
+  /** The first interval begins now. {@code numbers} gives each boundary its number. */
+  BoundaryScheduler(Duration interval, LongSupplier nanoTime, LongSupplier numbers) {
     this.intervalNanos = interval.toNanos();
     this.nanoTime = nanoTime;
+    this.numbers = numbers;
     intervalStartNanos = nanoTime.getAsLong();
     nextCheckNanos = intervalStartNanos;
   }
 
   /** See {@link WorkerCommand.BoundaryAt}. */
-  void addGoal(LogPosition position, List<Integer> publish) {
-    goals.add(new BoundaryGoal(position, publish));
+  void addGoal(LogPosition position, List<TableGeneration> publish) {
+    if (publish.isEmpty()) {
+      goals.add(new BoundaryGoal(position, null));
+    }
+    publish.forEach(table -> goals.add(new BoundaryGoal(position, table)));
+  }
+
+  /** Drops the goals of a table that has left the stream. */
+  void forget(TableGeneration table) {
+    goals.removeIf(goal -> table.equals(goal.publish()));
+    late.remove(table);
   }
 
   /** See {@link WorkerCommand.FinalBoundary}. */
@@ -111,18 +117,9 @@ final class BoundaryScheduler {
     finalDeadlineNanos = nanoTime.getAsLong() + FINAL_BOUNDARY_NANOS;
   }
 
-  void committed(long boundary) {
-    committed = boundary;
-  }
-
-  /** The last boundary that all tables have committed. */
-  long lastCommitted() {
-    return committed;
-  }
-
-  /** Whether the log must not be read: too much is uncommitted, or the last boundary was sent. */
-  boolean pausesLog() {
-    return finalSent || sent - committed >= MAX_UNCOMMITTED;
+  /** Whether the last boundary of the epoch has been sent, so that the log must not be read on. */
+  boolean hasFinished() {
+    return finalSent;
   }
 
   /**
@@ -132,70 +129,55 @@ final class BoundaryScheduler {
    */
   void sendIfDue(BoundaryTables tables, boolean idle) throws InterruptedException {
     long now = nanoTime.getAsLong();
-    boolean last =
-        finalAt != null && (now - finalDeadlineNanos > 0 || tables.position().covers(finalAt));
+    boolean last = finalAt != null && (now - finalDeadlineNanos > 0 || tables.hasReached(finalAt));
     boolean due = last || tables.needBoundary() || now - intervalStartNanos >= intervalNanos;
     if (!due && !mayHaveReachedGoal(tables, now)) {
       return;
     }
-
     LogPosition position = tables.position();
-    tables.check(position, committed);
-    List<BoundaryGoal> reached = reachedGoals(tables, position);
-    boolean lateTableIsExact = late.removeIf(tables::isExact);
-    if (!due && reached.isEmpty() && !lateTableIsExact) {
-      // A check queries the server, so checks may take only a small share of the time.
-      long end = nanoTime.getAsLong();
-      nextCheckNanos = end + READING_PER_CHECKING * (end - now);
+    tables.check();
+    // A check queries the server, so checks may take only a small share of the time.
+    long checked = nanoTime.getAsLong();
+    nextCheckNanos = checked + READING_PER_CHECKING * (checked - now);
+    Set<TableGeneration> publish = readyToPublish(tables);
+    Set<TableGeneration> inexact = tables.inexact();
+    boolean reached =
+        goals.removeIf(
+            goal ->
+                goal.publish() == null
+                    ? inexact.isEmpty() && tables.hasReached(goal.position())
+                    : publish.contains(goal.publish()));
+    boolean lateTableIsExact = late.retainAll(inexact);
+    if (!due && !reached && !lateTableIsExact) {
       return;
     }
-
-    goals.removeAll(reached);
-    Set<Integer> publish = new HashSet<>();
-    reached.forEach(goal -> publish.addAll(goal.publish()));
-    boolean exact = allExact(tables);
-    tables.send(new ScheduledBoundary(++sent, position, publish, exact, idle, last));
+    tables.send(
+        new ScheduledBoundary(numbers.getAsLong(), position, publish, inexact, due, idle, last));
     finalSent = last;
-
-    if (!exact && goals.stream().noneMatch(goal -> goal.publish().isEmpty())) {
+    if (!inexact.isEmpty() && goals.stream().noneMatch(goal -> goal.publish() == null)) {
       addGoal(position, List.of());
     }
     if (due) {
-      IntStream.range(0, tables.size()).filter(table -> !tables.isExact(table)).forEach(late::add);
-    }
-    // While a table is late, extra boundaries must not keep putting off the next one that is due.
-    if (due || late.isEmpty()) {
+      late.addAll(inexact);
       intervalStartNanos = now;
     }
   }
 
   /** Whether the log has passed a goal's position, and it is time to check its tables again. */
   private boolean mayHaveReachedGoal(BoundaryTables tables, long now) {
-    if (goals.isEmpty() || (now - nextCheckNanos < 0 && !tables.wantCheck())) {
-      return false;
-    }
-    LogPosition position = tables.position();
-    return goals.stream().anyMatch(goal -> position.covers(goal.position()));
+    return (now - nextCheckNanos >= 0 || tables.wantCheck())
+        && goals.stream().anyMatch(goal -> tables.hasReached(goal.position()));
   }
 
-  /** A goal that publishes copies needs those tables to be exact. Any other needs all tables. */
-  private List<BoundaryGoal> reachedGoals(BoundaryTables tables, LogPosition position)
-      throws InterruptedException {
-    List<BoundaryGoal> reached = new ArrayList<>();
+  private Set<TableGeneration> readyToPublish(BoundaryTables tables) throws InterruptedException {
+    Set<TableGeneration> ready = new HashSet<>();
     for (BoundaryGoal goal : goals) {
-      boolean ready =
-          position.covers(goal.position()) && (!goal.publish().isEmpty() || allExact(tables));
-      for (int table : goal.publish()) {
-        ready = ready && tables.isExact(table) && tables.isReadyToPublish(table, position);
-      }
-      if (ready) {
-        reached.add(goal);
+      if (goal.publish() != null
+          && tables.hasReached(goal.position())
+          && tables.isReadyToPublish(goal.publish())) {
+        ready.add(goal.publish());
       }
     }
-    return reached;
-  }
-
-  private static boolean allExact(BoundaryTables tables) {
-    return IntStream.range(0, tables.size()).allMatch(tables::isExact);
+    return ready;
   }
 }

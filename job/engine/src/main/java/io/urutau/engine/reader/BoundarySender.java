@@ -1,48 +1,30 @@
 package io.urutau.engine.reader;
 
-import io.urutau.engine.cascade.CascadeListener;
+import io.urutau.engine.protocol.TableGeneration;
 import io.urutau.engine.protocol.WorkerReport;
 import io.urutau.source.LogPosition;
 import io.urutau.source.LogReader;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Supplier;
-import java.util.stream.IntStream;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
- * Sends the commit boundaries that the {@link BoundaryScheduler} chooses: to the tables' writers,
- * to the listeners that track what is committed, and to the coordinator.
+ * Sends the commit boundaries that the {@link BoundaryScheduler} chooses to a log stream's tables.
  */
 final class BoundarySender implements BoundaryScheduler.BoundaryTables {
   private final ReaderContext context;
-  private final LogReader log;
-  private final Supplier<LogPosition> mark;
   private final ChangeRouter router;
-  private final CascadeListener cascades;
-  private final RewritingListener rewrites;
-  private final LagReporter lagReporter;
+  private final LogReader log;
+  private final LogStream.StreamListener listener;
 
-  /** {@code mark} gives the position at which the source's log currently ends. */
-  BoundarySender(
-      ReaderContext context,
-      LogReader log,
-      Supplier<LogPosition> mark,
-      ChangeRouter router,
-      CascadeListener cascades,
-      RewritingListener rewrites,
-      LagReporter lagReporter) {
+  BoundarySender(ReaderContext context, ChangeRouter router, LogStream.StreamListener listener) {
     this.context = context;
-    this.log = log;
-    this.mark = mark;
     this.router = router;
-    this.cascades = cascades;
-    this.rewrites = rewrites;
-    this.lagReporter = lagReporter;
-  }
-
-  @Override
-  public int size() {
-    return context.epoch().tables().size();
+    this.log = router.log();
+    this.listener = listener;
   }
 
   @Override
@@ -51,8 +33,16 @@ final class BoundarySender implements BoundaryScheduler.BoundaryTables {
   }
 
   @Override
+  public boolean hasReached(LogPosition goal) {
+    LogPosition position = log.position();
+    // A goal may have a part that no table here reads, such as the offsets of a paused topic.
+    return position.covers(goal)
+        || running().allMatch(reader -> position.covers(goal, reader.table().route().source()));
+  }
+
+  @Override
   public boolean needBoundary() {
-    return rewrites.needsBoundary();
+    return running().anyMatch(reader -> reader.rewrite().needsBoundary());
   }
 
   @Override
@@ -61,46 +51,66 @@ final class BoundarySender implements BoundaryScheduler.BoundaryTables {
   }
 
   @Override
-  public void check(LogPosition position, long committed) {
-    cascades.committed(committed);
-    log.checkUnlogged(cascades);
-    for (int table = 0; table < size(); table++) {
-      router.table(table).requestRepairIfDue(position, mark);
+  public void check() {
+    running()
+        .forEach(reader -> reader.cascades().committed(reader.table().window().lastCommitted()));
+    log.checkUnlogged(router);
+    LogPosition position = log.position();
+    running().forEach(reader -> reader.events().afterCheck(position, context.source().log()::mark));
+  }
+
+  @Override
+  public Set<TableGeneration> inexact() {
+    return running()
+        .map(TableReader::table)
+        .filter(table -> !table.isExact())
+        .map(StreamedTable::id)
+        .collect(Collectors.toSet());
+  }
+
+  @Override
+  public boolean isReadyToPublish(TableGeneration table) throws InterruptedException {
+    TableReader reader = router.find(table).orElse(null);
+    if (reader == null || reader.table().isStopped() || !reader.table().isExact()) {
+      return false;
+    }
+    try {
+      return reader.cascades().isReadyToPublish(log.position());
+    } catch (RuntimeException e) {
+      reader.table().fail(e);
+      return false;
     }
   }
 
   @Override
-  public boolean isExact(int table) {
-    return router.table(table).isExact();
-  }
-
-  @Override
-  public boolean isReadyToPublish(int table, LogPosition position) throws InterruptedException {
-    return cascades.isReadyToPublish(table, position);
-  }
-
-  @Override
   public void send(BoundaryScheduler.ScheduledBoundary boundary) {
-    lagReporter.beforeBoundary();
-    List<Integer> tables =
-        router.sendBoundary(boundary.number(), boundary.position(), boundary.publish());
-    cascades.boundary(boundary.number(), tables);
-    rewrites.boundary(boundary.number());
+    listener.beforeBoundary();
     Instant asOf = boundary.idle() ? Instant.now() : log.commitTime().orElseGet(Instant::now);
-    List<Integer> dropped =
-        IntStream.range(0, size())
-            .filter(table -> router.table(table).isDropped())
-            .boxed()
-            .toList();
-    context.report(
+    List<TableGeneration> sent = new ArrayList<>();
+    List<TableGeneration> lagging = new ArrayList<>();
+    for (TableReader reader : router.tables()) {
+      if (reader.sendBoundary(boundary, asOf)) {
+        sent.add(reader.table().id());
+      }
+      if (reader.table().window().size() >= CommitWindow.LAGGING) {
+        lagging.add(reader.table().id());
+      }
+    }
+    // This comes first, or a run might end at this boundary and never hear that a table is gone.
+    running().forEach(reader -> reader.events().afterBoundary());
+    listener.boundarySent(
         new WorkerReport.BoundarySent(
-            context.epochNumber(),
+            context.epoch(),
             boundary.number(),
             boundary.position().token(),
             asOf,
-            tables,
-            boundary.exact(),
-            dropped,
+            sent,
+            List.copyOf(boundary.inexact()),
+            lagging,
             boundary.last()));
+  }
+
+  private Stream<TableReader> running() {
+    return router.tables().stream().filter(reader -> !reader.table().isStopped());
   }
 }

@@ -1,32 +1,27 @@
 package io.urutau.engine.reader;
 
-import io.urutau.engine.input.InitialLoad;
 import io.urutau.engine.protocol.DataMessage;
-import io.urutau.engine.protocol.Epoch;
+import io.urutau.engine.protocol.TableAssignment;
+import io.urutau.engine.protocol.TableGeneration;
 import io.urutau.engine.protocol.WorkerCommand;
 import io.urutau.engine.protocol.WorkerReport;
 import io.urutau.engine.protocol.WrittenFiles;
 import io.urutau.engine.transform.CastKeySpellingCheck;
-import io.urutau.engine.transform.RowOrigin;
 import io.urutau.engine.transform.RowTransformer;
+import io.urutau.error.UrutauException;
 import io.urutau.logging.Log;
+import io.urutau.plan.TableRoute;
 import io.urutau.row.RowLimit;
-import io.urutau.sink.Sink;
 import io.urutau.sink.TableWriter;
 import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkReader;
-import io.urutau.source.ConsistentCopy;
-import io.urutau.source.Source;
 import io.urutau.state.TableContents;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
-import java.util.function.LongConsumer;
-import java.util.function.Supplier;
 
 /**
- * Copies chunks of a source table straight into the destination's files. Only a description of
+ * Copies one chunk of a source table straight into the destination's files. Only a description of
  * those files goes on to the committer.
  *
  * <p>Each chunk that is being read holds several copies of its current row, whose size is known
@@ -41,125 +36,112 @@ final class ChunkCopier {
   private static final ReadWriteLock HEAP = new ReentrantReadWriteLock(true);
 
   private final ReaderContext context;
-  private final Source source;
-  private final Sink sink;
+  private final CopyConnections connections;
+  private final TableAssignment assignment;
+  private final TableGeneration table;
+  private final ChunkPlan plan;
+  private final int chunk;
+  private long rows;
+  private long reportedRows;
 
-  ChunkCopier(ReaderContext context, Source source, Sink sink) {
+  ChunkCopier(ReaderContext context, CopyConnections connections, WorkerCommand.ReadChunk command) {
     this.context = context;
-    this.source = source;
-    this.sink = sink;
+    this.connections = connections;
+    assignment = command.assignment();
+    table = assignment.table();
+    plan = command.plan();
+    chunk = command.chunk();
   }
 
-  /** Starts to copy one chunk of a keyed table, on another thread. */
-  void copy(WorkerCommand.ReadChunk command) {
-    context.spawn(
-        command.table(),
-        () -> {
-          context.send(readOrRetryAlone(command), () -> {});
-          context.report(new WorkerReport.CopyRead(context.epochNumber(), command.table()));
-        });
+  /** Starts to copy the chunk, on another thread. */
+  void start() {
+    context.spawn(table, this::copy);
   }
 
-  /** Starts to copy all chunks of a consistent copy. The context must hold the copy's readers. */
-  void copy(int table, ConsistentCopy copy) {
-    AtomicInteger nextChunk = new AtomicInteger();
-    AtomicInteger busyReaders = new AtomicInteger(copy.readers().size());
-    // The readers share one origin, so that no two rows get the same _seq.
-    RowOrigin origin = originOfRows(table);
-    for (ChunkReader reader : copy.readers()) {
-      context.spawn(
-          table,
-          () -> {
-            int next = nextChunk.getAndIncrement();
-            for (; next < copy.plan().chunks(); next = nextChunk.getAndIncrement()) {
-              int chunk = next;
-              Supplier<DataMessage.ChunkWritten> work =
-                  () -> read(reader, table, copy.plan(), chunk, origin);
-              context.send(withHeapLock(RowLimit.heapRanOut(), work), () -> {});
-            }
-            context.release(reader);
-            if (busyReaders.decrementAndGet() == 0) {
-              context.report(new WorkerReport.CopyRead(context.epochNumber(), table));
-            }
-          });
+  private void copy() throws InterruptedException {
+    try {
+      context.send(readOrRetryAlone(), connections::throwIfEnded);
+      context.report(new WorkerReport.ChunkRead(context.epoch(), table));
+    } catch (RuntimeException e) {
+      if (connections.ended()) {
+        LOG.debug("a chunk of {} was given up", assignment.route().source(), e);
+      } else if (e instanceof UrutauException coded) {
+        LOG.debug("a chunk of {} failed", assignment.route().source(), e);
+        RowLimit.noteOutOfMemory(e);
+        rows = 0;
+        reportRows();
+        context.report(
+            new WorkerReport.ChunkFailed(context.epoch(), table, chunk, coded.withoutCause()));
+      } else {
+        throw e;
+      }
     }
   }
 
-  private RowOrigin originOfRows(int table) {
-    return RowOrigin.copy(context.epoch().tables().get(table).state().followed());
-  }
-
-  private DataMessage.ChunkWritten readOrRetryAlone(WorkerCommand.ReadChunk command)
-      throws InterruptedException {
+  private DataMessage.ChunkWritten readOrRetryAlone() throws InterruptedException {
     boolean alone = RowLimit.heapRanOut();
     try {
-      return withHeapLock(alone, () -> read(command));
+      return readWithHeapLock(alone);
     } catch (RuntimeException | OutOfMemoryError e) {
-      if (alone || !RowLimit.noteOutOfMemory(e)) {
+      // A snapshot's reader cannot be used again after a failure.
+      if (alone || connections.hasSnapshot() || !RowLimit.noteOutOfMemory(e)) {
         throw e;
       }
     }
     LOG.info(
         "the heap ran out while a chunk of {} was copied, so chunks now take turns",
-        context.epoch().tables().get(command.table()).route().source());
-    return withHeapLock(true, () -> read(command));
+        assignment.route().source());
+    return readWithHeapLock(true);
   }
 
-  private DataMessage.ChunkWritten withHeapLock(
-      boolean alone, Supplier<DataMessage.ChunkWritten> work) throws InterruptedException {
+  private DataMessage.ChunkWritten readWithHeapLock(boolean alone) throws InterruptedException {
     Lock lock = alone ? HEAP.writeLock() : HEAP.readLock();
     lock.lockInterruptibly();
     try {
-      context.throwIfEnded();
-      return work.get();
+      connections.throwIfEnded();
+      ChunkReader reader = connections.take();
+      try {
+        return read(reader);
+      } finally {
+        connections.release(reader);
+      }
     } finally {
       lock.unlock();
     }
   }
 
-  private DataMessage.ChunkWritten read(WorkerCommand.ReadChunk command) {
-    ChunkReader reader = InitialLoad.copierOf(source).openChunkReader();
-    context.hold(reader);
-    try {
-      return read(
-          reader, command.table(), command.plan(), command.chunk(), originOfRows(command.table()));
-    } finally {
-      context.release(reader);
-    }
-  }
-
-  private DataMessage.ChunkWritten read(
-      ChunkReader reader, int table, ChunkPlan plan, int chunk, RowOrigin origin) {
-    Epoch.EpochTable entry = context.epoch().tables().get(table);
-    TableContents staged = entry.followed();
-    RowTransformer transformer = new RowTransformer(entry.route(), staged, origin);
-    CastKeySpellingCheck spellings = new CastKeySpellingCheck(entry.route(), staged);
-    long[] rows = {0};
-    LongConsumer reportRows =
-        count ->
-            context.report(
-                new WorkerReport.RowsCopied(
-                    context.epochNumber(), table, count, plan.estimatedRows()));
-    reportRows.accept(0);
-    try (TableWriter writer = sink.openChunkWriter(entry.route(), entry.state())) {
+  private DataMessage.ChunkWritten read(ChunkReader reader) {
+    TableRoute route = assignment.route();
+    TableContents staged = assignment.followed();
+    RowTransformer transformer = new RowTransformer(route, staged, connections.origin(staged));
+    CastKeySpellingCheck spellings = new CastKeySpellingCheck(route, staged);
+    rows = 0;
+    reportRows();
+    try (TableWriter writer = context.sink().openChunkWriter(route, assignment.state())) {
       reader.read(
-          entry.source(),
+          assignment.source(),
           plan,
           chunk,
           row -> {
             spellings.accept(row);
             writer.write(transformer.transform(row, "insert"));
-            if (++rows[0] % ROWS_PER_REPORT == 0) {
-              reportRows.accept(ROWS_PER_REPORT);
+            if (++rows % ROWS_PER_REPORT == 0) {
+              reportRows();
             }
           });
       transformer.reportReplaced(context::count);
       reader.report(context::count);
-      context.throwIfEnded();
+      connections.throwIfEnded();
       WrittenFiles files = new WrittenFiles(writer.finish());
-      reportRows.accept(rows[0] % ROWS_PER_REPORT);
-      return new DataMessage.ChunkWritten(
-          context.epochNumber(), table, plan, chunk, rows[0], files);
+      reportRows();
+      return new DataMessage.ChunkWritten(context.epoch(), assignment, plan, chunk, rows, files);
     }
+  }
+
+  private void reportRows() {
+    context.report(
+        new WorkerReport.RowsCopied(
+            context.epoch(), table, rows - reportedRows, plan.estimatedRows()));
+    reportedRows = rows;
   }
 }

@@ -1,60 +1,65 @@
 package io.urutau.engine.reader;
 
-import io.urutau.engine.PipelineRun;
-import io.urutau.engine.cascade.CascadeContext;
-import io.urutau.engine.cascade.CascadeListener;
 import io.urutau.engine.protocol.Epoch;
+import io.urutau.engine.protocol.TableAssignment;
+import io.urutau.engine.protocol.TableGeneration;
 import io.urutau.engine.protocol.WorkerCommand;
+import io.urutau.engine.protocol.WorkerReport;
 import io.urutau.logging.Log;
-import io.urutau.sink.Sink;
-import io.urutau.source.ChangeListener;
-import io.urutau.source.ConsistentCopy;
-import io.urutau.source.FollowedTable;
+import io.urutau.source.ChangeLog;
+import io.urutau.source.LogPosition;
 import io.urutau.source.LogReader;
-import io.urutau.source.Source;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.BlockingQueue;
+import java.util.Queue;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The thread that reads the source's log for one epoch. Between transactions it carries out the
- * coordinator's commands, starts consistent copies, and sends commit boundaries.
+ * The thread that reads an epoch's main log stream. Between transactions it carries out the
+ * coordinator's commands, takes tables on and lets them go, and sends commit boundaries.
  */
 final class LogReadLoop {
   private static final Log LOG = Log.of(LogReadLoop.class);
-
-  /** While the log is busy, commands and commit boundaries are seen to only this often. */
-  private static final long COMMAND_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
-
-  private static final long KEEP_ALIVE_NANOS = TimeUnit.SECONDS.toNanos(1);
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(3);
 
-  private final ReaderContext context;
-  private final PipelineRun run;
-  private final Source source;
-  private final Sink sink;
-  private final ConsistentSnapshotStarter snapshotStarter;
-  private final ChunkCopier copier;
-  private final BlockingQueue<WorkerCommand.LogCommand> commands = new LinkedBlockingQueue<>();
-  private final CountDownLatch done = new CountDownLatch(1);
-  private long lastKeepAliveNanos = System.nanoTime() - KEEP_ALIVE_NANOS;
-  private @Nullable LagReporter lagReporter;
+  /** Each costs the source a connection and a decoder, and on Postgres a replication slot. */
+  private static final int MAX_CATCH_UP_STREAMS = 2;
 
-  LogReadLoop(
-      ReaderContext context, PipelineRun run, Source source, Sink sink, ChunkCopier copier) {
+  private final ReaderContext context;
+  private final ChangeLog changeLog;
+  private final OpenCopies copies;
+  private final LogPosition from;
+  private final List<TableReader> first;
+  private final SnapshotAttempts snapshots;
+  private final Queue<Consumer<LogStream>> commands = new ConcurrentLinkedQueue<>();
+  private final Semaphore catchUpStreams = new Semaphore(MAX_CATCH_UP_STREAMS);
+  private final CountDownLatch done = new CountDownLatch(1);
+
+  /** The tables of all streams. Only the task's thread uses this map. */
+  private final Map<TableGeneration, StreamedTable> tables = new HashMap<>();
+
+  /** The tables that wait for a catch-up stream. */
+  private final List<TableReader> behind = new ArrayList<>();
+
+  private volatile @Nullable String confirmed;
+
+  LogReadLoop(ReaderContext context, OpenCopies copies, Epoch epoch) {
     this.context = context;
-    this.run = run;
-    this.source = source;
-    this.sink = sink;
-    this.copier = copier;
-    this.snapshotStarter = new ConsistentSnapshotStarter(context, source);
+    this.copies = copies;
+    changeLog = context.source().log();
+    from = changeLog.parse(epoch.from());
+    snapshots = new SnapshotAttempts(context);
+    first = register(epoch.tables());
   }
 
   void start() {
@@ -69,126 +74,160 @@ final class LogReadLoop {
         });
   }
 
-  /** Queues a command, which the thread carries out between two transactions. */
+  /** Takes a command on the task's thread. Most are carried out later, between two transactions. */
   void submit(WorkerCommand.LogCommand command) {
-    commands.add(command);
+    if (command instanceof WorkerCommand.BoundaryCommitted committed) {
+      Optional.ofNullable(tables.get(committed.table()))
+          .ifPresent(table -> table.window().committed(committed.boundary()));
+    } else if (command instanceof WorkerCommand.Confirm confirm) {
+      confirmed = confirm.position();
+      commands.add(this::confirm);
+    } else if (command instanceof WorkerCommand.FollowTables follow) {
+      List<TableReader> added = register(follow.tables());
+      commands.add(stream -> follow(stream, added));
+    } else if (command instanceof WorkerCommand.BoundaryAt goal) {
+      commands.add(stream -> addGoal(stream, goal));
+    } else if (command instanceof WorkerCommand.OpenSnapshot open) {
+      CopyConnections connections = copies.of(open.table());
+      commands.add(
+          stream ->
+              running(stream, open.table())
+                  .ifPresent(table -> snapshots.begin(table, connections, open)));
+    } else if (command instanceof WorkerCommand.FinalBoundary last) {
+      commands.add(stream -> stream.scheduler().finishAt(changeLog.parse(last.position())));
+    }
+  }
+
+  /** Has the table's stream let it go. Call this on the task's thread. */
+  void close(TableGeneration table) {
+    Optional.ofNullable(tables.remove(table)).ifPresent(StreamedTable::requestClose);
   }
 
   /** Once the epoch has ended, waits briefly for the thread to confirm and close the log. */
   void awaitEnd() {
     try {
       if (!done.await(CLOSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)) {
-        LOG.debug("the log reader of epoch {} is still closing", context.epochNumber());
+        LOG.debug("the log reader of epoch {} is still closing", context.epoch());
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
   }
 
+  private List<TableReader> register(List<TableAssignment> assignments) {
+    List<TableReader> readers =
+        assignments.stream().map(assignment -> TableReader.of(context, assignment)).toList();
+    readers.forEach(reader -> tables.put(reader.table().id(), reader.table()));
+    return readers;
+  }
+
   private void openAndRead() throws InterruptedException {
-    Epoch epoch = context.epoch();
-    List<FollowedTable> followed = epoch.tables().stream().map(this::followed).toList();
-    try (LogReader log = source.log().openLog(source.log().parse(epoch.from()), followed)) {
-      ChangeRouter router =
-          new ChangeRouter(
-              context, log, followed, message -> context.send(message, () -> keepAlive(log)));
-      lagReporter = new LagReporter(context, log, router);
-      BoundaryScheduler scheduler =
-          new BoundaryScheduler(run.plan().commitInterval(), System::nanoTime);
-      try (CascadeListener cascades = cascadeListener(log, router)) {
-        RewritingListener rewrites =
-            new RewritingListener(cascades, context, router, sink, scheduler::lastCommitted);
-        BoundarySender sender =
-            new BoundarySender(
-                context, log, source.log()::mark, router, cascades, rewrites, lagReporter);
-        readUntilEnded(log, rewrites, router, scheduler, sender);
+    try (LogReader log = changeLog.openLog(from, LogStream.toFollow(first))) {
+      LogStream stream =
+          new LogStream(context, log, first, router -> new ProgressReporter(context, router));
+      try {
+        reportFollowed(stream, first, false);
+        readUntilEnded(stream);
       } catch (CancellationException e) {
-        LOG.debug("epoch {} ended while the log reader was waiting", epoch.number());
+        LOG.debug("epoch {} ended while the log reader was waiting", context.epoch());
+      } finally {
+        stream.router().tables().forEach(TableReader::release);
       }
-      executeCommands(log, scheduler);
+      confirm(stream);
     }
   }
 
-  private void readUntilEnded(
-      LogReader log,
-      ChangeListener listener,
-      ChangeRouter router,
-      BoundaryScheduler scheduler,
-      BoundarySender sender)
-      throws InterruptedException {
-    long lastPollNanos = System.nanoTime();
+  private void readUntilEnded(LogStream stream) throws InterruptedException {
+    JoinGate gate = new JoinGate(stream.log().position());
     while (!context.ended()) {
-      if (scheduler.pausesLog()) {
-        TimeUnit.NANOSECONDS.sleep(COMMAND_POLL_NANOS);
-        executeCommands(log, scheduler);
-        keepAlive(log);
-      } else {
-        boolean idle = !log.read(listener);
-        Objects.requireNonNull(lagReporter).afterRead(idle);
-        if (!log.inTransaction()
-            && (idle
-                || log.wantsCheck()
-                || System.nanoTime() - lastPollNanos >= COMMAND_POLL_NANOS)) {
-          executeCommands(log, scheduler);
-          startSnapshotIfDue(log, router);
-          scheduler.sendIfDue(sender, idle);
-          lastPollNanos = System.nanoTime();
+      if (stream.read()) {
+        for (Consumer<LogStream> command = commands.poll();
+            command != null;
+            command = commands.poll()) {
+          command.accept(stream);
         }
+        take(stream, gate.admit(stream.log().position(), stream::keepAlive), true);
+        startCatchUp(gate);
+        snapshots.finishEnded();
+        stream.sendBoundaryIfDue();
       }
     }
   }
 
-  private FollowedTable followed(Epoch.EpochTable table) {
-    boolean whole = !table.copying() && table.state().followed().whole();
-    return new FollowedTable(table.source(), source.log().parse(table.from()), whole);
+  private void confirm(LogStream stream) {
+    String position = confirmed;
+    if (position != null) {
+      stream.log().confirm(changeLog.parse(position));
+    }
   }
 
-  private CascadeListener cascadeListener(LogReader log, ChangeRouter router) {
-    Runnable whileWaiting =
-        () -> {
-          context.throwIfEnded();
-          keepAlive(log);
-        };
-    return new CascadeListener(
-        new CascadeContext(router, source, sink, run.scratch(), whileWaiting),
-        context.epoch().tables().stream().map(Epoch.EpochTable::route).toList());
+  private void addGoal(LogStream stream, WorkerCommand.BoundaryAt goal) {
+    List<TableGeneration> publish =
+        goal.publish().stream().filter(table -> running(stream, table).isPresent()).toList();
+    stream.scheduler().addGoal(changeLog.parse(goal.position()), publish);
   }
 
-  private void executeCommands(LogReader log, BoundaryScheduler scheduler) {
-    for (WorkerCommand.LogCommand command = commands.poll();
-        command != null;
-        command = commands.poll()) {
-      if (command instanceof WorkerCommand.BoundaryAt goal) {
-        scheduler.addGoal(source.log().parse(goal.position()), goal.publish());
-      } else if (command instanceof WorkerCommand.BoundaryCommitted committed) {
-        scheduler.committed(committed.boundary());
-      } else if (command instanceof WorkerCommand.Confirm confirm) {
-        log.confirm(source.log().parse(confirm.position()));
-      } else if (command instanceof WorkerCommand.CopyAppendTable copy) {
-        snapshotStarter.add(copy);
-      } else if (command instanceof WorkerCommand.FinalBoundary last) {
-        scheduler.finishAt(source.log().parse(last.position()));
+  private void follow(LogStream stream, List<TableReader> added) {
+    List<TableReader> inTime = new ArrayList<>();
+    List<TableReader> skipping = new ArrayList<>();
+    for (TableReader reader : added) {
+      if (!stream.log().hasPassed(reader.table().toFollow())) {
+        inTime.add(reader);
+      } else if (reader.table().assignment().copyBegins()) {
+        inTime.add(reader);
+        skipping.add(reader);
+      } else {
+        behind.add(reader);
       }
     }
+    take(stream, inTime, false);
+    skipping.forEach(reader -> reader.events().skipAhead(stream.log().position()));
   }
 
-  private void startSnapshotIfDue(LogReader log, ChangeRouter router) throws InterruptedException {
-    Optional<ConsistentSnapshotStarter.StartedSnapshot> started =
-        snapshotStarter.tryNext(() -> keepAlive(log));
-    if (started.isPresent()) {
-      int table = started.get().table();
-      ConsistentCopy copy = started.get().copy();
-      log.skipThrough(table, copy.position());
-      router.table(table).snapshotTakenAt(copy.position());
-      copier.copy(table, copy);
+  /**
+   * Follows tables on the main stream, and asks for a commit boundary where they have caught up.
+   */
+  private void take(LogStream stream, List<TableReader> readers, boolean caughtUp) {
+    if (!readers.isEmpty()) {
+      stream.follow(readers);
+      reportFollowed(stream, readers, caughtUp);
+      readers.stream()
+          .map(reader -> reader.table().assignment().mark())
+          .distinct()
+          .forEach(mark -> stream.scheduler().addGoal(changeLog.parse(mark), List.of()));
     }
   }
 
-  private void keepAlive(LogReader log) {
-    if (System.nanoTime() - lastKeepAliveNanos >= KEEP_ALIVE_NANOS) {
-      lastKeepAliveNanos = System.nanoTime();
-      log.keepAlive();
-      Objects.requireNonNull(lagReporter).reportIfDue();
+  private void reportFollowed(LogStream stream, List<TableReader> readers, boolean caughtUp) {
+    context.report(
+        new WorkerReport.TablesFollowed(
+            context.epoch(),
+            readers.stream().map(reader -> reader.table().id()).toList(),
+            stream.log().position().token(),
+            caughtUp));
+  }
+
+  private void startCatchUp(JoinGate gate) {
+    List<TableReader> closed =
+        behind.stream().filter(reader -> reader.table().isLeaving()).toList();
+    behind.removeAll(closed);
+    closed.forEach(TableReader::close);
+    if (!behind.isEmpty() && catchUpStreams.tryAcquire()) {
+      CatchUpLoop loop = new CatchUpLoop(context, gate, behind);
+      behind.clear();
+      context.spawn(
+          null,
+          () -> {
+            try {
+              loop.run();
+            } finally {
+              catchUpStreams.release();
+            }
+          });
     }
+  }
+
+  private static Optional<StreamedTable> running(LogStream stream, TableGeneration table) {
+    return stream.router().find(table).map(TableReader::table).filter(found -> !found.isStopped());
   }
 }

@@ -1,34 +1,38 @@
 package io.urutau.engine.reader;
 
 import io.urutau.concurrent.DaemonThreads;
+import io.urutau.engine.PipelineRun;
 import io.urutau.engine.protocol.CoordinatorUplink;
 import io.urutau.engine.protocol.DataMessage;
-import io.urutau.engine.protocol.Epoch;
+import io.urutau.engine.protocol.TableGeneration;
 import io.urutau.engine.protocol.TelemetryEvent;
 import io.urutau.engine.protocol.WorkerReport;
 import io.urutau.metrics.MetricSample;
-import io.urutau.source.ChunkReader;
+import io.urutau.sink.Sink;
+import io.urutau.source.Source;
 import java.time.Duration;
-import java.util.HashSet;
-import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one reader has for one epoch: its threads, its open chunk readers, and its channels to the
- * writers and the coordinator. All of these end together with the epoch.
+ * What one reader has for one epoch: its connections to the source and the sink, its threads, and
+ * its channels to the writers and the coordinator. The threads end together with the epoch.
  */
 final class ReaderContext {
   private static final Duration SEND_TIMEOUT = Duration.ofMillis(200);
 
-  private final Epoch epoch;
+  private final long epoch;
+  private final PipelineRun run;
+  private final Source source;
+  private final Sink sink;
   private final CoordinatorUplink uplink;
   private final ReaderOutbox outbox;
   private final ExecutorService threads =
       Executors.newCachedThreadPool(DaemonThreads.named("reader"));
-  private final Set<ChunkReader> chunkReaders = new HashSet<>();
+  private final AtomicLong lastBoundary = new AtomicLong();
   private volatile boolean ended;
 
   /** Work that may block. */
@@ -36,18 +40,35 @@ final class ReaderContext {
     void run() throws InterruptedException;
   }
 
-  ReaderContext(Epoch epoch, CoordinatorUplink uplink, ReaderOutbox outbox) {
+  ReaderContext(
+      long epoch,
+      PipelineRun run,
+      Source source,
+      Sink sink,
+      CoordinatorUplink uplink,
+      ReaderOutbox outbox) {
     this.epoch = epoch;
+    this.run = run;
+    this.source = source;
+    this.sink = sink;
     this.uplink = uplink;
     this.outbox = outbox;
   }
 
-  long epochNumber() {
-    return epoch.number();
+  long epoch() {
+    return epoch;
   }
 
-  Epoch epoch() {
-    return epoch;
+  PipelineRun run() {
+    return run;
+  }
+
+  Source source() {
+    return source;
+  }
+
+  Sink sink() {
+    return sink;
   }
 
   boolean ended() {
@@ -55,21 +76,36 @@ final class ReaderContext {
   }
 
   /**
-   * Runs work on a thread of its own, and reports a failure to the coordinator.
-   *
-   * @param copiedTable the table that the work copies, or null if it reads the log
+   * Numbers a commit boundary. All log streams share the numbers, so a table's boundaries keep
+   * their order when it moves from one stream to another.
    */
-  void spawn(@Nullable Integer copiedTable, ReaderWork work) {
-    threads.execute(
-        () -> {
-          try {
-            work.run();
-          } catch (InterruptedException | RuntimeException | Error e) {
-            if (!ended) {
-              uplink.fail(epochNumber(), copiedTable, e);
+  long nextBoundary() {
+    return lastBoundary.incrementAndGet();
+  }
+
+  /**
+   * Runs work on a thread of its own, unless the epoch has ended, and reports a failure.
+   *
+   * @param table the table that the work is for, or null if it is for all
+   */
+  synchronized void spawn(@Nullable TableGeneration table, ReaderWork work) {
+    if (!ended) {
+      threads.execute(
+          () -> {
+            try {
+              work.run();
+            } catch (InterruptedException | RuntimeException | Error e) {
+              fail(table, e);
             }
-          }
-        });
+          });
+    }
+  }
+
+  /** See {@link CoordinatorUplink#fail}. */
+  void fail(@Nullable TableGeneration table, Throwable failure) {
+    if (!ended) {
+      uplink.fail(epoch, table, failure);
+    }
   }
 
   void report(WorkerReport report) {
@@ -106,27 +142,9 @@ final class ReaderContext {
     }
   }
 
-  /** Has the reader closed when the epoch ends, unless it is released before that. */
-  synchronized void hold(ChunkReader reader) {
-    if (ended) {
-      reader.close();
-    } else {
-      chunkReaders.add(reader);
-    }
-  }
-
-  void release(ChunkReader reader) {
-    synchronized (this) {
-      chunkReaders.remove(reader);
-    }
-    reader.close();
-  }
-
   /** Ends the epoch. No thread is interrupted, so the log reader can send its last confirmation. */
   synchronized void end() {
     ended = true;
-    chunkReaders.forEach(reader -> threads.execute(reader::close));
-    chunkReaders.clear();
     threads.shutdown();
   }
 }

@@ -18,9 +18,10 @@ public final class ReaderWorker implements AutoCloseable {
   private final ReaderOutbox outbox;
   private final Source source;
   private final Sink sink;
-  private @Nullable ReaderContext context;
+  private @Nullable OpenEpoch open;
   private @Nullable LogReadLoop logLoop;
-  private @Nullable ChunkCopier copier;
+
+  private record OpenEpoch(ReaderContext context, OpenCopies copies) {}
 
   public ReaderWorker(PipelineRun run, CoordinatorUplink uplink, ReaderOutbox outbox) {
     this.run = run;
@@ -31,37 +32,44 @@ public final class ReaderWorker implements AutoCloseable {
   }
 
   public void execute(WorkerCommand command) {
-    if (command instanceof WorkerCommand.OpenEpoch open) {
+    if (command instanceof WorkerCommand.OpenEpoch next) {
       endEpoch();
-      context = new ReaderContext(open.epoch(), uplink, outbox);
-      copier = new ChunkCopier(context, source, sink);
-      if (open.readLog()) {
-        logLoop = new LogReadLoop(context, run, source, sink, copier);
-        logLoop.start();
-      }
+      ReaderContext context = new ReaderContext(next.number(), run, source, sink, uplink, outbox);
+      open = new OpenEpoch(context, new OpenCopies(context));
+    } else if (command instanceof WorkerCommand.CloseEpoch
+        || command instanceof WorkerCommand.Finish) {
+      endEpoch();
+    } else if (open != null) {
+      execute(command, open.context(), open.copies());
+    }
+  }
+
+  private void execute(WorkerCommand command, ReaderContext context, OpenCopies copies) {
+    if (command instanceof WorkerCommand.ReadLog read) {
+      logLoop = new LogReadLoop(context, copies, read.epoch());
+      logLoop.start();
     } else if (command instanceof WorkerCommand.ReadChunk chunk) {
-      if (copier != null) {
-        copier.copy(chunk);
-      }
-    } else if (command instanceof WorkerCommand.LogCommand forLog) {
+      new ChunkCopier(context, copies.of(chunk.assignment().table()), chunk).start();
+    } else if (command instanceof WorkerCommand.CloseTable close) {
       if (logLoop != null) {
-        logLoop.submit(forLog);
+        logLoop.close(close.table());
       }
-    } else {
-      endEpoch();
+      copies.close(close.table());
+    } else if (command instanceof WorkerCommand.LogCommand forLog && logLoop != null) {
+      logLoop.submit(forLog);
     }
   }
 
   private void endEpoch() {
-    if (context != null) {
-      context.end();
+    if (open != null) {
+      open.copies().closeAll();
+      open.context().end();
     }
     if (logLoop != null) {
       logLoop.awaitEnd();
     }
-    context = null;
+    open = null;
     logLoop = null;
-    copier = null;
   }
 
   @Override

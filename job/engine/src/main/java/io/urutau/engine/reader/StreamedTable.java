@@ -1,39 +1,37 @@
 package io.urutau.engine.reader;
 
-import io.urutau.engine.EngineCodes;
-import io.urutau.engine.cascade.CascadeTargets;
-import io.urutau.engine.protocol.DataMessage;
-import io.urutau.engine.protocol.Epoch;
+import io.urutau.engine.protocol.TableAssignment;
+import io.urutau.engine.protocol.TableGeneration;
 import io.urutau.engine.protocol.WorkerReport;
 import io.urutau.engine.writemode.ChangeEncoder;
 import io.urutau.engine.writemode.WriteStrategy;
-import io.urutau.logging.Log;
 import io.urutau.plan.TableRoute;
+import io.urutau.row.Row;
 import io.urutau.sink.ColumnDefault;
+import io.urutau.source.FollowedTable;
 import io.urutau.source.LogPosition;
 import io.urutau.source.LogReader;
-import io.urutau.state.RecopyRequest;
 import io.urutau.state.StoredPosition;
 import io.urutau.state.TableContents;
+import java.time.Instant;
 import java.util.List;
-import java.util.function.Consumer;
-import java.util.function.Supplier;
+import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The log reader's state for one table during one epoch: whether the table is being copied, whether
- * its changes are wanted, and whether it can take part in a commit boundary.
+ * The log reader's state for one generation of a table: whether it is being copied, whether its
+ * changes are wanted, and whether it can take part in a commit boundary. It is used by the thread
+ * of the log stream that follows it, and can move from one stream to another between transactions.
  */
 final class StreamedTable {
-  private static final Log LOG = Log.of(StreamedTable.class);
-
   private final ReaderContext context;
-  private final int index;
+  private final TableAssignment assignment;
   private final TableRoute route;
   private final WriteStrategy strategy;
-  private final LogReader log;
   private final TableChangeBatcher batcher;
-  private final ChangeEncoder encoder;
+  private final CommitWindow window = new CommitWindow();
+  private @Nullable StreamBinding binding;
 
   /** The table already holds the log up to here, so it never stores an earlier position. */
   private LogPosition start;
@@ -41,38 +39,41 @@ final class StreamedTable {
   private boolean copying;
 
   /**
-   * Whether the table's changes are dropped, because a copy that has yet to begin will hold them.
+   * Whether the table's changes are dropped: it has stopped, or a later snapshot will hold them.
    */
   private boolean muted;
 
-  /** Whether the table waits for a new copy, and gets no more commit boundaries in this epoch. */
-  private boolean parked;
+  /** Whether the table gets no more commit boundaries in this generation. */
+  private boolean stopped;
 
-  private boolean dropped;
+  private volatile boolean closeRequested;
+  private @Nullable WithheldRows withheld;
 
-  /** If the table waits for a repair, how far its log is read before the repair is requested. */
-  private @Nullable LogPosition repairAt;
+  /** The table's place in the log stream that follows it. */
+  private record StreamBinding(ChangeRouter router, int index, ChangeEncoder encoder) {}
 
-  /** Whether the reason for that repair may come again at any time, so that it is throttled. */
-  private boolean repairRecurs;
-
-  StreamedTable(
-      ReaderContext context,
-      int index,
-      LogPosition start,
-      LogReader log,
-      Consumer<DataMessage> out) {
-    Epoch.EpochTable entry = context.epoch().tables().get(index);
+  StreamedTable(ReaderContext context, TableAssignment assignment) {
     this.context = context;
-    this.index = index;
-    this.start = start;
-    this.log = log;
-    route = entry.route();
+    this.assignment = assignment;
+    route = assignment.route();
     strategy = WriteStrategy.of(route);
-    batcher = new TableChangeBatcher(context.epoch(), index, log, out);
-    encoder = strategy.newEncoder(batcher.contents(), log, batcher);
-    copying = entry.copying();
+    start = context.source().log().parse(assignment.from());
+    copying = assignment.copying();
     muted = copying && strategy.copyMethod() == WriteStrategy.CopyMethod.CONSISTENT_SNAPSHOT;
+    batcher =
+        new TableChangeBatcher(
+            context.epoch(),
+            assignment,
+            () -> log().commitTime(),
+            message -> context.send(message, this::keepAlive));
+  }
+
+  TableAssignment assignment() {
+    return assignment;
+  }
+
+  TableGeneration id() {
+    return assignment.table();
   }
 
   TableRoute route() {
@@ -83,17 +84,21 @@ final class StreamedTable {
     return strategy;
   }
 
-  ChangeEncoder encoder() {
-    return encoder;
-  }
-
   TableChangeBatcher batcher() {
     return batcher;
   }
 
-  /** Whether the target can give a new column a default for its existing rows. */
-  boolean holdsDefaults() {
-    return context.epoch().tables().get(index).stored().holdsDefaults();
+  CommitWindow window() {
+    return window;
+  }
+
+  ChangeEncoder encoder() {
+    return bound().encoder();
+  }
+
+  /** The table's index in its stream's log reader. */
+  int index() {
+    return bound().index();
   }
 
   boolean isCopying() {
@@ -104,16 +109,13 @@ final class StreamedTable {
     return muted;
   }
 
-  boolean isParked() {
-    return parked;
+  boolean isStopped() {
+    return stopped;
   }
 
-  boolean isDropped() {
-    return dropped;
-  }
-
-  void markDropped() {
-    dropped = true;
+  /** Whether the table is to be copied from a snapshot whose position is not known yet. */
+  boolean awaitsSnapshot() {
+    return !stopped && (muted || withheld != null);
   }
 
   /** The state that the next commit will store, without what the encoder has yet to add to it. */
@@ -121,9 +123,62 @@ final class StreamedTable {
     return batcher.contents();
   }
 
+  /** Describes the table to a log reader that is to follow it. */
+  FollowedTable toFollow() {
+    return new FollowedTable(contents().source(), start, !copying && contents().whole());
+  }
+
+  /** Notes that the table needs nothing of the log up to this position. */
+  void startAt(LogPosition position) {
+    start = position.latest(start).only(route.source());
+  }
+
+  /**
+   * Puts the table into a log stream. One that leaves another must have been through {@link
+   * #stampContents}.
+   */
+  void bind(ChangeRouter router, int index) {
+    binding =
+        new StreamBinding(router, index, strategy.newEncoder(contents(), router.log(), batcher));
+  }
+
+  void insert(Row row) {
+    if (!muted) {
+      encoder().insert(row);
+      bound().router().added(row);
+    }
+  }
+
+  void update(@Nullable Row before, Row after) {
+    if (muted) {
+      return;
+    }
+    if (before != null && encoder().splitsUpdate(before, after)) {
+      delete(before);
+      insert(after);
+    } else {
+      encoder().update(before, after);
+      bound().router().added(after);
+    }
+  }
+
+  void delete(Row before) {
+    if (!muted) {
+      encoder().delete(before);
+      bound().router().added(before);
+    }
+  }
+
+  /** Writes a row that already has the target's columns. */
+  void restore(Row targetRow) {
+    encoder().restore(targetRow);
+    bound().router().added(targetRow);
+  }
+
   /** Adds the encoder's own state, such as the last {@code _seq}, to the {@link #contents}. */
   void stampContents() {
-    batcher.setContents(encoder.stamp(contents()), List.of());
+    batcher.setContents(encoder().stamp(contents()), List.of());
+    encoder().reportReplaced(context::count);
   }
 
   /** Switches to a new definition of the source table, which may have other columns. */
@@ -131,84 +186,42 @@ final class StreamedTable {
     boolean redefined = !next.source().equals(contents().source());
     batcher.setContents(next, defaults);
     if (redefined) {
-      encoder.reportReplaced(context::count);
-      encoder.useColumnsOf(next);
+      encoder().reportReplaced(context::count);
+      encoder().useColumnsOf(next);
     }
   }
 
-  void setRepairReason(TableContents.@Nullable RepairReason reason) {
-    batcher.setContents(contents().withRepairReason(reason), List.of());
-    repairRecurs = false;
-  }
-
-  /** See {@link CascadeTargets#repairLater}. */
-  void repairLater(String what) {
-    strategy
-        .afterRewrite(what)
-        .ifPresent(
-            reason -> {
-              LOG.event(EngineCodes.KEYS_UNCHECKED.event(route.target(), what));
-              setRepairReason(reason);
-              repairRecurs = true;
-            });
+  /** Withholds the table's changes from now on, because its snapshot is being taken. */
+  void beginSnapshot() {
+    withheld = new WithheldRows(context.run().scratch(), log()::transactionIdentity);
+    batcher.withhold(withheld);
+    muted = false;
   }
 
   /**
-   * Notes that the table's consistent copy holds every change up to this position, and no other.
-   */
-  void snapshotTakenAt(LogPosition position) {
-    muted = parked;
-    start = position;
-  }
-
-  /**
-   * Whether a commit here would leave the target equal to the source at the log's position. A
-   * parked table counts as exact, since no commit boundary has to wait for it.
-   */
-  boolean isExact() {
-    return parked || (log.isExact(index) && !awaitsRepair());
-  }
-
-  /** Until the repair, a commit would publish old values where the source has new ones. */
-  private boolean awaitsRepair() {
-    return !copying && contents().repairReason() != null;
-  }
-
-  /**
-   * Requests a repair if the table waits for one. A repair skips the table's unread log, which may
-   * hold a change that must stop the run. So the log is first read up to a fresh {@code mark}.
-   */
-  void requestRepairIfDue(LogPosition position, Supplier<LogPosition> mark) {
-    TableContents.RepairReason reason = contents().repairReason();
-    if (reason == null || copying || parked) {
-      return;
-    }
-    if (repairAt == null) {
-      repairAt = mark.get();
-    }
-    if (position.covers(repairAt)) {
-      park(
-          new RecopyRequest(reason.reason(), /* asked= */ false, /* repair= */ true), repairRecurs);
-    }
-  }
-
-  /** Parks the table until it is copied again in full. */
-  void park(String reason) {
-    park(new RecopyRequest(reason, /* asked= */ false, /* repair= */ false), false);
-  }
-
-  /**
-   * Asks the coordinator for a new copy or a repair. The changes since the last commit boundary are
-   * never committed, so the target stays as the source once was.
+   * Ends the attempt to take a snapshot.
    *
-   * @param recurs whether the cause may come again at any time, as a cascade may
+   * @param position the snapshot holds every change up to here, and no other; empty if it failed
    */
-  void park(RecopyRequest request, boolean recurs) {
-    if (!parked) {
-      parked = true;
-      muted = true;
-      context.report(new WorkerReport.RecopyNeeded(context.epochNumber(), index, request, recurs));
+  void endSnapshot(Optional<LogPosition> position) {
+    try (WithheldRows rows = Objects.requireNonNull(withheld)) {
+      withheld = null;
+      batcher.withhold(null);
+      muted = position.isEmpty();
+      if (position.isPresent()) {
+        start = position.get();
+        log().skipThrough(index(), start);
+        rows.forEachMissingFrom(start, this::restore);
+      }
     }
+  }
+
+  /** Whether a commit here would leave the target equal to the source at the log's position. */
+  boolean isExact() {
+    // Until a repair, a commit would publish old values where the source has new ones.
+    return log().isExact(index())
+        && (copying || contents().repairReason() == null)
+        && encoder().uncorrectedRow().isEmpty();
   }
 
   /**
@@ -217,18 +230,89 @@ final class StreamedTable {
    * @param publish whether the table's copy is complete at this boundary
    * @return whether the boundary was sent
    */
-  boolean sendBoundary(long number, LogPosition position, boolean publish) {
-    if (!(batcher.changed() || publish) || parked || !isExact()) {
+  boolean sendBoundary(
+      BoundaryScheduler.ScheduledBoundary boundary, Instant asOf, boolean publish) {
+    if (!(batcher.changed() || publish) || stopped || withheld != null || !isExact()) {
       return false;
     }
     stampContents();
-    batcher.sendBoundary(
-        number, StoredPosition.of(position.latest(start).only(route.source())), publish);
-    encoder.reportReplaced(context::count);
+    LogPosition position = boundary.position().latest(start).only(route.source());
+    batcher.sendBoundary(boundary.number(), StoredPosition.of(position), asOf, publish);
+    if (boundary.due()) {
+      window.sent(boundary.number());
+    }
     if (publish) {
       copying = false;
-      log.published(index);
+      log().published(index());
     }
     return true;
+  }
+
+  /**
+   * Stops the table, and tells the coordinator why. The changes since its last commit boundary are
+   * never committed, so the target stays as the source once was.
+   */
+  void stop(WorkerReport.TableReport why) {
+    if (markStopped()) {
+      context.report(why);
+    }
+  }
+
+  /** Stops the table because of a failure, unless that only says that the epoch has ended. */
+  void fail(RuntimeException failure) {
+    context.throwIfEnded();
+    if (markStopped()) {
+      context.fail(id(), failure);
+    }
+  }
+
+  /** Does work for this table, and blames a failure in it on the table. */
+  void guard(Runnable work) {
+    try {
+      work.run();
+    } catch (RuntimeException e) {
+      fail(e);
+    }
+  }
+
+  /** Notes that the coordinator wants the table closed. Any thread may call this. */
+  void requestClose() {
+    closeRequested = true;
+  }
+
+  /** Whether the table has stopped or is to be closed, so that its stream must let it go. */
+  boolean isLeaving() {
+    return stopped || closeRequested;
+  }
+
+  /** Stops the table and frees what it holds. */
+  void release() {
+    markStopped();
+    if (withheld != null) {
+      withheld.close();
+    }
+  }
+
+  /** Keeps the source's connection alive while the log is not being read. */
+  void keepAlive() {
+    context.throwIfEnded();
+    if (binding != null) {
+      binding.router().keepAlive();
+    }
+  }
+
+  private boolean markStopped() {
+    boolean running = !stopped;
+    stopped = true;
+    muted = true;
+    return running;
+  }
+
+  private LogReader log() {
+    return bound().router().log();
+  }
+
+  private StreamBinding bound() {
+    return Objects.requireNonNull(binding);
   }
 }

@@ -1,7 +1,8 @@
 package io.urutau.engine.reader;
 
 import io.urutau.engine.protocol.DataMessage;
-import io.urutau.engine.protocol.Epoch;
+import io.urutau.engine.protocol.TableAssignment;
+import io.urutau.engine.protocol.TableGeneration;
 import io.urutau.engine.protocol.TelemetryEvent;
 import io.urutau.engine.writemode.ChangeOutput;
 import io.urutau.plan.TableRoute;
@@ -9,16 +10,15 @@ import io.urutau.row.Row;
 import io.urutau.row.RowBatch;
 import io.urutau.row.RowBuilder;
 import io.urutau.sink.ColumnDefault;
-import io.urutau.source.LogReader;
 import io.urutau.state.StoredPosition;
 import io.urutau.state.TableContents;
-import io.urutau.state.TableState;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,15 +29,15 @@ final class TableChangeBatcher implements ChangeOutput {
   private static final Row NO_FIELDS = new RowBuilder().begin(0).row();
 
   private final long epoch;
-  private final int table;
+  private final TableAssignment assignment;
+  private final TableGeneration table;
   private final TableRoute route;
-  private final TableState state;
-  private final LogReader log;
+  private final Supplier<Optional<Instant>> commitTime;
   private final Consumer<DataMessage> out;
   private final RowBatch[] batches;
   private final List<ColumnDefault> defaults = new ArrayList<>();
   private TableContents contents;
-  private int generation;
+  private int revision;
   private int truncates;
 
   /** Whether the writers have the current {@link DataMessage.AssignTable}. */
@@ -51,29 +51,45 @@ final class TableChangeBatcher implements ChangeOutput {
 
   private long lastBoundary;
 
+  /** Takes the appended rows instead, while the table's snapshot is being taken. */
+  private @Nullable WithheldRows withheld;
+
   // These describe the changes since the last commit boundary.
   private @Nullable Instant changedAt;
   private long rows;
   private long deletes;
   private long bytes;
 
-  TableChangeBatcher(Epoch epoch, int table, LogReader log, Consumer<DataMessage> out) {
-    Epoch.EpochTable entry = epoch.tables().get(table);
-    this.epoch = epoch.number();
-    this.table = table;
-    this.log = log;
+  /** {@code commitTime} gives the source's time of the transaction that is being read. */
+  TableChangeBatcher(
+      long epoch,
+      TableAssignment assignment,
+      Supplier<Optional<Instant>> commitTime,
+      Consumer<DataMessage> out) {
+    this.epoch = epoch;
+    this.assignment = assignment;
+    this.commitTime = commitTime;
     this.out = out;
-    route = entry.route();
-    state = entry.state();
-    contents = entry.followed();
+    table = assignment.table();
+    route = assignment.route();
+    contents = assignment.followed();
     batches = new RowBatch[route.writers()];
     Arrays.setAll(batches, writer -> new RowBatch());
   }
 
   @Override
   public void append(Row row) {
-    batches[appendWriter].add(row);
-    count(row);
+    if (withheld != null) {
+      withheld.add(row);
+    } else {
+      batches[appendWriter].add(row);
+      count(row);
+    }
+  }
+
+  /** Diverts the appended rows from now on. Null ends that. */
+  void withhold(@Nullable WithheldRows rows) {
+    withheld = rows;
   }
 
   @Override
@@ -157,7 +173,7 @@ final class TableChangeBatcher implements ChangeOutput {
     }
   }
 
-  void sendBoundary(long number, StoredPosition position, boolean publish) {
+  void sendBoundary(long number, StoredPosition position, Instant asOf, boolean publish) {
     flush();
     contents = contents.at(position);
     for (int writer = 0; writer < batches.length; writer++) {
@@ -167,6 +183,7 @@ final class TableChangeBatcher implements ChangeOutput {
               table,
               writer,
               number,
+              asOf,
               contents,
               truncates,
               List.copyOf(defaults),
@@ -184,6 +201,14 @@ final class TableChangeBatcher implements ChangeOutput {
     singleWriter = false;
   }
 
+  /** Drops the unsent changes, and tells the writers that nothing more comes. */
+  void end() {
+    for (int writer = 0; writer < batches.length; writer++) {
+      batches[writer] = new RowBatch();
+      out.accept(new DataMessage.TableEnded(epoch, assignment, writer));
+    }
+  }
+
   private int writerOf(Row key) {
     // The hash's high bits choose the writer, because each writer's hash table uses the low bits.
     return batches.length == 1 || singleWriter ? 0 : (int) ((key.hash() >>> 33) % batches.length);
@@ -199,20 +224,20 @@ final class TableChangeBatcher implements ChangeOutput {
     markChanged();
   }
 
-  private void markChanged() {
+  /** Gives the table a share in the next commit boundary, even if it gets no more rows. */
+  void markChanged() {
     if (changedAt == null) {
-      changedAt = log.commitTime().orElseGet(Instant::now);
+      changedAt = commitTime.get().orElseGet(Instant::now);
     }
   }
 
   private void send(DataMessage message) {
     if (!assigned) {
       assigned = true;
-      generation++;
+      revision++;
       for (int writer = 0; writer < batches.length; writer++) {
         out.accept(
-            new DataMessage.AssignTable(
-                epoch, table, writer, route, state.following(contents), generation, truncates));
+            new DataMessage.AssignTable(epoch, assignment, writer, contents, revision, truncates));
       }
     }
     out.accept(message);

@@ -11,7 +11,7 @@ public final class TransformCodes {
           "The log omits a large value that an update leaves untouched. Urutau cannot do without that value if it is part of the key, or if the target is an append table.",
           "make the source log whole rows (REPLICA IDENTITY FULL), then run: urutau resync {target}");
 
-  static final ErrorCode VALUE_UNFIT =
+  public static final ErrorCode VALUE_UNFIT =
       ErrorCode.stop(
           17,
           "column {column} of {table}, {key}, holds {what}, which does not fit the type {type}",
@@ -63,19 +63,13 @@ public final class TransformCodes {
   private static final String KEY_FIX =
       "give the table a primary key again, or list it by name with a primaryKey. To append to {target} instead, list it with writeMode: append";
 
-  public static final ErrorCode KEY_AWAITED =
-      ErrorCode.warn(
-          54,
-          "{table} has lost its primary key, so {target} is not updated until it has one again",
-          "A table that a wildcard matches takes its key from the source, and Urutau never changes a target's write mode by itself.",
-          KEY_FIX);
-
   public static final ErrorCode KEY_LOST =
       ErrorCode.stop(
-          55,
-          "{table} has lost its primary key, so {target} cannot catch up",
-          "A run with --until-caught-up does not wait for a table that a wildcard matches to get its key back. The other tables have caught up.",
-          KEY_FIX);
+              55,
+              "{table} has lost its primary key, so {target} is not updated until it has one again",
+              "A table that a wildcard matches takes its key from the source, and Urutau never changes a target's write mode by itself.",
+              KEY_FIX)
+          .ofTable();
 
   public static final ErrorCode STAYS_APPEND =
       ErrorCode.warn(

@@ -1,10 +1,12 @@
 package io.urutau.engine.writemode;
 
+import io.urutau.error.UrutauException;
 import io.urutau.metrics.MetricSample;
 import io.urutau.row.Row;
 import io.urutau.source.ChangeListener;
 import io.urutau.state.TableContents;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +32,14 @@ public interface ChangeEncoder {
 
   /** Writes a row that already has the target's columns, as when a target is rewritten. */
   void restore(Row targetRow);
+
+  /**
+   * Returns the error of a row that does not fit the target, and that no later change has corrected
+   * or deleted yet. While there is one, the table is not committed.
+   */
+  default Optional<UrutauException> uncorrectedRow() {
+    return Optional.empty();
+  }
 
   /** Switches to the columns of {@code next}, which must have been through {@link #stamp}. */
   void useColumnsOf(TableContents next);

@@ -1,5 +1,6 @@
 package io.urutau.engine.writemode;
 
+import io.urutau.plan.TablePolicies;
 import io.urutau.plan.TableRoute;
 import io.urutau.source.LogReader;
 import io.urutau.state.TableContents;
@@ -13,5 +14,15 @@ final class UpsertStrategy extends KeyedStrategy {
   @Override
   public ChangeEncoder newEncoder(TableContents contents, LogReader log, ChangeOutput output) {
     return new UpsertEncoder(route, contents, log, output);
+  }
+
+  @Override
+  public boolean mirrorsPresentRows() {
+    TablePolicies policies = route.policies();
+    return !route.polled()
+        && !route.selection().skipDeletes()
+        && policies.onTruncate() == TablePolicies.OnTruncate.PROPAGATE
+        && (policies.bootstrap() == TablePolicies.Bootstrap.SNAPSHOT
+            || policies.bootstrap() == TablePolicies.Bootstrap.ADOPT_VERIFY);
   }
 }

@@ -90,6 +90,14 @@ public sealed interface WriteStrategy permits KeyedStrategy, AppendStrategy {
   boolean mayRecopyUnasked();
 
   /**
+   * Whether the target holds just the source's present rows, so that a repair can stand in for any
+   * part of the log. A table with {@code onTruncate: ignore}, for example, holds more than that.
+   */
+  default boolean mirrorsPresentRows() {
+    return false;
+  }
+
+  /**
    * Decides what follows when the table's values may have changed without being logged, for example
    * by {@code ALTER ... USING}.
    *

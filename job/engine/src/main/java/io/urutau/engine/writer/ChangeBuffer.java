@@ -4,10 +4,12 @@ import io.urutau.engine.protocol.DataMessage;
 import io.urutau.engine.protocol.WrittenFiles;
 import io.urutau.engine.writemode.SegmentChanges;
 import io.urutau.engine.writemode.WriteStrategy;
+import io.urutau.plan.TableRoute;
 import io.urutau.row.RowBatch;
 import io.urutau.row.TableSchema;
 import io.urutau.sink.Sink;
 import io.urutau.sink.TableWriter;
+import io.urutau.state.TableState;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -30,20 +32,17 @@ final class ChangeBuffer {
     return bytes;
   }
 
-  int table() {
-    return assignment.table();
-  }
-
   int truncates() {
     return assignment.truncates();
   }
 
   /** Writes the changes as one segment, and empties this buffer. */
   DataMessage.SegmentWritten drainTo(Sink sink) {
-    TableSchema schema = assignment.state().followed().schema();
-    try (TableWriter writer = sink.openWriter(assignment.route(), assignment.state())) {
-      SegmentChanges changes =
-          WriteStrategy.of(assignment.route()).writeSegment(batches, schema, writer);
+    TableRoute route = assignment.assignment().route();
+    TableState state = assignment.assignment().state().following(assignment.contents());
+    TableSchema schema = assignment.contents().schema();
+    try (TableWriter writer = sink.openWriter(route, state)) {
+      SegmentChanges changes = WriteStrategy.of(route).writeSegment(batches, schema, writer);
       WrittenFiles files = new WrittenFiles(writer.finish());
       batches.clear();
       bytes = 0;
@@ -51,7 +50,7 @@ final class ChangeBuffer {
           assignment.epoch(),
           assignment.table(),
           assignment.writer(),
-          assignment.generation(),
+          assignment.revision(),
           truncates(),
           schema,
           files,

@@ -60,12 +60,11 @@ class ChildTableCascaderTest {
         Map.of(
             "scansCopies", false, "find", new TargetLookup.Managed(new StoredTable(state, null)));
     Sink sink = fake(Sink.class, (self, method, arguments) -> answers.get(method.getName()));
-    CascadeTargets targets =
-        fake(
-            CascadeTargets.class, (self, method, arguments) -> answer(method.getName(), arguments));
+    CascadeTarget targets =
+        fake(CascadeTarget.class, (self, method, arguments) -> answer(method.getName(), arguments));
     CascadeContext context = new CascadeContext(targets, null, sink, folder, () -> {});
     rows = new CurrentChildRows(context, ROUTE);
-    cascader = new ChildTableCascader(context, 0, rows);
+    cascader = new ChildTableCascader(context, rows);
     cascader.setForeignKeys(
         new CascadingForeignKeys(
             SCHEMA.columns(),
@@ -105,7 +104,7 @@ class ChildTableCascaderTest {
       case "isCopying" -> true;
       case "isMuted" -> false;
       case "setRepairReason" ->
-          contents = contents.withRepairReason((TableContents.RepairReason) arguments[1]);
+          contents = contents.withRepairReason((TableContents.RepairReason) arguments[0]);
       default -> requests.add(method);
     };
   }

@@ -3,12 +3,14 @@ package io.urutau.engine.committer;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.engine.protocol.DataMessage;
+import io.urutau.engine.protocol.TableGeneration;
 import io.urutau.engine.protocol.WrittenFiles;
 import io.urutau.row.RowBatch;
 import io.urutau.row.RowBuilder;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -69,11 +71,31 @@ class CommitBacklogTest {
     WrittenFiles files = new WrittenFiles(name.getBytes(StandardCharsets.UTF_8));
     return PendingSegment.of(
         new DataMessage.SegmentWritten(
-            1, 0, 0, 0, 0, null, files, new RowBatch(), new RowBatch(), new RowBatch()),
+            1,
+            new TableGeneration(0, 1),
+            0,
+            0,
+            0,
+            null,
+            files,
+            new RowBatch(),
+            new RowBatch(),
+            new RowBatch()),
         new SegmentSpool(folder));
   }
 
   private static DataMessage.CommitBoundary boundary(int writer, long number) {
-    return new DataMessage.CommitBoundary(1, 0, writer, number, null, 0, List.of(), false, 0, 0);
+    return new DataMessage.CommitBoundary(
+        1,
+        new TableGeneration(0, 1),
+        writer,
+        number,
+        Instant.EPOCH,
+        null,
+        0,
+        List.of(),
+        false,
+        0,
+        0);
   }
 }

@@ -163,7 +163,7 @@ final class SamplePipeline {
   }
 
   static PipelineRecord withRequest(PipelineRecord record, RecopyRequest request) {
-    return record.with(record.progress(), Map.of(TARGET.toString(), request));
+    return record.withRecopies(Map.of(TARGET.toString(), request));
   }
 
   static void assertFails(ThrowingCallable action, ErrorCode code, String... phrases) {

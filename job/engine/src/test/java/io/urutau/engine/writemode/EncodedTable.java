@@ -14,6 +14,7 @@ import io.urutau.row.Row;
 import io.urutau.row.TableSchema;
 import io.urutau.sink.TestRows;
 import io.urutau.source.ChangeListener;
+import io.urutau.source.FollowedTable;
 import io.urutau.source.LogPosition;
 import io.urutau.source.LogReader;
 import io.urutau.source.NumberedPosition;
@@ -141,6 +142,11 @@ final class EncodedTable implements ChangeOutput {
 
   /** A log that is always in the transaction at position 7. */
   private static final class OneTransactionLog implements LogReader {
+    @Override
+    public void follow(List<FollowedTable> tables) {}
+
+    @Override
+    public void unfollow(int table) {}
 
     @Override
     public String transaction() {

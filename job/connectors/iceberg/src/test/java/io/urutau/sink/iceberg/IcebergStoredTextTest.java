@@ -164,13 +164,8 @@ class IcebergStoredTextTest {
     PipelineRecord.RecordedProgress progress = PipelineRecordTableTest.record(1, "run").progress();
     run.sink.replaceRecord(
         null,
-        new PipelineRecord(
-            7,
-            "run",
-            List.of("older"),
-            SampleStates.TIME,
-            progress,
-            Map.of("lake.orders", new RecopyRequest("why", true, false))));
+        new PipelineRecord(7, "run", List.of("older"), SampleStates.TIME, progress)
+            .withRecopies(Map.of("lake.orders", new RecopyRequest("why", true, false))));
 
     Table table = otherTool.lake.load(new TableName("lake", "_urutau_orders")).orElseThrow();
     assertThat(table.properties().get("urutau.record"))

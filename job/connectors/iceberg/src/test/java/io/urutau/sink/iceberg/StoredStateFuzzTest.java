@@ -43,13 +43,13 @@ class StoredStateFuzzTest {
 
     PipelineRecord record =
         new PipelineRecord(
-            7,
-            "run",
-            List.of("older"),
-            SampleStates.TIME,
-            new PipelineRecord.RecordedProgress(
-                SampleStates.POSITION, SampleStates.TIME, Map.of("lake.t", mark)),
-            Map.of("lake.t", new RecopyRequest("asked", true, false)));
+                7,
+                "run",
+                List.of("older"),
+                SampleStates.TIME,
+                new PipelineRecord.RecordedProgress(
+                    SampleStates.POSITION, SampleStates.TIME, Map.of("lake.t", mark)))
+            .withRecopies(Map.of("lake.t", new RecopyRequest("asked", true, false)));
 
     Fuzz.text(
         3_000,

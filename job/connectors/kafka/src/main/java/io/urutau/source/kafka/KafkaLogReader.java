@@ -2,6 +2,7 @@ package io.urutau.source.kafka;
 
 import io.urutau.error.UrutauException;
 import io.urutau.source.ChangeListener;
+import io.urutau.source.FollowedTable;
 import io.urutau.source.LogPosition;
 import io.urutau.source.LogReader;
 import io.urutau.source.MessageInfo;
@@ -83,6 +84,16 @@ final class KafkaLogReader implements LogReader {
       topic.merger.limitWaitingTo(QUEUE_BYTES / partitions);
     }
     return any;
+  }
+
+  @Override
+  public void follow(List<FollowedTable> added) {
+    throw new UnsupportedOperationException();
+  }
+
+  @Override
+  public void unfollow(int table) {
+    throw new UnsupportedOperationException();
   }
 
   @Override

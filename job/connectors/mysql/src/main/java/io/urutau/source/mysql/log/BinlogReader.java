@@ -303,6 +303,16 @@ public final class BinlogReader implements LogReader {
   }
 
   @Override
+  public void follow(List<FollowedTable> added) {
+    throw new UnsupportedOperationException();
+  }
+
+  @Override
+  public void unfollow(int table) {
+    throw new UnsupportedOperationException();
+  }
+
+  @Override
   public boolean inTransaction() {
     return inTransaction;
   }

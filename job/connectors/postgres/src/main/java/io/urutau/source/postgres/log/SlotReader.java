@@ -223,6 +223,16 @@ public final class SlotReader implements LogReader {
   }
 
   @Override
+  public void follow(List<FollowedTable> added) {
+    throw new UnsupportedOperationException();
+  }
+
+  @Override
+  public void unfollow(int table) {
+    throw new UnsupportedOperationException();
+  }
+
+  @Override
   public boolean inTransaction() {
     return dispatcher.isOpen();
   }

@@ -1,6 +1,7 @@
 package io.urutau.engine.reader;
 
 import io.urutau.engine.protocol.TelemetryEvent;
+import io.urutau.engine.protocol.WorkerReport;
 import io.urutau.source.LogPosition;
 import io.urutau.source.LogReader;
 import java.time.Duration;
@@ -9,8 +10,11 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Tells the monitor how far the log has been read. Only the log reader's thread uses it. */
-final class LagReporter {
+/**
+ * Tells the monitor how far the main log stream has been read, and the coordinator of each of its
+ * commit boundaries. Only that stream's thread uses it.
+ */
+final class ProgressReporter implements LogStream.StreamListener {
   private static final long INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   /**
@@ -36,14 +40,15 @@ final class LagReporter {
   /** The reader has read everything that the server's log held at this time. */
   private Instant reachedAt = Instant.EPOCH;
 
-  LagReporter(ReaderContext context, LogReader log, ChangeRouter router) {
+  ProgressReporter(ReaderContext context, ChangeRouter router) {
     this.context = context;
-    this.log = log;
+    this.log = router.log();
     this.router = router;
   }
 
   /** Called after each read of the log. {@code idle} says that there was nothing to read. */
-  void afterRead(boolean idle) {
+  @Override
+  public void afterRead(boolean idle) {
     wasIdle |= idle;
     if (!log.inTransaction() && System.nanoTime() - lastHeadCheckNanos >= INTERVAL_NANOS) {
       checkHead();
@@ -51,7 +56,17 @@ final class LagReporter {
     reportIfDue();
   }
 
-  void reportIfDue() {
+  @Override
+  public void whileWaiting() {
+    reportIfDue();
+  }
+
+  @Override
+  public void boundarySent(WorkerReport.BoundarySent boundary) {
+    context.report(boundary);
+  }
+
+  private void reportIfDue() {
     if (System.nanoTime() - lastReportNanos >= INTERVAL_NANOS) {
       Instant now = Instant.now();
       Optional<Instant> fresh =
@@ -66,15 +81,16 @@ final class LagReporter {
       lastReportNanos = System.nanoTime();
       context.sendTelemetry(
           new TelemetryEvent.ReaderProgress(
-              context.epochNumber(), asOf, caughtUp, router.takeDecoded(), router.openBatches()));
+              context.epoch(), asOf, caughtUp, router.takeDecoded(), router.openBatches()));
     }
   }
 
   /** Reports the changes that the next commit boundary is about to close. */
-  void beforeBoundary() {
+  @Override
+  public void beforeBoundary() {
     context.sendTelemetry(
         new TelemetryEvent.ReaderProgress(
-            context.epochNumber(), null, false, router.takeDecoded(), router.openBatches()));
+            context.epoch(), null, false, router.takeDecoded(), router.openBatches()));
   }
 
   private void checkHead() {
