@@ -2,6 +2,7 @@ package io.urutau.engine.polling;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import io.urutau.plan.TableName;
+import io.urutau.source.FollowedTable;
 import io.urutau.source.LogPosition;
 import io.urutau.source.SourceCodes;
 import io.urutau.storage.StateJson;
@@ -10,6 +11,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.BinaryOperator;
@@ -36,6 +38,15 @@ record PollPosition(
 
   static PollPosition ofLog(LogPosition log) {
     return new PollPosition(log, 0, Map.of());
+  }
+
+  /** Returns a position of the connector's own type. The position must have one. */
+  static LogPosition inLog(LogPosition position) {
+    return Objects.requireNonNull(((PollPosition) position).log());
+  }
+
+  static FollowedTable inLog(FollowedTable table) {
+    return new FollowedTable(table.table(), inLog(table.position()), table.whole());
   }
 
   static PollPosition parse(String token, Function<String, LogPosition> logs) {

@@ -3,6 +3,7 @@ package io.urutau.engine.polling;
 import io.urutau.plan.PipelinePlan;
 import io.urutau.plan.RowFilter;
 import io.urutau.plan.TableRoute;
+import io.urutau.source.FollowedTable;
 import io.urutau.source.QuerySource;
 import io.urutau.source.SourceTable;
 import java.util.List;
@@ -34,6 +35,14 @@ final class PolledTables {
 
   boolean isPolled(SourceTable table) {
     return anyPolled && table.routeIn(plan).polled();
+  }
+
+  /** Returns the tables that are read from the log, with positions of the connector's own type. */
+  List<FollowedTable> loggedOnly(List<FollowedTable> tables) {
+    return tables.stream()
+        .filter(each -> !isPolled(each.table()))
+        .map(PollPosition::inLog)
+        .toList();
   }
 
   /** Returns the routes that are read from the log. */

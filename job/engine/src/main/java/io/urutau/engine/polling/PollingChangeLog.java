@@ -19,10 +19,11 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -67,7 +68,7 @@ final class PollingChangeLog implements ChangeLog {
   public void checkResume(LogPosition from, List<FollowedTable> tables) {
     LogPosition log = ((PollPosition) from).log();
     if (polledTables.anyLogged() && log != null) {
-      inner.checkResume(log, loggedOnly(tables));
+      inner.checkResume(log, polledTables.loggedOnly(tables));
     }
   }
 
@@ -112,13 +113,42 @@ final class PollingChangeLog implements ChangeLog {
   }
 
   @Override
+  public LogReader openCatchUp(LogPosition from, List<FollowedTable> tables) {
+    return open(from, tables, plan.commitInterval(), inner::openCatchUp);
+  }
+
+  @Override
+  public void detachOthers(Set<TableName> kept) {
+    lateWindowEnds.keySet().retainAll(kept);
+    if (polledTables.anyLogged()) {
+      inner.detachOthers(kept);
+    }
+  }
+
+  @Override
+  public Optional<LogPosition> oldestPosition() {
+    return polledTables.anyLogged()
+        ? inner.oldestPosition().map(PollPosition::ofLog)
+        : Optional.empty();
+  }
+
+  @Override
+  public long heldBytes(LogPosition held, LogPosition reached) {
+    LogPosition from = ((PollPosition) held).log();
+    LogPosition to = ((PollPosition) reached).log();
+    return from == null || to == null ? 0 : inner.heldBytes(from, to);
+  }
+
+  @Override
   public LogReader observe(LogPosition from, List<FollowedTable> tables) {
     return open(from, tables, OBSERVING_INTERVAL, inner::observe);
   }
 
   @Override
   public SourceTable backdated(SourceTable table, LogPosition describedAt) {
-    return polledTables.isPolled(table) ? table : inner.backdated(table, logPart(describedAt));
+    return polledTables.isPolled(table)
+        ? table
+        : inner.backdated(table, PollPosition.inLog(describedAt));
   }
 
   private long pollTime() {
@@ -134,29 +164,12 @@ final class PollingChangeLog implements ChangeLog {
         polledTables.anyLogged()
             ? openInner.apply(
                 Objects.requireNonNullElseGet(((PollPosition) from).log(), inner::mark),
-                loggedOnly(tables))
+                polledTables.loggedOnly(tables))
             : null;
-    int[] logged =
-        IntStream.range(0, tables.size())
-            .filter(table -> !polledTables.isPolled(tables.get(table).table()))
-            .toArray();
     return new PollingLogReader(
         log,
-        logged,
-        polledTables.anyPolled()
-            ? new PollingThread(plan, catalog, database, tables, interval)
-            : null);
-  }
-
-  /** Returns the tables that are read from the log, with positions of the connector's own type. */
-  private List<FollowedTable> loggedOnly(List<FollowedTable> tables) {
-    return tables.stream()
-        .filter(each -> !polledTables.isPolled(each.table()))
-        .map(each -> new FollowedTable(each.table(), logPart(each.position()), each.whole()))
-        .toList();
-  }
-
-  private static LogPosition logPart(LogPosition position) {
-    return Objects.requireNonNull(((PollPosition) position).log());
+        polledTables.anyPolled() ? new PollingThread(plan, catalog, database, interval) : null,
+        polledTables,
+        tables);
   }
 }

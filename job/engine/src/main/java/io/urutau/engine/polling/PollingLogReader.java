@@ -5,9 +5,11 @@ import io.urutau.source.FollowedTable;
 import io.urutau.source.ForwardingChangeListener;
 import io.urutau.source.LogPosition;
 import io.urutau.source.LogReader;
+import io.urutau.source.TransactionIdentity;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Arrays;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -23,17 +25,24 @@ final class PollingLogReader implements LogReader {
 
   private final @Nullable LogReader log;
   private final @Nullable PollingThread pollingThread;
-  private final int[] logged;
+  private final PolledTables polledTables;
+
+  /** For each index of the inner log reader, the table's index among all tables. */
+  private final List<Integer> logged = new ArrayList<>();
+
+  private int tableCount;
   private boolean polling;
 
-  /**
-   * Creates the reader. {@code logged} has the indexes of the log's tables among all tables, in
-   * ascending order.
-   */
-  PollingLogReader(@Nullable LogReader log, int[] logged, @Nullable PollingThread pollingThread) {
+  /** Creates the reader. {@code log} already follows those of the tables that are not polled. */
+  PollingLogReader(
+      @Nullable LogReader log,
+      @Nullable PollingThread pollingThread,
+      PolledTables polledTables,
+      List<FollowedTable> tables) {
     this.log = log;
-    this.logged = logged;
     this.pollingThread = pollingThread;
+    this.polledTables = polledTables;
+    tables.forEach(this::add);
   }
 
   @Override
@@ -49,12 +58,27 @@ final class PollingLogReader implements LogReader {
 
   @Override
   public void follow(List<FollowedTable> added) {
-    throw new UnsupportedOperationException();
+    added.forEach(this::add);
+    List<FollowedTable> ofLog = polledTables.loggedOnly(added);
+    if (!ofLog.isEmpty()) {
+      Objects.requireNonNull(log).follow(ofLog);
+    }
   }
 
   @Override
   public void unfollow(int table) {
-    throw new UnsupportedOperationException();
+    if (inLog(table) >= 0) {
+      Objects.requireNonNull(log).unfollow(inLog(table));
+    } else {
+      Objects.requireNonNull(pollingThread).remove(table);
+    }
+  }
+
+  /** A polled table is never passed, because its polls begin at its own lower bound. */
+  @Override
+  public boolean hasPassed(FollowedTable table) {
+    return !polledTables.isPolled(table.table())
+        && Objects.requireNonNull(log).hasPassed(PollPosition.inLog(table));
   }
 
   @Override
@@ -80,6 +104,11 @@ final class PollingLogReader implements LogReader {
     return log == null || polling
         ? Objects.requireNonNull(pollingThread).position(null).label()
         : log.transaction();
+  }
+
+  @Override
+  public TransactionIdentity transactionIdentity() {
+    return Objects.requireNonNull(log).transactionIdentity();
   }
 
   @Override
@@ -164,12 +193,19 @@ final class PollingLogReader implements LogReader {
    * Returns the table's index in the inner log reader, or a negative number if the table is polled.
    */
   private int inLog(int table) {
-    return Arrays.binarySearch(logged, table);
+    return Collections.binarySearch(logged, table);
+  }
+
+  private void add(FollowedTable table) {
+    if (polledTables.isPolled(table.table())) {
+      Objects.requireNonNull(pollingThread).add(tableCount, table);
+    } else {
+      logged.add(tableCount);
+    }
+    tableCount++;
   }
 
   private ChangeListener renumbering(ChangeListener listener) {
-    return pollingThread == null
-        ? listener
-        : new ForwardingChangeListener(listener, table -> logged[table]);
+    return pollingThread == null ? listener : new ForwardingChangeListener(listener, logged::get);
   }
 }

@@ -5,7 +5,6 @@ import io.urutau.error.UrutauException;
 import io.urutau.plan.DiscoveredTable;
 import io.urutau.plan.PipelinePlan;
 import io.urutau.plan.TableName;
-import io.urutau.plan.TableRoute;
 import io.urutau.row.RowBatch;
 import io.urutau.source.ChangeListener;
 import io.urutau.source.ChunkReader;
@@ -16,7 +15,6 @@ import io.urutau.source.SourceCatalog;
 import io.urutau.source.SourceTable;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
@@ -52,38 +50,34 @@ final class PollingThread implements AutoCloseable {
 
   // These two fields cover only what has been delivered to the listener.
   private final Map<String, PollLowerBound> lowerBounds = new HashMap<>();
-  private long polledAt = Long.MAX_VALUE;
+  private long polledAt = 1;
 
   private record PolledTable(TableName name, TablePoller poll) {}
 
-  /** Starts polling those of the followed tables that the plan marks as polled. */
-  PollingThread(
-      PipelinePlan plan,
-      SourceCatalog catalog,
-      QuerySource database,
-      List<FollowedTable> followed,
-      Duration interval) {
+  /** Polling starts with the first {@link #drain}. */
+  PollingThread(PipelinePlan plan, SourceCatalog catalog, QuerySource database, Duration interval) {
+
     this.plan = plan;
     this.catalog = catalog;
     this.database = database;
     this.interval = interval;
-    for (int table = 0; table < followed.size(); table++) {
-      SourceTable stored = followed.get(table).table();
-      TableRoute route = stored.routeIn(plan);
-      if (route.polled()) {
-        PollPosition from = (PollPosition) followed.get(table).position();
-        PollLowerBound lowerBound =
-            from.lowerBounds().getOrDefault(stored.name().toString(), PollLowerBound.NONE);
-        tables.put(
-            table,
-            new PolledTable(
-                stored.name(), new TablePoller(route, stored.schema(), lowerBound, database)));
-        lowerBounds.put(stored.name().toString(), lowerBound);
-        polledAt = Math.min(polledAt, from.polledAt());
-      }
-    }
-    polledAt = tables.isEmpty() ? 1 : Math.max(1, polledAt);
-    thread.start();
+  }
+
+  void add(int table, FollowedTable followed) {
+    SourceTable stored = followed.table();
+    PollPosition from = (PollPosition) followed.position();
+    PollLowerBound lowerBound =
+        from.lowerBounds().getOrDefault(stored.name().toString(), PollLowerBound.NONE);
+    tables.put(
+        table,
+        new PolledTable(
+            stored.name(),
+            new TablePoller(stored.routeIn(plan), stored.schema(), lowerBound, database)));
+    lowerBounds.put(stored.name().toString(), lowerBound);
+  }
+
+  void remove(int table) {
+    tables.remove(table);
   }
 
   /**
@@ -91,6 +85,9 @@ final class PollingThread implements AutoCloseable {
    * Returns false if there was nothing.
    */
   boolean drain(ChangeListener listener, Duration timeout) throws InterruptedException {
+    if (thread.getState() == Thread.State.NEW) {
+      thread.start();
+    }
     Consumer<ChangeListener> next = deliveries.poll(timeout.toMillis(), TimeUnit.MILLISECONDS);
     boolean any = next != null;
     for (int taken = 1; next != null; taken++) {
