@@ -10,6 +10,7 @@ import io.urutau.source.SourceTable;
 import io.urutau.source.mysql.log.BinlogHistoryCheck;
 import io.urutau.source.mysql.log.BinlogReader;
 import io.urutau.source.mysql.server.GtidPosition;
+import io.urutau.source.mysql.server.GtidSet;
 import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.server.MySqlConnectionFactory;
 import io.urutau.source.mysql.server.MySqlSession;
@@ -105,6 +106,20 @@ record MySqlChangeLog(
   @Override
   public LogReader openLog(LogPosition from, List<FollowedTable> tables) {
     return openReader(serverId, (GtidPosition) from, tables);
+  }
+
+  @Override
+  public LogReader openCatchUp(LogPosition from, List<FollowedTable> tables) {
+    return observe(from, tables);
+  }
+
+  @Override
+  public Optional<LogPosition> oldestPosition() {
+    try (MySqlSession session = server.connect()) {
+      GtidSet purged = session.purged();
+      GtidPosition now = session.executed();
+      return Optional.of(new GtidPosition(purged, purged, now.loggedBy(), now.server()));
+    }
   }
 
   @Override

@@ -115,6 +115,11 @@ final class BinlogEventDispatcher {
             index -> requestCopy(followed.get(index), "logged rows were rolled back", listener));
   }
 
+  void tablesChanged() {
+    mappings.clear();
+    begun = false;
+  }
+
   void endTransaction() {
     changed.clear();
     cascaded.clear();

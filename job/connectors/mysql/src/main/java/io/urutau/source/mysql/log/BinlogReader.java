@@ -5,9 +5,11 @@ import io.urutau.source.ChangeListener;
 import io.urutau.source.FollowedTable;
 import io.urutau.source.LogPosition;
 import io.urutau.source.LogReader;
+import io.urutau.source.TransactionIdentity;
 import io.urutau.source.mysql.ddl.SqlTokens;
 import io.urutau.source.mysql.ddl.TableNameComparison;
 import io.urutau.source.mysql.filter.CollationEvaluator;
+import io.urutau.source.mysql.server.Gtid;
 import io.urutau.source.mysql.server.GtidPosition;
 import io.urutau.source.mysql.server.GtidSet;
 import io.urutau.source.mysql.server.MySqlCodes;
@@ -25,7 +27,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.CancellationException;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -52,6 +53,7 @@ public final class BinlogReader implements LogReader {
   private final BinlogEvent event = new BinlogEvent();
   private final GtidEvent gtid = new GtidEvent();
   private final CollationEvaluator evaluator;
+  private final CharsetConverters charsets;
   private final List<FollowedMySqlTable> followed = new ArrayList<>();
   private final BinlogEventDispatcher dispatcher;
   private final DictionaryChangeWatcher dictionary;
@@ -81,12 +83,8 @@ public final class BinlogReader implements LogReader {
       List<FollowedTable> given) {
     this.server = server;
     this.serverId = serverId;
-    CharsetConverters charsets = new CharsetConverters(server, new CollationCatalog(session));
+    this.charsets = new CharsetConverters(server, new CollationCatalog(session));
     this.evaluator = new CollationEvaluator(server);
-    for (FollowedTable table : given) {
-      followed.add(
-          new FollowedMySqlTable(followed.size(), table, gtid, server, charsets, evaluator));
-    }
     boolean systemIsUtc = session.value("SELECT @@system_time_zone").equals("UTC");
     this.dispatcher =
         new BinlogEventDispatcher(
@@ -95,6 +93,7 @@ public final class BinlogReader implements LogReader {
     this.dictionary = new DictionaryChangeWatcher(server, followed, now.executed());
     GtidSet start = from.replayFrom().union(session.purged().intersection(from.executed()));
     this.progress = new GtidProgress(from, start, now);
+    follow(given);
     this.events = new BinlogEventStream(server, serverId, start);
   }
 
@@ -256,15 +255,10 @@ public final class BinlogReader implements LogReader {
     }
   }
 
-  /**
-   * Starts again at the oldest binlog that the server has, to find an XA transaction that was
-   * prepared before this reader's start.
-   */
+  /** Starts again at the oldest binlog, to find an XA transaction that was prepared earlier. */
   private void rewind() {
-    GtidSet oldest;
-    try (MySqlSession session = server.connect()) {
-      oldest = session.purged().intersection(position().executed());
-    }
+    GtidSet oldest =
+        evaluator.withSession(MySqlSession::purged).intersection(position().executed());
     close();
     prepared.clear();
     progress.rewind(oldest);
@@ -304,12 +298,16 @@ public final class BinlogReader implements LogReader {
 
   @Override
   public void follow(List<FollowedTable> added) {
-    throw new UnsupportedOperationException();
+    for (FollowedTable table : added) {
+      followed.add(
+          new FollowedMySqlTable(followed.size(), table, gtid, server, charsets, evaluator));
+    }
+    dispatcher.tablesChanged();
   }
 
   @Override
   public void unfollow(int table) {
-    throw new UnsupportedOperationException();
+    followed.get(table).stop();
   }
 
   @Override
@@ -336,6 +334,11 @@ public final class BinlogReader implements LogReader {
   }
 
   @Override
+  public TransactionIdentity transactionIdentity() {
+    return new Gtid(gtid.origin(), gtid.number());
+  }
+
+  @Override
   public void noteTransaction() {
     lastNotedGtid = transaction();
   }
@@ -344,12 +347,7 @@ public final class BinlogReader implements LogReader {
   public void awaitNoted() {
     if (lastNotedGtid != null) {
       try (MySqlSession session = server.connect()) {
-        String wait = "SELECT WAIT_FOR_EXECUTED_GTID_SET('" + lastNotedGtid + "', 1)";
-        while (!session.value(wait).equals("0")) {
-          if (Thread.currentThread().isInterrupted()) {
-            throw new CancellationException("the binlog reader was stopped");
-          }
-        }
+        session.awaitExecuted(lastNotedGtid);
       }
       lastNotedGtid = null;
     }
@@ -377,7 +375,7 @@ public final class BinlogReader implements LogReader {
     followed.get(table).skipThrough(((GtidPosition) position).executed());
   }
 
-  /** Does nothing, because MySQL keeps its binlog by age and not for a reader. */
+  /** Does nothing, because MySQL keeps its binlog by age. */
   @Override
   public void confirm(LogPosition position) {}
 

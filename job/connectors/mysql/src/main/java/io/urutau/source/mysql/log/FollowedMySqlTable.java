@@ -119,6 +119,10 @@ final class FollowedMySqlTable {
     return !needsCopy && !position.covers(describedAt);
   }
 
+  void stop() {
+    needsCopy = true;
+  }
+
   void requestCopy(String what, ChangeListener listener) {
     needsCopy = true;
     listener.altered(index, what);

@@ -12,6 +12,7 @@ import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 
@@ -135,6 +136,15 @@ public final class MySqlSession implements AutoCloseable {
               return new GtidPosition(executed, executed, row.getLong(2), row.getString(3));
             })
         .get(0);
+  }
+
+  /** Waits until queries can see the transaction with this GTID. */
+  public void awaitExecuted(String gtid) {
+    while (!value("SELECT WAIT_FOR_EXECUTED_GTID_SET('" + gtid + "', 1)").equals("0")) {
+      if (Thread.currentThread().isInterrupted()) {
+        throw new CancellationException("the binlog reader was stopped");
+      }
+    }
   }
 
   public GtidSet purged() {
