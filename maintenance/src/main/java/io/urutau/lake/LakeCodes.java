@@ -48,10 +48,11 @@ public final class LakeCodes {
           "set sink.warehouse; for other storage, also name a FileIO as io-impl in sink.properties");
   public static final ErrorCode UNSUPPORTED_FILE =
       ErrorCode.stop(
-          307,
-          "{file} is {kind}, which Urutau does not read",
-          "Another tool wrote the file, in a form in which Urutau cannot look up keys.",
-          "have the tool that wrote it rewrite the table as Parquet, or choose another target");
+              307,
+              "{file} is {kind}, which Urutau does not read",
+              "Another tool wrote the file, in a form in which Urutau cannot look up keys.",
+              "have the tool that wrote it rewrite the table as Parquet, or choose another target")
+          .ofTable();
   public static final ErrorCode NO_CREDENTIALS =
       ErrorCode.retry(
           308,
@@ -61,10 +62,11 @@ public final class LakeCodes {
 
   public static final ErrorCode CONTENDED =
       ErrorCode.retry(
-          329,
-          "another writer changed {table} during each of {attempts} attempts to commit",
-          "Another engine commits to the table so often that every attempt conflicts with one of its commits.",
-          "nothing, unless it keeps happening: then maintain the table less often, or commit to it less often");
+              329,
+              "another writer changed {table} during each of {attempts} attempts to commit",
+              "Another engine commits to the table so often that every attempt conflicts with one of its commits.",
+              "nothing, unless it keeps happening: then maintain the table less often, or commit to it less often")
+          .ofTable();
 
   private LakeCodes() {}
 }

@@ -22,16 +22,18 @@ public final class SinkCodes {
 
   public static final ErrorCode SUSPENDED =
       ErrorCode.warn(
-          35,
-          "the maintenance of {table} has been suspended since {since}, and does not run until it is resumed",
-          "Someone ran urutau suspend. Meanwhile small files and snapshots pile up, and reads get slower.",
-          "run: urutau resume {table}");
+              35,
+              "the maintenance of {table} has been suspended since {since}, and does not run until it is resumed",
+              "Someone ran urutau suspend. Meanwhile small files and snapshots pile up, and reads get slower.",
+              "run: urutau resume {table}")
+          .ofTable();
   public static final ErrorCode MAINTENANCE_DEFERRED =
       ErrorCode.warn(
-          39,
-          "{table} is left as it is, because {reason}",
-          "Maintenance skips a table that is being copied, that has not been written yet, or whose snapshot history someone else has changed.",
-          "nothing");
+              39,
+              "{table} is left as it is, because {reason}",
+              "Maintenance skips a table that is being copied, that has not been written yet, or whose snapshot history someone else has changed.",
+              "nothing")
+          .ofTable();
 
   public static final ErrorCode MISSING =
       ErrorCode.stop(
@@ -64,10 +66,11 @@ public final class SinkCodes {
 
   public static final ErrorCode NO_MAINTENANCE =
       ErrorCode.stop(
-          62,
-          "{table} has no maintenance by Urutau",
-          "Only Iceberg tables need it. Other destinations maintain their tables themselves.",
-          "nothing");
+              62,
+              "{table} has no maintenance by Urutau",
+              "Only Iceberg tables need it. Other destinations maintain their tables themselves.",
+              "nothing")
+          .ofTable();
 
   public static final ErrorCode UNSUPPORTED =
       ErrorCode.stop(

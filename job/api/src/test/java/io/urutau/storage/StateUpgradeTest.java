@@ -15,16 +15,20 @@ import io.urutau.source.ChunkPlan;
 import io.urutau.source.SourceTable;
 import io.urutau.state.AppendState;
 import io.urutau.state.CopyState;
+import io.urutau.state.DetachedTable;
 import io.urutau.state.KeySpelling;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.RecopyRequest;
 import io.urutau.state.StoredDeclaration;
+import io.urutau.state.StoredError;
 import io.urutau.state.StoredPosition;
 import io.urutau.state.TableContents;
+import io.urutau.state.TablePhase;
 import io.urutau.state.TableState;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 /** The records that every sink stores, as the first release wrote them. */
@@ -76,20 +80,65 @@ class StateUpgradeTest {
   }
 
   @Test
-  void thePipelineRecordIsUnchanged() {
+  void aPipelineRecordKeepsItsPositionAndItsRequests() {
     PipelineRecord.RecordedTable table =
         new PipelineRecord.RecordedTable(3, "42", new DiscoveredTable(NAME, List.of("id")));
 
-    assertStillVersion1(
-        "pipeline-record",
-        new PipelineRecord(
-                7,
-                "new",
-                List.of("old"),
-                TIME,
-                new PipelineRecord.RecordedProgress(
-                    POSITION, TIME.minusSeconds(1), Map.of("lake.orders", table)))
-            .withRecopies(Map.of("lake.orders", new RecopyRequest("a user asked", true, false))));
+    assertThat(RELEASED.assertUpgrades("pipeline-record", PipelineRecord.class))
+        .isEqualTo(
+            new PipelineRecord(
+                    7,
+                    "new",
+                    List.of("old"),
+                    TIME,
+                    new PipelineRecord.RecordedProgress(
+                        POSITION, TIME.minusSeconds(1), Map.of("lake.orders", table)))
+                .withRecopies(
+                    Map.of("lake.orders", new RecopyRequest("a user asked", true, false))));
+  }
+
+  @Test
+  void theKeysThatVersion2AddedToThePipelineRecordKeepTheirNames() {
+    StoredError error = new StoredError("URU0017", "a bad value", "correct it");
+    DiscoveredTable source = new DiscoveredTable(NAME, List.of());
+    DetachedTable.HeldPosition held = new DetachedTable.HeldPosition(POSITION, 3, TIME, 64);
+    PipelineRecord record =
+        PipelineRecord.UNOWNED
+            .withTables(
+                null,
+                Map.of("lake.a", new DetachedTable(source, TablePhase.FAILED, TIME, error, held)),
+                Map.of("public.b", error))
+            .withPaused(Set.of("lake.d", "lake.c"))
+            .withRetries(Set.of("lake.a"))
+            .withLastError(new PipelineRecord.RunError("old", TIME, error));
+
+    String text = StateJson.write(record);
+
+    assertThat(StateJson.read(text, PipelineRecord.class, "record")).isEqualTo(record);
+    assertThat(text)
+        .endsWith(
+            """
+            "detached":{"lake.a":{\
+            "source":{"name":{"namespace":"public","name":"orders"},"primaryKey":[]},\
+            "phase":"failed","since":"%1$s","error":%2$s,\
+            "held":{"position":{"token":"token 2","label":"0/2"},"sequence":3,\
+            "asOf":"%1$s","bytes":64}}},\
+            "skipped":{"public.b":%2$s},"paused":["lake.c","lake.d"],"retries":["lake.a"],\
+            "lastError":{"run":"old","at":"%1$s","error":%2$s}}"""
+                .formatted(
+                    TIME,
+                    "{\"code\":\"URU0017\",\"message\":\"a bad value\",\"fix\":\"correct it\"}"));
+  }
+
+  @Test
+  void theNamesOfThePhasesStayTheSame() {
+    DiscoveredTable source = new DiscoveredTable(NAME, List.of());
+
+    assertThat(TablePhase.values())
+        .extracting(
+            phase -> StateJson.writePart(new DetachedTable(source, phase, TIME, null, null)))
+        .extracting(text -> text.replaceAll(".*\"phase\":\"(\\w+)\".*", "$1"))
+        .containsExactly("copying", "streaming", "catchingUp", "paused", "failed", "sourceDropped");
   }
 
   @Test

@@ -41,17 +41,19 @@ final class ClickHouseCodes {
 
   static final ErrorCode INCOMPATIBLE_TABLE =
       ErrorCode.stop(
-          405,
-          "{table} cannot take the source's rows: {reason}",
-          "Someone else created or altered the table, and its columns or its engine are not the ones that Urutau needs.",
-          "change it as docs/clickhouse.md shows, or drop it so that Urutau creates it");
+              405,
+              "{table} cannot take the source's rows: {reason}",
+              "Someone else created or altered the table, and its columns or its engine are not the ones that Urutau needs.",
+              "change it as docs/clickhouse.md shows, or drop it so that Urutau creates it")
+          .ofTable();
 
   static final ErrorCode EXTERNALLY_MODIFIED =
       ErrorCode.stop(
-          406,
-          "someone else changed {table}: {change}",
-          "Someone altered or dropped a column that Urutau writes, or the staging table of a copy in progress.",
-          "undo that change, or run `urutau resync {table}`");
+              406,
+              "someone else changed {table}: {change}",
+              "Someone altered or dropped a column that Urutau writes, or the staging table of a copy in progress.",
+              "undo that change, or run `urutau resync {table}`")
+          .ofTable();
 
   static final ErrorCode UNSUPPORTED_SERVER =
       ErrorCode.stop(
@@ -62,10 +64,11 @@ final class ClickHouseCodes {
 
   static final ErrorCode NULL_ELEMENT =
       ErrorCode.stop(
-          408,
-          "column {column} of {table} has a list or a map with null in place of a {type}",
-          "In ClickHouse an array, a map or a tuple cannot be null. Urutau marks such a null in an extra column, but an element of an array or a map has no place for that mark.",
-          "replicate the column as text with the cast \"{column}: json\", then run: urutau resync {table}");
+              408,
+              "column {column} of {table} has a list or a map with null in place of a {type}",
+              "In ClickHouse an array, a map or a tuple cannot be null. Urutau marks such a null in an extra column, but an element of an array or a map has no place for that mark.",
+              "replicate the column as text with the cast \"{column}: json\", then run: urutau resync {table}")
+          .ofRow();
 
   static final ErrorCode SETTING_OVERRULED =
       ErrorCode.stop(

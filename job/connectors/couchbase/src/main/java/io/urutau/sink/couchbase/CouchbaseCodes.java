@@ -34,31 +34,35 @@ final class CouchbaseCodes {
 
   static final ErrorCode TOO_LARGE =
       ErrorCode.stop(
-          604,
-          "a row for {table}, {key}, needs {what} of {size} bytes, but Couchbase allows only {limit}",
-          "An id can have at most 250 bytes, including its collection's prefix. A document can have at most 20 MiB, or 10 MiB in a transaction.",
-          "choose a shorter primaryKey, or leave the large column out with columnExclude");
+              604,
+              "a row for {table}, {key}, needs {what} of {size} bytes, but Couchbase allows only {limit}",
+              "An id can have at most 250 bytes, including its collection's prefix. A document can have at most 20 MiB, or 10 MiB in a transaction.",
+              "choose a shorter primaryKey, or leave the large column out with columnExclude")
+          .ofRow();
 
   static final ErrorCode INCOMPATIBLE_TABLE =
       ErrorCode.stop(
-          605,
-          "{table} cannot take the source's rows: {reason}",
-          "Couchbase allows only some characters in the name of a scope or a collection. Also, Urutau reserves the field _urutau in each document.",
-          "give the table another target, or leave the column out with columnExclude");
+              605,
+              "{table} cannot take the source's rows: {reason}",
+              "Couchbase allows only some characters in the name of a scope or a collection. Also, Urutau reserves the field _urutau in each document.",
+              "give the table another target, or leave the column out with columnExclude")
+          .ofTable();
 
   static final ErrorCode TRANSACTION_TOO_LARGE =
       ErrorCode.stop(
-          606,
-          "a commit of {table} has more than {limit}, which is too much for one transaction",
-          "With commitMode: atomic a commit is one transaction, which is held in memory and has to finish within two minutes.",
-          "shorten commitInterval, or run with commitMode: fast until this part of the log has been committed");
+              606,
+              "a commit of {table} has more than {limit}, which is too much for one transaction",
+              "With commitMode: atomic a commit is one transaction, which is held in memory and has to finish within two minutes.",
+              "shorten commitInterval, or run with commitMode: fast until this part of the log has been committed")
+          .ofTable();
 
   static final ErrorCode COMMIT_IN_PROGRESS =
       ErrorCode.retry(
-          607,
-          "{table} is in the middle of a commit",
-          "A run is writing a large commit, or was killed in the middle of one.",
-          "start the pipeline, which finishes the commit, and try again");
+              607,
+              "{table} is in the middle of a commit",
+              "A run is writing a large commit, or was killed in the middle of one.",
+              "start the pipeline, which finishes the commit, and try again")
+          .ofTable();
 
   private CouchbaseCodes() {}
 }

@@ -103,7 +103,12 @@ class IcebergStoredTextTest {
 
     try (Sink sink = SinkHarness.open("test-1", IcebergTestPlans.sqlite(folder, 2), folder)) {
       assertThat(StateJson.write(sink.record().orElseThrow()))
-          .isEqualTo(released.get("urutau.record"));
+          .isEqualTo(
+              released
+                  .get("urutau.record")
+                  .replaceFirst("\"version\":1", "\"version\":2")
+                  .replaceFirst(
+                      "}$", ",\"detached\":{},\"skipped\":{},\"paused\":[],\"retries\":[]}"));
     }
   }
 
@@ -171,13 +176,14 @@ class IcebergStoredTextTest {
     assertThat(table.properties().get("urutau.record"))
         .isEqualTo(
             """
-            {"version":1,"sequence":7,"owner":"run","formerOwners":["older"],\
+            {"version":2,"sequence":7,"owner":"run","formerOwners":["older"],\
             "heartbeat":"2026-01-02T03:04:05.678Z",\
             "progress":{"position":{"token":"token","label":"0/1"},\
             "asOf":"1970-01-01T00:00:01.123456789Z",\
             "tables":{"lake.orders":{"sequence":1,"snapshot":"7",\
             "source":{"name":{"namespace":"public","name":"t"},"primaryKey":[]}}}},\
-            "recopies":{"lake.orders":{"reason":"why","asked":true,"mend":false}}}""");
+            "recopies":{"lake.orders":{"reason":"why","asked":true,"mend":false}},\
+            "detached":{},"skipped":{},"paused":[],"retries":[]}""");
   }
 
   private static String contents(int position) {
