@@ -5,6 +5,7 @@ import io.urutau.config.MappingType;
 import io.urutau.config.ScalarTypes;
 import io.urutau.config.SpecKey;
 import io.urutau.config.SpecSection;
+import io.urutau.plan.PipelinePlan;
 import java.time.Duration;
 import java.util.List;
 
@@ -31,6 +32,13 @@ final class PipelineKeys {
   static final SpecKey<Duration> COMMIT_INTERVAL =
       SpecKey.of("commitInterval", ScalarTypes.DURATION, "the time between two commits")
           .byDefault("10s");
+
+  static final SpecKey<PipelinePlan.OnTableError> ON_TABLE_ERROR =
+      SpecKey.of(
+              "onTableError",
+              ScalarTypes.choice(List.of(PipelinePlan.OnTableError.values())),
+              "whether an error of one table fails only that table, or ends the run")
+          .byDefault("isolate");
 
   private PipelineKeys() {}
 }

@@ -74,7 +74,8 @@ public final class PipelineSchema {
         PipelineKeys.SOURCE.withType(source()),
         PipelineKeys.SINK.withType(sink()),
         PipelineKeys.TABLES.withType(new ListType<>(table())),
-        PipelineKeys.COMMIT_INTERVAL);
+        PipelineKeys.COMMIT_INTERVAL,
+        PipelineKeys.ON_TABLE_ERROR);
   }
 
   private MappingType source() {
@@ -88,6 +89,7 @@ public final class PipelineSchema {
                 SourceKeys.EXCLUDE,
                 SourceKeys.SNAPSHOT_MODE,
                 SourceKeys.ON_TRUNCATE,
+                SourceKeys.MAX_HELD_LOG,
                 SourceSpec.MAX_RECONNECT_ATTEMPTS));
     return new MappingType(keys, sourceIs(UncheckedPluginSpecs.SOURCE::equals));
   }

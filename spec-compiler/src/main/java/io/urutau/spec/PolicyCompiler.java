@@ -35,15 +35,17 @@ record PolicyCompiler(ChosenConnectors chosen) {
         skipsCopy ? Bootstrap.NONE : defaults.bootstrap(),
         null,
         ofSink(SinkKeys.DELETE_MODE).map("equality"::equals).orElse(defaults.equalityDeletes()),
-        chosen.sink().map(this::tasks).orElse(List.of()));
+        chosen.sink().map(this::tasks).orElse(List.of()),
+        sourceSendsDeadLetters() ? TablePolicies.DeadLetters.MESSAGES : defaults.deadLetters());
   }
 
   TablePolicies of(SpecSection table, WriteMode mode) {
     TablePolicies pipelineWide = pipelineWide(mode);
+    String onBadValue = table.valueOrDefault(TableKeys.ON_BAD_VALUE);
     return new TablePolicies(
         !readsTopics() && table.valueOrDefault(TableKeys.RECOPY).equals("auto"),
         table.valueOrDefault(TableKeys.CASCADES).equals("repair"),
-        table.valueOrDefault(TableKeys.ON_BAD_VALUE).equals("null"),
+        !onBadValue.equals("fail"),
         pipelineWide.evolveSchema(),
         pipelineWide.onTruncate(),
         bootstrap(table).orElse(pipelineWide.bootstrap()),
@@ -53,7 +55,10 @@ record PolicyCompiler(ChosenConnectors chosen) {
             .map(String::strip)
             .orElse(null),
         pipelineWide.equalityDeletes(),
-        table.has(MaintenanceKeys.MAINTENANCE) ? tasks(table) : pipelineWide.maintenance());
+        table.has(MaintenanceKeys.MAINTENANCE) ? tasks(table) : pipelineWide.maintenance(),
+        onBadValue.equals("deadLetter")
+            ? TablePolicies.DeadLetters.VALUES
+            : pipelineWide.deadLetters());
   }
 
   /** Whether the entry has {@code adopt-verify}, which compares rows by key. */
@@ -89,6 +94,13 @@ record PolicyCompiler(ChosenConnectors chosen) {
    */
   private boolean readsTopics() {
     return chosen.readsTopics();
+  }
+
+  private boolean sourceSendsDeadLetters() {
+    return chosen
+        .sourceSpec()
+        .flatMap(spec -> chosen.source().map(spec::sendsDeadLetters))
+        .orElse(false);
   }
 
   private List<MaintenanceTask> tasks(SpecSection owner) {

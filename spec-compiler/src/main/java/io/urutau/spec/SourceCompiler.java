@@ -36,7 +36,7 @@ final class SourceCompiler {
                           chosen.sourceKind(),
                           compiled,
                           attempts,
-                          SourcePlan.DEFAULT_MAX_HELD_LOG));
+                          source.valueOrDefault(SourceKeys.MAX_HELD_LOG)));
             });
   }
 }

@@ -4,6 +4,8 @@ import io.urutau.config.ListType;
 import io.urutau.config.NameTypes;
 import io.urutau.config.ScalarTypes;
 import io.urutau.config.SpecKey;
+import io.urutau.plan.ByteSizeText;
+import io.urutau.plan.SourcePlan;
 import io.urutau.plan.TablePattern;
 import io.urutau.plan.TablePolicies;
 import java.util.List;
@@ -32,6 +34,13 @@ final class SourceKeys {
           "onTruncate",
           ScalarTypes.choice(List.of(TablePolicies.OnTruncate.values())),
           "what TRUNCATE does; by default propagate for upsert tables and ignore for append tables");
+
+  static final SpecKey<Long> MAX_HELD_LOG =
+      SpecKey.of(
+              "maxHeldLog",
+              ScalarTypes.SIZE,
+              "how much log a failed or paused table may hold back, if it can be repaired from the source")
+          .byDefault(ByteSizeText.text(SourcePlan.DEFAULT_MAX_HELD_LOG));
 
   private SourceKeys() {}
 }

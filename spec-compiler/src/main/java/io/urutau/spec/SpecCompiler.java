@@ -144,7 +144,13 @@ public final class SpecCompiler {
         .map(
             interval ->
                 new PipelinePlan(
-                    name, source.get(), sink.get(), tables.routes(), interval, tables.wildcards()));
+                    name,
+                    source.get(),
+                    sink.get(),
+                    tables.routes(),
+                    interval,
+                    tables.wildcards(),
+                    spec.valueOrDefault(PipelineKeys.ON_TABLE_ERROR)));
   }
 
   /** Parses a spec's YAML, and checks nothing else. */

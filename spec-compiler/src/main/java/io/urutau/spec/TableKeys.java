@@ -107,7 +107,7 @@ final class TableKeys {
   static final SpecKey<String> ON_BAD_VALUE =
       SpecKey.of(
               "onBadValue",
-              new NullableChoiceType(ScalarTypes.choice(List.of("fail", "null"))),
+              new NullableChoiceType(ScalarTypes.choice(List.of("fail", "null", "deadLetter"))),
               "what happens to a value that does not fit its column")
           .byDefault(DEFAULT_POLICIES.nullBadValues() ? "null" : "fail");
   static final SpecKey<String> RECOPY =

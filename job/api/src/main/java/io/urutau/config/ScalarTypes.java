@@ -69,7 +69,11 @@ public final class ScalarTypes {
    *     a message that says so
    */
   public static <T> ScalarType<T> choice(List<T> values, String... unsupported) {
-    List<String> names = values.stream().map(value -> folded(value.toString())).toList();
+    List<String> names =
+        values.stream()
+            .map(value -> value instanceof String word ? word : folded(value.toString()))
+            .toList();
+    List<String> foldedNames = names.stream().map(ScalarTypes::folded).toList();
     return new ScalarType<>(
         SpellingHints.either(names),
         text -> {
@@ -78,8 +82,8 @@ public final class ScalarTypes {
             throw new IllegalArgumentException(
                 "this version does not support " + name + "; use " + SpellingHints.either(names));
           }
-          return names.contains(name)
-              ? Optional.of(values.get(names.indexOf(name)))
+          return foldedNames.contains(name)
+              ? Optional.of(values.get(foldedNames.indexOf(name)))
               : Optional.empty();
         },
         JsonSchemas.oneOf(names));

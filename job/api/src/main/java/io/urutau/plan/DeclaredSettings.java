@@ -25,7 +25,7 @@ public final class DeclaredSettings {
     settings.put("workers", Integer.toString(route.writers()));
     settings.put("recopy", policies.autoRecopy() ? "auto" : "manual");
     settings.put("cascades", policies.repairCascades() ? "repair" : "ignore");
-    settings.put("onBadValue", policies.nullBadValues() ? "null" : "fail");
+    settings.put("onBadValue", onBadValue(policies));
     settings.put("evolveSchema", Boolean.toString(policies.evolveSchema()));
     settings.put("onTruncate", policies.onTruncate().name().toLowerCase(Locale.ROOT));
     settings.put("deleteMode", policies.equalityDeletes() ? "equality" : "position");
@@ -58,6 +58,13 @@ public final class DeclaredSettings {
                     "%s: %s → %s"
                         .formatted(setting.getKey(), old.get(setting.getKey()), setting.getValue()))
             .collect(Collectors.joining("; "));
+  }
+
+  private static String onBadValue(TablePolicies policies) {
+    if (policies.deadLetters() == TablePolicies.DeadLetters.VALUES) {
+      return "deadLetter";
+    }
+    return policies.nullBadValues() ? "null" : "fail";
   }
 
   private static String limits(MaintenanceTask task) {

@@ -12,14 +12,15 @@ import org.jspecify.annotations.Nullable;
  * @param autoRecopy whether a table that needs a new copy gets one without {@code urutau resync}
  * @param repairCascades whether the target follows the changes of a cascading foreign key, which
  *     the source does not log
- * @param nullBadValues whether a value that does not fit its column becomes null. If not, it stops
- *     the run
+ * @param nullBadValues whether a value that does not fit its column becomes null. If not, the table
+ *     fails
  * @param evolveSchema whether the target follows changes of the source's columns
  * @param startAt the position from which an adopted table continues; null for the source's current
  *     position
  * @param equalityDeletes whether changed rows are deleted by key, and not by their position in a
  *     file
  * @param maintenance at most one task of each kind
+ * @param deadLetters what is recorded in the table of dead letters
  */
 public record TablePolicies(
     boolean autoRecopy,
@@ -30,11 +31,46 @@ public record TablePolicies(
     Bootstrap bootstrap,
     @Nullable String startAt,
     boolean equalityDeletes,
-    List<MaintenanceTask> maintenance)
+    List<MaintenanceTask> maintenance,
+    DeadLetters deadLetters)
     implements Serializable {
 
   public TablePolicies {
     maintenance = List.copyOf(maintenance);
+  }
+
+  /** Makes the policies of a table that has no dead letters. */
+  public TablePolicies(
+      boolean autoRecopy,
+      boolean repairCascades,
+      boolean nullBadValues,
+      boolean evolveSchema,
+      OnTruncate onTruncate,
+      Bootstrap bootstrap,
+      @Nullable String startAt,
+      boolean equalityDeletes,
+      List<MaintenanceTask> maintenance) {
+    this(
+        autoRecopy,
+        repairCascades,
+        nullBadValues,
+        evolveSchema,
+        onTruncate,
+        bootstrap,
+        startAt,
+        equalityDeletes,
+        maintenance,
+        DeadLetters.NONE);
+  }
+
+  /** What goes to a target's table of dead letters. */
+  public enum DeadLetters {
+    /** The target has no such table. */
+    NONE,
+    /** Only the messages that the source cannot decode. */
+    MESSAGES,
+    /** The values that became null, and any messages that the source reports. */
+    VALUES
   }
 
   public enum OnTruncate {

@@ -37,6 +37,9 @@ public final class Row {
 
   private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
 
+  /** Separates the kind of an unfit value from its text. */
+  static final char UNFIT_SEPARATOR = '\0';
+
   private byte[] array = new byte[HEADER];
   private int start;
   private int fields;
@@ -140,5 +143,18 @@ public final class Row {
 
   byte state(int field) {
     return array[start + HEADER + field];
+  }
+
+  /** The kind of value that an {@link #isUnfit unfit} field has. It is safe to log. */
+  public String unfitKind(int field) {
+    String held = stringAt(field);
+    int end = held.indexOf(UNFIT_SEPARATOR);
+    return end < 0 ? held : held.substring(0, end);
+  }
+
+  /** The source's text of an unfit value, or its kind if the source gave no text. */
+  public String unfitText(int field) {
+    String held = stringAt(field);
+    return held.substring(held.indexOf(UNFIT_SEPARATOR) + 1);
   }
 }

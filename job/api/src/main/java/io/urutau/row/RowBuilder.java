@@ -13,17 +13,19 @@ import java.util.concurrent.TimeUnit;
 public final class RowBuilder {
   public static final ErrorCode TOO_LARGE =
       ErrorCode.stop(
-          90,
-          "a row has more than {limit} bytes",
-          "The replicated values of the row together exceed the largest size that Urutau supports.",
-          "leave its largest column out with columnExclude");
+              90,
+              "a row has more than {limit} bytes",
+              "The replicated values of the row together exceed the largest size that Urutau supports.",
+              "shorten or delete the row in the source, or leave its largest column out with columnExclude")
+          .ofRow();
 
   public static final ErrorCode HEAP_TOO_SMALL =
       ErrorCode.stop(
-          91,
-          "{table} has a row of {size} MiB {row}, which needs a heap of {heap} MiB",
-          "Urutau holds a whole row in memory, in several copies, while it replicates the row. A row that is larger than a twentieth of the heap may not fit.",
-          "give each process a heap of {heap} MiB (under scripts/urutau: URUTAU_JAVA_OPTS=-Xmx{heap}m) and start again; no data is lost. Or leave the row's largest column out with columnExclude");
+              91,
+              "{table} has a row of {size} MiB {row}, which needs a heap of {heap} MiB",
+              "Urutau holds a whole row in memory, in several copies, while it replicates the row. A row that is larger than a twentieth of the heap may not fit.",
+              "give each process a heap of {heap} MiB (under scripts/urutau: URUTAU_JAVA_OPTS=-Xmx{heap}m) and start again; no data is lost. Or leave the row's largest column out with columnExclude")
+          .ofRow();
 
   /** A larger buffer than this grows in small steps, and {@link #takeRow} releases it. */
   private static final int USUAL_BYTES = 256 << 10;
@@ -123,6 +125,14 @@ public final class RowBuilder {
   public void setUnfit(int field, String what) {
     byte[] text = what.getBytes(StandardCharsets.UTF_8);
     append(field, Row.UNFIT, text, 0, text.length);
+  }
+
+  /**
+   * Like {@link #setUnfit(int, String)}, and keeps the source's text of the value. That text goes
+   * into a dead letter, and tells two keys apart that do not fit. It is never logged.
+   */
+  public void setUnfit(int field, String what, String text) {
+    setUnfit(field, what + Row.UNFIT_SEPARATOR + text);
   }
 
   /**

@@ -38,6 +38,13 @@ public interface ChangeListener {
   /** Reports a delete that the spec says to skip, so that it is counted. */
   default void skippedDelete(int table) {}
 
+  /**
+   * Reports a message or a value that the source has left out. It is committed with the position
+   * that passes it. A field that is marked as {@link Row#isUnfit unfit} must not be reported here,
+   * since the engine records that itself. The letter need only be valid until the call returns.
+   */
+  default void deadLetter(int table, DeadLetter letter) {}
+
   /** Adds a sample to the metrics. */
   default void count(MetricSample sample) {}
 

@@ -110,4 +110,9 @@ public class ForwardingChangeListener implements ChangeListener {
   public void count(MetricSample sample) {
     next.count(sample);
   }
+
+  @Override
+  public void deadLetter(int table, DeadLetter letter) {
+    next.deadLetter(tableIndexes.applyAsInt(table), letter);
+  }
 }

@@ -80,4 +80,12 @@ public interface SourceSpec {
    * its value.
    */
   record Claim(String key, String value) {}
+
+  /**
+   * Whether the spec has the source report messages to {@link ChangeListener#deadLetter}, so that
+   * each target needs a table of dead letters.
+   */
+  default boolean sendsDeadLetters(SpecSection source) {
+    return false;
+  }
 }

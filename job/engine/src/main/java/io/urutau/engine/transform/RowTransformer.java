@@ -154,7 +154,7 @@ public final class RowTransformer {
       }
       builder.setUnchanged(field);
     } else if (row.isUnfit(field)) {
-      refuse(row, field, row.stringAt(field));
+      refuse(row, field, row.unfitKind(field));
     } else if (!row.isNull(field) && !conversions[field].apply(row, field, builder)) {
       refuse(row, field, "a value");
     }

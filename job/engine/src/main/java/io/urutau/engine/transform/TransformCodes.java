@@ -6,45 +6,51 @@ import io.urutau.error.ErrorCode;
 public final class TransformCodes {
   static final ErrorCode VALUE_NOT_SENT =
       ErrorCode.stop(
-          16,
-          "a change to {table}, {key}, came without the value of column {column}",
-          "The log omits a large value that an update leaves untouched. Urutau cannot do without that value if it is part of the key, or if the target is an append table.",
-          "make the source log whole rows (REPLICA IDENTITY FULL), then run: urutau resync {target}");
+              16,
+              "a change to {table}, {key}, came without the value of column {column}",
+              "The log omits a large value that an update leaves untouched. Urutau cannot do without that value if it is part of the key, or if the target is an append table.",
+              "make the source log whole rows (REPLICA IDENTITY FULL), then run: urutau resync {target}")
+          .ofTable();
 
   public static final ErrorCode VALUE_UNFIT =
       ErrorCode.stop(
-          17,
-          "column {column} of {table}, {key}, holds {what}, which does not fit the type {type}",
-          "The source's type allows values that the target's does not, such as NaN in a decimal.",
-          "replicate the column as text with the cast \"{column}: string\", or set onBadValue: \"null\" if it is not part of the key. For bytes, use the cast string(hex). After any new cast, an append table needs urutau resync. If the value is text that is not valid Unicode, or a key that cannot be replicated, correct it in the source and then run urutau resync");
+              17,
+              "column {column} of {table}, {key}, holds {what}, which does not fit the type {type}",
+              "The source's type allows values that the target's does not, such as NaN in a decimal.",
+              "correct or delete the row in the source, and an upsert table heals by itself. Otherwise set onBadValue: deadLetter if the column is not part of the key, or replicate it as text with the cast \"{column}: string\". For bytes, use the cast string(hex). An append table has to record the bad row, so it needs onBadValue, or a new cast and urutau resync")
+          .ofRow();
 
   static final ErrorCode KEY_MISSING =
       ErrorCode.stop(
-          18,
-          "a change to {table} came without its key column {column}",
-          "The key column has become nullable, or the table's replica identity no longer includes it.",
-          "make the key column NOT NULL in the source and have the source log it, then run: urutau resync {target}");
+              18,
+              "a change to {table} came without its key column {column}",
+              "The key column has become nullable, or the table's replica identity no longer includes it.",
+              "make the key column NOT NULL in the source and have the source log it, then run: urutau resync {target}")
+          .ofTable();
 
   static final ErrorCode KEY_TYPE =
       ErrorCode.stop(
-          19,
-          "column {column} of {table} is a {type}, which cannot be part of a key",
-          "Query engines disagree on when two floating-point numbers, lists, maps or structs are equal.",
-          "choose another primaryKey, or use writeMode: append");
+              19,
+              "column {column} of {table} is a {type}, which cannot be part of a key",
+              "Query engines disagree on when two floating-point numbers, lists, maps or structs are equal.",
+              "choose another primaryKey, or use writeMode: append")
+          .ofTable();
 
   static final ErrorCode BAD_CAST =
       ErrorCode.stop(
-          24,
-          "column {column} of {table} is a {type}, and a cast to {cast} could lose or misread values",
-          "A cast may only widen a type or say how to interpret its values. This cast could change them.",
-          "cast to a wider type or to string; a time without a zone needs timestamptz(assume_utc)");
+              24,
+              "column {column} of {table} is a {type}, and a cast to {cast} could lose or misread values",
+              "A cast may only widen a type or say how to interpret its values. This cast could change them.",
+              "cast to a wider type or to string; a time without a zone needs timestamptz(assume_utc)")
+          .ofTable();
 
   static final ErrorCode NAME_TAKEN =
       ErrorCode.stop(
-          25,
-          "{table} has a column {column}, and a metadata column has that name too",
-          "Two columns of one table cannot share a name.",
-          "give the metadata column another name with its key \"as\"");
+              25,
+              "{table} has a column {column}, and a metadata column has that name too",
+              "Two columns of one table cannot share a name.",
+              "give the metadata column another name with its key \"as\"")
+          .ofTable();
 
   static final ErrorCode VALUES_REPLACED =
       ErrorCode.warn(
@@ -55,10 +61,11 @@ public final class TransformCodes {
 
   static final ErrorCode NO_KEY_COLUMN =
       ErrorCode.stop(
-          53,
-          "primaryKey of the append table {table} names {column}, and the table has no such column",
-          "The name is misspelled, or the column was renamed. Without that column, Urutau could not record a change of the key.",
-          "correct the name, or remove primaryKey");
+              53,
+              "primaryKey of the append table {table} names {column}, and the table has no such column",
+              "The name is misspelled, or the column was renamed. Without that column, Urutau could not record a change of the key.",
+              "correct the name, or remove primaryKey")
+          .ofTable();
 
   private static final String KEY_FIX =
       "give the table a primary key again, or list it by name with a primaryKey. To append to {target} instead, list it with writeMode: append";
@@ -94,10 +101,11 @@ public final class TransformCodes {
 
   public static final ErrorCode EXCLUDED_IN_OTHER_CASE =
       ErrorCode.stop(
-          87,
-          "{table} has a column {column}, and columnExclude of {wildcard} names {name}, which differs only in case",
-          "Names are compared exactly, so the column would be copied.",
-          "add {column} to columnExclude. To replicate the column, list the table by name");
+              87,
+              "{table} has a column {column}, and columnExclude of {wildcard} names {name}, which differs only in case",
+              "Names are compared exactly, so the column would be copied.",
+              "add {column} to columnExclude. To replicate the column, list the table by name")
+          .ofTable();
 
   public static final ErrorCode NOT_NUMBERED =
       ErrorCode.warn(
@@ -108,10 +116,11 @@ public final class TransformCodes {
 
   static final ErrorCode KEY_SPELLING =
       ErrorCode.stop(
-          64,
-          "key column {column} of {table} holds {text}, which is spelled unlike its other keys, so the cast to {type} could merge two rows into one",
-          "To the source, the texts 1 and 01 are different keys, and so are a UUID in upper and in lower case, or with and without dashes. After the cast they would be the same key.",
-          "remove the cast of {column}. Or spell all its values in one way in the source, and run: urutau resync {target}");
+              64,
+              "key column {column} of {table} holds {text}, which is spelled unlike its other keys, so the cast to {type} could merge two rows into one",
+              "To the source, the texts 1 and 01 are different keys, and so are a UUID in upper and in lower case, or with and without dashes. After the cast they would be the same key.",
+              "remove the cast of {column}. Or spell all its values in one way in the source, and run: urutau resync {target}")
+          .ofTable();
 
   public static final ErrorCode KEY_CHANGED =
       ErrorCode.warn(
