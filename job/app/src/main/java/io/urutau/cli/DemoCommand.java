@@ -146,8 +146,10 @@ final class DemoCommand implements Callable<Integer> {
 
   private static void logRowCounts(PipelinePlan plan) {
     StringJoiner line = new StringJoiner("; ");
-    for (PipelineStatus.TableStatus table : PipelineStatus.read(plan).tables()) {
-      line.add("%s has %,d rows".formatted(table.target(), table.rows()));
+    for (TableStatus table : PipelineStatus.read(plan).tables()) {
+      if (table.rows() != null) {
+        line.add("%s has %,d rows".formatted(table.target(), table.rows()));
+      }
     }
     LOG.info("{}", line);
   }

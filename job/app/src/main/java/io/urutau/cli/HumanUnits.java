@@ -23,6 +23,15 @@ final class HumanUnits {
     return String.format(Locale.US, "%,d %s%s", count, noun, count == 1 ? "" : "s");
   }
 
+  /** Returns a size such as "512 B" or "1.5 GiB". */
+  static String bytes(long bytes) {
+    int power = Math.min((63 - Long.numberOfLeadingZeros(Math.max(1, bytes))) / 10, 4);
+    return power == 0
+        ? bytes + " B"
+        : String.format(
+            Locale.US, "%.1f %siB", bytes / Math.pow(1024, power), "KMGT".charAt(power - 1));
+  }
+
   static String since(Instant time) {
     return duration(Duration.between(time, Instant.now()));
   }

@@ -11,7 +11,6 @@ import io.urutau.sink.Sink;
 import io.urutau.source.Source;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.RecopyRequest;
-import io.urutau.verify.HeartbeatCheck;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
@@ -83,14 +82,7 @@ final class ResyncCommand implements Runnable {
       for (TableRoute route : routes) {
         out.println(route.target() + consequence(route, load));
       }
-      out.println(
-          record
-              .filter(HeartbeatCheck::isFresh)
-              .map(
-                  alive ->
-                      "Run %s, whose last heartbeat was %s ago, will do it. If that run has ended, the next one will."
-                          .formatted(alive.owner(), HumanUnits.since(alive.heartbeat())))
-              .orElse("No run is alive, so the next one will do it."));
+      out.println(RecordPhrases.whoWillAct(record.orElse(null)));
       if (load.isStaged()) {
         out.println("Readers see the old rows until a new copy is complete.");
       }

@@ -6,10 +6,15 @@ import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import io.urutau.sink.SinkCodes;
+import io.urutau.state.PipelineRecord;
+import io.urutau.state.StoredError;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -32,29 +37,30 @@ final class StatusCommand implements Callable<Integer> {
   public Integer call() throws JsonProcessingException {
     PipelineStatus status = PipelineStatus.read(spec.compile());
     command.commandLine().getOut().println(json ? asJson(status) : asText(status));
-    return 0;
+    return status.tables().stream().allMatch(table -> table.unreadable() == null) ? 0 : 1;
   }
 
   static String asText(PipelineStatus status) {
     TextTable table = new TextTable("TABLE", "STATE", "POSITION", "LAG", "ROWS", "FILES");
-    StringBuilder reasons = new StringBuilder();
-    for (PipelineStatus.TableStatus row : status.tables()) {
+    List<String> notes = new ArrayList<>();
+    for (TableStatus row : status.tables()) {
       table.add(
           row.target(),
           row.state() + (row.chunks() == null ? "" : " (" + row.chunks() + " chunks)"),
-          Objects.requireNonNullElse(row.position(), "-"),
+          Objects.toString(row.position(), "-"),
           row.lagSeconds() == null
               ? "-"
               : HumanUnits.duration(Duration.ofSeconds(row.lagSeconds())),
-          row.rows(),
-          row.files());
-      if (row.reason() != null) {
-        reasons.append("%n%n%s: %s".formatted(row.target(), row.reason()));
-      }
-      if (row.suspendedSince() != null) {
-        reasons.append(
-            "%n%n%s".formatted(SinkCodes.SUSPENDED.line(row.target(), row.suspendedSince())));
-      }
+          Objects.toString(row.rows(), "-"),
+          Objects.toString(row.files(), "-"));
+      notes.addAll(notes(row));
+    }
+    for (PipelineStatus.SkippedMatch match : status.skipped()) {
+      notes.add(withError(match.source() + ": skipped", match.error()));
+    }
+    PipelineRecord.RunError ended = status.lastError();
+    if (ended != null) {
+      notes.add(withError(RecordPhrases.runEnded(ended), ended.error()));
     }
     Instant heartbeat = status.heartbeat();
     String owner =
@@ -62,7 +68,35 @@ final class StatusCommand implements Callable<Integer> {
             ? "has not run yet"
             : "is owned by run %s, whose last heartbeat was %s ago"
                 .formatted(status.owner(), HumanUnits.since(heartbeat));
-    return "pipeline %s %s%n%n%s%s".formatted(status.pipeline(), owner, table, reasons);
+    StringBuilder text =
+        new StringBuilder("pipeline %s %s%n%n%s".formatted(status.pipeline(), owner, table));
+    notes.forEach(note -> text.append("%n%n%s".formatted(note)));
+    return text.toString();
+  }
+
+  private static List<String> notes(TableStatus row) {
+    List<String> notes = new ArrayList<>();
+    if (row.since() != null || row.error() != null || row.heldLogBytes() > 0) {
+      String phase = RecordPhrases.phase(row.state(), row.since(), row.heldLogBytes());
+      notes.add(withError(row.target() + ": " + phase, row.error()));
+    }
+    if (row.reason() != null) {
+      notes.add(row.target() + ": " + row.reason());
+    }
+    if (row.unreadable() != null) {
+      notes.add(withError(row.target() + ": the target cannot be read", row.unreadable()));
+    }
+    if (row.suspendedSince() != null) {
+      notes.add(SinkCodes.SUSPENDED.line(row.target(), row.suspendedSince()));
+    }
+    return notes;
+  }
+
+  private static String withError(String heading, @Nullable StoredError error) {
+    return error == null
+        ? heading
+        : "%s%n  code=%s %s.%n  Fix: %s"
+            .formatted(heading, error.code(), error.message(), error.fix());
   }
 
   private static String asJson(PipelineStatus status) throws JsonProcessingException {
