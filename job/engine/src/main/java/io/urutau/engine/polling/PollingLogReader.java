@@ -33,6 +33,14 @@ final class PollingLogReader implements LogReader {
   private int tableCount;
   private boolean polling;
 
+  /** A transaction of the inner log, which is compared with {@link PollPosition}s. */
+  private record LoggedTransaction(TransactionIdentity inner) implements TransactionIdentity {
+    @Override
+    public boolean isInCopyAt(LogPosition position) {
+      return inner.isInCopyAt(PollPosition.inLog(position));
+    }
+  }
+
   /** Creates the reader. {@code log} already follows those of the tables that are not polled. */
   PollingLogReader(
       @Nullable LogReader log,
@@ -108,7 +116,7 @@ final class PollingLogReader implements LogReader {
 
   @Override
   public TransactionIdentity transactionIdentity() {
-    return Objects.requireNonNull(log).transactionIdentity();
+    return new LoggedTransaction(Objects.requireNonNull(log).transactionIdentity());
   }
 
   @Override
