@@ -20,6 +20,26 @@ public record Metric(String name, MetricKind kind, List<String> labels, String h
           COORDINATOR + "lag_seconds",
           "Age of the oldest change that may not be committed yet; 0 when caught up",
           "table");
+  public static final Metric TABLE_STATE =
+      gauge(COORDINATOR + "table_state", "1 for the state that the table is in", "table", "state");
+  public static final Metric TABLE_ERROR =
+      gauge(
+          COORDINATOR + "table_error",
+          "1 while the table is failed with this code",
+          "table",
+          "code");
+  public static final Metric HELD_LOG =
+      gauge(
+          COORDINATOR + "held_log_bytes",
+          "Bytes of log that the source keeps because this table is behind the others",
+          "table");
+  public static final Metric SKIPPED_TABLES =
+      gauge(
+          COORDINATOR + "skipped_tables",
+          "Source tables that a wildcard matches but that get no target");
+  public static final Metric PREVIOUS_RUN_ERROR =
+      gauge(
+          COORDINATOR + "previous_run_error", "1 for the code that ended the previous run", "code");
   public static final Metric COMMITS =
       counter(COORDINATOR + "commits_total", "Commits that succeeded", "table");
   public static final Metric PENDING_BATCHES =

@@ -46,6 +46,13 @@ public final class MetricTotals {
     totals.keySet().removeIf(gone);
   }
 
+  /** Removes one series, like {@link #forget} but without looking at the others. */
+  public synchronized void remove(MetricSeries series) {
+    if (totals.remove(series) != null) {
+      changed.add(series);
+    }
+  }
+
   public synchronized List<MetricTotal> all() {
     return List.copyOf(totals.values());
   }

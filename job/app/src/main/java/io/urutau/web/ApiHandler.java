@@ -3,12 +3,13 @@ package io.urutau.web;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.urutau.config.ScalarTypes;
 import io.urutau.engine.control.RunController;
+import io.urutau.engine.control.TableActions;
 import io.urutau.engine.monitoring.MetricHistory;
 import io.urutau.engine.monitoring.RecentLogEntries;
 import io.urutau.engine.monitoring.RunStatusView;
-import io.urutau.error.LogLevel;
 import io.urutau.error.UrutauException;
-import io.urutau.logging.LogEntry;
+import io.urutau.plan.TableName;
+import io.urutau.state.TablePhase;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -51,7 +52,7 @@ final class ApiHandler {
     try {
       return HttpReply.json(action ? act(resource, name) : read(resource, name, query));
     } catch (RequestRefusal e) {
-      return HttpReply.error(e.status, String.valueOf(e.getMessage()));
+      return HttpReply.error(e.status(), String.valueOf(e.getMessage()));
     } catch (UrutauException e) {
       return HttpReply.error(HttpStatus.SERVICE_UNAVAILABLE_503, e.event().line());
     }
@@ -65,6 +66,7 @@ final class ApiHandler {
       case "workers" -> controller.view().workers();
       case "workers/*" -> worker(name);
       case "events" -> events(query);
+      case "event-types" -> controller.recent().eventTypes();
       case "logs" -> logs(query);
       case "history" -> history(query);
       default -> throw new RequestRefusal(HttpStatus.NOT_FOUND_404, "no such resource");
@@ -72,15 +74,46 @@ final class ApiHandler {
   }
 
   private Object act(String action, String name) {
+    TableActions tables = controller.tableActions();
     switch (action) {
       case "cancel" -> controller.cancel();
       case "restart/*" -> controller.restart(worker(name).name());
-      case "resync/*" -> controller.resync(table(name).target());
+      case "resync/*" -> tables.resync(target(name));
+      case "pause/*" -> tables.pause(List.of(pausable(name)));
+      case "unpause/*" -> tables.unpause(List.of(target(name)));
+      case "retry/*" -> tables.retry(List.of(target(name)));
+      case "pause" -> tables.pause(targets(table -> !table.isIn(TablePhase.SOURCE_DROPPED)));
+      case "unpause" -> tables.unpause(targets(table -> true));
+      case "retry" -> tables.retry(targets(table -> table.error() != null));
       default ->
           throw new RequestRefusal(
-              HttpStatus.NOT_FOUND_404, "the actions are cancel, restart/WORKER and resync/TABLE");
+              HttpStatus.NOT_FOUND_404,
+              "the actions are cancel, restart/WORKER, resync/TABLE, pause[/TABLE], unpause[/TABLE] and retry[/TABLE]");
     }
     return Map.of("ok", true);
+  }
+
+  private TableName pausable(String name) {
+    if (table(name).isIn(TablePhase.SOURCE_DROPPED)) {
+      throw new RequestRefusal(
+          HttpStatus.CONFLICT_409, "the table's source is dropped, so there is nothing to pause");
+    }
+    return target(name);
+  }
+
+  private TableName target(String name) {
+    return controller.target(table(name).target()).orElseThrow(ApiHandler::noSuchTable);
+  }
+
+  private List<TableName> targets(Predicate<RunStatusView.TableView> wanted) {
+    return controller.view().tables().stream()
+        .filter(wanted)
+        .flatMap(table -> controller.target(table.target()).stream())
+        .toList();
+  }
+
+  private static RequestRefusal noSuchTable() {
+    return new RequestRefusal(HttpStatus.NOT_FOUND_404, "the pipeline has no such table");
   }
 
   private RunStatusView.TableView table(String name) {
@@ -89,8 +122,7 @@ final class ApiHandler {
             tables.stream().filter(table -> table.target().equals(name)),
             tables.stream().filter(table -> table.source().equals(name)))
         .findFirst()
-        .orElseThrow(
-            () -> new RequestRefusal(HttpStatus.NOT_FOUND_404, "the pipeline has no such table"));
+        .orElseThrow(ApiHandler::noSuchTable);
   }
 
   private RunStatusView.WorkerView worker(String name) {
@@ -102,34 +134,13 @@ final class ApiHandler {
   }
 
   private List<ObjectNode> events(QueryParameters query) {
-    Optional<String> type = query.find("type");
-    Optional<String> worker = query.find("worker");
-    Predicate<LogEntry> wanted =
-        entry ->
-            type.map(name -> name.equals(entry.type()) || name.equals(entry.fields().get("code")))
-                    .orElse(true)
-                && worker
-                    .map(
-                        name ->
-                            List.of(entry.worker().split(", | and \\d+ more$", -1)).contains(name))
-                    .orElse(true);
-    return controller.recent().events(wanted, limit(query)).stream().map(ApiJson::event).toList();
+    return controller.recent().events(EntryFilter.of(query), limit(query)).stream()
+        .map(ApiJson::event)
+        .toList();
   }
 
   private List<ObjectNode> logs(QueryParameters query) {
-    String name = query.find("level").orElse("debug");
-    LogLevel minLevel =
-        Stream.of(LogLevel.values())
-            .filter(level -> level.name().equalsIgnoreCase(name))
-            .findFirst()
-            .orElseThrow(
-                () ->
-                    new RequestRefusal(
-                        HttpStatus.BAD_REQUEST_400, "level must be debug, info, warn or error"));
-    return controller
-        .recent()
-        .lines(entry -> entry.level().compareTo(minLevel) >= 0, limit(query))
-        .stream()
+    return controller.recent().lines(EntryFilter.of(query), limit(query)).stream()
         .map(ApiJson::line)
         .toList();
   }
@@ -156,16 +167,5 @@ final class ApiHandler {
       throw new RequestRefusal(HttpStatus.BAD_REQUEST_400, "limit must be a number from 1 up");
     }
     return Math.min(Integer.parseInt(limit), RecentLogEntries.KEPT);
-  }
-
-  private static final class RequestRefusal extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-
-    private final int status;
-
-    RequestRefusal(int status, String message) {
-      super(message);
-      this.status = status;
-    }
   }
 }

@@ -16,15 +16,26 @@ final class DashboardAssets {
 
   private static final Map<String, String> RESOURCES =
       Map.of(
-          "/", OWN + "index.html",
-          "/assets/style.css", OWN + "style.css",
-          "/assets/icon.svg", OWN + "icon.svg",
-          "/assets/app.js", OWN + "app.js",
-          "/assets/connection.js", OWN + "connection.js",
-          "/assets/charts.js", OWN + "charts.js",
-          "/assets/format.js", OWN + "format.js",
-          "/assets/alpine.js", WEBJARS + "alpinejs/3.15.8/dist/module.esm.min.js",
-          "/assets/chart.js", WEBJARS + "chart.js/4.5.1/dist/chart.umd.min.js");
+          "/",
+          OWN + "index.html",
+          "/assets/style.css",
+          OWN + "style.css",
+          "/assets/icon.svg",
+          OWN + "icon.svg",
+          "/assets/app.js",
+          OWN + "app.js",
+          "/assets/connection.js",
+          OWN + "connection.js",
+          "/assets/entries.js",
+          OWN + "entries.js",
+          "/assets/charts.js",
+          OWN + "charts.js",
+          "/assets/format.js",
+          OWN + "format.js",
+          "/assets/alpine.js",
+          WEBJARS + "alpinejs/3.15.8/dist/module.esm.min.js",
+          "/assets/chart.js",
+          WEBJARS + "chart.js/4.5.1/dist/chart.umd.min.js");
 
   private static final Map<String, String> TYPES =
       Map.of(

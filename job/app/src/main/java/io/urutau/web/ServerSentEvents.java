@@ -4,7 +4,6 @@ import io.urutau.engine.control.RunController;
 import io.urutau.engine.monitoring.RecentLogEntries;
 import io.urutau.engine.monitoring.RunStatusView;
 import io.urutau.error.LogLevel;
-import io.urutau.logging.LogEntry;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Comparator;
@@ -78,7 +77,9 @@ final class ServerSentEvents {
       broadcast(() -> StandardCharsets.UTF_8.encode(": keep-alive\n\n"), client -> true);
     }
     // Skip a client that is still writing. The next state replaces the one that it misses.
-    broadcast(() -> frame("state", view), EventStreamClient::isIdle);
+    // The last state is never skipped.
+    boolean last = Set.of("stopped", "failed").contains(view.pipeline().status());
+    broadcast(() -> frame("state", view), client -> last || client.isIdle());
   }
 
   synchronized void send(RecentLogEntries.NumberedEntry entry) {
@@ -103,10 +104,15 @@ final class ServerSentEvents {
    * warning.
    */
   private static Stream<RecentLogEntries.NumberedEntry> latest(
-      BiFunction<Predicate<LogEntry>, Integer, List<RecentLogEntries.NumberedEntry>> search) {
+      BiFunction<
+              Predicate<RecentLogEntries.NumberedEntry>,
+              Integer,
+              List<RecentLogEntries.NumberedEntry>>
+          search) {
     return Stream.of(LogLevel.values())
         .flatMap(
-            level -> search.apply(entry -> entry.level() == level, ENTRIES_IN_SNAPSHOT).stream())
+            level ->
+                search.apply(each -> each.entry().level() == level, ENTRIES_IN_SNAPSHOT).stream())
         .sorted(Comparator.comparingLong(RecentLogEntries.NumberedEntry::id).reversed());
   }
 

@@ -3,7 +3,6 @@ package io.urutau.engine.control;
 import io.urutau.engine.EngineCodes;
 import io.urutau.engine.PipelineRun;
 import io.urutau.engine.coordinator.EventLoop;
-import io.urutau.engine.coordinator.RecordRequests;
 import io.urutau.engine.coordinator.RunCoordinator;
 import io.urutau.engine.coordinator.WorkerRole;
 import io.urutau.engine.monitoring.MetricHistory;
@@ -23,14 +22,12 @@ import io.urutau.logging.LogEntry;
 import io.urutau.metrics.MetricTotal;
 import io.urutau.metrics.MetricTotals;
 import io.urutau.plan.TableName;
-import io.urutau.state.RecopyRequest;
 import java.io.Serializable;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
@@ -220,11 +217,14 @@ public final class RunController implements AutoCloseable {
   /** Commits what has been read and ends the job, as a user has asked. */
   public void cancel() {
     monitorScope.soon(
-        () ->
-            LOG.lifecycle(
-                LifecycleEventType.ACTION,
-                Map.of("action", "cancel"),
-                "stopping after one more commit, as a user asked"));
+        () -> {
+          LOG.lifecycle(
+              LifecycleEventType.ACTION,
+              Map.of("action", "cancel"),
+              "stopping after one more commit, as a user asked");
+          monitor.stopping();
+          publish();
+        });
     coordinator.drain();
     monitorScope.later(
         RunCoordinator.DRAIN_TIMEOUT.plus(TASK_SHUTDOWN_TIME),
@@ -240,20 +240,13 @@ public final class RunController implements AutoCloseable {
     coordinator.renew();
   }
 
-  /** Stores a user's request for a new copy of the target, or throws a coded error. */
-  public void resync(String target) {
-    TableName table = Objects.requireNonNull(monitor.targets().get(target));
-    coordinator.request(
-        sink ->
-            RecordRequests.recopy(
-                sink, Map.of(table, new RecopyRequest("a user asked for it", true, false))));
-    monitorScope.soon(
-        () ->
-            LOG.lifecycle(
-                LifecycleEventType.ACTION,
-                Map.of("action", "resync", "table", target),
-                "{}: a user asked for a new copy",
-                target));
+  /** Returns the pipeline's target that has this name. */
+  public Optional<TableName> target(String name) {
+    return Optional.ofNullable(monitor.targets().get(name));
+  }
+
+  public TableActions tableActions() {
+    return new TableActions(coordinator, monitorScope);
   }
 
   @Override
@@ -274,6 +267,8 @@ public final class RunController implements AutoCloseable {
           if (!coordinator.stopped().isDone()) {
             LOG.lifecycle(LifecycleEventType.JOB_STOPPED, Map.of(), "run {} has ended", run.id());
           }
+          monitor.stopped();
+          monitorScope.soon(this::publish);
           monitorScope.soon(written::countDown);
         });
     try {

@@ -12,11 +12,13 @@ import io.urutau.plan.TableRoute;
 import io.urutau.sink.Sink;
 import io.urutau.sink.TableMaintenance;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -34,17 +36,20 @@ public final class MaintenanceWorker implements AutoCloseable {
   private static final int THREADS_PER_KIND = 2;
 
   /**
-   * The first pass comes this soon at the latest, so that a run that is shorter than a task's
-   * interval also gets maintenance.
+   * The first table has its first pass this soon at the latest, so that a run that is shorter than
+   * a task's interval also gets maintenance.
    */
   private static final Duration MAX_FIRST_DELAY = Duration.ofMinutes(2);
+
+  /** Tables that come together take turns this far apart, or closer if the interval needs that. */
+  private static final Duration BETWEEN_TABLES = Duration.ofMillis(250);
 
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(5);
 
   private final PipelineRun run;
   private final Sink sink;
   private final Consumer<TelemetryEvent> telemetry;
-  private final Set<TableName> tables = new HashSet<>();
+  private final Map<TableName, List<PeriodicTaskRunner>> tables = new HashMap<>();
   private final Map<String, ScheduledThreadPoolExecutor> threads = new HashMap<>();
   private volatile boolean closed;
 
@@ -55,15 +60,33 @@ public final class MaintenanceWorker implements AutoCloseable {
   }
 
   /**
-   * Starts maintenance for the tables that are new in an epoch. Only the pipeline's owner opens
-   * epochs, so nothing is maintained before the run has claimed the pipeline.
+   * Starts the tasks of the tables that are new in the list, and stops those of the tables that
+   * have left it. Only the pipeline's owner sends the list, so nothing is maintained before the run
+   * has claimed the pipeline.
    */
   public void execute(WorkerCommand command) {
     if (command instanceof WorkerCommand.MaintainTables maintain) {
-      maintain.routes().stream()
-          .filter(route -> tables.add(route.target()))
-          .forEach(route -> route.policies().maintenance().forEach(task -> start(route, task)));
+      Set<TableName> gone = new HashSet<>(tables.keySet());
+      List<TableRoute> added =
+          maintain.routes().stream().filter(route -> !gone.remove(route.target())).toList();
+      gone.forEach(
+          table ->
+              Objects.requireNonNull(tables.remove(table)).forEach(PeriodicTaskRunner::cancel));
+      for (int turn = 0; turn < added.size(); turn++) {
+        TableRoute route = added.get(turn);
+        List<PeriodicTaskRunner> runners = new ArrayList<>();
+        for (MaintenanceTask task : route.policies().maintenance()) {
+          runners.add(start(route, task, firstDelay(task.interval(), turn, added.size())));
+        }
+        tables.put(route.target(), runners);
+      }
     }
+  }
+
+  /** Spreads the first passes of tables that come together, and with them all later passes. */
+  static Duration firstDelay(Duration interval, int turn, int count) {
+    Duration step = Collections.min(List.of(BETWEEN_TABLES, interval.dividedBy(count)));
+    return Collections.min(List.of(interval, MAX_FIRST_DELAY)).plus(step.multipliedBy(turn));
   }
 
   /**
@@ -84,9 +107,8 @@ public final class MaintenanceWorker implements AutoCloseable {
     sink.close();
   }
 
-  private void start(TableRoute route, MaintenanceTask task) {
+  private PeriodicTaskRunner start(TableRoute route, MaintenanceTask task, Duration delay) {
     TableName table = route.target();
-
     TableMaintenance tableMaintenance = sink.openMaintenance(route, task);
     Runnable work =
         () -> {
@@ -103,16 +125,18 @@ public final class MaintenanceWorker implements AutoCloseable {
           pass.rethrow();
         };
     String worker = run.plan().pipeline() + "-" + table + "-" + task.name();
-    new PeriodicTaskRunner(worker, run.id(), task.interval(), run.taskMaxRetries(), work)
-        .repeatOn(
-            threads.computeIfAbsent(
-                task.name(),
-                kind ->
-                    new ScheduledThreadPoolExecutor(
-                        THREADS_PER_KIND,
-                        DaemonThreads.named(kind),
-                        new ThreadPoolExecutor.DiscardPolicy())),
-            Collections.min(List.of(task.interval(), MAX_FIRST_DELAY)),
-            () -> closed);
+    PeriodicTaskRunner runner =
+        new PeriodicTaskRunner(worker, run.id(), task.interval(), run.taskMaxRetries(), work);
+    runner.repeatOn(
+        threads.computeIfAbsent(task.name(), MaintenanceWorker::newPool), delay, () -> closed);
+    return runner;
+  }
+
+  private static ScheduledThreadPoolExecutor newPool(String kind) {
+    ScheduledThreadPoolExecutor pool =
+        new ScheduledThreadPoolExecutor(
+            THREADS_PER_KIND, DaemonThreads.named(kind), new ThreadPoolExecutor.DiscardPolicy());
+    pool.setRemoveOnCancelPolicy(true);
+    return pool;
   }
 }

@@ -7,8 +7,10 @@ import io.urutau.logging.Log;
 import io.urutau.plan.DurationText;
 import io.urutau.sink.SinkCodes;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
@@ -23,6 +25,8 @@ public final class PeriodicTaskRunner {
   private static final Duration LONGEST_BACKOFF = Duration.ofMinutes(15);
   private static final Duration RESUME_CHECK_INTERVAL = Duration.ofMinutes(1);
   private static final Duration WARNING_REPEAT_INTERVAL = Duration.ofHours(1);
+  private static final Duration FIRST_WAIT_IF_TEMPORARY = Duration.ofSeconds(5);
+  private static final Duration LONGEST_WAIT_IF_TEMPORARY = Duration.ofSeconds(30);
   private static final int MAX_DOUBLINGS = 20;
 
   /** A task that takes longer than its interval still rests for a tenth of the interval. */
@@ -36,6 +40,8 @@ public final class PeriodicTaskRunner {
   private int failures;
   private @Nullable ErrorCode warned;
   private long warnedNanos;
+  private @Nullable Future<?> next;
+  private volatile boolean cancelled;
 
   /**
    * Creates a runner. If {@code work} throws a coded error with the outcome WARN, that counts as
@@ -67,7 +73,7 @@ public final class PeriodicTaskRunner {
       }
       if (!(e instanceof UrutauException coded)
           || coded.code().outcome() != ErrorCode.Outcome.WARN) {
-        return backOff(e);
+        return backOff(e, Duration.ofNanos(System.nanoTime() - start));
       }
       logPostponed(coded);
       if (coded.is(SinkCodes.SUSPENDED)) {
@@ -84,19 +90,44 @@ public final class PeriodicTaskRunner {
     return Collections.max(List.of(interval.minus(took), interval.dividedBy(REST_FRACTION)));
   }
 
-  /** Runs the task after a delay, and then again and again until the pool is shut down. */
-  @SuppressWarnings("FutureReturnValueIgnored") // runOnce logs its own failures.
-  public void repeatOn(ScheduledExecutorService pool, Duration delay, BooleanSupplier stopping) {
-    pool.schedule(
-        () -> repeatOn(pool, runOnce(stopping), stopping), delay.toMillis(), TimeUnit.MILLISECONDS);
+  /**
+   * Runs the task after a delay, and then again and again until it is cancelled or the pool is shut
+   * down.
+   */
+  public synchronized void repeatOn(
+      ScheduledExecutorService pool, Duration delay, BooleanSupplier stopping) {
+    if (!cancelled) {
+      next =
+          pool.schedule(
+              () -> repeatOn(pool, runOnce(() -> cancelled || stopping.getAsBoolean()), stopping),
+              delay.toMillis(),
+              TimeUnit.MILLISECONDS);
+    }
   }
 
-  private Duration backOff(Throwable failure) {
+  /** Ends the repetition. A run that has begun is left to finish, and its failure is ignored. */
+  synchronized void cancel() {
+    cancelled = true;
+    if (next != null) {
+      next.cancel(false);
+    }
+  }
+
+  private Duration backOff(Throwable failure, Duration took) {
     LOG.debug("{} failed", worker, failure);
     failures++;
     int doublings = Math.min(Math.min(failures, maxRetries), MAX_DOUBLINGS);
     Duration delay =
         Collections.min(List.of(interval.multipliedBy(1L << doublings), LONGEST_BACKOFF));
+    if (failure instanceof UrutauException coded && coded.retryable()) {
+      // An outage may end at any moment. Still, a task that fails late rests as long as it ran.
+      Duration doubled =
+          FIRST_WAIT_IF_TEMPORARY.multipliedBy(1L << Math.min(failures - 1, MAX_DOUBLINGS));
+      Duration soon = Collections.min(List.of(doubled, LONGEST_WAIT_IF_TEMPORARY));
+      delay =
+          Collections.min(
+              List.of(delay, Collections.max(List.of(soon, took.truncatedTo(ChronoUnit.SECONDS)))));
+    }
     Object error =
         failure instanceof UrutauException ? String.valueOf(failure.getMessage()) : failure;
     ErrorCode code =

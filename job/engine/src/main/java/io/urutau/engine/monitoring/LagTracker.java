@@ -12,8 +12,8 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /**
- * Computes how far each table is behind its source. The lag is the age of the oldest change that is
- * either not read yet, or read and not committed yet.
+ * Computes how far each table on the main log stream is behind its source. The lag is the age of
+ * the oldest change that is either not read yet, or read and not committed yet.
  */
 final class LagTracker {
   /** A log reader that has reported nothing for this long no longer counts as caught up. */
@@ -58,6 +58,12 @@ final class LagTracker {
   void committed(TableName table, long boundary) {
     committedBoundaries.merge(table, boundary, Math::max);
     batches(table).headMap(boundary, true).clear();
+  }
+
+  /** Forgets a table that has left the main log stream. What it had not committed is read again. */
+  void forget(TableName table) {
+    pending.remove(table);
+    committedBoundaries.remove(table);
   }
 
   /**

@@ -56,7 +56,7 @@ public final class MetricHistory {
                 put(
                     values,
                     table.target(),
-                    table.lagS(),
+                    Objects.requireNonNullElse(table.lagS(), 0.0),
                     table.rowsRate(),
                     table.commitLatencyMs()));
     fine.add(values, now);

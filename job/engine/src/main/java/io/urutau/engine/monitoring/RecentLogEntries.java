@@ -51,12 +51,22 @@ public final class RecentLogEntries {
   }
 
   /** Returns the matching events, the newest first. */
-  public synchronized List<NumberedEntry> events(Predicate<LogEntry> wanted, int limit) {
+  public synchronized List<NumberedEntry> events(Predicate<NumberedEntry> wanted, int limit) {
     return events.newest(wanted, limit);
   }
 
+  /** Returns the types of all events that are kept, in alphabetical order. */
+  public synchronized List<String> eventTypes() {
+    return events.byLevel.values().stream()
+        .flatMap(Deque::stream)
+        .map(each -> String.valueOf(each.entry().type()))
+        .distinct()
+        .sorted()
+        .toList();
+  }
+
   /** Returns the matching log lines, the newest first. */
-  public synchronized List<NumberedEntry> lines(Predicate<LogEntry> wanted, int limit) {
+  public synchronized List<NumberedEntry> lines(Predicate<NumberedEntry> wanted, int limit) {
     return lines.newest(wanted, limit);
   }
 
@@ -72,10 +82,10 @@ public final class RecentLogEntries {
       }
     }
 
-    List<NumberedEntry> newest(Predicate<LogEntry> wanted, int limit) {
+    List<NumberedEntry> newest(Predicate<NumberedEntry> wanted, int limit) {
       return byLevel.values().stream()
           .flatMap(Deque::stream)
-          .filter(each -> wanted.test(each.entry()))
+          .filter(wanted)
           .sorted(Comparator.comparingLong(NumberedEntry::id).reversed())
           .limit(limit)
           .toList();

@@ -1,7 +1,6 @@
 package io.urutau.engine.monitoring;
 
 import io.urutau.connector.InstalledDrivers;
-import io.urutau.engine.EngineCodes;
 import io.urutau.engine.PipelineRun;
 import io.urutau.engine.protocol.TableSummary;
 import io.urutau.engine.protocol.TelemetryEvent;
@@ -14,6 +13,8 @@ import io.urutau.plan.DurationText;
 import io.urutau.plan.PipelinePlan;
 import io.urutau.plan.TableName;
 import io.urutau.plan.TableRoute;
+import io.urutau.state.PipelineRecord;
+import io.urutau.state.StoredError;
 import io.urutau.state.TablePhase;
 import java.time.Duration;
 import java.time.Instant;
@@ -35,9 +36,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RunMonitor {
 
-  private static final Duration LAG_WARNING_THRESHOLD = Duration.ofMinutes(1);
   private static final Duration STANDSTILL_WARNING_THRESHOLD = Duration.ofSeconds(30);
-  private static final int LAG_WARNING_INTERVALS = 3;
+  private static final int MAX_LISTED = 50;
 
   private final PipelineRun run;
   private final WorkerRoster roster;
@@ -49,6 +49,13 @@ public final class RunMonitor {
   private final ActiveProblems problems = new ActiveProblems();
   private final Map<TableName, TableStatusTracker> tables = new LinkedHashMap<>();
   private final Map<String, TableName> targets = new ConcurrentHashMap<>();
+  private final TableProblems tableProblems;
+  private Map<String, StoredError> skipped = Map.of();
+  private PipelineRecord.@Nullable RunError lastError;
+
+  /** "stopping" or "stopped", once the run is ending without an error. */
+  private @Nullable String ending;
+
   private long epoch;
   private boolean open;
   private boolean reading;
@@ -71,6 +78,8 @@ public final class RunMonitor {
     confirmed = started;
     lastReading = started;
     lag = new LagTracker(started);
+    tableProblems = new TableProblems(run.plan(), problems);
+    totals.expect(Metric.SKIPPED_TABLES.series());
     run.plan().routes().forEach(this::track);
     totals.expect(Metric.EVENTS_DECODED.series());
     InstalledDrivers.driver(run.plan().source())
@@ -90,43 +99,32 @@ public final class RunMonitor {
     } else if (telemetry instanceof TelemetryEvent.CommitLanded commit) {
       landed(commit, now);
     } else if (telemetry instanceof TelemetryEvent.CommitFailed failure) {
-      totals.add(Metric.COMMIT_FAILURES.sample(1, failure.table()));
-      if (isCurrent(failure.epoch())) {
-        problems.set(ActiveProblems.ProblemTopic.COMMIT, failure.table(), "", failure.why(), now);
-      }
+      find(failure.table()).ifPresent(table -> commitFailed(table, failure, now));
     } else if (telemetry instanceof TelemetryEvent.Maintained pass) {
-      find(pass.table()).ifPresent(table -> table.maintained(pass, now));
-      problems.set(
-          ActiveProblems.ProblemTopic.MAINTENANCE,
-          pass.table(),
-          pass.task().name(),
-          pass.problem(),
-          now);
-      totals.add(
-          Metric.failingOf(pass.task())
-              .sample(pass.ran() && pass.problem() != null ? 1 : 0, pass.table()));
+      find(pass.table())
+          .filter(tableProblems::isMaintained)
+          .ifPresent(table -> maintained(table, pass, now));
     } else {
       onCoordinatorTelemetry(telemetry, now);
     }
   }
 
-  /**
-   * Records a problem when the entry says that a table which the spec names is gone from the
-   * source. The problem stays until the source has that table again.
-   */
+  /** Takes note of the entry's code, whose cause explains a table's stored error. */
   public void onLogEntry(LogEntry entry) {
-    if (EngineCodes.SOURCE_DROPPED.equals(entry.code())) {
-      run.plan().routes().stream()
-          .filter(route -> route.target().toString().equals(entry.table()))
-          .forEach(
-              route ->
-                  problems.set(
-                      ActiveProblems.ProblemTopic.SOURCE,
-                      route.target(),
-                      "",
-                      EngineCodes.SOURCE_DROPPED.event(route.source(), route.target()),
-                      clock.instant()));
+    if (entry.code() != null) {
+      tableProblems.onLogged(entry.code());
     }
+  }
+
+  /** Notes that the run has been asked to stop, and is making its last commit. */
+  public void stopping() {
+    ending = "stopping";
+  }
+
+  /** Notes that the run has ended. */
+  public void stopped() {
+    ending = "stopped";
+    reading = false;
   }
 
   /** Records the error that has stopped the run for good. */
@@ -135,8 +133,8 @@ public final class RunMonitor {
   }
 
   /**
-   * Returns every target that the run has had, both under its own name and under its source's name.
-   * Any thread may read the map.
+   * Returns each of the run's targets, both under its own name and under its source's name. Any
+   * thread may read the map.
    */
   public Map<String, TableName> targets() {
     return targets;
@@ -145,9 +143,7 @@ public final class RunMonitor {
   /** Builds the run's current status, and brings the gauges up to date. */
   public RunStatusView view() {
     Instant now = clock.instant();
-    Map<TableName, RunStatusView.TableView> views = new LinkedHashMap<>();
-    tables.forEach((name, table) -> views.put(name, table.view(lag, reading, now)));
-    views.forEach((name, table) -> checkLag(name, table, now));
+    tables.forEach((name, table) -> tableProblems.checkLag(name, table.unwantedLag(lag, now), now));
     checkStandstill(now);
     problems.set(
         ActiveProblems.ProblemTopic.WORKERS,
@@ -158,40 +154,52 @@ public final class RunMonitor {
     totals.add(
         Metric.CONFIRMED_AGE.sample(
             (double) Math.max(0, Duration.between(confirmed, now).toSeconds())));
+    Map<String, List<RunStatusView.ProblemView>> own = problems.byTable();
+    Map<TableName, RunStatusView.TableView> views = new LinkedHashMap<>();
+    tables.forEach(
+        (name, table) ->
+            views.put(
+                name, table.view(lag, reading, own.getOrDefault(name.toString(), List.of()), now)));
     List<RunStatusView.WorkerView> workers =
         roster.workers().stream()
             .map(worker -> view(worker, Objects.requireNonNull(views.get(worker.table()))))
             .toList();
     List<RunStatusView.TableView> all = List.copyOf(views.values());
-    List<RunStatusView.ProblemView> active = problems.list();
-    String health = active.isEmpty() ? "healthy" : "degraded";
+    return new RunStatusView(view(new TableFigures(all), workers.size(), now), all, workers);
+  }
+
+  private RunStatusView.PipelineView view(TableFigures all, int workers, Instant now) {
+    List<RunStatusView.ProblemView> active = problems.grouped();
+    String health = Objects.requireNonNullElse(ending, active.isEmpty() ? "healthy" : "degraded");
     PipelinePlan plan = run.plan();
-    return new RunStatusView(
-        new RunStatusView.PipelineView(
-            plan.pipeline(),
-            run.id(),
-            plan.source().kind(),
-            plan.sink().type(),
-            all.size(),
-            workers.size(),
-            started,
-            Duration.between(started, now).toSeconds(),
-            problems.has(ActiveProblems.ProblemTopic.END) ? "failed" : health,
-            all.stream().anyMatch(table -> table.snapshotProgress() < 1),
-            run.maintains() && plan.maintains(),
-            reading,
-            all.stream().mapToDouble(RunStatusView.TableView::lagS).max().orElse(0),
-            Math.round(all.stream().mapToDouble(RunStatusView.TableView::rowsRate).sum() * 10)
-                / 10.0,
-            all.stream()
-                .filter(table -> table.rowsRate() > 0)
-                .mapToLong(RunStatusView.TableView::commitLatencyMs)
-                .max()
-                .orElse(0),
-            retainedBytes,
-            active),
-        all,
-        workers);
+    return new RunStatusView.PipelineView(
+        plan.pipeline(),
+        run.id(),
+        plan.source().kind(),
+        plan.sink().type(),
+        tables.size(),
+        workers,
+        started,
+        Duration.between(started, now).toSeconds(),
+        problems.has(ActiveProblems.ProblemTopic.END) ? "failed" : health,
+        all.anyCopying(),
+        run.maintains() && plan.maintains(),
+        reading,
+        all.lagSeconds(),
+        all.rowsRate(),
+        all.commitLatencyMillis(),
+        retainedBytes,
+        active,
+        all.countByState(),
+        all.namesIn(TablePhase.FAILED, MAX_LISTED),
+        all.namesIn(TablePhase.PAUSED, MAX_LISTED),
+        all.heldLogBytes(),
+        skipped.size(),
+        skipped.entrySet().stream()
+            .limit(MAX_LISTED)
+            .map(table -> new RunStatusView.SkippedView(table.getKey(), table.getValue()))
+            .toList(),
+        lastError);
   }
 
   private void onCoordinatorTelemetry(TelemetryEvent telemetry, Instant now) {
@@ -199,7 +207,15 @@ public final class RunMonitor {
       epoch = opened.epoch();
       open = true;
     } else if (telemetry instanceof TelemetryEvent.TablesChanged changed) {
-      tablesChanged(changed.tables());
+      tablesChanged(changed.tables(), now);
+      if (!changed.skipped().equals(skipped)) {
+        skipped = changed.skipped();
+        tableProblems.onSkipped(skipped, now);
+        totals.add(Metric.SKIPPED_TABLES.sample(skipped.size()));
+      }
+    } else if (telemetry instanceof TelemetryEvent.PreviousRunFailed previous) {
+      lastError = previous.error();
+      totals.add(Metric.PREVIOUS_RUN_ERROR.sample(1, previous.error().error().code()));
     } else if (telemetry instanceof TelemetryEvent.EpochClosed) {
       open = false;
       reading = false;
@@ -220,27 +236,64 @@ public final class RunMonitor {
     }
   }
 
-  private void tablesChanged(List<TableSummary> next) {
-    List<TableRoute> routes = next.stream().map(TableSummary::route).toList();
-    List<WorkerRoster.RosterEntry> before = roster.workers();
-    roster.assign(routes);
+  private void tablesChanged(List<TableSummary> next, Instant now) {
     Set<TableName> gone = new HashSet<>(tables.keySet());
-    for (TableSummary table : next) {
-      gone.remove(table.route().target());
-      if (table.phase() != TablePhase.SOURCE_DROPPED) {
-        problems.set(
-            ActiveProblems.ProblemTopic.SOURCE, table.route().target(), "", null, clock.instant());
+    Map<Integer, TableRoute> withWorkers = new LinkedHashMap<>();
+    for (TableSummary summary : next) {
+      TableRoute route = summary.route();
+      TableStatusTracker table =
+          gone.remove(route.target()) ? find(route.target()).orElseThrow() : track(route);
+      if (table.update(summary, lag, now)) {
+        tableProblems.onChanged(summary, now);
+        if (!tableProblems.isMaintained(table)) {
+          route
+              .policies()
+              .maintenance()
+              .forEach(
+                  task ->
+                      maintained(
+                          table,
+                          new TelemetryEvent.Maintained(
+                              route.target(), task, false, Map.of(), null),
+                          now));
+        }
       }
-      track(table.route()).setPosition(table.sequence(), table.position());
+      if (summary.phase() != TablePhase.SOURCE_DROPPED) {
+        withWorkers.put(summary.id(), route);
+      }
     }
-    for (TableName table : gone) {
-      tables.remove(table);
-      problems.forget(table);
-      totals.forget(series -> series.labels().contains(table.toString()));
+    forget(gone, roster.assign(withWorkers));
+  }
+
+  private void forget(Set<TableName> gone, Set<String> workers) {
+    if (!gone.isEmpty() || !workers.isEmpty()) {
+      tables.keySet().removeAll(gone);
+      targets.values().removeAll(gone);
+      gone.forEach(lag::forget);
+      problems.forget(gone);
+      supervisor.forget(workers);
+      Set<String> labels = new HashSet<>(workers);
+      gone.forEach(table -> labels.add(table.toString()));
+      totals.forget(series -> series.labels().stream().anyMatch(labels::contains));
     }
-    before.stream()
-        .filter(worker -> gone.contains(worker.table()))
-        .forEach(worker -> totals.forget(series -> series.labels().contains(worker.name())));
+  }
+
+  private void commitFailed(
+      TableStatusTracker table, TelemetryEvent.CommitFailed failure, Instant now) {
+    totals.add(Metric.COMMIT_FAILURES.sample(1, failure.table()));
+    if (isCurrent(failure.epoch()) && !TableStatusTracker.standsStill(table.phase())) {
+      problems.set(ActiveProblems.ProblemTopic.COMMIT, failure.table(), "", failure.why(), now);
+    }
+  }
+
+  private void maintained(TableStatusTracker table, TelemetryEvent.Maintained pass, Instant now) {
+    table.maintained(pass, now);
+    problems.set(
+        ActiveProblems.ProblemTopic.MAINTENANCE,
+        pass.table(),
+        pass.task().name(),
+        pass.problem(),
+        now);
   }
 
   private void count(MetricSample sample) {
@@ -263,7 +316,7 @@ public final class RunMonitor {
 
   private void landed(TelemetryEvent.CommitLanded commit, Instant now) {
     find(commit.table()).ifPresent(table -> table.landed(commit, now));
-    if (isCurrent(commit.epoch())) {
+    if (isCurrent(commit.epoch()) && tables.containsKey(commit.table())) {
       lag.committed(commit.table(), commit.boundary());
       problems.set(ActiveProblems.ProblemTopic.COMMIT, commit.table(), "", null, now);
     }
@@ -280,19 +333,6 @@ public final class RunMonitor {
         ActiveProblems.ProblemTopic.STANDSTILL,
         null,
         unexplained ? SupervisionCodes.STANDSTILL.event(DurationText.text(still)) : null,
-        now);
-  }
-
-  private void checkLag(TableName table, RunStatusView.TableView view, Instant now) {
-    Duration behind = Duration.ofSeconds((long) view.lagS());
-    boolean lagging =
-        behind.compareTo(LAG_WARNING_THRESHOLD) > 0
-            && behind.compareTo(run.plan().commitInterval().multipliedBy(LAG_WARNING_INTERVALS))
-                > 0;
-    problems.setAndLog(
-        ActiveProblems.ProblemTopic.LAG,
-        table,
-        lagging ? SupervisionCodes.BEHIND.event(table, DurationText.text(behind)) : null,
         now);
   }
 

@@ -1,27 +1,32 @@
 package io.urutau.engine.monitoring;
 
 import io.urutau.engine.protocol.CopyProgress;
+import io.urutau.engine.protocol.TableSummary;
 import io.urutau.engine.protocol.TelemetryEvent;
 import io.urutau.engine.writemode.WriteStrategy;
 import io.urutau.metrics.Metric;
+import io.urutau.metrics.MetricSample;
 import io.urutau.metrics.MetricTotals;
 import io.urutau.plan.MaintenanceTask;
 import io.urutau.plan.TableName;
 import io.urutau.plan.TableRoute;
 import io.urutau.state.PipelineRecord;
+import io.urutau.state.TablePhase;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tracks one table's position, rate of rows, copy progress and maintenance, for its metrics and its
- * status.
+ * Tracks one table's state, position, rate of rows, copy progress and maintenance, for its metrics
+ * and its status.
  */
 final class TableStatusTracker {
   private static final Duration MIN_RATE_WINDOW = Duration.ofSeconds(20);
@@ -29,7 +34,7 @@ final class TableStatusTracker {
   private static final Map<String, String> API_NAMES =
       Map.of("snapshot_expiry", "expiry", "orphan_cleanup", "orphan");
 
-  private final TableRoute route;
+  private TableRoute route;
   private final TableName name;
   private final MetricTotals totals;
   private final Duration rateWindow;
@@ -37,7 +42,10 @@ final class TableStatusTracker {
   private final Deque<WrittenSample> recent = new ArrayDeque<>();
   private final Map<String, Instant> lastRuns = new HashMap<>();
   private @Nullable String position;
-  private @Nullable Instant visibleThrough;
+  private final TableLag ownLag;
+  private final CopyRate copyRate = new CopyRate();
+  private @Nullable TableSummary summary;
+  private double progress = 1;
   private long sequence;
   private long rowsTotal;
   private @Nullable CopyProgress copy;
@@ -49,6 +57,7 @@ final class TableStatusTracker {
     this.name = route.target();
     this.totals = totals;
     since = now;
+    ownLag = new TableLag(name);
     // The window is a whole number of commit intervals, so it always holds the same number of
     // commits and the rate does not flicker.
     rateWindow =
@@ -77,24 +86,75 @@ final class TableStatusTracker {
     return route;
   }
 
-  void setPosition(long stateSequence, @Nullable String label) {
-    sequence = stateSequence;
-    position = label;
+  /** Whether a table in this phase is off the workers, except for a failed one's attempts. */
+  static boolean standsStill(@Nullable TablePhase phase) {
+    return phase == TablePhase.PAUSED
+        || phase == TablePhase.FAILED
+        || phase == TablePhase.SOURCE_DROPPED;
+  }
+
+  /** Returns the table's phase, or null until the coordinator has told it. */
+  @Nullable TablePhase phase() {
+    return summary == null ? null : summary.phase();
+  }
+
+  /** Takes the coordinator's latest summary. Returns false if that is no news. */
+  boolean update(TableSummary next, LagTracker lag, Instant now) {
+    if (next.equals(summary)) {
+      return false;
+    }
+    if (summary == null
+        || summary.phase() != next.phase()
+        || !Objects.equals(summary.error(), next.error())) {
+      // A scrape must not come between the two, or it would find the table in no state.
+      synchronized (totals) {
+        if (summary != null) {
+          publishState(summary, 0);
+        }
+        publishState(next, 1);
+      }
+    }
+    totals.add(Metric.HELD_LOG.sample((double) heldBytes(next), name));
+    if (next.phase() != phase()) {
+      progress = next.phase() == TablePhase.COPYING ? 0 : 1;
+    }
+    // The sequence is 0 while the stored state is not known. The position is newer than the
+    // summary's if the pipeline record has moved it.
+    if (next.sequence() != 0 && (next.sequence() != sequence || position == null)) {
+      setPosition(next.sequence(), next.position());
+    }
+    route = next.route();
+    summary = next;
+    ownLag.onChanged(next, lag, now);
+    if (next.phase() != TablePhase.STREAMING && next.phase() != TablePhase.COPYING) {
+      lag.forget(name);
+    }
+    return true;
+  }
+
+  /**
+   * Returns the lag if it should be small. It is null for a table that stands still, and for one
+   * that is in its first copy.
+   */
+  @Nullable Duration unwantedLag(LagTracker lag, Instant now) {
+    return standsStill(phase()) || (phase() == TablePhase.COPYING && position == null)
+        ? null
+        : ownLag.of(phase(), lag, now);
   }
 
   /**
    * Moves an idle table's position forward with the pipeline record, since such a table has no
    * commits of its own.
    */
-  void recorded(PipelineRecord.RecordedProgress progress) {
-    PipelineRecord.RecordedTable recorded = progress.tables().get(name.toString());
+  void recorded(PipelineRecord.RecordedProgress at) {
+    PipelineRecord.RecordedTable recorded = at.tables().get(name.toString());
     if (recorded != null && recorded.snapshot() != null && recorded.sequence() == sequence) {
-      position = progress.position().label();
+      position = at.position().label();
     }
   }
 
-  void copying(@Nullable CopyProgress progress) {
-    copy = progress;
+  void copying(@Nullable CopyProgress next) {
+    copy = next;
   }
 
   void landed(TelemetryEvent.CommitLanded commit, Instant now) {
@@ -105,13 +165,18 @@ final class TableStatusTracker {
     totals.add(Metric.COMMITS.sample(1, name));
     totals.add(Metric.COMMIT_DURATION.sample(commit.took().toNanos() / 1e9, name));
     totals.add(Metric.COMMIT_LATENCY.sample((double) commit.took().toMillis(), name));
-    long rows =
-        commit.samples().stream()
-            .filter(figure -> figure.series().metric().equals(Metric.ROWS_WRITTEN))
-            .mapToLong(figure -> (long) figure.value())
-            .sum();
-    rowsTotal += rows;
-    recent.add(new WrittenSample(now, rows));
+    long changes = 0;
+    for (MetricSample sample : commit.samples()) {
+      if (sample.series().metric().equals(Metric.ROWS_WRITTEN)) {
+        rowsTotal += (long) sample.value();
+        // A copy's rows are counted in its own rate, as they are read.
+        changes +=
+            sample.series().equals(Metric.ROWS_WRITTEN.series(name, "copy"))
+                ? 0
+                : (long) sample.value();
+      }
+    }
+    recent.add(new WrittenSample(now, changes));
   }
 
   void maintained(TelemetryEvent.Maintained pass, Instant now) {
@@ -119,6 +184,8 @@ final class TableStatusTracker {
         .forEach(
             (figure, count) ->
                 totals.add(Metric.of(pass.task(), figure).sample(count.doubleValue(), name)));
+    totals.add(
+        Metric.failingOf(pass.task()).sample(pass.ran() && pass.problem() != null ? 1 : 0, name));
     if (pass.ran()) {
       totals.add(Metric.runsOf(pass.task()).sample(1, name));
       lastRuns.put(pass.task().name(), now);
@@ -126,33 +193,37 @@ final class TableStatusTracker {
   }
 
   /** Builds the table's current status, and brings its gauges up to date. */
-  RunStatusView.TableView view(LagTracker lag, boolean reading, Instant now) {
-    Instant completeThrough = now.minus(lag.of(name, now));
-    // During a new copy readers still see the rows from before it, so the lag grows until it is
-    // published.
-    if (copy == null || position == null || visibleThrough == null) {
-      visibleThrough = completeThrough;
+  RunStatusView.TableView view(
+      LagTracker lag, boolean reading, List<RunStatusView.ProblemView> problems, Instant now) {
+    Duration behind = ownLag.of(phase(), lag, now);
+    Double lagSeconds = behind == null ? null : Double.valueOf(behind.toMillis() / 1e3);
+    if (lagSeconds == null) {
+      totals.remove(Metric.LAG.series(name));
+    } else {
+      totals.add(Metric.LAG.sample(lagSeconds, name));
     }
-    double lagSeconds = Duration.between(visibleThrough, now).toMillis() / 1e3;
-    double progress =
-        copy == null
-            ? 1
-            : Math.min(
-                NEARLY_DONE,
-                (double) copy.rows() / Math.max(1, Math.max(copy.rows(), copy.estimatedRows())));
-    totals.add(Metric.LAG.sample(lagSeconds, name));
+    double copyRowsRate = 0;
+    if (copy == null) {
+      copyRate.reset();
+      progress = phase() == TablePhase.COPYING ? progress : 1;
+    } else {
+      copyRowsRate = Math.rint(copyRate.measure(copy.rows(), now));
+      progress =
+          Math.min(
+              NEARLY_DONE,
+              (double) copy.rows() / Math.max(1, Math.max(copy.rows(), copy.estimatedRows())));
+    }
     totals.add(Metric.PENDING_BATCHES.sample(lag.pendingBatches(name), name));
     totals.add(Metric.SNAPSHOT_PROGRESS.sample(progress, name));
-    String busy = copy == null ? "streaming" : "snapshotting";
     return new RunStatusView.TableView(
         route.source().toString(),
         name.toString(),
         route.writeMode().toString(),
-        reading ? busy : "starting",
+        status(reading),
         position,
         lagSeconds,
         rowsTotal,
-        rate(now),
+        rate(now) + copyRowsRate,
         total(Metric.COMMITS),
         total(Metric.COMMIT_FAILURES),
         total(Metric.COMMIT_LATENCY),
@@ -161,7 +232,39 @@ final class TableStatusTracker {
         total(Metric.DELETES_DROPPED),
         progress,
         copy == null ? 0 : copy.rows(),
-        maintenance());
+        copyRowsRate,
+        maintenance(),
+        summary == null ? null : summary.phase().toString(),
+        summary == null ? null : summary.since(),
+        summary == null ? null : summary.error(),
+        summary == null ? null : summary.retryAt(),
+        summary == null ? 0 : heldBytes(summary),
+        problems);
+  }
+
+  private String status(boolean reading) {
+    TablePhase phase = phase();
+    if (phase == null || !(reading || standsStill(phase))) {
+      return "starting";
+    }
+    return phase == TablePhase.COPYING ? "snapshotting" : phase.toString();
+  }
+
+  /** A table has a series only for the states and errors that it has had, which keeps them few. */
+  private void publishState(TableSummary table, int value) {
+    totals.add(Metric.TABLE_STATE.sample(value, name, table.phase()));
+    if (table.phase() == TablePhase.FAILED && table.error() != null) {
+      totals.add(Metric.TABLE_ERROR.sample(value, name, table.error().code()));
+    }
+  }
+
+  private static long heldBytes(TableSummary table) {
+    return table.held() == null ? 0 : table.held().bytes();
+  }
+
+  private void setPosition(long stateSequence, @Nullable String label) {
+    sequence = stateSequence;
+    position = label;
   }
 
   private double rate(Instant now) {

@@ -4,7 +4,11 @@ import io.urutau.plan.PipelinePlan;
 import io.urutau.plan.TableName;
 import io.urutau.plan.TableRoute;
 import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 
 /**
  * Names a run's workers, and knows which Flink slot each runs in. A worker is one of a table's
@@ -14,14 +18,14 @@ public final class WorkerRoster {
   private static final int MAX_NAMED = 3;
 
   private final String pipeline;
-  private List<TableRoute> routes;
+  private Map<Integer, TableRoute> routes = new LinkedHashMap<>();
   private int slots = 1;
 
   record RosterEntry(String name, TableName table, int slot) {}
 
   public WorkerRoster(PipelinePlan plan) {
     pipeline = plan.pipeline();
-    routes = plan.routes();
+    plan.routes().forEach(route -> routes.put(routes.size(), route));
   }
 
   /** Returns the name of a slot itself, which is also the worker name in its tasks' log lines. */
@@ -41,21 +45,31 @@ public final class WorkerRoster {
     slots = parallelism;
   }
 
-  /** Sets the tables. Their order decides which slots their workers get. */
-  void assign(List<TableRoute> tables) {
+  /**
+   * Sets the tables by their ids, which decide the slots that their workers get. Returns the names
+   * of the workers that are gone.
+   */
+  Set<String> assign(Map<Integer, TableRoute> tables) {
+    if (tables.equals(routes)) {
+      return Set.of();
+    }
+    Set<String> gone = new HashSet<>();
+    workers().forEach(worker -> gone.add(worker.name()));
     routes = tables;
+    workers().forEach(worker -> gone.remove(worker.name()));
+    return gone;
   }
 
   List<RosterEntry> workers() {
     List<RosterEntry> workers = new ArrayList<>();
-    for (int table = 0; table < routes.size(); table++) {
-      TableRoute route = routes.get(table);
+    for (Map.Entry<Integer, TableRoute> table : routes.entrySet()) {
+      TableRoute route = table.getValue();
       for (int index = 0; index < route.writers(); index++) {
         workers.add(
             new RosterEntry(
                 workerName(pipeline, route.target(), index),
                 route.target(),
-                (table + index) % slots));
+                (table.getKey() + index) % slots));
       }
     }
     return workers;

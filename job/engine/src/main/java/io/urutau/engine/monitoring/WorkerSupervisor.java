@@ -171,6 +171,11 @@ public final class WorkerSupervisor {
     }
   }
 
+  /** Forgets workers whose tables have left the pipeline. */
+  void forget(Set<String> workers) {
+    announced.removeAll(workers);
+  }
+
   Optional<SlotHealth> slot(int number) {
     return Optional.ofNullable(present.get(number));
   }

@@ -98,6 +98,9 @@ public sealed interface TelemetryEvent extends Serializable {
   record TablesChanged(List<TableSummary> tables, Map<String, StoredError> skipped)
       implements TelemetryEvent {}
 
+  /** The run has claimed the pipeline, and found the error that ended the run before it. */
+  record PreviousRunFailed(PipelineRecord.RunError error) implements TelemetryEvent {}
+
   /** The epoch has ended. */
   record EpochClosed() implements TelemetryEvent {}
 

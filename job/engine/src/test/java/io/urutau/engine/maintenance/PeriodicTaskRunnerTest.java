@@ -12,6 +12,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -42,7 +43,7 @@ class PeriodicTaskRunnerTest {
           .containsExactly(2L, 4L, 4L, 4L);
       failure = null;
       assertThat(runOnce()).isLessThanOrEqualTo(MINUTE);
-      failure = ErrorCode.retry(300, "the {what} is down", "An outage.", "wait").error("catalog");
+      failure = ErrorCode.stop(301, "the {what} refuses", "No grant.", "grant").error("catalog");
       assertThat(runOnce()).isEqualTo(Duration.ofMinutes(2));
 
       assertThat(log.lines())
@@ -55,6 +56,30 @@ class PeriodicTaskRunnerTest {
               "WARN code=URU0033 attempts=1");
       assertThat(log.lines().get(0))
           .contains("worker=shop-lake.orders-compaction, owner=run1", "delay=2m", "broken");
+    }
+  }
+
+  @Test
+  void aTaskThatMetAnOutageIsTriedAgainSoon() {
+    failure = ErrorCode.retry(300, "the {what} is down", "An outage.", "wait").error("catalog");
+
+    assertThat(Stream.generate(this::runOnce).limit(5).map(Duration::toSeconds))
+        .containsExactly(5L, 10L, 20L, 30L, 30L);
+  }
+
+  @Test
+  void aCancelledTaskLeavesItsPool() {
+    ScheduledThreadPoolExecutor pool = new ScheduledThreadPoolExecutor(1);
+    pool.setRemoveOnCancelPolicy(true);
+    try {
+      periodicTaskRunner.repeatOn(pool, Duration.ofHours(1), () -> false);
+      assertThat(pool.getQueue()).hasSize(1);
+
+      periodicTaskRunner.cancel();
+      periodicTaskRunner.repeatOn(pool, Duration.ofHours(1), () -> false);
+      assertThat(pool.getQueue()).isEmpty();
+    } finally {
+      pool.shutdownNow();
     }
   }
 

@@ -31,7 +31,8 @@ class MetricHistoryTest {
   private void oneStep(RunStatusView.TableView... tables) {
     RunStatusView.PipelineView pipeline =
         new RunStatusView.PipelineView(
-            "p", "", "", "", 2, 2, now, 0, "healthy", false, false, true, 0, 0, 0, null, List.of());
+            "p", "", "", "", 2, 2, now, 0, "healthy", false, false, true, 0, 0, 0, null, List.of(),
+            Map.of(), List.of(), List.of(), 0, 0, List.of(), null);
     for (int second = 0; second < 5; second++) {
       now = now.plusSeconds(1);
       history.add(new RunStatusView(pipeline, List.of(tables), List.of()), now);
@@ -40,6 +41,7 @@ class MetricHistoryTest {
 
   private static RunStatusView.TableView table(String name, double lag) {
     return new RunStatusView.TableView(
-        name, name, "", "", null, lag, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, Map.of());
+        name, name, "", "", null, lag, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, Map.of(), null, null, null,
+        null, 0, List.of());
   }
 }
