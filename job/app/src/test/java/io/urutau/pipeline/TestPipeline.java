@@ -12,8 +12,10 @@ import io.urutau.sink.Sink;
 import io.urutau.sink.StoredTable;
 import io.urutau.spec.ConnectorSpecs;
 import io.urutau.spec.SpecCompiler;
+import io.urutau.state.DetachedTable;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.RecopyRequest;
+import io.urutau.state.TablePhase;
 import io.urutau.state.TableState;
 import io.urutau.testing.TestDatabase;
 import io.urutau.testing.servers.KafkaServer;
@@ -23,8 +25,11 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.jdbc.JdbcCatalog;
@@ -37,6 +42,7 @@ final class TestPipeline implements AutoCloseable {
   final Map<String, Object> sourceKeys = new LinkedHashMap<>();
   final Map<String, Object> sinkKeys = new LinkedHashMap<>();
 
+  final Map<String, Object> topLevelKeys = new LinkedHashMap<>();
   private final Map<String, String> tables = new LinkedHashMap<>();
   private final String prefix;
   private LakeReader lake;
@@ -115,6 +121,7 @@ final class TestPipeline implements AutoCloseable {
     ObjectMapper json = new ObjectMapper();
     StringBuilder spec = new StringBuilder();
     spec.append("pipeline: ").append(name()).append("\ncommitInterval: ").append(commitInterval);
+    topLevelKeys.forEach((key, value) -> spec.append("\n" + key + ": " + value));
     spec.append("\nsource: ").append(json.valueToTree(sourceKeys).toString());
     spec.append("\nsink: ").append(json.valueToTree(sinkKeys).toString()).append("\ntables:\n");
 
@@ -182,11 +189,31 @@ final class TestPipeline implements AutoCloseable {
     }
   }
 
+  /** The target's phase according to the pipeline record, or null if the record lacks it. */
+  TablePhase phase(String table) {
+    PipelineRecord record = record();
+    DetachedTable detached = record.detached().get("lake." + table);
+    if (detached != null) {
+      return detached.phase();
+    }
+    PipelineRecord.RecordedTable listed = record.progress().tables().get("lake." + table);
+    return listed == null
+        ? null
+        : listed.snapshot() == null ? TablePhase.COPYING : TablePhase.STREAMING;
+  }
+
   TestPipeline resync(String table) {
+    return request(
+        (sink, targets) ->
+            RecordRequests.recopy(
+                sink, Map.of(targets.get(0), new RecopyRequest("a test asked", true, false))),
+        table);
+  }
+
+  /** Stores a user's request for these targets, such as {@link RecordRequests#pause}. */
+  TestPipeline request(BiConsumer<Sink, List<TableName>> request, String... targets) {
     try (Sink sink = InstalledDrivers.sink(name(), plan().sink(), folder.resolve("index"))) {
-      RecordRequests.recopy(
-          sink,
-          Map.of(new TableName("lake", table), new RecopyRequest("a test asked", true, false)));
+      request.accept(sink, Stream.of(targets).map(table -> new TableName("lake", table)).toList());
     }
     return this;
   }
