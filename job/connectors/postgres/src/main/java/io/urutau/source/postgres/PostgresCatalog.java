@@ -54,7 +54,7 @@ final class PostgresCatalog implements SourceCatalog {
     try (PostgresSession session = server.open()) {
       CatalogTableReader tables = new CatalogTableReader(session, publication.name());
       Optional<String> column =
-          Optional.ofNullable(tables.oidsLike(List.of(route.source())).get(route.source()))
+          Optional.ofNullable(tables.oidsOf(List.of(route.source())).get(route.source()))
               .flatMap(oid -> tables.byOid(oid.longValue()))
               .flatMap(
                   live -> PostgresTableDefinition.of(stored).excludedColumnExposedBy(route, live));

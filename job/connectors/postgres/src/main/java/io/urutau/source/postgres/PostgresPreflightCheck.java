@@ -25,6 +25,8 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -71,10 +73,7 @@ final class PostgresPreflightCheck {
       try {
         rule.run();
       } catch (UrutauException e) {
-        if (!collectsProblems || e.is(PostgresCodes.UNREACHABLE)) {
-          throw e;
-        }
-        findings.add(CheckFinding.problem(e));
+        report(e);
         allPassed = false;
       }
     }
@@ -111,15 +110,19 @@ final class PostgresPreflightCheck {
   /** Checks the tables and the publication, and returns those of the tables that exist. */
   List<TableToPublish> checkTables(List<TableRoute> routes) {
     CatalogTableReader catalog = new CatalogTableReader(session, publication.name());
-    Map<TableName, Long> oids = catalog.oidsLike(routes.stream().map(TableRoute::source).toList());
-    List<TableRoute> present =
-        routes.stream()
-            .filter(
-                route ->
-                    oids.containsKey(route.source())
-                        || passes(List.of(() -> catalog.byName(List.of(route.source())))))
-            .toList();
-    List<CatalogTable> live = catalog.byName(present.stream().map(TableRoute::source).toList());
+    Map<TableName, CatalogTable> found =
+        catalog.existing(routes.stream().map(TableRoute::source).toList());
+    List<TableRoute> present = new ArrayList<>();
+    List<CatalogTable> live = new ArrayList<>();
+    for (TableRoute route : routes) {
+      CatalogTable table = found.get(route.source());
+      if (table == null) {
+        report(catalog.missing(route.source()));
+      } else {
+        present.add(route);
+        live.add(table);
+      }
+    }
     String identifier = session.systemIdentifier();
     boolean started =
         session.test(
@@ -144,8 +147,9 @@ final class PostgresPreflightCheck {
           new TableToPublish(
               table, new ReplicaIdentityCheck(table, definition, context.identityPolicy())));
     }
+    Consumer<TableToPublish> isDeliverable = publication.tableCheck(session);
     for (TableToPublish each : wanted) {
-      if (passes(List.of(() -> publication.checkTable(session, each)))
+      if (passes(List.of(() -> isDeliverable.accept(each)))
           && !faulty.contains(each.table().name())) {
         addFinding(Severity.OK, each.table().name() + " can be mirrored");
       }
@@ -156,10 +160,15 @@ final class PostgresPreflightCheck {
 
   /** Adds findings on what a start would change in the source, and on the state of the slot. */
   void addStartupFindings(List<TableToPublish> tables) {
+    Set<TableName> kept =
+        tables.stream().map(each -> each.table().name()).collect(Collectors.toSet());
     Stream.of(
             publication.preparation(session).stream(),
             tables.stream().flatMap(each -> each.identity().statements(session).stream()),
-            publication.statements(session, tables).stream())
+            publication.removals(session, kept).values().stream()
+                .map(table -> publication.drop(List.of(table))),
+            publication.additions(session, tables).stream()
+                .map(table -> publication.add(List.of(table.name()))))
         .flatMap(statements -> statements)
         .forEach(statement -> addFinding(Severity.CHANGE, "a start will run " + statement));
     passes(
@@ -180,6 +189,13 @@ final class PostgresPreflightCheck {
       warn(ReplicationCodes.COUNTED_AS_STANDBY.event());
     }
     findings.addAll(new SlotRetention(session, slot).findings());
+  }
+
+  private void report(UrutauException problem) {
+    if (!collectsProblems || problem.is(PostgresCodes.UNREACHABLE)) {
+      throw problem;
+    }
+    findings.add(CheckFinding.problem(problem));
   }
 
   private void warn(CodedEvent event) {

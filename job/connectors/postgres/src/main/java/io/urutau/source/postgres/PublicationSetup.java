@@ -1,9 +1,13 @@
 package io.urutau.source.postgres;
 
 import io.urutau.logging.Log;
+import io.urutau.plan.TableName;
+import io.urutau.source.postgres.catalog.CatalogTable;
 import io.urutau.source.postgres.catalog.CatalogTable.PartitionMember;
+import io.urutau.source.postgres.catalog.CatalogTableReader;
 import io.urutau.source.postgres.catalog.PostgresPublication;
 import io.urutau.source.postgres.catalog.PostgresPublication.TableToPublish;
+import io.urutau.source.postgres.catalog.PostgresTableRules;
 import io.urutau.source.postgres.catalog.ReplicaIdentityCheck;
 import io.urutau.source.postgres.catalog.ReplicaIdentityConflicts;
 import io.urutau.source.postgres.catalog.ReplicaIdentitySetter;
@@ -14,8 +18,8 @@ import io.urutau.source.postgres.session.ReplicaIdentityCodes;
 import io.urutau.source.relational.ServerRetries;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -36,12 +40,15 @@ record PublicationSetup(
   private static final Duration RETRY_PAUSE = Duration.ofMillis(100);
 
   /**
-   * Makes the publication cover exactly the pipeline's tables from now on.
+   * Makes the publication cover some more tables from now on.
    *
    * @param inspection reads those tables from the catalog, and throws if one cannot be replicated
+   * @param hasSlot whether a slot exists, whose reader will decode this change
+   * @return the tables as they are afterwards
    */
-  void publish(Supplier<List<TableToPublish>> inspection) {
+  List<TableToPublish> publish(Supplier<List<TableToPublish>> inspection, boolean hasSlot) {
     List<TableToPublish> tables = inspection.get();
+    tables.forEach(this::checkNoPublishedAncestor);
     publication.preparation(session).forEach(session::execute);
     List<ReplicaIdentityConflicts> conflicts =
         tables.stream()
@@ -53,16 +60,47 @@ record PublicationSetup(
       tables = inspection.get();
     }
     tables.forEach(this::setFullIdentity);
-    ReplicaIdentitySetter setter = new ReplicaIdentitySetter(session, policy);
-    List<String> statements = publication.statements(session, tables);
-    List<String> lines = new ArrayList<>();
-    if (!statements.isEmpty()) {
-      Set<Long> leaving = new HashSet<>(setter.publishedInFull());
-      tables.forEach(each -> each.table().leaves().forEach(leaf -> leaving.remove(leaf.oid())));
-      restore(() -> setter.restoreUnrecorded(leaving), lines);
-      statements.forEach(session::execute);
+    List<CatalogTable> additions = publication.additions(session, tables);
+    PublicationMemberEditor members = new PublicationMemberEditor(session, publication);
+    if (hasSlot
+        && !additions.isEmpty()
+        && PublicationMemberEditor.keepsStaleCache(
+            Integer.parseInt(session.text("SHOW server_version_num")))) {
+      additions.forEach(
+          table -> requireCompleted(retryWhileInUse(() -> members.tryAddWithoutWriters(table))));
+    } else {
+      members.add(additions);
     }
-    // If a table is in use, its original identity stays on record, and a later start tries again.
+    return inspection.get();
+  }
+
+  /**
+   * Takes all other tables out of our own publication, and restores their replica identities. If a
+   * table is in use, its original identity stays on record, and a later call tries again.
+   */
+  void keepOnly(Set<TableName> kept) {
+    if (!policy.ownsPublication(session)) {
+      return;
+    }
+    publication.checkOwner(session);
+    ReplicaIdentitySetter setter = new ReplicaIdentitySetter(session, policy);
+    Map<Long, TableName> leaving = publication.removals(session, kept);
+    List<String> lines = new ArrayList<>();
+    List<TableName> ready = new ArrayList<>();
+    for (CatalogTable table :
+        new CatalogTableReader(session, publication.name()).byOid(leaving.keySet()).values()) {
+      IdentityRestoreResult restored =
+          setter.restoreUnrecorded(
+              table.leaves().stream()
+                  .filter(PartitionMember::fullIdentity)
+                  .map(PartitionMember::oid)
+                  .toList());
+      lines.addAll(restored.lines());
+      if (restored.complete()) {
+        ready.add(table.name());
+      }
+    }
+    new PublicationMemberEditor(session, publication).dropWhereFree(ready);
     lines.addAll(setter.restoreUnpublished(List.of()).lines());
     lines.forEach(line -> LOG.info("{}", line));
   }
@@ -79,7 +117,8 @@ record PublicationSetup(
     List<String> lines = new ArrayList<>();
     restore(() -> setter.restoreUnrecorded(suspects), lines);
     if (policy.ownsPublication(session)) {
-      publication.statements(session, List.of()).forEach(session::execute);
+      new PublicationMemberEditor(session, publication)
+          .drop(publication.removals(session, Set.of()).values());
     }
     restore(() -> setter.restoreUnpublished(suspects), lines);
     lines.add(0, publication.release(session));
@@ -123,6 +162,21 @@ record PublicationSetup(
       LOG.event(ReplicaIdentityCodes.IDENTITY_DELAYED.event(remaining.get(0).name()));
     }
     requireCompleted(done);
+  }
+
+  /** Fails for a partition of a table that was attached earlier. */
+  private void checkNoPublishedAncestor(TableToPublish tableToPublish) {
+    CatalogTable table = tableToPublish.table();
+    if (policy.ownPublication() && !table.ancestors().isEmpty()) {
+      new CatalogTableReader(session, publication.name())
+          .byOid(table.ancestors()).values().stream()
+              .filter(ancestor -> !ancestor.memberships().isEmpty())
+              .findFirst()
+              .ifPresent(
+                  ancestor -> {
+                    throw PostgresTableRules.partitionOf(table, ancestor);
+                  });
+    }
   }
 
   private void requireCompleted(boolean locked) {

@@ -57,8 +57,10 @@ record ResumeCheck(
             .flatMap(
                 each -> PostgresTableDefinition.of(each.table()).baseline().memberships().stream())
             .noneMatch(membership -> membership.startsWith(prefix))) {
-      throw ReplicationCodes.PUBLICATION_GAP.error(
-          publication.name(), tables.get(0).table().name());
+      // If the slot is being read, other tables than these do get their changes through it.
+      boolean othersGoOn = !prefix.equals("0.") && slot.isBeingRead(session);
+      throw (othersGoOn ? ReplicationCodes.TABLE_PUBLICATION_GAP : ReplicationCodes.PUBLICATION_GAP)
+          .error(publication.name(), tables.get(0).table().name());
     }
   }
 

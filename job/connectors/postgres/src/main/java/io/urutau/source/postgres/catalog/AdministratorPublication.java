@@ -2,12 +2,14 @@ package io.urutau.source.postgres.catalog;
 
 import static io.urutau.source.postgres.session.PostgresQuoting.quote;
 
+import io.urutau.error.ErrorCode;
 import io.urutau.error.UrutauException;
 import io.urutau.source.postgres.session.PostgresSession;
 import io.urutau.source.postgres.session.PostgresTableCodes;
 import io.urutau.source.postgres.session.ReplicationCodes;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
 /**
@@ -38,16 +40,26 @@ record AdministratorPublication(String name) implements PostgresPublication {
         PublicationOptions.read(session, name)
             .orElseThrow(() -> publicationMissing(session, tables));
     if (!options.allOperations()) {
-      throw optionNeeded("does not publish every operation", PublicationOptions.ALL_OPERATIONS);
+      throw optionNeeded(
+          ReplicationCodes.PUBLICATION_UNFIT,
+          "does not publish every operation",
+          PublicationOptions.ALL_OPERATIONS);
     }
   }
 
   @Override
-  public void checkTable(PostgresSession session, TableToPublish tableToPublish) {
+  public Consumer<TableToPublish> tableCheck(PostgresSession session) {
+    Optional<PublicationOptions> options = PublicationOptions.read(session, name);
+    return table -> checkTable(session, options, table);
+  }
+
+  private void checkTable(
+      PostgresSession session,
+      Optional<PublicationOptions> options,
+      TableToPublish tableToPublish) {
     // The identity is checked first. Otherwise a user who follows our advice to publish the table
     // could make the application's updates fail.
     tableToPublish.identity().check(session);
-    Optional<PublicationOptions> options = PublicationOptions.read(session, name);
     if (options.isEmpty() || !options.get().allOperations()) {
       // The publication itself is wrong. The check method reports that, and it must be fixed first.
       return;
@@ -55,10 +67,13 @@ record AdministratorPublication(String name) implements PostgresPublication {
     CatalogTable table = tableToPublish.table();
     if (table.partitioned() && !options.get().viaRoot()) {
       throw optionNeeded(
+          ReplicationCodes.TABLE_NOT_PUBLISHED,
           "publishes the rows of " + table.name() + " under the names of its partitions",
           PublicationOptions.VIA_ROOT);
     }
-    if (!session.test(PUBLISHED, name, table.name().namespace(), table.name().name())) {
+    boolean plainlyPublished = !table.memberships().isEmpty() && table.ancestors().isEmpty();
+    if (!plainlyPublished
+        && !session.test(PUBLISHED, name, table.name().namespace(), table.name().name())) {
       throw tableNotPublished(table);
     }
     if (!checkUnrestricted(session, name, table)
@@ -66,13 +81,10 @@ record AdministratorPublication(String name) implements PostgresPublication {
         && table.logsGenerated()
         && table.attributes().stream().anyMatch(column -> column.generated().equals("s"))) {
       throw optionNeeded(
-          "leaves out the generated columns of " + table.name(), PublicationOptions.GENERATED);
+          ReplicationCodes.TABLE_NOT_PUBLISHED,
+          "leaves out the generated columns of " + table.name(),
+          PublicationOptions.GENERATED);
     }
-  }
-
-  @Override
-  public List<String> statements(PostgresSession session, List<TableToPublish> tables) {
-    return List.of();
   }
 
   @Override
@@ -88,6 +100,9 @@ record AdministratorPublication(String name) implements PostgresPublication {
    */
   static boolean checkUnrestricted(
       PostgresSession session, String publication, CatalogTable table) {
+    if (!table.partitionTree().get(0).restricted()) {
+      return false;
+    }
     int[] columns =
         table.attributes().stream()
             .filter(column -> !table.omitsFromLog(column))
@@ -103,7 +118,7 @@ record AdministratorPublication(String name) implements PostgresPublication {
     for (PublishedSubset publishedSubset : restrictions) {
       if (publishedSubset.rowFilter()
           || (publishedSubset.columnList() && !publishedSubset.listsAll())) {
-        throw ReplicationCodes.PUBLICATION_UNFIT.error(
+        throw ReplicationCodes.TABLE_NOT_PUBLISHED.error(
             publication,
             "leaves out some "
                 + (publishedSubset.rowFilter() ? "rows" : "columns")
@@ -125,7 +140,7 @@ record AdministratorPublication(String name) implements PostgresPublication {
               + " publishes its rows under the partitioned table that it belongs to",
           "mirror that table instead");
     }
-    return ReplicationCodes.PUBLICATION_UNFIT.error(
+    return ReplicationCodes.TABLE_NOT_PUBLISHED.error(
         name,
         "lacks " + table.name(),
         "ALTER PUBLICATION " + quote(name) + " ADD TABLE " + quote(table.name()));
@@ -144,8 +159,7 @@ record AdministratorPublication(String name) implements PostgresPublication {
             .formatted(quote(name), names, PublicationOptions.wanted(session)));
   }
 
-  private UrutauException optionNeeded(String problem, String option) {
-    return ReplicationCodes.PUBLICATION_UNFIT.error(
-        name, problem, "ALTER PUBLICATION " + quote(name) + " SET (" + option + ")");
+  private UrutauException optionNeeded(ErrorCode code, String problem, String option) {
+    return code.error(name, problem, "ALTER PUBLICATION " + quote(name) + " SET (" + option + ")");
   }
 }

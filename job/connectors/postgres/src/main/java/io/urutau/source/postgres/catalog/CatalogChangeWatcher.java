@@ -28,7 +28,6 @@ public final class CatalogChangeWatcher {
   private record CatalogObservation(@Nullable CatalogTable table, Lsn mark) {}
 
   private final int index;
-  private final TableName name;
   private final PostgresSession session;
   private final LoggedWrites writes = new LoggedWrites();
   private final AttachedPartitionCheck partitions;
@@ -40,6 +39,7 @@ public final class CatalogChangeWatcher {
   private final Set<Integer> unknownOldValues = new HashSet<>();
 
   private final LoggedEnumLabels labels = new LoggedEnumLabels();
+  private TableName name;
   private PostgresTableDefinition known;
   private @Nullable CatalogTable lastObserved;
   private @Nullable CatalogObservation pendingChange;
@@ -56,6 +56,30 @@ public final class CatalogChangeWatcher {
 
   public PostgresTableDefinition definition() {
     return known;
+  }
+
+  public TableName name() {
+    return name;
+  }
+
+  /** The table as the pending change has it, if the log has passed that change's mark. */
+  public Optional<CatalogTable> dueAt(Lsn position) {
+    return Optional.ofNullable(pendingChange)
+        .filter(change -> position.covers(change.mark()))
+        .map(CatalogObservation::table);
+  }
+
+  /**
+   * Takes on the table's new name, if no change has been left out and the listener agrees. The
+   * caller has checked that no table has the old name.
+   */
+  public void offerRename(CatalogTable live, ChangeListener listener) {
+    if (!skippedUnderOtherName
+        && PublicationMembershipCheck.isUninterrupted(
+            known.baseline().memberships(), live.memberships())
+        && listener.renamed(index, known.describe(live.name()))) {
+      name = live.name();
+    }
   }
 
   /** Whether every change that the catalog has shown so far has been applied. */

@@ -107,6 +107,7 @@ public record CatalogTable(
    * @param attachCommand the number of the statement within that transaction
    * @param oldValues by column name, the default that rows older than the column have ({@code
    *     attmissingval}), unless that is null
+   * @param restricted whether some publication has a row filter or a column list for it
    * @param identity the columns of its replica identity index, whose old values are logged
    * @param createdAsPartition whether it was created as a partition, and so began without rows
    */
@@ -125,6 +126,7 @@ public record CatalogTable(
       int attacher,
       long attachCommand,
       Map<String, String> oldValues,
+      boolean restricted,
       boolean fullIdentity,
       List<String> identity,
       boolean createdAsPartition) {}
@@ -178,6 +180,13 @@ public record CatalogTable(
   /** The members of the partition tree that hold rows. */
   public List<PartitionMember> leaves() {
     return partitionTree.stream().filter(member -> member.kind() != 'p').toList();
+  }
+
+  /** Whether some publication could be incompatible with REPLICA IDENTITY FULL on its leaves. */
+  boolean mayConflictWithFull() {
+    return !ancestors.isEmpty()
+        || partitionTree.stream().anyMatch(PartitionMember::restricted)
+        || attributes.stream().anyMatch(column -> !column.generated().isEmpty());
   }
 
   List<String> columnNames() {

@@ -1,5 +1,6 @@
 package io.urutau.source.postgres.catalog;
 
+import io.urutau.error.UrutauException;
 import io.urutau.plan.TableName;
 import io.urutau.source.postgres.session.PostgresSession;
 import io.urutau.source.postgres.session.PostgresTableCodes;
@@ -84,6 +85,9 @@ public final class CatalogTableReader {
             'oldValues', (
               SELECT coalesce(json_object_agg(attname, array_to_string(attmissingval, '')), '{}')
               FROM pg_attribute WHERE attrelid = m.oid AND atthasmissing AND NOT attisdropped),
+            'restricted', EXISTS (
+              SELECT FROM pg_publication_rel r WHERE prrelid = m.oid
+                AND coalesce(to_jsonb(r) ->> 'prqual', to_jsonb(r) ->> 'prattrs') IS NOT NULL),
             'fullIdentity', m.relreplident = 'f',
             'identity', ARRAY(
               SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid
@@ -173,9 +177,16 @@ public final class CatalogTableReader {
   private static final String FIND =
       """
       SELECT c.oid::int8, nspname, relname
-      FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-      WHERE lower(relname) = ANY (ARRAY(SELECT lower(unnest(?::text[]) COLLATE "C")))
-        AND relkind NOT IN ('i', 'I')
+      FROM unnest(?::text[], ?::text[]) AS wanted (namespace, name), LATERAL (
+        SELECT c.oid, nspname, relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+        WHERE nspname = wanted.namespace AND relname = wanted.name AND relkind NOT IN ('i', 'I')
+        LIMIT 1) AS c
+      """;
+
+  private static final String FIND_SIMILAR =
+      """
+      SELECT nspname, relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+      WHERE lower(relname) = lower(?::text COLLATE "C") AND relkind NOT IN ('i', 'I')
       """;
 
   private final PostgresSession session;
@@ -239,36 +250,38 @@ public final class CatalogTableReader {
                     table.name().name())));
   }
 
-  /**
-   * Finds the oids of the tables with these names. The result also has tables whose names differ
-   * only in case or schema, which serve as hints in an error.
-   */
-  public Map<TableName, Long> oidsLike(List<TableName> names) {
-    Object bareNames = names.stream().map(TableName::name).toArray(String[]::new);
+  /** Finds the oids of those of the tables that exist. */
+  public Map<TableName, Long> oidsOf(Collection<TableName> names) {
     return session
         .query(
             FIND,
             row -> Map.entry(new TableName(row.getString(2), row.getString(3)), row.getLong(1)),
-            bareNames)
+            names.stream().map(TableName::namespace).toArray(String[]::new),
+            names.stream().map(TableName::name).toArray(String[]::new))
         .stream()
-        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, (one, same) -> one));
+  }
+
+  /** Reads those of the tables that exist. */
+  public Map<TableName, CatalogTable> existing(Collection<TableName> names) {
+    return byOid(oidsOf(names).values()).values().stream()
+        .collect(Collectors.toMap(CatalogTable::name, table -> table));
+  }
+
+  /** The error for a missing table. It points to one that differs only in case or schema. */
+  public UrutauException missing(TableName name) {
+    List<TableName> similar =
+        session.query(
+            FIND_SIMILAR, row -> new TableName(row.getString(1), row.getString(2)), name.name());
+    return PostgresTableCodes.NO_TABLE.error(
+        name, session.text("SELECT current_database()"), hint(name, similar));
   }
 
   /** Reads the tables in the given order, and fails if one does not exist. */
   public List<CatalogTable> byName(List<TableName> names) {
-    Map<TableName, Long> similar = oidsLike(names);
-    Map<Long, CatalogTable> found =
-        byOid(names.stream().map(name -> similar.getOrDefault(name, 0L)).toList());
+    Map<TableName, CatalogTable> found = existing(names);
     return names.stream()
-        .map(
-            name -> {
-              CatalogTable table = found.get(similar.getOrDefault(name, 0L));
-              if (table == null) {
-                throw PostgresTableCodes.NO_TABLE.error(
-                    name, session.text("SELECT current_database()"), hint(name, similar.keySet()));
-              }
-              return table;
-            })
+        .map(name -> Optional.ofNullable(found.get(name)).orElseThrow(() -> missing(name)))
         .toList();
   }
 

@@ -55,7 +55,7 @@ final class LoggedEnumLabels {
     return !known.baseline().printedForms().keySet().containsAll(nested);
   }
 
-  /** Notes the labels in a row. The function gives each field's text by its index. */
+  /** Notes the labels in a row. The function gives each field's text, or null, by its index. */
   void add(int transaction, IntFunction<@Nullable String> row) {
     for (int i = 0; i < enumFields.length; i++) {
       String label = row.apply(enumFields[i]);

@@ -9,8 +9,13 @@ import io.urutau.source.postgres.session.PostgresSession;
 import io.urutau.source.postgres.session.PostgresTableCodes;
 import io.urutau.source.postgres.session.ReplicationCodes;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 record ManagedPublication(String name, @Nullable String pipeline) implements PostgresPublication {
   private static final String MEMBERS =
       """
-      SELECT nspname, relname
+      SELECT c.oid::int8, nspname, relname
       FROM pg_publication p
       JOIN pg_publication_rel r ON prpubid = p.oid
       JOIN pg_class c ON c.oid = prrelid
@@ -28,8 +33,18 @@ record ManagedPublication(String name, @Nullable String pipeline) implements Pos
       WHERE pubname = ?
       """;
 
+  private static final String LISTED =
+      """
+      SELECT prrelid::int8 FROM pg_publication p JOIN pg_publication_rel ON prpubid = p.oid
+      WHERE pubname = ? AND prrelid = ANY (?::int8[]::oid[])
+      """;
+
   @Override
-  public void checkTable(PostgresSession session, TableToPublish tableToPublish) {
+  public Consumer<TableToPublish> tableCheck(PostgresSession session) {
+    return table -> checkTable(session, table);
+  }
+
+  private void checkTable(PostgresSession session, TableToPublish tableToPublish) {
     CatalogTable table = tableToPublish.table();
     if (!table.memberships().isEmpty() && table.listed()) {
       AdministratorPublication.checkUnrestricted(session, name, table);
@@ -58,7 +73,7 @@ record ManagedPublication(String name, @Nullable String pipeline) implements Pos
           "DROP PUBLICATION " + quote(name) + ", or name it in source.publication");
     } else if (!options.get().owned()
         && !tables.isEmpty()
-        && !(preparation(session).isEmpty() && statements(session, tables).isEmpty())) {
+        && !(preparation(session).isEmpty() && additions(session, tables).isEmpty())) {
       throw ReplicationCodes.PUBLICATION_UNFIT.error(
           name,
           "must be altered, but belongs to another role",
@@ -113,26 +128,28 @@ record ManagedPublication(String name, @Nullable String pipeline) implements Pos
     return statements;
   }
 
-  /**
-   * Leaves alone the tables that stay, because dropping and adding one would leave a gap in its
-   * log.
-   */
+  /** Leaves alone a table that is listed, because adding it anew would leave a gap in its log. */
   @Override
-  public List<String> statements(PostgresSession session, List<TableToPublish> tables) {
-    List<String> statements = new ArrayList<>();
-    String alter = "ALTER PUBLICATION " + quote(name);
-    List<TableName> members = members(session);
-    List<TableName> wanted = tables.stream().map(each -> each.table().name()).distinct().toList();
-    members.stream()
-        .filter(table -> !wanted.contains(table))
-        .forEach(table -> statements.add(alter + " DROP TABLE ONLY " + quote(table)));
-    wanted.stream()
-        .filter(table -> !members.contains(table))
-        .forEach(table -> statements.add(alter + " ADD TABLE ONLY " + quote(table)));
-    return statements;
+  public List<CatalogTable> additions(PostgresSession session, List<TableToPublish> tables) {
+    long[] oids = tables.stream().mapToLong(each -> each.table().oid()).toArray();
+    Set<Long> listed = new HashSet<>(session.query(LISTED, row -> row.getLong(1), name, oids));
+    return tables.stream()
+        .map(TableToPublish::table)
+        .filter(table -> listed.add(table.oid()))
+        .toList();
   }
 
-  private List<TableName> members(PostgresSession session) {
-    return session.query(MEMBERS, row -> new TableName(row.getString(1), row.getString(2)), name);
+  @Override
+  public Map<Long, TableName> removals(PostgresSession session, Set<TableName> kept) {
+    Map<Long, TableName> others = new TreeMap<>();
+    session
+        .query(
+            MEMBERS,
+            row -> Map.entry(row.getLong(1), new TableName(row.getString(2), row.getString(3))),
+            name)
+        .stream()
+        .filter(member -> !kept.contains(member.getValue()))
+        .forEach(member -> others.put(member.getKey(), member.getValue()));
+    return others;
   }
 }

@@ -1,8 +1,15 @@
 package io.urutau.source.postgres.catalog;
 
+import io.urutau.plan.TableName;
+import io.urutau.source.postgres.session.PostgresQuoting;
 import io.urutau.source.postgres.session.PostgresSession;
 import io.urutau.source.postgres.spec.PostgresSettings;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,8 +34,11 @@ public sealed interface PostgresPublication permits ManagedPublication, Administ
   /** Fails if the publication as a whole cannot be used. This changes nothing. */
   void check(PostgresSession session, List<TableToPublish> tables);
 
-  /** Fails if the publication cannot deliver every change of this table. This changes nothing. */
-  void checkTable(PostgresSession session, TableToPublish table);
+  /**
+   * Returns a check that fails if the publication cannot deliver every change of a table. It
+   * changes nothing, and needs no query for a usual table.
+   */
+  Consumer<TableToPublish> tableCheck(PostgresSession session);
 
   /**
    * Returns the statements that create the publication or correct its options, if any are needed.
@@ -37,8 +47,35 @@ public sealed interface PostgresPublication permits ManagedPublication, Administ
     return List.of();
   }
 
-  /** Returns the statements that, after the {@link #preparation}, make it cover these tables. */
-  List<String> statements(PostgresSession session, List<TableToPublish> tables);
+  /** Returns those of the tables that we must add to it, after the {@link #preparation}. */
+  default List<CatalogTable> additions(PostgresSession session, List<TableToPublish> tables) {
+    return List.of();
+  }
+
+  /** Returns the tables that we must take out of it, by oid, so that only these stay. */
+  default Map<Long, TableName> removals(PostgresSession session, Set<TableName> kept) {
+    return Map.of();
+  }
+
+  /** Returns the statement that adds these tables. */
+  default String add(Collection<TableName> tables) {
+    return alter("ADD", tables);
+  }
+
+  /** Returns the statement that takes these tables out. */
+  default String drop(Collection<TableName> tables) {
+    return alter("DROP", tables);
+  }
+
+  private String alter(String action, Collection<TableName> tables) {
+    return "ALTER PUBLICATION %s %s TABLE %s"
+        .formatted(
+            PostgresQuoting.quote(name()),
+            action,
+            tables.stream()
+                .map(table -> "ONLY " + PostgresQuoting.quote(table))
+                .collect(Collectors.joining(", ")));
+  }
 
   /** Drops the publication if it is ours, and returns a line that tells the user what was done. */
   String release(PostgresSession session);

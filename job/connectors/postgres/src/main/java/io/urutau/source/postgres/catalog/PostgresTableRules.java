@@ -8,7 +8,6 @@ import io.urutau.plan.TableRoute;
 import io.urutau.row.ColumnType.Kind;
 import io.urutau.source.postgres.catalog.CatalogTable.Attribute;
 import io.urutau.source.postgres.catalog.CatalogTable.PartitionMember;
-import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.session.PostgresSession;
 import io.urutau.source.postgres.session.PostgresTableCodes;
 import java.util.ArrayList;
@@ -123,18 +122,24 @@ public final class PostgresTableRules {
     }
     for (CatalogTable other : all) {
       if (table.ancestors().contains(other.oid())) {
-        throw unsupportedTable(
-            "it is a partition of "
-                + other.name()
-                + ", and the log reports its rows under that table's name",
-            "mirror only one of the two");
+        throw partitionOf(table, other);
       }
     }
   }
 
+  /** The error for a table that is mirrored together with a table that it is a partition of. */
+  public static UrutauException partitionOf(CatalogTable table, CatalogTable ancestor) {
+    return PostgresTableCodes.UNFIT_TABLE.error(
+        table.name(),
+        "it is a partition of "
+            + ancestor.name()
+            + ", and the log reports its rows under that table's name",
+        "mirror only one of the two");
+  }
+
   private static void require(boolean granted, String right, String statement) {
     if (!granted) {
-      throw PostgresCodes.MISSING_GRANT.error(right, statement);
+      throw PostgresTableCodes.MISSING_TABLE_GRANT.error(right, statement);
     }
   }
 

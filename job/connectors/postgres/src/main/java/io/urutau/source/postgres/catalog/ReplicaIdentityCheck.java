@@ -174,6 +174,9 @@ public record ReplicaIdentityCheck(
    */
   private List<PublicationCoverage> conflicts(
       PostgresSession session, List<PartitionMember> leaves) {
+    if (!table.mayConflictWithFull()) {
+      return List.of();
+    }
     return PublicationCoverage.of(session, leaves.stream().map(PartitionMember::oid).toList())
         .values()
         .stream()

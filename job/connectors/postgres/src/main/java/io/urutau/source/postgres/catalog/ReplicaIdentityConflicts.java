@@ -92,7 +92,7 @@ public record ReplicaIdentityConflicts(PostgresSession session, ReplicaIdentityC
    * giving it FULL.
    */
   private List<IdentityConflict> find() {
-    if (identity.table().memberships().isEmpty()) {
+    if (identity.table().memberships().isEmpty() || !identity.table().mayConflictWithFull()) {
       return List.of();
     }
     List<PartitionMember> leaves =

@@ -125,6 +125,11 @@ public record ReplicationSlot(String name) {
     session.query(EVICT, row -> true, name);
   }
 
+  public boolean isBeingRead(PostgresSession session) {
+    return session.test(
+        "SELECT EXISTS (SELECT FROM pg_replication_slots WHERE slot_name = ? AND active)", name);
+  }
+
   public boolean isHeldBy(PostgresSession session, int process) {
     return session.test(
         "SELECT EXISTS (SELECT FROM pg_replication_slots WHERE slot_name = ? AND active_pid = ?)",

@@ -7,6 +7,7 @@ import io.urutau.source.postgres.catalog.ResyncRequiredException;
 import io.urutau.source.postgres.copy.CopyTextParser;
 import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.session.PostgresSession;
+import io.urutau.source.postgres.session.PostgresTableCodes;
 import io.urutau.source.relational.ServerRetries;
 import java.time.Duration;
 import java.util.Arrays;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * beside the replication connection, so it sees the present, which is ahead of the log.
  */
 record CatalogClient(PostgresSession session, CatalogTableReader tables) {
-  private static final Duration VISIBILITY_TIMEOUT = Duration.ofSeconds(10);
+  private static final Duration VISIBILITY_TIMEOUT = Duration.ofSeconds(1);
   private static final Duration POLL_INTERVAL = Duration.ofMillis(20);
 
   /**
@@ -45,8 +46,7 @@ record CatalogClient(PostgresSession session, CatalogTableReader tables) {
     Object ids = transactions.stream().mapToLong(Integer::toUnsignedLong).toArray();
     if (!ServerRetries.awaitTrueUnlessInterrupted(
         () -> session.test(VISIBLE, ids), POLL_INTERVAL, VISIBILITY_TIMEOUT)) {
-      throw PostgresCodes.BUSY.error(
-          session.uri(), "a commit is still waiting for a synchronous standby");
+      throw PostgresTableCodes.COMMIT_INVISIBLE.error(session.uri());
     }
   }
 

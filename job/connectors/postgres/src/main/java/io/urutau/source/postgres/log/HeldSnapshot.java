@@ -24,6 +24,7 @@ final class HeldSnapshot implements AutoCloseable {
   HeldSnapshot(PostgresSession session, PostgresSession marker) {
     this.session = session;
     try {
+      session.setLockTimeout(SlotReader.MAIN_LOCK_TIMEOUT);
       session.execute("SET idle_in_transaction_session_timeout = " + 2 * MAX_AGE.toMillis());
       session.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
       TransactionSnapshot seen =

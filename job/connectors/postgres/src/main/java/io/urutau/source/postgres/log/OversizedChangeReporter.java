@@ -15,8 +15,10 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.copy.CopyManager;
@@ -26,8 +28,8 @@ import org.postgresql.core.QueryExecutorBase;
 
 /**
  * Turns an OutOfMemoryError on a huge change into an error that names its table, key and size. Such
- * a change would fail in the same way after every restart. A change that does fit in memory is
- * checked against {@link RowLimit} later, as a row.
+ * a change would fail in the same way after every restart. Only its table fails, and the log goes
+ * on. A change that does fit in memory is checked against {@link RowLimit} later, as a row.
  */
 final class OversizedChangeReporter {
   /** The length of the header between a frame's first byte and its pgoutput message. */
@@ -36,13 +38,18 @@ final class OversizedChangeReporter {
   /** Postgres cannot index a longer value, so a longer one is not part of a key. */
   private static final int MAX_KEY_BYTES = 8 << 10;
 
-  private final PostgresSession replication;
-  private final List<TableChangeFollower> tables;
-  private final Map<Long, RelationMessage> relations = new HashMap<>();
+  /** The error for a change of the table with this oid. */
+  private record OversizedChange(long oid, UrutauException error) {}
 
-  OversizedChangeReporter(PostgresSession replication, List<TableChangeFollower> tables) {
+  private final PostgresSession replication;
+  private final PgoutputDispatcher dispatcher;
+
+  /** The changes that were too large to receive, by the message that stands in for each. */
+  private final IdentityHashMap<ByteBuffer, OversizedChange> unreceived = new IdentityHashMap<>();
+
+  OversizedChangeReporter(PostgresSession replication, PgoutputDispatcher dispatcher) {
     this.replication = replication;
-    this.tables = tables;
+    this.dispatcher = dispatcher;
   }
 
   /** Returns the stream's next message, as {@link ReplicationStream#receive} does. */
@@ -50,16 +57,22 @@ final class OversizedChangeReporter {
     try {
       return stream.receive();
     } catch (OutOfMemoryError e) {
-      throw errorForUnreadFrame().orElseThrow(() -> e);
+      ByteBuffer standIn = ByteBuffer.allocate(1);
+      unreceived.put(standIn, errorForUnreadFrame().orElseThrow(() -> e));
+      return standIn;
     }
   }
 
   /** Passes a message to the dispatcher. It must not be a keepalive. */
   @SuppressWarnings("ByteBufferBackingArray") // Every message wraps a whole array.
-  void dispatch(ByteBuffer message, PgoutputDispatcher dispatcher, ChangeListener listener) {
+  void dispatch(ByteBuffer message, ChangeListener listener) {
+    if (!unreceived.isEmpty() && unreceived.containsKey(message)) {
+      refuse(Objects.requireNonNull(unreceived.remove(message)), listener);
+      return;
+    }
     int start = message.position();
     // The message is measured first, because decoding overwrites it.
-    Optional<UrutauException> refusal =
+    Optional<OversizedChange> refusal =
         message.remaining() > RowLimit.BYTES
             ? oversizedRowError(
                 new ByteArrayInputStream(message.array(), start, message.remaining()))
@@ -67,12 +80,12 @@ final class OversizedChangeReporter {
     try {
       dispatcher.accept(message, listener);
     } catch (OutOfMemoryError e) {
-      throw refusal.orElseThrow(() -> e);
+      refuse(refusal.orElseThrow(() -> e), listener);
     }
-    if (message.get(start) == 'R') {
-      RelationMessage relation = RelationMessage.read(message.position(start + 1));
-      relations.put(relation.oid(), relation);
-    }
+  }
+
+  private void refuse(OversizedChange change, ChangeListener listener) {
+    dispatcher.refuseChange(change.oid(), change.error(), listener);
   }
 
   /**
@@ -80,7 +93,7 @@ final class OversizedChangeReporter {
    * after reading only the length, so the frame is still unread on the connection. Reflection is
    * needed because the driver has no public way to read a frame in pieces.
    */
-  private Optional<UrutauException> errorForUnreadFrame() {
+  private Optional<OversizedChange> errorForUnreadFrame() {
     try {
       Object executor = field(CopyManager.class, "queryExecutor", replication.copies());
       InputStream frame =
@@ -99,12 +112,14 @@ final class OversizedChangeReporter {
    * Reads a message while skipping its large values, and returns an error if it has a row above the
    * limit.
    */
-  private Optional<UrutauException> oversizedRowError(InputStream message) {
+  private Optional<OversizedChange> oversizedRowError(InputStream message) {
     try {
       DataInputStream in = new DataInputStream(message);
       int type = in.read();
       RelationMessage relation =
-          "IUD".indexOf(type) < 0 ? null : relations.get(Integer.toUnsignedLong(in.readInt()));
+          "IUD".indexOf(type) < 0
+              ? null
+              : dispatcher.relations().of(Integer.toUnsignedLong(in.readInt())).orElse(null);
       if (relation == null) {
         return Optional.empty();
       }
@@ -116,15 +131,16 @@ final class OversizedChangeReporter {
         bytes = Math.max(bytes, measure(in, relation, values));
       }
       List<String> key =
-          tables.stream()
-              .filter(table -> table.definition().oid() == relation.oid())
+          dispatcher.followers(relation.oid()).stream()
               .limit(1)
               .flatMap(table -> table.definition().schema().keyColumns().stream())
               .map(Column::name)
               .toList();
       List<String> keyValues = key.stream().map(name -> values.getOrDefault(name, "?")).toList();
       return bytes > RowLimit.BYTES
-          ? Optional.of(RowLimit.refusal(relation.name(), key, keyValues, bytes))
+          ? Optional.of(
+              new OversizedChange(
+                  relation.oid(), RowLimit.refusal(relation.name(), key, keyValues, bytes)))
           : Optional.empty();
     } catch (IOException e) {
       return Optional.empty();

@@ -1,5 +1,6 @@
 package io.urutau.source.postgres.log;
 
+import io.urutau.error.UrutauException;
 import io.urutau.source.ChangeListener;
 import io.urutau.source.postgres.session.PostgresCodes;
 import java.nio.BufferUnderflowException;
@@ -19,20 +20,41 @@ import org.jspecify.annotations.Nullable;
 final class PgoutputDispatcher {
   private final Map<Long, List<TableChangeFollower>> byOid = new HashMap<>();
 
-  /**
-   * If the previous message was a Relation message, the followers of the table that it described.
-   */
-  private List<TableChangeFollower> justDescribed = List.of();
+  private final DescribedRelations relations = new DescribedRelations();
+
+  /** The Relation messages since the last change, in their order. */
+  private final List<RelationMessage> justDescribed = new ArrayList<>();
 
   private boolean open;
   private @Nullable LoggedTransaction commit;
   private long position;
 
-  PgoutputDispatcher(List<TableChangeFollower> tables, long from) {
-    tables.forEach(
-        table ->
-            byOid.computeIfAbsent(table.definition().oid(), oid -> new ArrayList<>()).add(table));
+  PgoutputDispatcher(long from) {
     position = from;
+  }
+
+  /** Passes the table's changes to the follower from the next transaction on. */
+  void add(TableChangeFollower follower) {
+    byOid.computeIfAbsent(follower.definition().oid(), oid -> new ArrayList<>()).add(follower);
+    follower.recall(relations);
+  }
+
+  void remove(TableChangeFollower follower) {
+    byOid.computeIfPresent(
+        follower.definition().oid(),
+        (oid, tables) -> tables.remove(follower) && tables.isEmpty() ? null : tables);
+  }
+
+  DescribedRelations relations() {
+    return relations;
+  }
+
+  /** Fails the followers of a table, because its next change cannot be decoded. */
+  void refuseChange(long oid, UrutauException error, ChangeListener listener) {
+    noteDescribed(oid, listener);
+    for (TableChangeFollower table : followers(oid)) {
+      table.refuseChange(Objects.requireNonNull(commit), error, listener);
+    }
   }
 
   boolean isOpen() {
@@ -72,7 +94,7 @@ final class PgoutputDispatcher {
       case 'B' -> {
         open = true;
         commit = new LoggedTransaction(message.getLong(), message.getLong(), message.getInt());
-        justDescribed = List.of();
+        justDescribed.clear();
       }
       case 'C' -> {
         message.get(); // No flag is in use.
@@ -101,13 +123,15 @@ final class PgoutputDispatcher {
     if (!open) {
       throw PostgresCodes.MALFORMED.error("a change outside any transaction");
     }
-    List<TableChangeFollower> tables = followers(Integer.toUnsignedLong(message.getInt()));
-    if (!justDescribed.isEmpty() && type != 'T' && !justDescribed.equals(tables)) {
-      for (TableChangeFollower partition : justDescribed) {
-        partition.publishedAsPartition(Objects.requireNonNull(commit), listener);
-      }
+    long oid = Integer.toUnsignedLong(message.getInt());
+    if (type == 'T') {
+      // The tables that were just described are the truncated ones, and not their partitions.
+      justDescribed.clear();
+      relations.truncated(oid, Objects.requireNonNull(commit));
+    } else if (!justDescribed.isEmpty()) {
+      noteDescribed(oid, listener);
     }
-    justDescribed = List.of();
+    List<TableChangeFollower> tables = followers(oid);
     for (int i = 0; i < tables.size(); i++) {
       // Decoding overwrites the message, so it is copied if another route of the same table still
       // needs it.
@@ -121,22 +145,31 @@ final class PgoutputDispatcher {
     }
   }
 
-  /**
-   * Handles a Relation message. The log describes a partition right after its root, and then sends
-   * the partition's rows under the root's oid.
-   */
   private void describe(RelationMessage relation) {
-    List<TableChangeFollower> tables = followers(relation.oid());
-    for (TableChangeFollower root : justDescribed) {
-      if (tables.isEmpty() && root.definition().partitioned()) {
-        root.describeLeaf(relation);
-      }
-    }
-    tables.forEach(table -> table.describe(relation));
-    justDescribed = tables;
+    relations.add(relation);
+    followers(relation.oid()).forEach(table -> table.describe(relation));
+    justDescribed.add(relation);
   }
 
-  private List<TableChangeFollower> followers(long oid) {
+  /**
+   * Finds out whether a row of this table is in a partition that was just described. The log
+   * describes a partition right after its root, and then sends its rows under the root's oid.
+   */
+  private void noteDescribed(long root, ChangeListener listener) {
+    int count = justDescribed.size();
+    if (count > 1
+        && justDescribed.get(count - 2).oid() == root
+        && justDescribed.get(count - 1).oid() != root) {
+      RelationMessage leaf = justDescribed.get(count - 1);
+      LoggedTransaction writer = Objects.requireNonNull(commit);
+      relations.addLeaf(root, leaf, writer);
+      followers(root).forEach(table -> table.describeLeaf(leaf));
+      followers(leaf.oid()).forEach(table -> table.publishedAsPartition(writer, listener));
+    }
+    justDescribed.clear();
+  }
+
+  List<TableChangeFollower> followers(long oid) {
     return byOid.getOrDefault(oid, List.of());
   }
 

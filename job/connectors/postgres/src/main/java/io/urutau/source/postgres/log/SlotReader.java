@@ -6,10 +6,9 @@ import io.urutau.source.ChangeListener;
 import io.urutau.source.FollowedTable;
 import io.urutau.source.LogPosition;
 import io.urutau.source.LogReader;
+import io.urutau.source.TransactionIdentity;
 import io.urutau.source.postgres.catalog.CatalogTable;
 import io.urutau.source.postgres.catalog.CatalogTableReader;
-import io.urutau.source.postgres.catalog.PostgresPublication;
-import io.urutau.source.postgres.catalog.PostgresTableDefinition;
 import io.urutau.source.postgres.catalog.ReplicaIdentityCheck;
 import io.urutau.source.postgres.catalog.ReplicaIdentityMonitor;
 import io.urutau.source.postgres.catalog.ReplicationSlot;
@@ -17,7 +16,6 @@ import io.urutau.source.postgres.session.Lsn;
 import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.session.PostgresConnectionFactory;
 import io.urutau.source.postgres.session.PostgresSession;
-import io.urutau.source.postgres.session.ReplicationCodes;
 import io.urutau.source.postgres.session.TimelineCheck;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -28,8 +26,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.UUID;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,13 +41,16 @@ public final class SlotReader implements LogReader {
   private static final long SILENCE_NANOS = Duration.ofSeconds(10).toNanos();
   private static final long CLOSE_TIMEOUT_NANOS = Duration.ofMillis(500).toNanos();
 
+  /** All tables wait while the main reader waits for the lock of one. */
+  static final Duration MAIN_LOCK_TIMEOUT = Duration.ofMillis(250);
+
   private final PostgresConnectionFactory server;
   private final ReplicationSlot slot;
   private final PostgresSession catalog;
   private final PostgresSession replication;
   private final SlotReaderContext context;
   private final @Nullable ReplicaIdentityMonitor monitor;
-  private final List<TableChangeFollower> tables;
+  private final FollowerRegistry tables;
   private final PgoutputDispatcher dispatcher;
   private final OversizedChangeReporter oversizedChanges;
   private final int senderPid;
@@ -64,80 +63,62 @@ public final class SlotReader implements LogReader {
   private long lastHeard = System.nanoTime();
   private long lastData = lastHeard;
 
-  /** With a null policy, the reader only observes, on a temporary copy of the slot. */
   private SlotReader(
       PostgresConnectionFactory server,
       PostgresSession catalog,
       PostgresSession replication,
       ReplicationSlot original,
-      PostgresPublication publication,
-      ReplicaIdentityCheck.@Nullable IdentityPolicy identityPolicy,
+      ReplicaIdentityCheck.IdentityPolicy identityPolicy,
+      SlotUse use,
       Lsn from,
       List<FollowedTable> followed) {
     this.server = server;
     this.catalog = catalog;
     this.replication = replication;
+    String publication = identityPolicy.publication();
     context =
         new SlotReaderContext(
-            new CatalogClient(catalog, new CatalogTableReader(catalog, publication.name())),
-            identityPolicy == null);
-    tables =
-        IntStream.range(0, followed.size())
-            .mapToObj(i -> new TableChangeFollower(context, i, followed.get(i)))
-            .toList();
-    if (catalog.holdsAmbiguousText()
-        && !ReplicationStream.canConvert(publication.name())
-        && definitions().stream().anyMatch(table -> !table.textKey().isEmpty())) {
-      throw ReplicationCodes.PUBLICATION_NOT_ASCII.error(publication.name(), catalog.encoding());
-    }
+            new CatalogClient(catalog, new CatalogTableReader(catalog, publication)),
+            use == SlotUse.VERIFY);
     senderPid = Integer.parseInt(replication.text("SELECT pg_backend_pid()"));
     timeline = TimelineCheck.requireAncestors(replication, from, followed);
     Lsn start = from;
-    if (identityPolicy == null) {
-      original.checkValid(catalog);
-      slot = new ReplicationSlot("urutau_verify_" + UUID.randomUUID().toString().replace("-", ""));
-      start =
-          (Lsn)
-              from.latest(
-                  Lsn.parse(
-                      replication.text(
-                          "SELECT lsn::text FROM pg_copy_logical_replication_slot(?::name, ?::name, true)",
-                          original.name(),
-                          slot.name())));
-      stream = new ReplicationStream(replication, catalog, slot.name(), publication.name(), start);
-    } else {
+    if (use == SlotUse.MAIN) {
       slot = original;
       stream = SlotTakeover.startStreaming(catalog, replication, slot, publication, from);
+      catalog.setLockTimeout(MAIN_LOCK_TIMEOUT);
+    } else {
+      original.checkValid(catalog);
+      TemporarySlotCopy copy = TemporarySlotCopy.create(replication, original, use, from);
+      slot = copy.slot();
+      start = copy.start();
+      stream = new ReplicationStream(replication, catalog, slot.name(), publication, start);
     }
-    oversizedChanges = new OversizedChangeReporter(replication, tables);
-    dispatcher = new PgoutputDispatcher(tables, start.offset());
+    dispatcher = new PgoutputDispatcher(start.offset());
+    tables = new FollowerRegistry(context, dispatcher, publication);
+    followed.forEach(tables::add);
+    oversizedChanges = new OversizedChangeReporter(replication, dispatcher);
     boundary = new SnapshotBoundary(stream, oversizedChanges, dispatcher);
     confirmations = new SlotConfirmationPolicy(server, catalog, stream::confirm);
     monitor =
-        identityPolicy == null
-            ? null
-            : ReplicaIdentityMonitor.start(server, identityPolicy, definitions());
+        use == SlotUse.MAIN
+            ? ReplicaIdentityMonitor.start(server, identityPolicy, tables.definitions())
+            : null;
   }
 
-  /**
-   * Opens the connections and starts streaming.
-   *
-   * @param identityPolicy null for an observer such as {@code urutau verify}, which reads beside
-   *     the pipeline and changes neither its slot nor its tables
-   */
+  /** Opens the connections and starts streaming the publication that the policy names. */
   public static LogReader open(
       PostgresConnectionFactory server,
       ReplicationSlot slot,
-      PostgresPublication publication,
-      ReplicaIdentityCheck.@Nullable IdentityPolicy identityPolicy,
+      ReplicaIdentityCheck.IdentityPolicy identityPolicy,
+      SlotUse use,
       Lsn from,
       List<FollowedTable> tables) {
     PostgresSession catalog = server.open();
     PostgresSession replication = null;
     try {
       replication = server.openForReplication();
-      return new SlotReader(
-          server, catalog, replication, slot, publication, identityPolicy, from, tables);
+      return new SlotReader(server, catalog, replication, slot, identityPolicy, use, from, tables);
     } catch (RuntimeException e) {
       catalog.close();
       if (replication != null) {
@@ -153,6 +134,7 @@ public final class SlotReader implements LogReader {
   @Override
   public boolean read(ChangeListener listener) throws InterruptedException {
     keepAlive();
+    tables.report(listener);
     wantsCheck = false;
     if (boundary.isStopped()) {
       emitFromSnapshot(listener);
@@ -168,7 +150,7 @@ public final class SlotReader implements LogReader {
       count++;
       if (message.hasRemaining()) {
         data = true;
-        oversizedChanges.dispatch(message, dispatcher, listener);
+        oversizedChanges.dispatch(message, listener);
       } else {
         dispatcher.advanceTo(stream.sent());
       }
@@ -188,7 +170,7 @@ public final class SlotReader implements LogReader {
   private void emitFromSnapshot(ChangeListener listener) {
     SnapshotBoundary.ReachedSnapshot reached = boundary.reach();
     if (reached != null) {
-      for (TableChangeFollower table : tables) {
+      for (TableChangeFollower table : tables.all()) {
         table.emitFrom(reached, listener);
         stream.heartbeat();
       }
@@ -224,12 +206,14 @@ public final class SlotReader implements LogReader {
 
   @Override
   public void follow(List<FollowedTable> added) {
-    throw new UnsupportedOperationException();
+    added.forEach(tables::add);
+    updateMonitor();
   }
 
   @Override
   public void unfollow(int table) {
-    throw new UnsupportedOperationException();
+    tables.remove(table);
+    updateMonitor();
   }
 
   @Override
@@ -256,6 +240,11 @@ public final class SlotReader implements LogReader {
     return new Lsn(
             emittedTransaction().map(LoggedTransaction::position).orElse(dispatcher.position()))
         .label();
+  }
+
+  @Override
+  public TransactionIdentity transactionIdentity() {
+    return emittedTransaction().orElseThrow();
   }
 
   @Override
@@ -287,51 +276,51 @@ public final class SlotReader implements LogReader {
 
   @Override
   public void checkUnlogged(ChangeListener listener) {
-    for (TableChangeFollower table : tables) {
+    tables.report(listener);
+    List<TableChangeFollower> all = tables.all();
+    for (TableChangeFollower table : all) {
       table.applyPending(new Lsn(dispatcher.position()), boundary.isAwaited(), listener);
       stream.heartbeat();
     }
-    if (!boundary.isAwaited() && tables.stream().anyMatch(TableChangeFollower::needsSnapshot)) {
+    if (!boundary.isAwaited() && all.stream().anyMatch(TableChangeFollower::needsSnapshot)) {
       boundary.await(new HeldSnapshot(server.open(), catalog));
     }
     CatalogTableReader catalogTables = context.catalogClient().tables();
     Map<Long, CatalogTable> live =
-        catalogTables.byOid(tables.stream().map(table -> table.definition().oid()).toList());
-    for (TableChangeFollower table : tables) {
-      table.observe(live.get(table.definition().oid()), listener);
-    }
-    if (monitor != null) {
-      monitor.watch(definitions());
-    }
+        catalogTables.byOid(all.stream().map(table -> table.definition().oid()).toList());
+    all.forEach(table -> table.observe(live.get(table.definition().oid()), listener));
+    updateMonitor();
     confirmations.sendWhatIsSafe();
     List<TableChangeFollower> dropped =
-        tables.stream().filter(TableChangeFollower::isDropped).toList();
+        all.stream().filter(TableChangeFollower::isDropped).toList();
     if (!dropped.isEmpty()) {
       Map<TableName, Long> taken =
-          catalogTables.oidsLike(dropped.stream().map(TableChangeFollower::name).toList());
+          catalogTables.oidsOf(dropped.stream().map(TableChangeFollower::name).toList());
       dropped.stream()
           .filter(table -> taken.containsKey(table.name()))
           .forEach(table -> table.replaced(listener));
     }
   }
 
-  private List<PostgresTableDefinition> definitions() {
-    return tables.stream().map(TableChangeFollower::definition).toList();
+  private void updateMonitor() {
+    if (monitor != null) {
+      monitor.watch(tables.definitions());
+    }
   }
 
   @Override
   public boolean isExact(int table) {
-    return tables.get(table).isExact(dispatcher.position());
+    return tables.isExact(table);
   }
 
   @Override
   public void published(int table) {
-    tables.get(table).published();
+    tables.find(table).ifPresent(TableChangeFollower::published);
   }
 
   @Override
   public void skipThrough(int table, LogPosition position) {
-    tables.get(table).skipThrough((Lsn) position);
+    tables.find(table).ifPresent(follower -> follower.skipThrough((Lsn) position));
   }
 
   @Override

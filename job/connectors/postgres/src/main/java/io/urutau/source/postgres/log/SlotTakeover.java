@@ -3,7 +3,6 @@ package io.urutau.source.postgres.log;
 import dev.failsafe.Failsafe;
 import dev.failsafe.RetryPolicy;
 import io.urutau.concurrent.RetryPolicies;
-import io.urutau.source.postgres.catalog.PostgresPublication;
 import io.urutau.source.postgres.catalog.ReplicationSlot;
 import io.urutau.source.postgres.session.Lsn;
 import io.urutau.source.postgres.session.PostgresSession;
@@ -20,7 +19,7 @@ final class SlotTakeover {
       PostgresSession catalog,
       PostgresSession replication,
       ReplicationSlot slot,
-      PostgresPublication publication,
+      String publication,
       Lsn from) {
     slot.checkKeeps(catalog, from);
     RetryPolicy<ReplicationStream> whileInUse =
@@ -34,7 +33,7 @@ final class SlotTakeover {
                 () -> {
                   slot.evictReader(catalog);
                   return new ReplicationStream(
-                      replication, catalog, slot.name(), publication.name(), from);
+                      replication, catalog, slot.name(), publication, from);
                 });
     // Check again now that we hold the slot. If it has passed the requested position, the server
     // silently starts later.

@@ -17,12 +17,11 @@ import io.urutau.source.postgres.session.PostgresTableCodes;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Follows one table in the log: it passes on the table's row changes, and applies its schema
- * changes at the right position. It stops when the table is dropped or needs a new copy.
+ * changes at the right position. It stops when the table is dropped, fails or needs a new copy.
  */
 final class TableChangeFollower {
   private static final Log LOG = Log.of(TableChangeFollower.class);
@@ -30,12 +29,12 @@ final class TableChangeFollower {
   private enum FollowState {
     FOLLOWED,
     DROPPED,
-    ALTERED
+    ALTERED,
+    FAILED
   }
 
   private final SlotReaderContext context;
   private final int index;
-  private final TableName name;
   private final CatalogChangeWatcher watcher;
   private final TargetRowTracker target;
   private final RowsAwaitingSourceRead pending;
@@ -60,7 +59,6 @@ final class TableChangeFollower {
   TableChangeFollower(SlotReaderContext context, int index, FollowedTable followed) {
     this.context = context;
     this.index = index;
-    name = followed.table().name();
     watcher = new CatalogChangeWatcher(index, followed.table(), context.catalogClient().session());
     target = new TargetRowTracker(followed.whole());
     pending = new RowsAwaitingSourceRead(context, index, target, watcher::definition);
@@ -72,7 +70,7 @@ final class TableChangeFollower {
   }
 
   TableName name() {
-    return name;
+    return watcher.name();
   }
 
   boolean isDropped() {
@@ -80,7 +78,9 @@ final class TableChangeFollower {
   }
 
   boolean isExact(long position) {
-    return state != FollowState.FOLLOWED || (watcher.isUpToDate() && !isHeldByRows(position));
+    return state == FollowState.FOLLOWED
+        ? watcher.isUpToDate() && !isHeldByRows(position)
+        : state != FollowState.FAILED;
   }
 
   private boolean isHeldByRows(long position) {
@@ -117,6 +117,21 @@ final class TableChangeFollower {
     }
   }
 
+  /** Takes in what the log said about the table before it was followed. */
+  void recall(DescribedRelations relations) {
+    relations.of(definition().oid()).ifPresent(this::describe);
+    for (DescribedRelations.DescribedLeaf leaf : relations.leavesOf(definition().oid())) {
+      long oid = leaf.relation().oid();
+      if (definition().baseline().files().containsKey(oid)) {
+        identities.addLeaf(leaf.relation());
+      } else if (!leaf.writer().isInCopyAt(skipped)) {
+        // It is newer than the definition. Any other unknown partition is gone.
+        identities.addLeaf(leaf.relation());
+        watcher.loggedRowsOf(oid);
+      }
+    }
+  }
+
   void describeLeaf(RelationMessage leaf) {
     identities.addLeaf(leaf);
     nextLeaf = leaf;
@@ -128,19 +143,17 @@ final class TableChangeFollower {
    */
   void change(
       byte operation, ByteBuffer message, LoggedTransaction commit, ChangeListener listener) {
-    // For a TRUNCATE, a Relation message that follows the root's is for another truncated table,
-    // and not for a partition.
     RelationMessage leaf = operation == 'T' ? null : nextLeaf;
     nextLeaf = null;
-    if (leaf != null && queue != null) {
-      // This is needed even if the change is skipped, because the log does not describe the leaf
-      // again.
-      queue.expectLeaves(List.of(leaf.oid()));
-    }
-    if (state != FollowState.FOLLOWED || skipped.includes(commit.position(), commit.id())) {
-      return;
-    }
     try {
+      if (leaf != null && queue != null) {
+        // This is needed even if the change is skipped, because the log does not describe the leaf
+        // again.
+        queue.expectLeaves(List.of(leaf.oid()));
+      }
+      if (!wants(commit)) {
+        return;
+      }
       if (!relationApplied) {
         applyRelation(commit, listener);
       }
@@ -175,8 +188,8 @@ final class TableChangeFollower {
       } else {
         listener.skippedDelete(index);
       }
-    } catch (ResyncRequiredException e) {
-      requireNewCopy(e.reason(), listener);
+    } catch (ResyncRequiredException | UrutauException e) {
+      stopFor(e, listener);
     }
   }
 
@@ -191,11 +204,9 @@ final class TableChangeFollower {
     try {
       flush(listener);
       pending.emitFrom(reached, listener);
-    } catch (ResyncRequiredException e) {
-      requireNewCopy(e.reason(), listener);
-    } catch (UrutauException e) {
-      if (!e.is(PostgresCodes.LOCKED)) {
-        throw e;
+    } catch (ResyncRequiredException | UrutauException e) {
+      if (!isBriefWait(e)) {
+        stopFor(e, listener);
       }
     }
   }
@@ -217,10 +228,10 @@ final class TableChangeFollower {
       }
       relationApplied &= fields.equals(definition().fields());
       if (holdTimer.becomesOverdue(isHeldByRows(position.offset()), System.nanoTime())) {
-        LOG.event(PostgresTableCodes.LONG_HOLD.event(name));
+        LOG.event(PostgresTableCodes.LONG_HOLD.event(name()));
       }
-    } catch (ResyncRequiredException e) {
-      requireNewCopy(e.reason(), listener);
+    } catch (ResyncRequiredException | UrutauException e) {
+      stopFor(e, listener);
     }
   }
 
@@ -233,8 +244,8 @@ final class TableChangeFollower {
       try {
         live = now;
         watcher.observe(now, listener);
-      } catch (ResyncRequiredException e) {
-        requireNewCopy(e.reason(), listener);
+      } catch (ResyncRequiredException | UrutauException e) {
+        stopFor(e, listener);
       }
     }
   }
@@ -244,16 +255,32 @@ final class TableChangeFollower {
    * it was attached to.
    */
   void publishedAsPartition(LoggedTransaction commit, ChangeListener listener) {
-    if (state == FollowState.FOLLOWED && !skipped.includes(commit.position(), commit.id())) {
+    if (wants(commit)) {
       requireNewCopy("it was a partition of another published table for a while", listener);
     }
   }
 
-  /**
-   * Asks for a new copy, because another table has taken the name of this dropped or renamed one.
-   */
+  /** Asks for a new copy, because another table has taken this dropped or renamed one's name. */
   void replaced(ChangeListener listener) {
     requireNewCopy("another table has taken its name", listener);
+  }
+
+  /** Fails the table for a change that cannot be decoded, unless that change is skipped. */
+  void refuseChange(LoggedTransaction commit, UrutauException error, ChangeListener listener) {
+    if (wants(commit)) {
+      stopFor(error, listener);
+    }
+  }
+
+  /** Reports nothing more, and drops the changes that are held back. */
+  void stop() {
+    state = FollowState.FAILED;
+    queue = null;
+    pending.clear();
+  }
+
+  private boolean wants(LoggedTransaction commit) {
+    return state == FollowState.FOLLOWED && !skipped.includes(commit.position(), commit.id());
   }
 
   private void flush(ChangeListener listener) {
@@ -269,18 +296,34 @@ final class TableChangeFollower {
       if (!pending.isEmpty() && !(snapshotAwaited && pending.needsSnapshot())) {
         pending.emitUnchanged(listener);
       }
+      watcher.dueAt(position).ifPresent(due -> followRename(due, listener));
       return watcher.applyPendingChange(position, listener);
     } catch (UrutauException e) {
-      if (e.is(PostgresCodes.LOCKED)) {
-        // DDL or a VACUUM FULL holds the table's lock. The next check tries again.
+      if (isBriefWait(e)) {
         return true;
       }
       throw e;
     }
   }
 
+  /** Whether a lock or a standby held up a query that the next check can try again. */
+  private static boolean isBriefWait(RuntimeException failure) {
+    return failure instanceof UrutauException e
+        && (e.is(PostgresCodes.LOCKED) || e.is(PostgresTableCodes.COMMIT_INVISIBLE));
+  }
+
+  private void followRename(CatalogTable now, ChangeListener listener) {
+    if (!now.name().equals(name()) && !isNameTaken()) {
+      watcher.offerRename(now, listener);
+    }
+  }
+
+  private boolean isNameTaken() {
+    return !context.catalogClient().tables().oidsOf(List.of(name())).isEmpty();
+  }
+
   private void handleLostName(ChangeListener listener) {
-    if (context.catalogClient().tables().oidsLike(List.of(name)).containsKey(name)) {
+    if (isNameTaken()) {
       replaced(listener);
     } else {
       state = FollowState.DROPPED;
@@ -295,7 +338,7 @@ final class TableChangeFollower {
   private void applyRelation(LoggedTransaction commit, ChangeListener listener) {
     RelationMessage described = relation;
     if (described == null) {
-      throw PostgresCodes.MALFORMED.error("a change of " + name + " before its description");
+      throw PostgresCodes.MALFORMED.error("a change of " + name() + " before its description");
     }
     flush(listener);
     long[] types = described.columns().stream().mapToLong(ObservedColumn::type).toArray();
@@ -303,7 +346,10 @@ final class TableChangeFollower {
     watcher.observe(live, listener);
     identities.columnsChanged();
     relationApplied = true;
-    if (!described.name().equals(name) && (live == null || !live.name().equals(name))) {
+    if (live != null && !described.name().equals(name())) {
+      followRename(live, listener);
+    }
+    if (!described.name().equals(name()) && (live == null || !live.name().equals(name()))) {
       queue = null;
       return;
     }
@@ -327,35 +373,27 @@ final class TableChangeFollower {
     }
   }
 
-  /** Fails if the row's key could equal another row's key after conversion to Unicode. */
   private void checkKey(@Nullable TupleData row) {
-    if (row == null || !row.hasAmbiguous()) {
-      return;
+    if (row != null && row.hasAmbiguous()) {
+      new AmbiguousKeyCheck(name(), definition(), relation, live).check(row);
     }
-    for (PostgresColumnDefinition part : definition().textKey()) {
-      List<Integer> inputs =
-          Optional.ofNullable(live)
-              .flatMap(table -> table.attribute(part.number()))
-              .map(CatalogTable.Attribute::inputs)
-              .orElse(List.of());
-      // If the log omits a generated key column, its inputs are checked instead.
-      boolean logged =
-          relation != null
-              && relation.columns().stream().anyMatch(column -> column.name().equals(part.name()));
-      for (int number : logged ? List.of(part.number()) : inputs) {
-        int field = definition().indexOf(number);
-        if (row.isAmbiguous(field)) {
-          throw PostgresTableCodes.AMBIGUOUS_KEY.error(
-              name, definition().fields().get(field).name(), String.valueOf(row.text(field)));
-        }
-      }
+  }
+
+  /** Reports why the table cannot go on. A failure of the server or the stream is thrown. */
+  private void stopFor(RuntimeException failure, ChangeListener listener) {
+    if (failure instanceof ResyncRequiredException resync) {
+      requireNewCopy(resync.reason(), listener);
+    } else if (failure instanceof UrutauException e && PostgresCodes.concernsOnlyItsTable(e)) {
+      stop();
+      listener.failed(index, e);
+    } else {
+      throw failure;
     }
   }
 
   private void requireNewCopy(String reason, ChangeListener listener) {
+    stop();
     state = FollowState.ALTERED;
-    queue = null;
-    pending.clear();
     listener.altered(index, reason);
   }
 }

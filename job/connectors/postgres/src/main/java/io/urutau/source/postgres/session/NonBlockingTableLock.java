@@ -29,6 +29,7 @@ public record NonBlockingTableLock(PostgresSession session, long oid, TableName 
       WHERE locktype = 'relation' AND relation = ?::int8::oid
         AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
         AND mode NOT IN ('ShareUpdateExclusiveLock', 'SIReadLock')
+        AND NOT (? AND mode IN ('AccessShareLock', 'RowShareLock'))
       """;
 
   /**
@@ -47,6 +48,27 @@ public record NonBlockingTableLock(PostgresSession session, long oid, TableName 
       COMMIT
       """;
 
+  /** Like {@link #ALTER}, but the lock covers the partitions too, and lets reads go on. */
+  private static final String WITHOUT_WRITERS =
+      """
+      BEGIN;
+      LOCK TABLE %1$s IN SHARE UPDATE EXCLUSIVE MODE;
+      SET LOCAL lock_timeout = %2$s;
+      SET LOCAL synchronous_commit = off;
+      LOCK TABLE %1$s IN SHARE MODE;
+      %3$s;
+      COMMIT
+      """;
+
+  /**
+   * Makes one attempt to commit a statement while no open transaction has written to the table, and
+   * returns whether it did.
+   */
+  public boolean tryWithoutWriters(String statement) {
+    return !hasSlowUser(true)
+        && tryCommit(WITHOUT_WRITERS.formatted(quote(table), LONGEST_WAIT.toMillis(), statement));
+  }
+
   /**
    * Makes one attempt, and returns whether the table was altered.
    *
@@ -54,12 +76,16 @@ public record NonBlockingTableLock(PostgresSession session, long oid, TableName 
    * @param alongside statements to commit together with the change. They must not lock any table
    */
   public boolean tryAlter(String action, List<String> alongside) {
-    if (hasSlowUser()) {
+    if (hasSlowUser(false)) {
       return false;
     }
     String others = String.join("", alongside.stream().map(each -> each + ";").toList());
+    return tryCommit(ALTER.formatted(quote(table), others, LONGEST_WAIT.toMillis(), action));
+  }
+
+  private boolean tryCommit(String transaction) {
     try {
-      session.execute(ALTER.formatted(quote(table), others, LONGEST_WAIT.toMillis(), action));
+      session.execute(transaction);
       return true;
     } catch (UrutauException e) {
       if (!e.is(PostgresCodes.UNREACHABLE)) {
@@ -72,16 +98,16 @@ public record NonBlockingTableLock(PostgresSession session, long oid, TableName 
     }
   }
 
-  private boolean hasSlowUser() {
-    Set<String> remaining = users();
+  private boolean hasSlowUser(boolean writersOnly) {
+    Set<String> remaining = users(writersOnly);
     for (int check = 0; check < CHECKS && !remaining.isEmpty(); check++) {
       LockSupport.parkNanos(LONGEST_WAIT.toNanos() / CHECKS);
-      remaining.retainAll(users());
+      remaining.retainAll(users(writersOnly));
     }
     return !remaining.isEmpty();
   }
 
-  private Set<String> users() {
-    return new HashSet<>(session.query(USERS, row -> row.getString(1), oid));
+  private Set<String> users(boolean writersOnly) {
+    return new HashSet<>(session.query(USERS, row -> row.getString(1), oid, writersOnly));
   }
 }

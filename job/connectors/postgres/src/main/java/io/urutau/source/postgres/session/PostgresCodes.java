@@ -1,6 +1,7 @@
 package io.urutau.source.postgres.session;
 
 import io.urutau.error.ErrorCode;
+import io.urutau.error.UrutauException;
 
 /** Errors and warnings about connecting to a Postgres server and querying it. */
 public final class PostgresCodes {
@@ -74,19 +75,21 @@ public final class PostgresCodes {
 
   public static final ErrorCode LOCKED =
       ErrorCode.retry(
-          108,
-          "gave up waiting for a lock at {server}, so as not to hold up the application",
-          "Another session holds or is waiting for a lock on a mirrored table. If Urutau "
-              + "queued behind it, the application's statements would have to wait too.",
-          "end the long transaction that uses the pipeline's tables (see pg_stat_activity), "
-              + "or try again when the database is less busy");
+              108,
+              "gave up waiting for a lock at {server}, so as not to hold up the application",
+              "Another session holds or is waiting for a lock on a mirrored table. If Urutau "
+                  + "queued behind it, the application's statements would have to wait too.",
+              "end the long transaction that uses the pipeline's tables (see pg_stat_activity), "
+                  + "or try again when the database is less busy")
+          .ofTable();
 
   public static final ErrorCode BAD_ENCODING =
       ErrorCode.stop(
-          109,
-          "Postgres at {server} holds text that cannot be converted to UTF-8: {reason}",
-          "A value or a name holds bytes that the database's encoding does not define.",
-          "correct that value in the source; if it is also in the log, " + START_OVER);
+              109,
+              "Postgres at {server} holds text that cannot be converted to UTF-8: {reason}",
+              "A value or a name holds bytes that the database's encoding does not define.",
+              "correct that value in the source; if it is also in the log, " + START_OVER)
+          .ofTable();
 
   public static final ErrorCode FAILED =
       ErrorCode.stop(
@@ -142,10 +145,11 @@ public final class PostgresCodes {
 
   public static final ErrorCode VANISHED =
       ErrorCode.retry(
-          130,
-          "a table at {server} changed while Urutau was using it: {reason}",
-          "DDL dropped or renamed something between two of Urutau's statements.",
-          "nothing: the next attempt checks the table again");
+              130,
+              "a table at {server} changed while Urutau was using it: {reason}",
+              "DDL dropped or renamed something between two of Urutau's statements.",
+              "nothing: the next attempt checks the table again")
+          .ofTable();
 
   public static final ErrorCode FOREIGN_COPY_SERVER =
       ErrorCode.stop(
@@ -182,14 +186,23 @@ public final class PostgresCodes {
 
   public static final ErrorCode COPY_GAVE_WAY =
       ErrorCode.retry(
-          151,
-          "a copy from {server} gave up its lock, because DDL was waiting for that lock and "
-              + "the application's statements were waiting behind the DDL",
-          "DDL waits for a copy's lock, and Postgres queues the table's reads and writes "
-              + "behind that DDL. A keyed table's copy then reads the interrupted chunk again, and "
-              + "an append table's copy starts from the beginning.",
-          "nothing, unless it repeats: then postpone DDL on the table, such as creating "
-              + "partitions, until the copy is done");
+              151,
+              "a copy from {server} gave up its lock, because DDL was waiting for that lock and "
+                  + "the application's statements were waiting behind the DDL",
+              "DDL waits for a copy's lock, and Postgres queues the table's reads and writes "
+                  + "behind that DDL. A keyed table's copy then reads the interrupted chunk again, and "
+                  + "an append table's copy starts from the beginning.",
+              "nothing, unless it repeats: then postpone DDL on the table, such as creating "
+                  + "partitions, until the copy is done")
+          .ofTable();
 
   private PostgresCodes() {}
+
+  /**
+   * Whether an error of a statement on one table leaves the other tables unaffected. The server's
+   * refusal of a statement does not say by itself whom it concerns.
+   */
+  public static boolean concernsOnlyItsTable(UrutauException error) {
+    return !error.concernsPipeline() || error.is(DENIED) || error.is(FAILED);
+  }
 }

@@ -7,11 +7,12 @@ public final class ReplicaIdentityCodes {
 
   public static final ErrorCode WEAK_IDENTITY =
       ErrorCode.stop(
-          126,
-          "the replica identity of {table} does not log {what}",
-          "Postgres would log updates and deletes without the old values that Urutau needs, "
-              + "and Urutau is not allowed to alter the table.",
-          "have its owner run {statement}");
+              126,
+              "the replica identity of {table} does not log {what}",
+              "Postgres would log updates and deletes without the old values that Urutau needs, "
+                  + "and Urutau is not allowed to alter the table.",
+              "have its owner run {statement}")
+          .ofTable();
 
   public static final ErrorCode IDENTITY_SET =
       ErrorCode.warn(
@@ -24,12 +25,13 @@ public final class ReplicaIdentityCodes {
 
   public static final ErrorCode IDENTITY_CONFLICT =
       ErrorCode.stop(
-          143,
-          "{table} needs REPLICA IDENTITY FULL to log {what}, but {conflict}, so Postgres would reject the application's updates",
-          "Postgres rejects updates of a table with REPLICA IDENTITY FULL if a publication "
-              + "has a column list for it, or leaves out one of its generated columns.",
-          "mirror the table by its primary key; or remove the column list from that "
-              + "publication, and on Postgres 18 set publish_generated_columns = stored on it");
+              143,
+              "{table} needs REPLICA IDENTITY FULL to log {what}, but {conflict}, so Postgres would reject the application's updates",
+              "Postgres rejects updates of a table with REPLICA IDENTITY FULL if a publication "
+                  + "has a column list for it, or leaves out one of its generated columns.",
+              "mirror the table by its primary key; or remove the column list from that "
+                  + "publication, and on Postgres 18 set publish_generated_columns = stored on it")
+          .ofTable();
 
   public static final ErrorCode IDENTITY_RESTORED =
       ErrorCode.warn(

@@ -52,7 +52,7 @@ public final class ReplicationCodes {
       ErrorCode.stop(
           121,
           "the publication {publication} {problem}",
-          "The publication that the spec names is missing or leaves out a table, a column or a kind of change.",
+          "The publication that the spec names is missing or leaves out a kind of change.",
           "have an administrator run {statement}");
 
   public static final ErrorCode OTHER_PIPELINE =
@@ -98,12 +98,45 @@ public final class ReplicationCodes {
 
   public static final ErrorCode PUBLICATION_NOT_ASCII =
       ErrorCode.stop(
-          153,
-          "the publication {publication} needs an ASCII name, since text keys in {encoding} cannot be checked otherwise",
-          "Urutau checks such keys by reading the log in the database's own encoding. "
-              + "Postgres then does not convert the publication's name either.",
-          "create a publication with an ASCII name, name it in source.publication, and "
-              + PostgresCodes.START_OVER);
+              153,
+              "the publication {publication} needs an ASCII name, since text keys in {encoding} cannot be checked otherwise",
+              "Urutau checks such keys by reading the log in the database's own encoding. "
+                  + "Postgres then does not convert the publication's name either.",
+              "create a publication with an ASCII name, name it in source.publication, and "
+                  + PostgresCodes.START_OVER)
+          .ofTable();
+
+  public static final ErrorCode TABLE_NOT_PUBLISHED =
+      ErrorCode.stop(
+              732,
+              "the publication {publication} {problem}",
+              "The publication leaves out this table, or some of its rows or columns.",
+              "have an administrator run {statement}")
+          .ofTable();
+
+  public static final ErrorCode TABLE_PUBLICATION_GAP =
+      ErrorCode.stop(
+              733,
+              "changes may be lost, because {publication} is not the publication that {table} was last replicated through",
+              "The publication was replaced while this table stood still.",
+              "undo any change to source.publication, or run `urutau resync` for the table")
+          .ofTable();
+
+  public static final ErrorCode NO_ROOM_TO_CATCH_UP =
+      ErrorCode.retry(
+              734,
+              "the table cannot catch up, because the server has no free {resource}",
+              "A table that is behind reads the log beside the others. Until it has caught up, it needs a temporary replication slot and a WAL sender of its own.",
+              "end another replication client or drop an unused slot, or raise {setting} and restart the server")
+          .ofTable();
+
+  public static final ErrorCode SLOT_PASSED_TABLE =
+      ErrorCode.retry(
+              735,
+              "the table cannot catch up, because the slot {slot} is at {confirmed}, beyond the table's position {position}",
+              "The log was let go while the table stood still, as happens after source.maxHeldLog.",
+              "nothing: the next attempt repairs the table from the source, or says why it cannot")
+          .ofTable();
 
   private ReplicationCodes() {}
 }

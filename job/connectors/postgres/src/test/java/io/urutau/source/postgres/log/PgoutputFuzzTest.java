@@ -171,7 +171,7 @@ class PgoutputFuzzTest {
 
   @Test
   void aChangeNeedsItsTransactionAndItsDescription() {
-    assertThatThrownBy(() -> send(new PgoutputDispatcher(List.of(), 0), messages.get(2)))
+    assertThatThrownBy(() -> send(new PgoutputDispatcher(0), messages.get(2)))
         .hasMessageContaining("a change outside any transaction");
     assertThatThrownBy(() -> send(following(table), messages.get(2)))
         .hasMessageContaining("a change of public.t before its description");
@@ -196,7 +196,8 @@ class PgoutputFuzzTest {
   }
 
   private PgoutputDispatcher begun(List<TableChangeFollower> tables) {
-    PgoutputDispatcher pgoutputDispatcher = new PgoutputDispatcher(tables, 0);
+    PgoutputDispatcher pgoutputDispatcher = new PgoutputDispatcher(0);
+    tables.forEach(pgoutputDispatcher::add);
     send(pgoutputDispatcher, messages.get(0));
     return pgoutputDispatcher;
   }
