@@ -14,20 +14,23 @@ import io.urutau.sink.TargetLookup;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.StoredDeclaration;
 import io.urutau.state.TableState;
-import java.util.HashMap;
+import java.time.Instant;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** A destination in memory. It keeps the pipeline record and the targets' states, and no rows. */
 final class FakeSink implements Sink {
-  final Map<TableName, TargetLookup> targets = new HashMap<>();
-  PipelineRecord stored;
+  final Map<TableName, TargetLookup> targets = new ConcurrentHashMap<>();
+  final Set<TableName> markedDropped = ConcurrentHashMap.newKeySet();
+  volatile PipelineRecord stored;
 
   /**
    * Runs before each write of the record, so that a test can get in first or make the write fail.
    */
-  Runnable beforeWrite = () -> {};
+  volatile Runnable beforeWrite = () -> {};
 
   TableState stateOf(TableName target) {
     return ((TargetLookup.Managed) targets.get(target)).stored().state();
@@ -68,6 +71,11 @@ final class FakeSink implements Sink {
   @Override
   public Optional<StoredDeclaration> declare(TableRoute route, StoredDeclaration next) {
     return Optional.empty();
+  }
+
+  @Override
+  public void markSourceDropped(TableRoute route, Instant at) {
+    markedDropped.add(route.target());
   }
 
   @Override

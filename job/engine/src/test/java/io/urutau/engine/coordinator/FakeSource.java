@@ -24,11 +24,11 @@ import io.urutau.source.SourceCatalog;
 import io.urutau.source.SourceTable;
 import io.urutau.source.TableCopier;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Predicate;
 
 /**
@@ -42,18 +42,18 @@ final class FakeSource implements Source, SourceCatalog, ChangeLog, TableCopier 
   static final ErrorCode LOG_LOST =
       ErrorCode.stop(9002, "the log is lost", "It was purged.", "resync");
   static final ErrorCode NO_GRANT =
-      ErrorCode.stop(9003, "{table} cannot be read", "A grant is missing.", "grant it");
+      ErrorCode.stop(9003, "{table} cannot be read", "A grant is missing.", "grant it").ofTable();
 
   /** The tables that the last call of {@link #attach} was given. */
   List<TableRoute> attached = List.of();
 
-  final Set<TableName> unreadable = new HashSet<>();
+  final Set<TableName> unreadable = ConcurrentHashMap.newKeySet();
   long logStart;
   boolean failedOver;
   boolean down;
 
   private final boolean database;
-  private final List<DiscoveredTable> tables = new ArrayList<>();
+  private final List<DiscoveredTable> tables = new CopyOnWriteArrayList<>();
 
   private FakeSource(boolean database) {
     this.database = database;
@@ -70,6 +70,10 @@ final class FakeSource implements Source, SourceCatalog, ChangeLog, TableCopier 
   FakeSource withTable(TableName name, String... key) {
     tables.add(new DiscoveredTable(name, List.of(key)));
     return this;
+  }
+
+  void drop(TableName name) {
+    tables.removeIf(table -> table.name().equals(name));
   }
 
   @Override
@@ -133,6 +137,17 @@ final class FakeSource implements Source, SourceCatalog, ChangeLog, TableCopier 
     if (!from.covers(at(logStart))) {
       throw LOG_LOST.error();
     }
+  }
+
+  @Override
+  public Optional<LogPosition> oldestPosition() {
+    return database ? Optional.of(at(logStart)) : Optional.empty();
+  }
+
+  /** Each position stands for a gibibyte of log. */
+  @Override
+  public long heldBytes(LogPosition held, LogPosition reached) {
+    return (((NumberedPosition) reached).number() - ((NumberedPosition) held).number()) << 30;
   }
 
   @Override

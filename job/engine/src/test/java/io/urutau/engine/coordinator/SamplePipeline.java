@@ -2,6 +2,8 @@ package io.urutau.engine.coordinator;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.urutau.engine.protocol.TableAssignment;
+import io.urutau.engine.protocol.TableGeneration;
 import io.urutau.error.ErrorCode;
 import io.urutau.error.UrutauException;
 import io.urutau.plan.DiscoveredTable;
@@ -64,6 +66,36 @@ final class SamplePipeline {
 
   static LogPosition at(long number) {
     return new NumberedPosition(number);
+  }
+
+  /** Returns the route of another keyed table of the same schema. */
+  static TableRoute upsertOf(String table) {
+    return new TableRoute(
+        new TableName("shop", table),
+        new TableName("lake", table),
+        WriteMode.UPSERT,
+        List.of("id"),
+        List.of(),
+        true,
+        1);
+  }
+
+  static TableGeneration generation(int table) {
+    return new TableGeneration(table, 1);
+  }
+
+  /** Returns the assignment of a table whose state is stored, and that goes on from there. */
+  static TableAssignment assignment(
+      int table, TableRoute route, StoredTable stored, long from, long mark) {
+    return new TableAssignment(
+        generation(table),
+        "author",
+        route,
+        stored,
+        Long.toString(from),
+        Long.toString(mark),
+        false,
+        stored.state().followed());
   }
 
   /** Returns the route with {@code recopy: manual}. */
