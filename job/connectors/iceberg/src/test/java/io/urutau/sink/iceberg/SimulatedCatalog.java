@@ -4,6 +4,7 @@ import com.sun.net.httpserver.HttpServer;
 import io.urutau.lake.LakeSettings;
 import io.urutau.plan.Secret;
 import io.urutau.plan.SinkPlan;
+import io.urutau.plan.TableName;
 import io.urutau.testing.Loopback;
 import io.urutau.testing.servers.RestCatalogMain;
 import io.urutau.testing.servers.RestCatalogRoutes;
@@ -103,12 +104,9 @@ final class SimulatedCatalog implements AutoCloseable {
             1 << 20));
   }
 
-  Optional<Table> target() {
+  Optional<Table> target(TableName name) {
     try {
-      return Optional.of(
-          catalog.loadTable(
-              TableIdentifier.of(
-                  IcebergTestPlans.TARGET.namespace(), IcebergTestPlans.TARGET.name())));
+      return Optional.of(catalog.loadTable(TableIdentifier.of(name.namespace(), name.name())));
     } catch (NoSuchTableException e) {
       return Optional.empty();
     }

@@ -1,5 +1,6 @@
 package io.urutau.sink.iceberg;
 
+import io.urutau.row.TableSchema;
 import io.urutau.sink.TestRows;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,13 +18,22 @@ final class SimulatedSource {
   final boolean keyed;
 
   private final Random random;
+  private final boolean oftenIdle;
   private final List<Map<Long, String>> states = new ArrayList<>();
   private final List<Set<Long>> touched = new ArrayList<>();
   private long nextKey;
 
-  SimulatedSource(long seed, boolean keyed) {
+  /** A table that is {@code oftenIdle} has no change at half of the positions. */
+  SimulatedSource(long seed, boolean keyed, boolean oftenIdle) {
     this.keyed = keyed;
+    this.oftenIdle = oftenIdle;
     random = new Random(seed);
+  }
+
+  TableSchema schema() {
+    return keyed
+        ? TestRows.ID_AND_TEXT
+        : new TableSchema(TestRows.ID_AND_TEXT.columns(), List.of());
   }
 
   List<List<Object>> rows(int position) {
@@ -37,7 +47,7 @@ final class SimulatedSource {
       Map<Long, String> rows =
           states.isEmpty() ? new TreeMap<>() : new TreeMap<>(states.get(states.size() - 1));
       Set<Long> keys = new TreeSet<>();
-      for (int count = states.isEmpty() ? KEYS : 1 + random.nextInt(3); count > 0; count--) {
+      for (int count = states.isEmpty() ? KEYS : changeCount(); count > 0; count--) {
         long key = keyed ? random.nextInt(KEYS) : nextKey++;
         keys.add(key);
         switch (keyed ? random.nextInt(5) : -1) {
@@ -60,5 +70,9 @@ final class SimulatedSource {
     return touched.subList(from + 1, through + 1).stream()
         .flatMap(Set::stream)
         .collect(Collectors.toCollection(TreeSet::new));
+  }
+
+  private int changeCount() {
+    return oftenIdle && random.nextBoolean() ? 0 : 1 + random.nextInt(3);
   }
 }

@@ -12,15 +12,24 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * Runs the {@link Simulation} with many seeds. {@code -Dsimulation.seed=N} replays one schedule,
- * and {@code -Dsimulation.schedules=N} runs that many, starting at the seed.
+ * Runs the {@link Simulation} and the {@link SimulationOfTables} with many seeds. {@code
+ * -Dsimulation.seed=N} replays one schedule, and {@code -Dsimulation.schedules=N} runs that many,
+ * starting at the seed.
  */
 class SimulationTest {
   @TempDir Path folder;
 
   static LongStream seeds() {
+    return seedsUpTo(200);
+  }
+
+  static LongStream fewerSeeds() {
+    return seedsUpTo(40);
+  }
+
+  private static LongStream seedsUpTo(int count) {
     long first = Long.getLong("simulation.seed", 0);
-    int usual = System.getProperty("simulation.seed") == null ? 200 : 1;
+    int usual = System.getProperty("simulation.seed") == null ? count : 1;
     return LongStream.range(first, first + Integer.getInteger("simulation.schedules", usual));
   }
 
@@ -28,6 +37,12 @@ class SimulationTest {
   @MethodSource("seeds")
   void everySnapshotEqualsTheSourceAtItsPosition(long seed) throws IOException {
     assertThat(Simulation.run(seed, folder)).anyMatch(step -> step.startsWith("checking"));
+  }
+
+  @ParameterizedTest(name = "-Dsimulation.seed={0}")
+  @MethodSource("fewerSeeds")
+  void tablesThatFailPauseOrAreAddedLoseNothing(long seed) throws IOException {
+    assertThat(SimulationOfTables.run(seed, folder)).anyMatch(step -> step.startsWith("checking"));
   }
 
   /** With these seeds, a fault hits a compaction of several files or partitions. */
