@@ -2,6 +2,7 @@ package io.urutau.pipeline;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.urutau.engine.coordinator.RecordRequests;
 import io.urutau.engine.input.SourceFactory;
 import io.urutau.lake.ReservedNames;
 import io.urutau.source.CheckFinding;
@@ -119,6 +120,41 @@ class CascadeTest {
     assertEverySnapshotWasAStateOfTheSource();
     assertThat(copiesOf("items")).isEqualTo(2);
     assertThat(copiesOf("notes")).isEqualTo(3);
+  }
+
+  @Test
+  void cascadesStayRightWhileTheTableInTheMiddleIsPausedAndAfterItHasCaughtUp()
+      throws SQLException {
+    mirror.table("orders", KEY).table("items", "primaryKey: [ord, id]").catchUp();
+    follow("orders", "items");
+    mirror.request(RecordRequests::pause, "orders");
+    transaction("DELETE FROM shops WHERE id = 1");
+
+    try (TestJob job = mirror.start()) {
+      job.awaitThat(() -> mirror.assertEqual("items"));
+      assertThat(mirror.lake().rows("orders")).hasSize(40);
+      mirror.request(RecordRequests::unpause, "orders");
+      job.awaitThat(mirror::assertAllEqual);
+      transaction("DELETE FROM shops WHERE id = 2");
+      job.awaitThat(mirror::assertAllEqual);
+    }
+
+    assertEverySnapshotWasAStateOfTheSource();
+    assertThat(copiesOf("orders")).isEqualTo(1);
+  }
+
+  @Test
+  void aKeyedTableHealsByItselfAfterAWriteThatWasLoggedAsAStatement() {
+    mirror.table("shops", KEY).table("replies", KEY).catchUp();
+
+    try (TestJob job = mirror.start()) {
+      mirror.source.execute(
+          "SET binlog_format = STATEMENT",
+          "UPDATE shops SET name = 'new'",
+          "SET binlog_format = ROW");
+      mirror.source.execute("DELETE FROM replies WHERE id = 2");
+      job.awaitThat(mirror::assertAllEqual);
+    }
   }
 
   @Test

@@ -20,15 +20,17 @@ record MySqlAdministration(
     implements SourceAdministration {
   @Override
   public List<CheckFinding> examine(List<TableRoute> routes) {
-    try (MySqlSession session = server.connect()) {
-      return new MySqlServerCheck(server, copyServer, session, serverId).examine(routes);
+    try (MySqlSession session = server.connect();
+        MySqlServerCheck check =
+            new MySqlServerCheck(server, copyServer, session, serverId, routes)) {
+      return check.examine();
     }
   }
 
   /** Returns the size of the whole binlog, because MySQL keeps it by age and not for a reader. */
   @Override
   public OptionalLong retainedLogBytes() {
-    try (MySqlSession session = server.connect()) {
+    try (MySqlSession session = server.borrow()) {
       return OptionalLong.of(
           BinlogHistoryCheck.fileSizes(session).stream().mapToLong(size -> size).sum());
     }

@@ -1,5 +1,7 @@
 package io.urutau.source.mysql;
 
+import io.urutau.error.UrutauException;
+import io.urutau.plan.TableName;
 import io.urutau.plan.TableRoute;
 import io.urutau.source.AttachedTables;
 import io.urutau.source.ChangeLog;
@@ -16,10 +18,10 @@ import io.urutau.source.mysql.server.MySqlConnectionFactory;
 import io.urutau.source.mysql.server.MySqlSession;
 import io.urutau.source.mysql.table.InformationSchemaReader;
 import io.urutau.source.mysql.table.MySqlTableDefinition;
-import io.urutau.source.relational.ServerRetries;
+import io.urutau.source.mysql.table.TableListing;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.IntStream;
 
 /**
  * Takes positions in the binlog, checks that a pipeline can resume, and opens binlog readers.
@@ -28,44 +30,62 @@ import java.util.concurrent.ThreadLocalRandom;
  * @param serverId the id under which the pipeline reads the binlog
  */
 record MySqlChangeLog(
-    MySqlConnectionFactory server, MySqlConnectionFactory copyServer, long serverId)
+    MySqlConnectionFactory server,
+    MySqlConnectionFactory copyServer,
+    long serverId,
+    TableListing listing)
     implements ChangeLog {
-  private static final int DESCRIBE_ATTEMPTS = 3;
-  private static final long MIN_OBSERVER_ID = 1L << 31;
+  /** The engine splits a list that fails, which helps more than trying the whole list again. */
+  private static final int ATTEMPTS_FOR_SEVERAL = 2;
+
+  private static final int ATTEMPTS_FOR_ONE = 10;
 
   @Override
   public LogPosition parse(String token) {
     return GtidPosition.parse(token);
   }
 
+  /**
+   * Describes the tables before and after taking the current position. If both descriptions are the
+   * same, that is how the tables were at that position. Otherwise DDL ran in between.
+   */
   @Override
   public AttachedTables attach(List<TableRoute> routes, boolean resuming) {
-    try (MySqlSession session = server.connect()) {
-      return ServerRetries.firstResultOf(DESCRIBE_ATTEMPTS, () -> describeAtMark(session, routes))
-          .orElseThrow(MySqlCodes.TABLE_CHANGING::error);
+    int attempts = routes.size() == 1 ? ATTEMPTS_FOR_ONE : ATTEMPTS_FOR_SEVERAL;
+    try (MySqlSession session = server.borrow()) {
+      List<SourceTable> before = describe(session, routes);
+      while (true) {
+        LogPosition position = session.mark();
+        List<SourceTable> after = describe(session, routes);
+        Optional<TableName> changed = firstChanged(before, after);
+        if (changed.isEmpty()) {
+          return new AttachedTables(position, after);
+        }
+        if (--attempts == 0) {
+          throw MySqlCodes.TABLE_CHANGING.error(changed.get());
+        }
+        before = after;
+      }
     }
   }
 
-  /**
-   * Describes the tables before and after taking the current position. If both descriptions are the
-   * same, that is how the tables were at that position. Otherwise DDL ran in between, and the
-   * result is empty.
-   */
-  private static Optional<AttachedTables> describeAtMark(
-      MySqlSession session, List<TableRoute> routes) {
-    List<SourceTable> before = describe(session, routes);
-    LogPosition position = session.mark();
-    List<SourceTable> after = describe(session, routes);
-    return after.equals(before)
-        ? Optional.of(new AttachedTables(position, after))
-        : Optional.empty();
+  private static Optional<TableName> firstChanged(
+      List<SourceTable> before, List<SourceTable> after) {
+    return IntStream.range(0, after.size())
+        .filter(at -> !after.get(at).equals(before.get(at)))
+        .mapToObj(at -> after.get(at).name())
+        .findFirst();
   }
 
-  private static List<SourceTable> describe(MySqlSession session, List<TableRoute> routes) {
-    InformationSchemaReader dictionary = new InformationSchemaReader(session);
-    return routes.stream()
-        .map(route -> dictionary.describe(route).toSourceTable(route.source()))
-        .toList();
+  private List<SourceTable> describe(MySqlSession session, List<TableRoute> routes) {
+    InformationSchemaReader dictionary = InformationSchemaReader.forRoutes(session, routes);
+    return listing.allowingForNewKeys(
+        session,
+        routes,
+        () ->
+            routes.stream()
+                .map(route -> dictionary.describe(route).toSourceTable(route.source()))
+                .toList());
   }
 
   /**
@@ -74,11 +94,11 @@ record MySqlChangeLog(
    */
   @Override
   public LogPosition mark() {
-    try (MySqlSession session = server.connect()) {
+    try (MySqlSession session = server.borrow()) {
       if (copyServer.uri().address().equals(server.uri().address()) || !session.isReplica()) {
         return session.mark();
       }
-      try (MySqlSession other = copyServer.connect()) {
+      try (MySqlSession other = copyServer.borrow()) {
         GtidPosition seen = other.mark().restrictedTo(session.lineage());
         return session.mark().latest(seen);
       }
@@ -124,18 +144,24 @@ record MySqlChangeLog(
 
   @Override
   public LogReader observe(LogPosition from, List<FollowedTable> tables) {
-    return openReader(observerId(), (GtidPosition) from, tables);
-  }
-
-  /** Returns a random server id, for a reader that must not disconnect the pipeline's own. */
-  static long observerId() {
-    return ThreadLocalRandom.current().nextLong(MIN_OBSERVER_ID, 2 * MIN_OBSERVER_ID);
+    return openReader(BinlogReader.observerId(), (GtidPosition) from, tables);
   }
 
   private LogReader openReader(long id, GtidPosition from, List<FollowedTable> tables) {
     try (MySqlSession session = server.connect()) {
-      BinlogHistoryCheck.checkResume(server, session, from, tables);
+      BinlogHistoryCheck.checkResume(
+          server, session, from, tables.stream().filter(MySqlChangeLog::hasDefinition).toList());
       return new BinlogReader(server, session, id, from, tables);
+    }
+  }
+
+  /** A table without a MySQL definition must not keep the log from opening. The reader fails it. */
+  private static boolean hasDefinition(FollowedTable table) {
+    try {
+      MySqlTableDefinition.of(table.table());
+      return true;
+    } catch (UrutauException e) {
+      return false;
     }
   }
 

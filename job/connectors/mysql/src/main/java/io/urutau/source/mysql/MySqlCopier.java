@@ -34,7 +34,7 @@ record MySqlCopier(MySqlConnectionFactory server, MySqlConnectionFactory copySer
 
   @Override
   public void awaitVisible(LogPosition position) throws InterruptedException {
-    try (MySqlSession session = copyServer.connect()) {
+    try (MySqlSession session = copyServer.borrow()) {
       ServerRetries.awaitTrue(() -> session.executed().covers(position), VISIBILITY_POLL);
     }
   }
@@ -55,7 +55,7 @@ record MySqlCopier(MySqlConnectionFactory server, MySqlConnectionFactory copySer
     long deadline = System.nanoTime() + timeout.toNanos();
     LogPosition read;
     List<String> lineage;
-    try (MySqlSession session = server.connect()) {
+    try (MySqlSession session = server.borrow()) {
       read = session.mark();
       lineage = session.lineage();
     }
@@ -69,7 +69,7 @@ record MySqlCopier(MySqlConnectionFactory server, MySqlConnectionFactory copySer
       ConsistentSnapshotOpener.CommitLookup commitLookup =
           (from, to) ->
               isUnchangedBetween(table, from.restrictedTo(lineage), to.restrictedTo(lineage));
-      return new ConsistentSnapshotOpener(copyServer, table.name(), commitLookup)
+      return new ConsistentSnapshotOpener(copyServer, table, commitLookup)
           .open(plan, sizing.parallelism(), timeUntil(deadline))
           .map(
               copy ->
@@ -85,7 +85,7 @@ record MySqlCopier(MySqlConnectionFactory server, MySqlConnectionFactory copySer
 
   private boolean becomesVisible(LogPosition position, Duration timeout)
       throws InterruptedException {
-    try (MySqlSession session = copyServer.connect()) {
+    try (MySqlSession session = copyServer.borrow()) {
       return ServerRetries.awaitTrue(
           () -> session.executed().covers(position), VISIBILITY_POLL, timeout);
     }
@@ -98,7 +98,7 @@ record MySqlCopier(MySqlConnectionFactory server, MySqlConnectionFactory copySer
   private boolean isUnchangedBetween(SourceTable table, GtidPosition from, GtidPosition to)
       throws InterruptedException {
     LogReader log;
-    try (MySqlSession session = server.connect()) {
+    try (MySqlSession session = server.borrow()) {
       if (!session.mark().covers(to)) {
         return false;
       }
@@ -106,7 +106,7 @@ record MySqlCopier(MySqlConnectionFactory server, MySqlConnectionFactory copySer
           new BinlogReader(
               server,
               session,
-              MySqlChangeLog.observerId(),
+              BinlogReader.observerId(),
               from,
               List.of(new FollowedTable(table, from)));
     }

@@ -1,6 +1,7 @@
 package io.urutau.source.mysql;
 
 import io.urutau.error.ErrorCode;
+import io.urutau.plan.DatabaseUri;
 import io.urutau.plan.SourcePlan;
 import io.urutau.source.Source;
 import io.urutau.source.SourceDriver;
@@ -10,7 +11,6 @@ import io.urutau.source.mysql.server.MySqlConnectionFactory;
 import io.urutau.source.mysql.spec.MySqlSettings;
 import io.urutau.source.mysql.spec.MySqlSpec;
 import java.util.List;
-import java.util.Objects;
 
 /**
  * Registers the source kind {@code mysql}, with its spec keys and codes, and opens such a source.
@@ -29,11 +29,12 @@ public final class MySqlDriver implements SourceDriver {
   @Override
   public Source open(SourcePlan plan) {
     MySqlSettings settings = plan.settings(MySqlSettings.class);
-    MySqlConnectionFactory copyServer =
-        new MySqlConnectionFactory(
-            Objects.requireNonNullElse(settings.snapshotUri(), settings.uri()));
+    MySqlConnectionFactory server = new MySqlConnectionFactory(settings.uri());
+    DatabaseUri snapshotUri = settings.snapshotUri();
     return new MySqlSource(
-        new MySqlConnectionFactory(settings.uri()), copyServer, settings.serverId());
+        server,
+        snapshotUri == null ? server : new MySqlConnectionFactory(snapshotUri),
+        settings.serverId());
   }
 
   @Override

@@ -37,7 +37,7 @@ record MySqlQueries(MySqlConnectionFactory server) implements QuerySource {
 
   @Override
   public SourceTable describe(TableRoute route) {
-    try (MySqlSession session = server.connect()) {
+    try (MySqlSession session = server.borrow()) {
       MySqlTableDefinition definition = new InformationSchemaReader(session).describe(route);
       MySqlRowFilter.check(session, route.source(), definition);
       return definition.toSourceTable(route.source());

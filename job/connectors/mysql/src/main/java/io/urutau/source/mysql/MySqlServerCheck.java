@@ -9,19 +9,21 @@ import io.urutau.source.CheckFinding;
 import io.urutau.source.CheckFinding.Severity;
 import io.urutau.source.SourceAdministration;
 import io.urutau.source.SourceCatalog;
-import io.urutau.source.mysql.ddl.TableNameComparison;
 import io.urutau.source.mysql.filter.MySqlRowFilter;
 import io.urutau.source.mysql.log.BinlogHistoryCheck;
 import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.server.MySqlConnectionFactory;
 import io.urutau.source.mysql.server.MySqlSession;
+import io.urutau.source.mysql.server.TableNameComparison;
 import io.urutau.source.mysql.table.InformationSchemaReader;
 import io.urutau.source.mysql.table.MySqlTableDefinition;
+import io.urutau.source.mysql.table.SelectGrantCheck;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -29,17 +31,18 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Checks that the server's settings, the account's grants and the spec's tables allow replication.
  * A start stops at the first problem, and {@code urutau check} lists them all.
  */
-final class MySqlServerCheck {
+final class MySqlServerCheck implements AutoCloseable {
   private static final String SETTINGS =
       """
       SHOW GLOBAL VARIABLES WHERE Variable_name IN ('log_bin', 'binlog_format', 'binlog_row_image',
         'binlog_row_value_options', 'gtid_mode', 'server_id', 'log_replica_updates',
-        'log_slave_updates', 'lower_case_table_names', 'binlog_expire_logs_seconds',
+        'log_slave_updates', 'binlog_expire_logs_seconds',
         'innodb_native_foreign_keys')
       """;
 
@@ -56,38 +59,48 @@ final class MySqlServerCheck {
    */
   private record CheckStep(String passed, Runnable check) {}
 
+  /** The databases that the server logs, or leaves out, as lists with commas. */
+  private record BinlogFilter(String only, String ignored) {}
+
   private final MySqlConnectionFactory server;
   private final MySqlConnectionFactory copyServer;
   private final MySqlSession session;
   private final long serverId;
+  private final List<TableRoute> routes;
   private final InformationSchemaReader dictionary;
+  private final Set<String> lockableDatabases = new HashSet<>();
   private final Map<String, String> settings = new HashMap<>();
   private final List<TableSchema> schemas = new ArrayList<>();
   private final Map<TableRoute, MySqlTableDefinition> definitions = new LinkedHashMap<>();
+  private @Nullable List<BinlogFilter> binlogFilters;
+  private @Nullable MySqlSession copySession;
+  private @Nullable SelectGrantCheck copyGrants;
 
   MySqlServerCheck(
       MySqlConnectionFactory server,
       MySqlConnectionFactory copyServer,
       MySqlSession session,
-      long serverId) {
+      long serverId,
+      List<TableRoute> routes) {
     this.server = server;
     this.copyServer = copyServer;
     this.session = session;
     this.serverId = serverId;
-    this.dictionary = new InformationSchemaReader(session);
+    this.routes = routes;
+    this.dictionary = InformationSchemaReader.forRoutes(session, routes);
     session.stream(SETTINGS, row -> settings.put(row.getString(1), row.getString(2)));
   }
 
   /** Runs the checks until one fails, as {@link SourceCatalog#check} requires. */
-  List<TableSchema> check(List<TableRoute> routes) {
-    steps(routes).forEach(step -> step.check().run());
+  List<TableSchema> check() {
+    steps().forEach(step -> step.check().run());
     return schemas;
   }
 
   /** Runs all checks and returns each result, as {@link SourceAdministration#examine} requires. */
-  List<CheckFinding> examine(List<TableRoute> routes) {
+  List<CheckFinding> examine() {
     Set<CheckFinding> findings = new LinkedHashSet<>();
-    for (CheckStep step : steps(routes)) {
+    for (CheckStep step : steps()) {
       findings.add(
           finding(
               () -> {
@@ -123,7 +136,7 @@ final class MySqlServerCheck {
     }
   }
 
-  private List<CheckStep> steps(List<TableRoute> routes) {
+  private List<CheckStep> steps() {
     List<CheckStep> steps = new ArrayList<>();
     steps.add(setting("log_bin", "ON", "restart the server with --log-bin"));
     steps.add(setting("binlog_format", "ROW", "run SET PERSIST binlog_format = ROW"));
@@ -190,30 +203,42 @@ final class MySqlServerCheck {
   }
 
   private void checkCopyServer() {
-    try (MySqlSession other = copyServer.connect()) {
-      if (Collections.disjoint(other.lineage(), session.lineage())) {
-        throw MySqlCodes.UNRELATED_REPLICA.error(copyServer.uri().address());
+    if (Collections.disjoint(copier().lineage(), session.lineage())) {
+      throw MySqlCodes.UNRELATED_REPLICA.error(copyServer.uri().address());
+    }
+  }
+
+  /** Returns a session on the server that tables are copied from. */
+  private MySqlSession copier() {
+    if (copyServer.uri().equals(server.uri())) {
+      return session;
+    }
+    if (copySession == null) {
+      copySession = copyServer.connect();
+    }
+    return copySession;
+  }
+
+  private void checkLogged(String database) {
+    if (binlogFilters == null) {
+      binlogFilters =
+          session.query(
+              session.isAtLeast(8, 2, 0) ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS",
+              row ->
+                  new BinlogFilter(
+                      row.getString("Binlog_Do_DB"), row.getString("Binlog_Ignore_DB")));
+    }
+    for (BinlogFilter filter : binlogFilters) {
+      if (filter.only().isEmpty()
+          ? listsDatabase(filter.ignored(), database)
+          : !listsDatabase(filter.only(), database)) {
+        throw MySqlCodes.DATABASE_FILTERED.error(database);
       }
     }
   }
 
-  private void checkLogged(String database) {
-    List<Boolean> hidden =
-        session.query(
-            session.isAtLeast(8, 2, 0) ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS",
-            status -> {
-              String only = status.getString("Binlog_Do_DB");
-              return only.isEmpty()
-                  ? listsDatabase(status.getString("Binlog_Ignore_DB"), database)
-                  : !listsDatabase(only, database);
-            });
-    if (hidden.contains(true)) {
-      throw MySqlCodes.DATABASE_FILTERED.error(database);
-    }
-  }
-
   private TableNameComparison names() {
-    return new TableNameComparison("0".equals(settings.get("lower_case_table_names")));
+    return TableNameComparison.of(session);
   }
 
   private boolean listsDatabase(String databases, String database) {
@@ -223,16 +248,14 @@ final class MySqlServerCheck {
   private void checkTable(TableRoute route) {
     MySqlTableDefinition definition = dictionary.describe(route);
     MySqlRowFilter.check(session, route.source(), definition);
-    if (copyServer.uri().equals(server.uri())) {
-      checkLockGrant(session, route);
-    } else {
-      try (MySqlSession other = copyServer.connect()) {
-        // A replica may not have the table yet.
-        executeIgnoringMissingTable(
-            other, "SELECT * FROM " + MySqlSession.quote(route.source()) + " LIMIT 0");
-        checkLockGrant(other, route);
+    if (!copyServer.uri().equals(server.uri())) {
+      if (copyGrants == null) {
+        copyGrants =
+            new SelectGrantCheck(copier(), routes.stream().map(TableRoute::source).toList());
       }
+      copyGrants.check(route.source());
     }
+    checkLockGrant(route);
     definitions.put(route, definition);
     schemas.add(definition.toSourceTable(route.source()).schema());
   }
@@ -241,33 +264,32 @@ final class MySqlServerCheck {
    * Checks for the LOCK TABLES grant, which the copy of an append table needs. It tries to lock a
    * table that does not exist, so that no real table is locked.
    */
-  private void checkLockGrant(MySqlSession copier, TableRoute route) {
-    if (!route.delivery().consistentCopy()) {
+  private void checkLockGrant(TableRoute route) {
+    String database = route.source().namespace();
+    if (!route.delivery().consistentCopy() || lockableDatabases.contains(database)) {
       return;
     }
-    String database = route.source().namespace();
     TableName absent = new TableName(database, "urutau-" + UUID.randomUUID());
     try {
-      executeIgnoringMissingTable(copier, "LOCK TABLES " + MySqlSession.quote(absent) + " READ");
+      copier().execute("LOCK TABLES " + MySqlSession.quote(absent) + " READ");
     } catch (UrutauException e) {
       if (MySqlSession.hasErrorNumber(e, MysqlErrorNumbers.ER_DBACCESS_DENIED_ERROR)) {
-        throw MySqlCodes.MISSING_GRANT.error(
+        throw MySqlCodes.MISSING_TABLE_GRANT.error(
             copyServer.uri().user(),
             "copying the append table " + route.source() + " takes a brief lock",
             "SELECT, LOCK TABLES ON " + MySqlSession.quote(database) + ".*");
       }
-      throw e;
-    }
-  }
-
-  private static void executeIgnoringMissingTable(MySqlSession copier, String sql) {
-    try {
-      copier.execute(sql);
-    } catch (UrutauException e) {
-      if (!MySqlSession.hasErrorNumber(e, MysqlErrorNumbers.ER_NO_SUCH_TABLE)
-          && !MySqlSession.hasErrorNumber(e, MysqlErrorNumbers.ER_BAD_DB_ERROR)) {
+      if (!MySqlSession.isMissingTable(e)) {
         throw e;
       }
+    }
+    lockableDatabases.add(database);
+  }
+
+  @Override
+  public void close() {
+    if (copySession != null) {
+      copySession.close();
     }
   }
 }

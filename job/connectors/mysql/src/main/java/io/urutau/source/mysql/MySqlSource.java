@@ -7,14 +7,16 @@ import io.urutau.source.SourceAdministration;
 import io.urutau.source.SourceCatalog;
 import io.urutau.source.TableCopier;
 import io.urutau.source.mysql.server.MySqlConnectionFactory;
+import io.urutau.source.mysql.table.TableListing;
 import java.util.Optional;
 
-/** A MySQL server as a source. It keeps no connection, and never changes anything on the server. */
+/** A MySQL server as a source. It never changes anything on the server. */
 final class MySqlSource implements Source {
 
   private final MySqlConnectionFactory server;
   private final MySqlConnectionFactory copyServer;
   private final long serverId;
+  private final TableListing listing = new TableListing();
 
   /** Tables are copied from {@code copyServer}, which may be {@code server} itself. */
   MySqlSource(MySqlConnectionFactory server, MySqlConnectionFactory copyServer, long serverId) {
@@ -25,12 +27,12 @@ final class MySqlSource implements Source {
 
   @Override
   public SourceCatalog catalog() {
-    return new MySqlCatalog(server, copyServer, serverId);
+    return new MySqlCatalog(server, copyServer, serverId, listing);
   }
 
   @Override
   public ChangeLog log() {
-    return new MySqlChangeLog(server, copyServer, serverId);
+    return new MySqlChangeLog(server, copyServer, serverId, listing);
   }
 
   @Override
@@ -48,7 +50,9 @@ final class MySqlSource implements Source {
     return Optional.of(new MySqlQueries(server));
   }
 
-  /** Does nothing, because each connection is closed by the code that opened it. */
   @Override
-  public void close() {}
+  public void close() {
+    server.closeIdle();
+    copyServer.closeIdle();
+  }
 }

@@ -8,6 +8,7 @@ import io.urutau.source.ChunkReader;
 import io.urutau.source.ChunkSizing;
 import io.urutau.source.ConsistentCopy;
 import io.urutau.source.SourceCodes;
+import io.urutau.source.TableCopier;
 import io.urutau.testing.TestDatabase;
 import io.urutau.testing.servers.MySqlServer;
 import java.sql.SQLException;
@@ -86,9 +87,22 @@ class MySqlCopyTest {
     try (ChunkReader reader = harness.source.copier().orElseThrow().openChunkReader()) {
       assertThat(harness.read(reader, plan, 0)).contains(List.of(-5));
       assertThat(harness.read(reader, plan, plan.chunks() - 1)).contains(List.of(9999));
-      database.execute("ALTER TABLE t ADD n int");
+      database.execute("ALTER TABLE t ADD n int FIRST");
+      assertThat(harness.read(reader, plan, 0)).contains(List.of(-5));
+      TableCopier copier = harness.source.copier().orElseThrow();
+      MySqlSourceHarness.assertFails(
+          SourceCodes.COPY_OUTDATED,
+          "columns have changed",
+          () -> copier.openConsistentCopy(harness.tables.get(0), SIZING, Duration.ofSeconds(20)));
+      database.execute("ALTER TABLE t RENAME COLUMN id TO ident");
       MySqlSourceHarness.assertFails(
           SourceCodes.COPY_OUTDATED, "columns have changed", () -> harness.read(reader, plan, 0));
+      database.execute("DROP TABLE t");
+      MySqlSourceHarness.assertFails(SourceCodes.COPY_OUTDATED, "gone", () -> harness.copy(0));
+      try (ChunkReader other = copier.openChunkReader()) {
+        MySqlSourceHarness.assertFails(
+            SourceCodes.COPY_OUTDATED, "gone", () -> harness.read(other, plan, 0));
+      }
     }
   }
 

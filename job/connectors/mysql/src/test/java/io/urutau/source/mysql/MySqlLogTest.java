@@ -120,10 +120,15 @@ class MySqlLogTest {
 
   @Test
   void findsAnXaTransactionThatWasPreparedBeforeTheStart() {
-    prepare("early", 1);
+    prepare("earlier", 1);
+    database.executeAsAdmin(
+        "FLUSH BINARY LOGS", "INSERT INTO other VALUES (1)", "FLUSH BINARY LOGS");
+    prepare("early", 2);
     harness = MySqlSourceHarness.of(database);
-    database.execute("XA COMMIT 'early'");
-    assertThat(harness.catchUp()).containsExactly("insert [1, x]");
+    database.execute(
+        "INSERT INTO t VALUES (3, 'once')", "XA COMMIT 'early'", "XA COMMIT 'earlier'");
+    assertThat(harness.catchUp())
+        .containsExactly("insert [3, once]", "insert [2, x]", "insert [1, x]");
   }
 
   private void prepare(String name, int id) {
@@ -142,14 +147,10 @@ class MySqlLogTest {
           """
           binlog_row_image = MINIMAL | UPDATE t SET v = 'b' | binlog_row_image
           binlog_format = STATEMENT | UPDATE t SET v = 'b' | binlog_format
-          binlog_format = STATEMENT | INSERT INTO other VALUES (1) | binlog_format
           """)
-  void stopsWhereASessionLogsTooLittle(String setting, String write, String named) {
-    database.execute(
-        "CREATE TRIGGER reach AFTER INSERT ON other FOR EACH ROW DELETE FROM t",
-        "INSERT INTO t VALUES (1, 'a')",
-        "SET SESSION " + setting,
-        write);
+  void failsATableWhereASessionLogsTooLittle(String setting, String write, String named) {
+    database.execute("INSERT INTO t VALUES (1, 'a')", "SET SESSION " + setting, write);
+
     assertFails(MySqlCodes.SESSION_SETTING, named, harness::catchUp);
     harness.restart();
     harness.log().skipThrough(0, harness.source.log().mark());
@@ -157,7 +158,7 @@ class MySqlLogTest {
   }
 
   @Test
-  void stopsAtPartialJson() {
+  void failsATableAtPartialJson() {
     database.execute(
         "ALTER TABLE t MODIFY v json", "INSERT INTO t VALUES (1, JSON_ARRAY(1, REPEAT('x', 99)))");
     harness = MySqlSourceHarness.of(database);

@@ -42,6 +42,14 @@ final class MySqlSourceHarness implements ChangeListener, AutoCloseable {
   Source source;
   final List<SourceTable> tables;
   final List<List<Object>> inserted = new ArrayList<>();
+
+  /** Each value that did not fit, with its kind and its text. */
+  final List<String> unfitValues = new ArrayList<>();
+
+  /** Whether a table's failure is recorded as a line, and not thrown. */
+  boolean isolates;
+
+  boolean followsRenames;
   private final List<String> lines = new ArrayList<>();
   private LogPosition position;
   private LogReader log;
@@ -148,7 +156,7 @@ final class MySqlSourceHarness implements ChangeListener, AutoCloseable {
 
   /** Goes on from the stored form of the position, as after a crash. */
   void restart() {
-    close();
+    closeLog();
     lines.clear();
     position = source.log().parse(position.token());
   }
@@ -176,10 +184,43 @@ final class MySqlSourceHarness implements ChangeListener, AutoCloseable {
     for (int field = 0; field < columns.size(); field++) {
       values.add(
           row.isUnfit(field)
-              ? "unfit: " + row.stringAt(field)
+              ? unfit(row, field)
               : JavaValues.at(row, field, columns.get(field).type()));
     }
     return values;
+  }
+
+  private String unfit(Row row, int field) {
+    unfitValues.add(row.stringAt(field));
+    return "unfit: " + row.unfitKind(field);
+  }
+
+  /** Attaches a table, and returns it without following it yet. */
+  FollowedTable attach(TableRoute route) {
+    AttachedTables attached = source.log().attach(List.of(route), true);
+    return new FollowedTable(attached.tables().get(0), attached.position(), false);
+  }
+
+  void follow(FollowedTable table) {
+    log().follow(List.of(table));
+    tables.add(table.table());
+  }
+
+  @Override
+  public boolean renamed(int table, SourceTable next) {
+    if (followsRenames) {
+      tables.set(table, next);
+      lines.add("renamed " + next.name().name());
+    }
+    return followsRenames;
+  }
+
+  @Override
+  public void failed(int table, UrutauException error) {
+    if (!isolates) {
+      throw error;
+    }
+    lines.add("failed " + table + " " + error.code().id());
   }
 
   @Override
@@ -233,6 +274,11 @@ final class MySqlSourceHarness implements ChangeListener, AutoCloseable {
 
   @Override
   public void close() {
+    closeLog();
+    source.close();
+  }
+
+  private void closeLog() {
     if (log != null) {
       log.close();
       log = null;

@@ -178,6 +178,9 @@ class MySqlValuesTest {
               List.of(text, text),
               List.of("unfit: text that Unicode does not tell apart from another key", text))
           .containsExactlyInAnyOrderElementsOf(harness.copy(0).get(0));
+      assertThat(harness.unfitValues)
+          .hasSizeGreaterThan(1)
+          .containsOnly(harness.unfitValues.get(0));
     }
   }
 

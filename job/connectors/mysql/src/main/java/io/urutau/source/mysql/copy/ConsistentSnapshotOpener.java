@@ -6,9 +6,13 @@ import io.urutau.plan.TableName;
 import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkReader;
 import io.urutau.source.ConsistentCopy;
+import io.urutau.source.SourceCodes;
+import io.urutau.source.SourceTable;
 import io.urutau.source.mysql.server.GtidPosition;
 import io.urutau.source.mysql.server.MySqlConnectionFactory;
 import io.urutau.source.mysql.server.MySqlSession;
+import io.urutau.source.mysql.table.InformationSchemaReader;
+import io.urutau.source.mysql.table.MySqlTableDefinition;
 import io.urutau.source.relational.ServerRetries;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -37,14 +41,16 @@ public final class ConsistentSnapshotOpener {
 
   private final MySqlConnectionFactory server;
   private final TableName table;
+  private final MySqlTableDefinition definition;
   private final CommitLookup commitLookup;
   private final List<MySqlSession> sessions = new ArrayList<>();
 
   /** Creates an opener, which serves one copy only. */
   public ConsistentSnapshotOpener(
-      MySqlConnectionFactory server, TableName table, CommitLookup commitLookup) {
+      MySqlConnectionFactory server, SourceTable table, CommitLookup commitLookup) {
     this.server = server;
-    this.table = table;
+    this.table = table.name();
+    this.definition = MySqlTableDefinition.of(table);
     this.commitLookup = commitLookup;
   }
 
@@ -62,6 +68,10 @@ public final class ConsistentSnapshotOpener {
               });
       if (position.isEmpty()) {
         return Optional.empty();
+      }
+      // The snapshot's metadata lock keeps the columns as they are from here on.
+      if (!definition.readsLike(new InformationSchemaReader(sessions.get(0)).columns(table))) {
+        throw SourceCodes.COPY_OUTDATED.error(table, "its columns have changed");
       }
       List<ChunkReader> readers =
           sessions.stream()
@@ -128,11 +138,11 @@ public final class ConsistentSnapshotOpener {
     KeyRangeReader.takeMetadataLock(session, table);
   }
 
-  private static Optional<GtidPosition> emptyIfLockUnavailable(UrutauException failure) {
+  private Optional<GtidPosition> emptyIfLockUnavailable(UrutauException failure) {
     if (MySqlSession.hasErrorNumber(failure, MysqlErrorNumbers.ER_LOCK_WAIT_TIMEOUT)
         || MySqlSession.hasErrorNumber(failure, MysqlErrorNumbers.ER_LOCK_DEADLOCK)) {
       return Optional.empty();
     }
-    throw failure;
+    throw KeyRangeReader.asOutdated(failure, table);
   }
 }

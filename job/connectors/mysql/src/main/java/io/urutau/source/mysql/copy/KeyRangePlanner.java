@@ -1,5 +1,6 @@
 package io.urutau.source.mysql.copy;
 
+import io.urutau.error.UrutauException;
 import io.urutau.plan.TableName;
 import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkSizing;
@@ -41,7 +42,7 @@ public final class KeyRangePlanner {
   private static final String SIZE =
       """
       SELECT table_rows, data_length FROM information_schema.tables
-      WHERE table_schema = ? AND table_name = ?
+      WHERE table_schema = %s AND table_name = %s
       """;
 
   /**
@@ -65,24 +66,35 @@ public final class KeyRangePlanner {
    */
   public static ChunkPlan plan(
       MySqlConnectionFactory server, SourceTable table, ChunkSizing sizing, Duration timeout) {
-    try (MySqlSession session = server.connect(KeyRangeReader.SCAN_TIMEOUT)) {
+    try (MySqlSession session = server.borrow(KeyRangeReader.SCAN_TIMEOUT)) {
       return new KeyRangePlanner(session, table.name())
           .plan(MySqlTableDefinition.of(table), sizing, timeout);
+    } catch (UrutauException e) {
+      throw KeyRangeReader.asOutdated(e, table.name());
     }
   }
 
   private ChunkPlan plan(MySqlTableDefinition definition, ChunkSizing sizing, Duration timeout) {
-    InformationSchemaReader dictionary = new InformationSchemaReader(session);
-    List<MySqlColumnDefinition> columns = dictionary.columns(table);
     TableEstimate estimate =
         session
-            .query(SIZE, table, row -> new TableEstimate(row.getLong(1), row.getLong(2)))
+            .query(
+                SIZE.formatted(
+                    MySqlSession.literal(table.namespace()), MySqlSession.literal(table.name())),
+                row -> new TableEstimate(row.getLong(1), row.getLong(2)))
             .stream()
             .findAny()
             .orElseThrow(() -> SourceCodes.COPY_OUTDATED.error(table, "the table is gone"));
     long rows = estimate.rows();
     int chunks =
-        sizing.chunks(rows, Math.max(estimate.bytes(), rows * columns.size() * MIN_COLUMN_BYTES));
+        sizing.chunks(
+            rows,
+            Math.max(estimate.bytes(), rows * definition.columns().size() * MIN_COLUMN_BYTES));
+    ChunkPlan undivided = KeyRanges.over(List.of(), List.of(), 0).toPlan(1, rows);
+    if (chunks <= 1) {
+      return undivided;
+    }
+    InformationSchemaReader dictionary = new InformationSchemaReader(session);
+    List<MySqlColumnDefinition> columns = dictionary.columns(table);
     String chosen =
         definition
             .column(definition.selection().chunkColumn())
@@ -93,14 +105,14 @@ public final class KeyRangePlanner {
     indexes.sort(Comparator.comparing(index -> !index.get(0).column().equals(chosen)));
     for (List<IndexPart> index : indexes) {
       List<MySqlColumnDefinition> key = leadingColumns(index, columns);
-      if (chunks > 1 && !key.isEmpty()) {
+      if (!key.isEmpty()) {
         Optional<ChunkPlan> even =
             index.size() == 1 ? evenSteps(key, rows, chunks) : Optional.empty();
         return even.orElseGet(
             () -> walkIndex(key, rows, Math.min(chunks, MAX_LISTED_CHUNKS), timeout));
       }
     }
-    return KeyRanges.over(List.of(), List.of(), 0).toPlan(1, rows);
+    return undivided;
   }
 
   private static List<MySqlColumnDefinition> leadingColumns(

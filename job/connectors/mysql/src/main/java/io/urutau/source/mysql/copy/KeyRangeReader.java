@@ -36,7 +36,7 @@ public final class KeyRangeReader implements ChunkReader {
   private final MySqlConnectionFactory server;
   private final MySqlSession session;
   private final boolean inSnapshot;
-  private volatile boolean reading;
+  private boolean reading;
 
   private KeyRangeReader(MySqlConnectionFactory server, MySqlSession session, boolean inSnapshot) {
     this.server = server;
@@ -46,7 +46,7 @@ public final class KeyRangeReader implements ChunkReader {
 
   /** Opens a reader that reads each chunk in a transaction of its own. */
   public static KeyRangeReader open(MySqlConnectionFactory server) {
-    return new KeyRangeReader(server, server.connect(SCAN_TIMEOUT), false);
+    return new KeyRangeReader(server, server.borrow(SCAN_TIMEOUT), false);
   }
 
   /**
@@ -64,17 +64,23 @@ public final class KeyRangeReader implements ChunkReader {
     try {
       session.execute("SELECT 1 FROM " + MySqlSession.quote(table) + " LIMIT 0");
     } catch (UrutauException e) {
-      if (MySqlSession.hasErrorNumber(e, MysqlErrorNumbers.ER_NO_SUCH_TABLE)
-          || MySqlSession.hasErrorNumber(e, MysqlErrorNumbers.ER_BAD_DB_ERROR)) {
-        throw SourceCodes.COPY_OUTDATED.error(table, "the table is gone").because(e);
-      }
-      throw e;
+      throw asOutdated(e, table);
     }
+  }
+
+  /** Returns the error of an outdated copy if the failure shows that, and otherwise the failure. */
+  static UrutauException asOutdated(UrutauException failure, TableName table) {
+    if (MySqlSession.isMissingTable(failure)) {
+      return SourceCodes.COPY_OUTDATED.error(table, "the table is gone").because(failure);
+    }
+    return MySqlSession.hasErrorNumber(failure, MysqlErrorNumbers.ER_BAD_FIELD_ERROR)
+        ? SourceCodes.COPY_OUTDATED.error(table, "its columns have changed").because(failure)
+        : failure;
   }
 
   @Override
   public void read(SourceTable table, ChunkPlan plan, int chunk, Consumer<Row> rows) {
-    reading = true;
+    setReading(true);
     if (!inSnapshot) {
       session.execute("START TRANSACTION READ ONLY");
     }
@@ -88,7 +94,11 @@ public final class KeyRangeReader implements ChunkReader {
     if (!inSnapshot) {
       session.execute("COMMIT");
     }
-    reading = false;
+    setReading(false);
+  }
+
+  private synchronized void setReading(boolean now) {
+    reading = now;
   }
 
   private void select(SourceTable table, ChunkPlan plan, int chunk, Consumer<Row> rows) {
@@ -99,7 +109,7 @@ public final class KeyRangeReader implements ChunkReader {
     }
     takeMetadataLock(session, name);
     List<MySqlColumnDefinition> columns = new InformationSchemaReader(session).columns(name);
-    if (!definition.readsLike(columns)) {
+    if (!definition.readsLikePartOf(columns)) {
       throw SourceCodes.COPY_OUTDATED.error(name, "its columns have changed");
     }
     String condition =
@@ -148,8 +158,9 @@ public final class KeyRangeReader implements ChunkReader {
     }
   }
 
+  /** A connection that is in the middle of a read is dropped, so that nobody else gets it. */
   @Override
-  public void close() {
+  public synchronized void close() {
     if (reading) {
       session.abort();
     } else {

@@ -1,6 +1,7 @@
 package io.urutau.source.mysql.ddl;
 
 import io.urutau.plan.TableName;
+import io.urutau.source.mysql.server.TableNameComparison;
 import io.urutau.source.mysql.table.CascadePath;
 import io.urutau.source.mysql.table.MySqlColumnDefinition;
 import io.urutau.source.mysql.table.MySqlForeignKey;
@@ -10,6 +11,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -49,6 +51,19 @@ public final class DdlStatement {
     }
   }
 
+  /** Returns the statement in a form that takes no more memory than its text. */
+  public UnparsedStatement unparsed() {
+    return new UnparsedStatement(sql.text(), sql.database(), settings, names);
+  }
+
+  /** Returns the table's new name, if it gets one and no other table takes its old name. */
+  public Optional<TableName> newNameOf(TableName table) {
+    TableName next = renamed(table);
+    return names.same(next, table) || replaces(table, false)
+        ? Optional.empty()
+        : Optional.of(names.asStored(next));
+  }
+
   public boolean truncates(TableName table) {
     return sql.startsWith("TRUNCATE") && isAt(sql.is(1, "TABLE") ? 2 : 1, table);
   }
@@ -74,6 +89,12 @@ public final class DdlStatement {
     if (drops(table) || !names.same(renamed(table), table)) {
       return DdlEffect.of(definition.dropped());
     }
+    return effectBesidesRename(table, definition, alreadyApplied);
+  }
+
+  /** Like {@link #effectOn}, for a table that is followed under whatever name it has afterwards. */
+  public DdlEffect effectBesidesRename(
+      TableName table, MySqlTableDefinition definition, boolean alreadyApplied) {
     DdlEffect own = change(table, definition, alreadyApplied);
     MySqlTableDefinition next =
         own.next()

@@ -22,6 +22,8 @@ public final class SqlTokens {
       Pattern.compile(
           "(?i)(?<![\\w`\".])(?>(\\d+\\.?\\d*|\\.\\d+)(e[+-]?\\d+)?)(?![\\w$\\P{ASCII}])");
 
+  private static final int HEAD_CHARACTERS = 500;
+
   /** One token. Its {@code text} has no quotes, and a {@code quoted} token is never a keyword. */
   private record SqlToken(String text, boolean quoted, boolean string) {}
 
@@ -80,6 +82,21 @@ public final class SqlTokens {
   /** Returns the tokens from this one on, joined without spaces. */
   public String joinedFrom(int index) {
     return tokens.stream().skip(index).map(SqlToken::text).collect(Collectors.joining());
+  }
+
+  /**
+   * Returns whether this name is a word near the start of the statement, where a write names its
+   * tables. It may also be a column, or part of a string.
+   */
+  public boolean mentions(String name) {
+    return Pattern.compile("(?iu)(?<![\\w$])" + Pattern.quote(name) + "(?![\\w$])")
+        .matcher(text)
+        .region(0, Math.min(text.length(), HEAD_CHARACTERS))
+        .find();
+  }
+
+  String database() {
+    return database;
   }
 
   String text() {

@@ -1,6 +1,7 @@
 package io.urutau.source.mysql.filter;
 
 import io.urutau.error.UrutauException;
+import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.server.MySqlConnectionFactory;
 import io.urutau.source.mysql.server.MySqlSession;
 import java.util.ArrayList;
@@ -53,19 +54,24 @@ public final class CollationEvaluator implements AutoCloseable {
   }
 
   /**
-   * Runs queries on the shared connection. If they fail on a connection that was already open, they
-   * are run once more on a new one.
+   * Runs queries on the shared connection. If a connection that was already open turns out to be
+   * lost, they are run once more on a new one. A query waits at most a second for a lock, because
+   * all tables wait with it.
    */
   public <T> T withSession(Function<MySqlSession, T> queries) {
     if (session != null) {
       try {
         return queries.apply(session);
       } catch (UrutauException e) {
+        if (!e.is(MySqlCodes.UNREACHABLE) && !e.is(MySqlCodes.QUERY_FAILED)) {
+          throw e;
+        }
         // A proxy or a firewall may have closed a connection that was idle for long.
         close();
       }
     }
     session = server.connect();
+    session.execute("SET lock_wait_timeout = 1");
     return queries.apply(session);
   }
 

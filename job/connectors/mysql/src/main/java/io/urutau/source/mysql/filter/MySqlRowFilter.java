@@ -122,7 +122,7 @@ public final class MySqlRowFilter {
                 "its filter cannot be evaluated for column "
                     + condition.column().name()
                     + ", which has "
-                    + row.stringAt(field));
+                    + row.unfitKind(field));
           }
           if (!row.isNull(field)) {
             results.expect(row.stringAt(field));

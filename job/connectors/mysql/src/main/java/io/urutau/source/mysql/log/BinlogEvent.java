@@ -34,6 +34,13 @@ final class BinlogEvent {
   static final int COMPRESSED_TRANSACTION = 40;
   static final int TAGGED_GTID = 42;
 
+  /**
+   * No server sends this type. In a spool, it stands for a rows event that the heap had no room
+   * for.
+   */
+  static final int LOST_ROWS = 255;
+
+  private static final int TABLE_ID_BYTES = 6;
   private static final int HEADER = 19;
   private static final int TYPE_AT = 4;
   private static final int LENGTH_AT = 9;
@@ -153,6 +160,10 @@ final class BinlogEvent {
 
   /** Appends the event to the spool, without a checksum, so that it can be read again. */
   void copyTo(UncommittedEventSpool spool) {
+    if (end > bytes.length) {
+      bytes[TYPE_AT] = (byte) LOST_ROWS;
+      end = HEADER + TABLE_ID_BYTES;
+    }
     ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).putInt(LENGTH_AT, end);
     spool.append(bytes, end);
   }

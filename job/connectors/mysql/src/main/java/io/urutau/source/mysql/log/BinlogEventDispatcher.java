@@ -1,11 +1,14 @@
 package io.urutau.source.mysql.log;
 
+import io.urutau.error.UrutauException;
+import io.urutau.logging.Log;
 import io.urutau.plan.TableName;
 import io.urutau.source.ChangeListener;
 import io.urutau.source.mysql.ddl.DdlStatement;
-import io.urutau.source.mysql.ddl.TableNameComparison;
 import io.urutau.source.mysql.log.CascadeWalker.CascadeChild;
+import io.urutau.source.mysql.server.Gtid;
 import io.urutau.source.mysql.server.MySqlCodes;
+import io.urutau.source.mysql.server.TableNameComparison;
 import io.urutau.source.mysql.table.CascadePath;
 import io.urutau.source.mysql.table.MySqlTableDefinition;
 import java.nio.ByteBuffer;
@@ -22,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * concerns. Those then call the listener.
  */
 final class BinlogEventDispatcher {
+  private static final Log LOG = Log.of(BinlogEventDispatcher.class);
   private static final int TABLE_ID_BYTES = 6;
   private static final int MAX_MAPPINGS = 10_000;
 
@@ -36,16 +40,20 @@ final class BinlogEventDispatcher {
    * What a table id in the binlog stands for.
    *
    * @param body the table map event that assigned the id
-   * @param map null if the table is neither followed nor a parent of a followed table
+   * @param map null if no followed table is concerned, or if the event cannot be decoded
    */
   private record MappedTable(
       ByteBuffer body,
       TableName name,
       @Nullable TableMapEvent map,
       List<TableTarget> targets,
-      List<CascadeChild> children) {}
+      List<CascadeChild> children) {
+    boolean concernsAny() {
+      return !targets.isEmpty() || !children.isEmpty();
+    }
+  }
 
-  private final List<FollowedMySqlTable> followed;
+  private final FollowedMySqlTables followed;
   private final Map<Long, MappedTable> mappings = new HashMap<>();
   private final BitSet changed = new BitSet();
   private final BitSet cascaded = new BitSet();
@@ -55,10 +63,10 @@ final class BinlogEventDispatcher {
   private final boolean systemIsUtc;
   private final GtidEvent gtid;
   private final ResolvableForeignKeys resolvableForeignKeys;
-  private boolean begun;
+  private boolean outdated = true;
 
   BinlogEventDispatcher(
-      List<FollowedMySqlTable> followed,
+      FollowedMySqlTables followed,
       TableNameComparison names,
       CharsetConverters charsets,
       boolean systemIsUtc,
@@ -76,24 +84,17 @@ final class BinlogEventDispatcher {
     return followed.stream().anyMatch(FollowedMySqlTable::needsTransaction);
   }
 
-  /**
-   * Returns whether {@link #apply} may need this event. The answer does not depend on the current
-   * transaction, since an XA transaction's events are applied in a later one.
-   */
+  /** Returns whether {@link #apply} may need this event, for the tables that are followed now. */
   boolean mayConcern(BinlogEvent event) {
     return switch (event.type()) {
       case BinlogEvent.QUERY, BinlogEvent.LOAD_DATA -> true;
-      case BinlogEvent.TABLE_MAP -> map(event).map() != null;
-      default -> mapping(event).map() != null;
+      case BinlogEvent.TABLE_MAP -> map(event).concernsAny();
+      default -> mapping(event).concernsAny();
     };
   }
 
   /** Applies a statement, a table map or a rows event. */
   void apply(BinlogEvent event, ChangeListener listener) {
-    if (!begun) {
-      begun = true;
-      resolvableForeignKeys.refresh(listener);
-    }
     switch (event.type()) {
       case BinlogEvent.QUERY, BinlogEvent.LOAD_DATA -> statement(query(event), listener);
       case BinlogEvent.TABLE_MAP -> map(event);
@@ -112,12 +113,16 @@ final class BinlogEventDispatcher {
   void rolledBack(ChangeListener listener) {
     changed.stream()
         .forEach(
-            index -> requestCopy(followed.get(index), "logged rows were rolled back", listener));
+            index ->
+                followed
+                    .find(index)
+                    .ifPresent(
+                        table -> requestCopy(table, "logged rows were rolled back", listener)));
   }
 
+  /** Notes that tables have come or gone, or have other definitions. */
   void tablesChanged() {
-    mappings.clear();
-    begun = false;
+    outdated = true;
   }
 
   void endTransaction() {
@@ -129,12 +134,16 @@ final class BinlogEventDispatcher {
   }
 
   /**
-   * Forgets the table maps, so that the next ones are compared with the new definitions. Call this
-   * only between statements.
+   * After a change of the tables, forgets the table maps, so that the next ones are compared with
+   * the new definitions. Call this only between statements.
    */
-  void definitionsChanged(ChangeListener listener) {
-    mappings.clear();
-    resolvableForeignKeys.refresh(listener);
+  void refresh(ChangeListener listener) {
+    if (outdated) {
+      outdated = false;
+      mappings.clear();
+      followed.admit(listener);
+      resolvableForeignKeys.refresh(listener);
+    }
   }
 
   private static void requestCopy(FollowedMySqlTable table, String what, ChangeListener listener) {
@@ -168,13 +177,14 @@ final class BinlogEventDispatcher {
                       || cascade.parent().equals(CascadePath.ANY_PARENT))
           .forEach(cascade -> children.add(new CascadeChild(table, cascade)));
     }
-    TableMapEvent map = same.isEmpty() && children.isEmpty() ? null : new TableMapEvent(body);
+    TableMapEvent map = same.isEmpty() && children.isEmpty() ? null : decodedOrNull(body);
     List<TableTarget> targets =
-        map == null
-            ? List.of()
-            : same.stream()
-                .map(table -> new TableTarget(table, map.difference(table.definition())))
-                .toList();
+        same.stream()
+            .map(
+                table ->
+                    new TableTarget(
+                        table, map == null ? Optional.empty() : map.difference(table.definition())))
+            .toList();
     MappedTable mappedTable =
         new MappedTable(
             ByteBuffer.allocate(content.remaining()).put(content).flip(),
@@ -194,20 +204,31 @@ final class BinlogEventDispatcher {
     return mappedTable;
   }
 
+  private static @Nullable TableMapEvent decodedOrNull(ByteCursor body) {
+    try {
+      return new TableMapEvent(body);
+    } catch (UrutauException e) {
+      LOG.debug("Could not decode a table map", e);
+      return null;
+    }
+  }
+
   private void rows(BinlogEvent event, ChangeListener listener) {
     MappedTable mappedTable = mapping(event);
-    TableMapEvent map = mappedTable.map();
-    if (map == null) {
+    if (!mappedTable.concernsAny()) {
       return;
     }
+    TableMapEvent map = event.type() == BinlogEvent.LOST_ROWS ? null : mappedTable.map();
     for (TableTarget target : mappedTable.targets()) {
       FollowedMySqlTable table = target.table();
       if (target.difference().isPresent()) {
         requestCopy(table, target.difference().orElseThrow(), listener);
-      } else if (table.needsTransaction()) {
-        changed.set(table.index());
-        ByteCursor images = requireFullRows(event, table);
-        table.emit(rows.operation(), images, map, listener);
+      } else if (table.needsTransaction() && map == null) {
+        String reason =
+            mappedTable.map() == null ? "its table map cannot be decoded" : "a row is too large";
+        table.fail(MySqlCodes.ROWS_UNREADABLE.error(table.name(), gtid, reason), listener);
+      } else if (table.needsTransaction() && map != null) {
+        emit(event, map, table, listener);
       }
     }
     if (!mappedTable.children().isEmpty()) {
@@ -215,49 +236,54 @@ final class BinlogEventDispatcher {
     }
   }
 
+  private void emit(
+      BinlogEvent event, TableMapEvent map, FollowedMySqlTable table, ChangeListener listener) {
+    ByteCursor images = rows.open(event);
+    if (event.type() == BinlogEvent.PARTIAL_UPDATE_ROWS) {
+      failForSetting(
+          table, "logged only parts of JSON values", "binlog_row_value_options=''", listener);
+    } else if (!rows.hasAllColumns()) {
+      failForSetting(table, "logged only some columns", "binlog_row_image=FULL", listener);
+    } else {
+      changed.set(table.index());
+      table.emit(rows.operation(), images, map, listener);
+    }
+  }
+
+  private void failForSetting(
+      FollowedMySqlTable table, String problem, String setting, ChangeListener listener) {
+    table.fail(MySqlCodes.SESSION_SETTING.error(gtid, problem, table.name(), setting), listener);
+  }
+
+  /** Without a {@code map}, the event's rows cannot be read, and so may reach every child. */
   private void cascade(
-      BinlogEvent event, MappedTable mappedTable, TableMapEvent map, ChangeListener listener) {
+      BinlogEvent event,
+      MappedTable mappedTable,
+      @Nullable TableMapEvent map,
+      ChangeListener listener) {
     List<CascadeChild> reached = new ArrayList<>();
     for (CascadeChild child : mappedTable.children()) {
-      if (child.table().needsTransaction() && cascades(event, map, child.cascade())) {
+      if (child.table().needsTransaction()
+          && (map == null || cascades(event, map, child.cascade()))) {
         reached.add(child);
       }
     }
     if (!reached.isEmpty()) {
-      ByteCursor images = rows.open(event);
-      boolean updates = rows.operation() == RowsEvent.RowOperation.UPDATE;
-      String what =
-          (updates ? "a key change in " : "a delete in ")
-              + mappedTable.name()
-              + " may have cascaded to it";
+      ByteCursor images = map == null ? null : rows.open(event);
+      boolean updates = images == null || rows.operation() == RowsEvent.RowOperation.UPDATE;
+      String change = images == null ? "a change" : updates ? "a key change" : "a delete";
+      String what = change + " in " + mappedTable.name() + " may have cascaded to it";
       new CascadeWalker(resolvableForeignKeys, names, listener, reached, cascaded, what)
           .walk(
               mappedTable.name(),
               map,
               updates,
-              isPartial(event) || images.isTruncated() ? null : images);
+              images == null || isPartial(event) || images.isTruncated() ? null : images);
     }
   }
 
   private boolean isPartial(BinlogEvent event) {
     return event.type() == BinlogEvent.PARTIAL_UPDATE_ROWS || !rows.hasAllColumns();
-  }
-
-  private ByteCursor requireFullRows(BinlogEvent event, FollowedMySqlTable table) {
-    if (event.type() == BinlogEvent.PARTIAL_UPDATE_ROWS) {
-      throw MySqlCodes.SESSION_SETTING.error(
-          gtid,
-          "logged only parts of JSON values",
-          table.name(),
-          "binlog_row_value_options=''",
-          table.name());
-    }
-    ByteCursor images = rows.open(event);
-    if (!rows.hasAllColumns()) {
-      throw MySqlCodes.SESSION_SETTING.error(
-          gtid, "logged only some columns", table.name(), "binlog_row_image=FULL", table.name());
-    }
-    return images;
   }
 
   private boolean cascades(BinlogEvent event, TableMapEvent map, CascadePath cascade) {
@@ -269,27 +295,44 @@ final class BinlogEventDispatcher {
           case UPDATE ->
               cascade.onAnyUpdate()
                   || (!cascade.onUpdate().isEmpty()
-                      && (isPartial(event) || map.updatesAny(images, cascade.onUpdate())));
+                      && (isPartial(event)
+                          || images.isTruncated()
+                          || map.updatesAny(images, cascade.onUpdate())));
         };
   }
 
   private void statement(QueryEvent query, ChangeListener listener) {
-    boolean redefined = false;
-    DdlStatement ddl = new DdlStatement(query.sql(), query.settings(), names);
-    for (FollowedMySqlTable table : followed) {
-      if (!table.needsTransaction()) {
-        continue;
-      }
-      MySqlTableDefinition before = table.definition();
-      if (query.sql().writesRows() && !before.gone() && mayReach(query, table)) {
-        throw MySqlCodes.SESSION_SETTING.error(
-            gtid, "was logged as a statement", table.name(), "binlog_format=ROW", "--all");
-      }
-      table.apply(ddl, listener);
-      redefined |= !table.definition().equals(before);
+    if (query.sql().writesRows()) {
+      followed.forEach(table -> writeStatement(query, table, listener));
+      return;
     }
-    if (redefined) {
-      definitionsChanged(listener);
+    DdlStatement ddl = new DdlStatement(query.sql(), query.settings(), names);
+    Gtid transaction = gtid.id();
+    followed.remember(transaction, ddl);
+    for (FollowedMySqlTable table : followed) {
+      if (table.needsTransaction()) {
+        TableName name = table.name();
+        MySqlTableDefinition before = table.definition();
+        table.apply(ddl, transaction, listener);
+        outdated |= !table.definition().equals(before) || !table.name().equals(name);
+      }
+    }
+    refresh(listener);
+  }
+
+  /**
+   * Handles a write that was logged as a statement. A table that it does not name is most likely
+   * unchanged, so it is only compared with the source. That cannot be done for an append table.
+   */
+  private void writeStatement(QueryEvent query, FollowedMySqlTable table, ChangeListener listener) {
+    if (!table.needsTransaction() || table.definition().gone() || !mayReach(query, table)) {
+      return;
+    }
+    if (table.definition().key().isEmpty() || query.sql().mentions(table.name().name())) {
+      failForSetting(table, "was logged as a statement", "binlog_format=ROW", listener);
+    } else {
+      listener.rewritten(
+          table.index(), "a write that was logged as a statement may have reached it");
     }
   }
 

@@ -182,9 +182,10 @@ final class BinlogRowDecoder {
     CharsetTranscoder transcoder = charsets.transcoder(charset);
     boolean guardedKey = fields.mayBeAmbiguousKey(field);
     return (in, length) -> {
-      int count = transcoder.convert(in.array(), in.take(length), length);
+      int start = in.take(length);
+      int count = transcoder.convert(in.array(), start, length);
       if (guardedKey && !transcoder.convertsBack()) {
-        fields.setAmbiguousKey(field);
+        fields.setAmbiguousKey(field, in.array(), start, length);
       } else {
         fields.text(field, transcoder.output(), 0, count);
       }
@@ -210,7 +211,7 @@ final class BinlogRowDecoder {
     return (in, length) -> {
       int number = in.integer(length);
       if (guardedKey && number == 0) {
-        fields.setAmbiguousKey(field);
+        fields.setAmbiguousKey(field, NO_LABEL, 0, 0);
       } else {
         row.setBytes(field, number == 0 ? NO_LABEL : labels.at(number - 1));
       }

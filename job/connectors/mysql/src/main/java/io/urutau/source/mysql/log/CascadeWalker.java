@@ -1,11 +1,13 @@
 package io.urutau.source.mysql.log;
 
+import io.urutau.error.UrutauException;
 import io.urutau.plan.TableName;
 import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
 import io.urutau.source.CascadeAction;
 import io.urutau.source.ChangeListener;
-import io.urutau.source.mysql.ddl.TableNameComparison;
+import io.urutau.source.mysql.server.MySqlCodes;
+import io.urutau.source.mysql.server.TableNameComparison;
 import io.urutau.source.mysql.table.CascadePath;
 import io.urutau.source.mysql.table.MySqlColumnDefinition;
 import io.urutau.source.mysql.table.MySqlForeignKey;
@@ -62,9 +64,10 @@ final class CascadeWalker {
   /**
    * Applies the actions for each of the event's rows.
    *
-   * @param images the rows; null if they lack some columns, or were too large to read
+   * @param images the rows; null if they lack some columns, or cannot be read
    */
-  void walk(TableName parent, TableMapEvent map, boolean updates, @Nullable ByteCursor images) {
+  void walk(
+      TableName parent, @Nullable TableMapEvent map, boolean updates, @Nullable ByteCursor images) {
     for (CascadeChild child : reached) {
       Optional<ResolvableForeignKeys.ChildLink> link =
           keys.link(child.table(), child.cascade().via());
@@ -78,9 +81,16 @@ final class CascadeWalker {
       }
     }
     for (ResolvableForeignKeys.ChildLink link : links) {
-      if (images != null && names.same(link.key().parent(), parent)) {
+      if (images != null && map != null && names.same(link.key().parent(), parent)) {
         int start = images.at();
-        walk(link, map, updates, images);
+        try {
+          walk(link, map, updates, images);
+        } catch (UrutauException e) {
+          if (!e.is(MySqlCodes.MALFORMED)) {
+            throw e;
+          }
+          requestRepair(link.table());
+        }
         images.returnTo(start);
       }
     }

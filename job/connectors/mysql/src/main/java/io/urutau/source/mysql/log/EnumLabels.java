@@ -66,6 +66,7 @@ final class EnumLabels {
     String test =
         column.family() == MySqlTypeFamily.SET ? "& (1 << " + index + ")" : "= " + (index + 1);
     try (MySqlSession session = server.connect()) {
+      session.execute("SET lock_wait_timeout = 1");
       return MySqlColumnDefinition.find(
               new InformationSchemaReader(session).columns(table), column.name())
           .filter(live -> live.type().readsLike(column.type()))
@@ -87,7 +88,8 @@ final class EnumLabels {
               label ->
                   MySqlColumnType.maskAmbiguous(label).equals(column.type().labels().get(index)));
     } catch (UrutauException e) {
-      if (MySqlSession.hasErrorNumber(e, MysqlErrorNumbers.ER_QUERY_TIMEOUT)) {
+      if (MySqlSession.hasErrorNumber(e, MysqlErrorNumbers.ER_QUERY_TIMEOUT)
+          || MySqlSession.isMissingTable(e)) {
         return Optional.empty();
       }
       throw e;

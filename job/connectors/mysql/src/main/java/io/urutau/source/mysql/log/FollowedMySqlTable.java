@@ -8,27 +8,31 @@ import io.urutau.source.mysql.ddl.DdlEffect;
 import io.urutau.source.mysql.ddl.DdlStatement;
 import io.urutau.source.mysql.ddl.UnfollowableChangeException;
 import io.urutau.source.mysql.filter.CollationEvaluator;
+import io.urutau.source.mysql.server.Gtid;
 import io.urutau.source.mysql.server.GtidPosition;
 import io.urutau.source.mysql.server.GtidSet;
+import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.server.MySqlConnectionFactory;
 import io.urutau.source.mysql.table.MySqlTableDefinition;
-import java.util.function.Function;
+import java.util.Optional;
+import java.util.function.BiFunction;
 
 /**
  * The state of one followed table at the binlog reader's position: its definition, the transactions
- * that it already has, and whether it needs a new copy.
+ * that it already has, and whether it has stopped.
  */
 final class FollowedMySqlTable {
   private final int index;
-  private final TableName name;
+
   private final GtidEvent gtid;
-  private final Function<MySqlTableDefinition, BinlogChangeEmitter> emitterFactory;
+  private final BiFunction<TableName, MySqlTableDefinition, BinlogChangeEmitter> emitterFactory;
   private final GtidSet describedAt;
+  private TableName name;
   private MySqlTableDefinition definition;
   private BinlogChangeEmitter emitter;
   private GtidSet skipped;
   private boolean whole;
-  private boolean needsCopy;
+  private boolean stopped;
   private long statementCount;
 
   FollowedMySqlTable(
@@ -42,14 +46,19 @@ final class FollowedMySqlTable {
     this.name = table.table().name();
     this.gtid = gtid;
     this.whole = table.whole();
-    LiveTableLookup lookup = new LiveTableLookup(name, gtid, server, evaluator);
     this.emitterFactory =
-        next ->
+        (nameNow, next) ->
             new BinlogChangeEmitter(
-                index, table.table().name(), next, server, charsets, evaluator, lookup);
+                index,
+                nameNow,
+                next,
+                server,
+                charsets,
+                evaluator,
+                new LiveTableLookup(nameNow, gtid, server, evaluator));
     this.definition = MySqlTableDefinition.of(table.table());
     this.describedAt = GtidSet.parse(definition.describedAt());
-    this.emitter = emitterFactory.apply(definition);
+    this.emitter = emitterFactory.apply(name, definition);
     this.skipped = ((GtidPosition) table.position()).executed();
   }
 
@@ -83,6 +92,8 @@ final class FollowedMySqlTable {
       emitter.emit(operation, images, map, listener);
     } catch (UnfollowableChangeException e) {
       requestCopy(String.valueOf(e.getMessage()), listener);
+    } catch (UrutauException e) {
+      failUnlessOutage(e, listener);
     }
   }
 
@@ -97,10 +108,15 @@ final class FollowedMySqlTable {
 
   /**
    * Returns whether the current transaction must be applied to the table. That is false if the
-   * table already has it, or needs a new copy.
+   * table already has it, or has stopped.
    */
   boolean needsTransaction() {
-    return !needsCopy && !skipped.contains(gtid.origin(), gtid.number());
+    return !stopped && !skipped.contains(gtid.origin(), gtid.number());
+  }
+
+  /** Like {@link #needsTransaction}, for a transaction that the reader has passed. */
+  boolean needs(Gtid transaction) {
+    return !stopped && !skipped.contains(transaction.origin(), transaction.number());
   }
 
   /**
@@ -108,7 +124,7 @@ final class FollowedMySqlTable {
    * is there.
    */
   boolean isCurrentAt(GtidSet position) {
-    return !needsCopy && !definition.gone() && position.covers(skipped.union(describedAt));
+    return !stopped && !definition.gone() && position.covers(skipped.union(describedAt));
   }
 
   /**
@@ -116,19 +132,40 @@ final class FollowedMySqlTable {
    * with columns that the table got only later.
    */
   boolean isBackdatedAt(GtidSet position) {
-    return !needsCopy && !position.covers(describedAt);
+    return !stopped && !position.covers(describedAt);
   }
 
+  /** Makes the table need nothing more. */
   void stop() {
-    needsCopy = true;
+    stopped = true;
   }
 
   void requestCopy(String what, ChangeListener listener) {
-    needsCopy = true;
-    listener.altered(index, what);
+    if (!stopped) {
+      stop();
+      listener.altered(index, what);
+    }
   }
 
-  void apply(DdlStatement ddl, ChangeListener listener) {
+  void fail(UrutauException error, ChangeListener listener) {
+    stop();
+    listener.failed(index, error);
+  }
+
+  /** Fails the table with an error that came up in its own work. A lost server concerns all. */
+  void failUnlessOutage(UrutauException error, ChangeListener listener) {
+    if (error.is(MySqlCodes.UNREACHABLE)) {
+      throw error;
+    }
+    fail(
+        error.is(MySqlCodes.MALFORMED)
+            ? MySqlCodes.ROWS_UNREADABLE.error(name, gtid, error.event().message()).because(error)
+            : error,
+        listener);
+  }
+
+  /** Applies a statement of this transaction. */
+  void apply(DdlStatement ddl, Gtid transaction, ChangeListener listener) {
     if (ddl.truncates(name) && ddl.mayNameTemporaryTable()) {
       listener.possiblyTruncated(index, "it or a temporary table of the same name was truncated");
     } else if (ddl.truncates(name)) {
@@ -138,20 +175,38 @@ final class FollowedMySqlTable {
       statementCount++;
       emitter.forgetKey();
     }
+    boolean alreadyApplied = describedAt.contains(transaction.origin(), transaction.number());
+    TableName oldName = name;
     try {
+      boolean renamed = !alreadyApplied && !definition.gone() && followRename(ddl, listener);
       apply(
-          ddl.effectOn(name, definition, describedAt.contains(gtid.origin(), gtid.number())),
+          renamed
+              ? ddl.effectBesidesRename(oldName, definition, false)
+              : ddl.effectOn(name, definition, alreadyApplied),
           listener);
     } catch (UnfollowableChangeException e) {
       requestCopy(String.valueOf(e.getMessage()), listener);
+    } catch (UrutauException e) {
+      failUnlessOutage(e, listener);
     }
+  }
+
+  /** Returns whether the statement renames the table, and the listener wants it to go on. */
+  private boolean followRename(DdlStatement ddl, ChangeListener listener) {
+    Optional<TableName> next = ddl.newNameOf(name);
+    if (next.isEmpty() || !listener.renamed(index, definition.toSourceTable(next.get()))) {
+      return false;
+    }
+    name = next.get();
+    emitter = emitterFactory.apply(name, definition);
+    return true;
   }
 
   void apply(DdlEffect effect, ChangeListener listener) {
     MySqlTableDefinition next = effect.next();
     if (!next.equals(definition)) {
       try {
-        emitter = emitterFactory.apply(next);
+        emitter = emitterFactory.apply(name, next);
       } catch (UrutauException e) {
         requestCopy(
             "a column of its filter got a type that does not suit the filter's values", listener);

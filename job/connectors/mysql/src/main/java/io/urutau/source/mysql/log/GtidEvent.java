@@ -4,6 +4,7 @@ import com.github.shyiko.mysql.binlog.event.GtidTaggedEventData;
 import com.github.shyiko.mysql.binlog.event.MySqlGtid;
 import com.github.shyiko.mysql.binlog.event.deserialization.GtidTaggedEventDataDeserializer;
 import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
+import io.urutau.source.mysql.server.Gtid;
 import io.urutau.source.mysql.server.GtidSet;
 import io.urutau.source.mysql.server.MySqlCodes;
 import java.io.IOException;
@@ -88,6 +89,10 @@ final class GtidEvent {
       throw MySqlCodes.MALFORMED.error("a transaction with the number " + number);
     }
     return number;
+  }
+
+  Gtid id() {
+    return new Gtid(origin, number);
   }
 
   String origin() {

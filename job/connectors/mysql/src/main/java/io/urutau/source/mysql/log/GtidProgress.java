@@ -43,15 +43,9 @@ final class GtidProgress {
     loggedBy = Math.max(loggedBy, seconds);
   }
 
-  /** Notes that the stream starts again at an earlier position. */
-  void rewind(GtidSet streamStart) {
-    flushRun();
-    streamed = streamStart;
-  }
-
   /**
    * Returns how far the stream has come. That is behind the reader's position while old
-   * transactions are read again to find an XA transaction.
+   * transactions are read again for the rows of a prepared XA transaction.
    */
   GtidSet streamed() {
     flushRun();

@@ -1,10 +1,11 @@
 package io.urutau.source.mysql.log;
 
+import io.urutau.plan.TableName;
 import io.urutau.row.Column;
 import io.urutau.source.CascadingForeignKeys;
 import io.urutau.source.ChangeListener;
 import io.urutau.source.mysql.ddl.GeneratedColumnInputs;
-import io.urutau.source.mysql.ddl.TableNameComparison;
+import io.urutau.source.mysql.server.TableNameComparison;
 import io.urutau.source.mysql.table.MySqlColumnDefinition;
 import io.urutau.source.mysql.table.MySqlColumnType;
 import io.urutau.source.mysql.table.MySqlForeignKey;
@@ -41,16 +42,18 @@ final class ResolvableForeignKeys {
   /** Two decoders for a link's parent, since an update needs its old and new row at once. */
   record ParentDecoders(ParentKeyDecoder before, ParentKeyDecoder after) {}
 
-  private final List<FollowedMySqlTable> followed;
+  /** What the listener was last told of a table, and the table's definition at that time. */
+  private record ReportedKeys(MySqlTableDefinition definition, CascadingForeignKeys keys) {}
+
+  private final FollowedMySqlTables followed;
   private final TableNameComparison names;
   private final CharsetConverters charsets;
   private final Map<FollowedMySqlTable, List<ChildLink>> links = new HashMap<>();
-  private final Map<FollowedMySqlTable, CascadingForeignKeys> reported = new HashMap<>();
+  private final Map<FollowedMySqlTable, ReportedKeys> reported = new HashMap<>();
   private final IdentityHashMap<ChildLink, ParentDecoders> parentDecoders = new IdentityHashMap<>();
-  private List<MySqlTableDefinition> definitions = List.of();
 
   ResolvableForeignKeys(
-      List<FollowedMySqlTable> followed, TableNameComparison names, CharsetConverters charsets) {
+      FollowedMySqlTables followed, TableNameComparison names, CharsetConverters charsets) {
     this.followed = followed;
     this.names = names;
     this.charsets = charsets;
@@ -77,26 +80,51 @@ final class ResolvableForeignKeys {
     return created;
   }
 
-  /** Reads the definitions again, and tells the listener of the foreign keys that changed. */
+  /** Reads the tables again, and tells the listener of the foreign keys that changed. */
   void refresh(ChangeListener listener) {
-    List<MySqlTableDefinition> now = followed.stream().map(FollowedMySqlTable::definition).toList();
-    if (now.equals(definitions)) {
-      return;
-    }
-    definitions = now;
     parentDecoders.clear();
+    links.clear();
     followed.forEach(table -> links.put(table, linksOf(table)));
+    reported.keySet().retainAll(links.keySet());
+    Map<TableName, List<ChildLink>> byParent = new HashMap<>();
+    for (FollowedMySqlTable child : followed) {
+      for (ChildLink link : links.getOrDefault(child, List.of())) {
+        byParent
+            .computeIfAbsent(names.folded(link.key().parent()), unused -> new ArrayList<>())
+            .add(link);
+      }
+    }
     for (FollowedMySqlTable table : followed) {
       // After some DDL the foreign keys are unknown for a moment. That is not reported, because
       // they mostly turn out to be the same.
       if (table.definition().foreignKeys() != null) {
-        CascadingForeignKeys keys = describe(table);
-        if (!keys.equals(reported.getOrDefault(table, CascadingForeignKeys.NONE))) {
-          reported.put(table, keys);
-          listener.foreignKeys(table.index(), keys);
-        }
+        report(
+            table,
+            describe(table, byParent.getOrDefault(names.folded(table.name()), List.of())),
+            listener);
       }
     }
+  }
+
+  private void report(
+      FollowedMySqlTable table, CascadingForeignKeys keys, ChangeListener listener) {
+    ReportedKeys last = reported.get(table);
+    if (last != null
+        && last.definition().equals(table.definition())
+        && last.keys().columns().containsAll(keys.columns())) {
+      // At most a child has left. With other columns, the listener would have to read the target
+      // again.
+      return;
+    }
+    if (!keys.equals(reportedKeys(table))) {
+      listener.foreignKeys(table.index(), keys);
+    }
+    reported.put(table, new ReportedKeys(table.definition(), keys));
+  }
+
+  private CascadingForeignKeys reportedKeys(FollowedMySqlTable table) {
+    ReportedKeys last = reported.get(table);
+    return last == null ? CascadingForeignKeys.NONE : last.keys();
   }
 
   Optional<ChildLink> link(FollowedMySqlTable table, String name) {
@@ -123,10 +151,7 @@ final class ResolvableForeignKeys {
    * CascadingForeignKeys#columns}, or empty if one is missing.
    */
   Optional<List<Integer>> referencedFields(FollowedMySqlTable parent, ChildLink link) {
-    List<Integer> ids =
-        reported.getOrDefault(parent, CascadingForeignKeys.NONE).columns().stream()
-            .map(Column::id)
-            .toList();
+    List<Integer> ids = reportedKeys(parent).columns().stream().map(Column::id).toList();
     List<Integer> fields =
         referenced(parent, link).stream().map(column -> ids.indexOf(column.id())).toList();
     return fields.size() == link.columns().size() && !fields.contains(-1)
@@ -188,7 +213,7 @@ final class ResolvableForeignKeys {
     return links;
   }
 
-  private CascadingForeignKeys describe(FollowedMySqlTable table) {
+  private CascadingForeignKeys describe(FollowedMySqlTable table, List<ChildLink> children) {
     List<ChildLink> own = links.getOrDefault(table, List.of());
     if (own.isEmpty()) {
       return CascadingForeignKeys.NONE;
@@ -197,10 +222,7 @@ final class ResolvableForeignKeys {
     Set<MySqlColumnDefinition> needed = new LinkedHashSet<>();
     definition.key().forEach(id -> needed.add(definition.column(id).orElseThrow()));
     own.forEach(link -> needed.addAll(link.columns()));
-    followed.stream()
-        .flatMap(child -> links.getOrDefault(child, List.of()).stream())
-        .filter(link -> names.same(link.key().parent(), table.name()))
-        .forEach(link -> needed.addAll(referenced(table, link)));
+    children.forEach(link -> needed.addAll(referenced(table, link)));
     List<MySqlColumnDefinition> columns = List.copyOf(needed);
     return new CascadingForeignKeys(
         columns.stream()

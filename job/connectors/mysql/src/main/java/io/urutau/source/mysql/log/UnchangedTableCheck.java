@@ -1,5 +1,6 @@
 package io.urutau.source.mysql.log;
 
+import io.urutau.error.UrutauException;
 import io.urutau.row.Row;
 import io.urutau.source.ChangeListener;
 import io.urutau.source.LogPosition;
@@ -68,6 +69,11 @@ public final class UnchangedTableCheck implements ChangeListener {
 
   @Override
   public void altered(int table, String what) {
+    changed = true;
+  }
+
+  @Override
+  public void failed(int table, UrutauException error) {
     changed = true;
   }
 }

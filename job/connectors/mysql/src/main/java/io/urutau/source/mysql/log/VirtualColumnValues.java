@@ -213,8 +213,7 @@ final class VirtualColumnValues {
       if (MySqlSession.hasErrorNumber(e, MysqlErrorNumbers.ER_BAD_FIELD_ERROR)) {
         return false;
       }
-      if (!MySqlSession.hasErrorNumber(e, MysqlErrorNumbers.ER_NO_SUCH_TABLE)
-          && !MySqlSession.hasErrorNumber(e, MysqlErrorNumbers.ER_BAD_DB_ERROR)) {
+      if (!MySqlSession.isMissingTable(e)) {
         throw e;
       }
     } catch (IllegalArgumentException

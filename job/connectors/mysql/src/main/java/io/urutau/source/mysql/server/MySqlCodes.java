@@ -66,10 +66,11 @@ public final class MySqlCodes {
 
   public static final ErrorCode DATABASE_FILTERED =
       ErrorCode.stop(
-          208,
-          "the server leaves the database {database} out of its binlog",
-          "A binlog filter keeps the database's changes out of the log.",
-          "change binlog-do-db and binlog-ignore-db so that it is logged");
+              208,
+              "the server leaves the database {database} out of its binlog",
+              "A binlog filter keeps the database's changes out of the log.",
+              "change binlog-do-db and binlog-ignore-db so that it is logged")
+          .ofTable();
 
   public static final ErrorCode QUERY_FAILED =
       ErrorCode.retry(
@@ -101,46 +102,52 @@ public final class MySqlCodes {
 
   public static final ErrorCode NO_TABLE =
       ErrorCode.stop(
-          220,
-          "the table {table} does not exist, or the account has no privilege on it",
-          "The table is misspelt or was dropped. MySQL hides a table on which an account has no privilege.",
-          "correct tables[].source, or GRANT SELECT on the table");
+              220,
+              "the table {table} does not exist, or the account has no privilege on it",
+              "The table is misspelt or was dropped. MySQL hides a table on which an account has no privilege.",
+              "correct tables[].source, or GRANT SELECT on the table")
+          .ofTable();
 
   public static final ErrorCode UNSUPPORTED_TABLE =
       ErrorCode.stop(
-          221,
-          "cannot mirror {table}, which is {kind}",
-          "Only an InnoDB table has the transactions that are needed to keep its copy consistent with the binlog.",
-          "name a table whose engine is InnoDB");
+              221,
+              "cannot mirror {table}, which is {kind}",
+              "Only an InnoDB table has the transactions that are needed to keep its copy consistent with the binlog.",
+              "name a table whose engine is InnoDB")
+          .ofTable();
 
   public static final ErrorCode UNSUPPORTED_COLUMN =
       ErrorCode.stop(
-          222,
-          "cannot replicate the column {column} of {table} exactly: {reason}",
-          "The column's type or character set has no exact equivalent in the destination.",
-          "change the column, or leave the table out");
+              222,
+              "cannot replicate the column {column} of {table} exactly: {reason}",
+              "The column's type or character set has no exact equivalent in the destination.",
+              "change the column, or leave the table out")
+          .ofTable();
 
   public static final ErrorCode BAD_KEY =
       ErrorCode.stop(
-          223,
-          "cannot use {key} as the primaryKey of {table}: {reason}",
-          "Nothing guarantees that these columns identify exactly one row.",
-          "name NOT NULL columns that include a primary key or a unique index, or use"
-              + " writeMode: append");
+              223,
+              "cannot use {key} as the primaryKey of {table}: {reason}",
+              "Nothing guarantees that these columns identify exactly one row.",
+              "name NOT NULL columns that include a primary key or a unique index, or use"
+                  + " writeMode: append")
+          .ofTable();
 
   public static final ErrorCode TABLE_CHANGING =
       ErrorCode.retry(
-          224,
-          "a table was altered while its definition was being read",
-          "A migration is running.",
-          "try again when the migration has finished");
+              224,
+              "{table} was altered while its definition was being read",
+              "A migration is running.",
+              "wait for the retry, or run the command again when the migration has finished")
+          .ofTable();
 
   public static final ErrorCode PARENT_HIDDEN =
       ErrorCode.stop(
-          225,
-          "cannot see the table {parent}, from which a foreign key cascades to {table}",
-          "MySQL does not log the rows that a cascade changes, so Urutau has to watch the parent table's changes. The account has no privilege on that table.",
-          "GRANT SELECT on {parent}, so that its deletes and key changes can be noticed");
+              225,
+              "cannot see the table {parent}, from which a foreign key cascades to {table}",
+              "MySQL does not log the rows that a cascade changes, so Urutau has to watch the parent table's changes. The account has no privilege on that table.",
+              "GRANT SELECT on {parent}, so that its deletes and key changes can be noticed")
+          .ofTable();
 
   public static final ErrorCode CASCADE_NEEDS_REPAIR =
       ErrorCode.warn(
@@ -151,58 +158,65 @@ public final class MySqlCodes {
 
   public static final ErrorCode BAD_DEFINITION =
       ErrorCode.stop(
-          226,
-          "the stored definition of {table} does not describe a MySQL table",
-          "The target was written from another kind of source, or its state was edited.",
-          "check source.kind; if it is right, drop the target table, and the next start copies it");
+              226,
+              "the stored definition of {table} does not describe a MySQL table",
+              "The target was written from another kind of source, or its state was edited.",
+              "check source.kind; if it is right, drop the target table, and the next retry copies it")
+          .ofTable();
 
   public static final ErrorCode NO_COLUMN =
       ErrorCode.stop(
-          227,
-          "the spec's entry for {table} names the column {column}, which the table does not have",
-          "The column is misspelt, or was renamed or dropped.",
-          "correct the entry's columnFilter, columnExclude, cast, filter or chunkColumn");
+              227,
+              "the spec's entry for {table} names the column {column}, which the table does not have",
+              "The column is misspelt, or was renamed or dropped.",
+              "correct the entry's columnFilter, columnExclude, cast, filter or chunkColumn")
+          .ofTable();
 
   public static final ErrorCode BAD_FILTER =
       ErrorCode.stop(
-          228,
-          "the filter of {table} cannot compare the column {column} with \"{value}\"",
-          "The value is not valid for the column's type.",
-          "give {expected}");
+              228,
+              "the filter of {table} cannot compare the column {column} with \"{value}\"",
+              "The value is not valid for the column's type.",
+              "give {expected}")
+          .ofTable();
 
   public static final ErrorCode BAD_CHUNK_COLUMN =
       ErrorCode.stop(
-          229,
-          "the chunkColumn {column} of {table} is not part of its primaryKey",
-          "A copy is divided by a key column, so that each row belongs to exactly one chunk.",
-          "name a column of the key, or leave chunkColumn out");
+              229,
+              "the chunkColumn {column} of {table} is not part of its primaryKey",
+              "A copy is divided by a key column, so that each row belongs to exactly one chunk.",
+              "name a column of the key, or leave chunkColumn out")
+          .ofTable();
 
   public static final ErrorCode NOT_PRINTABLE =
       ErrorCode.stop(
-          230,
-          "cannot cast the column {column} of {table} to text, since the server gives it as bytes",
-          "A spatial or VECTOR column holds binary data, which need not be valid text.",
-          "cast it to string(hex) or string(base64)");
+              230,
+              "cannot cast the column {column} of {table} to text, since the server gives it as bytes",
+              "A spatial or VECTOR column holds binary data, which need not be valid text.",
+              "cast it to string(hex) or string(base64)")
+          .ofTable();
 
   public static final ErrorCode NO_REPLICATED_COLUMN =
       ErrorCode.stop(
-          231,
-          "columnExclude leaves no column of {table} to replicate",
-          "The list names every column.",
-          "remove at least one column from columnExclude");
+              231,
+              "columnExclude leaves no column of {table} to replicate",
+              "The list names every column.",
+              "remove at least one column from columnExclude")
+          .ofTable();
 
   public static final ErrorCode NOT_BYTES =
       ErrorCode.stop(
-          232,
-          "cannot cast the column {column} of {table} to {cast}, since it holds numbers",
-          "That cast encodes bytes. A DECIMAL of more than 38 digits is replicated as a string, but it is still a number.",
-          "cast it to string, or leave the cast out");
+              232,
+              "cannot cast the column {column} of {table} to {cast}, since it holds numbers",
+              "That cast encodes bytes. A DECIMAL of more than 38 digits is replicated as a string, but it is still a number.",
+              "cast it to string, or leave the cast out")
+          .ofTable();
 
   public static final ErrorCode LOG_PURGED =
       ErrorCode.stop(
           240,
           "the server has purged binlog that the pipeline has not read",
-          "The pipeline was stopped or behind for longer than the server keeps its binlog.",
+          "The pipeline, or a table that was catching up, was stopped or behind for longer than the server keeps its binlog.",
           "raise binlog_expire_logs_seconds (on RDS, binlog retention hours), and " + COPY_AGAIN);
 
   public static final ErrorCode LOG_RESET =
@@ -230,10 +244,11 @@ public final class MySqlCodes {
 
   public static final ErrorCode SESSION_SETTING =
       ErrorCode.stop(
-          244,
-          "transaction {gtid} {problem}, so the changes to {table} cannot be known",
-          "A session overrode the server's binlog settings, so the log lacks rows or columns.",
-          "keep {setting} on the server and in every session, and run `urutau resync {tables}`");
+              244,
+              "transaction {gtid} {problem}, so the changes to {table} cannot be known",
+              "A session overrode the server's binlog settings, so the log lacks rows or columns.",
+              "keep {setting} on the server and in every session. A plain upsert table is then repaired by itself; for any other, run `urutau resync {table}`")
+          .ofRow();
 
   public static final ErrorCode LOG_UNREADABLE =
       ErrorCode.stop(
@@ -255,6 +270,30 @@ public final class MySqlCodes {
           "the binlog has {what}, which cannot be decoded",
           "An event is damaged, or the server does not write its log as MySQL does.",
           COPY_AGAIN);
+
+  public static final ErrorCode ROWS_UNREADABLE =
+      ErrorCode.stop(
+              740,
+              "cannot read the rows of {table} in transaction {gtid}: {reason}",
+              "An event of this table is damaged, is too large for the heap, or has a type that Urutau does not know.",
+              "do nothing for a plain upsert table, which is repaired by itself; for any other, run `urutau resync {table}`")
+          .ofRow();
+
+  public static final ErrorCode MISSING_TABLE_GRANT =
+      ErrorCode.stop(
+              741,
+              "the MySQL account {user} lacks a privilege on a table: {reason}",
+              "A grant on the table or on its database was never given, or has been revoked.",
+              "as an administrator, GRANT {grant} TO the account")
+          .ofTable();
+
+  public static final ErrorCode TABLE_LOCKED =
+      ErrorCode.retry(
+              742,
+              "MySQL at {address} gave up waiting for a lock on a table",
+              "Another session holds a lock on the table or waits for one, as ALTER TABLE and LOCK TABLES do.",
+              "wait for the retry; if the lock stays, find its session with SHOW PROCESSLIST")
+          .ofTable();
 
   private MySqlCodes() {}
 }

@@ -6,9 +6,12 @@ import com.mysql.cj.jdbc.NonRegisteringDriver;
 import io.urutau.error.UrutauException;
 import io.urutau.plan.DatabaseUri;
 import java.security.cert.CertificateException;
+import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.Properties;
+import java.util.function.Consumer;
 import javax.net.ssl.SSLHandshakeException;
 
 /**
@@ -39,6 +42,7 @@ public final class MySqlConnectionFactory {
   }
 
   private final DatabaseUri uri;
+  private final IdleConnections idle = new IdleConnections();
 
   public MySqlConnectionFactory(DatabaseUri uri) {
     this.uri = uri;
@@ -58,25 +62,58 @@ public final class MySqlConnectionFactory {
   }
 
   /**
-   * Opens a session in UTC and UTF-8. A query fails if the server is silent for {@code
-   * readTimeout}.
+   * Opens a session in UTC and UTF-8, on a connection of its own. A query fails if the server is
+   * silent for {@code readTimeout}.
    */
   public MySqlSession connect(Duration readTimeout) {
-    MySqlSession session;
+    return session(open(), ServerConnection::close, readTimeout);
+  }
+
+  /** Returns a session for short queries, as {@link #borrow(Duration)} does. */
+  public MySqlSession borrow() {
+    return borrow(READ_TIMEOUT);
+  }
+
+  /**
+   * Returns a session on a connection that is used again after the session is closed. The caller
+   * must leave no setting, lock or transaction behind, or else {@link MySqlSession#abort} it.
+   */
+  public MySqlSession borrow(Duration readTimeout) {
+    return session(idle.take().orElseGet(this::open), idle::put, readTimeout);
+  }
+
+  /** Closes the connections that are kept for {@link #borrow}, and keeps none from now on. */
+  public void closeIdle() {
+    idle.close();
+  }
+
+  private MySqlSession session(
+      ServerConnection connection, Consumer<ServerConnection> release, Duration readTimeout) {
     try {
-      String url = "jdbc:mysql://" + uri.address() + "/";
-      session = new MySqlSession(this, new NonRegisteringDriver().connect(url, properties()));
+      connection.jdbc().setNetworkTimeout(Runnable::run, Math.toIntExact(readTimeout.toMillis()));
+    } catch (SQLException e) {
+      connection.abort();
+      throw failure(e);
+    }
+    return new MySqlSession(this, connection, release);
+  }
+
+  private ServerConnection open() {
+    Connection jdbc;
+    try {
+      jdbc =
+          new NonRegisteringDriver().connect("jdbc:mysql://" + uri.address() + "/", properties());
     } catch (SQLException e) {
       throw failure(e);
     }
-    try {
-      session.requireSupportedVersion();
-      session.execute(SESSION_SETTINGS);
-      session.setReadTimeout(readTimeout);
-      return session;
-    } catch (RuntimeException e) {
-      session.close();
-      throw e;
+    try (Statement statement = jdbc.createStatement()) {
+      ServerConnection connection = ServerConnection.of(jdbc);
+      statement.execute(SESSION_SETTINGS);
+      idle.opened(connection);
+      return connection;
+    } catch (SQLException | UrutauException e) {
+      ServerConnection.close(jdbc);
+      throw failure(e);
     }
   }
 
@@ -99,7 +136,7 @@ public final class MySqlConnectionFactory {
     properties.setProperty("socketTimeout", Long.toString(READ_TIMEOUT.toMillis()));
     properties.setProperty("characterEncoding", "UTF-8");
     properties.setProperty("maxAllowedPacket", Integer.toString(Integer.MAX_VALUE));
-    properties.setProperty("useServerPrepStmts", "true");
+
     properties.setProperty("allowLoadLocalInfile", "false");
     properties.setProperty("allowMultiQueries", "false");
     properties.setProperty("tinyInt1isBit", "false");
@@ -150,8 +187,10 @@ public final class MySqlConnectionFactory {
           case MysqlErrorNumbers.ER_DBACCESS_DENIED_ERROR,
               MysqlErrorNumbers.ER_TABLEACCESS_DENIED_ERROR,
               MysqlErrorNumbers.ER_COLUMNACCESS_DENIED_ERROR ->
-              MySqlCodes.MISSING_GRANT.error(
+              MySqlCodes.MISSING_TABLE_GRANT.error(
                   uri.user(), reason, "SELECT, LOCK TABLES on the whole database");
+          case MysqlErrorNumbers.ER_LOCK_WAIT_TIMEOUT ->
+              MySqlCodes.TABLE_LOCKED.error(uri.address());
           case MysqlErrorNumbers.ER_PARSE_ERROR,
               MysqlErrorNumbers.ER_NOT_SUPPORTED_YET,
               MysqlErrorNumbers.ER_UNKNOWN_SYSTEM_VARIABLE,

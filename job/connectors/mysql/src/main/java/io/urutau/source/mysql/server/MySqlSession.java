@@ -1,11 +1,9 @@
 package io.urutau.source.mysql.server;
 
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import com.mysql.cj.jdbc.JdbcConnection;
 import io.urutau.error.UrutauException;
-import io.urutau.logging.Log;
 import io.urutau.plan.TableName;
-import java.sql.Connection;
-import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -13,15 +11,23 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
  * One SQL connection to a MySQL server. Its methods throw coded errors, and never an SQLException.
  */
 public final class MySqlSession implements AutoCloseable {
-  private static final Log LOG = Log.of(MySqlSession.class);
   private static final Duration COMMIT_TIMEOUT = Duration.ofSeconds(2);
+
+  private static final String DDL_COUNTERS =
+      """
+      SHOW GLOBAL STATUS WHERE Variable_name IN ('Com_alter_table', 'Com_create_table',
+        'Com_drop_table', 'Com_rename_table', 'Com_drop_db', 'Com_create_index', 'Com_drop_index',
+        'Com_grant', 'Com_grant_roles', 'Com_revoke', 'Com_revoke_all', 'Com_revoke_roles')
+      """;
 
   /** Builds a value from a result's current row. */
   public interface RowMapper<T> {
@@ -34,11 +40,22 @@ public final class MySqlSession implements AutoCloseable {
   }
 
   private final MySqlConnectionFactory server;
-  private final Connection connection;
+  private final ServerConnection connection;
+  private final Consumer<ServerConnection> release;
+  private final AtomicBoolean ended = new AtomicBoolean();
 
-  MySqlSession(MySqlConnectionFactory server, Connection connection) {
+  MySqlSession(
+      MySqlConnectionFactory server,
+      ServerConnection connection,
+      Consumer<ServerConnection> release) {
     this.server = server;
     this.connection = connection;
+    this.release = release;
+  }
+
+  /** Quotes a string for a session of this class, whose sql_mode always has backslash escapes. */
+  public static String literal(String text) {
+    return "'" + text.replace("\\", "\\\\").replace("'", "''") + "'";
   }
 
   public static String quote(String identifier) {
@@ -54,12 +71,23 @@ public final class MySqlSession implements AutoCloseable {
     return failure.getCause() instanceof SQLException sql && sql.getErrorCode() == number;
   }
 
+  /** Returns whether the failure says that a table, or its whole database, does not exist. */
+  public static boolean isMissingTable(UrutauException failure) {
+    return hasErrorNumber(failure, MysqlErrorNumbers.ER_NO_SUCH_TABLE)
+        || hasErrorNumber(failure, MysqlErrorNumbers.ER_BAD_DB_ERROR);
+  }
+
+  /** Returns the server's lower_case_table_names. */
+  public int nameCase() {
+    return connection.nameCase();
+  }
+
   public String address() {
     return server.uri().address();
   }
 
   public void execute(String sql) {
-    try (Statement statement = connection.createStatement()) {
+    try (Statement statement = newStatement()) {
       statement.setEscapeProcessing(false);
       statement.execute(sql);
     } catch (SQLException e) {
@@ -73,26 +101,9 @@ public final class MySqlSession implements AutoCloseable {
     return results;
   }
 
-  /** Runs a query whose two parameters are a table's database and name. */
-  public <T> List<T> query(String sql, TableName table, RowMapper<T> mapper) {
-    try (PreparedStatement statement = connection.prepareStatement(sql)) {
-      statement.setString(1, table.namespace());
-      statement.setString(2, table.name());
-      List<T> results = new ArrayList<>();
-      try (ResultSet rows = statement.executeQuery()) {
-        while (rows.next()) {
-          results.add(mapper.map(rows));
-        }
-      }
-      return results;
-    } catch (SQLException e) {
-      throw server.failure(e);
-    }
-  }
-
   /** Runs a query, and gives the mapper the whole result, positioned before its first row. */
   public <T> T describe(String sql, RowMapper<T> mapper) {
-    try (Statement statement = connection.createStatement()) {
+    try (Statement statement = newStatement()) {
       statement.setEscapeProcessing(false);
       return mapper.map(statement.executeQuery(sql));
     } catch (SQLException e) {
@@ -107,7 +118,7 @@ public final class MySqlSession implements AutoCloseable {
 
   /** Reads a result one row at a time. If the visitor throws, the connection is dropped. */
   public void stream(String sql, RowVisitor visitor) {
-    try (Statement statement = connection.createStatement()) {
+    try (Statement statement = newStatement()) {
       statement.setEscapeProcessing(false);
       statement.setFetchSize(Integer.MIN_VALUE);
       ResultSet rows = statement.executeQuery(sql);
@@ -145,6 +156,14 @@ public final class MySqlSession implements AutoCloseable {
         throw new CancellationException("the binlog reader was stopped");
       }
     }
+  }
+
+  /**
+   * Returns a text that changes whenever a statement begins that may change a table's definition,
+   * or the account's grants. That includes statements that are not logged.
+   */
+  public String ddlCounters() {
+    return connection.serverUuid() + query(DDL_COUNTERS, row -> row.getString(2));
   }
 
   public GtidSet purged() {
@@ -193,43 +212,32 @@ public final class MySqlSession implements AutoCloseable {
 
   /** Returns whether the server's version is this one or later. */
   public boolean isAtLeast(int major, int minor, int patch) {
-    return connection instanceof JdbcConnection jdbc
+    return connection.jdbc() instanceof JdbcConnection jdbc
         && jdbc.getSession().versionMeetsMinimum(major, minor, patch);
-  }
-
-  void requireSupportedVersion() {
-    String version = value("SELECT VERSION()");
-    if (version.contains("MariaDB") || !isAtLeast(8, 0, 0)) {
-      throw MySqlCodes.UNSUPPORTED_SERVER.error(version);
-    }
-  }
-
-  void setReadTimeout(Duration readTimeout) {
-    try {
-      connection.setNetworkTimeout(Runnable::run, Math.toIntExact(readTimeout.toMillis()));
-    } catch (SQLException e) {
-      throw server.failure(e);
-    }
   }
 
   /** Drops the connection, even while another thread is running a query on it. It never throws. */
   public void abort() {
-    try {
-      connection.abort(Runnable::run);
-    } catch (SQLException | RuntimeException e) {
-      LOG.debug("Could not drop a MySQL connection", e);
+    if (!ended.getAndSet(true)) {
+      connection.abort();
     }
   }
 
   /**
-   * Closes the connection in an orderly way, which releases the session's locks. It never throws.
+   * Ends the session. A borrowed connection is kept for the next one. Any other is closed in an
+   * orderly way, which releases its locks. It never throws.
    */
   @Override
   public void close() {
-    try {
-      connection.close();
-    } catch (SQLException | RuntimeException e) {
-      LOG.debug("Could not close a MySQL connection", e);
+    if (!ended.getAndSet(true)) {
+      release.accept(connection);
     }
+  }
+
+  private Statement newStatement() throws SQLException {
+    if (ended.get()) {
+      throw new SQLException("the session is closed");
+    }
+    return connection.jdbc().createStatement();
   }
 }

@@ -1,13 +1,12 @@
 package io.urutau.source.mysql.table;
 
 import io.urutau.plan.TableName;
-import io.urutau.source.mysql.server.MySqlSession;
+import io.urutau.source.mysql.table.ParentReferenceReader.ParentReference;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -21,54 +20,27 @@ import java.util.stream.Stream;
  * change that can reach the table without being logged.
  */
 final class CascadePathFinder {
-  private static final String REFERENCES =
-      """
-      SELECT k.constraint_name, k.column_name, k.referenced_table_schema, k.referenced_table_name,
-        k.referenced_column_name, r.delete_rule, r.update_rule
-      FROM information_schema.key_column_usage k JOIN information_schema.referential_constraints r
-        ON r.constraint_schema = k.constraint_schema AND r.constraint_name = k.constraint_name
-          AND r.table_name = k.table_name
-      WHERE k.table_schema = ? AND k.table_name = ? AND k.referenced_table_name IS NOT NULL
-      ORDER BY k.constraint_name, k.ordinal_position
-      """;
-
-  private static final String POSITIONS =
-      """
-      SELECT LOWER(column_name), ordinal_position - 1 FROM information_schema.columns
-      WHERE table_schema = ? AND table_name = ?
-      """;
-
-  /** One column of a foreign key. */
-  private record ParentReference(
-      String name,
-      String column,
-      TableName parent,
-      String parentColumn,
-      String onDelete,
-      String onUpdate) {
-    boolean followsUpdate() {
-      return action(onUpdate) != MySqlForeignKey.ReferentialAction.NONE;
-    }
-  }
-
-  private final MySqlSession session;
+  private final ParentReferenceReader references;
+  private final ColumnMetadataReader columns;
   private final Set<TableName> deletes = new LinkedHashSet<>();
   private final Map<TableName, Set<String>> updates = new LinkedHashMap<>();
 
   /** The tables whose changes cascade to a watched parent. */
   private final Set<TableName> upstreamTables = new HashSet<>();
 
-  private CascadePathFinder(MySqlSession session) {
-    this.session = session;
+  private CascadePathFinder(ParentReferenceReader references, ColumnMetadataReader columns) {
+    this.references = references;
+    this.columns = columns;
   }
 
   /**
    * Finds everything that cascades into the table. It walks up once from each of the table's own
    * foreign keys.
    */
-  static IncomingCascades into(MySqlSession session, TableName table) {
+  static IncomingCascades into(
+      ParentReferenceReader references, ColumnMetadataReader columns, TableName table) {
     Map<String, List<ParentReference>> byName =
-        references(session, table).stream()
+        references.of(table).stream()
             .collect(
                 Collectors.groupingBy(
                     ParentReference::name, LinkedHashMap::new, Collectors.toList()));
@@ -76,7 +48,7 @@ final class CascadePathFinder {
     List<MySqlForeignKey> foreignKeys = new ArrayList<>();
     byName.forEach(
         (name, parts) -> {
-          CascadePathFinder finder = new CascadePathFinder(session);
+          CascadePathFinder finder = new CascadePathFinder(references, columns);
           parts.forEach(part -> finder.watchCause(part, true, true));
           Stream.concat(finder.deletes.stream(), finder.updates.keySet().stream())
               .distinct()
@@ -95,7 +67,7 @@ final class CascadePathFinder {
     if (deletes.isEmpty() && updates.isEmpty()) {
       return Optional.empty();
     }
-    Map<String, Integer> positions = positions(first.parent());
+    Map<String, Integer> positions = columns.positions(first.parent());
     if (!parts.stream().map(ParentReference::parentColumn).allMatch(positions::containsKey)) {
       return Optional.empty();
     }
@@ -123,7 +95,7 @@ final class CascadePathFinder {
    * rows if {@code deletesMatter}, or by changing a column that {@code matters}.
    */
   private void watchCauses(TableName table, boolean deletesMatter, Predicate<String> matters) {
-    for (ParentReference reference : references(session, table)) {
+    for (ParentReference reference : references.of(table)) {
       if (watchCause(reference, deletesMatter, matters.test(reference.column()))) {
         upstreamTables.add(reference.parent());
       }
@@ -134,6 +106,7 @@ final class CascadePathFinder {
   private boolean watchCause(
       ParentReference reference, boolean deletesMatter, boolean columnMatters) {
     TableName parent = reference.parent();
+    boolean followsUpdate = action(reference.onUpdate()) != MySqlForeignKey.ReferentialAction.NONE;
     boolean followsDelete =
         (deletesMatter && reference.onDelete().equals("CASCADE"))
             || (columnMatters && reference.onDelete().equals("SET NULL"));
@@ -141,31 +114,17 @@ final class CascadePathFinder {
       watchCauses(parent, true, column -> false);
     }
     if (columnMatters
-        && reference.followsUpdate()
+        && followsUpdate
         && updates
             .computeIfAbsent(parent, unused -> new TreeSet<>())
             .add(reference.parentColumn())) {
       watchCauses(parent, false, reference.parentColumn()::equals);
     }
-    return followsDelete || (columnMatters && reference.followsUpdate());
-  }
-
-  private static List<ParentReference> references(MySqlSession session, TableName table) {
-    return session.query(
-        REFERENCES,
-        table,
-        row ->
-            new ParentReference(
-                row.getString(1),
-                row.getString(2).toLowerCase(Locale.ROOT),
-                new TableName(row.getString(3), row.getString(4)),
-                row.getString(5).toLowerCase(Locale.ROOT),
-                row.getString(6),
-                row.getString(7)));
+    return followsDelete || (columnMatters && followsUpdate);
   }
 
   private CascadePath cascade(String via, TableName parent) {
-    Map<String, Integer> positions = positions(parent);
+    Map<String, Integer> positions = columns.positions(parent);
     Set<String> watched = updates.getOrDefault(parent, Set.of());
     List<Integer> onUpdate =
         positions.entrySet().stream()
@@ -175,12 +134,5 @@ final class CascadePathFinder {
             .toList();
     boolean hidden = positions.isEmpty() || onUpdate.size() != watched.size();
     return new CascadePath(via, parent, deletes.contains(parent), onUpdate, hidden);
-  }
-
-  private Map<String, Integer> positions(TableName table) {
-    return session
-        .query(POSITIONS, table, row -> Map.entry(row.getString(1), row.getInt(2)))
-        .stream()
-        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 }

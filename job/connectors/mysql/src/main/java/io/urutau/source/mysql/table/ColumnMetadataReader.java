@@ -1,27 +1,37 @@
 package io.urutau.source.mysql.table;
 
+import io.urutau.error.UrutauException;
 import io.urutau.plan.TableName;
 import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.server.MySqlSession;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
-/** Reads a table's columns from information_schema. */
+/** Reads tables' columns from information_schema. */
 final class ColumnMetadataReader {
   private static final String COLUMNS =
       """
-      SELECT c.ordinal_position, c.column_name, c.data_type, c.column_type, c.numeric_precision,
+      SELECT c.table_schema, c.table_name, c.ordinal_position, c.column_name, c.data_type,
+        c.column_type, c.numeric_precision,
         COALESCE(c.numeric_scale, c.datetime_precision) AS scale, c.character_octet_length,
         c.character_set_name, c.collation_name, l.id, s.maxlen, c.is_nullable,
         c.generation_expression, c.extra
       FROM information_schema.columns c
         LEFT JOIN information_schema.collations l ON l.collation_name = c.collation_name
         LEFT JOIN information_schema.character_sets s ON s.character_set_name = c.character_set_name
-      WHERE c.table_schema = ? AND c.table_name = ? ORDER BY c.ordinal_position
+      WHERE c.table_schema IN (%s) AND c.table_name IN (%s)
       """;
 
   /**
@@ -37,19 +47,50 @@ final class ColumnMetadataReader {
       Pattern.compile("(?s)`[^`]*+`|'(?:[^'\\\\]++|\\\\.)*+'|\\b0x\\p{XDigit}++");
   private static final Pattern ESCAPE = Pattern.compile("''|\\\\.");
 
-  private final MySqlSession session;
-  private final TableName table;
+  /** A column has either a definition, or the reason why it cannot be replicated. */
+  private record ListedColumn(
+      int position,
+      String name,
+      @Nullable MySqlColumnDefinition definition,
+      @Nullable UrutauException refusal) {}
 
-  ColumnMetadataReader(MySqlSession session, TableName table) {
-    this.session = session;
-    this.table = table;
+  private final DictionaryQuery<ListedColumn> query;
+
+  ColumnMetadataReader(MySqlSession session, Collection<TableName> expected) {
+    query = new DictionaryQuery<>(session, expected, COLUMNS, ColumnMetadataReader::listed);
   }
 
-  List<MySqlColumnDefinition> read() {
-    return session.query(COLUMNS, table, this::column);
+  /** Returns a table's columns in order, and fails if one of them cannot be replicated. */
+  List<MySqlColumnDefinition> columns(TableName table) {
+    List<MySqlColumnDefinition> columns = new ArrayList<>();
+    for (ListedColumn column : query.of(table)) {
+      if (column.definition() == null) {
+        throw Objects.requireNonNull(column.refusal());
+      }
+      columns.add(column.definition());
+    }
+    return columns.stream().sorted(Comparator.comparingInt(MySqlColumnDefinition::id)).toList();
   }
 
-  private MySqlColumnDefinition column(ResultSet row) throws SQLException {
+  /** Returns the position of each column, from 0, by its name in lower case. */
+  Map<String, Integer> positions(TableName table) {
+    return query.of(table).stream()
+        .collect(
+            Collectors.toMap(
+                column -> column.name().toLowerCase(Locale.ROOT), column -> column.position() - 1));
+  }
+
+  private static ListedColumn listed(ResultSet row) throws SQLException {
+    int position = row.getInt("ordinal_position");
+    String name = row.getString("column_name");
+    try {
+      return new ListedColumn(position, name, column(row), null);
+    } catch (UrutauException e) {
+      return new ListedColumn(position, name, null, e);
+    }
+  }
+
+  private static MySqlColumnDefinition column(ResultSet row) throws SQLException {
     String name = row.getString("column_name");
     String expression = row.getString("generation_expression");
     return new MySqlColumnDefinition(
@@ -74,7 +115,8 @@ final class ColumnMetadataReader {
         .replaceAll(part -> part.group().startsWith("`") ? "$0" : "''");
   }
 
-  private MySqlColumnType type(String column, ResultSet row) throws SQLException {
+  private static MySqlColumnType type(String column, ResultSet row) throws SQLException {
+    TableName table = DictionaryQuery.tableOf(row);
     String name = row.getString("data_type");
     String declared = row.getString("column_type");
     MySqlTypeFamily family =

@@ -1,62 +1,36 @@
 package io.urutau.source.mysql.table;
 
 import io.urutau.error.UrutauException;
-import io.urutau.plan.DiscoveredTable;
 import io.urutau.plan.TableName;
 import io.urutau.plan.TableRoute;
-import io.urutau.source.SourceCatalog;
 import io.urutau.source.mysql.server.MySqlCodes;
 import io.urutau.source.mysql.server.MySqlSession;
-import java.sql.ResultSet;
-import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Reads table definitions from information_schema, and refuses a table or a key that cannot be
- * replicated.
+ * replicated. It reads many tables with one query and remembers the answers, so a new look needs a
+ * new reader.
  */
 public final class InformationSchemaReader {
-  private static final String TABLE =
+  private static final String TABLES =
       """
-      SELECT table_type, engine, table_collation FROM information_schema.tables
-      WHERE table_schema = ? AND table_name = ?
-      """;
-
-  private static final String ALL_TABLES =
-      """
-      SELECT t.table_schema, t.table_name FROM information_schema.tables t
-      WHERE t.table_type = 'BASE TABLE'
-        AND t.table_schema NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')
-      ORDER BY 1, 2
-      """;
-
-  private static final String PRIMARY_KEYS =
-      """
-      SELECT table_schema, table_name, column_name FROM information_schema.statistics
-      WHERE index_name = 'PRIMARY' ORDER BY 1, 2, seq_in_index
-      """;
-
-  private static final String FLOATING_KEYS =
-      """
-      SELECT table_schema, table_name FROM information_schema.columns
-      WHERE data_type IN ('float', 'double') AND column_key = 'PRI'
+      SELECT table_schema, table_name, table_type, engine, table_collation
+      FROM information_schema.tables WHERE table_schema IN (%s) AND table_name IN (%s)
       """;
 
   private static final String UNIQUE_INDEXES =
       """
-      SELECT index_name, COALESCE(column_name, ''), sub_part IS NOT NULL
+      SELECT table_schema, table_name, index_name, COALESCE(column_name, ''), sub_part IS NOT NULL
       FROM information_schema.statistics
-      WHERE table_schema = ? AND table_name = ? AND non_unique = 0
+      WHERE table_schema IN (%s) AND table_name IN (%s) AND non_unique = 0
       ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index
       """;
 
@@ -71,41 +45,74 @@ public final class InformationSchemaReader {
   private record TableStorage(String type, @Nullable String engine, String collation) {}
 
   private final MySqlSession session;
+  private final DictionaryQuery<TableStorage> storages;
+  private final DictionaryQuery<IndexPart> indexParts;
+  private final ColumnMetadataReader columnReader;
+  private final ParentReferenceReader references;
+  private final SelectGrantCheck grants;
   private @Nullable CollationCatalog collations;
+  private @Nullable List<String> lineage;
 
+  /** Creates a reader for one table, or for a few. */
   public InformationSchemaReader(MySqlSession session) {
+    this(session, List.of());
+  }
+
+  /** Creates a reader that reads all of these tables as soon as it is asked about one. */
+  public InformationSchemaReader(MySqlSession session, Collection<TableName> tables) {
     this.session = session;
+    Set<TableName> withParents = new HashSet<>(tables);
+    storages =
+        new DictionaryQuery<>(
+            session,
+            tables,
+            TABLES,
+            row -> new TableStorage(row.getString(3), row.getString(4), row.getString(5)));
+    indexParts =
+        new DictionaryQuery<>(
+            session,
+            tables,
+            UNIQUE_INDEXES,
+            row -> new IndexPart(row.getString(3), row.getString(4), row.getBoolean(5)));
+    columnReader = new ColumnMetadataReader(session, withParents);
+    references = new ParentReferenceReader(session, withParents);
+    grants = new SelectGrantCheck(session, tables);
   }
 
-  /** Lists the tables of these databases, as {@link SourceCatalog#tables} requires. */
-  public List<DiscoveredTable> tables(Predicate<String> databases) {
-    Map<TableName, List<String>> keys = new HashMap<>();
-    session.stream(
-        PRIMARY_KEYS,
-        row -> keys.computeIfAbsent(name(row), unused -> new ArrayList<>()).add(row.getString(3)));
-    session.stream(FLOATING_KEYS, row -> keys.remove(name(row)));
-    return session.query(ALL_TABLES, InformationSchemaReader::name).stream()
-        .filter(table -> databases.test(table.namespace()))
-        .map(table -> new DiscoveredTable(table, List.copyOf(keys.getOrDefault(table, List.of()))))
-        .toList();
+  public static InformationSchemaReader forRoutes(MySqlSession session, List<TableRoute> routes) {
+    return new InformationSchemaReader(session, routes.stream().map(TableRoute::source).toList());
   }
 
-  private static TableName name(ResultSet row) throws SQLException {
-    return new TableName(row.getString(1), row.getString(2));
-  }
-
-  /** Returns the current definition of the route's source table. */
+  /**
+   * Returns the definition of the route's source table. A table seems faulty if DDL runs between
+   * two of the queries, so it is refused only if a second look finds the same fault.
+   */
   public MySqlTableDefinition describe(TableRoute route) {
+    try {
+      return read(route);
+    } catch (UrutauException first) {
+      if (first.concernsPipeline() || first.retryable()) {
+        throw first;
+      }
+      try {
+        return new InformationSchemaReader(session).read(route);
+      } catch (UrutauException second) {
+        throw second.concernsPipeline() || second.event().equals(first.event())
+            ? second
+            : MySqlCodes.TABLE_CHANGING.error(route.source()).because(second);
+      }
+    }
+  }
+
+  /** Fails unless the account may read all of the table's columns. */
+  public void checkGrant(TableName table) {
+    grants.check(table);
+  }
+
+  private MySqlTableDefinition read(TableRoute route) {
     TableName table = route.source();
     TableStorage storage =
-        session
-            .query(
-                TABLE,
-                table,
-                row -> new TableStorage(row.getString(1), row.getString(2), row.getString(3)))
-            .stream()
-            .findAny()
-            .orElseThrow(() -> MySqlCodes.NO_TABLE.error(table));
+        storages.of(table).stream().findAny().orElseThrow(() -> MySqlCodes.NO_TABLE.error(table));
     if (!"InnoDB".equals(storage.engine())) {
       throw MySqlCodes.UNSUPPORTED_TABLE.error(
           table,
@@ -113,10 +120,11 @@ public final class InformationSchemaReader {
               ? "a " + storage.type().toLowerCase(Locale.ROOT)
               : "stored by the engine " + storage.engine());
     }
-    // information_schema silently leaves out the columns that the account may not read. This query
-    // fails if there are any.
-    session.execute("SELECT * FROM " + MySqlSession.quote(table) + " LIMIT 0");
+    checkGrant(table);
     List<MySqlColumnDefinition> columns = columns(table);
+    if (columns.isEmpty()) {
+      throw MySqlCodes.NO_TABLE.error(table);
+    }
     List<MySqlColumnDefinition> key =
         route.primaryKey().stream().map(name -> keyColumn(route, columns, name)).toList();
     List<Integer> keyIds = key.stream().map(MySqlColumnDefinition::id).toList();
@@ -127,12 +135,13 @@ public final class InformationSchemaReader {
         throw MySqlCodes.PARENT_HIDDEN.error(cascade.parent(), table);
       }
     }
-    if (collations == null) {
+    if (collations == null || lineage == null) {
+      lineage = session.lineage();
       collations = new CollationCatalog(session);
     }
     MySqlTableDefinition definition =
         new MySqlTableDefinition(
-            session.lineage(),
+            lineage,
             collations.named(storage.collation()).orElseThrow(),
             columns.stream()
                 .map(column -> column.with(selection.useOf(column.name(), key.contains(column))))
@@ -155,7 +164,7 @@ public final class InformationSchemaReader {
 
   /** Returns a table's columns, with ids from 1. The list is empty if there is no such table. */
   public List<MySqlColumnDefinition> columns(TableName table) {
-    return new ColumnMetadataReader(session, table).read();
+    return columnReader.columns(table);
   }
 
   /**
@@ -163,17 +172,12 @@ public final class InformationSchemaReader {
    * of that parent is taken to cascade.
    */
   public IncomingCascades cascades(TableName table) {
-    return CascadePathFinder.into(session, table);
+    return CascadePathFinder.into(references, columnReader, table);
   }
 
   /** Returns the parts of each unique index. The primary key comes first. */
   public Collection<List<IndexPart>> uniqueIndexes(TableName table) {
-    return session
-        .query(
-            UNIQUE_INDEXES,
-            table,
-            row -> new IndexPart(row.getString(1), row.getString(2), row.getBoolean(3)))
-        .stream()
+    return indexParts.of(table).stream()
         .collect(Collectors.groupingBy(IndexPart::index, LinkedHashMap::new, Collectors.toList()))
         .values();
   }

@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.time.LocalDate;
 import java.time.Month;
 import java.time.Year;
+import java.util.HexFormat;
 import java.util.List;
 
 /**
@@ -46,19 +47,24 @@ public final class MySqlFieldWriter {
   }
 
   public void date(int field, int year, int month, int day) {
-    if (asText[field]) {
-      row.setString(field, MySqlValuePrinter.date(year, month, day));
-    } else if (acceptDate(field, year, month, day)) {
+    if (becomesNull(field, month, day)) {
+      row.markReplaced(field);
+    } else if (!asText[field] && exists(year, month, day)) {
       row.setLong(field, LocalDate.of(year, month, day).toEpochDay());
+    } else {
+      printedDate(field, MySqlValuePrinter.date(year, month, day), month == 0 || day == 0);
     }
   }
 
   public void dateTime(int field, int year, int month, int day, long micros) {
-    if (asText[field]) {
-      String clock = MySqlValuePrinter.clock(micros, types[field].scale());
-      row.setString(field, MySqlValuePrinter.date(year, month, day) + " " + clock);
-    } else if (acceptDate(field, year, month, day)) {
+    if (becomesNull(field, month, day)) {
+      row.markReplaced(field);
+    } else if (!asText[field] && exists(year, month, day)) {
       row.setLong(field, LocalDate.of(year, month, day).toEpochDay() * MICROS_PER_DAY + micros);
+    } else {
+      String clock = MySqlValuePrinter.clock(micros, types[field].scale());
+      printedDate(
+          field, MySqlValuePrinter.date(year, month, day) + " " + clock, month == 0 || day == 0);
     }
   }
 
@@ -94,7 +100,7 @@ public final class MySqlFieldWriter {
 
   public void bytes(int field, byte[] bytes, int offset, int count) {
     if (asText[field] && !Utf8Validator.isValid(bytes, offset, count)) {
-      row.setUnfit(field, "bytes that are not UTF-8");
+      row.setUnfit(field, "bytes that are not UTF-8", hex(bytes, offset, count));
     } else {
       row.setBytes(field, bytes, offset, count);
     }
@@ -108,7 +114,7 @@ public final class MySqlFieldWriter {
     if (Utf8Validator.isValid(bytes, offset, count)) {
       row.setBytes(field, bytes, offset, count);
     } else {
-      row.setUnfit(field, "text that is not valid Unicode");
+      row.setUnfit(field, "text that is not valid Unicode", hex(bytes, offset, count));
     }
   }
 
@@ -131,16 +137,21 @@ public final class MySqlFieldWriter {
 
   /**
    * Marks the field as unfit, because its value is one that {@link #mayBeAmbiguousKey} rules out.
+   * The bytes are the value in the column's own character set.
    */
-  public void setAmbiguousKey(int field) {
-    row.setUnfit(field, "text that Unicode does not tell apart from another key");
+  public void setAmbiguousKey(int field, byte[] stored, int offset, int count) {
+    row.setUnfit(
+        field,
+        "text that Unicode does not tell apart from another key",
+        hex(stored, offset, count));
   }
 
   public void time(int field, long micros) {
     if (asText[field]) {
       row.setString(field, MySqlValuePrinter.clock(micros, types[field].scale()));
     } else if (micros < 0 || micros >= MICROS_PER_DAY) {
-      row.setUnfit(field, "a time outside one day");
+      row.setUnfit(
+          field, "a time outside one day", MySqlValuePrinter.clock(micros, types[field].scale()));
     } else {
       row.setLong(field, micros);
     }
@@ -189,20 +200,28 @@ public final class MySqlFieldWriter {
     low = 0;
   }
 
-  private boolean acceptDate(int field, int year, int month, int day) {
-    if (month == 0 || day == 0) {
-      // A zero date becomes null, except in a key, which cannot be null.
-      if (inKey[field]) {
-        row.setUnfit(field, "a zero date");
-      } else {
-        row.markReplaced(field);
-      }
-      return false;
+  /** A zero date becomes null, except in a key, which cannot be null. */
+  private boolean becomesNull(int field, int month, int day) {
+    return (month == 0 || day == 0) && !asText[field] && !inKey[field];
+  }
+
+  private static boolean exists(int year, int month, int day) {
+    return month >= 1
+        && month <= 12
+        && day >= 1
+        && day <= Month.of(month).length(Year.isLeap(year));
+  }
+
+  /** Writes a date that is cast to text, or that the column's type cannot hold. */
+  private void printedDate(int field, String text, boolean zero) {
+    if (asText[field]) {
+      row.setString(field, text);
+    } else {
+      row.setUnfit(field, zero ? "a zero date" : "a date that does not exist", text);
     }
-    if (month > 12 || day > Month.of(month).length(Year.isLeap(year))) {
-      row.setUnfit(field, "a date that does not exist");
-      return false;
-    }
-    return true;
+  }
+
+  private static String hex(byte[] bytes, int offset, int count) {
+    return HexFormat.of().formatHex(bytes, offset, offset + count);
   }
 }

@@ -103,6 +103,14 @@ public record MySqlTableDefinition(
     return found == columns.stream().filter(selection::needs).count();
   }
 
+  /** Like {@link #readsLike}, but columns that this definition does not have do not count. */
+  public boolean readsLikePartOf(List<MySqlColumnDefinition> live) {
+    return readsLike(
+        live.stream()
+            .filter(other -> MySqlColumnDefinition.find(columns, other.name()).isPresent())
+            .toList());
+  }
+
   public MySqlTableDefinition withLayout(
       MySqlCollation newCollation,
       List<MySqlColumnDefinition> newColumns,

@@ -22,7 +22,10 @@ public final class QueryValueParser {
   private static final int FRACTION_DIGITS = 6;
   private static final String IF_CONVERTS_BACK =
       "IF(CAST(CONVERT(CONVERT(%1$s USING utf8mb4) USING %2$s) AS BINARY) = CAST(%1$s AS BINARY),"
-          + " %1$s, NULL)";
+          + " CAST(CONVERT(%1$s USING utf8mb4) AS BINARY), CONCAT(X'FF', CAST(%1$s AS BINARY)))";
+
+  /** No text in UTF-8 begins with this byte. */
+  private static final byte NOT_CONVERTED = (byte) 0xff;
 
   private final RowBuilder row;
   private final MySqlFieldWriter fields;
@@ -67,10 +70,12 @@ public final class QueryValueParser {
           row.begin(columns.size());
           for (int field = 0; field < columns.size(); field++) {
             byte[] text = result.getBytes(field + 1);
-            if (text != null) {
+            if (parser.guardedKey[field] && text == null) {
+              parser.fields.setAmbiguousKey(field, new byte[0], 0, 0);
+            } else if (parser.guardedKey[field] && text.length > 0 && text[0] == NOT_CONVERTED) {
+              parser.fields.setAmbiguousKey(field, text, 1, text.length - 1);
+            } else if (text != null) {
               parser.set(field, text);
-            } else if (parser.guardedKey[field]) {
-              parser.fields.setAmbiguousKey(field);
             }
           }
           rows.accept(row.row());
@@ -79,8 +84,8 @@ public final class QueryValueParser {
 
   /**
    * Returns the SQL expression that selects a column. For a key that {@link
-   * MySqlFieldWriter#mayBeAmbiguousKey may be ambiguous}, it gives null for the values that cannot
-   * be replicated.
+   * MySqlFieldWriter#mayBeAmbiguousKey may be ambiguous}, a value that cannot be replicated is
+   * given as {@link #NOT_CONVERTED} and its stored bytes, or as null for an ENUM.
    */
   private String expression(int field, MySqlColumnDefinition column) {
     String name = MySqlSession.quote(column.name());

@@ -13,12 +13,13 @@ import io.urutau.source.FollowedTable;
 import io.urutau.source.SourceTable;
 import io.urutau.source.mysql.ddl.DdlStatement;
 import io.urutau.source.mysql.ddl.SessionSqlSettings;
-import io.urutau.source.mysql.ddl.TableNameComparison;
 import io.urutau.source.mysql.filter.CollationEvaluator;
+import io.urutau.source.mysql.server.Gtid;
 import io.urutau.source.mysql.server.GtidPosition;
 import io.urutau.source.mysql.server.GtidSet;
 import io.urutau.source.mysql.server.MySqlConnectionFactory;
 import io.urutau.source.mysql.server.MySqlSession;
+import io.urutau.source.mysql.server.TableNameComparison;
 import io.urutau.source.mysql.table.CollationCatalog;
 import io.urutau.source.mysql.table.InformationSchemaReader;
 import io.urutau.source.mysql.table.MySqlTableDefinition;
@@ -262,7 +263,10 @@ class BinlogFuzzTest {
     FollowedMySqlTable followed = followed(table);
     followed.apply(
         new DdlStatement(
-            settings.split(statement, database.name()), settings, new TableNameComparison(true)),
+            settings.split(statement, database.name()),
+            settings,
+            new TableNameComparison(true, false)),
+        new Gtid("", 1),
         listener);
     return followed.definition();
   }
@@ -298,9 +302,15 @@ class BinlogFuzzTest {
         new CollationEvaluator(server));
   }
 
-  private static BinlogEventDispatcher following(SourceTable source) {
-    return new BinlogEventDispatcher(
-        List.of(followed(source)), new TableNameComparison(true), charsets, true, new GtidEvent());
+  private BinlogEventDispatcher following(SourceTable source) {
+    FollowedMySqlTables tables =
+        new FollowedMySqlTables((index, given) -> followed(given.table()), GtidSet.EMPTY);
+    tables.add(List.of(new FollowedTable(source, GtidPosition.parse(""))));
+    BinlogEventDispatcher dispatcher =
+        new BinlogEventDispatcher(
+            tables, new TableNameComparison(true, false), charsets, true, new GtidEvent());
+    dispatcher.refresh(listener);
+    return dispatcher;
   }
 
   private static List<byte[]> events(Integer... types) {
