@@ -32,6 +32,8 @@ public record CheckFinding(Severity severity, String text) {
     CHANGE,
     /** Something that may cause trouble later. */
     WARNING,
+    /** Something that fails one table, while the pipeline starts with the others. */
+    FAILS,
     /** Something that stops a start. */
     PROBLEM
   }

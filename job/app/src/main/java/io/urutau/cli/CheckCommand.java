@@ -27,14 +27,21 @@ final class CheckCommand implements Callable<Integer> {
     PrintWriter out = command.commandLine().getOut();
     startupCheck.sections().forEach((title, findings) -> print(out, title, findings));
     long problems = startupCheck.count(CheckFinding.Severity.PROBLEM);
+    long failures = startupCheck.count(CheckFinding.Severity.FAILS);
     long warnings = startupCheck.count(CheckFinding.Severity.WARNING);
     out.printf(
-        "%s%s. Nothing was changed.%n",
+        "%s%s%s. Nothing was changed.%n",
         problems == 0
             ? "The pipeline can start"
             : HumanUnits.counted(problems, "problem") + " would stop a start",
+        failures == 0
+            ? ""
+            : "; "
+                + HumanUnits.counted(failures, "error")
+                + " would fail only "
+                + (failures == 1 ? "its table" : "their tables"),
         warnings == 0 ? "" : "; " + HumanUnits.counted(warnings, "warning"));
-    return problems == 0 ? 0 : 1;
+    return problems + failures == 0 ? 0 : 1;
   }
 
   private static void print(PrintWriter out, String title, List<CheckFinding> findings) {

@@ -50,9 +50,24 @@ final class CodeCatalog {
         + "; "
         + switch (code.outcome()) {
           case WARN -> "the run continues";
-          case RETRY -> "a run waits and tries again, and a command that is starting fails";
-          case STOP -> "the run or the command ends";
+          case RETRY ->
+              code.scope() == ErrorCode.Scope.PIPELINE
+                  ? "a run waits and tries again, and a command that is starting fails"
+                  : "the table waits and tries again, and the other tables go on";
+          case STOP ->
+              code.scope() == ErrorCode.Scope.PIPELINE
+                  ? "the run or the command ends, unless only one table has the error"
+                  : "the table fails, and the other tables go on";
         };
+  }
+
+  /** Says whom the code concerns. */
+  static String scope(ErrorCode code) {
+    return switch (code.scope()) {
+      case ROW -> "one value, row or message";
+      case TABLE -> "one table or topic";
+      case PIPELINE -> "the pipeline";
+    };
   }
 
   /** Returns the code's fields, and the two fields that every event of a run also has. */

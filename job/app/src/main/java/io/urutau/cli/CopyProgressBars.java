@@ -26,9 +26,9 @@ final class CopyProgressBars implements AutoCloseable {
   private final Map<TableName, CopyStart> starts = new HashMap<>();
   private int linesShown;
 
-  private record CopyStart(long nanos, long rows) {}
+  private record CopyStart(long nanos, long rows, long latestRows) {}
 
-  private CopyProgressBars(PrintStream terminal, boolean enabled) {
+  CopyProgressBars(PrintStream terminal, boolean enabled) {
     this.terminal = terminal;
     this.enabled = enabled;
   }
@@ -58,22 +58,33 @@ final class CopyProgressBars implements AutoCloseable {
     if (!enabled || (copies.isEmpty() && linesShown == 0)) {
       return;
     }
-    long now = System.nanoTime();
+    List<String> lines = lines(copies, System.nanoTime());
+    erase();
+    lines.forEach(line -> terminal.println(NO_WRAP + line + WRAP));
+    linesShown = lines.size();
+  }
+
+  /** A table can be copied at any time in a run, and again, so each copy has a start of its own. */
+  List<String> lines(List<CopyProgress> copies, long nanos) {
+    Map<TableName, CopyStart> earlier = Map.copyOf(starts);
+    starts.clear();
     List<String> lines = new ArrayList<>();
     for (CopyProgress copy : copies) {
       if (copy.estimatedRows() + copy.rows() > 0 && lines.size() < MAX_BARS) {
+        CopyStart known = earlier.get(copy.target());
         CopyStart start =
-            starts.computeIfAbsent(copy.target(), name -> new CopyStart(now, copy.rows()));
-        double seconds = Math.max(1, now - start.nanos()) / 1e9;
+            known != null && known.latestRows() <= copy.rows()
+                ? new CopyStart(known.nanos(), known.rows(), copy.rows())
+                : new CopyStart(nanos, copy.rows(), copy.rows());
+        starts.put(copy.target(), start);
+        double seconds = Math.max(1, nanos - start.nanos()) / 1e9;
         lines.add(line(copy, (copy.rows() - start.rows()) / seconds));
       }
     }
     if (copies.size() > lines.size()) {
       lines.add((copies.size() - lines.size()) + " waiting to be copied");
     }
-    erase();
-    lines.forEach(line -> terminal.println(NO_WRAP + line + WRAP));
-    linesShown = lines.size();
+    return lines;
   }
 
   static String line(CopyProgress copy, double rowsPerSecond) {

@@ -160,7 +160,7 @@ final class DemoCommand implements Callable<Integer> {
         Sink sink = run.openSink()) {
       List<TableVerdict> verdicts = new TableVerifier(run, source, sink).of(plan.routes());
       System.out.printf("%n%s%n", VerifyReport.text(verdicts));
-      return VerifyReport.status(verdicts);
+      return VerifyReport.status(verdicts, false);
     }
   }
 }

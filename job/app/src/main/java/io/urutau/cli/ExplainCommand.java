@@ -14,7 +14,7 @@ import picocli.CommandLine.Spec;
 /** {@code urutau explain}: prints one code's entry, or lists all codes. */
 @Command(
     name = "explain",
-    description = "Print the message, fields, cause and fix of a warning or error code.")
+    description = "Print the scope, message, fields, cause and fix of a warning or error code.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class ExplainCommand implements Runnable {
   private static final Pattern CODE = Pattern.compile("(?i)(?:code=)?[a-z]*-?0*(\\d{1,9})");
@@ -36,6 +36,7 @@ final class ExplainCommand implements Runnable {
     }
     ErrorCode code = find(name);
     TextTable text = new TextTable(code.id(), CodeCatalog.kind(code));
+    text.add("Scope", CodeCatalog.scope(code));
     text.add("Condition", code.message());
     text.add("Fields", String.join(", ", CodeCatalog.fields(code)));
     text.add("Cause", code.cause());

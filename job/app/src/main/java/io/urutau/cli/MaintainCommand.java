@@ -10,11 +10,13 @@ import io.urutau.plan.MaintenanceTask;
 import io.urutau.plan.PipelinePlan;
 import io.urutau.plan.TableRoute;
 import io.urutau.sink.Sink;
+import io.urutau.state.PipelineRecord;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -59,10 +61,25 @@ final class MaintainCommand implements Callable<Integer> {
     boolean failed = false;
     try (Sink sink =
         InstalledDrivers.sink(plan.pipeline(), plan.sink(), PipelineRun.scratch(scratch.folder))) {
-      List<TableRoute> known = MatchedTables.recorded(plan, sink.record().orElse(null));
+      PipelineRecord record = sink.record().orElse(null);
+      List<TableRoute> known = MatchedTables.recorded(plan, record);
       for (TableRoute route :
           names.isEmpty() ? known : TableArguments.of(names, known, command.commandLine())) {
         out.println(route.target());
+        try {
+          Optional<String> leftOut =
+              names.isEmpty()
+                  ? MaintainedTables.whyLeftOut(plan, sink, route, record)
+                  : Optional.empty();
+          if (leftOut.isPresent()) {
+            out.println("  " + leftOut.get() + ", and is left out");
+            continue;
+          }
+        } catch (UrutauException e) {
+          out.println("  failed: " + e.getMessage());
+          failed = true;
+          continue;
+        }
         if (route.policies().maintenance().isEmpty()) {
           out.println("  maintenance is turned off");
         }

@@ -1,12 +1,15 @@
 package io.urutau.cli;
 
 import io.urutau.engine.PipelineRun;
+import io.urutau.engine.coordinator.MatchedTables;
 import io.urutau.engine.input.InitialLoad;
 import io.urutau.engine.input.SourceFactory;
 import io.urutau.plan.TableRoute;
 import io.urutau.sink.Sink;
 import io.urutau.source.Source;
+import io.urutau.state.PipelineRecord;
 import io.urutau.verify.HeartbeatCheck;
+import io.urutau.verify.RecordedPhase;
 import java.io.PrintWriter;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -37,7 +40,14 @@ final class ReleaseCommand implements Callable<Integer> {
         throw CommandCodes.STILL_RUNNING.error(alive.get(), run.plan().pipeline());
       }
       PrintWriter out = command.commandLine().getOut();
+      PipelineRecord record = sink.record().orElse(null);
       source.admin().release().forEach(out::println);
+      for (TableRoute route : MatchedTables.recorded(run.plan(), record)) {
+        RecordedPhase table = RecordedPhase.of(route, record);
+        if (table.held() != null && (table.standsStill() || table.heldBytes() > 0)) {
+          out.printf("%s stays behind the other tables: %s.%n", route.target(), table.phase());
+        }
+      }
       if (InitialLoad.of(source).canSkipGaps()
           || run.plan().entries().allMatch(TableRoute::polled)) {
         return 0;

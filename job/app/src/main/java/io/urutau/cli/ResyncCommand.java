@@ -6,16 +6,20 @@ import io.urutau.engine.coordinator.RecordRequests;
 import io.urutau.engine.input.InitialLoad;
 import io.urutau.engine.input.SourceFactory;
 import io.urutau.engine.writemode.WriteStrategy;
+import io.urutau.error.UrutauException;
 import io.urutau.plan.TableRoute;
 import io.urutau.sink.Sink;
 import io.urutau.source.Source;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.RecopyRequest;
+import io.urutau.state.TablePhase;
+import io.urutau.verify.RecordedPhase;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -67,10 +71,11 @@ final class ResyncCommand implements Runnable {
             "--keep-rows is for topics; to correct the rows of a database table, run `urutau verify --repair`");
       }
       Optional<PipelineRecord> record = sink.record();
-      List<TableRoute> known =
-          MatchedTables.of(run.plan(), source, sink, record.orElse(null)).routes();
+      MatchedTables tables = MatchedTables.of(run.plan(), source, sink, record.orElse(null));
       List<TableRoute> routes =
-          all ? known : TableArguments.of(names, known, command.commandLine());
+          all
+              ? TableArguments.all(tables)
+              : TableArguments.of(names, tables, command.commandLine());
       RecordRequests.recopy(
           sink,
           routes.stream()
@@ -80,13 +85,31 @@ final class ResyncCommand implements Runnable {
                       route -> new RecopyRequest("resync asked for it", true, keepRows))));
       PrintWriter out = command.commandLine().getOut();
       for (TableRoute route : routes) {
-        out.println(route.target() + consequence(route, load));
+        out.println(
+            route.target()
+                + consequence(route, load)
+                + obstacle(route, tables, record.orElse(null)));
       }
       out.println(RecordPhrases.whoWillAct(record.orElse(null)));
       if (load.isStaged()) {
         out.println("Readers see the old rows until a new copy is complete.");
       }
     }
+  }
+
+  /** Says what has to happen before the table is copied, if anything. */
+  private static String obstacle(
+      TableRoute route, MatchedTables tables, @Nullable PipelineRecord record) {
+    UrutauException refusal = tables.refusals().get(route);
+    if (refusal != null) {
+      return " That waits until this is fixed: " + refusal.getMessage();
+    }
+    if (!tables.present().containsKey(route.source())) {
+      return " That waits until " + route.source() + " exists.";
+    }
+    return RecordedPhase.of(route, record).phase() == TablePhase.PAUSED
+        ? " It is paused, so that waits for `urutau unpause`."
+        : "";
   }
 
   private String consequence(TableRoute route, InitialLoad load) {

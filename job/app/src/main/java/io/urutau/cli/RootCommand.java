@@ -195,7 +195,7 @@ final class RootCommand {
    * Finds the coded line among a failure's causes. This searches their text, since an exception
    * that comes from the job has lost its class in Flink's wrappers.
    */
-  private static String codedLine(Throwable failure) {
+  static String codedLine(Throwable failure) {
     Throwable deepest = failure;
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
       Matcher coded = CODED.matcher(String.valueOf(cause.getMessage()));

@@ -1,18 +1,22 @@
 package io.urutau.cli;
 
-import io.urutau.engine.EngineCodes;
 import io.urutau.engine.PipelineRun;
 import io.urutau.engine.coordinator.MatchedTables;
 import io.urutau.engine.coordinator.StartupPreview;
 import io.urutau.engine.input.SourceFactory;
+import io.urutau.error.ErrorCode;
 import io.urutau.error.UrutauException;
 import io.urutau.plan.TableRoute;
 import io.urutau.sink.Sink;
 import io.urutau.source.CheckFinding;
 import io.urutau.source.Source;
 import io.urutau.state.PipelineRecord;
+import io.urutau.state.StoredError;
+import io.urutau.state.TablePhase;
 import io.urutau.verify.HeartbeatCheck;
+import io.urutau.verify.RecordedPhase;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -33,6 +37,7 @@ final class StartupCheck {
   private final List<CheckFinding> sourceFindings = new ArrayList<>();
   private final List<CheckFinding> destinationFindings = new ArrayList<>();
   private final List<CheckFinding> tableFindings = new ArrayList<>();
+  private final List<CheckFinding> recordFindings = new ArrayList<>();
   private @Nullable PipelineRecord record;
 
   private StartupCheck(PipelineRun run) {
@@ -45,7 +50,7 @@ final class StartupCheck {
         startupCheck.attempt(startupCheck.destinationFindings, startupCheck::destination);
     boolean sourceReached = startupCheck.attempt(startupCheck.sourceFindings, startupCheck::source);
     if (destinationReached && sourceReached) {
-      startupCheck.attempt(startupCheck.tableFindings, () -> StartupPreview.of(run));
+      startupCheck.attempt(startupCheck.tableFindings, startupCheck::tables);
     }
     return startupCheck;
   }
@@ -56,6 +61,7 @@ final class StartupCheck {
     sections.put("Source " + run.plan().source().location(), sourceFindings);
     sections.put("Destination " + run.plan().sink().location(), destinationFindings);
     sections.put("Tables", tableFindings);
+    sections.put("As the last run left it", recordFindings);
     return sections;
   }
 
@@ -90,6 +96,7 @@ final class StartupCheck {
       return List.of(
           new CheckFinding(CheckFinding.Severity.OK, "the pipeline has not run here yet"));
     }
+    describeRecord(record);
     String owner =
         HeartbeatCheck.isFresh(record)
             ? "run %s wrote its last heartbeat %s ago, and a start takes over from it"
@@ -97,6 +104,56 @@ final class StartupCheck {
             : "no run is alive";
     return List.of(
         new CheckFinding(CheckFinding.Severity.OK, "the pipeline's record is readable; " + owner));
+  }
+
+  /** Adds the tables that stand still or are behind, and the error that ended the last run. */
+  private void describeRecord(PipelineRecord found) {
+    for (TableRoute route : MatchedTables.recorded(run.plan(), found)) {
+      RecordedPhase table = RecordedPhase.of(route, found);
+      if (table.phase() == TablePhase.PAUSED || table.error() != null) {
+        String phase =
+            RecordPhrases.phase(String.valueOf(table.phase()), table.since(), table.heldBytes());
+        warn(route.target() + ": " + phase, table.error());
+      }
+    }
+    PipelineRecord.RunError ended = found.lastError();
+    if (ended != null) {
+      warn(RecordPhrases.runEnded(ended), ended.error());
+    }
+  }
+
+  private void warn(String text, @Nullable StoredError error) {
+    recordFindings.add(
+        new CheckFinding(
+            CheckFinding.Severity.WARNING, error == null ? text : text + ": " + error.line()));
+  }
+
+  /**
+   * Previews the start. The source reports all that is wrong as a problem, so this also corrects
+   * those of its findings that turn out to concern only one table.
+   */
+  private List<CheckFinding> tables() {
+    List<CheckFinding> preview = StartupPreview.of(run);
+    Map<String, CheckFinding> byText = new HashMap<>();
+    preview.forEach(finding -> byText.put(finding.text(), finding));
+    boolean starts =
+        preview.stream().noneMatch(each -> each.severity() == CheckFinding.Severity.PROBLEM);
+    List<String> tableCodes =
+        CodeCatalog.list().stream()
+            .filter(code -> code.scope() != ErrorCode.Scope.PIPELINE)
+            .map(code -> "code=" + code.id())
+            .toList();
+    sourceFindings.replaceAll(
+        finding -> {
+          if (finding.severity() != CheckFinding.Severity.PROBLEM) {
+            return finding;
+          }
+          boolean ofTable = starts && tableCodes.stream().anyMatch(finding.text()::startsWith);
+          return byText.getOrDefault(
+              finding.text(),
+              ofTable ? new CheckFinding(CheckFinding.Severity.FAILS, finding.text()) : finding);
+        });
+    return preview;
   }
 
   private List<CheckFinding> source() {
@@ -110,23 +167,16 @@ final class StartupCheck {
    * dropped are left out, since the preview decides whether they stop a start.
    */
   private List<TableRoute> routes(Source source) {
-    try {
-      if (record == null) {
-        return MatchedTables.of(run.plan(), source).routes();
-      }
-      try (Sink sink = run.openSink()) {
-        return MatchedTables.of(run.plan(), source, sink, record).existing();
-      }
-    } catch (UrutauException e) {
-      if (!e.is(EngineCodes.SHARED_TARGET)) {
-        throw e;
-      }
-      tableFindings.add(CheckFinding.problem(e));
-      return run.plan().routes();
+    if (record == null) {
+      return MatchedTables.of(run.plan(), source).routes();
+    }
+    try (Sink sink = run.openSink()) {
+      return MatchedTables.of(run.plan(), source, sink, record).existing();
     }
   }
 
   private Stream<CheckFinding> all() {
-    return Stream.of(sourceFindings, destinationFindings, tableFindings).flatMap(List::stream);
+    return Stream.of(sourceFindings, destinationFindings, tableFindings, recordFindings)
+        .flatMap(List::stream);
   }
 }

@@ -2,13 +2,18 @@ package io.urutau.cli;
 
 import io.urutau.engine.PipelineRun;
 import io.urutau.engine.coordinator.MatchedTables;
+import io.urutau.error.UrutauException;
 import io.urutau.plan.PipelinePlan;
 import io.urutau.plan.TableRoute;
 import io.urutau.sink.Sink;
 import io.urutau.sink.TargetLookup;
+import io.urutau.state.PipelineRecord;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -23,7 +28,7 @@ import picocli.CommandLine.Spec;
  * alike.
  */
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
-abstract class SuspendResumeCommands implements Runnable {
+abstract class SuspendResumeCommands implements Callable<Integer> {
   @Spec CommandSpec command;
   @Mixin SpecFileOption spec;
 
@@ -58,23 +63,42 @@ abstract class SuspendResumeCommands implements Runnable {
   }
 
   @Override
-  public void run() {
+  public Integer call() {
     if (all != names.isEmpty()) {
       throw new ParameterException(command.commandLine(), "give either the tables, or --all");
     }
     PipelinePlan plan = spec.compile();
+    PrintWriter out = command.commandLine().getOut();
+    boolean failed = false;
     try (Sink sink = PipelineRun.of(plan, false).openSink()) {
-      List<TableRoute> known = MatchedTables.recorded(plan, sink.record().orElse(null));
+      PipelineRecord record = sink.record().orElse(null);
+      List<TableRoute> known = MatchedTables.recorded(plan, record);
       for (TableRoute route :
           all ? known : TableArguments.of(names, known, command.commandLine())) {
-        PrintWriter out = command.commandLine().getOut();
-        if (all && sink.find(route) instanceof TargetLookup.Absent) {
-          out.printf("%s has not been written yet, and is left out.%n", route.target());
-        } else {
-          sink.suspendMaintenance(route, suspended);
-          out.printf("The maintenance of %s %s%n", route.target(), outcome);
+        try {
+          Optional<String> leftOut = all ? whyLeftOut(plan, sink, route, record) : Optional.empty();
+          if (leftOut.isPresent()) {
+            out.printf("%s %s, and is left out.%n", route.target(), leftOut.get());
+          } else {
+            sink.suspendMaintenance(route, suspended);
+            out.printf("The maintenance of %s %s%n", route.target(), outcome);
+          }
+        } catch (UrutauException e) {
+          if (!all || e.concernsPipeline()) {
+            throw e;
+          }
+          out.printf("%s failed: %s%n", route.target(), e.getMessage());
+          failed = true;
         }
       }
     }
+    return failed ? 1 : 0;
+  }
+
+  private static Optional<String> whyLeftOut(
+      PipelinePlan plan, Sink sink, TableRoute route, @Nullable PipelineRecord record) {
+    return sink.find(route) instanceof TargetLookup.Absent
+        ? Optional.of("has not been written yet")
+        : MaintainedTables.whyLeftOut(plan, sink, route, record);
   }
 }

@@ -1,10 +1,15 @@
 package io.urutau.cli;
 
 import io.urutau.config.SpellingHints;
+import io.urutau.engine.coordinator.MatchedTables;
+import io.urutau.error.UrutauException;
+import io.urutau.plan.TableName;
 import io.urutau.plan.TableRoute;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.ParameterException;
 
@@ -30,6 +35,26 @@ final class TableArguments {
    */
   static List<TableRoute> of(List<String> names, List<TableRoute> routes, CommandLine command) {
     return names.stream().map(name -> find(name, routes, command)).distinct().toList();
+  }
+
+  /**
+   * Returns the named routes among those of the matched tables, even if they cannot go on. A name
+   * of a match that has no target is answered with the reason for that.
+   */
+  static List<TableRoute> of(List<String> names, MatchedTables tables, CommandLine command) {
+    List<TableRoute> routes = all(tables);
+    for (Map.Entry<TableName, UrutauException> clash : tables.clashes().entrySet()) {
+      String name = clash.getKey().toString();
+      if (names.contains(name)
+          && routes.stream().noneMatch(route -> route.target().toString().equals(name))) {
+        throw clash.getValue();
+      }
+    }
+    return of(names, routes, command);
+  }
+
+  static List<TableRoute> all(MatchedTables tables) {
+    return Stream.concat(tables.routes().stream(), tables.refusals().keySet().stream()).toList();
   }
 
   private static TableRoute find(String name, List<TableRoute> routes, CommandLine command) {

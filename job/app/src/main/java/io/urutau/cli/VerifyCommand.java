@@ -3,10 +3,14 @@ package io.urutau.cli;
 import io.urutau.engine.PipelineRun;
 import io.urutau.engine.coordinator.MatchedTables;
 import io.urutau.engine.input.SourceFactory;
+import io.urutau.engine.transform.TransformCodes;
+import io.urutau.error.UrutauException;
 import io.urutau.plan.PipelinePlan;
+import io.urutau.plan.TableName;
 import io.urutau.plan.TableRoute;
 import io.urutau.sink.Sink;
 import io.urutau.source.Source;
+import io.urutau.state.PipelineRecord;
 import io.urutau.verify.RepairRequester;
 import io.urutau.verify.TableVerdict;
 import io.urutau.verify.TableVerifier;
@@ -56,30 +60,34 @@ final class VerifyCommand implements Callable<Integer> {
         Sink sink = run.openSink()) {
       TableVerifier tableVerifier = new TableVerifier(run, source, sink);
       MatchedTables tables = MatchedTables.of(run.plan(), source, sink, sink.record().orElse(null));
-      List<TableRoute> chosen = new ArrayList<>(chosen(run.plan(), tables));
-      List<TableVerdict> keyless =
-          List.copyOf(tables.refusals().keySet()).stream()
-              .filter(chosen::contains)
-              .map(
-                  route ->
-                      TableVerdict.notCompared(route, route.source() + " has lost its primary key"))
-              .toList();
-      chosen.removeAll(List.copyOf(tables.refusals().keySet()));
-      List<TableVerdict> verdicts = concat(tableVerifier.of(chosen), keyless);
+      List<TableRoute> chosen = chosen(run.plan(), tables);
+      List<TableVerdict> verdicts =
+          new ArrayList<>(
+              tableVerifier.of(
+                  chosen.stream().filter(route -> !tables.refusals().containsKey(route)).toList()));
+      for (Map.Entry<TableRoute, UrutauException> refusal : tables.refusals().entrySet()) {
+        if (chosen.contains(refusal.getKey())) {
+          verdicts.add(refused(refusal.getKey(), refusal.getValue()));
+        }
+      }
       out.println(VerifyReport.text(verdicts));
+      Map<TableName, UrutauException> skipped = names.isEmpty() ? tables.clashes() : Map.of();
+      skipped.forEach(
+          (table, clash) ->
+              out.printf("%s has no target to compare: %s%n", table, clash.getMessage()));
       List<TableRoute> repairable = RepairRequester.repairable(verdicts);
       if (repair && !repairable.isEmpty()) {
         out.printf("%nRepairing %s...%n", HumanUnits.counted(repairable.size(), "table"));
-        if (!RepairRequester.byLiveRun(sink, repairable)) {
+        if (!RepairRequester.byLiveRun(sink, repairable, run.plan().commitInterval())) {
           out.println("No run is alive, so this command runs the pipeline until it has caught up.");
-          root.host().execute(run);
+          catchUp(run);
         }
-        verdicts = verifyAgain(tableVerifier, verdicts, repairable);
+        verdicts = verifyAgain(tableVerifier, sink, verdicts, repairable);
         out.printf("%n%s%n", VerifyReport.text(verdicts));
       } else if (!repairable.isEmpty()) {
         out.println("`urutau verify --repair` repairs the keyed tables.");
       }
-      return VerifyReport.status(verdicts);
+      return VerifyReport.status(verdicts, !skipped.isEmpty());
     }
   }
 
@@ -93,22 +101,33 @@ final class VerifyCommand implements Callable<Integer> {
             .flatMap(List::stream)
             .distinct()
             .toList()
-        : TableArguments.of(
-            names,
-            concat(tables.routes(), List.copyOf(tables.refusals().keySet())),
-            command.commandLine());
+        : TableArguments.of(names, tables, command.commandLine());
   }
 
-  private static <T> List<T> concat(List<T> first, List<T> second) {
-    return Stream.concat(first.stream(), second.stream()).toList();
+  private static TableVerdict refused(TableRoute route, UrutauException error) {
+    return error.is(TransformCodes.KEY_LOST)
+        ? TableVerdict.notCompared(route, route.source() + " has lost its primary key")
+        : TableVerdict.failed(route, error);
+  }
+
+  /** A run ends with an error if any table has failed, and may still have made the repairs. */
+  private void catchUp(PipelineRun run) throws InterruptedException {
+    try {
+      root.host().execute(run);
+    } catch (InterruptedException e) {
+      throw e;
+    } catch (Exception e) {
+      command.commandLine().getOut().println("The run ended with " + RootCommand.codedLine(e));
+    }
   }
 
   /**
    * Compares the repaired tables again, and also those that could not be compared the first time.
-   * The run that made the repair may have finished a copy that they were waiting for.
+   * The run that made the repair may have finished a copy that they were waiting for. A table whose
+   * repair was not made is still wrong.
    */
   private static List<TableVerdict> verifyAgain(
-      TableVerifier tableVerifier, List<TableVerdict> first, List<TableRoute> repaired)
+      TableVerifier tableVerifier, Sink sink, List<TableVerdict> first, List<TableRoute> repaired)
       throws InterruptedException {
     Map<TableRoute, TableVerdict> verdicts = new LinkedHashMap<>();
     List<TableRoute> open = new ArrayList<>(repaired);
@@ -118,7 +137,19 @@ final class VerifyCommand implements Callable<Integer> {
         open.add(verdict.route());
       }
     }
-    tableVerifier.of(open).forEach(verdict -> verdicts.put(verdict.route(), verdict));
+    PipelineRecord record = sink.record().orElseThrow();
+    for (TableVerdict next : tableVerifier.of(open)) {
+      TableRoute route = next.route();
+      boolean unrepaired =
+          next.outcome() == TableVerdict.VerdictOutcome.NOT_COMPARED
+              && repaired.contains(route)
+              && RepairRequester.isUnderWay(route, sink, record);
+      verdicts.merge(
+          route,
+          next,
+          (earlier, later) ->
+              unrepaired ? earlier.withNote("the repair is not made yet: " + later.note()) : later);
+    }
     return List.copyOf(verdicts.values());
   }
 }

@@ -4,6 +4,7 @@ import io.urutau.engine.writemode.WriteStrategy;
 import io.urutau.plan.TableName;
 import io.urutau.verify.ComparisonCounts;
 import io.urutau.verify.TableVerdict;
+import io.urutau.verify.TableVerifier;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -16,12 +17,13 @@ final class VerifyReport {
 
   private VerifyReport() {}
 
-  static int status(List<TableVerdict> verdicts) {
+  /** {@code skipped} is whether a wildcard matches a table that has no target to compare. */
+  static int status(List<TableVerdict> verdicts, boolean skipped) {
     if (verdicts.stream()
         .anyMatch(each -> each.isWrong() || each.outcome() == TableVerdict.VerdictOutcome.FAILED)) {
       return 1;
     }
-    return verdicts.stream().allMatch(TableVerdict::passed) ? 0 : INCOMPLETE;
+    return !skipped && verdicts.stream().allMatch(TableVerdict::passed) ? 0 : INCOMPLETE;
   }
 
   static String text(List<TableVerdict> verdicts) {
@@ -39,7 +41,8 @@ final class VerifyReport {
       } else {
         table.add(target, rows.sourceRows(), rows.targetRows(), rows.changed(), result(verdict));
       }
-      if (verdict.outcome() != TableVerdict.VerdictOutcome.EQUAL) {
+      if (verdict.outcome() != TableVerdict.VerdictOutcome.EQUAL
+          || verdict.note().contains(TableVerifier.PAUSED)) {
         details.append("%n%n%s".formatted(target));
         details(verdict).forEach(line -> details.append("%n  %s".formatted(line)));
       }

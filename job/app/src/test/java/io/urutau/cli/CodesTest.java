@@ -47,6 +47,15 @@ class CodesTest {
   }
 
   @Test
+  void aCodeSaysWhomItConcerns() {
+    assertThat(CommandInvocation.of("explain", "17").endedWith(0))
+        .contains("the table fails")
+        .containsPattern("Scope +one value, row or message");
+    assertThat(CommandInvocation.of("explain", "34").endedWith(0))
+        .containsPattern("Scope +the pipeline");
+  }
+
+  @Test
   void anUnknownCodeIsBadUsage() {
     assertThat(CommandInvocation.of("explain", "9999").endedWith(2))
         .contains("there is no code \"9999\"");
@@ -63,15 +72,19 @@ class CodesTest {
         field. Within a run, each event also has the fields `worker` and `owner`. For where to start, see
         [Troubleshooting](troubleshooting.md).
 
+        The scope is the least that a code concerns. An error of a row or a table [fails only that table](failed-tables.md), unless
+        the spec has `onTableError: stop`, or it shows a mistake in the spec at the table's first start.
+
         <!-- Made from the declarations by: scripts/test job/app -Dtest=CodesTest -DwriteCodes -->
         """);
     for (ErrorCode code : CodeCatalog.list()) {
       page.append(
-          "\n## %s\n\n    %s\n\n- **Level:** %s.\n- **Cause:** %s\n- **Fix:** %s.\n"
+          "\n## %s\n\n    %s\n\n- **Level:** %s.\n- **Scope:** %s.\n- **Cause:** %s\n- **Fix:** %s.\n"
               .formatted(
                   code.id(),
                   code.message(),
                   CodeCatalog.kind(code),
+                  CodeCatalog.scope(code),
                   plain(code.cause()),
                   plain(code.fix())));
     }

@@ -1,5 +1,6 @@
 package io.urutau.verify;
 
+import io.urutau.error.UrutauException;
 import io.urutau.row.Row;
 import io.urutau.source.ChangeListener;
 import io.urutau.source.LogPosition;
@@ -125,6 +126,11 @@ final class LogObserver implements ChangeListener, AutoCloseable {
   @Override
   public void altered(int table, String what) {
     notComparable(table, what);
+  }
+
+  @Override
+  public void failed(int table, UrutauException error) {
+    notComparable(table, "its log has a change that cannot be read: " + error.getMessage());
   }
 
   private void notComparable(int table, String what) {

@@ -9,8 +9,12 @@ import io.urutau.sink.Sink;
 import io.urutau.sink.StoredTable;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.RecopyRequest;
+import io.urutau.state.TablePhase;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
@@ -30,6 +34,9 @@ public final class RepairRequester {
           "find out what has happened to that run. The request stays stored, so that run or the next one will make the repair");
   private static final long POLL_MILLIS = 500;
 
+  /** How long a failed table may take to begin its repair, beside the time for two commits. */
+  private static final Duration TIME_TO_BEGIN = Duration.ofSeconds(30);
+
   private RepairRequester() {}
 
   /**
@@ -45,19 +52,32 @@ public final class RepairRequester {
   }
 
   /**
-   * Requests the repairs, and waits for them if a run is alive to make them.
+   * Requests the repairs, and waits for them if a run is alive to make them. It does not wait for a
+   * table that is paused, loses its source or fails.
    *
    * @return false if no run is alive, so that the caller must start one
    */
-  public static boolean byLiveRun(Sink sink, List<TableRoute> routes) throws InterruptedException {
+  public static boolean byLiveRun(Sink sink, List<TableRoute> routes, Duration commitInterval)
+      throws InterruptedException {
+    PipelineRecord before = sink.record().orElse(null);
     RecordRequests.recopy(
         sink, routes.stream().collect(Collectors.toMap(TableRoute::target, route -> REPAIR)));
     Optional<String> run = HeartbeatCheck.liveRun(sink);
     run.ifPresent(id -> LOG.info("waiting for run {} to repair the tables that differ", id));
     List<TableRoute> pending = new ArrayList<>(routes);
+    Instant beginBy = Instant.now().plus(TIME_TO_BEGIN).plus(commitInterval.multipliedBy(2));
     while (true) {
       PipelineRecord record = sink.record().orElseThrow();
-      pending.removeIf(route -> !isUnderWay(route, sink, record));
+      boolean mayBegin = Instant.now().isBefore(beginBy);
+      pending.removeIf(
+          route -> {
+            RecordedPhase now = RecordedPhase.of(route, record);
+            // A table that had failed before stays so until its repair has committed rows.
+            return now.phase() == TablePhase.FAILED
+                ? !(mayBegin
+                    && Objects.equals(now.error(), RecordedPhase.of(route, before).error()))
+                : now.standsStill() || !isUnderWay(route, sink, record);
+          });
       if (pending.isEmpty()) {
         return true;
       }
@@ -72,7 +92,8 @@ public final class RepairRequester {
     }
   }
 
-  private static boolean isUnderWay(TableRoute route, Sink sink, PipelineRecord record) {
+  /** Whether the table still waits for a repair or a copy, or is in the middle of one. */
+  public static boolean isUnderWay(TableRoute route, Sink sink, PipelineRecord record) {
     if (record.recopies().containsKey(route.target().toString())) {
       return true;
     }

@@ -42,9 +42,14 @@ public record TableVerdict(
     return new TableVerdict(route, VerdictOutcome.NOT_COMPARED, reason, null);
   }
 
-  static TableVerdict failed(TableRoute route, UrutauException failure) {
+  public static TableVerdict failed(TableRoute route, UrutauException failure) {
     return new TableVerdict(
         route, VerdictOutcome.FAILED, String.valueOf(failure.getMessage()), null);
+  }
+
+  /** Returns this verdict with one more phrase in its note. */
+  public TableVerdict withNote(String more) {
+    return new TableVerdict(route, outcome, note.isEmpty() ? more : note + "; " + more, rows);
   }
 
   /** Whether the rows were compared as far as they can be, and nothing was wrong. */

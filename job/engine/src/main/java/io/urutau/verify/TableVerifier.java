@@ -13,12 +13,14 @@ import io.urutau.source.LogPosition;
 import io.urutau.source.Source;
 import io.urutau.source.SourceCodes;
 import io.urutau.state.PipelineRecord;
+import io.urutau.state.TablePhase;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +31,10 @@ import org.jspecify.annotations.Nullable;
  * changes are left out. Every other row was the same all along, and must be equal on both sides.
  */
 public final class TableVerifier {
+  /** The note on a paused table, whose rows can be equal although they are old. */
+  public static final String PAUSED =
+      "it is paused, so the rows that have changed since were left out";
+
   private static final Log LOG = Log.of(TableVerifier.class);
   private static final String LOG_GAP =
       "the source no longer has the log from the target's position, so it needs a re-copy";
@@ -75,27 +81,16 @@ public final class TableVerifier {
         .forEach(table -> sourceKeys.put(table.name(), table.primaryKey()));
     PipelineRecord record = sink.record().orElse(null);
     Optional<LogPosition> recorded = TargetSnapshot.recorded(record, source);
-    InitialLoad load = InitialLoad.of(source);
     List<TargetSnapshot> candidates = new ArrayList<>();
     for (TableRoute route : routes) {
-      TargetCondition condition = TargetCondition.of(route, sink, record);
-      if (!sourceKeys.containsKey(route.source())) {
-        verdicts.put(
-            route, TableVerdict.notCompared(route, "the source has no table " + route.source()));
-      } else if (condition.phase() != TargetCondition.TargetPhase.MIRRORED) {
-        verdicts.put(route, withoutRows(route, condition));
-      } else {
-        TargetSnapshot snapshot = snapshot(route, condition, record);
-        if (load instanceof LogReplayLoad replayed) {
-          verdicts.put(
-              route, TopicVerifier.compare(run, source, replayed.replay(), sink, snapshot));
-        } else if (recorded
-            .map(at -> snapshot.position().covers(at.only(route.source())))
-            .orElse(true)) {
-          candidates.add(snapshot);
-        } else {
-          verdicts.put(route, TableVerdict.notCompared(route, LOG_GAP));
+      try {
+        verdictWithoutLog(route, record, sourceKeys.containsKey(route.source()), candidates)
+            .ifPresent(verdict -> verdicts.put(route, verdict));
+      } catch (UrutauException e) {
+        if (e.concernsPipeline()) {
+          throw e;
         }
+        verdicts.put(route, TableVerdict.failed(route, e));
       }
     }
     if (!candidates.isEmpty()) {
@@ -109,13 +104,47 @@ public final class TableVerifier {
     }
   }
 
+  /**
+   * Returns the verdict on a table that needs no observer of the log. Any other table is added to
+   * {@code candidates}.
+   */
+  private Optional<TableVerdict> verdictWithoutLog(
+      TableRoute route,
+      @Nullable PipelineRecord record,
+      boolean present,
+      List<TargetSnapshot> candidates)
+      throws InterruptedException {
+    if (!present) {
+      return Optional.of(
+          TableVerdict.notCompared(route, "the source has no table " + route.source()));
+    }
+    TargetCondition condition = TargetCondition.of(route, sink, record);
+    Optional<TableVerdict> withoutRows = withoutRows(route, condition, record);
+    if (withoutRows.isPresent()) {
+      return withoutRows;
+    }
+    TargetSnapshot snapshot = snapshot(route, condition, record);
+    if (InitialLoad.of(source) instanceof LogReplayLoad replayed) {
+      return Optional.of(TopicVerifier.compare(run, source, replayed.replay(), sink, snapshot));
+    }
+    Optional<LogPosition> logBegins =
+        RecordedPhase.of(route, record).held() != null
+            ? source.log().oldestPosition()
+            : TargetSnapshot.recorded(record, source);
+    if (logBegins.filter(at -> !snapshot.position().covers(at, route.source())).isPresent()) {
+      return Optional.of(TableVerdict.notCompared(route, LOG_GAP));
+    }
+    candidates.add(snapshot);
+    return Optional.empty();
+  }
+
   private LogObserver observe(
       Optional<LogPosition> recorded,
       List<TargetSnapshot> tables,
       Map<TableName, List<String>> sourceKeys) {
     LogPosition from =
-        recorded
-            .or(() -> tables.stream().map(TargetSnapshot::position).reduce(LogPosition::earliest))
+        Stream.concat(recorded.stream(), tables.stream().map(TargetSnapshot::position))
+            .reduce(LogPosition::earliest)
             .orElseThrow();
     List<ObservedTableChanges> changes =
         tables.stream()
@@ -147,8 +176,9 @@ public final class TableVerifier {
     TableRoute route = observed.route();
     PipelineRecord record = sink.record().orElse(null);
     TargetCondition condition = TargetCondition.of(route, sink, record);
-    if (condition.phase() != TargetCondition.TargetPhase.MIRRORED) {
-      return withoutRows(route, condition);
+    Optional<TableVerdict> withoutRows = withoutRows(route, condition, record);
+    if (withoutRows.isPresent()) {
+      return withoutRows.get();
     }
     TargetSnapshot snapshot = snapshot(route, condition, record);
     if (!snapshot.contents().source().schema().equals(observed.contents().source().schema())
@@ -161,7 +191,10 @@ public final class TableVerifier {
       return TableVerdict.notCompared(route, LOG_GAP);
     }
     LOG.info("{}: comparing with {}", route.target(), route.source());
-    return compare(snapshot, reader, observer, table);
+    TableVerdict verdict = compare(snapshot, reader, observer, table);
+    return RecordedPhase.of(route, record).phase() == TablePhase.PAUSED
+        ? verdict.withNote(PAUSED)
+        : verdict;
   }
 
   private TableVerdict compare(
@@ -214,11 +247,24 @@ public final class TableVerifier {
     return TargetSnapshot.of(route, Objects.requireNonNull(mirrored.stored()), record, source);
   }
 
-  private static TableVerdict withoutRows(TableRoute route, TargetCondition condition) {
-    return condition.phase() == TargetCondition.TargetPhase.EXTERNALLY_MODIFIED
-        ? new TableVerdict(
-            route, TableVerdict.VerdictOutcome.EXTERNALLY_MODIFIED, condition.reason(), null)
-        : TableVerdict.notCompared(route, condition.reason());
+  /** Returns the verdict on a table whose rows cannot be compared now, or empty if they can. */
+  private static Optional<TableVerdict> withoutRows(
+      TableRoute route, TargetCondition condition, @Nullable PipelineRecord record) {
+    if (condition.phase() == TargetCondition.TargetPhase.EXTERNALLY_MODIFIED) {
+      return Optional.of(
+          new TableVerdict(
+              route, TableVerdict.VerdictOutcome.EXTERNALLY_MODIFIED, condition.reason(), null));
+    }
+    RecordedPhase recorded = RecordedPhase.of(route, record);
+    if (recorded.phase() == TablePhase.FAILED && recorded.error() != null) {
+      return Optional.of(
+          TableVerdict.notCompared(route, "it has failed: " + recorded.error().line()));
+    }
+    if (condition.phase() == TargetCondition.TargetPhase.MIRRORED) {
+      return Optional.empty();
+    }
+    String paused = recorded.phase() == TablePhase.PAUSED ? "it is paused, and " : "";
+    return Optional.of(TableVerdict.notCompared(route, paused + condition.reason()));
   }
 
   /** Why rows may be missing or extra although nothing has gone wrong. */

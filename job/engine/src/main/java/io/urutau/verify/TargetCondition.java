@@ -5,6 +5,7 @@ import io.urutau.sink.Sink;
 import io.urutau.sink.StoredTable;
 import io.urutau.sink.TargetLookup;
 import io.urutau.state.CopyState;
+import io.urutau.state.DetachedTable;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.RecopyRequest;
 import io.urutau.state.TableContents;
@@ -78,7 +79,9 @@ public record TargetCondition(TargetPhase phase, String reason, @Nullable Stored
     if (externalChange != null) {
       return new TargetCondition(TargetPhase.EXTERNALLY_MODIFIED, externalChange, stored);
     }
-    if (mark != null && state.sequence() < mark.sequence()) {
+    DetachedTable.HeldPosition held = RecordedPhase.of(route, record).held();
+    if ((mark != null && state.sequence() < mark.sequence())
+        || (held != null && state.sequence() < held.sequence())) {
       return new TargetCondition(
           TargetPhase.EXTERNALLY_MODIFIED, "an older version of the table was restored", stored);
     }

@@ -3,32 +3,61 @@ package io.urutau.engine.coordinator;
 import io.urutau.engine.EngineCodes;
 import io.urutau.engine.PipelineRun;
 import io.urutau.error.UrutauException;
+import io.urutau.plan.PipelinePlan;
 import io.urutau.plan.TableRoute;
 import io.urutau.source.CheckFinding;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.Set;
 
 /** Describes a {@link StartupPlan} to the user, for {@code urutau check}. */
 public final class StartupPreview {
   private StartupPreview() {}
 
-  /** Returns what a start would do with each table, and every error that would stop it. */
+  /**
+   * Returns what a start would do with each table, and every error that would stop it or fail one
+   * table.
+   */
   public static List<CheckFinding> of(PipelineRun run) {
     List<CheckFinding> findings = new ArrayList<>();
-    Consumer<UrutauException> problem = error -> findings.add(CheckFinding.problem(error));
     try {
-      StartupPlan startupPlan = StartupPreflight.inspect(run).plan();
-      startupPlan.refusals().values().forEach(problem);
-      startupPlan.tables().clashes().values().forEach(problem);
-      startupPlan.starts().forEach(start -> findings.add(describe(start)));
+      StartupPreflight.InspectedStart inspected = StartupPreflight.inspect(run);
+      StartupPlan startupPlan = inspected.plan();
+      Set<String> paused = inspected.record() == null ? Set.of() : inspected.record().paused();
+      startupPlan
+          .refusals()
+          .forEach(
+              (route, error) -> {
+                CheckFinding.Severity ofTable =
+                    paused.contains(route.target().toString())
+                        ? CheckFinding.Severity.WARNING
+                        : CheckFinding.Severity.FAILS;
+                findings.add(
+                    StartupPreflight.refusesStart(run.plan(), inspected, route, error)
+                        ? CheckFinding.problem(error)
+                        : new CheckFinding(ofTable, error.event().line()));
+              });
+      for (UrutauException clash : startupPlan.tables().clashes().values()) {
+        findings.add(
+            run.plan().onTableError() == PipelinePlan.OnTableError.STOP
+                ? CheckFinding.problem(clash)
+                : new CheckFinding(CheckFinding.Severity.FAILS, clash.event().line()));
+      }
+      for (TableStart start : startupPlan.starts()) {
+        CheckFinding finding = describe(start);
+        findings.add(
+            paused.contains(start.route().target().toString())
+                    && !(start instanceof TableStart.SourceGone)
+                ? new CheckFinding(finding.severity(), "once it is unpaused, " + finding.text())
+                : finding);
+      }
       startupPlan
           .warnings()
           .forEach(
               warning ->
                   findings.add(new CheckFinding(CheckFinding.Severity.WARNING, warning.line())));
     } catch (UrutauException e) {
-      problem.accept(e);
+      findings.add(CheckFinding.problem(e));
     }
     return findings.stream().distinct().toList();
   }
