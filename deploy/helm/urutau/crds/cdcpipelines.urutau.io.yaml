@@ -26,6 +26,12 @@ spec:
         - name: "Reason"
           type: "string"
           jsonPath: ".status.conditions[?(@.type==\"Ready\")].reason"
+        - name: "Failed"
+          type: "integer"
+          jsonPath: ".status.tables.failed"
+        - name: "Paused"
+          type: "integer"
+          jsonPath: ".status.tables.paused"
         - name: "Age"
           type: "date"
           jsonPath: ".metadata.creationTimestamp"
@@ -147,6 +153,43 @@ spec:
                   type: "object"
                   properties:
                     reason:
+                      type: "string"
+                    message:
+                      type: "string"
+                    at:
+                      type: "string"
+                tables:
+                  type: "object"
+                  properties:
+                    total:
+                      type: "integer"
+                    failed:
+                      type: "integer"
+                    paused:
+                      type: "integer"
+                    sourceDropped:
+                      type: "integer"
+                    skipped:
+                      type: "integer"
+                    heldLogBytes:
+                      type: "integer"
+                    stopped:
+                      type: "array"
+                      items:
+                        type: "object"
+                        properties:
+                          name:
+                            type: "string"
+                          state:
+                            type: "string"
+                          code:
+                            type: "string"
+                lastError:
+                  type: "object"
+                  properties:
+                    runId:
+                      type: "string"
+                    code:
                       type: "string"
                     message:
                       type: "string"

@@ -35,7 +35,8 @@ final class CdcPipelineStatusBuilder {
   static CdcPipelineStatus next(CdcPipeline pipeline, PipelineCondition condition) {
     CdcPipelineStatus old =
         Objects.requireNonNullElse(
-            pipeline.getStatus(), new CdcPipelineStatus(null, null, null, null, null, null));
+            pipeline.getStatus(),
+            new CdcPipelineStatus(null, null, null, null, null, null, null, null));
     String now = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
     String message =
         condition
@@ -63,16 +64,20 @@ final class CdcPipelineStatusBuilder {
     }
     add.accept("Ready", condition.reason().equals(PipelineCondition.HEALTHY));
     boolean ended = condition.phase() == PipelineCondition.PipelinePhase.TERMINATED;
+    JobReport job = condition.job();
+    String runId = job == null ? null : job.runId();
     return new CdcPipelineStatus(
         condition.phase().label,
         generation,
-        ended ? old.runId() : condition.runId(),
+        ended ? old.runId() : runId,
         CheckedPipelineResource.hash(pipeline.getSpec()),
         !ended
             ? null
             : recordedEnd(pipeline).isPresent()
                 ? old.terminated()
                 : new CdcPipelineStatus.Terminated(condition.reason(), message, now),
+        job == null ? null : job.tables(),
+        job == null ? null : job.lastError(),
         conditions);
   }
 }

@@ -1,6 +1,5 @@
 package io.urutau.operator;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.urutau.kube.PipelineManifests;
 import java.io.IOException;
@@ -9,8 +8,7 @@ import java.net.HttpURLConnection;
 import java.net.URI;
 
 /**
- * Asks a running job's HTTP API for what Flink does not know: the id of its run, and whether it is
- * degraded, for example by an outage of its source.
+ * Asks a running job's HTTP API for its {@link JobReport}.
  *
  * @param host the pattern of the job's host name, with {@code {service}} and {@code {namespace}} to
  *     fill in
@@ -21,8 +19,8 @@ record DashboardClient(String host) {
   private static final int MAX_BYTES = 1 << 20;
 
   /**
-   * Adds the job's own health and run id to {@code running}. Returns it unchanged if the job cannot
-   * be reached.
+   * Adds the job's own report to {@code running}. Returns it unchanged if the job cannot be
+   * reached.
    */
   PipelineCondition withJobHealth(
       PipelineCondition running, String service, String namespace, int port, String token) {
@@ -39,13 +37,9 @@ record DashboardClient(String host) {
       connection.setRequestProperty(
           "Authorization", "Bearer " + PipelineManifests.statusToken(token.strip()));
       try (InputStream body = connection.getInputStream()) {
-        JsonNode pipeline = JSON.readTree(body.readNBytes(MAX_BYTES));
-        boolean healthy = pipeline.path("status").asText().equals("healthy");
+        JobReport job = JobReport.of(JSON.readTree(body.readNBytes(MAX_BYTES)));
         return new PipelineCondition(
-            running.phase(),
-            healthy ? running.reason() : "Degraded",
-            String.join("; ", pipeline.path("problems").findValuesAsText("message")),
-            pipeline.path("run_id").textValue());
+            running.phase(), job.healthy() ? running.reason() : "Degraded", job.problems(), job);
       }
     } catch (IOException unreachable) {
       return running;

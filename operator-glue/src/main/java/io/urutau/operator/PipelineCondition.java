@@ -6,10 +6,10 @@ import org.jspecify.annotations.Nullable;
  * The result of reconciling a pipeline: its phase, and the reason and message of its Ready
  * condition.
  *
- * @param runId the id of the current run, if the job could be asked for it
+ * @param job what the job says about itself, if it is running and could be asked
  */
 record PipelineCondition(
-    PipelinePhase phase, String reason, String message, @Nullable String runId) {
+    PipelinePhase phase, String reason, String message, @Nullable JobReport job) {
   static final String HEALTHY = "Running";
   static final String SECRET_MISSING = "WaitingForSecret";
 

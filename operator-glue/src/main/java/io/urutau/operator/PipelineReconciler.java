@@ -162,9 +162,13 @@ final class PipelineReconciler implements Reconciler<CdcPipeline> {
 
   private void report(CdcPipeline pipeline, PipelineCondition condition) {
     CdcPipelineStatus status = CdcPipelineStatusBuilder.next(pipeline, condition);
-    if (!status.equals(pipeline.getStatus())) {
+    CdcPipelineStatus old = pipeline.getStatus();
+    if (!status.equals(old)) {
       pipeline.setStatus(status);
       pipeline.setMetadata(client.resource(pipeline).updateStatus().getMetadata());
+    }
+    // The log that a table holds changes at every look, and is not worth a line.
+    if (old == null || !Objects.equals(status.conditions(), old.conditions())) {
       LOG.info(
           "{}/{}: {} {}",
           pipeline.getMetadata().getNamespace(),

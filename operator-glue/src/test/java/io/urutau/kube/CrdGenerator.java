@@ -42,6 +42,8 @@ final class CrdGenerator {
             List.of(
                 column("Phase", "string", ".status.phase"),
                 column("Reason", "string", ".status.conditions[?(@.type==\"Ready\")].reason"),
+                column("Failed", "integer", ".status.tables.failed"),
+                column("Paused", "integer", ".status.tables.paused"),
                 column("Age", "date", ".metadata.creationTimestamp")),
             "schema",
             object("openAPIV3Schema", resource));
@@ -94,8 +96,18 @@ final class CrdGenerator {
             object(
                 "observedGeneration", object("type", "integer"),
                 "terminated", texts("reason", "message", "at"),
+                "tables", tables(),
+                "lastError", texts("runId", "code", "message", "at"),
                 "conditions", object("type", "array", "items", condition)));
     return status;
+  }
+
+  private static ObjectNode tables() {
+    ObjectNode properties = object();
+    Stream.of("total", "failed", "paused", "sourceDropped", "skipped", "heldLogBytes")
+        .forEach(key -> properties.set(key, object("type", "integer")));
+    properties.set("stopped", object("type", "array", "items", texts("name", "state", "code")));
+    return object("type", "object", "properties", properties);
   }
 
   private static ObjectNode texts(String... keys) {

@@ -1,6 +1,7 @@
 package io.urutau.pipeline;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -205,13 +206,20 @@ class KubernetesIT {
   void theDeploymentMirrorsRowsUnderMutualTlsAndItsCronJobMaintainsThem() throws IOException {
     ApiClient api = new ApiClient();
     try (TestPipeline mirror =
-        new TestPipeline(SqlEngine.POSTGRES, folder)
-            .table("t", "primaryKey: [id], workers: {number: 2}")) {
+        new TestPipeline(SqlEngine.POSTGRES, folder).table("prices", "primaryKey: [id]")) {
       mirror.source.execute(
+          "CREATE TABLE prices (id int PRIMARY KEY, total numeric(9, 2))",
+          "INSERT INTO prices VALUES (1, 'NaN')");
+      assertThatThrownBy(mirror::catchUp).hasMessageContaining("URU0017");
+      mirror.table("t", "primaryKey: [id], workers: {number: 2}");
+      mirror.source.execute(
+          "UPDATE prices SET total = 1",
           "CREATE TABLE t (id int PRIMARY KEY, v int)",
           "INSERT INTO t SELECT generate_series(1, 99)");
-      secret("live-source", "--from-literal=uri=" + mirror.sourceKeys.remove("uri") + "\n");
-      secret("live-catalog", "--from-literal=uri=" + mirror.sinkKeys.remove("uri"));
+      Object source = mirror.sourceKeys.remove("uri");
+      secret("live-source", "--from-literal=uri=" + source + "\n");
+      Object catalog = mirror.sinkKeys.remove("uri");
+      secret("live-catalog", "--from-literal=uri=" + catalog);
       apply(
           """
           apiVersion: urutau.io/v1alpha1
@@ -226,6 +234,8 @@ class KubernetesIT {
               inline: |
           %s"""
               .formatted(api.port(), Files.readString(Path.of(mirror.file())).indent(6)));
+      mirror.sourceKeys.put("uri", source);
+      mirror.sinkKeys.put("uri", catalog);
       await("cdc/live", "/status/conditions/2/reason", "Deploying");
 
       try (ApplicationCluster flink =
@@ -236,7 +246,11 @@ class KubernetesIT {
         flink.settings().put("pipeline.jobvertex-parallelism-overrides", writers + ":1");
         ChildProcess manager = flink.startJobManager();
         String keystore =
-            flink.settings().put("security.ssl.internal.keystore", keystore("another").toString());
+            flink
+                .settings()
+                .put(
+                    "security.ssl.internal.keystore",
+                    ApplicationCluster.keystore(folder.resolve("another.p12")));
         try (ChildProcess stranger = flink.startTaskManager()) {
           manager.awaitOutput("SSLHandshakeException");
           assertThat(flink.get("/taskmanagers").get("taskmanagers")).isEmpty();
@@ -264,6 +278,7 @@ class KubernetesIT {
             "cdc/live",
             "/status/runId",
             ApiClient.json(api.send(api.request("/statusz"))).get("run_id").asText());
+        assertStoppedTablesAreShown(mirror);
         JsonNode template = get("cronjob/live-maintain").at("/spec/jobTemplate/spec/template");
         LocalPod pod = new LocalPod(cluster, SPACE, template);
         List<String> command =
@@ -277,6 +292,20 @@ class KubernetesIT {
         assertThat(manager.output()).doesNotContain(TestDatabase.PASSWORD, "Compact files");
       }
     }
+  }
+
+  private static void assertStoppedTablesAreShown(TestPipeline mirror) {
+    await("cdc/live", "/status/lastError/code", "URU0017");
+    mirror.source.execute("UPDATE prices SET total = 'NaN'");
+    new InProcessCommands(mirror).expect(0, "pause", "t");
+    await(
+        "cdc/live",
+        "/status/tables/stopped",
+        "[{\"code\":\"URU0017\",\"name\":\"lake.prices\",\"state\":\"failed\"},"
+            + "{\"name\":\"lake.t\",\"state\":\"paused\"}]");
+    operator.awaitWhileAlive(
+        "show the held log", () -> get("cdc/live").at("/status/tables/heldLogBytes").asLong() > 0);
+    assertThat(kubectl("get", "cdc/live")).containsPattern("live +Running +Degraded +1 +1 ");
   }
 
   private static String pipeline(String name, String slot) {
@@ -299,17 +328,6 @@ class KubernetesIT {
                   workers: {number: 2, max: 4, memory: 3Gi}
         """
         .formatted(name, slot, Loopback.freePort());
-  }
-
-  /** With the command that docs/kubernetes.md gives. */
-  private Path keystore(String name) {
-    Path file = folder.resolve(name + ".p12");
-    String command =
-        System.getProperty("java.home")
-            + "/bin/keytool -genkeypair -keyalg EC -validity 36500 -dname CN=urutau -storepass urutau -keystore "
-            + file;
-    ChildProcess.start("keytool", new ProcessBuilder(command.split(" "))).awaitSuccess();
-    return file;
   }
 
   /** The namespace takes only Pods that meet the "restricted" standard. */

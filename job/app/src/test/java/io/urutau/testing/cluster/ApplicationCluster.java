@@ -97,6 +97,16 @@ public final class ApplicationCluster implements AutoCloseable {
     return FlinkCluster.get(restPort, path);
   }
 
+  /** Makes a keystore with the command that docs/kubernetes.md gives, and returns its path. */
+  public static String keystore(Path file) {
+    String command =
+        System.getProperty("java.home")
+            + "/bin/keytool -genkeypair -keyalg EC -validity 36500 -dname CN=urutau -storepass urutau -keystore "
+            + file;
+    ChildProcess.start("keytool", new ProcessBuilder(command.split(" "))).awaitSuccess();
+    return file.toString();
+  }
+
   @Override
   public void close() {
     processes.forEach(ChildProcess::close);

@@ -193,6 +193,7 @@ public final class RunMonitor {
         all.countByState(),
         all.namesIn(TablePhase.FAILED, MAX_LISTED),
         all.namesIn(TablePhase.PAUSED, MAX_LISTED),
+        all.namesIn(TablePhase.SOURCE_DROPPED, MAX_LISTED),
         all.heldLogBytes(),
         skipped.size(),
         skipped.entrySet().stream()

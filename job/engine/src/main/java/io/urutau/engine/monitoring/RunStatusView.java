@@ -26,6 +26,7 @@ public record RunStatusView(
    * @param tableStates how many tables are in each state
    * @param failedTables the first of the failed targets
    * @param pausedTables the first of the paused targets
+   * @param sourceDroppedTables the first of the targets whose source is gone
    * @param heldLogBytes the most log that any one table holds back
    * @param skippedTables how many tables a wildcard matches that get no target
    * @param skipped the first of those
@@ -52,6 +53,7 @@ public record RunStatusView(
       Map<String, Long> tableStates,
       List<String> failedTables,
       List<String> pausedTables,
+      List<String> sourceDroppedTables,
       long heldLogBytes,
       int skippedTables,
       List<SkippedView> skipped,

@@ -32,7 +32,7 @@ class MetricHistoryTest {
     RunStatusView.PipelineView pipeline =
         new RunStatusView.PipelineView(
             "p", "", "", "", 2, 2, now, 0, "healthy", false, false, true, 0, 0, 0, null, List.of(),
-            Map.of(), List.of(), List.of(), 0, 0, List.of(), null);
+            Map.of(), List.of(), List.of(), List.of(), 0, 0, List.of(), null);
     for (int second = 0; second < 5; second++) {
       now = now.plusSeconds(1);
       history.add(new RunStatusView(pipeline, List.of(tables), List.of()), now);
