@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.urutau.state.PipelineRecord;
+import io.urutau.state.TablePhase;
 import io.urutau.testing.ChildProcess;
 import io.urutau.testing.TestDatabase;
 import io.urutau.testing.cluster.FlinkCluster;
@@ -27,10 +28,17 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The jar under {@code flink run}, on separate processes, through a REST catalog to S3. */
 class ClusterIT {
+  private static final List<String> PGBENCH =
+      List.of(
+          "lake.pgbench_accounts",
+          "lake.pgbench_branches",
+          "lake.pgbench_tellers",
+          "lake.pgbench_history");
+
   @TempDir Path folder;
 
   @Test
-  void pgbenchIsMirroredThroughAKilledWorkerAndAResubmission() throws IOException {
+  void pgbenchIsMirroredThroughAKilledWorkerAResubmissionAndStoppedTables() throws IOException {
     try (RestCatalogServer server = RestCatalogServer.start(MinioServer.shared());
         var client = server.connect();
         TestPipeline mirror =
@@ -40,7 +48,8 @@ class ClusterIT {
       // As on a managed server: an administrator publishes, and our account owns nothing.
       mirror.source.execute(
           "ALTER TABLE pgbench_history REPLICA IDENTITY FULL",
-          "CREATE PUBLICATION bench FOR TABLE"
+          "CREATE TABLE prices (id int PRIMARY KEY, total numeric(9, 2))",
+          "CREATE PUBLICATION bench FOR TABLE prices,"
               + " pgbench_accounts, pgbench_branches, pgbench_tellers, pgbench_history");
       mirror.sourceKeys.put("uri", mirror.source.readerUri());
       mirror.sourceKeys.put("publication", "bench");
@@ -55,10 +64,11 @@ class ClusterIT {
       mirror.table("pgbench_branches", "primaryKey: [bid]");
       mirror.table("pgbench_tellers", "primaryKey: [tid]");
       mirror.table("pgbench_history", "writeMode: append");
+      mirror.table("prices", "primaryKey: [id]");
       pgbench.start();
 
       String job = flink.runDetached(Launcher.jar(), "-f", mirror.file());
-      awaitNewCommits(mirror);
+      awaitNewCommits(mirror, PGBENCH);
       JsonNode shown = flink.get("/jobs/" + job);
       assertThat(shown.get("name").asText()).isEqualTo(mirror.name());
       assertThat(shown.get("vertices").findValuesAsText("name"))
@@ -71,7 +81,7 @@ class ClusterIT {
 
       flink.killTaskManager();
       flink.startTaskManager();
-      awaitNewCommits(mirror);
+      awaitNewCommits(mirror, PGBENCH);
       String pages =
           shown
               + ""
@@ -80,7 +90,9 @@ class ClusterIT {
       flink.cancel(job);
 
       job = flink.runDetached(Launcher.jar(), "-f", mirror.file());
-      awaitNewCommits(mirror);
+      awaitNewCommits(mirror, PGBENCH);
+      failPauseAndGoOn(mirror);
+      assertThat(flink.state(job)).isEqualTo("RUNNING");
       pgbench.stop();
       flink.run(Launcher.jar(), "-f", mirror.file(), "--until-caught-up").awaitSuccess();
 
@@ -197,7 +209,33 @@ class ClusterIT {
     }
   }
 
-  private static void awaitNewCommits(TestPipeline mirror) {
+  /** One table fails and heals, and another is paused and unpaused, while pgbench writes. */
+  private static void failPauseAndGoOn(TestPipeline mirror) {
+    InProcessCommands console = new InProcessCommands(mirror);
+    mirror.source.execute("INSERT INTO prices VALUES (1, 'NaN'), (2, 2)");
+    console.expect(0, "pause", "pgbench_history");
+    awaitPhase(mirror, "prices", TablePhase.FAILED);
+    awaitPhase(mirror, "pgbench_history", TablePhase.PAUSED);
+    awaitNewCommits(mirror, PGBENCH.subList(0, 3));
+    assertThat(console.expect(0, "status"))
+        .containsPattern("lake.prices: failed since .* of log\\R +code=URU0017")
+        .containsPattern("lake.pgbench_history: paused since .* of log");
+    assertThat(mirror.lake().rows("prices")).isEmpty();
+
+    mirror.source.execute("UPDATE prices SET total = 1 WHERE id = 1");
+    console.expect(0, "unpause", "pgbench_history");
+    awaitPhase(mirror, "prices", TablePhase.STREAMING);
+    awaitPhase(mirror, "pgbench_history", TablePhase.STREAMING);
+    mirror.assertEqual("prices");
+  }
+
+  private static void awaitPhase(TestPipeline mirror, String table, TablePhase phase) {
+    await()
+        .atMost(Duration.ofMinutes(3))
+        .untilAsserted(() -> assertThat(mirror.phase(table)).as(table).isEqualTo(phase));
+  }
+
+  private static void awaitNewCommits(TestPipeline mirror, List<String> targets) {
     Map<String, Long> first = new HashMap<>();
     await()
         .atMost(Duration.ofMinutes(3))
@@ -207,11 +245,12 @@ class ClusterIT {
             () -> {
               Map<String, PipelineRecord.RecordedTable> marks = mirror.record().progress().tables();
               marks.forEach((table, mark) -> first.putIfAbsent(table, mark.sequence()));
-              return marks.entrySet().stream()
+              return targets.stream()
                   .allMatch(
-                      mark ->
-                          mark.getValue().snapshot() != null
-                              && mark.getValue().sequence() > first.get(mark.getKey()) + 1);
+                      target ->
+                          marks.containsKey(target)
+                              && marks.get(target).snapshot() != null
+                              && marks.get(target).sequence() > first.get(target) + 1);
             });
   }
 }
