@@ -19,14 +19,22 @@ final class RecordPhrases {
         + (heldBytes == 0 ? "" : ", holding " + HumanUnits.bytes(heldBytes) + " of log");
   }
 
-  static String runEnded(PipelineRecord.RunError ended) {
-    return "run %s ended with an error at %s (%s ago)"
-        .formatted(ended.run(), time(ended.at()), HumanUnits.since(ended.at()));
+  static String runEnded(PipelineRecord.RunError ended, @Nullable String owner) {
+    String run =
+        ended.run().equals(owner) ? "run " + owner : "the previous run, " + ended.run() + ",";
+    return "%s ended with an error at %s (%s ago)"
+        .formatted(run, time(ended.at()), HumanUnits.since(ended.at()));
+  }
+
+  /** Whether the owning run has a recent heartbeat, and has not stored an error that ended it. */
+  static boolean mayBeAlive(PipelineRecord record) {
+    PipelineRecord.RunError ended = record.lastError();
+    return HeartbeatCheck.isFresh(record) && (ended == null || !ended.run().equals(record.owner()));
   }
 
   /** Says which run will carry out a request that was just stored. */
   static String whoWillAct(@Nullable PipelineRecord record) {
-    return record != null && HeartbeatCheck.isFresh(record)
+    return record != null && mayBeAlive(record)
         ? "Run %s, whose last heartbeat was %s ago, will do it. If that run has ended, the next one will."
             .formatted(record.owner(), HumanUnits.since(record.heartbeat()))
         : "No run is alive, so the next one will do it.";

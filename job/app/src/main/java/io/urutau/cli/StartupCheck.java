@@ -13,7 +13,6 @@ import io.urutau.source.Source;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.StoredError;
 import io.urutau.state.TablePhase;
-import io.urutau.verify.HeartbeatCheck;
 import io.urutau.verify.RecordedPhase;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -61,7 +60,7 @@ final class StartupCheck {
     sections.put("Source " + run.plan().source().location(), sourceFindings);
     sections.put("Destination " + run.plan().sink().location(), destinationFindings);
     sections.put("Tables", tableFindings);
-    sections.put("As the last run left it", recordFindings);
+    sections.put("Recorded state", recordFindings);
     return sections;
   }
 
@@ -98,7 +97,7 @@ final class StartupCheck {
     }
     describeRecord(record);
     String owner =
-        HeartbeatCheck.isFresh(record)
+        RecordPhrases.mayBeAlive(record)
             ? "run %s wrote its last heartbeat %s ago, and a start takes over from it"
                 .formatted(record.owner(), HumanUnits.since(record.heartbeat()))
             : "no run is alive";
@@ -110,15 +109,21 @@ final class StartupCheck {
   private void describeRecord(PipelineRecord found) {
     for (TableRoute route : MatchedTables.recorded(run.plan(), found)) {
       RecordedPhase table = RecordedPhase.of(route, found);
+      String text =
+          route.target()
+              + ": "
+              + RecordPhrases.phase(
+                  String.valueOf(table.phase()), table.since(), table.heldBytes());
       if (table.phase() == TablePhase.PAUSED || table.error() != null) {
-        String phase =
-            RecordPhrases.phase(String.valueOf(table.phase()), table.since(), table.heldBytes());
-        warn(route.target() + ": " + phase, table.error());
+        warn(text, table.error());
+      } else if (table.phase() == TablePhase.SOURCE_DROPPED) {
+        // A wildcard's matches may come and go. For a named table, the preview has a warning.
+        recordFindings.add(new CheckFinding(CheckFinding.Severity.OK, text));
       }
     }
     PipelineRecord.RunError ended = found.lastError();
     if (ended != null) {
-      warn(RecordPhrases.runEnded(ended), ended.error());
+      warn(RecordPhrases.runEnded(ended, found.owner()), ended.error());
     }
   }
 

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import io.urutau.sink.SinkCodes;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.StoredError;
+import io.urutau.state.TablePhase;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -60,7 +61,16 @@ final class StatusCommand implements Callable<Integer> {
     }
     PipelineRecord.RunError ended = status.lastError();
     if (ended != null) {
-      notes.add(withError(RecordPhrases.runEnded(ended), ended.error()));
+      String heading = RecordPhrases.runEnded(ended, status.owner());
+      notes.add(
+          status.tables().stream()
+              .filter(row -> ended.error().equals(row.error()))
+              .findFirst()
+              .map(
+                  row ->
+                      "%s%n  code=%s, the error of %s above"
+                          .formatted(heading, ended.error().code(), row.target()))
+              .orElseGet(() -> withError(heading, ended.error())));
     }
     Instant heartbeat = status.heartbeat();
     String owner =
@@ -78,7 +88,10 @@ final class StatusCommand implements Callable<Integer> {
     List<String> notes = new ArrayList<>();
     if (row.since() != null || row.error() != null || row.heldLogBytes() > 0) {
       String phase = RecordPhrases.phase(row.state(), row.since(), row.heldLogBytes());
-      notes.add(withError(row.target() + ": " + phase, row.error()));
+      boolean past = row.error() != null && !row.state().equals(TablePhase.FAILED.toString());
+      notes.add(
+          withError(
+              row.target() + ": " + phase + (past ? "; its last error was" : ""), row.error()));
     }
     if (row.reason() != null) {
       notes.add(row.target() + ": " + row.reason());

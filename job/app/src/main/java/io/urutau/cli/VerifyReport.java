@@ -85,9 +85,7 @@ final class VerifyReport {
       samples("extra", rows.extra()).ifPresent(lines::add);
       samples("different", rows.different()).ifPresent(lines::add);
     }
-    if (!verdict.note().isEmpty()) {
-      lines.add(verdict.note());
-    }
+    verdict.note().lines().forEach(lines::add);
     if (verdict.isWrong() && !WriteStrategy.of(verdict.route()).canRepair()) {
       lines.add(
           "An append table is never repaired. `urutau resync %s` replaces it with the source's present rows, and its history is lost."

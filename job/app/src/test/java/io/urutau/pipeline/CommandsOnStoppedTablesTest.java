@@ -46,7 +46,7 @@ class CommandsOnStoppedTablesTest {
       assertThat(console.expect(3, "verify"))
           .contains("it has failed: code=URU0017", "Equal: 1 of 3");
       assertThat(console.expect(0, "retry", "one", "good"))
-          .contains("lake.one will try again", "lake.good has not failed");
+          .contains("lake.one will try again", "lake.good has not failed", "No run is alive");
       assertThat(mirror.record().retries()).containsExactly("lake.one");
 
       console.ageHeartbeat();
@@ -54,6 +54,12 @@ class CommandsOnStoppedTablesTest {
       assertThat(console.expectWithRun(3, "verify", "--repair"))
           .containsPattern("(?s)1 different.*The run ended with code=URU0701.*Equal: 1 of 3");
       mirror.assertEqual("good");
+
+      console.expect(0, "pause", "one", "two");
+      console.expectWithRun(0, "run", "--until-caught-up");
+      assertThat(console.expect(0, "status"))
+          .containsPattern("lake.one: paused since .*; its last error was\\R +code=URU0017")
+          .containsPattern("the previous run, \\w+, ended with an error");
     }
   }
 
@@ -111,6 +117,7 @@ class CommandsOnStoppedTablesTest {
       assertThat(console.expect(0, "status"))
           .containsPattern("lake.gone +source dropped")
           .contains("public.taken: skipped");
+      assertThat(console.expect(1, "check")).contains("lake.gone: source dropped since");
       assertThat(console.expect(3, "verify"))
           .contains("Equal: 2 of 2", "public.taken has no target");
       assertThat(console.expect(0, "maintain")).contains("has no source table any more");

@@ -47,9 +47,9 @@ public record TableVerdict(
         route, VerdictOutcome.FAILED, String.valueOf(failure.getMessage()), null);
   }
 
-  /** Returns this verdict with one more phrase in its note. */
+  /** Returns this verdict with one more line in its note. */
   public TableVerdict withNote(String more) {
-    return new TableVerdict(route, outcome, note.isEmpty() ? more : note + "; " + more, rows);
+    return new TableVerdict(route, outcome, note.isEmpty() ? more : note + "\n" + more, rows);
   }
 
   /** Whether the rows were compared as far as they can be, and nothing was wrong. */
