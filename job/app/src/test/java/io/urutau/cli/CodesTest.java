@@ -72,7 +72,7 @@ class CodesTest {
         field. Within a run, each event also has the fields `worker` and `owner`. For where to start, see
         [Troubleshooting](troubleshooting.md).
 
-        The scope is the least that a code concerns. An error of a row or a table [fails only that table](failed-tables.md), unless
+        The scope is the least that a code concerns. An error of a row or a table [fails only that table](table-failures.md), unless
         the spec has `onTableError: stop`, or it shows a mistake in the spec at the table's first start.
 
         <!-- Made from the declarations by: scripts/test job/app -Dtest=CodesTest -DwriteCodes -->

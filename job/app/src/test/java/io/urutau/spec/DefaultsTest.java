@@ -38,7 +38,9 @@ class DefaultsTest {
         .containsExactlyInAnyOrderElementsOf(
             """
             commitInterval: 10s
+            onTableError: isolate
             source.snapshotMode: initial
+            source.maxHeldLog: 10Gi
             source.replicaIdentity: auto
             source.postgres.port: 5432
             source.postgres.replicaIdentity: auto
