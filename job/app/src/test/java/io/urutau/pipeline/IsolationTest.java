@@ -184,6 +184,47 @@ class IsolationTest {
     }
   }
 
+  /** On Postgres, the log that the paused table holds lacks the changes of the table that left. */
+  @ParameterizedTest
+  @EnumSource
+  void aTableThatLeftTheSpecMissesNothingAlthoughAPausedOneHasKeptTheLog(SqlEngine engine) {
+    try (TestPipeline mirror = twoTables(engine)) {
+      mirror.catchUp();
+      mirror.request(RecordRequests::pause, "a").without("b").catchUp();
+      mirror.source.execute("INSERT INTO a VALUES (2)", "INSERT INTO b VALUES (2)");
+
+      mirror.table("b", "primaryKey: [id]").request(RecordRequests::unpause, "a").catchUp();
+
+      mirror.assertAllEqual();
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aCopyBeginsOnceWhileTablesComeAndGoAndItGainsAColumn(SqlEngine engine) {
+    try (TestPipeline mirror =
+        new TestPipeline(engine, folder).table("*", "createIfNotExists: true")) {
+      mirror.source.execute(
+          "CREATE TABLE big (id int PRIMARY KEY)",
+          "INSERT INTO big SELECT n FROM " + engine.numbers(900),
+          engine == SqlEngine.POSTGRES ? "ANALYZE big" : "ANALYZE TABLE big");
+      ApiClient api = new ApiClient();
+
+      try (TestJob job = TestJob.start(api.serving(mirror.run(false, 5, 1)))) {
+        job.awaitThat(() -> assertThat(api.get("events?type=snapshot_started")).isNotEmpty());
+        mirror.source.execute(
+            "CREATE TABLE added (id int PRIMARY KEY)",
+            "INSERT INTO added VALUES (1)",
+            "ALTER TABLE big ADD extra int",
+            "UPDATE big SET extra = 1 WHERE id IN (1, 900)");
+
+        job.awaitThat(() -> List.of("big", "added").forEach(mirror::assertEqual));
+        assertThat(api.get("events?type=snapshot_started")).hasSize(2);
+        assertThat(api.get("events?type=resume")).hasSize(1);
+      }
+    }
+  }
+
   private TestPipeline twoTables(SqlEngine engine) {
     TestPipeline mirror = new TestPipeline(engine, folder);
     mirror.source.execute(

@@ -61,7 +61,9 @@ public final class StartupPreflight {
     }
     if (spec.onTableError() == PipelinePlan.OnTableError.STOP
         || refusal.is(TransformCodes.NO_MATCH_HAS)
-        || (record == null && start.plan().starts().isEmpty())) {
+        || (record == null
+            && (start.plan().starts().isEmpty()
+                || refusal.is(TransformCodes.EXCLUDED_IN_OTHER_CASE)))) {
       return true;
     }
     TableState found = start.plan().foundState(route);
