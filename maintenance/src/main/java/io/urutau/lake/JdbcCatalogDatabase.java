@@ -25,6 +25,9 @@ import org.apache.iceberg.util.PropertyUtil;
 final class JdbcCatalogDatabase {
   private static final String SQLITE = "jdbc:sqlite:";
 
+  /** Tables are loaded in parallel. The pool opens a connection only when the others are busy. */
+  private static final int MAX_CONNECTIONS = 8;
+
   /**
    * The Postgres driver's loggers are turned off, because they print a URI that the driver cannot
    * parse, password included. They are kept in fields, because a logger loses its level when it is
@@ -82,9 +85,7 @@ final class JdbcCatalogDatabase {
         uri.startsWith(SQLITE)
             ? 1
             : PropertyUtil.propertyAsInt(
-                properties,
-                CatalogProperties.CLIENT_POOL_SIZE,
-                CatalogProperties.CLIENT_POOL_SIZE_DEFAULT);
+                properties, CatalogProperties.CLIENT_POOL_SIZE, MAX_CONNECTIONS);
     return new JdbcClientPool(size, uri, properties) {
       @Override
       protected Connection newClient() {

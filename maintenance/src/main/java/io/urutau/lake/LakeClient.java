@@ -4,6 +4,7 @@ import dev.failsafe.FailsafeException;
 import io.urutau.concurrent.RetryPolicies;
 import io.urutau.error.UrutauException;
 import io.urutau.plan.TableName;
+import io.urutau.sink.SinkCodes;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -14,7 +15,9 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
+import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
@@ -54,6 +57,7 @@ public final class LakeClient implements AutoCloseable {
   private final LakeSettings settings;
   private final IcebergErrors errors;
   private final Queue<Catalog> openCatalogs = new ConcurrentLinkedQueue<>();
+  private final Set<Namespace> namespaces = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean signedIn = new AtomicBoolean();
   private volatile @Nullable Catalog catalog;
   private volatile boolean closed;
@@ -194,16 +198,28 @@ public final class LakeClient implements AutoCloseable {
    * Creates the table, and its namespace and the catalog if they are missing. It is not an error if
    * another writer has just created the table.
    */
-  public void create(
+  public BaseTable create(
       TableName name, Schema schema, PartitionSpec spec, Map<String, String> properties) {
+    return create(name, schema, spec, properties, null);
+  }
+
+  /** Creates the table at a location, or where the catalog chooses if that is null. */
+  public BaseTable create(
+      TableName name,
+      Schema schema,
+      PartitionSpec spec,
+      Map<String, String> properties,
+      @Nullable String location) {
     Catalog open = catalog(true).orElseThrow();
     createNamespace((SupportsNamespaces) open, identifier(name).namespace());
     Catalog.TableBuilder table =
         open.buildTable(identifier(name), schema)
             .withPartitionSpec(spec)
             .withProperties(properties);
-    // A JDBC catalog would put the names into the path unchanged, including any slashes.
-    if (settings.type().equals(LakeSettings.JDBC) && settings.warehouse() != null) {
+    if (location != null) {
+      table.withLocation(location);
+    } else if (settings.type().equals(LakeSettings.JDBC) && settings.warehouse() != null) {
+      // A JDBC catalog would put the names into the path unchanged, including any slashes.
       table.withLocation(
           String.join(
               "/",
@@ -212,12 +228,43 @@ public final class LakeClient implements AutoCloseable {
               sanitizeName(name.name())));
     }
     try {
-      table.create();
+      return (BaseTable) table.create();
     } catch (RuntimeException e) {
-      if (load(name).isEmpty()) {
+      if (namespaces.remove(identifier(name).namespace())
+          && e instanceof NoSuchNamespaceException) {
+        createNamespace((SupportsNamespaces) open, identifier(name).namespace());
+        return (BaseTable) table.create();
+      }
+      return load(name).orElseThrow(() -> e);
+    }
+  }
+
+  /**
+   * Renames a table in one step, and returns it. Returns empty if the catalog cannot do that, or
+   * does not allow it.
+   *
+   * <p>Glue cannot. Its rename creates one table and then drops the other, so a crash could leave
+   * two tables that delete each other's files.
+   */
+  public Optional<BaseTable> rename(TableName from, TableName to) {
+    if (settings.type().equals(LakeSettings.GLUE)) {
+      return Optional.empty();
+    }
+    Catalog open = catalog(true).orElseThrow();
+    try {
+      createNamespace((SupportsNamespaces) open, identifier(to).namespace());
+      open.renameTable(identifier(from), identifier(to));
+    } catch (RuntimeException e) {
+      if (toCodedError(from, e).retryable() || e instanceof NotAuthorizedException) {
         throw e;
       }
+      // The client repeats a request whose reply was lost, and the repetition is then refused.
+      if (load(from).isPresent()) {
+        LOG.debug("Renaming {} failed with {}", from, e.getClass().getName());
+        return Optional.empty();
+      }
     }
+    return Optional.of(load(to).orElseThrow(() -> SinkCodes.MOVED.error(from)));
   }
 
   @Override
@@ -241,16 +288,20 @@ public final class LakeClient implements AutoCloseable {
                 .orElse(""));
   }
 
-  private static void createNamespace(SupportsNamespaces namespaces, Namespace namespace) {
+  private void createNamespace(SupportsNamespaces open, Namespace namespace) {
+    if (namespaces.contains(namespace)) {
+      return;
+    }
     try {
-      if (!namespaces.namespaceExists(namespace)) {
-        namespaces.createNamespace(namespace, new HashMap<>());
+      if (!open.namespaceExists(namespace)) {
+        open.createNamespace(namespace, new HashMap<>());
       }
     } catch (RuntimeException e) {
-      if (!namespaces.namespaceExists(namespace)) {
+      if (!open.namespaceExists(namespace)) {
         throw e;
       }
     }
+    namespaces.add(namespace);
   }
 
   private static TableIdentifier identifier(TableName name) {

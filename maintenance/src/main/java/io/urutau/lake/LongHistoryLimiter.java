@@ -22,6 +22,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LongHistoryLimiter {
   private static final int LONG_SNAPSHOTS = 5_000;
+
+  /** At most: a commit moves up to three branches, or is followed by maintenance. */
+  private static final int SNAPSHOTS_PER_COMMIT = 3;
+
   private static final int PERMITS = (int) Math.max(1, Runtime.getRuntime().maxMemory() >> 30);
 
   /**
@@ -32,7 +36,7 @@ public final class LongHistoryLimiter {
 
   private static final Semaphore READS = new Semaphore(PERMITS, true);
   private static final Semaphore MAINTENANCE_RUNS = new Semaphore(PERMITS, true);
-  private static final Map<TableName, Boolean> IS_LONG = new ConcurrentHashMap<>();
+  private static final Map<String, Boolean> IS_LONG = new ConcurrentHashMap<>();
 
   private LongHistoryLimiter() {}
 
@@ -48,13 +52,24 @@ public final class LongHistoryLimiter {
         });
   }
 
+  /**
+   * Takes the number of commits that Urutau has made to a table that may not have been loaded yet.
+   * Tables with few commits are then loaded all at once from the first time on.
+   */
+  public static void expectCommits(String table, long commits) {
+    if (commits < LONG_SNAPSHOTS / SNAPSHOTS_PER_COMMIT) {
+      IS_LONG.putIfAbsent(table, false);
+    }
+  }
+
   /** Runs work that loads the table's metadata. */
   static <T> T read(TableName table, Supplier<T> work) {
     return withPermit(READS, table, MAX_READ_WAIT, work);
   }
 
   static void recordHistoryLength(TableName table, @Nullable TableMetadata metadata) {
-    IS_LONG.put(table, metadata != null && metadata.snapshots().size() >= LONG_SNAPSHOTS);
+    IS_LONG.put(
+        table.toString(), metadata != null && metadata.snapshots().size() >= LONG_SNAPSHOTS);
   }
 
   /**
@@ -62,7 +77,7 @@ public final class LongHistoryLimiter {
    * long.
    */
   static boolean mayBeLong(TableName table) {
-    return IS_LONG.getOrDefault(table, true);
+    return IS_LONG.getOrDefault(table.toString(), true);
   }
 
   private static <T> T withPermit(

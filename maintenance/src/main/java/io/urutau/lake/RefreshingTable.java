@@ -18,6 +18,7 @@ public final class RefreshingTable {
   private final LakeClient lake;
   private final TableName name;
   private @Nullable TableOperations operations;
+  private boolean justLoaded;
 
   public RefreshingTable(LakeClient lake, TableName name) {
     this.lake = lake;
@@ -34,6 +35,10 @@ public final class RefreshingTable {
    */
   public Optional<TableMetadata> refresh() {
     TableOperations known = operations;
+    if (known != null && justLoaded) {
+      justLoaded = false;
+      return Optional.of(known.current());
+    }
     operations = null;
     if (known != null) {
       try {
@@ -49,12 +54,19 @@ public final class RefreshingTable {
     return load();
   }
 
+  /** Takes a table that was just loaded or created, which saves the next refresh its call. */
+  public void startFrom(BaseTable table) {
+    operations = table.operations();
+    justLoaded = true;
+  }
+
   /**
    * Makes the next {@link #refresh} load the table from scratch, which also gets new credentials
    * for its storage.
    */
   public void invalidate() {
     operations = null;
+    justLoaded = false;
   }
 
   /**

@@ -28,6 +28,9 @@ public final class ReservedNames {
   /** Table property: present if Urutau created the table. */
   public static final String CREATED = "urutau.created";
 
+  /** Table property: the time at which the source table was found to be gone. */
+  public static final String SOURCE_DROPPED = "urutau.source-dropped";
+
   /** Table property: the time at which the table's maintenance was suspended. */
   public static final String SUSPENDED = "urutau.maintenance.suspended";
 
@@ -39,6 +42,9 @@ public final class ReservedNames {
 
   /** Table property of a pipeline's own table: the pipeline record. */
   public static final String RECORD = "urutau.record";
+
+  /** Branch of a pipeline's own table: the list of tables that a large pipeline record names. */
+  public static final String TABLE_LIST_BRANCH = "urutau_tables";
 
   /** Branch: the chunks of a copy in progress. */
   public static final String CHUNK_BRANCH = "urutau_copy";

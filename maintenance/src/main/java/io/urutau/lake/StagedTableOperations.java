@@ -13,6 +13,7 @@ import java.util.stream.Collectors;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.SnapshotUpdate;
@@ -75,13 +76,19 @@ public final class StagedTableOperations implements TableOperations {
 
   /** Points a branch at a new snapshot that has no files and no parent. */
   public Snapshot resetBranch(String branch, Map<String, String> summary) {
+    return resetBranch(branch, summary, List.of());
+  }
+
+  /** Points a branch at a new snapshot that has only these files, and no parent. */
+  public Snapshot resetBranch(String branch, Map<String, String> summary, List<DataFile> files) {
     TableMetadata withoutMain =
         TableMetadata.buildFrom(current).removeRef(SnapshotRef.MAIN_BRANCH).build();
-    AppendFiles emptyAppend =
+    AppendFiles append =
         onThisThread(
             new StagedTableOperations(origin, withoutMain, writtenFiles).table().newFastAppend());
-    summary.forEach(emptyAppend::set);
-    Snapshot snapshot = emptyAppend.apply();
+    summary.forEach(append::set);
+    files.forEach(append::appendFile);
+    Snapshot snapshot = append.apply();
     edit(metadata -> metadata.setBranchSnapshot(snapshot, branch));
     return snapshot;
   }

@@ -13,6 +13,19 @@ public abstract class RegisterSink implements Sink {
     record = new StoredValue<>(recordRegister, "the record of " + pipeline, PipelineRecord.class);
   }
 
+  /**
+   * Keeps the heartbeats of a pipeline with many tables small, with two more registers.
+   *
+   * @param listRegisters returns the pipeline's register for the name {@code a} or {@code b}
+   */
+  protected RegisterSink(
+      String pipeline,
+      StateRegister recordRegister,
+      Function<String, StateRegister> listRegisters) {
+    ListedRecordRegister register = new ListedRecordRegister(recordRegister, listRegisters);
+    record = new StoredValue<>(register, "the record of " + pipeline, register::parse);
+  }
+
   @Override
   public final Optional<PipelineRecord> record() {
     return record.read();

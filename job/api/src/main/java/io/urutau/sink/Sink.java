@@ -120,7 +120,8 @@ public interface Sink extends AutoCloseable {
 
   /**
    * Notes in the target, where its readers can see it, that its source table is gone. The note
-   * keeps its first time if this is called again, and {@link #beginCopy} removes it.
+   * keeps its first time if this is called again, and {@link #beginCopy} and {@link #resume} remove
+   * it. {@link #find} returns it as {@link StoredTable#sourceDropped}.
    */
   default void markSourceDropped(TableRoute route, Instant since) {}
 

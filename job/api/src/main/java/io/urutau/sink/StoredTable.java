@@ -2,6 +2,7 @@ package io.urutau.sink;
 
 import io.urutau.state.TableState;
 import java.io.Serializable;
+import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,9 +12,18 @@ import org.jspecify.annotations.Nullable;
  *     nothing is published yet
  * @param holdsDefaults whether the table can give a new column a value in existing rows without
  *     rewriting them
+ * @param sourceDropped the time that {@link Sink#markSourceDropped} noted; null if there is no note
  */
-public record StoredTable(TableState state, @Nullable String snapshot, boolean holdsDefaults)
+public record StoredTable(
+    TableState state,
+    @Nullable String snapshot,
+    boolean holdsDefaults,
+    @Nullable Instant sourceDropped)
     implements Serializable {
+  public StoredTable(TableState state, @Nullable String snapshot, boolean holdsDefaults) {
+    this(state, snapshot, holdsDefaults, null);
+  }
+
   public StoredTable(TableState state, @Nullable String snapshot) {
     this(state, snapshot, false);
   }
@@ -24,5 +34,9 @@ public record StoredTable(TableState state, @Nullable String snapshot, boolean h
   public static StoredTable withoutSnapshots(TableState state) {
     return new StoredTable(
         state, state.published() == null ? null : Long.toString(state.sequence()));
+  }
+
+  public StoredTable withSourceDropped(@Nullable Instant since) {
+    return new StoredTable(state, snapshot, holdsDefaults, since);
   }
 }

@@ -13,10 +13,10 @@ import java.util.List;
  * the copy, whichever came first: a key in any staged segment removes every chunk row with that
  * key.
  *
- * <p>The schema of {@code next} may differ from the table's, except while a copy is staged. The
- * table then evolves in this commit. Columns are matched by id, and may be added, renamed, moved,
- * dropped, or widened as {@link ColumnType#widensTo} allows. An append table keeps the values of a
- * dropped column.
+ * <p>The schema of {@code next} may differ from the table's. While a copy is staged it may only
+ * have more columns, and only if {@link Sink#addsColumnsToCopies}. The table then evolves in this
+ * commit. Columns are matched by id, and may be added, renamed, moved, dropped, or widened as
+ * {@link ColumnType#widensTo} allows. An append table keeps the values of a dropped column.
  *
  * @param chunks what {@link TableWriter#finish} returned for each finished chunk of the copy
  * @param truncate whether all rows are removed before the segments are applied; never true while a

@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Test;
  * The tests that every sink must pass. They use only the driver interface. A sink's test class
  * extends this one, and overrides {@link #lacks} if the sink cannot do everything.
  */
-public abstract class SinkContract extends SinkSchemaContract {
+public abstract class SinkContract extends SinkLifecycleContract {
   private static final int KEYS = 12;
   private static final TableSchema KEYLESS =
       new TableSchema(TestRows.ID_AND_TEXT.columns(), List.of());

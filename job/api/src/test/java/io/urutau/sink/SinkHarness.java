@@ -190,7 +190,7 @@ public final class SinkHarness implements AutoCloseable {
         chunks,
         segments,
         stages
-            ? state.next(author, state.published(), state.copy().at(position()))
+            ? state.next(author, state.published(), state.copy().with(contents()))
             : state.next(author, contents(), null));
   }
 

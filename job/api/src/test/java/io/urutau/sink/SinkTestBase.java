@@ -23,7 +23,9 @@ public abstract class SinkTestBase {
     KEYED_TABLES,
     MOVED_ROWS,
     SCAN,
-    DECLARATIONS
+    DECLARATIONS,
+    SOURCE_DROPPED,
+    RENAME
   }
 
   protected Set<Ability> lacks() {
@@ -49,11 +51,20 @@ public abstract class SinkTestBase {
 
   /** Starts a new run on the test's one table. */
   protected SinkHarness run(TableSchema schema) {
+    return run(schema, target());
+  }
+
+  /** Starts a new run on another table of the same namespace. */
+  protected SinkHarness run(TableSchema schema, String table) {
+    return run(schema, new TableName(target().namespace(), table));
+  }
+
+  private SinkHarness run(TableSchema schema, TableName target) {
     List<String> key = schema.keyColumns().stream().map(Column::name).toList();
     TableRoute route =
         new TableRoute(
             new TableName("shop", "orders"),
-            target(),
+            target,
             key.isEmpty() ? WriteMode.APPEND : WriteMode.UPSERT,
             key,
             List.of(),

@@ -27,7 +27,11 @@ final class ClickHouseChunkWriter implements TableWriter {
     }
     client = target.client();
     table = target.workTable(staging.table());
-    columns = List.copyOf(targetState.followedLayout().types().keySet());
+    columns =
+        List.copyOf(
+            new ClickHouseTableLayout(state.followed().schema(), staging.systemColumns())
+                .types()
+                .keySet());
     position = state.followed().position().label().getBytes(StandardCharsets.UTF_8);
     encoder = new RowBinaryEncoder(target.name(), state.followed().schema());
   }

@@ -1,5 +1,6 @@
 package io.urutau.sink.clickhouse;
 
+import io.urutau.plan.TableName;
 import io.urutau.sink.SinkCodes;
 import io.urutau.sink.clickhouse.ClickHouseTableLayout.ColumnSlot;
 import io.urutau.sink.clickhouse.ClickHouseTableLayout.SystemColumns;
@@ -65,7 +66,11 @@ record ClickHouseCommitApplier(ClickHouseTarget target, ClickHouseTargetState ta
   }
 
   private void alterColumns(ColumnChanges columnChanges) {
-    Set<String> present = target.existing().orElseThrow(target::moved).types().keySet();
+    Set<String> present =
+        ClickHouseTableInfo.find(target.client(), followedTable())
+            .orElseThrow(target::moved)
+            .types()
+            .keySet();
     columnChanges
         .renames()
         .forEach(
@@ -199,10 +204,13 @@ record ClickHouseCommitApplier(ClickHouseTarget target, ClickHouseTargetState ta
   }
 
   private String table() {
-    return ClickHouseQuoting.name(
-        targetState.staging() == null
-            ? target.name()
-            : target.workTable(targetState.staging().table()));
+    return ClickHouseQuoting.name(followedTable());
+  }
+
+  private TableName followedTable() {
+    return targetState.staging() == null
+        ? target.name()
+        : target.workTable(targetState.staging().table());
   }
 
   private void execute(String sql) {

@@ -3,6 +3,7 @@ package io.urutau.sink.clickhouse;
 import io.urutau.plan.TableName;
 import io.urutau.row.Column;
 import io.urutau.sink.LogSegment;
+import io.urutau.sink.SinkCodes;
 import io.urutau.sink.TableCommit;
 import io.urutau.sink.clickhouse.ClickHouseTableLayout.ColumnSlot;
 import io.urutau.sink.clickhouse.ClickHouseTableLayout.SystemColumns;
@@ -27,7 +28,9 @@ record ClickHouseCommitPlanner(ClickHouseTarget target) {
             .orElseThrow(target::moved);
     StagingTable staging = targetState.staging();
     ColumnChanges columnChanges =
-        staging == null ? planColumnChanges(targetState, commit, table) : null;
+        staging == null
+            ? planColumnChanges(targetState, commit, table)
+            : planAddedColumns(targetState, commit, staging);
     List<BatchTable> batches =
         planBatches(
             commit,
@@ -94,6 +97,24 @@ record ClickHouseCommitPlanner(ClickHouseTarget target) {
                 .equals(ClickHouseTableLayout.of(commit.next().followed().schema()).slots())
         ? null
         : plan;
+  }
+
+  /** Returns null unless the commit adds columns to a copy. */
+  private @Nullable ColumnChanges planAddedColumns(
+      ClickHouseTargetState targetState, TableCommit commit, StagingTable staging) {
+    if (commit.next().followed().schema().equals(targetState.state().followed().schema())) {
+      return null;
+    }
+    ClickHouseTableInfo table =
+        ClickHouseTableInfo.find(target.client(), target.workTable(staging.table()))
+            .orElseThrow(target::moved);
+    ColumnChanges plan = planColumnChanges(targetState, commit, table);
+    // Chunks that are being written name the table's columns, so none may be renamed.
+    if (plan != null && !plan.renames().isEmpty()) {
+      throw SinkCodes.NEEDS_COPY.error(
+          target.name(), "it has other columns named " + plan.renames().keySet());
+    }
+    return plan;
   }
 
   private List<BatchTable> planBatches(TableCommit commit, long lastSeq, List<ColumnSlot> slots) {

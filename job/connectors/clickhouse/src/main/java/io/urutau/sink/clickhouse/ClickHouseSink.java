@@ -14,6 +14,7 @@ import io.urutau.sink.clickhouse.ClickHouseTargetState.StagingTable;
 import io.urutau.state.StoredDeclaration;
 import io.urutau.state.TableState;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -36,7 +37,11 @@ final class ClickHouseSink extends RegisterSink {
   }
 
   private ClickHouseSink(String pipeline, ClickHouseClient client, String database) {
-    super(pipeline, new StateRegisterTable(client, database).register("pipeline/" + pipeline));
+    super(
+        pipeline,
+        new StateRegisterTable(client, database).register("pipeline/" + pipeline),
+        list ->
+            new StateRegisterTable(client, database).register("tables/" + list + "/" + pipeline));
     this.pipeline = pipeline;
     this.client = client;
   }
@@ -69,6 +74,21 @@ final class ClickHouseSink extends RegisterSink {
   @Override
   public Optional<StoredDeclaration> declare(TableRoute route, StoredDeclaration next) {
     return target(route).protocol().declare(next);
+  }
+
+  @Override
+  public void markSourceDropped(TableRoute route, Instant since) {
+    target(route).protocol().markSourceDropped(since);
+  }
+
+  @Override
+  public boolean addsColumnsToCopies() {
+    return true;
+  }
+
+  @Override
+  public boolean rename(TableRoute from, TableRoute to) {
+    return new TargetRename(target(from), target(to)).run();
   }
 
   @Override

@@ -9,6 +9,7 @@ import io.urutau.state.StoredDeclaration;
 import io.urutau.state.TableState;
 import io.urutau.storage.StoredAs;
 import io.urutau.storage.StoredVersion;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param seq the highest {@code seq} that any row has been given
  * @param steps what the last commit has to do, and may not have done yet
  * @param declarations the spec's recent settings for this table, oldest first
+ * @param sourceDropped since when the source table is gone; null while it exists
  */
 @StoredVersion(2)
 record ClickHouseTargetState(
@@ -35,8 +37,22 @@ record ClickHouseTargetState(
     @StoredAs("staging") @Nullable StagingTable staging,
     @StoredAs("seq") long seq,
     @StoredAs("steps") CommitSteps steps,
-    @StoredAs("declarations") List<StoredDeclaration> declarations)
+    @StoredAs("declarations") List<StoredDeclaration> declarations,
+    @StoredAs(value = "sourceDropped", optional = true) @Nullable Instant sourceDropped)
     implements WriteAheadState<ClickHouseTargetState> {
+  /** Creates the state of a table whose source exists. */
+  ClickHouseTargetState(
+      TableState state,
+      String owner,
+      String uuid,
+      SystemColumns systemColumns,
+      @Nullable StagingTable staging,
+      long seq,
+      CommitSteps steps,
+      List<StoredDeclaration> declarations) {
+    this(state, owner, uuid, systemColumns, staging, seq, steps, declarations, null);
+  }
+
   /**
    * The table that a copy is written to.
    *
@@ -121,10 +137,16 @@ record ClickHouseTargetState(
     List<StoredDeclaration> history =
         Stream.concat(declarations.stream(), Stream.of(next)).skip(surplus).toList();
     return new ClickHouseTargetState(
-        state, owner, uuid, systemColumns, staging, seq, steps, history);
+        state, owner, uuid, systemColumns, staging, seq, steps, history, sourceDropped);
+  }
+
+  @Override
+  public ClickHouseTargetState withSourceDropped(@Nullable Instant since) {
+    return new ClickHouseTargetState(
+        state, owner, uuid, systemColumns, staging, seq, steps, declarations, since);
   }
 
   StoredTable stored() {
-    return StoredTable.withoutSnapshots(state);
+    return StoredTable.withoutSnapshots(state).withSourceDropped(sourceDropped);
   }
 }

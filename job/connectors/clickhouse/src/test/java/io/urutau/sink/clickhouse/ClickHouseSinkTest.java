@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.plan.DatabaseUri;
 import io.urutau.plan.SinkPlan;
+import io.urutau.plan.TableName;
 import io.urutau.row.Column;
 import io.urutau.row.ColumnType;
 import io.urutau.row.ColumnType.Kind;
@@ -17,12 +18,14 @@ import io.urutau.sink.SinkHarness;
 import io.urutau.sink.TableCommit;
 import io.urutau.sink.TargetLookup;
 import io.urutau.sink.TestRows;
+import io.urutau.state.TableState;
 import io.urutau.testing.Loopback;
 import io.urutau.testing.servers.ClickHouseServer;
 import java.math.BigDecimal;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -42,6 +45,36 @@ class ClickHouseSinkTest extends SinkContract {
   @Override
   protected SinkPlan plan() {
     return new SinkPlan("clickhouse", database, new ClickHouseSettings(DatabaseUri.parse(uri)));
+  }
+
+  @Override
+  protected boolean dropTarget(TableName target) {
+    server.query("DROP TABLE " + target + " SYNC");
+    return true;
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "^INSERT INTO \\S+_urutau_state",
+        "^INSERT INTO [^]*'table/renamed'",
+        "^RENAME TABLE"
+      })
+  void aRenameThatIsCutOffLeavesTheRowsAndTheStateUnderOneName(String statement) {
+    try (SinkHarness old = run(KEYLESS).copy(List.of(row(1L, "kept")));
+        SinkHarness renamed = run(KEYLESS, "renamed")) {
+      server.loseReplyTo(statement);
+      SinkHarness.failure(
+          ClickHouseCodes.UNAVAILABLE, () -> old.sink.rename(old.route, renamed.route));
+      TableState state = old.state();
+      assertThat(Arrays.asList(old.look().state(), renamed.look().state()))
+          .containsExactlyInAnyOrder(state, null);
+      if (old.state() != null) {
+        assertThat(renamed.sink.rename(old.route, renamed.route)).isTrue();
+      }
+      renamed.resume().change(List.of(row(2L, "added")), List.of());
+      assertThat(renamed.scan()).containsExactlyInAnyOrder(row(1L, "kept"), row(2L, "added"));
+    }
   }
 
   @ParameterizedTest

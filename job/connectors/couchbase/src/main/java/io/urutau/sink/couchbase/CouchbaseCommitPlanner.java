@@ -41,6 +41,9 @@ record CouchbaseCommitPlanner(
     }
     StagedCopy staging = found.staging();
     List<BatchDocument> batches = new ArrayList<>(staging == null ? List.of() : staging.log());
+    if (!migration.from().equals(migration.to())) {
+      batches.replaceAll(waiting -> waiting.orWithSchema(migration.from()));
+    }
     commit
         .segments()
         .forEach(segment -> batches.addAll(batches(segment, next.followed().schema())));

@@ -1,12 +1,14 @@
 package io.urutau.sink.couchbase;
 
 import com.couchbase.client.core.error.AuthenticationFailureException;
+import com.couchbase.client.core.error.CollectionNotFoundException;
 import com.couchbase.client.core.error.CouchbaseException;
 import com.couchbase.client.core.error.DurabilityImpossibleException;
 import com.couchbase.client.core.error.DurabilityLevelNotAvailableException;
 import com.couchbase.client.core.error.FeatureNotAvailableException;
 import com.couchbase.client.core.error.InvalidArgumentException;
 import com.couchbase.client.core.msg.kv.DurabilityLevel;
+import com.couchbase.client.core.retry.RetryReason;
 import com.couchbase.client.java.Bucket;
 import com.couchbase.client.java.Cluster;
 import com.couchbase.client.java.ClusterOptions;
@@ -16,6 +18,7 @@ import com.couchbase.client.java.transactions.config.TransactionsCleanupConfig;
 import com.couchbase.client.java.transactions.config.TransactionsConfig;
 import io.urutau.error.UrutauException;
 import io.urutau.logging.Log;
+import io.urutau.sink.SinkCodes;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -144,6 +147,11 @@ final class CouchbaseConnection implements AutoCloseable {
           || message.contains("AUTHENTICATION_ERROR")) {
         return CouchbaseCodes.DENIED.error(
             settings.location(), "the login failed, or lacks a right");
+      }
+      // The SDK retries on a missing collection until it times out, and then lists its reasons.
+      if (cause instanceof CollectionNotFoundException
+          || message.contains(RetryReason.COLLECTION_NOT_FOUND.name())) {
+        return SinkCodes.MOVED.error("a collection at " + settings.location());
       }
       if (cause instanceof InvalidArgumentException) {
         return CouchbaseCodes.DENIED.error(settings.location(), withoutContext(cause));

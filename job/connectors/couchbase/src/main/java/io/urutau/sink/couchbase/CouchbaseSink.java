@@ -15,6 +15,7 @@ import io.urutau.sink.couchbase.CouchbaseTargetState.StagedCopy;
 import io.urutau.state.StoredDeclaration;
 import io.urutau.state.TableState;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -37,7 +38,10 @@ final class CouchbaseSink extends RegisterSink {
   CouchbaseSink(String pipeline, boolean atomic, DocumentStore store) {
     super(
         pipeline,
-        new DocumentRegister(store, CouchbaseTarget.RESERVED_ID_PREFIX + "pipeline::" + pipeline));
+        new DocumentRegister(store, CouchbaseTarget.RESERVED_ID_PREFIX + "pipeline::" + pipeline),
+        list ->
+            new DocumentRegister(
+                store, CouchbaseTarget.RESERVED_ID_PREFIX + "tables::" + list + "::" + pipeline));
     this.pipeline = pipeline;
     this.atomic = atomic;
     this.store = store;
@@ -102,6 +106,16 @@ final class CouchbaseSink extends RegisterSink {
   @Override
   public Optional<StoredDeclaration> declare(TableRoute route, StoredDeclaration next) {
     return target(route).protocol().declare(next);
+  }
+
+  @Override
+  public void markSourceDropped(TableRoute route, Instant since) {
+    target(route).protocol().markSourceDropped(since);
+  }
+
+  @Override
+  public boolean addsColumnsToCopies() {
+    return true;
   }
 
   @Override

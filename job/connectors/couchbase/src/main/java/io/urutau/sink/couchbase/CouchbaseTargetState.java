@@ -11,6 +11,7 @@ import io.urutau.state.TableState;
 import io.urutau.storage.StateUpgrade;
 import io.urutau.storage.StoredAs;
 import io.urutau.storage.StoredVersion;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param declaration the spec's latest settings for this table
  * @param staging null unless a copy is in progress
  * @param steps what the last commit has yet to do; null if it is complete
+ * @param sourceDropped since when the source table is gone; null while it exists
  */
 @StoredVersion(value = 2, upgrades = CouchbaseTargetState.WithRowLayouts.class)
 record CouchbaseTargetState(
@@ -33,8 +35,20 @@ record CouchbaseTargetState(
     @StoredAs("owner") String owner,
     @StoredAs("declared") StoredDeclaration declaration,
     @StoredAs("staging") @Nullable StagedCopy staging,
-    @StoredAs("steps") @Nullable PendingSteps steps)
+    @StoredAs("steps") @Nullable PendingSteps steps,
+    @StoredAs(value = "sourceDropped", optional = true) @Nullable Instant sourceDropped)
     implements WriteAheadState<CouchbaseTargetState> {
+  /** Creates the state of a collection whose source exists. */
+  CouchbaseTargetState(
+      @Nullable String position,
+      TableState state,
+      String owner,
+      StoredDeclaration declaration,
+      @Nullable StagedCopy staging,
+      @Nullable PendingSteps steps) {
+    this(position, state, owner, declaration, staging, steps, null);
+  }
+
   /**
    * A copy in progress. Its rows go straight into the collection, while the changes from the log
    * wait in batch documents.
@@ -78,6 +92,13 @@ record CouchbaseTargetState(
     BatchDocument(String id, BatchContent content, int rows, @Nullable TableSchema schema) {
       this(id, content, rows, Row.LAYOUT, schema, null);
     }
+
+    /** Returns this batch with that schema, unless it has one of its own. */
+    BatchDocument orWithSchema(TableSchema ofCommit) {
+      return schema != null
+          ? this
+          : new BatchDocument(id, content, rows, rowLayout, ofCommit, segment);
+    }
   }
 
   enum BatchContent {
@@ -92,7 +113,7 @@ record CouchbaseTargetState(
   }
 
   StoredTable stored() {
-    return StoredTable.withoutSnapshots(state);
+    return StoredTable.withoutSnapshots(state).withSourceDropped(sourceDropped);
   }
 
   @Override
@@ -107,7 +128,12 @@ record CouchbaseTargetState(
 
   @Override
   public CouchbaseTargetState withDeclaration(StoredDeclaration next) {
-    return new CouchbaseTargetState(position, state, owner, next, staging, steps);
+    return new CouchbaseTargetState(position, state, owner, next, staging, steps, sourceDropped);
+  }
+
+  @Override
+  public CouchbaseTargetState withSourceDropped(@Nullable Instant since) {
+    return new CouchbaseTargetState(position, state, owner, declaration, staging, steps, since);
   }
 
   /** Returns this state with these steps remaining. The position advances when none remain. */
@@ -116,7 +142,8 @@ record CouchbaseTargetState(
         remaining == null && state.published() != null
             ? state.published().position().label()
             : position;
-    return new CouchbaseTargetState(reached, state, owner, declaration, staging, remaining);
+    return new CouchbaseTargetState(
+        reached, state, owner, declaration, staging, remaining, sourceDropped);
   }
 
   /**

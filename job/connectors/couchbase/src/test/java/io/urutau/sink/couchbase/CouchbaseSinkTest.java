@@ -48,6 +48,17 @@ class CouchbaseSinkTest extends SinkContract {
   }
 
   @Override
+  protected Set<Ability> lacks() {
+    return Set.of(Ability.RENAME);
+  }
+
+  @Override
+  protected boolean dropTarget(TableName target) {
+    store.drop(target);
+    return true;
+  }
+
+  @Override
   protected boolean hidesCopies() {
     return false;
   }

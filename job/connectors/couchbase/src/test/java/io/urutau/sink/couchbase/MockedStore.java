@@ -1,5 +1,6 @@
 package io.urutau.sink.couchbase;
 
+import com.couchbase.client.core.error.CollectionNotFoundException;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.urutau.plan.Secret;
 import io.urutau.plan.TableName;
@@ -10,6 +11,7 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
@@ -24,6 +26,8 @@ import java.util.function.Predicate;
 public final class MockedStore implements DocumentStore {
   private static final Map<String, MockedStore> BUCKETS = new ConcurrentHashMap<>();
   private static final AtomicInteger PREFIXES = new AtomicInteger();
+  private static final CouchbaseConnection ERRORS =
+      new CouchbaseConnection(new CouchbaseSettings("", "", "", new Secret(""), false));
   private static SdkDocumentStore sdk;
 
   private final Map<TableName, Collection> collections = new ConcurrentHashMap<>();
@@ -71,6 +75,17 @@ public final class MockedStore implements DocumentStore {
     interruption = test;
   }
 
+  public void drop(TableName collection) {
+    collections.remove(collection);
+  }
+
+  private Collection existing(TableName name) {
+    return ERRORS.call(
+        () ->
+            Optional.ofNullable(collections.get(name))
+                .orElseThrow(() -> CollectionNotFoundException.forCollection(name.name())));
+  }
+
   /** The most bytes that one read has returned. */
   int maxBytesRead() {
     return maxBytesRead.get();
@@ -111,7 +126,7 @@ public final class MockedStore implements DocumentStore {
   }
 
   private List<Document> fetchSome(TableName collection, List<String> ids) {
-    String prefix = collections.get(collection).prefix();
+    String prefix = existing(collection).prefix();
     return sdk.get(DEFAULT, ids.stream().map(prefix::concat).toList()).stream()
         .map(
             found ->
@@ -123,7 +138,7 @@ public final class MockedStore implements DocumentStore {
   @Override
   public boolean write(TableName collection, List<Document> documents) {
     boolean interrupted = interruption.test(documents);
-    Collection into = collections.get(collection);
+    Collection into = existing(collection);
     documents.forEach(document -> into.ids().add(document.id()));
     boolean written =
         sdk.write(

@@ -45,14 +45,22 @@ record CommitAttempt(
     Function<ColumnFieldMapping, DataFileLayout> layoutOf =
         fields -> DataFileLayout.of(draft.table(), evolved, fields, fileSize).forChanges(route);
     TableSchema last = commit.next().followed().schema();
-    if (targetState.state().copy() != null) {
-      DataFileLayout layout = layoutOf.apply(schemaEvolver.publish(targetState));
-      if (!layout.fields().rowSchema().equals(last)) {
-        throw new IllegalArgumentException("the schema cannot change during a copy");
-      }
-      return new CommitAttempt(draft, targetState, commit, layout, Map.of(last, layout));
-    }
     Map<TableSchema, DataFileLayout> layouts = new HashMap<>();
+    if (targetState.state().copy() != null) {
+      if (!last.columns().containsAll(targetState.state().followed().schema().columns())) {
+        throw new IllegalArgumentException("during a copy, columns can only be added");
+      }
+      DataFileLayout layout =
+          layoutOf.apply(schemaEvolver.publish(targetState, last, commit.defaults()));
+      for (LogSegment segment : commit.segments()) {
+        layouts.computeIfAbsent(
+            segment.schema(),
+            rows ->
+                layoutOf.apply(ColumnFieldMapping.byName(route.target(), rows, evolved.schema())));
+      }
+      return new CommitAttempt(draft, targetState, commit, layout, layouts);
+    }
+    schemaEvolver.requireUnusedFields(last);
     for (LogSegment segment : commit.segments()) {
       ColumnFieldMapping fields = schemaEvolver.evolve(segment.schema(), commit.defaults());
       layouts.computeIfAbsent(segment.schema(), unused -> layoutOf.apply(fields));

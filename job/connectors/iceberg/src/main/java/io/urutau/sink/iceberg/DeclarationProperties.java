@@ -67,7 +67,7 @@ final class DeclarationProperties {
    * Returns the latest declaration. An unreadable one counts as none, because nothing depends on
    * it.
    */
-  private static Optional<StoredDeclaration> latest(TableName name, TableMetadata table) {
+  static Optional<StoredDeclaration> latest(TableName name, TableMetadata table) {
     try {
       return names(table).stream()
           .findFirst()

@@ -67,16 +67,37 @@ final class FileLayoutCache {
         IcebergTargetState.read(state.pipeline(), name, draft.current())
             .orElseThrow(() -> IcebergCodes.REPLACED.error(name));
     TableSchema rows = state.followed().schema();
+    if (isOutdated(rows, targetState.state())) {
+      throw SinkCodes.MOVED.error(name);
+    }
     SchemaEvolver schemaEvolver = new SchemaEvolver(draft, route, Optional.of(targetState));
     ColumnFieldMapping fields =
         targetState.state().copy() == null
             ? schemaEvolver.evolve(rows, List.of())
-            : schemaEvolver.publish(targetState);
-    if (!fields.rowSchema().equals(rows)) {
-      throw SinkCodes.MOVED.error(name);
-    }
+            : schemaEvolver.publish(targetState, rows, List.of());
     DataFileLayout layout = DataFileLayout.of(table, draft.table(), fields, fileSize);
     return new CachedLayout(state, draft.current().uuid(), layout, System.nanoTime());
+  }
+
+  /**
+   * Whether the table has moved on in a way that rows of this schema cannot be written for. That
+   * happens to a writer that started before a late commit of an earlier epoch.
+   */
+  private static boolean isOutdated(TableSchema rows, TableState stored) {
+    TableSchema now = stored.followed().schema();
+    if (stored.copy() != null) {
+      return !now.columns().containsAll(rows.columns())
+          && !rows.columns().containsAll(now.columns());
+    }
+    return rows.columns().stream()
+        .anyMatch(
+            column ->
+                now.column(column.id())
+                    .filter(
+                        wider ->
+                            !wider.type().equals(column.type())
+                                && column.type().widensTo(wider.type()))
+                    .isPresent());
   }
 
   /** A layout, with the table state that it was loaded for and the time at which it was loaded. */

@@ -23,7 +23,7 @@ final class IcebergCodes {
               325,
               "{table} was dropped or replaced while this run was writing it",
               "Someone dropped the table, or registered another under its name.",
-              "start the pipeline again; it copies the table if that is missing or empty")
+              "nothing if the table is now missing or empty: its next attempt copies it again")
           .ofTable();
   static final ErrorCode STAGING_LOST =
       ErrorCode.stop(
@@ -54,12 +54,6 @@ final class IcebergCodes {
               "Another engine altered columns or properties that the stored state describes.",
               "undo that change, or run `urutau resync {table}`")
           .ofTable();
-  static final ErrorCode CANNOT_EVOLVE =
-      ErrorCode.stop(
-          331,
-          "{table} cannot be given the column {column} of type {type} in place",
-          "Iceberg cannot change a field to that type, or someone else has taken the field's id.",
-          "run `urutau resync {table}`");
   static final ErrorCode PARTITION_NAME =
       ErrorCode.stop(
               332,

@@ -119,7 +119,10 @@ final class IcebergCommitter implements TableCommitter {
             ? new SnapshotAnchor(
                 before.published(),
                 SnapshotAnchor.StagingBranches.at(
-                    draft.current(), staging.fields(), staging.replacesUnknownRows()),
+                    draft.current(),
+                    staging.fields(),
+                    staging.replacesUnknownRows(),
+                    staging.defaultsWith(commit.defaults())),
                 before.fields(),
                 before.partitionBy())
             : new SnapshotAnchor(

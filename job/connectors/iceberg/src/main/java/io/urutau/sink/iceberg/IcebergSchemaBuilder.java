@@ -1,7 +1,6 @@
 package io.urutau.sink.iceberg;
 
 import io.urutau.row.Column;
-import io.urutau.row.Row;
 import io.urutau.row.TableSchema;
 import io.urutau.sink.ColumnDefault;
 import io.urutau.sink.iceberg.files.ColumnFieldMapping;
@@ -10,12 +9,16 @@ import io.urutau.sink.iceberg.files.IcebergTypeMapping;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.SingleValueParser;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param ids has a field id for each of the columns
  * @param dropped the fields to drop, unless a partition spec or the sort order still needs them
+ * @param defaults the values of new columns in existing rows, from {@link #toJson}
  * @param empty true if none of the table's existing rows stays, so that the key can be made
  *     required
  */
@@ -32,8 +36,20 @@ record IcebergSchemaBuilder(
     TableSchema rowSchema,
     FieldIds ids,
     Set<Integer> dropped,
-    List<ColumnDefault> defaults,
+    Map<Integer, String> defaults,
     boolean empty) {
+  /** Returns each value as Iceberg writes it in JSON, by the column's id. */
+  static Map<Integer, String> toJson(List<ColumnDefault> defaults) {
+    Map<Integer, String> json = new TreeMap<>();
+    for (ColumnDefault given : defaults) {
+      Object value = IcebergInternalValues.at(given.value().iterator().next(), 0, given.type());
+      json.put(
+          given.column(),
+          SingleValueParser.toJson(
+              IcebergTypeMapping.of(given.type(), null, 0, Column::id), value));
+    }
+    return json;
+  }
 
   Schema build(TableMetadata table) {
     List<Types.NestedField> fields = new ArrayList<>();
@@ -54,20 +70,15 @@ record IcebergSchemaBuilder(
 
     Types.NestedField.Builder field =
         old == null ? Types.NestedField.builder().withId(id) : Types.NestedField.from(old);
-    for (ColumnDefault given : defaults) {
-      if (old == null && given.column() == column.id()) {
-        Row value = given.value().iterator().next();
-        field.withInitialDefault(Expressions.lit(IcebergInternalValues.at(value, 0, given.type())));
-      }
+    Type type =
+        IcebergTypeMapping.of(column.type(), old == null ? null : old.type(), id, ids::fieldId);
+    String given = defaults.get(column.id());
+    if (old == null && given != null) {
+      field.withInitialDefault(Expressions.lit(SingleValueParser.fromJson(type, given)));
     }
     boolean required =
         rowSchema.keyColumns().contains(column) && (empty || (old != null && old.isRequired()));
-    return field
-        .withName(column.name())
-        .ofType(
-            IcebergTypeMapping.of(column.type(), old == null ? null : old.type(), id, ids::fieldId))
-        .isOptional(!required)
-        .build();
+    return field.withName(column.name()).ofType(type).isOptional(!required).build();
   }
 
   /**

@@ -10,6 +10,7 @@ import io.urutau.plan.TableName;
 import io.urutau.plan.TableRoute;
 import io.urutau.row.Row;
 import io.urutau.row.TableSchema;
+import io.urutau.sink.DeclarationUpdate;
 import io.urutau.sink.Sink;
 import io.urutau.sink.SinkCodes;
 import io.urutau.sink.StoredTable;
@@ -23,9 +24,11 @@ import io.urutau.state.PipelineRecord;
 import io.urutau.state.StoredDeclaration;
 import io.urutau.state.TableState;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.apache.iceberg.BaseTable;
@@ -44,13 +47,14 @@ final class IcebergSink implements Sink {
   private final PipelineRecordTable record;
   private final FileLayoutCache layouts;
   private final KeyIndexCache keyIndexCache;
+  private final LastLookups lookups = new LastLookups();
 
   IcebergSink(String pipeline, LakeSettings settings, Path scratch) {
     this.pipeline = pipeline;
     this.settings = settings;
     this.scratch = scratch;
     this.lake = new LakeClient(settings);
-    this.record = new PipelineRecordTable(lake, settings.namespace(), pipeline);
+    this.record = new PipelineRecordTable(lake, settings.namespace(), pipeline, scratch);
     this.layouts = new FileLayoutCache(lake, settings.targetFileSize());
     this.keyIndexCache = new KeyIndexCache(scratch);
   }
@@ -74,9 +78,11 @@ final class IcebergSink implements Sink {
   private TargetLookup find(TableName name) {
     BaseTable table = loadAndProbe(name).orElse(null);
     if (table == null) {
+      lookups.foundAbsent(name);
       return new TargetLookup.Absent();
     }
     TableMetadata metadata = table.operations().current();
+    lookups.found(name, metadata);
     IcebergTargetState targetState =
         lake.call(name, () -> IcebergTargetState.read(pipeline, name, metadata)).orElse(null);
     if (targetState == null) {
@@ -101,8 +107,10 @@ final class IcebergSink implements Sink {
   public void check(TableRoute route, TableSchema schema) {
     TableName name = PipelineRecordTable.requireNotReserved(route.target());
     Optional<TableMetadata> found =
-        lake.retryOnMissingFile(name, () -> loadAndProbe(name))
-            .map(table -> table.operations().current());
+        lookups.wasAbsent(name)
+            ? Optional.empty()
+            : lake.retryOnMissingFile(name, () -> loadAndProbe(name))
+                .map(table -> table.operations().current());
     lake.run(
         name,
         () ->
@@ -138,7 +146,44 @@ final class IcebergSink implements Sink {
   }
 
   @Override
+  public void resume(TableRoute route, TableState state, String author) {
+    TableName name = route.target();
+    if (lookups.mayBeMarkedDropped(name)) {
+      lake.run(name, () -> SourceDroppedProperty.remove(new RefreshingTable(lake, name)));
+    }
+  }
+
+  @Override
+  public void markSourceDropped(TableRoute route, Instant since) {
+    TableName name = route.target();
+    lookups.forget(name);
+    lake.run(
+        name, () -> SourceDroppedProperty.setIfMissing(new RefreshingTable(lake, name), since));
+  }
+
+  @Override
+  public boolean rename(TableRoute from, TableRoute to) {
+    TableName name = PipelineRecordTable.requireNotReserved(to.target());
+    lookups.forget(from.target());
+    lookups.forget(name);
+    layouts.invalidate(from);
+    layouts.invalidate(to);
+    Optional<BaseTable> renamed = lake.call(from.target(), () -> lake.rename(from.target(), name));
+    renamed.ifPresent(table -> lookups.found(name, table.operations().current()));
+    return renamed.isPresent();
+  }
+
+  @Override
+  public boolean addsColumnsToCopies() {
+    return true;
+  }
+
+  @Override
   public Optional<StoredDeclaration> declare(TableRoute route, StoredDeclaration next) {
+    Optional<StoredDeclaration> found = lookups.takeDeclaration(route.target());
+    if (!new DeclarationUpdate(next).isNeeded(found)) {
+      return found;
+    }
     return lake.call(
         route.target(),
         () -> DeclarationProperties.replace(new RefreshingTable(lake, route.target()), next));
@@ -282,11 +327,23 @@ final class IcebergSink implements Sink {
         name,
         () -> {
           RefreshingTable table = new RefreshingTable(lake, name);
-          if (expected == null && table.refresh().isEmpty()) {
+          boolean wasAbsent = lookups.wasAbsent(name) && route.createIfNotExists();
+          lookups.forget(name);
+          if (expected == null && (wasAbsent || table.refresh().isEmpty())) {
             TableMetadata planned =
                 IcebergTableSetup.planNewTable(settings, route, next.followed().schema());
-            lake.create(
-                name, planned.schema(), planned.spec(), IcebergTableSetup.properties(settings));
+            String location =
+                lookups
+                    .takenLocation(name)
+                    .map(taken -> taken + "_" + UUID.randomUUID())
+                    .orElse(null);
+            table.startFrom(
+                lake.create(
+                    name,
+                    planned.schema(),
+                    planned.spec(),
+                    IcebergTableSetup.properties(settings),
+                    location));
           }
           TableMetadata committed =
               PropertyCompareAndSet.apply(

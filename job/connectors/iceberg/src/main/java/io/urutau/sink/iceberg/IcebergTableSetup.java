@@ -149,6 +149,7 @@ final class IcebergTableSetup {
     if (targetState.isEmpty()) {
       setDefaults(draft);
     }
+    SourceDroppedProperty.removeFrom(draft);
     for (String branch : SnapshotAnchor.StagingBranches.BRANCHES) {
       long snapshot = draft.resetBranch(branch, IcebergTargetState.summary(next)).snapshotId();
       draft.edit(
@@ -157,7 +158,7 @@ final class IcebergTableSetup {
                   branch, SnapshotRef.branchBuilder(snapshot).maxRefAgeMs(Long.MAX_VALUE).build()));
     }
     SnapshotAnchor.StagingBranches staging =
-        SnapshotAnchor.StagingBranches.at(draft.current(), staged, replacesUnknownRows);
+        SnapshotAnchor.StagingBranches.at(draft.current(), staged, replacesUnknownRows, Map.of());
     new IcebergTargetState(
             next,
             new SnapshotAnchor(

@@ -90,7 +90,8 @@ record IcebergTargetState(TableState state, SnapshotAnchor anchor) {
     return new StoredTable(
         state,
         state.published() == null || head == null ? null : Long.toString(head.snapshotId()),
-        metadata.formatVersion() >= FIRST_FORMAT_WITH_DEFAULTS);
+        metadata.formatVersion() >= FIRST_FORMAT_WITH_DEFAULTS,
+        SourceDroppedProperty.read(metadata));
   }
 
   private static <T extends Record> T parse(

@@ -31,14 +31,18 @@ record PreparedFiles(
             new PreparedFiles(table, layout.fields().ids(), layout.spec(), files));
   }
 
-  /** Returns the files. It fails if they were written for another table or with other field ids. */
+  /**
+   * Returns the files. It fails if they were written for another table or with other field ids.
+   * They may lack columns, as a chunk does that was begun before one was added.
+   */
   static List<LiveDataFile> decode(
       byte[] bytes, StagedTableOperations draft, ColumnFieldMapping fields) {
     if (bytes.length == 0) {
       return List.of();
     }
     PreparedFiles prepared = SerializationUtil.deserializeFromBytes(bytes);
-    if (!prepared.table.equals(draft.current().uuid()) || !prepared.fields.equals(fields.ids())) {
+    if (!prepared.table.equals(draft.current().uuid())
+        || !fields.ids().entrySet().containsAll(prepared.fields.entrySet())) {
       throw SinkCodes.MOVED.error(fields.table());
     }
     return PartitionSpecAssigner.assign(draft, prepared.spec, prepared.files);

@@ -5,11 +5,13 @@ import io.urutau.plan.TableRoute;
 import io.urutau.row.Column;
 import io.urutau.row.TableSchema;
 import io.urutau.sink.ColumnDefault;
+import io.urutau.sink.SinkCodes;
 import io.urutau.sink.iceberg.files.ColumnFieldMapping;
 import io.urutau.sink.iceberg.files.DataFileCodes;
 import io.urutau.sink.iceberg.files.IcebergTypeMapping;
 import io.urutau.state.TableContents;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -63,7 +65,9 @@ final class SchemaEvolver {
       next.columns().forEach(this::requireEvolvable);
       Set<Integer> dropped = next.hasKey() ? ids.fieldIds() : Set.of();
       ids = next.hasKey() ? ids.only(next) : ids.plus(next);
-      setSchema(new IcebergSchemaBuilder(next, ids, dropped, defaults, false));
+      setSchema(
+          new IcebergSchemaBuilder(
+              next, ids, dropped, IcebergSchemaBuilder.toJson(defaults), false));
     }
     ColumnFieldMapping fields =
         ColumnFieldMapping.byName(route.target(), next, draft.current().schema());
@@ -77,7 +81,12 @@ final class SchemaEvolver {
    * @param empty true if none of the table's existing rows stays
    */
   ColumnFieldMapping replace(TableSchema next, FieldIds nextIds, boolean empty) {
-    setSchema(new IcebergSchemaBuilder(next, nextIds, ids.fieldIds(), List.of(), empty));
+    return replace(next, nextIds, Map.of(), empty);
+  }
+
+  private ColumnFieldMapping replace(
+      TableSchema next, FieldIds nextIds, Map<Integer, String> defaults, boolean empty) {
+    setSchema(new IcebergSchemaBuilder(next, nextIds, ids.fieldIds(), defaults, empty));
     ids = nextIds;
     ColumnFieldMapping fields =
         ColumnFieldMapping.byName(route.target(), next, draft.current().schema());
@@ -85,12 +94,36 @@ final class SchemaEvolver {
     return fields;
   }
 
-  /** Gives the draft the columns that the table will have when its copy is published. */
-  ColumnFieldMapping publish(IcebergTargetState targetState) {
+  /**
+   * Gives the draft the columns that the table will have when its copy is published.
+   *
+   * @param next the copy's columns, to which some may have been added since it began
+   */
+  ColumnFieldMapping publish(
+      IcebergTargetState targetState, TableSchema next, List<ColumnDefault> defaults) {
+    SnapshotAnchor.StagingBranches staging = Objects.requireNonNull(targetState.anchor().staging());
+    requireUnusedFields(next, staging.fields());
     return replace(
-        targetState.state().followed().schema(),
-        Objects.requireNonNull(targetState.anchor().staging()).fields(),
-        !targetState.isRepair());
+        next, staging.fields().plus(next), staging.defaultsWith(defaults), !targetState.isRepair());
+  }
+
+  /**
+   * Asks for a new copy if a column that is new to the table would get a field that the table has
+   * had before. Old files would otherwise show that field's values in it.
+   */
+  void requireUnusedFields(TableSchema next) {
+    requireUnusedFields(next, ids);
+  }
+
+  private void requireUnusedFields(TableSchema next, FieldIds assigned) {
+    for (Column column : next.columns()) {
+      int id = assigned.fieldId(column);
+      if (!assigned.known().containsKey(column.id())
+          && draft.current().schemas().stream().anyMatch(schema -> schema.findField(id) != null)) {
+        throw SinkCodes.NEEDS_COPY.error(
+            route.target(), "the field id of its new column " + column.name() + " was used before");
+      }
+    }
   }
 
   private void applyPartitioning(ColumnFieldMapping fields) {
@@ -103,14 +136,11 @@ final class SchemaEvolver {
   }
 
   private void requireEvolvable(Column column) {
-    int id = ids.fieldId(column);
-    Types.NestedField field = draft.current().schema().asStruct().field(id);
-    boolean evolvable =
-        ids.known().containsKey(column.id())
-            ? field != null && IcebergTypeMapping.canEvolveTo(field.type(), column.type())
-            : draft.current().schemas().stream().allMatch(schema -> schema.findField(id) == null);
-    if (!evolvable) {
-      throw IcebergCodes.CANNOT_EVOLVE.error(route.target(), column.name(), column.type());
+    Types.NestedField field = draft.current().schema().asStruct().field(ids.fieldId(column));
+    if (ids.known().containsKey(column.id())
+        && (field == null || !IcebergTypeMapping.canEvolveTo(field.type(), column.type()))) {
+      throw SinkCodes.NEEDS_COPY.error(
+          route.target(), "Iceberg cannot change " + column.name() + " to " + column.type());
     }
   }
 

@@ -10,9 +10,13 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 
 /** A proxy in front of a REST catalog, which can delay or lose the next commit or its reply. */
 final class CatalogProxy implements AutoCloseable {
@@ -24,6 +28,7 @@ final class CatalogProxy implements AutoCloseable {
   private final AtomicBoolean loseReply = new AtomicBoolean();
   private final AtomicBoolean loseRequest = new AtomicBoolean();
   private final AtomicBoolean rejectTokens = new AtomicBoolean();
+  private final Queue<String> calls = new ConcurrentLinkedQueue<>();
   private final String target;
   private final HttpServer server;
 
@@ -41,6 +46,11 @@ final class CatalogProxy implements AutoCloseable {
   /** Runs the action when the next commit arrives, before the catalog receives that commit. */
   void beforeNextCommit(Runnable action) {
     beforeCommit.set(action);
+  }
+
+  /** Returns the method of each request since the last call, and forgets them. */
+  List<String> takeCalls() {
+    return Stream.generate(calls::poll).takeWhile(Objects::nonNull).toList();
   }
 
   void loseNextReply() {
@@ -64,6 +74,7 @@ final class CatalogProxy implements AutoCloseable {
   private void forward(HttpExchange exchange) throws IOException {
     try (exchange) {
       String path = exchange.getRequestURI().toString();
+      calls.add(exchange.getRequestMethod());
       HttpRequest.Builder request =
           HttpRequest.newBuilder(URI.create(target).resolve(path))
               .method(

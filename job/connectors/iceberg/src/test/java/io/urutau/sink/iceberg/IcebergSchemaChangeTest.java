@@ -8,15 +8,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.urutau.plan.PartitionField;
 import io.urutau.plan.PartitionField.Transform;
 import io.urutau.plan.SinkPlan;
+import io.urutau.plan.TableName;
 import io.urutau.row.Column;
 import io.urutau.row.ColumnType;
 import io.urutau.row.ColumnType.Kind;
+import io.urutau.row.RowBatch;
 import io.urutau.row.TableSchema;
+import io.urutau.sink.ColumnDefault;
 import io.urutau.sink.LogSegment;
+import io.urutau.sink.SinkCodes;
 import io.urutau.sink.SinkHarness;
+import io.urutau.sink.TableCommit;
 import io.urutau.sink.TestRows;
 import java.math.BigDecimal;
 import java.nio.file.Path;
+import java.time.LocalDate;
 import java.util.List;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.IcebergGenerics;
@@ -113,10 +119,70 @@ class IcebergSchemaChangeTest {
   }
 
   @Test
+  void aDroppedColumnThatComesBackNeedsANewCopyAndShowsNoOldValues() {
+    TableSchema withNote = schema(ID, TEXT, column(3, "note", Kind.STRING));
+    run.copy(List.of()).schema = withNote;
+    run.change(List.of(row(1L, "one", "old")), List.of());
+    run.schema = schema(ID, TEXT);
+    run.change(List.of(), List.of());
+    run.schema = withNote;
+    SinkHarness.failure(
+        SinkCodes.NEEDS_COPY, () -> run.change(List.of(row(2L, "two", "new")), List.of()));
+    run.copy(List.of(row(1L, "one", null)));
+    assertThat(otherTool.rows()).containsExactly(row(1L, "one", null));
+  }
+
+  @Test
+  void aWriterThatIsBehindAWideningLearnsThatTheTableHasMoved() {
+    TableSchema narrow = schema(ID, column(2, "n", Kind.INT));
+    use(narrow);
+    run.copy(List.of()).schema = schema(ID, column(2, "n", Kind.LONG));
+    run.change(List.of(row(1L, 1L)), List.of());
+    run.schema = narrow;
+    SinkHarness.failure(SinkCodes.MOVED, () -> run.write(List.of(row(2L, 2))));
+  }
+
+  @Test
+  void aColumnThatIsAddedDuringACopyKeepsItsDefaultUntilTheCopyIsPublished() {
+    SinkPlan plan = IcebergTestPlans.sqlite(folder.resolve("v3"), 3);
+    try (SinkHarness copy = IcebergTestPlans.run(plan, folder).beginCopy();
+        ExternalIcebergClient reader = new ExternalIcebergClient(plan)) {
+      byte[] chunk = copy.write(List.of(row(1L, "chunk")));
+      Column day = column(3, "day", Kind.DATE);
+      RowBatch value = new RowBatch();
+      value.add(TestRows.pack(schema(day), row(LocalDate.EPOCH)));
+      copy.schema = schema(ID, TEXT, day);
+      List<LogSegment> log = List.of(copy.segment(List.of(row(2L, "logged", null)), List.of()));
+      copy.commit(
+          new TableCommit(
+              List.of(chunk),
+              false,
+              log,
+              List.of(new ColumnDefault(3, day.type(), value)),
+              copy.next(List.of(), log, false).next()));
+      List<List<Object>> expected =
+          List.of(row(1L, "chunk", LocalDate.EPOCH), row(2L, "logged", null));
+      assertThat(copy.resume().scanCopy()).containsExactlyInAnyOrderElementsOf(expected);
+      copy.commit(copy.next(List.of(), List.of(), true));
+      assertThat(reader.rows()).containsExactlyInAnyOrderElementsOf(expected);
+    }
+  }
+
+  @Test
+  void aTableThatTakesTheOldNameOfARenamedOneGetsAnotherFolder() {
+    run.copy(List.of());
+    String first = otherTool.table().location();
+    run.sink.rename(
+        run.route, IcebergTestPlans.route(new TableName("lake", "renamed"), run.schema));
+    run.look().copy(List.of(row(1L, "new")));
+    assertThat(otherTool.table().location()).startsWith(first + "_");
+  }
+
+  @Test
   void refusesAChangeThatNeedsANewCopy() {
     run.copy(List.of(row(1L, "one"))).schema = schema(ID, column(2, "text", Kind.INT));
     SinkHarness.failure(
-        IcebergCodes.CANNOT_EVOLVE, () -> run.commit(run.next(List.of(), List.of(), false)));
+        SinkCodes.NEEDS_COPY, () -> run.commit(run.next(List.of(), List.of(), false)));
   }
 
   @Test

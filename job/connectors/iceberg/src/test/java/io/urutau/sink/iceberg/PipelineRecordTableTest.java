@@ -7,15 +7,18 @@ import io.urutau.plan.DiscoveredTable;
 import io.urutau.plan.TableName;
 import io.urutau.sink.Sink;
 import io.urutau.sink.SinkCodes;
+import io.urutau.sink.SinkContract;
 import io.urutau.sink.SinkHarness;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.StoredPosition;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -56,6 +59,38 @@ class PipelineRecordTableTest {
     try (Stream<Path> files =
         Files.list(folder.resolve("ware house/lake/_urutau_orders/metadata"))) {
       assertThat(files.toList()).hasSize(13).allMatch(file -> file.toFile().length() < 8000);
+    }
+  }
+
+  /** Writes a record of that many tables several times, in which only one table changes. */
+  static PipelineRecord writeHeartbeats(Sink sink, PipelineRecord first, int count, int writes) {
+    Map<String, PipelineRecord.RecordedTable> tables = new TreeMap<>();
+    IntStream.range(0, count)
+        .forEach(table -> tables.put("lake.t" + table, SinkContract.recordedTable(count)));
+    PipelineRecord last = first;
+    for (int write = 0; write < writes; write++) {
+      tables.put("lake.t0", SinkContract.recordedTable(write));
+      PipelineRecord next = SinkContract.following(last, "run", tables);
+      sink.replaceRecord(last, next);
+      last = next;
+    }
+    return last;
+  }
+
+  @Test
+  void aHeartbeatOfTwoThousandTablesIsAsSmallAsThatOfOne() throws IOException {
+    try (Sink sink = SinkHarness.open("orders", IcebergTestPlans.sqlite(folder, 2), folder);
+        Sink reader = SinkHarness.open("orders", IcebergTestPlans.sqlite(folder, 2), folder)) {
+      PipelineRecord last = writeHeartbeats(sink, writeHeartbeats(sink, null, 1000, 3), 2000, 14);
+      assertThat(reader.record()).contains(last);
+    }
+    try (Stream<Path> all = Files.walk(folder.resolve("ware house"))) {
+      List<File> files = all.map(Path::toFile).filter(File::isFile).toList();
+      assertThat(files).filteredOn(file -> file.getName().endsWith(".parquet")).hasSize(1);
+      assertThat(files)
+          .filteredOn(file -> !file.getName().endsWith(".parquet"))
+          .hasSize(15)
+          .allMatch(file -> file.length() < 8000);
     }
   }
 

@@ -20,6 +20,8 @@ import io.urutau.sink.SinkCodes;
 import io.urutau.sink.SinkHarness;
 import io.urutau.sink.TableCommit;
 import io.urutau.sink.TestRows;
+import io.urutau.state.PipelineRecord;
+import io.urutau.state.StoredDeclaration;
 import io.urutau.testing.servers.MinioServer;
 import io.urutau.testing.servers.RestCatalogServer;
 import java.io.IOException;
@@ -103,6 +105,49 @@ class RestCatalogTest {
     assertThat(otherTool.rows()).containsExactlyInAnyOrder(TestRows.row(2L, "deux"), ROWS.get(2));
     assertThat(otherTool.table().properties().toString())
         .doesNotContain(MinioServer.SECRET_KEY, RestCatalogServer.CLIENT_SECRET);
+  }
+
+  @Test
+  void aStartLoadsATableOnceAndCreatesOneWithTwoMoreCalls() {
+    try (SinkHarness other =
+        IcebergTestPlans.run(
+            IcebergTestPlans.rest(server, proxy.uri(), RestCatalogServer.CLIENT_SECRET, 3),
+            folder)) {
+      other.route = IcebergTestPlans.route(new TableName("lake", "first"), other.schema);
+      other.look().copy(ROWS);
+      other.route = run.route;
+      proxy.takeCalls();
+
+      other.look().beginCopy();
+      assertThat(proxy.takeCalls()).containsExactly("GET", "POST", "POST");
+      other.commit(other.next(List.of(other.write(ROWS)), List.of(), true));
+      assertThat(proxy.takeCalls()).containsExactly("GET", "GET", "POST");
+      other.resume().sink.declare(other.route, StoredDeclaration.of(other.route, "next run"));
+      assertThat(proxy.takeCalls()).containsExactly("GET");
+    }
+  }
+
+  @Test
+  void aRenameWhoseReplyIsLostIsMadeOnce() {
+    run.copy(ROWS);
+    rival.route = IcebergTestPlans.route(new TableName("lake", "renamed"), run.schema);
+    proxy.loseNextReply();
+    SinkHarness.failure(LakeCodes.UNAVAILABLE, () -> run.sink.rename(run.route, rival.route));
+    assertThat(run.look().state()).isNull();
+    assertThat(rival.resume().scan()).containsExactlyInAnyOrderElementsOf(ROWS);
+    assertThat(run.sink.rename(rival.route, run.route)).isTrue();
+    assertThat(otherTool.rows()).containsExactlyInAnyOrderElementsOf(ROWS);
+  }
+
+  @Test
+  void storesTheTableListOfALargeRecord() {
+    SinkPlan plan = IcebergTestPlans.rest(server, server.uri(), RestCatalogServer.CLIENT_SECRET, 2);
+    try (Sink writer = SinkHarness.open("large", plan, folder);
+        Sink reader = SinkHarness.open("large", plan, folder)) {
+      PipelineRecord first = PipelineRecordTableTest.writeHeartbeats(writer, null, 100, 3);
+      PipelineRecord last = PipelineRecordTableTest.writeHeartbeats(writer, first, 200, 5);
+      assertThat(reader.record()).contains(last);
+    }
   }
 
   @Test

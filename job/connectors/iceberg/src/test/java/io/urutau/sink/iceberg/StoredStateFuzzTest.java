@@ -68,7 +68,8 @@ class StoredStateFuzzTest {
     SnapshotAnchor anchor =
         new SnapshotAnchor(
             new SnapshotAnchor.PublishedSnapshot(5, 6, 7),
-            new SnapshotAnchor.StagingBranches(Map.of("urutau_copy", 8L), fields, false),
+            new SnapshotAnchor.StagingBranches(
+                Map.of("urutau_copy", 8L), fields, false, Map.of(2, "7")),
             fields,
             List.of("day(at)"));
 

@@ -15,6 +15,8 @@ import io.urutau.sink.TableCommitter;
 import io.urutau.state.StoredDeclaration;
 import io.urutau.state.TableState;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.Optional;
 
 /**
@@ -75,12 +77,25 @@ public final class WriteAheadProtocol<S extends Record & WriteAheadState<S>> {
                   if (target.anyoneMayComplete()) {
                     target.complete(current);
                   }
-                  return current.ownedBy(author);
+                  return current.ownedBy(author).withSourceDropped(null);
                 });
     if (!target.anyoneMayComplete()) {
       target.complete(owned);
     }
     return owned;
+  }
+
+  /** Implements {@link Sink#markSourceDropped}. */
+  public void markSourceDropped(Instant since) {
+    target
+        .storedState()
+        .update(
+            found -> {
+              S current = found.orElseThrow(this::moved);
+              return current.sourceDropped() == null
+                  ? current.withSourceDropped(since.truncatedTo(ChronoUnit.SECONDS))
+                  : current;
+            });
   }
 
   /** Implements {@link Sink#declare}. */

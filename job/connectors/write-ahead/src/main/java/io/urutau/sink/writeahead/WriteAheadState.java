@@ -2,7 +2,9 @@ package io.urutau.sink.writeahead;
 
 import io.urutau.state.StoredDeclaration;
 import io.urutau.state.TableState;
+import java.time.Instant;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The part of a target's stored record that {@link WriteAheadProtocol} needs. The sink adds the
@@ -25,4 +27,10 @@ public interface WriteAheadState<S> {
 
   /** Returns this record with a new latest declaration, and with its steps unchanged. */
   S withDeclaration(StoredDeclaration next);
+
+  /** Returns this record with the time since which its source is gone, or without one if null. */
+  S withSourceDropped(@Nullable Instant since);
+
+  /** The time that {@link WriteAheadProtocol#markSourceDropped} stored, if any. */
+  @Nullable Instant sourceDropped();
 }

@@ -9,6 +9,7 @@ import io.urutau.state.TableState;
 import io.urutau.storage.StateJson;
 import io.urutau.storage.StoredAs;
 import io.urutau.testing.SampleStates;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -39,8 +40,19 @@ final class InMemoryTarget
       @StoredAs("state") TableState state,
       @StoredAs("owner") String owner,
       @StoredAs("declaration") StoredDeclaration declaration,
-      @StoredAs("steps") List<Long> steps)
+      @StoredAs("steps") List<Long> steps,
+      @StoredAs(value = "sourceDropped", optional = true) Instant sourceDropped)
       implements WriteAheadState<StateWithSteps> {
+    StateWithSteps(
+        TableState state, String owner, StoredDeclaration declaration, List<Long> steps) {
+      this(state, owner, declaration, steps, null);
+    }
+
+    @Override
+    public StateWithSteps withSourceDropped(Instant since) {
+      return new StateWithSteps(state, owner, declaration, steps, since);
+    }
+
     @Override
     public StateWithSteps ownedBy(String author) {
       return new StateWithSteps(state, author, declaration, steps);
