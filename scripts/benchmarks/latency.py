@@ -20,6 +20,8 @@ from benchmarks.visibility import Visibility
 # warms up.
 WARM_UP_SECONDS = 15
 EACH_SECOND = {"commitInterval": "1s"}
+MEASURED_SECONDS = 120
+MANY_TABLES = 500
 BUSY_TABLES = 20
 MANY_TABLES_INTERVAL_SECONDS = 10
 
@@ -53,7 +55,7 @@ class Outcome:
 
 
 def local(options: Options) -> None:
-    load = Load([TABLE], options.rows or 5_000_000, options.rate or 5000, options.seconds)
+    load = Load([TABLE], options.rows or 5_000_000, options.rate or 5000, _seconds(options))
     lake = options.new_lake()
     table = options.store.table("postgres", load.rows)
     with table.copied_to(options.folder / "postgres") as source:
@@ -67,7 +69,7 @@ def local(options: Options) -> None:
 
 
 def rest(options: Options) -> None:
-    load = Load([TABLE], options.rows or 200_000, options.rate or 300, options.seconds)
+    load = Load([TABLE], options.rows or 200_000, options.rate or 300, _seconds(options))
     with (
         postgres.started() as server,
         minio.started(options.folder) as storage,
@@ -86,8 +88,8 @@ def rest(options: Options) -> None:
 
 
 def many_tables(options: Options) -> None:
-    tables = [f"{TABLE}_{number}" for number in range(options.tables)]
-    load = Load(tables[:BUSY_TABLES], options.rows or 2000, options.rate or 50, options.seconds)
+    tables = [f"{TABLE}_{number}" for number in range(options.tables or MANY_TABLES)]
+    load = Load(tables[:BUSY_TABLES], options.rows or 2000, options.rate or 50, _seconds(options))
     lake = options.new_lake()
     with postgres.started() as server:
         orders.create(server, tables, load.rows)
@@ -101,6 +103,10 @@ def many_tables(options: Options) -> None:
         outcome = _measure(server, pipeline, lake.history, load)
     intervals = max(outcome.lags) / MANY_TABLES_INTERVAL_SECONDS
     print(f"{'tables':<17} lag within {intervals:.2f} commit intervals; {outcome}")
+
+
+def _seconds(options: Options) -> int:
+    return options.seconds or MEASURED_SECONDS
 
 
 def _measure(

@@ -75,6 +75,11 @@ class MySql:
         ) as connection:
             yield connection.cursor()
 
+    def pid(self) -> int:
+        with self.cursor() as cursor:
+            cursor.execute("SELECT @@pid_file")
+            return int(Path(cursor.fetchone()[0]).read_text())
+
     def is_up(self) -> bool:
         try:
             with self.cursor(None):

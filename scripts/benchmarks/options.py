@@ -8,6 +8,7 @@ from benchmarks.lake import Lake
 from benchmarks.store import Store
 
 type Side = Literal["urutau", "baseline", "floor"]
+type SourceKind = Literal["postgres", "mysql"]
 
 
 @dataclass(frozen=True)
@@ -18,8 +19,9 @@ class Options:
     store: Store
     sides: list[Side]
     runs: int
-    seconds: int
-    tables: int
+    source: SourceKind
+    seconds: int | None
+    tables: int | None
     rows: int | None
     changes: int | None
     rate: int | None

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Protocol
 
-from benchmarks import runs, servers
+from benchmarks import api, runs, servers
 from benchmarks.lake import NAMESPACE, Lake
 from benchmarks.runs import Run
 
@@ -50,6 +50,10 @@ def commits(run: Run, table: str) -> list[Commit]:
     ]
 
 
+def _takes_key(table: str, keys: dict[str, Any]) -> bool:
+    return "*" not in table and keys.get("writeMode") != "append"
+
+
 class Pipeline:
     def __init__(
         self,
@@ -80,7 +84,7 @@ class Pipeline:
             "tables": [
                 {
                     "source": f"{server.schema}.{name}",
-                    **({} if keys.get("writeMode") == "append" else {"primaryKey": ["id"]}),
+                    **({"primaryKey": ["id"]} if _takes_key(name, keys) else {}),
                     **keys,
                 }
                 for name, keys in tables.items()
@@ -128,5 +132,5 @@ class Pipeline:
             "Urutau",
             [os.environ["URUTAU_LAUNCHER"], *arguments, "-f", self._spec],
             self._spec.with_name(f"{step}.log"),
-            {"URUTAU_JAVA_OPTS": java_options},
+            {"URUTAU_JAVA_OPTS": java_options} | api.ENVIRONMENT,
         )

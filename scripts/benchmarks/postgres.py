@@ -59,6 +59,11 @@ class Postgres:
             connection.autocommit = True
             yield connection.cursor()
 
+    def pid(self) -> int:
+        with self.cursor() as cursor:
+            cursor.execute("SELECT pg_read_file('postmaster.pid')")
+            return int(cursor.fetchone()[0].split()[0])
+
     def is_up(self) -> bool:
         try:
             with self.cursor():

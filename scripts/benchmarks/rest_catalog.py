@@ -23,9 +23,22 @@ CLIENT_SECRET = "s3cret-of-the-catalog"
 
 
 @dataclass(frozen=True)
+class LocalStorage:
+    folder: Path
+
+    @property
+    def warehouse(self) -> str:
+        return self.folder.as_uri()
+
+    @property
+    def properties(self) -> dict[str, str]:
+        return {}
+
+
+@dataclass(frozen=True)
 class RestCatalog:
     port: int
-    storage: Minio
+    storage: Minio | LocalStorage
 
     @property
     def sink(self) -> dict[str, Any]:
@@ -59,13 +72,14 @@ class RestCatalog:
 
 
 @contextmanager
-def started(folder: Path, storage: Minio) -> Iterator[RestCatalog]:
+def started(folder: Path, storage: Minio | LocalStorage) -> Iterator[RestCatalog]:
     catalog = RestCatalog(servers.unused_port(), storage)
     properties = storage.properties | {
         "uri": f"jdbc:sqlite:{folder / 'catalog.db'}?busy_timeout=30000&synchronous=OFF",
         "warehouse": storage.warehouse,
-        "io-impl": "org.apache.iceberg.aws.s3.S3FileIO",
     }
+    if isinstance(storage, Minio):
+        properties["io-impl"] = "org.apache.iceberg.aws.s3.S3FileIO"
     command = [
         java.executable(),
         # Keep its JVM small, since it shares the cores with what is measured.
@@ -86,8 +100,11 @@ def started(folder: Path, storage: Minio) -> Iterator[RestCatalog]:
 
 
 def _class_path(folder: Path) -> str:
-    """The class path of the tests in the measured build's checkout."""
-    root = Path(os.environ["URUTAU_LAUNCHER"]).resolve().parents[1]
+    """The class path of this checkout's tests, whichever build is measured."""
+    if given := os.environ.get("BENCH_CATALOG_CLASS_PATH"):
+        return given
+    root = java.ROOT
+    runs.complete("The build", [root / "scripts/urutau", "version"], folder / "build.log")
     target = root / "job/target"
     tests = root / "job/testing/target/test-classes"
     shared = root / "job/api/target/test-classes"

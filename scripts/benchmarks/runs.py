@@ -5,13 +5,16 @@ import resource
 import signal
 import subprocess
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import servers
 from benchmarks.errors import BenchmarkError
+
+POLL_SECONDS = 0.25
+PATIENCE_SECONDS = 1800
 
 
 @dataclass
@@ -28,6 +31,17 @@ class Run:
     def require_alive(self) -> None:
         if self.process.poll() is not None:
             raise BenchmarkError(f"{self.name} exited with {self.process.returncode}", self.log)
+
+    def await_that[T](self, work: str, outcome: Callable[[], T | None]) -> T:
+        """Waits until `outcome` gives a true value, which shows that the run has done `work`."""
+        give_up = time.monotonic() + PATIENCE_SECONDS
+        while not (result := outcome()):
+            self.require_alive()
+            if time.monotonic() > give_up:
+                message = f"{self.name} did not {work} in {PATIENCE_SECONDS} s"
+                raise BenchmarkError(message, self.log)
+            time.sleep(POLL_SECONDS)
+        return result
 
     def require_success(self) -> None:
         if self.process.returncode != 0:

@@ -10,7 +10,17 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks import from_kafka, into_clickhouse, latency, race, runs, scale, start_up
+from benchmarks import (
+    from_kafka,
+    into_clickhouse,
+    isolation,
+    latency,
+    many_tables,
+    race,
+    runs,
+    scale,
+    start_up,
+)
 from benchmarks.command_line import exit_status, in_new_folder, positive
 from benchmarks.options import Options, Side
 from benchmarks.report import progress
@@ -29,6 +39,8 @@ BENCHMARKS = RACES | {
     "latency-rest": latency.rest,
     "scale": scale.run,
     "tables": latency.many_tables,
+    "isolation": isolation.run,
+    "many-tables": many_tables.run,
     "start-up": start_up.run,
     "clickhouse": into_clickhouse.run,
 }
@@ -48,6 +60,11 @@ benchmarks, with their default sizes:
   scale         50 M rows against a tenth, in 1 GiB: the commit of 10,000 changes, the index's
                 size, and a restart
   tables        500 tables of 2,000 rows, 20 of them at 50 changes a second each, in 2 GiB
+  isolation     a busy table's longest gap between commits, while other tables fail, pause, catch
+                up, are added, or have 2 M rows copied: 20 s each, beside 200 idle tables, with
+                20 ms to the source and to the catalog
+  many-tables   2,000 tables of 100 rows at that distance, in 2 GiB: the source's CPU in their first
+                copy, the cost of 30 idle seconds, and a restart until all are streaming
   start-up      run to the first row read, and validate
   clickhouse    Postgres into ClickHouse's engine: a copy of 5 M rows, then 1 M changes
 
@@ -77,6 +94,7 @@ def _run(arguments: argparse.Namespace, folder: Path) -> bool:
             store=Store((arguments.keep_source or folder / "sources").resolve()),
             sides=[side for side in SIDES if side in sides],
             runs=arguments.runs or (1 if arguments.quick else 3),
+            source=arguments.source,
             seconds=arguments.seconds,
             tables=arguments.tables,
             rows=arguments.rows,
@@ -99,7 +117,7 @@ def _parser() -> argparse.ArgumentParser:
     option("names", nargs="*", choices=BENCHMARKS, metavar="BENCHMARK", help="default: all")
     option("--quick", action="store_true", help="one run of the first five, without the floor")
     option("--only", action="append", choices=SIDES, help="a side to run; may be repeated")
-    option("--runs", type=count, help="for each median of the first five and start-up (default: 3)")
+    option("--runs", type=count, help="for each median (default: 3)")
     option("--rows", type=count, help="in each table, or messages in each topic")
     option(
         "--changes",
@@ -107,8 +125,14 @@ def _parser() -> argparse.ArgumentParser:
         help="to catch up with, among those messages, or in a commit of scale",
     )
     option("--rate", type=count, help="changes a second in each busy table")
-    option("--seconds", type=count, default=120, help="of measured traffic (default: 120)")
-    option("--tables", type=count, default=500, help="in the benchmark of that name")
+    option("--seconds", type=count, help="of measured traffic (default: 120), of a phase, or idle")
+    option("--tables", type=count, help="in tables and many-tables, or idle in isolation")
+    option(
+        "--source",
+        choices=["postgres", "mysql"],
+        default="postgres",
+        help="of isolation and many-tables (default: postgres)",
+    )
     option("--heap", help="of each side, as for -Xmx")
     option("--keep", action="store_true", help="keep the last lakes and logs, as a failure does")
     option(

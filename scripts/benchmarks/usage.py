@@ -10,8 +10,31 @@ BLOCK_BYTES = 512
 
 def cpu_seconds(pid: int) -> float:
     """The user and system time of all its threads."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    return _seconds(_status(Path(f"/proc/{pid}"))[11:13])
+
+
+def family_cpu_seconds(pid: int) -> float:
+    """The user and system time of the process and its children, those that have ended included."""
+    while True:
+        own = _status(Path(f"/proc/{pid}"))[11:15]
+        ticks = own.copy()
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(FileNotFoundError, ProcessLookupError):
+                status = _status(process)
+                if int(status[1]) == pid:
+                    ticks += status[11:15]
+        # A child that has ended meanwhile may be missing from both counts.
+        if _status(Path(f"/proc/{pid}"))[13:15] == own[2:]:
+            return _seconds(ticks)
+
+
+def _status(process: Path) -> list[str]:
+    """The fields of its `stat` file that follow the program's name."""
+    return (process / "stat").read_text().rpartition(")")[2].split()
+
+
+def _seconds(ticks: list[str]) -> float:
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
 
 def peak_resident_bytes(pid: int) -> int:

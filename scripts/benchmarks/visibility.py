@@ -1,6 +1,5 @@
 """Finds out when a running Urutau makes the source's transactions visible."""
 
-import time
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -12,9 +11,6 @@ from benchmarks.pipeline import COMMIT_LINE, Commit, commits
 from benchmarks.runs import Run
 from benchmarks.traffic import Transaction
 
-POLL_SECONDS = 0.25
-PATIENCE_SECONDS = 1800
-
 
 @dataclass(frozen=True)
 class Visibility:
@@ -24,7 +20,7 @@ class Visibility:
     history: Callable[[str], list[Snapshot]]
 
     def await_copies(self) -> None:
-        self._await("copy", lambda: "all tables are streaming" in self.run.log.read_text())
+        self.run.await_that("copy", lambda: "all tables are streaming" in self.run.log.read_text())
         if not COMMIT_LINE.search(self.run.log.read_text()):
             raise BenchmarkError("Urutau logs no commits at the debug level", self.run.log)
 
@@ -37,7 +33,7 @@ class Visibility:
                     return _commit_of(snapshot, commits(self.run, table))
             return None
 
-        return self._await("catch up", showing)
+        return self.run.await_that("catch up", showing)
 
     def lags(self, table: str, transactions: list[Transaction]) -> list[float]:
         """The seconds from each transaction's commit until it was visible."""
@@ -49,15 +45,6 @@ class Visibility:
             if (commit := _commit_of(snapshot, logged))
         ]
         return lag.seconds(transactions, visible)
-
-    def _await[T](self, work: str, outcome: Callable[[], T | None]) -> T:
-        give_up = time.monotonic() + PATIENCE_SECONDS
-        while not (result := outcome()):
-            self.run.require_alive()
-            if time.monotonic() > give_up:
-                raise BenchmarkError(f"Urutau did not {work} in {PATIENCE_SECONDS} s", self.run.log)
-            time.sleep(POLL_SECONDS)
-        return result
 
 
 def _commit_of(snapshot: Snapshot, logged: list[Commit]) -> Commit | None:

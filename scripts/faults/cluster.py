@@ -1,12 +1,11 @@
 """A Flink session cluster of separate processes."""
 
-import json
 import os
 from pathlib import Path
 from typing import Any
-from urllib.request import ProxyHandler, Request, build_opener
 
-from benchmarks import java, servers
+from benchmarks import api, java, servers
+from benchmarks.api import call
 from benchmarks.servers import LOOPBACK
 from faults.processes import Process
 
@@ -14,7 +13,6 @@ JOB_MANAGER = "org.apache.flink.runtime.entrypoint.StandaloneSessionClusterEntry
 TASK_MANAGER = "org.apache.flink.runtime.taskexecutor.TaskManagerRunner"
 CLIENT = "org.apache.flink.client.cli.CliFrontend"
 WORKERS = 2
-TOKEN = "token-of-the-fault-campaign"
 
 CONFIGURATION = """
 jobmanager.rpc.address: {host}
@@ -52,20 +50,6 @@ appender.out.name = out
 appender.out.layout.type = PatternLayout
 appender.out.layout.pattern = %d{HH:mm:ss.SSS} %-5p %c{1.} %m%n
 """
-
-
-def call(port: int, path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
-    """The answer of Flink's API or a pipeline's, or nothing while that is not there."""
-    request = Request(
-        f"http://{LOOPBACK}:{port}{path}",
-        None if body is None else json.dumps(body).encode(),
-        {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"},
-    )
-    try:
-        with build_opener(ProxyHandler({})).open(request, timeout=30) as answer:
-            return json.load(answer)
-    except OSError:
-        return {}
 
 
 class Cluster:
@@ -121,5 +105,5 @@ class Cluster:
             main,
             *arguments,
         ]
-        variables = {"FLINK_CONF_DIR": str(self._folder), "URUTAU_DASHBOARD_TOKEN": TOKEN}
+        variables = {"FLINK_CONF_DIR": str(self._folder)} | api.ENVIRONMENT
         return Process(command, self._folder / f"{name}.log", env=os.environ | variables)
