@@ -22,7 +22,11 @@ from faults.stage import Stage
 
 
 def _options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="scripts/chaos", description=__doc__)
+    parser = argparse.ArgumentParser(
+        prog="scripts/chaos",
+        description=__doc__,
+        epilog="scripts/chaos --storm [ROUNDS [SEED]] runs the storm of migrations instead.",
+    )
     add = parser.add_argument
     add("--faults", type=int, default=200, help="how many, one after another (200)")
     add("--only", nargs="+", choices=KINDS, default=[], metavar="FAULT", help=", ".join(KINDS))

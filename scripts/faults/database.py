@@ -22,6 +22,9 @@ class Database(ABC):
     format_version: int
     large_text: str
     widen: str
+    # A type of column, and a value of it that the lake cannot hold.
+    odd_type: str
+    bad_value: str
     head_query: str
     preparation: tuple[str, ...] = ()
     link: Link

@@ -8,7 +8,8 @@ from contextlib import AbstractContextManager, closing, suppress
 from random import Random
 
 from faults.link import Link
-from faults.model import TABLES
+from faults.model import TABLES, target_of
+from faults.pipeline import Pipeline
 from faults.processes import await_that
 from faults.stage import Stage
 
@@ -27,7 +28,7 @@ class Faults:
 
     def strike(self, name: str) -> None:
         if self._random.randrange(5) == 0:
-            self._random.choice(self._stage.pipelines).copy_again(self._random.choice(TABLES))
+            self._random.choice(self._stage.pipelines).ask("resync", self._random.choice(TABLES))
         time.sleep(self._random.random())
         KINDS[name][1](self)
 
@@ -65,7 +66,7 @@ class Faults:
         with closing(self._stage.postgres.connect()) as connection:
             cursor = connection.cursor()
             cursor.execute("SET lock_timeout = 0")
-            self._postgres.copy_again("bulk")
+            self._postgres.ask("resync", "bulk")
             await_that("a chunk is read", lambda: cursor.execute(copying) or cursor.rowcount, 0.01)
             with self._postgres.traffic.paused():
                 cursor.execute("VACUUM FULL bulk")
@@ -78,7 +79,7 @@ class Faults:
             commit = pool.submit(traffic.commit_by("SET LOCAL synchronous_commit = on; COMMIT"))
             await_that("the commit waits", lambda: postgres.ask(waiting))
             try:
-                self._postgres.copy_again("items")
+                self._postgres.ask("resync", "items")
                 time.sleep(8)
             finally:
                 postgres.ask(f"SELECT pg_cancel_backend(({waiting}))")
@@ -137,6 +138,39 @@ class Faults:
         pipeline.submit().await_success()
         pipeline.await_takeover()
 
+    def fail_table(self) -> None:
+        """The table must heal with no command, once the source has corrected the value."""
+        for pipeline in self._stage.pipelines:
+            with pipeline.traffic.bad_value():
+                self._stand_still(pipeline, "bulk", "failed")
+            self._kill_soon()
+
+    def pause_table(self) -> None:
+        for pipeline in self._stage.pipelines:
+            table = self._random.choice(TABLES)
+            pipeline.ask("pause", table)
+            self._stand_still(pipeline, table, "paused")
+            pipeline.ask("unpause", table)
+            self._kill_soon()
+
+    def add_table(self) -> None:
+        added = [(each, self._stage.add_table(each)) for each in self._stage.pipelines]
+        pipeline, table = self._random.choice(added)
+        pipeline.await_state(table, "copying", "streaming")
+        self._kill_soon()
+
+    def _stand_still(self, pipeline: Pipeline, table: str, state: str) -> None:
+        """Across a kill, the table must keep its state, and all others must go on."""
+        pipeline.await_state(table, state)
+        self._kill_soon()
+        self._stage.await_recovery(but=target_of(pipeline.database.name, table))
+        pipeline.await_state(table, state)
+
+    def _kill_soon(self) -> None:
+        """The kill may come before or after the next commit."""
+        time.sleep(self._random.uniform(0, 4))
+        self._random.choice([self.kill_worker, self.kill_worker, self.kill_manager])()
+
     def _spoil(self, link: Link) -> None:
         self._for_a_while(self._random.choice([link.gone, link.stalled, link.losing_replies])())
 
@@ -168,5 +202,8 @@ KINDS: dict[str, tuple[int, Callable[[Faults], None]]] = {
         Faults.restore_old_savepoint: 1,
         Faults.change_parallelism: 1,
         Faults.start_second_copy: 1,
+        Faults.fail_table: 1,
+        Faults.pause_table: 1,
+        Faults.add_table: 1,
     }.items()
 }

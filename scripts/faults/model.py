@@ -10,6 +10,13 @@ type Row = dict[str, int | str | None]
 
 KEYED = ("items", "bulk")
 TABLES = (*KEYED, "events")
+# A table that the wildcard matches has this between the name of its database and its number.
+ADDED = "_added_"
+
+
+def target_of(database: str, table: str) -> str:
+    """The name in the lake, which the two databases share."""
+    return table if ADDED in table else f"{database}_{table}"
 
 
 def row_hash(row: Row) -> int:
@@ -36,6 +43,10 @@ class Commit:
     tables: dict[str, Digest]
     before: int
     after: float = math.inf
+
+    def digest(self, table: str) -> Digest:
+        """A table that is yet to be created or filled has no rows."""
+        return self.tables.get(table, Digest())
 
 
 class History(list[Commit]):

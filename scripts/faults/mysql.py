@@ -30,6 +30,7 @@ SETTINGS = [
     "--innodb-flush-method=nosync",
     "--performance-schema=OFF",
     "--transaction-isolation=READ-COMMITTED",
+    "--sql-mode=NO_ENGINE_SUBSTITUTION",
     "--lock-wait-timeout=3",
 ]
 
@@ -40,6 +41,8 @@ class MySql(Database):
     format_version = 3
     large_text = "longtext"
     widen = "MODIFY {} bigint"
+    odd_type = "date"
+    bad_value = "0000-00-00"
     head_query = "SELECT @@gtid_executed"
 
     def __init__(self, folder: Path) -> None:

@@ -4,12 +4,11 @@ import json
 from pathlib import Path
 from typing import Any
 
-from benchmarks import servers
+from benchmarks.api import RunApi, call
 from benchmarks.errors import BenchmarkError
 from benchmarks.lake import NAMESPACE
-from benchmarks.servers import LOOPBACK
-from faults.cluster import Cluster, call
-from faults.model import KEYED, TABLES
+from faults.cluster import Cluster
+from faults.model import ADDED, KEYED, TABLES, target_of
 from faults.processes import Process, await_that
 from faults.traffic import Traffic
 
@@ -32,14 +31,18 @@ class Pipeline:
         self.parallelism = 2
         self.savepoint = ""
         self._cluster = cluster
-        self._port = servers.unused_port()
+        self.api = RunApi()
         name = self.database.name
         tables = [
-            {"source": f"{self.database.schema}.{table}", "target": f"{NAMESPACE}.{name}_{table}"}
+            {
+                "source": f"{self.database.schema}.{table}",
+                "target": f"{NAMESPACE}.{target_of(name, table)}",
+            }
             | ({"primaryKey": ["id"]} if table in KEYED else {"writeMode": "append"})
             | {"workers": {"number": 2 if table == "items" else 1}}
             for table in TABLES
         ]
+        tables.append({"source": f"{self.database.schema}.{name}{ADDED}*"})
         own = {
             "namespace": NAMESPACE,
             "formatVersion": self.database.format_version,
@@ -49,7 +52,7 @@ class Pipeline:
         file = index.with_name(f"{name}.yaml")
         file.write_text(json.dumps(spec | {"commitInterval": "3s", "tables": tables}, indent=2))
         self._arguments = [
-            *(jar, "-f", file, f"--metrics-addr={LOOPBACK}:{self._port}", f"--index-dir={index}"),
+            *(jar, "-f", file, self.api.option, f"--index-dir={index}"),
             # Use small chunks, so that a fault can fall between two, and allow any number of
             # resets.
             *("--chunk-size=5000", "--max-resets=1000"),
@@ -67,9 +70,16 @@ class Pipeline:
         self._cluster.flink("savepoint", job, folder).await_success()
         self.savepoint = str(next(folder.iterdir()))
 
-    def copy_again(self, table: str) -> None:
-        path = f"/api/v1/actions/resync/{NAMESPACE}.{self.database.name}_{table}"
-        await_that("a new copy is accepted", lambda: call(self._port, path, {}).get("ok"))
+    def ask(self, action: str, table: str) -> None:
+        target = target_of(self.database.name, table)
+        await_that(f"{action} of {target} is accepted", lambda: self.api.accepts(action, target))
+
+    def await_state(self, table: str, *states: str) -> None:
+        target = target_of(self.database.name, table)
+        await_that(
+            f"{target} is {' or '.join(states)}",
+            lambda: self.api.state(target) in states or self.require_alive(),
+        )
 
     def require_alive(self) -> None:
         for job in self._jobs()[-1:]:

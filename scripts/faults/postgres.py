@@ -42,6 +42,8 @@ class Postgres(Database):
     format_version = 2
     large_text = "text"
     widen = "ALTER COLUMN {} TYPE bigint"
+    odd_type = "numeric(9, 2)"
+    bad_value = "NaN"
     head_query = "SELECT pg_current_wal_insert_lsn()::text"
     # Urutau would set this itself, but it gives up while our one thread keeps that table locked.
     preparation = ("ALTER TABLE events REPLICA IDENTITY FULL",)

@@ -13,7 +13,7 @@ from pyiceberg.table.puffin import PuffinFile
 
 from benchmarks.errors import BenchmarkError
 from benchmarks.rest_catalog import RestCatalog
-from faults.model import Digest, row_hash
+from faults.model import Digest, row_hash, target_of
 from faults.traffic import Traffic
 
 type Json = dict[str, Any]
@@ -25,7 +25,7 @@ class WrongSnapshotError(BenchmarkError):
 
 class Audit:
     def __init__(self, catalog: RestCatalog, traffic: Traffic, table: str) -> None:
-        self.target = f"{traffic.database.name}_{table}"
+        self.target = target_of(traffic.database.name, table)
         self.traffic = traffic
         self.checked = 0
         self.compactions = 0
@@ -59,7 +59,7 @@ class Audit:
         """Whether the last snapshot has the source's present rows."""
         history = self.traffic.history
         shown = history.at(self.position)
-        return bool(shown) and shown[0].tables[self._table] == history[-1].tables[self._table]
+        return bool(shown) and shown[0].digest(self._table) == history[-1].digest(self._table)
 
     def scan(self) -> None:
         """Has PyIceberg itself read the present snapshot, from files that it has not seen."""
@@ -74,7 +74,7 @@ class Audit:
         what = f"the snapshot {snapshot['snapshot-id']} of {self.target} at {label}"
         if position < self.position:
             raise WrongSnapshotError(f"{what} is behind its parent")
-        expected = [commit.tables[self._table] for commit in self.traffic.history.at(position)]
+        expected = [commit.digest(self._table) for commit in self.traffic.history.at(position)]
         if found not in expected:
             raise WrongSnapshotError(f"{what} has {found}, where the source had {expected}")
         self.position = position

@@ -28,6 +28,7 @@ class Stage:
 
         storage = stack.enter_context(minio.started(folder))
         catalog = stack.enter_context(rest_catalog.started(folder, storage))
+        self._rest_catalog = catalog
         self.store, self.catalog = Link(storage.port), Link(catalog.port)
         sink = rest_catalog.RestCatalog(self.catalog.port, minio.Minio(self.store.port)).sink
 
@@ -54,6 +55,7 @@ class Stage:
             for table in TABLES
         ]
         for pipeline in self.pipelines:
+            self.add_table(pipeline)
             self._repeat(pipeline.traffic.step)
         self._repeat(self._audit)
         self.submit_all()
@@ -64,6 +66,11 @@ class Stage:
         for client in [pipeline.submit() for pipeline in self.pipelines]:
             client.await_success()
 
+    def add_table(self, pipeline: Pipeline) -> str:
+        table = pipeline.traffic.add_table()
+        self.audits.append(Audit(self._rest_catalog, pipeline.traffic, table))
+        return table
+
     def require_health(self) -> None:
         if self._failures:
             raise self._failures[0]
@@ -73,13 +80,16 @@ class Stage:
             if not member.alive:
                 raise BenchmarkError(f"{name} has died", member.log)
 
-    def await_recovery(self) -> None:
-        """Waits until every table has a checked snapshot that includes a commit made after now."""
+    def await_recovery(self, but: str | None = None) -> None:
+        """Waits until every table has a checked snapshot that includes a commit made after now.
+
+        `but` names a target that is meant to stand still.
+        """
         coming = {audit: len(audit.traffic.history) for audit in self.audits}
 
         def is_past(audit: Audit) -> bool:
             commits = audit.traffic.history[coming[audit] :]
-            return bool(commits) and audit.position > commits[0].before
+            return audit.target == but or (bool(commits) and audit.position > commits[0].before)
 
         self._await("is past the fault", is_past)
 

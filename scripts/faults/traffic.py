@@ -10,13 +10,16 @@ from dataclasses import dataclass, field
 from random import Random
 
 from faults.database import ERRORS, Connection, Database
-from faults.model import KEYED, TABLES, Commit, Digest, History, Row
+from faults.model import ADDED, KEYED, Commit, History, Row
 
 OPEN_TRANSACTIONS = 3
 STEPS_A_SECOND = 50
 STEPS_BETWEEN_UPHEAVALS = 800
 ITEMS = 2_000
 BULK = 50_000
+ADDED_ROWS = 20_000
+# The row of `bulk` that gets a bad value. No other write chooses it.
+SPOILED_KEY = BULK
 MOST_EXTRA_COLUMNS = 4
 
 
@@ -35,11 +38,12 @@ class Traffic:
 
     def __init__(self, database: Database, seed: int) -> None:
         self.database = database
-        self.history = History([Commit(dict.fromkeys(TABLES, Digest()), 0, 0)])
+        self.history = History([Commit({}, 0, 0)])
         self.counts = Counter[str]()
         self._random = Random(seed)
         self._rows: dict[str, dict[int, Row]] = {table: {} for table in KEYED}
         self._extras: list[str] = []
+        self._added: list[str] = []
         self._numbers = itertools.count(1)
         self._open: list[Transaction] = []
         self._turn = threading.RLock()
@@ -73,23 +77,49 @@ class Traffic:
             self._change_item(transaction)
         return lambda: self._commit(transaction, statement)
 
+    def add_table(self) -> str:
+        """Creates and fills a table that the spec's wildcard matches, and returns its name."""
+        table = f"{self.database.name}{ADDED}{len(self._added)}"
+        with self.paused():
+            transaction = self._begin()
+            transaction.execute(f"CREATE TABLE {table} (id bigint PRIMARY KEY, n int)")
+            self._fill(transaction, table, ADDED_ROWS)
+            self._added.append(table)
+        return table
+
+    @contextmanager
+    def bad_value(self) -> Iterator[None]:
+        """Meanwhile a row of `bulk` has a value that the lake cannot hold."""
+        self._set_odd(self.database.bad_value)
+        yield
+        self._set_odd(None)
+
+    def _set_odd(self, value: str | None) -> None:
+        with self.paused():
+            transaction = self._begin()
+            self._update(transaction, "bulk", SPOILED_KEY, odd=value)
+            self._commit(transaction)
+
     def _create_tables(self) -> None:
         transaction = self._begin()
         large = self.database.large_text
         for definition in (
             f"items (id bigint PRIMARY KEY, n int, big {large})",
-            "bulk (id bigint PRIMARY KEY, n int)",
+            f"bulk (id bigint PRIMARY KEY, n int, odd {self.database.odd_type})",
             "events (id bigint, n int)",
             "unmirrored (filler text)",
         ):
             transaction.execute(f"CREATE TABLE {definition}")
         for statement in self.database.preparation:
             transaction.execute(statement)
+        self._fill(transaction, "bulk", SPOILED_KEY + 1)
+
+    def _fill(self, transaction: Transaction, table: str, rows: int) -> None:
+        self._rows[table] = {}
+        values = ", ".join(f"({key}, 0)" for key in range(rows))
         transaction.execute("BEGIN")
-        transaction.execute(
-            "INSERT INTO bulk VALUES " + ", ".join(f"({key}, 0)" for key in range(BULK))
-        )
-        transaction.changes = {("bulk", key): {"id": key, "n": 0} for key in range(BULK)}
+        transaction.execute(f"INSERT INTO {table} (id, n) VALUES {values}")
+        transaction.changes = {(table, key): {"id": key, "n": 0} for key in range(rows)}
         self._commit(transaction)
 
     def _begin(self) -> Transaction:
@@ -107,6 +137,8 @@ class Traffic:
             transaction.execute("INSERT INTO events VALUES (%s, %s)", *row.values())
             transaction.changes["events", row["id"]] = row
             self._update(transaction, "bulk", self._free_key("bulk", BULK), n=self._number())
+            added = self._random.choice(self._added)
+            self._update(transaction, added, self._free_key(added, ADDED_ROWS), n=self._number())
         self._change_item(transaction)
         fate = self._random.randrange(40)
         if fate == 0:
@@ -140,7 +172,9 @@ class Traffic:
             column = self._random.choice(["n", *self._extras])
             self._update(transaction, "items", key, **{column: self._number()})
 
-    def _update(self, transaction: Transaction, table: str, key: int, **values: int | str) -> None:
+    def _update(
+        self, transaction: Transaction, table: str, key: int, **values: int | str | None
+    ) -> None:
         row = self._row(transaction, table, key) | values
         [(column, value)] = values.items()
         transaction.execute(f"UPDATE {table} SET {column} = %s WHERE id = %s", value, key)
@@ -204,10 +238,10 @@ class Traffic:
     def _commit(self, transaction: Transaction, statement: str = "COMMIT") -> None:
         """Records the commit in the history before the pipeline can see it."""
         tables = self.history[-1].tables.copy()
-        for table in TABLES:
+        for table in {name for name, _ in transaction.changes}:
             new = {key: row for (name, key), row in transaction.changes.items() if name == table}
             old = map(self._rows.get(table, {}).get, new)
-            tables[table] = tables[table].plus(old, -1).plus(new.values())
+            tables[table] = self.history[-1].digest(table).plus(old, -1).plus(new.values())
         commit = Commit(tables, self.database.head(transaction.connection))
         self.history.append(commit)
         try:
@@ -217,9 +251,9 @@ class Traffic:
             raise
         commit.after = self.database.head(transaction.connection)
         for (table, key), row in transaction.changes.items():
-            if table in KEYED and row:
+            if table in self._rows and row:
                 self._rows[table][key] = row
-            elif table in KEYED:
+            elif table in self._rows:
                 self._rows[table].pop(key, None)
         self.counts["row changes"] += len(transaction.changes)
         transaction.changes = {}
