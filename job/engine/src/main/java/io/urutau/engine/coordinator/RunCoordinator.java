@@ -16,6 +16,7 @@ import io.urutau.logging.LogContext;
 import io.urutau.sink.Sink;
 import io.urutau.source.LogPosition;
 import io.urutau.source.Source;
+import io.urutau.state.PipelineRecord;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -242,6 +243,10 @@ public final class RunCoordinator implements AutoCloseable {
       return;
     }
     ownership.claim();
+    PipelineRecord.RunError earlier = ownership.record().lastError();
+    if (epochs == 0 && earlier != null) {
+      telemetry.accept(new TelemetryEvent.PreviousRunFailed(earlier));
+    }
     if (ownership.record().progress() != null) {
       telemetry.accept(
           new TelemetryEvent.Recorded(Objects.requireNonNull(ownership.record().progress())));
