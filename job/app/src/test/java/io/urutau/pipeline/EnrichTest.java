@@ -3,12 +3,15 @@ package io.urutau.pipeline;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.urutau.engine.coordinator.RecordRequests;
 import io.urutau.engine.maintenance.PeriodicTaskRunner;
 import io.urutau.state.TableState;
 import io.urutau.testing.LogLines;
 import io.urutau.testing.TestDatabase;
 import io.urutau.testing.servers.KafkaServer;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
@@ -113,6 +116,47 @@ class EnrichTest {
 
       assertThat(mirror.lake().rows("semi")).containsExactly(List.of(1L));
       assertThat(TestSink.ICEBERG.rows(mirror, "anti", false, "n")).containsExactly("2", "null");
+    }
+  }
+
+  @Test
+  void aReferenceThatFailsOrWaitsStopsOnlyTheTableThatJoinsIt() throws SQLException {
+    try (TestPipeline mirror =
+            shop(SqlEngine.POSTGRES, "joinType: inner, select: [name]")
+                .table("plain", "primaryKey: [id]");
+        Connection locker = mirror.source.connect()) {
+      mirror.source.execute("CREATE TABLE plain (id serial PRIMARY KEY)");
+      mirror.catchUp();
+      locker.setAutoCommit(false);
+      try (TestJob job = mirror.start()) {
+        Runnable plainGoesOn =
+            () -> {
+              mirror.source.execute("INSERT INTO plain DEFAULT VALUES");
+              job.awaitThat(() -> mirror.assertEqual("plain"));
+            };
+        plainGoesOn.run();
+        String author = mirror.state("plain").author();
+
+        mirror.source.execute(
+            "ALTER TABLE customers RENAME TO away",
+            "INSERT INTO away VALUES (5, 'Eve', 0)",
+            "INSERT INTO orders VALUES (4, 5)");
+        job.awaitThat(() -> assertThat(mirror.record().detached()).containsKey("lake.orders"));
+        plainGoesOn.run();
+        assertThat(orders(mirror, "id")).containsExactly("1");
+        mirror.source.execute("ALTER TABLE away RENAME TO customers");
+        mirror.request(RecordRequests::retry, "orders");
+        job.awaitThat(() -> assertThat(orders(mirror, "id", "c.name")).contains("4\tEve"));
+
+        locker.createStatement().execute("LOCK TABLE customers");
+        locker.createStatement().execute("INSERT INTO customers VALUES (6, 'Fay', 0)");
+        mirror.source.execute("INSERT INTO orders VALUES (5, 6)");
+        plainGoesOn.run();
+        plainGoesOn.run();
+        locker.commit();
+        job.awaitThat(() -> assertThat(orders(mirror, "id", "c.name")).contains("5\tFay"));
+        assertThat(mirror.state("plain").author()).as("never restarted").isEqualTo(author);
+      }
     }
   }
 

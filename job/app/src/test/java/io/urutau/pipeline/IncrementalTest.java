@@ -2,6 +2,8 @@ package io.urutau.pipeline;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.urutau.engine.coordinator.RecordRequests;
+import io.urutau.state.TablePhase;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -94,6 +96,60 @@ class IncrementalTest {
       mirror.source.execute("DELETE FROM t WHERE id = 1");
       mirror.table("t", "primaryKey: [id]").catchUp();
       mirror.assertAllEqual();
+    }
+  }
+
+  @Test
+  void aPollThatWaitsFailsOrIsPausedHoldsUpNoOtherTable() throws SQLException {
+    String byId = "primaryKey: [id], mode: incremental, cursor: id";
+    try (TestPipeline mirror =
+            new TestPipeline(SqlEngine.POSTGRES, folder)
+                .table("t", byId)
+                .table("polled", byId)
+                .table("logged", "writeMode: append");
+        Connection locker = mirror.source.connect()) {
+      List.of("t", "polled", "logged")
+          .forEach(
+              name -> mirror.source.execute("CREATE TABLE " + name + " (id serial PRIMARY KEY)"));
+      try (TestJob job = mirror.start()) {
+        Runnable othersGoOn =
+            () -> {
+              mirror.source.execute(
+                  "INSERT INTO polled DEFAULT VALUES", "INSERT INTO logged DEFAULT VALUES");
+              job.awaitThat(() -> mirror.assertEqual("polled"));
+              job.awaitThat(
+                  () ->
+                      assertThat(mirror.lake().rows("logged"))
+                          .hasSameSizeAs(mirror.lake().rows("polled")));
+            };
+        job.awaitThat(() -> assertThat(mirror.phase("t")).isEqualTo(TablePhase.STREAMING));
+        othersGoOn.run();
+        String author = mirror.state("polled").author();
+
+        locker.setAutoCommit(false);
+        locker.createStatement().execute("LOCK TABLE t");
+        locker.createStatement().execute("INSERT INTO t DEFAULT VALUES");
+        othersGoOn.run();
+        othersGoOn.run();
+        locker.commit();
+        job.awaitThat(() -> mirror.assertEqual("t"));
+
+        mirror.source.execute("ALTER TABLE t RENAME id TO other", "INSERT INTO t DEFAULT VALUES");
+        job.awaitThat(() -> assertThat(mirror.phase("t")).isEqualTo(TablePhase.FAILED));
+        othersGoOn.run();
+
+        mirror.request(RecordRequests::pause, "t", "logged");
+        job.awaitThat(() -> assertThat(mirror.phase("logged")).isEqualTo(TablePhase.PAUSED));
+        mirror.source.execute(
+            "ALTER TABLE t RENAME other TO id",
+            "INSERT INTO polled DEFAULT VALUES",
+            "INSERT INTO logged DEFAULT VALUES");
+        job.awaitThat(() -> mirror.assertEqual("polled"));
+        mirror.request(RecordRequests::unpause, "t", "logged");
+        job.awaitThat(() -> mirror.assertEqual("t"));
+        othersGoOn.run();
+        assertThat(mirror.state("polled").author()).as("never restarted").isEqualTo(author);
+      }
     }
   }
 

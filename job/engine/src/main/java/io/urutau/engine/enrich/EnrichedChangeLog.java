@@ -1,6 +1,7 @@
 package io.urutau.engine.enrich;
 
 import io.urutau.plan.PipelinePlan;
+import io.urutau.plan.TableName;
 import io.urutau.plan.TableRoute;
 import io.urutau.source.AttachedTables;
 import io.urutau.source.ChangeLog;
@@ -8,8 +9,11 @@ import io.urutau.source.FollowedTable;
 import io.urutau.source.LogPosition;
 import io.urutau.source.LogReader;
 import io.urutau.source.SourceTable;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 
 /**
  * Wraps a source's log so that its tables have the joined columns, and its readers fill those
@@ -17,6 +21,12 @@ import java.util.List;
  */
 record EnrichedChangeLog(ChangeLog inner, PipelinePlan plan, ReferenceTableCache references)
     implements ChangeLog {
+  /** All tables wait this long for the references when the pipeline's own reader is opened. */
+  private static final Duration SHORT_PATIENCE = Duration.ofSeconds(2);
+
+  /** The tables of a catch-up reader may have a long backlog, which could not be held. */
+  private static final Duration CATCH_UP_PATIENCE = Duration.ofSeconds(10);
+
   @Override
   public LogPosition parse(String token) {
     return inner.parse(token);
@@ -44,7 +54,7 @@ record EnrichedChangeLog(ChangeLog inner, PipelinePlan plan, ReferenceTableCache
 
   @Override
   public void checkResume(LogPosition from, List<FollowedTable> tables) {
-    inner.checkResume(from, withoutJoins(tables));
+    inner.checkResume(from, JoinedColumns.removeFrom(tables, plan));
   }
 
   @Override
@@ -55,33 +65,43 @@ record EnrichedChangeLog(ChangeLog inner, PipelinePlan plan, ReferenceTableCache
   @Override
   public LogReader openLog(LogPosition from, List<FollowedTable> tables) {
     return new EnrichedLogReader(
-        plan, references, tables, () -> inner.openLog(from, withoutJoins(tables)));
+        plan, references, tables, SHORT_PATIENCE, own -> inner.openLog(from, own));
+  }
+
+  @Override
+  public LogReader openCatchUp(LogPosition from, List<FollowedTable> tables) {
+    return new EnrichedLogReader(
+        plan, references, tables, CATCH_UP_PATIENCE, own -> inner.openCatchUp(from, own));
+  }
+
+  @Override
+  public void detachOthers(Set<TableName> kept) {
+    inner.detachOthers(kept);
+  }
+
+  @Override
+  public Optional<LogPosition> oldestPosition() {
+    return inner.oldestPosition();
+  }
+
+  @Override
+  public long heldBytes(LogPosition held, LogPosition reached) {
+    return inner.heldBytes(held, reached);
   }
 
   @Override
   public LogReader observe(LogPosition from, List<FollowedTable> tables) {
     return new EnrichedLogReader(
-        plan, references, tables, () -> inner.observe(from, withoutJoins(tables)));
+        plan,
+        references,
+        tables,
+        EnrichedLogReader.UNLIMITED_PATIENCE,
+        own -> inner.observe(from, own));
   }
 
   @Override
   public SourceTable backdated(SourceTable table, LogPosition describedAt) {
     return JoinedColumns.copyInto(
         inner.backdated(JoinedColumns.removeFrom(table), describedAt), table);
-  }
-
-  /**
-   * Returns the tables as the connector knows them. A target whose join drops rows is not {@link
-   * FollowedTable#whole}, because it lacks the values of those rows.
-   */
-  private List<FollowedTable> withoutJoins(List<FollowedTable> tables) {
-    return tables.stream()
-        .map(
-            each ->
-                new FollowedTable(
-                    JoinedColumns.removeFrom(each.table()),
-                    each.position(),
-                    each.whole() && !each.table().routeIn(plan).input().filters()))
-        .toList();
   }
 }

@@ -2,20 +2,19 @@ package io.urutau.engine.enrich;
 
 import io.urutau.plan.PipelinePlan;
 import io.urutau.plan.TableRoute;
-import io.urutau.row.Row;
 import io.urutau.source.ChangeListener;
 import io.urutau.source.FollowedTable;
-import io.urutau.source.ForwardingChangeListener;
 import io.urutau.source.LogPosition;
 import io.urutau.source.LogReader;
 import io.urutau.source.MessageInfo;
 import io.urutau.source.SourceTable;
+import io.urutau.source.TransactionIdentity;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Supplier;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,75 +23,100 @@ import org.jspecify.annotations.Nullable;
  * commit boundary.
  */
 final class EnrichedLogReader implements LogReader {
+  /** The patience of a reader that cannot try a table again. It also waits for every lookup. */
+  static final Duration UNLIMITED_PATIENCE = Duration.ofDays(365);
+
+  private final PipelinePlan plan;
   private final ReferenceTableCache references;
-  private final List<TableRoute> routes;
-  private final SourceTable[] tables;
-
-  /** Each table's joiner for new rows. */
-  private final ReferenceJoiner[] joiners;
-
-  /**
-   * Each table's second joiner, for the row before a change. A joiner reuses its buffer, and an
-   * update needs both rows at once.
-   */
-  private final ReferenceJoiner[] oldRowJoiners;
-
-  private final RowsAwaitingLookup[] held;
+  private final boolean limitsLookups;
   private final LogReader log;
-  private long heldBytes;
+  private final JoinedLogTables tables;
+  private final JoinedLogTable.ChangeOrigins origins = new ReplayedOrigins();
 
   /** The origin of the held change that is being delivered; null at any other time. */
   private @Nullable SavedChangeOrigin replayed;
 
   /**
-   * Loads the reference tables before it opens the log, so that the log's server does not wait for
-   * them.
+   * Opens the log.
+   *
+   * @param patience how long to wait for the references first, so that no rows need be held for
+   *     them
+   * @param openInner is given the tables as the connector knows them
    */
   EnrichedLogReader(
       PipelinePlan plan,
       ReferenceTableCache references,
       List<FollowedTable> followed,
-      Supplier<LogReader> openInner) {
+      Duration patience,
+      Function<List<FollowedTable>, LogReader> openInner) {
+    this.plan = plan;
     this.references = references;
-    tables = followed.stream().map(FollowedTable::table).toArray(SourceTable[]::new);
-    routes = Stream.of(tables).map(table -> table.routeIn(plan)).toList();
-    joiners = new ReferenceJoiner[tables.length];
-    oldRowJoiners = new ReferenceJoiner[tables.length];
-    held =
-        Stream.generate(RowsAwaitingLookup::new)
-            .limit(tables.length)
-            .toArray(RowsAwaitingLookup[]::new);
-    IntStream.range(0, tables.length).forEach(this::createJoiners);
-    log = openInner.get();
-  }
-
-  @Override
-  public boolean read(ChangeListener listener) throws InterruptedException {
-    return log.read(new JoiningListener(listener));
-  }
-
-  @Override
-  public void checkUnlogged(ChangeListener listener) {
-    log.checkUnlogged(new JoiningListener(listener));
-    releaseHeldRows();
-    Stream.of(joiners).forEach(each -> each.report(listener::count));
-  }
-
-  @Override
-  public void published(int table) {
-    if (!routes.get(table).input().filters()) {
-      log.published(table);
+    limitsLookups = !patience.equals(UNLIMITED_PATIENCE);
+    long deadline = System.nanoTime() + patience.toNanos();
+    List<ReferenceLoads> loads = followed.stream().map(this::load).toList();
+    loads.forEach(each -> each.awaitUntil(deadline));
+    log = openInner.apply(JoinedColumns.removeFrom(followed, plan));
+    tables = new JoinedLogTables(log);
+    for (int index = 0; index < followed.size(); index++) {
+      add(followed.get(index), loads.get(index));
     }
   }
 
   @Override
+  public boolean read(ChangeListener listener) throws InterruptedException {
+    tables.finishLoading(listener);
+    return log.read(new JoiningListener(tables, listener));
+  }
+
+  @Override
+  public void checkUnlogged(ChangeListener listener) {
+    tables.finishLoading(listener);
+    log.checkUnlogged(new JoiningListener(tables, listener));
+    tables.releaseLoaded(listener);
+    tables.reportDroppedRows(listener);
+  }
+
+  @Override
+  public void published(int index) {
+    JoinedLogTable table = tables.find(index);
+    if (table != null && !table.route().input().filters()) {
+      log.published(index);
+    }
+  }
+
+  /** The references are loaded in the background, and the table's changes are held meanwhile. */
+  @Override
   public void follow(List<FollowedTable> added) {
-    throw new UnsupportedOperationException();
+    added.forEach(table -> add(table, load(table)));
+    log.follow(JoinedColumns.removeFrom(added, plan));
   }
 
   @Override
   public void unfollow(int table) {
-    throw new UnsupportedOperationException();
+    tables.remove(table);
+    log.unfollow(table);
+  }
+
+  @Override
+  public boolean hasPassed(FollowedTable table) {
+    return log.hasPassed(JoinedColumns.removeFrom(List.of(table), plan).get(0));
+  }
+
+  @Override
+  public TransactionIdentity transactionIdentity() {
+    return replayed != null
+        ? Objects.requireNonNull(replayed.identity())
+        : log.transactionIdentity();
+  }
+
+  @Override
+  public void noteTransaction() {
+    log.noteTransaction();
+  }
+
+  @Override
+  public void awaitNoted() {
+    log.awaitNoted();
   }
 
   @Override
@@ -136,15 +160,14 @@ final class EnrichedLogReader implements LogReader {
   }
 
   @Override
-  public boolean isExact(int table) {
-    return log.isExact(table);
+  public boolean isExact(int index) {
+    JoinedLogTable table = tables.find(index);
+    return log.isExact(index) && (table == null || !table.waitsForLoad());
   }
 
   @Override
   public void skipThrough(int table, LogPosition position) {
-    // The position covers everything that has been read, so it covers the held rows too.
-    heldBytes -= held[table].bytes();
-    held[table].clear();
+    Optional.ofNullable(tables.find(table)).ifPresent(joined -> joined.skipThrough(position));
     log.skipThrough(table, position);
   }
 
@@ -163,126 +186,31 @@ final class EnrichedLogReader implements LogReader {
     log.close();
   }
 
-  private void createJoiners(int table) {
-    joiners[table] = new ReferenceJoiner(routes.get(table), tables[table].schema(), references);
-    oldRowJoiners[table] =
-        new ReferenceJoiner(routes.get(table), tables[table].schema(), references);
+  private ReferenceLoads load(FollowedTable followed) {
+    return references.load(followed.table().routeIn(plan), followed.table().schema());
   }
 
-  private void releaseHeldRows() {
-    if (heldBytes > 0) {
-      // The reference row may have been written in the same transaction, so wait until queries see
-      // that.
-      log.awaitNoted();
-      IntStream.range(0, held.length).forEach(table -> held[table].release(joiners[table]));
-      heldBytes = 0;
-    }
+  private void add(FollowedTable followed, ReferenceLoads loads) {
+    SourceTable table = followed.table();
+    tables.add(
+        new JoinedLogTable(
+            tables.nextIndex(), table, table.routeIn(plan), loads, origins, limitsLookups));
   }
 
-  private int afterHeldRows(int table) {
-    releaseHeldRows();
-    return table;
-  }
-
-  /**
-   * Joins or holds each changed row. Any other event, such as a TRUNCATE, first releases the held
-   * rows, so that the order is kept.
-   */
-  private final class JoiningListener extends ForwardingChangeListener {
-    private final ChangeListener listener;
-
-    JoiningListener(ChangeListener listener) {
-      super(listener, EnrichedLogReader.this::afterHeldRows);
-      this.listener = listener;
+  private final class ReplayedOrigins implements JoinedLogTable.ChangeOrigins {
+    @Override
+    public SavedChangeOrigin save(TableRoute route) {
+      return SavedChangeOrigin.of(log, route);
     }
 
     @Override
-    public void insert(int table, Row row) {
-      change(table, true, null, row);
-    }
-
-    @Override
-    public void update(int table, @Nullable Row before, Row after) {
-      change(table, false, before, after);
-    }
-
-    @Override
-    public void delete(int table, Row before) {
-      if (held[table].isEmpty()) {
-        deliverDelete(table, before);
-        return;
+    public void replay(SavedChangeOrigin origin, Runnable delivery) {
+      replayed = origin;
+      try {
+        delivery.run();
+      } finally {
+        replayed = null;
       }
-      long bytes = held[table].bytes();
-      Row kept = held[table].keep(before);
-      hold(table, bytes, () -> deliverDelete(table, kept));
-    }
-
-    @Override
-    public void skippedDelete(int table) {
-      listener.skippedDelete(table);
-    }
-
-    @Override
-    public void evolved(int table, SourceTable after, @Nullable Row oldRows) {
-      releaseHeldRows();
-      joiners[table].report(this::count);
-      tables[table] = JoinedColumns.copyInto(after, tables[table]);
-      createJoiners(table);
-      super.evolved(table, tables[table], oldRows);
-    }
-
-    private void change(int table, boolean insert, @Nullable Row before, Row after) {
-      Row joined = held[table].isEmpty() ? joiners[table].joinIfKnown(after) : null;
-      if (joined != null) {
-        deliver(table, insert, before, joined);
-        return;
-      }
-      long bytes = held[table].bytes();
-      Row old = before == null ? null : held[table].keep(before);
-      Row kept = held[table].keepToJoin(after);
-      log.noteTransaction();
-      hold(table, bytes, () -> joinAndDeliver(table, insert, old, kept));
-    }
-
-    /**
-     * Holds a change back. {@code bytesBefore} is how much the table held before this change's rows
-     * were copied.
-     */
-    private void hold(int table, long bytesBefore, Runnable delivery) {
-      SavedChangeOrigin origin = SavedChangeOrigin.of(log, routes.get(table));
-      held[table].add(
-          () -> {
-            replayed = origin;
-            delivery.run();
-            replayed = null;
-          });
-      heldBytes += held[table].bytes() - bytesBefore;
-      if (heldBytes >= RowsAwaitingLookup.MAX_BYTES) {
-        releaseHeldRows();
-      }
-    }
-
-    private void joinAndDeliver(int table, boolean insert, @Nullable Row before, Row after) {
-      Row joined = joiners[table].join(after);
-      if (joined != null) {
-        deliver(table, insert, before, joined);
-      } else if (!routes.get(table).delivery().everyChange()) {
-        // The join drops the row. An earlier version of it may be in the target, so delete that.
-        deliverDelete(table, before == null ? after : before);
-      }
-    }
-
-    private void deliver(int table, boolean insert, @Nullable Row before, Row joined) {
-      if (insert) {
-        listener.insert(table, joined);
-      } else {
-        listener.update(
-            table, before == null ? null : oldRowJoiners[table].joinOldRow(before), joined);
-      }
-    }
-
-    private void deliverDelete(int table, Row before) {
-      listener.delete(table, oldRowJoiners[table].joinOldRow(before));
     }
   }
 }

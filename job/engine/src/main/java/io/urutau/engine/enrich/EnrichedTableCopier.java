@@ -2,6 +2,7 @@ package io.urutau.engine.enrich;
 
 import io.urutau.metrics.MetricSample;
 import io.urutau.plan.PipelinePlan;
+import io.urutau.plan.TableRoute;
 import io.urutau.row.Row;
 import io.urutau.source.ChunkPlan;
 import io.urutau.source.ChunkReader;
@@ -56,7 +57,13 @@ record EnrichedTableCopier(TableCopier inner, PipelinePlan plan, ReferenceTableC
 
     @Override
     public void read(SourceTable table, ChunkPlan chunks, int chunk, Consumer<Row> rows) {
-      ReferenceJoiner joiner = new ReferenceJoiner(table.routeIn(plan), table.schema(), references);
+      TableRoute route = table.routeIn(plan);
+      ReferenceJoiner joiner =
+          new ReferenceJoiner(
+              route,
+              table.schema(),
+              references.load(route, table.schema()).references(),
+              /* sharesThread= */ false);
       lastJoiner = joiner;
       RowsAwaitingLookup held = new RowsAwaitingLookup();
       reader.read(

@@ -1,9 +1,11 @@
 package io.urutau.engine.enrich;
 
+import io.urutau.plan.PipelinePlan;
 import io.urutau.plan.ReferenceJoin;
 import io.urutau.plan.TableRoute;
 import io.urutau.row.Column;
 import io.urutau.row.TableSchema;
+import io.urutau.source.FollowedTable;
 import io.urutau.source.SourceTable;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,6 +38,21 @@ public final class JoinedColumns {
   public static SourceTable removeFrom(SourceTable table) {
     return withColumns(
         table, table.schema().columns().stream().filter(column -> column.id() > 0).toList());
+  }
+
+  /**
+   * Returns the tables as the connector knows them. A target whose join drops rows is not {@link
+   * FollowedTable#whole}, because it lacks the values of those rows.
+   */
+  static List<FollowedTable> removeFrom(List<FollowedTable> tables, PipelinePlan plan) {
+    return tables.stream()
+        .map(
+            each ->
+                new FollowedTable(
+                    removeFrom(each.table()),
+                    each.position(),
+                    each.whole() && !each.table().routeIn(plan).input().filters()))
+        .toList();
   }
 
   /**

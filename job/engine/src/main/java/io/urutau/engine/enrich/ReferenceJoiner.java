@@ -37,6 +37,7 @@ final class ReferenceJoiner {
 
   private final TableRoute route;
   private final List<Column> columns;
+  private final boolean sharesThread;
   private final int ownFields;
   private final List<JoinStep> steps = new ArrayList<>();
   private final RowBuilder builder = new RowBuilder();
@@ -65,15 +66,22 @@ final class ReferenceJoiner {
     NEEDS_LOOKUP
   }
 
-  /** Creates a joiner. {@code table} already includes the columns that the joins add. */
-  ReferenceJoiner(TableRoute route, TableSchema table, ReferenceTableCache references) {
+  /**
+   * Creates a joiner. {@code table} already includes the columns that the joins add, and there is
+   * one reference for each join.
+   *
+   * @param sharesThread whether other tables wait during a lookup, so that it must not hang
+   */
+  ReferenceJoiner(
+      TableRoute route, TableSchema table, List<ReferenceTable> references, boolean sharesThread) {
+    this.sharesThread = sharesThread;
     this.route = route;
     columns = table.columns();
     ownFields = (int) columns.stream().filter(column -> column.id() > 0).count();
     int first = ownFields;
     for (ReferenceJoin join : route.input().enrichments()) {
       List<Column> added = ReferenceTable.addedTo(table, steps.size());
-      ReferenceTable reference = references.open(join, added);
+      ReferenceTable reference = references.get(steps.size());
       steps.add(
           new JoinStep(
               join,
@@ -205,14 +213,18 @@ final class ReferenceJoiner {
 
   /**
    * Queries the reference for the wanted keys. If that fails, a left join goes on with the last
-   * load, since it keeps every row anyway. Any other join throws, so that the rows wait.
+   * load, since it keeps every row anyway. Any other join throws, so that the rows wait. So does
+   * every join whose query is only slow.
    */
   private void lookUp(JoinStep step) {
     Map<List<Object>, byte[]> found;
     try {
-      found = step.reference().lookUp(step.wanted());
+      found =
+          sharesThread
+              ? step.reference().lookUpPromptly(step.wanted())
+              : step.reference().lookUp(step.wanted());
     } catch (UrutauException e) {
-      if (step.join().join() != ReferenceJoin.JoinType.LEFT) {
+      if (step.join().join() != ReferenceJoin.JoinType.LEFT || e.is(EnrichCodes.LOOK_UP_HANGS)) {
         throw e;
       }
       LOG.event(

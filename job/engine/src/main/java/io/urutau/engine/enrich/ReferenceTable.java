@@ -48,6 +48,7 @@ final class ReferenceTable {
   private final ReferenceJoin join;
   private final QuerySource database;
   private final List<Column> added;
+  private final ReferenceQueryTimer timer;
   private volatile @Nullable LoadedRows loadedRows;
 
   /** The result of one load. It maps each key to a packed row of the added columns. */
@@ -61,6 +62,7 @@ final class ReferenceTable {
     this.join = join;
     this.database = database;
     this.added = added;
+    timer = new ReferenceQueryTimer(join.name());
   }
 
   /**
@@ -139,6 +141,10 @@ final class ReferenceTable {
   }
 
   LoadedRows refresh() {
+    return timer.measure(this::load);
+  }
+
+  private LoadedRows load() {
     List<Column> keyColumns = new ArrayList<>();
     Map<List<Object>, byte[]> rows = new HashMap<>();
     select(
@@ -158,6 +164,14 @@ final class ReferenceTable {
     }
     loadedRows = next;
     return next;
+  }
+
+  /**
+   * Is {@link #lookUp}, but fails with {@link EnrichCodes#LOOK_UP_HANGS} instead of waiting long.
+   */
+  Map<List<Object>, byte[]> lookUpPromptly(Set<List<Object>> keys) {
+    Set<List<Object>> copy = Set.copyOf(keys);
+    return timer.limit(() -> lookUp(copy));
   }
 
   /** Queries the rows that have these keys now. The last load stays as it is. */

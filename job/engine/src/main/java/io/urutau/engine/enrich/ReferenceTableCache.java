@@ -8,12 +8,18 @@ import io.urutau.engine.maintenance.PeriodicTaskRunner;
 import io.urutau.error.UrutauException;
 import io.urutau.plan.ReferenceJoin;
 import io.urutau.plan.SourcePlan;
+import io.urutau.plan.TableRoute;
 import io.urutau.row.Column;
+import io.urutau.row.TableSchema;
 import io.urutau.source.QuerySource;
 import io.urutau.source.Source;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 
@@ -25,13 +31,18 @@ final class ReferenceTableCache implements AutoCloseable {
   private final PipelineRun run;
   private final Source pipelineSource;
   private final Map<SourcePlan, Source> databases = new ConcurrentHashMap<>();
-  private final Map<ReferenceUse, ReferenceTable> loaded = new ConcurrentHashMap<>();
+  private final Map<ReferenceUse, CompletableFuture<ReferenceTable>> loads =
+      new ConcurrentHashMap<>();
   private final Map<Map.Entry<ReferenceJoin, Integer>, List<Column>> described =
       new ConcurrentHashMap<>();
   private final Map<ReferenceUse, List<Column>> keyColumns = new ConcurrentHashMap<>();
   private final ScheduledThreadPoolExecutor refreshThreads =
       new ScheduledThreadPoolExecutor(
           2, DaemonThreads.named("enrich"), new ThreadPoolExecutor.DiscardPolicy());
+
+  /** Each first load has a thread of its own, so that one that hangs delays no other. */
+  private final ExecutorService loadThreads =
+      Executors.newCachedThreadPool(DaemonThreads.named("enrich-load"));
 
   private record ReferenceUse(ReferenceJoin join, List<Column> added) {}
 
@@ -47,7 +58,7 @@ final class ReferenceTableCache implements AutoCloseable {
   /**
    * Returns the columns that the join with this index adds to a new copy. If the reference fails
    * and was described before, this returns the earlier columns, so that the failure does not keep
-   * an epoch from opening.
+   * its table from starting.
    */
   List<Column> describe(ReferenceJoin join, int index) {
     Map.Entry<ReferenceJoin, Integer> key = Map.entry(join, index);
@@ -70,28 +81,49 @@ final class ReferenceTableCache implements AutoCloseable {
    * Returns the reference's columns that the join is on.
    */
   List<Column> testLoad(ReferenceJoin join, List<Column> added) {
-    return keyColumns.computeIfAbsent(
-        new ReferenceUse(join, added),
-        use -> new ReferenceTable(join, queries(join), added).refresh().keyColumns());
+    ReferenceUse use = new ReferenceUse(join, added);
+    List<Column> columns = keyColumns.get(use);
+    if (columns == null) {
+      columns = new ReferenceTable(join, queries(join), added).refresh().keyColumns();
+      keyColumns.put(use, columns);
+    }
+    return columns;
   }
 
-  /** Returns a loaded reference table, which is refreshed until this cache is closed. */
-  ReferenceTable open(ReferenceJoin join, List<Column> added) {
-    return loaded.computeIfAbsent(
-        new ReferenceUse(join, added),
-        use -> {
-          ReferenceTable reference = new ReferenceTable(join, queries(join), added);
-          reference.refresh();
-          String worker = run.plan().pipeline() + "-" + join.name() + "-refresh";
-          new PeriodicTaskRunner(
-                  worker, run.id(), join.refresh(), run.taskMaxRetries(), reference::refresh)
-              .repeatOn(refreshThreads, join.refresh(), refreshThreads::isShutdown);
-          return reference;
-        });
+  /**
+   * Loads a table's references in the background, unless they are loaded. Each is then refreshed
+   * until this cache is closed. A load that has failed is tried again.
+   *
+   * @param table already includes the columns that the joins add
+   */
+  ReferenceLoads load(TableRoute route, TableSchema table) {
+    List<CompletableFuture<ReferenceTable>> all = new ArrayList<>();
+    for (ReferenceJoin join : route.input().enrichments()) {
+      all.add(
+          loads.compute(
+              new ReferenceUse(join, ReferenceTable.addedTo(table, all.size())),
+              (use, earlier) ->
+                  earlier == null || earlier.isCompletedExceptionally()
+                      ? CompletableFuture.supplyAsync(() -> loadAndKeepFresh(use), loadThreads)
+                      : earlier));
+    }
+    return new ReferenceLoads(all);
+  }
+
+  private ReferenceTable loadAndKeepFresh(ReferenceUse use) {
+    ReferenceJoin join = use.join();
+    ReferenceTable reference = new ReferenceTable(join, queries(join), use.added());
+    reference.refresh();
+    String worker = run.plan().pipeline() + "-" + join.name() + "-refresh";
+    new PeriodicTaskRunner(
+            worker, run.id(), join.refresh(), run.taskMaxRetries(), reference::refresh)
+        .repeatOn(refreshThreads, join.refresh(), refreshThreads::isShutdown);
+    return reference;
   }
 
   @Override
   public void close() {
+    loadThreads.shutdownNow();
     refreshThreads.shutdownNow();
     databases.values().forEach(Source::close);
   }

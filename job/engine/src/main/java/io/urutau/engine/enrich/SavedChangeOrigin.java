@@ -1,18 +1,28 @@
 package io.urutau.engine.enrich;
 
+import io.urutau.engine.writemode.WriteStrategy;
 import io.urutau.plan.MetadataColumn;
 import io.urutau.plan.TableRoute;
+import io.urutau.source.LogPosition;
 import io.urutau.source.LogReader;
 import io.urutau.source.MessageInfo;
+import io.urutau.source.TransactionIdentity;
 import java.time.Instant;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The metadata of a change that is held back, such as its transaction and its commit time. The log
  * reader will have moved on by the time that the change is delivered.
+ *
+ * @param identity null unless the table is copied from a consistent snapshot
  */
 record SavedChangeOrigin(
-    String transaction, Optional<Instant> commitTime, String phase, Optional<MessageInfo> message) {
+    String transaction,
+    @Nullable TransactionIdentity identity,
+    Optional<Instant> commitTime,
+    String phase,
+    Optional<MessageInfo> message) {
 
   /**
    * A copy of a message's metadata. The reader's own object may keep the whole message in memory.
@@ -29,6 +39,7 @@ record SavedChangeOrigin(
   static SavedChangeOrigin of(LogReader log, TableRoute route) {
     return new SavedChangeOrigin(
         log.transaction(),
+        hasSnapshots(route) ? log.transactionIdentity() : null,
         log.commitTime(),
         log.phase(),
         log.message()
@@ -44,6 +55,16 @@ record SavedChangeOrigin(
                         replicates(route, MetadataColumn.Origin.HEADERS)
                             ? message.headers()
                             : Optional.empty())));
+  }
+
+  /** Whether a copy at this position has the change. */
+  boolean isInCopyAt(LogPosition position) {
+    return identity != null && identity.isInCopyAt(position);
+  }
+
+  private static boolean hasSnapshots(TableRoute route) {
+    return !route.source().namesTopic()
+        && WriteStrategy.of(route).copyMethod() == WriteStrategy.CopyMethod.CONSISTENT_SNAPSHOT;
   }
 
   private static boolean replicates(TableRoute route, MetadataColumn.Origin origin) {

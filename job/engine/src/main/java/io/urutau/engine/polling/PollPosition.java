@@ -16,7 +16,6 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.BinaryOperator;
 import java.util.function.Function;
-import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -24,17 +23,26 @@ import org.jspecify.annotations.Nullable;
  * A position in a database's log, combined with the progress of the polls of its polled tables.
  *
  * @param log null if the position is only that of polled tables
- * @param polledAt the database's time, in microseconds, at which the last complete poll began; 0 if
- *     the position is only one in the log
+ * @param polledAt the database's time, in microseconds, at or after which every polled table has
+ *     begun a poll that is complete; 0 if the position is only one in the log
  * @param lowerBounds where each polled table's next poll begins, by table name
+ * @param laterPolls when a table's last complete poll began, if that is after {@code polledAt}
  */
 record PollPosition(
-    @Nullable LogPosition log, long polledAt, Map<String, PollLowerBound> lowerBounds)
+    @Nullable LogPosition log,
+    long polledAt,
+    Map<String, PollLowerBound> lowerBounds,
+    Map<String, Long> laterPolls)
     implements LogPosition {
   private record StoredPollPosition(
       @StoredAs("log") @Nullable String log,
       @StoredAs("polledAt") long polledAt,
-      @StoredAs("floors") Map<String, PollLowerBound> lowerBounds) {}
+      @StoredAs("floors") Map<String, PollLowerBound> lowerBounds,
+      @StoredAs(value = "laterPolls", optional = true) @Nullable Map<String, Long> laterPolls) {}
+
+  PollPosition(@Nullable LogPosition log, long polledAt, Map<String, PollLowerBound> lowerBounds) {
+    this(log, polledAt, lowerBounds, Map.of());
+  }
 
   static PollPosition ofLog(LogPosition log) {
     return new PollPosition(log, 0, Map.of());
@@ -59,23 +67,36 @@ record PollPosition(
       return new PollPosition(
           stored.log() == null ? null : logs.apply(stored.log()),
           stored.polledAt(),
-          Map.copyOf(stored.lowerBounds()));
+          Map.copyOf(stored.lowerBounds()),
+          stored.laterPolls() == null ? Map.of() : Map.copyOf(stored.laterPolls()));
     } catch (JsonProcessingException e) {
       throw SourceCodes.BAD_POSITION.error(token, "the position of a polled table").because(e);
     }
   }
 
+  PollPosition withLog(@Nullable LogPosition next) {
+    return new PollPosition(next, polledAt, lowerBounds, laterPolls);
+  }
+
+  /** Returns a time at or after which the table has begun a poll that is complete. */
+  long timeOf(String table) {
+    return laterPolls.getOrDefault(table, polledAt);
+  }
+
   @Override
   public boolean covers(LogPosition other) {
     PollPosition that = (PollPosition) other;
-    return polledAt >= that.polledAt && (that.log == null || (log != null && log.covers(that.log)));
+    return polledAt >= that.polledAt
+        && that.laterPolls.keySet().stream().allMatch(table -> timeOf(table) >= that.timeOf(table))
+        && (that.log == null || (log != null && log.covers(that.log)));
   }
 
   @Override
   public boolean covers(LogPosition other, TableName table) {
     PollPosition that = (PollPosition) other;
-    return (log == null || lowerBounds.containsKey(table.toString()))
-        ? polledAt >= that.polledAt
+    String name = table.toString();
+    return (log == null || lowerBounds.containsKey(name) || that.lowerBounds.containsKey(name))
+        ? timeOf(name) >= that.timeOf(name)
         : that.log == null || log.covers(that.log);
   }
 
@@ -102,7 +123,7 @@ record PollPosition(
     PollLowerBound lowerBound = lowerBounds.get(table.toString());
     return lowerBound == null
         ? new PollPosition(log, 0, Map.of())
-        : new PollPosition(null, polledAt, Map.of(table.toString(), lowerBound));
+        : new PollPosition(null, timeOf(table.toString()), Map.of(table.toString(), lowerBound));
   }
 
   /**
@@ -122,7 +143,10 @@ record PollPosition(
         ? log.token()
         : StateJson.write(
             new StoredPollPosition(
-                log == null ? null : log.token(), polledAt, new TreeMap<>(lowerBounds)));
+                log == null ? null : log.token(),
+                polledAt,
+                new TreeMap<>(lowerBounds),
+                laterPolls.isEmpty() ? null : new TreeMap<>(laterPolls)));
   }
 
   private PollPosition merge(
@@ -132,16 +156,23 @@ record PollPosition(
       BinaryOperator<PollLowerBound> choice) {
     Map<String, PollLowerBound> both = new HashMap<>(lowerBounds);
     that.lowerBounds.forEach((table, lowerBound) -> both.merge(table, lowerBound, choice));
+    long time = mergeTimes(polledAt, that.polledAt, times);
+    Map<String, Long> later = new HashMap<>();
+    both.keySet()
+        .forEach(table -> later.put(table, mergeTimes(timeOf(table), that.timeOf(table), times)));
+    later.values().removeIf(own -> own <= time);
     return new PollPosition(
         Stream.of(Optional.ofNullable(log), Optional.ofNullable(that.log))
             .flatMap(Optional::stream)
             .reduce(logs)
             .orElse(null),
-        LongStream.of(polledAt, that.polledAt)
-            .filter(time -> time > 0)
-            .boxed()
-            .reduce(times)
-            .orElse(0L),
-        both);
+        time,
+        both,
+        later);
+  }
+
+  /** The time 0 is that of a position in the log alone, which says nothing about polls. */
+  private static long mergeTimes(long one, long other, BinaryOperator<Long> choice) {
+    return one == 0 || other == 0 ? Math.max(one, other) : choice.apply(one, other);
   }
 }

@@ -168,7 +168,7 @@ final class PollingChangeLog implements ChangeLog {
             : null;
     return new PollingLogReader(
         log,
-        polledTables.anyPolled() ? new PollingThread(plan, catalog, database, interval) : null,
+        polledTables.anyPolled() ? new RunningPolls(plan, catalog, database, interval) : null,
         polledTables,
         tables);
   }

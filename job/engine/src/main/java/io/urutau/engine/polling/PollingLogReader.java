@@ -24,7 +24,7 @@ final class PollingLogReader implements LogReader {
   private static final Duration POLL_TIMEOUT = Duration.ofMillis(20);
 
   private final @Nullable LogReader log;
-  private final @Nullable PollingThread pollingThread;
+  private final @Nullable RunningPolls polls;
   private final PolledTables polledTables;
 
   /** For each index of the inner log reader, the table's index among all tables. */
@@ -44,11 +44,11 @@ final class PollingLogReader implements LogReader {
   /** Creates the reader. {@code log} already follows those of the tables that are not polled. */
   PollingLogReader(
       @Nullable LogReader log,
-      @Nullable PollingThread pollingThread,
+      @Nullable RunningPolls polls,
       PolledTables polledTables,
       List<FollowedTable> tables) {
     this.log = log;
-    this.pollingThread = pollingThread;
+    this.polls = polls;
     this.polledTables = polledTables;
     tables.forEach(this::add);
   }
@@ -56,9 +56,9 @@ final class PollingLogReader implements LogReader {
   @Override
   public boolean read(ChangeListener listener) throws InterruptedException {
     boolean any = false;
-    if (pollingThread != null) {
+    if (polls != null) {
       polling = true;
-      any = pollingThread.drain(listener, log == null ? POLL_TIMEOUT : Duration.ZERO);
+      any = polls.drain(listener, log == null ? POLL_TIMEOUT : Duration.ZERO);
       polling = false;
     }
     return (log != null && log.read(renumbering(listener))) || any;
@@ -78,7 +78,7 @@ final class PollingLogReader implements LogReader {
     if (inLog(table) >= 0) {
       Objects.requireNonNull(log).unfollow(inLog(table));
     } else {
-      Objects.requireNonNull(pollingThread).remove(table);
+      Objects.requireNonNull(polls).remove(table);
     }
   }
 
@@ -97,9 +97,7 @@ final class PollingLogReader implements LogReader {
   @Override
   public LogPosition position() {
     LogPosition inLog = log == null ? null : log.position();
-    return pollingThread == null
-        ? new PollPosition(inLog, 0, Map.of())
-        : pollingThread.position(inLog);
+    return polls == null ? new PollPosition(inLog, 0, Map.of()) : polls.position(inLog);
   }
 
   @Override
@@ -110,7 +108,7 @@ final class PollingLogReader implements LogReader {
   @Override
   public String transaction() {
     return log == null || polling
-        ? Objects.requireNonNull(pollingThread).position(null).label()
+        ? Objects.requireNonNull(polls).position(null).label()
         : log.transaction();
   }
 
@@ -189,8 +187,8 @@ final class PollingLogReader implements LogReader {
 
   @Override
   public void close() {
-    if (pollingThread != null) {
-      pollingThread.close();
+    if (polls != null) {
+      polls.close();
     }
     if (log != null) {
       log.close();
@@ -206,7 +204,7 @@ final class PollingLogReader implements LogReader {
 
   private void add(FollowedTable table) {
     if (polledTables.isPolled(table.table())) {
-      Objects.requireNonNull(pollingThread).add(tableCount, table);
+      Objects.requireNonNull(polls).add(tableCount, table);
     } else {
       logged.add(tableCount);
     }
@@ -214,6 +212,6 @@ final class PollingLogReader implements LogReader {
   }
 
   private ChangeListener renumbering(ChangeListener listener) {
-    return pollingThread == null ? listener : new ForwardingChangeListener(listener, logged::get);
+    return polls == null ? listener : new ForwardingChangeListener(listener, logged::get);
   }
 }

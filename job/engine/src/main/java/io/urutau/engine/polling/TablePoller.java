@@ -16,6 +16,7 @@ import java.security.NoSuchAlgorithmException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,12 +65,20 @@ final class TablePoller {
     keys = new KeyProjection(schema);
   }
 
-  /** Polls once, and returns the lower bound of the next poll. */
-  PollLowerBound poll(ChunkReader reader, PollListener listener) {
+  /**
+   * How far a table has been polled.
+   *
+   * @param lowerBound where its next poll begins
+   * @param polledAt the database's time, in microseconds, at which its last complete poll began
+   */
+  record PollProgress(PollLowerBound lowerBound, long polledAt) {}
+
+  /** Polls once. Returns empty if the table was reported as altered. */
+  Optional<PollProgress> poll(ChunkReader reader, PollListener listener) {
     PollCursor cursor = PollCursor.read(route, database);
     if (!cursor.isTime() && cursor.greatest() < lowerBound.value()) {
       listener.altered("its cursor has gone back");
-      return lowerBound;
+      return Optional.empty();
     }
     RowFilter filter = route.selection().filter();
     Map<Long, Long> digests = new HashMap<>();
@@ -82,11 +91,11 @@ final class TablePoller {
                 digests,
                 listener))) {
       listener.altered("its columns changed");
-      return lowerBound;
+      return Optional.empty();
     }
     seen = digests;
     lowerBound = lowerBound.after(cursor);
-    return lowerBound;
+    return Optional.of(new PollProgress(lowerBound, cursor.now()));
   }
 
   /**
