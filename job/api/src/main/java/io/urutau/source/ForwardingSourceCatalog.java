@@ -1,5 +1,6 @@
 package io.urutau.source;
 
+import io.urutau.error.UrutauException;
 import io.urutau.plan.DiscoveredTable;
 import io.urutau.plan.PipelinePlan;
 import io.urutau.plan.TableRoute;
@@ -28,6 +29,11 @@ public abstract class ForwardingSourceCatalog implements SourceCatalog {
   @Override
   public List<TableSchema> check(List<TableRoute> routes) {
     return delegate.check(routes);
+  }
+
+  @Override
+  public boolean blamesSpec(UrutauException error) {
+    return delegate.blamesSpec(error);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.urutau.source;
 
+import io.urutau.error.UrutauException;
 import io.urutau.plan.DiscoveredTable;
 import io.urutau.plan.PipelinePlan;
 import io.urutau.plan.TableRoute;
@@ -42,6 +43,14 @@ public interface SourceCatalog {
    *     is cast to text is a string
    */
   List<TableSchema> check(List<TableRoute> routes);
+
+  /**
+   * Whether this error of a named table counts as a mistake in the spec, which refuses the table's
+   * first start for the whole pipeline. Any other error fails only that table.
+   */
+  default boolean blamesSpec(UrutauException error) {
+    return true;
+  }
 
   /**
    * Checks that copying the table again would not replicate a column that the stored description

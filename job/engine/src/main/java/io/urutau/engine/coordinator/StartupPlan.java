@@ -114,6 +114,11 @@ final class StartupPlan {
     return refusals;
   }
 
+  /** Whether the source counts this refusal of a named table as a mistake in the spec. */
+  boolean blamesSpec(UrutauException refusal) {
+    return source.catalog().blamesSpec(refusal);
+  }
+
   List<CodedEvent> warnings() {
     return List.copyOf(warnings);
   }

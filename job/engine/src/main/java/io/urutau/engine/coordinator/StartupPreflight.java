@@ -68,6 +68,7 @@ public final class StartupPreflight {
     }
     TableState found = start.plan().foundState(route);
     return spec.routes().contains(route)
+        && start.plan().blamesSpec(refusal)
         && (found == null ? !known : !found.followed().declaration().equals(route.declaration()));
   }
 

@@ -95,10 +95,18 @@ final class ProgressReporter implements LogStream.StreamListener {
 
   private void checkHead() {
     lastHeadCheckNanos = System.nanoTime();
-    if (head.map(log.position()::covers).orElse(true)) {
+    if (head.map(this::hasReached).orElse(true)) {
       reachedAt = headAt;
       headAt = Instant.now();
       head = log.head();
     }
+  }
+
+  /** The head may have a part that no table reads any more, such as a paused topic's offsets. */
+  private boolean hasReached(LogPosition goal) {
+    LogPosition position = log.position();
+    return position.covers(goal)
+        || router.tables().stream()
+            .allMatch(reader -> position.covers(goal, reader.table().route().source()));
   }
 }

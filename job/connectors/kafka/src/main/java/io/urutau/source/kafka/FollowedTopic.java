@@ -10,21 +10,22 @@ import io.urutau.source.kafka.message.MessageChange;
 import io.urutau.source.kafka.message.MessageDecoder;
 import io.urutau.source.kafka.message.SchemaRegistryClient;
 import io.urutau.source.kafka.message.TopicColumns;
-import io.urutau.source.kafka.spec.KafkaSettings;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The log reader's state for one topic: its fetched messages, its table's columns, and the checks
- * for messages that compaction has removed.
+ * The log reader's state for one table of a topic: its fetched messages, its columns, and the
+ * checks for messages that compaction has removed.
  *
- * <p>Only the log reader's thread uses it, except that the fetchers call {@link #newDecoder}.
+ * <p>Only the log reader's thread uses it.
  */
 final class FollowedTopic {
   private static final Log LOG = Log.of(FollowedTopic.class);
@@ -32,16 +33,23 @@ final class FollowedTopic {
   /** A running reader is checked for compacted deletes only once it is this far behind. */
   private static final Duration FAR_BEHIND = Duration.ofHours(1);
 
+  /** The table's index in the log reader. */
+  final int index;
+
   final TableRoute route;
   final OffsetPosition from;
-  final TopicDefinition definition;
   final PartitionMerger merger;
   final OutgrownColumns outgrown;
+  final TopicHistoryReader history;
+  final RecentKeyChanges recentKeyChanges;
 
+  private final TopicDefinition definition;
+  private final FetcherPool fetchers;
   private final KafkaCluster cluster;
   private final TopicColumns columns;
   private final Supplier<MessageDecoder> decoders;
   private final MessageDecoder decoder;
+  private TopicFeed feed;
 
   /**
    * These checks are kept when the topic is read a second time. Messages that were read the first
@@ -63,6 +71,9 @@ final class FollowedTopic {
   /** While the topic is reread, the offsets that it must reach before the target may commit. */
   private @Nullable OffsetPosition rereadUntil;
 
+  /** How far the topic had been read when it was last begun again; null if it never was. */
+  private @Nullable OffsetPosition readBefore;
+
   /**
    * The last known time at which the topic had no unread message, or 0. See {@link OffsetPosition}.
    */
@@ -77,18 +88,24 @@ final class FollowedTopic {
   private @Nullable Duration deleteRetention;
 
   FollowedTopic(
-      TableRoute route,
+      int index,
       FollowedTable table,
-      KafkaCluster cluster,
-      KafkaSettings settings,
-      @Nullable SchemaRegistryClient registry) {
-    this.route = route;
-    this.cluster = cluster;
+      PipelineTopics topics,
+      FetcherPool fetchers,
+      TopicHistoryReader history) {
+    this.index = index;
+    this.fetchers = fetchers;
+    this.history = history;
+    route = topics.routeOf(table.table().name());
+    cluster = topics.cluster();
+    recentKeyChanges = new RecentKeyChanges(history);
     from = (OffsetPosition) table.position();
     definition = TopicDefinition.of(table.table());
     merger = new PartitionMerger(() -> cluster.ends(describeTopic()));
     columns = new TopicColumns(route, table.table().schema().columns(), definition.lastColumnId());
-    decoders = () -> new MessageDecoder(route, settings, registry, columns);
+    SchemaRegistryClient registry = topics.registry();
+    decoders = () -> new MessageDecoder(route, topics.settings(), registry, columns);
+    feed = new TopicFeed(decoders);
     decoder = decoders.get();
     filledFromTopicStart = table.whole() && CompactedDeleteCheck.appliesTo(route);
     outgrown = new OutgrownColumns(route, columns);
@@ -99,8 +116,37 @@ final class FollowedTopic {
     return route.source().name();
   }
 
-  MessageDecoder newDecoder() {
-    return decoders.get();
+  TopicFeed feed() {
+    return feed;
+  }
+
+  /** Fails if this is not the table's own topic, and begins to fetch its new partitions. */
+  void refresh(KafkaCluster.TopicInfo topic) {
+    definition.requireOf(topic);
+    addPartitions(topic.partitionCount(), from::of);
+  }
+
+  /** Returns the offsets after the messages that have been emitted. */
+  OffsetPosition position() {
+    Map<TopicPartition, Long> offsets = new HashMap<>();
+    merger.queues().forEach(queue -> offsets.put(queue.partition, queue.next()));
+    return (offsets.isEmpty() ? from.only(route.source()) : OffsetPosition.of(offsets))
+        .asOf(caughtUpAt());
+  }
+
+  /** Returns the offset after the partition's messages that have been fetched. */
+  long fetchedThrough(TopicPartition partition) {
+    List<PartitionQueue> queues = merger.queues();
+    return partition.partition() < queues.size()
+        ? queues.get(partition.partition()).fetchedThrough()
+        : from.of(partition);
+  }
+
+  /** Whether the message is emitted a second time, because the topic is being reread. */
+  boolean isReread(ConsumerRecord<?, ?> message) {
+    return readBefore != null
+        && message.offset()
+            < readBefore.of(new TopicPartition(message.topic(), message.partition()));
   }
 
   /**
@@ -163,27 +209,26 @@ final class FollowedTopic {
    *
    * <p>The new columns are filled by rereading the topic if it still has all of the target's rows.
    * Otherwise the engine is asked to rewrite the target's own rows.
-   *
-   * @return whether the caller must now read the topic from its start
    */
-  boolean widen(int table, ChangeListener listener) {
+  void widen(ChangeListener listener) {
     if (!rewritesTarget
         && filledFromTopicStart
         && cluster.starts(describeTopic()).next().values().stream().allMatch(Map::isEmpty)) {
       Set<String> widened = outgrown.replace();
       LOG.info("{}: reading {} again, to widen the columns {}", route.target(), name(), widened);
       rereadUntil = cluster.ends(describeTopic());
-      announce(table, columns.current(), listener);
-      return true;
+      announce(columns.current(), listener);
+      rewind();
+      return;
     }
     rewritesTarget = true;
     if (isExact() && listener instanceof TargetRewriter rewriter) {
-      switch (rewriter.prepareRewrite(table)) {
+      switch (rewriter.prepareRewrite(index)) {
         case READY -> {
           outgrown.replace();
           TopicColumns.ColumnsVersion version = columns.current();
           announcedVersion = version.number();
-          rewriter.rewrite(table, describe(version));
+          rewriter.rewrite(index, describe(version));
         }
         case IMPOSSIBLE -> outgrown.giveUp();
         case NOT_YET -> {}
@@ -191,7 +236,6 @@ final class FollowedTopic {
     } else {
       outgrown.giveUp();
     }
-    return false;
   }
 
   /** Whether the table may commit. It may not until a rereading of the topic has caught up. */
@@ -200,17 +244,39 @@ final class FollowedTopic {
   }
 
   /** Announces the columns that the spec declares, which may differ from the stored ones. */
-  void announceCurrent(int table, ChangeListener listener) {
+  void announceCurrent(ChangeListener listener) {
     if (!route.input().fields().isEmpty()) {
-      announce(table, columns.current(), listener);
+      announce(columns.current(), listener);
     }
   }
 
   /** Tells the listener of this version of the columns, unless it knows that one or a newer one. */
-  void announce(int table, TopicColumns.ColumnsVersion version, ChangeListener listener) {
+  void announce(TopicColumns.ColumnsVersion version, ChangeListener listener) {
     if (version.number() > announcedVersion) {
       announcedVersion = version.number();
-      listener.evolved(table, describe(version), null);
+      listener.evolved(index, describe(version), null);
+    }
+  }
+
+  /** Drops what has been fetched, and fetches the topic from its start. */
+  private void rewind() {
+    readBefore = readBefore == null ? position() : readBefore.latest(position());
+    int partitions = merger.queues().size();
+    feed.end();
+    feed = new TopicFeed(decoders);
+    merger.clear();
+    // Otherwise the topic's changes of key would look like repeats.
+    recentKeyChanges.clear();
+    addPartitions(partitions, partition -> 0);
+  }
+
+  private void addPartitions(int count, ToLongFunction<TopicPartition> start) {
+    List<PartitionQueue> queues = merger.queues();
+    while (queues.size() < count) {
+      TopicPartition partition = new TopicPartition(name(), queues.size());
+      long offset = start.applyAsLong(partition);
+      queues.add(new PartitionQueue(partition, offset, feed));
+      fetchers.add(feed, partition, offset);
     }
   }
 

@@ -13,7 +13,10 @@ record KafkaAdministration(PipelineTopics topics) implements SourceAdministratio
   @Override
   public List<CheckFinding> examine(List<TableRoute> routes) {
     List<CheckFinding> findings = new ArrayList<>();
-    List<KafkaCluster.TopicInfo> all = topics.all();
+    List<KafkaCluster.TopicInfo> all =
+        topics
+            .cluster()
+            .find(topics.names(), (topic, error) -> findings.add(CheckFinding.problem(error)));
     for (KafkaCluster.TopicInfo topic : all) {
       findings.add(
           new CheckFinding(

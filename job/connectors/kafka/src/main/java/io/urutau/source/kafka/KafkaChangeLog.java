@@ -9,9 +9,17 @@ import io.urutau.source.LogPosition;
 import io.urutau.source.LogReader;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
 
-/** Presents a pipeline's topics as one log, in which a position is an offset for each partition. */
+/**
+ * Presents a pipeline's topics as one log, in which a position is an offset for each partition.
+ *
+ * <p>The brokers keep a topic by its age or size, and know nothing of their readers. So a table
+ * that stands still holds no log, and {@link #checkResume} finds out for each topic what is left of
+ * it.
+ */
 record KafkaChangeLog(PipelineTopics topics) implements ChangeLog {
   @Override
   public LogPosition parse(String token) {
@@ -20,19 +28,27 @@ record KafkaChangeLog(PipelineTopics topics) implements ChangeLog {
 
   @Override
   public AttachedTables attach(List<TableRoute> routes, boolean resuming) {
-    return new AttachedTables(mark(), topics.describe(routes));
+    Set<String> attached =
+        routes.stream().map(route -> route.source().name()).collect(Collectors.toSet());
+    return new AttachedTables(ends(attached), topics.describe(routes));
   }
 
+  /** The position leaves out the topics that cannot be read. */
   @Override
   public LogPosition mark() {
-    return topics.cluster().ends(topics.all());
+    return ends(Set.of());
   }
 
   @Override
   public void checkResume(LogPosition from, List<FollowedTable> tables) {
     OffsetPosition offsets = (OffsetPosition) from;
     List<KafkaCluster.TopicInfo> resumed =
-        topics.all().stream().filter(topic -> offsets.next().containsKey(topic.name())).toList();
+        topics
+            .cluster()
+            .topics(
+                topics.names().stream()
+                    .filter(topic -> offsets.next().containsKey(topic))
+                    .toList());
     resumed.forEach(topic -> requireSameTopic(topic, offsets, tables));
     OffsetPosition starts = topics.cluster().starts(resumed);
     OffsetPosition ends = topics.cluster().ends(resumed);
@@ -48,16 +64,20 @@ record KafkaChangeLog(PipelineTopics topics) implements ChangeLog {
 
   @Override
   public LogReader openLog(LogPosition from, List<FollowedTable> tables) {
-    return new KafkaLogReader(topics.cluster(), tables.stream().map(this::follow).toList());
+    return new KafkaLogReader(topics, tables);
   }
 
-  private FollowedTopic follow(FollowedTable table) {
-    return new FollowedTopic(
-        topics.routeOf(table.table().name()),
-        table,
-        topics.cluster(),
-        topics.settings(),
-        topics.registry());
+  /** Returns the ends of all topics that can be read. Fails if a required one cannot. */
+  private OffsetPosition ends(Set<String> required) {
+    return topics
+        .cluster()
+        .readableEnds(
+            topics.names(),
+            (topic, error) -> {
+              if (required.contains(topic)) {
+                throw error;
+              }
+            });
   }
 
   /**

@@ -5,6 +5,7 @@ import io.urutau.error.UrutauException;
 import io.urutau.source.kafka.spec.KafkaSettings;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -12,8 +13,11 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.TreeMap;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
+import java.util.function.BiConsumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -24,11 +28,14 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.TopicPartitionInfo;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.CorruptRecordException;
+import org.apache.kafka.common.errors.InvalidTopicException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +46,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class KafkaCluster implements AutoCloseable {
   private static final Duration DEFAULT_DELETE_RETENTION = Duration.ofDays(1);
+  private static final Pattern NAMED_PARTITION =
+      Pattern.compile("(?:record from|topic-partition) (\\S+-[0-9]+)");
 
   private final KafkaSettings settings;
   private final String clientId;
@@ -63,40 +72,59 @@ final class KafkaCluster implements AutoCloseable {
     this.clientId = clientId;
   }
 
-  /** Describes those of the named topics that exist. */
-  Map<String, TopicInfo> find(Collection<String> names) {
-    Map<String, TopicInfo> topics = new TreeMap<>();
-    admin()
-        .describeTopics(names)
-        .topicNameValues()
-        .forEach(
-            (name, answer) -> {
-              try {
-                TopicDescription topic = await(answer);
-                topics.put(
-                    name,
-                    new TopicInfo(
-                        name,
-                        topic.topicId().equals(Uuid.ZERO_UUID) ? "" : topic.topicId().toString(),
-                        topic.partitions().size()));
-              } catch (UrutauException e) {
-                if (!(e.getCause() instanceof UnknownTopicOrPartitionException)) {
-                  throw e;
-                }
-              }
-            });
+  /**
+   * Describes those of the named topics that can be read, in the same order. Each other one is
+   * given to {@code failures} with its error. An error that concerns the brokers as a whole is
+   * thrown.
+   */
+  List<TopicInfo> find(Collection<String> names, BiConsumer<String, UrutauException> failures) {
+    Map<String, KafkaFuture<TopicDescription>> answers =
+        admin().describeTopics(Set.copyOf(names)).topicNameValues();
+    List<TopicInfo> topics = new ArrayList<>();
+    for (String name : names) {
+      try {
+        topics.add(readable(await(Objects.requireNonNull(answers.get(name)))));
+      } catch (UrutauException e) {
+        if (e.getCause() instanceof UnknownTopicOrPartitionException
+            || e.getCause() instanceof InvalidTopicException) {
+          failures.accept(name, KafkaCodes.NO_TOPIC.error(address(), name));
+        } else if (e.is(KafkaCodes.DENIED)) {
+          failures.accept(name, denied(name, e));
+        } else if (e.concernsPipeline()) {
+          throw e;
+        } else {
+          failures.accept(name, e);
+        }
+      }
+    }
     return topics;
   }
 
-  /** Describes the named topics. Fails if one does not exist. */
+  /** Describes the named topics. Fails if one cannot be read. */
   List<TopicInfo> topics(List<String> names) {
-    Map<String, TopicInfo> found = find(names);
-    return names.stream()
-        .map(
-            name ->
-                Optional.ofNullable(found.get(name))
-                    .orElseThrow(() -> KafkaCodes.NO_TOPIC.error(address(), name)))
-        .toList();
+    return find(
+        names,
+        (name, error) -> {
+          throw error;
+        });
+  }
+
+  /**
+   * Returns the {@link #ends} of the topics that {@link #find} finds. They are looked up first,
+   * because the client would ask for the offsets of a deleted topic until it times out.
+   */
+  OffsetPosition readableEnds(
+      Collection<String> names, BiConsumer<String, UrutauException> failures) {
+    List<TopicInfo> found = find(names, failures);
+    try {
+      return ends(found);
+    } catch (UrutauException e) {
+      List<TopicInfo> left = find(found.stream().map(TopicInfo::name).toList(), failures);
+      if (left.equals(found) && e.concernsPipeline()) {
+        throw e;
+      }
+      return ends(left);
+    }
   }
 
   /** Returns the offset of the first message that each partition still has. */
@@ -119,7 +147,7 @@ final class KafkaCluster implements AutoCloseable {
           .values()
           .forEach(all -> all.entries().forEach(each -> properties.put(each.name(), each.value())));
     } catch (UrutauException e) {
-      if (!e.is(KafkaCodes.DENIED)) {
+      if (!e.is(KafkaCodes.DENIED) && !e.is(KafkaCodes.REQUEST_REFUSED)) {
         throw e;
       }
     }
@@ -151,7 +179,7 @@ final class KafkaCluster implements AutoCloseable {
             .filter(node -> node != null && !node.isEmpty())
             .findFirst()
             .orElseThrow(
-                () -> KafkaCodes.UNREACHABLE.error(address(), partition + " has no leader"));
+                () -> KafkaCodes.NO_LEADER.error(partition.partition(), partition.topic()));
     try {
       if (offsetProbe == null) {
         offsetProbe = new StoredOffsetProbe(KafkaClientProperties.common(settings, clientId));
@@ -177,18 +205,33 @@ final class KafkaCluster implements AutoCloseable {
     }
   }
 
+  /**
+   * Returns the coded error of one partition, or empty if the exception from a consumer's poll is
+   * only about others.
+   */
+  Optional<UrutauException> errorOf(TopicPartition partition, KafkaException failure) {
+    if (failure instanceof OffsetOutOfRangeException outside) {
+      return Optional.ofNullable(outside.offsetOutOfRangePartitions().get(partition))
+          .map(offset -> lost(partition, offset, failure));
+    }
+    if (failure instanceof TopicAuthorizationException refusal) {
+      return refusal.unauthorizedTopics().contains(partition.topic())
+          ? Optional.of(denied(partition.topic(), failure))
+          : Optional.empty();
+    }
+    // The client names a damaged partition only in its message.
+    Matcher named = NAMED_PARTITION.matcher(String.valueOf(failure.getMessage()));
+    return !named.find() || named.group(1).equals(partition.toString())
+        ? Optional.of(toCodedError(failure))
+        : Optional.empty();
+  }
+
   /** Translates an exception of Kafka's client. An unknown one counts as a temporary outage. */
   UrutauException toCodedError(Throwable failure) {
     if (failure instanceof OffsetOutOfRangeException outside) {
       Map.Entry<TopicPartition, Long> first =
           outside.offsetOutOfRangePartitions().entrySet().iterator().next();
-      return KafkaCodes.MESSAGES_LOST
-          .error(
-              first.getKey().partition(),
-              first.getKey().topic(),
-              first.getValue(),
-              "no such offset")
-          .because(failure);
+      return lost(first.getKey(), first.getValue(), failure);
     }
     Throwable root = failure;
     ErrorCode code = KafkaCodes.UNREACHABLE;
@@ -196,11 +239,14 @@ final class KafkaCluster implements AutoCloseable {
       root = cause;
       if (cause instanceof AuthenticationException) {
         code = KafkaCodes.LOGIN_REFUSED;
+      } else if (cause instanceof TopicAuthorizationException) {
+        code = KafkaCodes.DENIED;
       } else if (cause instanceof AuthorizationException
           || cause instanceof UnsupportedVersionException) {
-        code = KafkaCodes.DENIED;
+        code = KafkaCodes.REQUEST_REFUSED;
       } else if (cause instanceof CorruptRecordException
-          || String.valueOf(cause.getMessage()).contains("seek past the record")) {
+          || String.valueOf(cause.getMessage()).contains("seek past the record")
+          || String.valueOf(cause.getMessage()).startsWith("Encountered corrupt message")) {
         code = KafkaCodes.CORRUPT;
       }
     }
@@ -224,6 +270,28 @@ final class KafkaCluster implements AutoCloseable {
       offsetProbe.close();
       offsetProbe = null;
     }
+  }
+
+  private static TopicInfo readable(TopicDescription topic) {
+    for (TopicPartitionInfo partition : topic.partitions()) {
+      if (partition.leader() == null || partition.leader().isEmpty()) {
+        throw KafkaCodes.NO_LEADER.error(partition.partition(), topic.name());
+      }
+    }
+    return new TopicInfo(
+        topic.name(),
+        topic.topicId().equals(Uuid.ZERO_UUID) ? "" : topic.topicId().toString(),
+        topic.partitions().size());
+  }
+
+  private UrutauException denied(String topic, Throwable cause) {
+    return KafkaCodes.DENIED.error(address(), "the account may not read " + topic).because(cause);
+  }
+
+  private static UrutauException lost(TopicPartition partition, long offset, Throwable cause) {
+    return KafkaCodes.MESSAGES_LOST
+        .error(partition.partition(), partition.topic(), offset, "no such offset")
+        .because(cause);
   }
 
   private OffsetPosition offsets(Collection<TopicInfo> topics, OffsetSpec which) {

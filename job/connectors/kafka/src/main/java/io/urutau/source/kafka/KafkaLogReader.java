@@ -9,91 +9,107 @@ import io.urutau.source.MessageInfo;
 import io.urutau.source.kafka.PartitionQueue.DecodedMessage;
 import io.urutau.source.kafka.message.MessageChange;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
-import java.util.stream.IntStream;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Reads all of a pipeline's topics as one log. Several {@link PartitionFetcher} threads fetch and
+ * Reads some of a pipeline's topics as one log. Several {@link PartitionFetcher} threads fetch and
  * decode the partitions. The thread that calls {@link #read} passes the rows to the listener and
  * tracks the offsets.
+ *
+ * <p>Each table is read from its own offsets, whenever it is added. An error of one topic or
+ * message fails only its table.
  */
 final class KafkaLogReader implements LogReader {
-  private static final int MAX_FETCHERS = 8;
-  private static final long POLL_MILLIS = 20;
-
-  /**
-   * The limit on the bytes in the queue from the fetchers. The partitions that wait for the other
-   * half of a change of key share the same amount again.
-   */
-  private static final int QUEUE_BYTES =
-      (int) Math.min(Runtime.getRuntime().maxMemory() / 32, 64 << 20);
-
+  private final PipelineTopics topics;
   private final KafkaCluster cluster;
-  private final List<FollowedTopic> topics;
-  private final Map<String, Integer> tables = new HashMap<>();
-  private final int maxFetchers =
-      Math.min(MAX_FETCHERS, Math.max(2, Runtime.getRuntime().availableProcessors()));
-  private final int pollBytes = Math.min(BoundedConsumer.POLL_BYTES, QUEUE_BYTES / 2 / maxFetchers);
-  private final List<PartitionFetcher> fetchers = new ArrayList<>();
+  private final FetcherPool fetchers;
   private final TopicHistoryReader history;
-  private final MessageChangeEmitter emitter;
-  private FetchQueue fetched = new FetchQueue(QUEUE_BYTES);
-  private List<KafkaCluster.TopicInfo> described = List.of();
-  private int partitions;
-  private boolean started;
+  private final MessageChangeEmitter emitter = new MessageChangeEmitter();
+  private final Map<Integer, FollowedTopic> tables = new LinkedHashMap<>();
+  private final Map<String, TopicTables> byTopic = new HashMap<>();
 
-  KafkaLogReader(KafkaCluster cluster, List<FollowedTopic> topics) {
-    this.cluster = cluster;
+  /** The errors that the listener has yet to be told of, by the table's index. */
+  private final Map<Integer, UrutauException> failures = new LinkedHashMap<>();
+
+  /** The tables whose topics have not been looked up yet. */
+  private final Set<FollowedTopic> added = new HashSet<>();
+
+  private int nextIndex;
+
+  KafkaLogReader(PipelineTopics topics, List<FollowedTable> first) {
     this.topics = topics;
+    cluster = topics.cluster();
+    fetchers = new FetcherPool(cluster);
     history = new TopicHistoryReader(cluster);
-    emitter = new MessageChangeEmitter(history);
-    topics.forEach(topic -> tables.put(topic.name(), tables.size()));
-    refreshTopics();
+    follow(first);
   }
 
   @Override
   public boolean read(ChangeListener listener) throws InterruptedException {
-    if (!started) {
-      started = true;
-      fetchEnds();
-      IntStream.range(0, topics.size())
-          .forEach(table -> topics.get(table).announceCurrent(table, listener));
-    }
-    fetchers.forEach(PartitionFetcher::throwIfFailed);
-    PartitionFetcher.FetchedBatch next = fetched.poll(POLL_MILLIS);
-    if (next != null) {
-      topics.get(tableOf(next.partition().topic())).add(next);
-    }
+    startAdded(listener);
+    PartitionFetcher.FetchedBatch next = fetchers.poll();
     boolean any = next != null;
-    for (int table = 0; table < topics.size(); table++) {
-      FollowedTopic topic = topics.get(table);
-      if (topic.outgrown.any() && topic.widen(table, listener)) {
-        rewind(topic);
+    long waitingBytes = fetchers.waitingBytesEach();
+    for (FollowedTopic table : tables.values()) {
+      try {
+        if (!failures.containsKey(table.index)) {
+          any |= advance(table, next, listener);
+          table.merger.limitWaitingTo(waitingBytes);
+        }
+      } catch (UrutauException e) {
+        fail(table, e);
       }
-      if (!topic.outgrown.any()) {
-        any |= emitter.drain(table, topic, listener);
-      }
-      topic.merger.limitWaitingTo(QUEUE_BYTES / partitions);
     }
+    reportFailures(listener);
     return any;
   }
 
   @Override
-  public void follow(List<FollowedTable> added) {
-    throw new UnsupportedOperationException();
+  public void follow(List<FollowedTable> more) {
+    for (FollowedTable followed : more) {
+      int index = nextIndex++;
+      try {
+        FollowedTopic table = new FollowedTopic(index, followed, topics, fetchers, history);
+        tables.put(index, table);
+        byTopic.computeIfAbsent(table.name(), unused -> new TopicTables()).all().add(table);
+        added.add(table);
+      } catch (UrutauException e) {
+        failures.put(index, e);
+      }
+    }
   }
 
   @Override
-  public void unfollow(int table) {
-    throw new UnsupportedOperationException();
+  public void unfollow(int index) {
+    failures.remove(index);
+    FollowedTopic table = tables.remove(index);
+    if (table != null) {
+      table.feed().end();
+      added.remove(table);
+      List<FollowedTopic> others = tablesOf(table.name()).all();
+      others.remove(table);
+      if (others.isEmpty()) {
+        byTopic.remove(table.name());
+      }
+    }
+  }
+
+  /** A topic can be read from any offset, unless it is already being read for another table. */
+  @Override
+  public boolean hasPassed(FollowedTable table) {
+    TopicTables others = byTopic.get(table.table().name().name());
+    return others != null && !table.position().covers(others.position());
   }
 
   @Override
@@ -101,27 +117,29 @@ final class KafkaLogReader implements LogReader {
     return false;
   }
 
+  /** The position names only the topics that are followed. */
   @Override
   public LogPosition position() {
+    SortedMap<String, SortedMap<Integer, Long>> offsets = new TreeMap<>();
     Map<String, Long> times = new HashMap<>();
-    topics.forEach(topic -> times.put(topic.name(), topic.caughtUpAt()));
-    return new OffsetPosition(offsets(topics).next(), times);
+    for (TopicTables ofTopic : byTopic.values()) {
+      OffsetPosition position = ofTopic.position();
+      offsets.putAll(position.next());
+      times.putAll(position.caughtUpTimes());
+    }
+    return new OffsetPosition(offsets, times);
   }
 
   @Override
-  public boolean isExact(int table) {
-    return topics.get(table).isExact();
+  public boolean isExact(int index) {
+    FollowedTopic table = tables.get(index);
+    return table != null && table.isExact() && !tablesOf(table.name()).isAhead(table);
   }
 
   /** This call also detects an outage. A consumer would wait for the brokers without an error. */
   @Override
   public Optional<LogPosition> head() {
-    try {
-      return Optional.of(fetchEnds());
-    } catch (UrutauException e) {
-      refreshTopics();
-      throw e;
-    }
+    return Optional.of(fetchEnds());
   }
 
   @Override
@@ -154,9 +172,13 @@ final class KafkaLogReader implements LogReader {
 
   @Override
   public void checkUnlogged(ChangeListener listener) {
-    refreshTopics();
+    if (!startAdded(listener)) {
+      refreshTopics();
+    }
+    reportFailures(listener);
   }
 
+  /** No table is copied from a snapshot of a topic, so this is never called. */
   @Override
   public void skipThrough(int table, LogPosition position) {
     throw new UnsupportedOperationException();
@@ -170,67 +192,84 @@ final class KafkaLogReader implements LogReader {
 
   @Override
   public void close() {
-    PartitionFetcher.closeAll(fetchers);
+    fetchers.close();
     history.close();
   }
 
-  /** Fails if a topic was deleted or recreated, and starts reading any new partitions. */
+  /** Takes the batch if it is the table's, and emits what it can. Returns whether there was any. */
+  private boolean advance(
+      FollowedTopic table, PartitionFetcher.@Nullable FetchedBatch batch, ChangeListener listener) {
+    table.feed().throwIfFailed();
+    if (batch != null && batch.feed().equals(table.feed())) {
+      table.add(batch);
+    }
+    if (table.outgrown.any()) {
+      table.widen(listener);
+    }
+    return table.merger.hasMessages()
+        && !table.outgrown.any()
+        && emitter.drain(table, tablesOf(table.name())::fetchedByAll, listener);
+  }
+
+  /** Begins to fetch for the tables that were added. Returns false if there were none. */
+  private boolean startAdded(ChangeListener listener) {
+    if (added.isEmpty()) {
+      return false;
+    }
+    refreshTopics();
+    List<FollowedTopic> started = List.copyOf(added);
+    added.clear();
+    reportFailures(listener);
+    fetchEnds();
+    started.stream()
+        .filter(table -> tables.containsKey(table.index))
+        .forEach(table -> table.announceCurrent(listener));
+    return true;
+  }
+
+  /** Fails the tables whose topics are gone or were recreated, and reads any new partitions. */
   private void refreshTopics() {
-    described = cluster.topics(topics.stream().map(FollowedTopic::name).toList());
-    described.forEach(topic -> topics.get(tableOf(topic.name())).definition.requireOf(topic));
-    startPartitions(topic -> topic.from);
+    for (KafkaCluster.TopicInfo topic : cluster.find(byTopic.keySet(), this::failTopic)) {
+      for (FollowedTopic table : tablesOf(topic.name()).all()) {
+        try {
+          table.refresh(topic);
+        } catch (UrutauException e) {
+          fail(table, e);
+        }
+      }
+    }
   }
 
   private OffsetPosition fetchEnds() {
-    OffsetPosition ends = cluster.ends(described);
-    topics.forEach(topic -> topic.noteEnds(ends));
+    OffsetPosition ends = cluster.readableEnds(byTopic.keySet(), this::failTopic);
+    tables.values().stream()
+        .filter(table -> !added.contains(table) && !failures.containsKey(table.index))
+        .forEach(table -> table.noteEnds(ends));
     return ends;
   }
 
-  private void startPartitions(Function<FollowedTopic, OffsetPosition> from) {
-    int running = fetchers.size();
-    for (KafkaCluster.TopicInfo topic : described) {
-      FollowedTopic followed = topics.get(tableOf(topic.name()));
-      List<PartitionQueue> queues = followed.merger.queues();
-      while (queues.size() < topic.partitionCount()) {
-        if (fetchers.size() < maxFetchers) {
-          fetchers.add(
-              new PartitionFetcher(
-                  cluster, name -> topics.get(tableOf(name)).newDecoder(), fetched, pollBytes));
-        }
-        TopicPartition partition = new TopicPartition(topic.name(), queues.size());
-        PartitionFetcher fetcher = fetchers.get(partitions++ % maxFetchers);
-        queues.add(new PartitionQueue(partition, from.apply(followed).of(partition), fetcher));
-      }
+  private void failTopic(String topic, UrutauException error) {
+    tablesOf(topic).all().forEach(table -> fail(table, error));
+  }
+
+  /** Notes a table's error. One that concerns the brokers as a whole is thrown. */
+  private void fail(FollowedTopic table, UrutauException error) {
+    if (error.concernsPipeline()) {
+      throw error;
     }
-    fetchers.subList(running, fetchers.size()).forEach(PartitionFetcher::start);
+    failures.putIfAbsent(table.index, error);
   }
 
-  /**
-   * Restarts the fetchers. One topic is read from its start, and the others from where they are.
-   */
-  private void rewind(FollowedTopic rewound) {
-    OffsetPosition others =
-        offsets(topics.stream().filter(topic -> !topic.equals(rewound)).toList());
-    PartitionFetcher.closeAll(fetchers);
-    fetchers.clear();
-    // A fetcher that is slow to end may still add to the old queue.
-    fetched = new FetchQueue(QUEUE_BYTES);
-    partitions = 0;
-    emitter.forgetKeyChanges();
-    topics.forEach(topic -> topic.merger.clear());
-    startPartitions(topic -> others);
+  private void reportFailures(ChangeListener listener) {
+    while (!failures.isEmpty()) {
+      int index = failures.keySet().iterator().next();
+      UrutauException error = Objects.requireNonNull(failures.get(index));
+      unfollow(index);
+      listener.failed(index, error);
+    }
   }
 
-  private static OffsetPosition offsets(List<FollowedTopic> topics) {
-    Map<TopicPartition, Long> offsets = new HashMap<>();
-    topics.forEach(
-        topic ->
-            topic.merger.queues().forEach(queue -> offsets.put(queue.partition, queue.next())));
-    return OffsetPosition.of(offsets);
-  }
-
-  private int tableOf(String topic) {
-    return Objects.requireNonNull(tables.get(topic));
+  private TopicTables tablesOf(String topic) {
+    return Objects.requireNonNull(byTopic.get(topic));
   }
 }

@@ -8,6 +8,8 @@ import io.urutau.source.kafka.PartitionQueue.DecodedMessage;
 import io.urutau.source.kafka.message.MessageChange;
 import io.urutau.source.kafka.message.MessageDecoder;
 import java.util.Objects;
+import java.util.function.ToLongFunction;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,17 +17,10 @@ import org.jspecify.annotations.Nullable;
  * Only the log reader's thread uses it.
  */
 final class MessageChangeEmitter {
-  private final TopicHistoryReader history;
-  private final RecentKeyChanges recentKeyChanges;
   private final Row before = new Row();
   private final Row after = new Row();
   private @Nullable DecodedMessage current;
   private int skipped;
-
-  MessageChangeEmitter(TopicHistoryReader history) {
-    this.history = history;
-    recentKeyChanges = new RecentKeyChanges(history);
-  }
 
   /** Returns the message that is being emitted, or else the last one that was. */
   @Nullable DecodedMessage current() {
@@ -33,8 +28,9 @@ final class MessageChangeEmitter {
   }
 
   /** Emits all of a topic's fetched messages that need not wait. Returns whether there were any. */
-  boolean drain(int table, FollowedTopic topic, ChangeListener listener) {
-    boolean any = topic.merger.drain(new TableEmitter(table, topic, listener));
+  boolean drain(
+      FollowedTopic topic, ToLongFunction<TopicPartition> limits, ChangeListener listener) {
+    boolean any = topic.merger.drain(new TableEmitter(topic, listener), limits);
     if (skipped > 0) {
       listener.count(KafkaDriver.SKIPPED.sample(skipped));
       skipped = 0;
@@ -42,18 +38,13 @@ final class MessageChangeEmitter {
     return any;
   }
 
-  /** Call this before a topic is reread, or its changes of key would look like repeats. */
-  void forgetKeyChanges() {
-    recentKeyChanges.clear();
-  }
-
   private final class TableEmitter implements PartitionMerger.MessageReceiver {
     private final int table;
     private final FollowedTopic topic;
     private final ChangeListener listener;
 
-    TableEmitter(int table, FollowedTopic topic, ChangeListener listener) {
-      this.table = table;
+    TableEmitter(FollowedTopic topic, ChangeListener listener) {
+      this.table = topic.index;
       this.topic = topic;
       this.listener = listener;
     }
@@ -67,7 +58,7 @@ final class MessageChangeEmitter {
       MessageChange change = message.change();
       boolean lacksValues =
           change.keyChange() != null && change.after() >= 0 && !rowOf(message).isComplete();
-      recentKeyChanges.remember(message);
+      topic.recentKeyChanges.remember(message);
       report(withCurrentColumns(message, lacksValues), null);
     }
 
@@ -77,7 +68,7 @@ final class MessageChangeEmitter {
      */
     @Override
     public void emitPair(DecodedMessage delete, DecodedMessage create) {
-      if (recentKeyChanges.isRepeated(create, topic.decoder())) {
+      if (topic.recentKeyChanges.isRepeated(create, topic.decoder())) {
         emit(delete);
         emit(create);
         return;
@@ -107,11 +98,13 @@ final class MessageChangeEmitter {
       if (lacksValues || topic.isOutdated(message.change())) {
         RowBatch rows = new RowBatch();
         MessageChange change =
-            topic.decoder().decodeAgain(message.message(), rows, lacksValues ? history : null);
+            topic
+                .decoder()
+                .decodeAgain(message.message(), rows, lacksValues ? topic.history : null);
         fresh = new DecodedMessage(message.message(), change, rows);
       }
       current = fresh;
-      topic.announce(table, fresh.change().columns(), listener);
+      topic.announce(fresh.change().columns(), listener);
       return fresh;
     }
 
@@ -140,7 +133,7 @@ final class MessageChangeEmitter {
           }
           listener.truncate(table);
         }
-        case SKIPPED -> skipped++;
+        case SKIPPED -> skipped += topic.isReread(message.message()) ? 0 : 1;
         case NONE -> {}
       }
     }

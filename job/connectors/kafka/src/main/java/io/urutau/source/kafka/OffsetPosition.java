@@ -18,7 +18,7 @@ import org.apache.kafka.common.TopicPartition;
  *
  * <p>Its text names the last offset that was read in each partition, and omits partitions of which
  * nothing was read. Its token adds the time at which each topic was last caught up, as in {@code
- * orders:p0=41@1700000000000}.
+ * orders:p0=41@1700000000000}. A position in no topic at all is {@code none}.
  *
  * @param next the offset to read next, by topic and partition. A partition at offset 0 is left out
  * @param caughtUpTimes for each topic, a time at which it had no message after this position, or at
@@ -28,6 +28,7 @@ import org.apache.kafka.common.TopicPartition;
 record OffsetPosition(
     SortedMap<String, SortedMap<Integer, Long>> next, Map<String, Long> caughtUpTimes)
     implements LogPosition {
+  private static final String NO_TOPICS = "none";
   private static final Pattern TIMED = Pattern.compile("(.*)@([0-9]{1,18})");
   private static final Pattern TOPIC = Pattern.compile("[A-Za-z0-9._-]{1,249}");
   private static final Pattern PARTITION = Pattern.compile("p([0-9]{1,9})=([0-9]{1,18})");
@@ -51,7 +52,7 @@ record OffsetPosition(
   static OffsetPosition parse(String token) {
     SortedMap<String, SortedMap<Integer, Long>> next = new TreeMap<>();
     Map<String, Long> caughtUpTimes = new TreeMap<>();
-    for (String part : token.split(";", -1)) {
+    for (String part : token.equals(NO_TOPICS) ? new String[0] : token.split(";", -1)) {
       Matcher timed = TIMED.matcher(part);
       String[] halves = (timed.matches() ? timed.group(1) : part).split(":", -1);
       if (timed.matches()) {
@@ -139,6 +140,9 @@ record OffsetPosition(
   }
 
   private String text(Map<String, Long> includedTimes) {
+    if (next.isEmpty()) {
+      return NO_TOPICS;
+    }
     return next.entrySet().stream()
         .map(
             topic ->

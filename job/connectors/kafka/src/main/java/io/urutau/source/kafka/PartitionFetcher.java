@@ -8,17 +8,13 @@ import io.urutau.source.kafka.message.MessageDecoder;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
-import java.util.Set;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -29,7 +25,10 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
-/** A thread that fetches and decodes the messages of some partitions, with its own consumer. */
+/**
+ * A thread that fetches and decodes the messages of some partitions, with its own consumer. An
+ * error of one topic or message fails only that {@link TopicFeed}, and any other ends the thread.
+ */
 final class PartitionFetcher {
   private static final Duration POLL_TIMEOUT = Duration.ofMillis(100);
   private static final Duration IDLE_SLEEP = Duration.ofMillis(10);
@@ -39,20 +38,15 @@ final class PartitionFetcher {
   private static final int MESSAGE_OVERHEAD = 200;
 
   private final KafkaCluster cluster;
-  private final Function<String, MessageDecoder> newDecoder;
   private final FetchQueue out;
   private final int pollBytes;
-  private final Queue<Map<TopicPartition, Long>> addedPartitions = new ConcurrentLinkedQueue<>();
-  private final Map<String, MessageDecoder> decoders = new HashMap<>();
-  private final Set<TopicPartition> paused = ConcurrentHashMap.newKeySet();
+  private final Map<TopicFeed, MessageDecoder> decoders = new HashMap<>();
 
-  /** The offset to fetch next in each of this thread's partitions, including the paused ones. */
-  private final Map<TopicPartition, OffsetAndMetadata> positions = new HashMap<>();
+  /** This thread's partitions, including the paused ones. */
+  private final Map<TopicPartition, FedPartition> partitions = new ConcurrentHashMap<>();
 
-  private Set<TopicPartition> assigned = Set.of();
-
-  /** The partitions from which no message has been fetched yet. */
-  private final Set<TopicPartition> unread = new HashSet<>();
+  /** The partitions that the consumer has, at the offsets that they need next. */
+  private Map<TopicPartition, FedPartition> assigned = Map.of();
 
   private final CompletableFuture<Void> ended = new CompletableFuture<>();
   private final Thread thread = DaemonThreads.named("kafka").newThread(this::run);
@@ -68,6 +62,7 @@ final class PartitionFetcher {
    * @param otherKey whether the messages' key is known to differ from the table's key
    */
   record FetchedBatch(
+      TopicFeed feed,
       TopicPartition partition,
       List<ConsumerRecord<byte[], byte[]>> messages,
       List<MessageChange> changes,
@@ -76,13 +71,19 @@ final class PartitionFetcher {
       long bytes,
       boolean otherKey) {}
 
-  PartitionFetcher(
-      KafkaCluster cluster,
-      Function<String, MessageDecoder> newDecoder,
-      FetchQueue out,
-      int pollBytes) {
+  private static final class FedPartition {
+    private final TopicFeed feed;
+    private OffsetAndMetadata next;
+    private boolean unread = true;
+
+    FedPartition(TopicFeed feed, long offset) {
+      this.feed = feed;
+      next = new OffsetAndMetadata(offset);
+    }
+  }
+
+  PartitionFetcher(KafkaCluster cluster, FetchQueue out, int pollBytes) {
     this.cluster = cluster;
-    this.newDecoder = newDecoder;
     this.out = out;
     this.pollBytes = pollBytes;
   }
@@ -92,17 +93,18 @@ final class PartitionFetcher {
   }
 
   /** Adds a partition, which is read from this offset. Any thread may call this. */
-  void add(TopicPartition partition, long offset) {
-    addedPartitions.add(Map.of(partition, offset));
+  void add(TopicFeed feed, TopicPartition partition, long offset) {
+    partitions.put(partition, new FedPartition(feed, offset));
   }
 
-  /** Stops or resumes fetching a partition. Any thread may call this. */
-  void setPaused(TopicPartition partition, boolean pause) {
-    if (pause) {
-      paused.add(partition);
-    } else {
-      paused.remove(partition);
-    }
+  /** Whether this thread fetches the partition for a feed that has not ended. */
+  boolean has(TopicPartition partition) {
+    FedPartition fed = partitions.get(partition);
+    return fed != null && !fed.feed.hasEnded();
+  }
+
+  int partitionCount() {
+    return partitions.size();
   }
 
   /** Rethrows the error that ended the thread, if there was one. */
@@ -166,19 +168,18 @@ final class PartitionFetcher {
    * with which it would keep in memory the whole response that holds the partition's next messages.
    */
   private void assign(KafkaConsumer<byte[], byte[]> consumer) {
-    for (Map<TopicPartition, Long> next = addedPartitions.poll();
-        next != null;
-        next = addedPartitions.poll()) {
-      next.forEach((partition, offset) -> positions.put(partition, new OffsetAndMetadata(offset)));
-      unread.addAll(next.keySet());
-    }
-    Set<TopicPartition> wanted = new HashSet<>(positions.keySet());
-    wanted.removeAll(paused);
+    partitions.values().removeIf(fed -> fed.feed.hasEnded());
+    decoders.keySet().removeIf(TopicFeed::hasEnded);
+    Map<TopicPartition, FedPartition> wanted = new HashMap<>(partitions);
+    wanted.entrySet().removeIf(each -> each.getValue().feed.isPaused(each.getKey()));
     if (!wanted.equals(assigned)) {
-      consumer.assign(wanted);
-      wanted.stream()
-          .filter(partition -> !assigned.contains(partition))
-          .forEach(partition -> consumer.seek(partition, positions.get(partition)));
+      consumer.assign(wanted.keySet());
+      wanted.forEach(
+          (partition, fed) -> {
+            if (!fed.equals(assigned.get(partition))) {
+              consumer.seek(partition, fed.next);
+            }
+          });
       assigned = wanted;
     }
   }
@@ -188,37 +189,62 @@ final class PartitionFetcher {
       Thread.sleep(IDLE_SLEEP.toMillis());
       return;
     }
-    ConsumerRecords<byte[], byte[]> all = consumer.poll(POLL_TIMEOUT);
-    positions.putAll(all.nextOffsets());
+    ConsumerRecords<byte[], byte[]> all = poll(consumer);
     for (var moved : all.nextOffsets().entrySet()) {
       TopicPartition partition = moved.getKey();
-      MessageDecoder decoder = decoders.computeIfAbsent(partition.topic(), newDecoder);
-      List<ConsumerRecord<byte[], byte[]>> messages = all.records(partition);
-      if (!messages.isEmpty() && unread.remove(partition)) {
-        learnFromPrevious(messages.get(0), decoder);
-      }
-      RowBatch rows = new RowBatch();
-      List<MessageChange> changes = new ArrayList<>(messages.size());
-      long bytes = MESSAGE_OVERHEAD;
-      for (ConsumerRecord<byte[], byte[]> message : messages) {
-        changes.add(decoder.decode(message, rows));
-        if (decoder.mayHaveMadeUpKey()) {
-          MadeUpKeyCheck.requireReal(cluster, message, decoder);
+      FedPartition fed = Objects.requireNonNull(assigned.get(partition));
+      fed.next = moved.getValue();
+      try {
+        if (!closed && !fed.feed.hasEnded()) {
+          out.put(decode(partition, fed, all.records(partition)));
         }
-        bytes += bytesOf(message);
-      }
-      if (!closed) {
-        out.put(
-            new FetchedBatch(
-                partition,
-                messages,
-                changes,
-                rows,
-                moved.getValue().offset(),
-                bytes + rows.array().length,
-                decoder.hasOtherKey()));
+      } catch (UrutauException e) {
+        fed.feed.fail(e);
       }
     }
+  }
+
+  /** If the poll fails because of some partitions, this fails their feeds and returns nothing. */
+  private ConsumerRecords<byte[], byte[]> poll(KafkaConsumer<byte[], byte[]> consumer) {
+    try {
+      return consumer.poll(POLL_TIMEOUT);
+    } catch (KafkaException e) {
+      if (cluster.toCodedError(e).concernsPipeline()) {
+        throw e;
+      }
+      assigned.forEach((partition, fed) -> cluster.errorOf(partition, e).ifPresent(fed.feed::fail));
+      // The consumer may have moved past messages of other partitions, which it did not return.
+      assigned.forEach((partition, fed) -> consumer.seek(partition, fed.next));
+      return ConsumerRecords.empty();
+    }
+  }
+
+  private FetchedBatch decode(
+      TopicPartition partition, FedPartition fed, List<ConsumerRecord<byte[], byte[]>> messages) {
+    MessageDecoder decoder = decoders.computeIfAbsent(fed.feed, TopicFeed::newDecoder);
+    if (!messages.isEmpty() && fed.unread) {
+      fed.unread = false;
+      learnFromPrevious(messages.get(0), decoder);
+    }
+    RowBatch rows = new RowBatch();
+    List<MessageChange> changes = new ArrayList<>(messages.size());
+    long bytes = MESSAGE_OVERHEAD;
+    for (ConsumerRecord<byte[], byte[]> message : messages) {
+      changes.add(decoder.decode(message, rows));
+      if (decoder.mayHaveMadeUpKey()) {
+        MadeUpKeyCheck.requireReal(cluster, message, decoder);
+      }
+      bytes += bytesOf(message);
+    }
+    return new FetchedBatch(
+        fed.feed,
+        partition,
+        messages,
+        changes,
+        rows,
+        fed.next.offset(),
+        bytes + rows.array().length,
+        decoder.hasOtherKey());
   }
 
   /**

@@ -11,6 +11,8 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,18 +61,27 @@ final class PartitionMerger {
     waiting.add(queue);
   }
 
-  /** Emits every message that need not wait, and returns whether there were any. */
-  boolean drain(MessageReceiver receiver) {
+  boolean hasMessages() {
+    return !waiting.isEmpty();
+  }
+
+  /**
+   * Emits every message that need not wait, and returns whether there were any.
+   *
+   * @param limits gives the offset at which each partition stops, except to complete a pair
+   */
+  boolean drain(MessageReceiver receiver, ToLongFunction<TopicPartition> limits) {
     boolean any = false;
     while (!waiting.isEmpty()) {
       boolean moved = false;
       for (PartitionQueue queue : waiting) {
-        while (!queue.isEmpty() && emitFirst(queue, receiver)) {
+        long limit = limits.applyAsLong(queue.partition);
+        while (queue.startsBefore(limit) && emitFirst(queue, receiver)) {
           moved = true;
         }
       }
       waiting.removeIf(PartitionQueue::isEmpty);
-      if (!moved && (waiting.isEmpty() || !emitUnpaired(receiver))) {
+      if (!moved && !emitUnpaired(receiver, limits)) {
         break;
       }
       any = true;
@@ -117,7 +128,12 @@ final class PartitionMerger {
   }
 
   /** Emits the oldest waiting half alone, once no partition can still deliver its other half. */
-  private boolean emitUnpaired(MessageReceiver receiver) {
+  private boolean emitUnpaired(MessageReceiver receiver, ToLongFunction<TopicPartition> limits) {
+    if (waiting.isEmpty()
+        || !waiting.stream()
+            .allMatch(queue -> queue.startsBefore(limits.applyAsLong(queue.partition)))) {
+      return false;
+    }
     PartitionQueue oldest =
         Collections.min(waiting, Comparator.comparingLong(PartitionQueue::waitingSince));
     long due = oldest.waitingSince() + PAIRING_TIMEOUT.toMillis();

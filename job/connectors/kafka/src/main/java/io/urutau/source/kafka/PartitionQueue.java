@@ -17,7 +17,7 @@ final class PartitionQueue {
   final TopicPartition partition;
   final CompactedDeleteCheck deleteCheck;
 
-  private final PartitionFetcher fetcher;
+  private final TopicFeed feed;
   private final Deque<PartitionFetcher.FetchedBatch> batches = new ArrayDeque<>();
   private int headIndex;
   private long bytes;
@@ -28,12 +28,11 @@ final class PartitionQueue {
   record DecodedMessage(
       ConsumerRecord<byte[], byte[]> message, MessageChange change, RowBatch rows) {}
 
-  PartitionQueue(TopicPartition partition, long from, PartitionFetcher fetcher) {
+  PartitionQueue(TopicPartition partition, long from, TopicFeed feed) {
     this.partition = partition;
-    this.fetcher = fetcher;
+    this.feed = feed;
     deleteCheck = new CompactedDeleteCheck(partition, from);
     next = from;
-    fetcher.add(partition, from);
   }
 
   /** Returns the offset after the messages that have been taken. */
@@ -61,7 +60,7 @@ final class PartitionQueue {
    * only by fetching more.
    */
   void limitTo(long maxBytes) {
-    fetcher.setPaused(partition, bytes >= maxBytes && !needsMore());
+    feed.setPaused(partition, bytes >= maxBytes && !needsMore());
   }
 
   /** Whether a message that is not fetched yet could be the next half of a change of key. */
@@ -71,6 +70,11 @@ final class PartitionQueue {
     }
     KeyChangeHalf half = first().change().keyChange();
     return half != null && half.deletes() && following() == null;
+  }
+
+  /** Whether the queue has a message, and the first one is before this offset. */
+  boolean startsBefore(long offset) {
+    return !isEmpty() && batches.element().messages().get(headIndex).offset() < offset;
   }
 
   DecodedMessage first() {
@@ -125,7 +129,7 @@ final class PartitionQueue {
       bytes -= finished.bytes();
       headIndex = 0;
       if (batches.isEmpty()) {
-        fetcher.setPaused(partition, false);
+        feed.setPaused(partition, false);
       }
     }
   }

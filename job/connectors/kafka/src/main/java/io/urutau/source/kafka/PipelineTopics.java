@@ -44,9 +44,9 @@ final class PipelineTopics implements AutoCloseable {
     return new TopicSchemaSampler(cluster, settings, registry());
   }
 
-  /** Asks the brokers for all topics of the pipeline. Fails if one does not exist. */
-  List<KafkaCluster.TopicInfo> all() {
-    return cluster.topics(routes.stream().map(route -> route.source().name()).toList());
+  /** Returns the names of all topics of the pipeline, whether or not they exist. */
+  List<String> names() {
+    return routes.stream().map(route -> route.source().name()).toList();
   }
 
   /** Asks the brokers for one topic. Fails if it does not exist. */

@@ -15,7 +15,6 @@ import io.urutau.source.Source;
 import io.urutau.source.SourceTable;
 import io.urutau.testing.servers.KafkaServer;
 import io.urutau.testing.specs.SourceSpecs;
-import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -207,12 +206,7 @@ class CompactedTopicTest {
   }
 
   private LogPosition readFrom(LogPosition from) throws InterruptedException {
-    ChangeListener listener =
-        (ChangeListener)
-            Proxy.newProxyInstance(
-                getClass().getClassLoader(),
-                new Class<?>[] {ChangeListener.class},
-                (proxy, method, arguments) -> heard.add(method.getName()));
+    ChangeListener listener = CallNames.addedTo(heard);
     LogPosition end = source.log().mark();
     try (LogReader log = source.log().openLog(from, List.of(new FollowedTable(table(), from)))) {
       while (!log.position().covers(end)) {

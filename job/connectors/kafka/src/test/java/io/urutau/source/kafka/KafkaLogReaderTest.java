@@ -18,7 +18,6 @@ import io.urutau.source.TextEquality;
 import io.urutau.testing.servers.DebeziumMessages;
 import io.urutau.testing.servers.KafkaServer;
 import io.urutau.testing.specs.SourceSpecs;
-import java.lang.reflect.Proxy;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -244,7 +243,14 @@ class KafkaLogReaderTest {
 
   private PartitionFetcher.FetchedBatch batch(long bytes) {
     return new PartitionFetcher.FetchedBatch(
-        new TopicPartition(topic, 0), List.of(), List.of(), new RowBatch(), 0, bytes, false);
+        new TopicFeed(() -> null),
+        new TopicPartition(topic, 0),
+        List.of(),
+        List.of(),
+        new RowBatch(),
+        0,
+        bytes,
+        false);
   }
 
   private TextEquality equalityOfKey(String column) {
@@ -291,12 +297,7 @@ class KafkaLogReaderTest {
   }
 
   private LogPosition read(Source source, FollowedTable table) throws InterruptedException {
-    ChangeListener listener =
-        (ChangeListener)
-            Proxy.newProxyInstance(
-                getClass().getClassLoader(),
-                new Class<?>[] {ChangeListener.class},
-                (proxy, method, arguments) -> heard.add(method.getName()));
+    ChangeListener listener = CallNames.addedTo(heard);
     LogPosition end = source.log().mark();
     try (LogReader log = source.log().openLog(table.position(), List.of(table))) {
       while (!log.position().covers(end)) {

@@ -23,10 +23,9 @@ class PartitionFetcherTest {
         new KafkaSettings(
             List.of(kafka.address()), null, null, KafkaSettings.MessageFormat.RAW, null, false);
     CountDownLatch decoding = new CountDownLatch(1);
-    PartitionFetcher fetcher =
-        new PartitionFetcher(
-            new KafkaCluster(plan, "hanging"),
-            unused -> {
+    TopicFeed feed =
+        new TopicFeed(
+            () -> {
               decoding.countDown();
               try {
                 new CountDownLatch(1).await();
@@ -34,10 +33,10 @@ class PartitionFetcherTest {
                 Thread.currentThread().interrupt();
               }
               throw new IllegalStateException("interrupted");
-            },
-            new FetchQueue(1 << 20),
-            1 << 20);
-    fetcher.add(new TopicPartition(topic, 0), 0);
+            });
+    PartitionFetcher fetcher =
+        new PartitionFetcher(new KafkaCluster(plan, "hanging"), new FetchQueue(1 << 20), 1 << 20);
+    fetcher.add(feed, new TopicPartition(topic, 0), 0);
     fetcher.start();
     assertThat(decoding.await(1, TimeUnit.MINUTES)).isTrue();
     assertThat(beans()).isNotEmpty();
