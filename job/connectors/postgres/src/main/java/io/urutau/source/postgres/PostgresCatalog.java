@@ -23,6 +23,7 @@ final class PostgresCatalog implements SourceCatalog {
   private final PostgresSourceContext context;
   private final PostgresConnectionFactory server;
   private final PostgresPublication publication;
+  private final PostgresTableLister lister = new PostgresTableLister();
 
   PostgresCatalog(PostgresSourceContext context) {
     this.context = context;
@@ -32,9 +33,7 @@ final class PostgresCatalog implements SourceCatalog {
 
   @Override
   public List<DiscoveredTable> tables(Predicate<String> namespaces) {
-    try (PostgresSession session = server.open()) {
-      return PostgresTableLister.tables(session, namespaces);
-    }
+    return server.withSession(session -> lister.tables(session, namespaces));
   }
 
   @Override
@@ -51,6 +50,9 @@ final class PostgresCatalog implements SourceCatalog {
 
   @Override
   public void checkSuccessor(SourceTable stored, TableRoute route) {
+    if (PostgresTableDefinition.of(stored).selection().excluded().isEmpty()) {
+      return;
+    }
     try (PostgresSession session = server.open()) {
       CatalogTableReader tables = new CatalogTableReader(session, publication.name());
       Optional<String> column =

@@ -96,9 +96,7 @@ final class PostgresChangeLog implements ChangeLog {
 
   @Override
   public LogPosition mark() {
-    try (PostgresSession session = server.open()) {
-      return session.mark();
-    }
+    return server.withSession(PostgresSession::mark);
   }
 
   @Override
@@ -112,9 +110,7 @@ final class PostgresChangeLog implements ChangeLog {
 
   @Override
   public boolean failedOverSince(LogPosition position) {
-    try (PostgresSession session = server.open()) {
-      return TimelineCheck.isOther((Lsn) position, TimelineCheck.current(session));
-    }
+    return TimelineCheck.isOther((Lsn) position, server.withSession(TimelineCheck::current));
   }
 
   @Override

@@ -36,7 +36,7 @@ import org.postgresql.jdbc.PgResultSet;
  */
 record PostgresQueries(PostgresConnectionFactory server) implements QuerySource {
   private static final String NO_PUBLICATION = "";
-  private static final Duration LOCK_TIMEOUT = Duration.ofMinutes(5);
+  
 
   @Override
   public SourceTable describe(TableRoute route) {
@@ -72,7 +72,7 @@ record PostgresQueries(PostgresConnectionFactory server) implements QuerySource 
   public void select(String query, Function<List<Column>, Consumer<Row>> rows) {
     String all = "SELECT * FROM (" + query + "\n) AS result";
     try (PostgresSession session = server.openForCopy()) {
-      session.setLockTimeout(LOCK_TIMEOUT);
+      session.setLockTimeout(PostgresConnectionFactory.COPY_LOCK_TIMEOUT);
       session.execute("RESET search_path; BEGIN READ ONLY");
       List<Column> columns = session.describe(all + " LIMIT 0", PostgresQueries::columns);
       CopyTextParser lines =

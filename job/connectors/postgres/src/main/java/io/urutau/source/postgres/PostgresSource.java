@@ -15,14 +15,16 @@ import org.jspecify.annotations.Nullable;
  */
 final class PostgresSource implements Source {
   private final PostgresSourceContext context;
+  private final PostgresCatalog catalog;
 
   PostgresSource(PostgresSettings settings, @Nullable String pipeline) {
     context = PostgresSourceContext.of(settings, pipeline);
+ catalog = new PostgresCatalog(context);
   }
 
   @Override
   public SourceCatalog catalog() {
-    return new PostgresCatalog(context);
+    return catalog;
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.urutau.source.postgres;
 
+import io.urutau.source.postgres.catalog.ReplicaIdentityCorrector;
 import io.urutau.logging.Log;
 import io.urutau.plan.TableName;
 import io.urutau.source.postgres.catalog.CatalogTable;
@@ -76,7 +77,7 @@ record PublicationSetup(
 
   /**
    * Takes all other tables out of our own publication, and restores their replica identities. If a
-   * table is in use, its original identity stays on record, and a later call tries again.
+   * table is in use, its original identity stays on record, and a later call tries again. A table that stays gets an identity if it has none.
    */
   void keepOnly(Set<TableName> kept) {
     if (!policy.ownsPublication(session)) {
@@ -103,6 +104,7 @@ record PublicationSetup(
     new PublicationMemberEditor(session, publication).dropWhereFree(ready);
     lines.addAll(setter.restoreUnpublished(List.of()).lines());
     lines.forEach(line -> LOG.info("{}", line));
+ new ReplicaIdentityCorrector(policy).protectPublished(session);
   }
 
   /**

@@ -83,7 +83,7 @@ class PostgresCheckTest {
             "GRANT USAGE ON SCHEMA \"public\" TO \"%s\"",
             "GRANT SELECT ON \"public\".\"t\" TO \"%s\"",
             "ALTER ROLE \"%s\" BYPASSRLS")) {
-      assertRefused(PostgresCodes.MISSING_GRANT, grant.formatted(account), route);
+      assertRefused(grant.endsWith("REPLICATION") ? PostgresCodes.MISSING_GRANT : PostgresTableCodes.MISSING_TABLE_GRANT, grant.formatted(account), route);
       database.executeAsAdmin(grant.formatted(account));
     }
     assertRefused(PostgresTableCodes.NOT_OWNER, "source.publication", route);
@@ -107,7 +107,7 @@ class PostgresCheckTest {
             "ALTER PUBLICATION \"given\" SET (publish = 'insert, update, delete, truncate')",
             "ALTER PUBLICATION \"given\" SET (publish_via_partition_root = true)",
             "ALTER PUBLICATION \"given\" ADD TABLE \"public\".\"p\"")) {
-      assertFails(check, ReplicationCodes.PUBLICATION_UNFIT, fix);
+      assertFails(check, fix.contains("truncate") ? ReplicationCodes.PUBLICATION_UNFIT : ReplicationCodes.TABLE_NOT_PUBLISHED, fix);
       database.execute(fix);
     }
     check.run();
@@ -130,9 +130,9 @@ class PostgresCheckTest {
     Source source = sourceOf(database, database.readerUri(), "given");
     Runnable check = () -> source.catalog().check(List.of(route("t", "id")));
 
-    assertFails(check, ReplicationCodes.PUBLICATION_UNFIT, "some rows");
+    assertFails(check, ReplicationCodes.TABLE_NOT_PUBLISHED, "some rows");
     database.execute("ALTER PUBLICATION given SET TABLE t (id)");
-    assertFails(check, ReplicationCodes.PUBLICATION_UNFIT, "some columns");
+    assertFails(check, ReplicationCodes.TABLE_NOT_PUBLISHED, "some columns");
     database.execute("ALTER PUBLICATION given SET TABLE t (id, v)");
     check.run();
   }

@@ -85,7 +85,8 @@ class PostgresCopyTest {
   @ParameterizedTest
   @CsvSource({
     "VACUUM FULL t, rewritten",
-    "ALTER TABLE t ADD v text, column v was added",
+    "ALTER TABLE t RENAME id TO n, column id was renamed",
+    "ALTER TABLE t ADD v float DEFAULT random(), rewritten",
     "DROP TABLE t, dropped"
   })
   void refusesAPlanThatNoLongerHolds(String statement, String phrase) {
@@ -148,6 +149,7 @@ class PostgresCopyTest {
       assertThat(temporarySlots()).isEmpty();
       copy.readers().forEach(ChunkReader::close);
     }
+    pipeline.source().close();
     await().until(() -> pipelineSessions("true") == 0);
   }
 

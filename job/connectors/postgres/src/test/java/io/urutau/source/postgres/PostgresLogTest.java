@@ -177,7 +177,7 @@ class PostgresLogTest {
     List<TableRoute> both = List.of(route("t", "id"), route("other", "id"));
     PostgresSourceHarness first = PostgresSourceHarness.attach(database, both.get(0), both.get(1));
     Source source = first.source();
-    source.log().attach(both.subList(1, 2), true);
+    PostgresSourceHarness.keepOnly(source, both.get(1));
     LogPosition later;
     try (ChangeRecorder changes =
         new PostgresSourceHarness(source, first.start(), first.tables().subList(1, 2)).follow()) {
@@ -222,7 +222,9 @@ class PostgresLogTest {
     PostgresSourceHarness first =
         PostgresSourceHarness.attach(database, route("t", "id"), route("gone"));
 
-    first.source().log().attach(List.of(route("t", "id"), route("added")), true);
+    first.source().log().attach(List.of(route("added")), true);
+    assertThat(database.query("SELECT tablename::text FROM pg_publication_tables")).hasSize(3);
+    PostgresSourceHarness.keepOnly(first.source(), route("t", "id"), route("added"));
 
     assertThat(database.query("SELECT tablename::text FROM pg_publication_tables ORDER BY 1"))
         .containsExactly(List.of("added"), List.of("t"));

@@ -76,7 +76,9 @@ class PostgresMultibyteTest {
         PostgresSourceHarness.attach(
             PostgresSourceHarness.sourceOf(database, database.uri(), "湖"), route("表", "id"));
 
-    assertFails(pipeline::follow, ReplicationCodes.PUBLICATION_NOT_ASCII, "湖", "EUC_JP");
+    try (ChangeRecorder changes = pipeline.follow()) {
+      assertFails(changes::catchUp, ReplicationCodes.PUBLICATION_NOT_ASCII, "湖", "EUC_JP");
+    }
   }
 
   private void create(String encoding, String columns) {

@@ -1,5 +1,7 @@
 package io.urutau.source.postgres;
 
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import static io.urutau.testing.TestDatabase.PASSWORD;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
@@ -65,7 +67,12 @@ record PostgresSourceHarness(Source source, LogPosition start, List<SourceTable>
   static PostgresSourceHarness attach(Source source, TableRoute... routes) {
     source.catalog().check(List.of(routes));
     AttachedTables attachedTables = source.log().attach(List.of(routes), false);
+ keepOnly(source, routes);
     return new PostgresSourceHarness(source, attachedTables.position(), attachedTables.tables());
+  }
+
+  static void keepOnly(Source source, TableRoute... routes) {
+    source.log().detachOthers(Stream.of(routes).map(TableRoute::source).collect(Collectors.toSet()));
   }
 
   static int majorVersion(TestDatabase database) {

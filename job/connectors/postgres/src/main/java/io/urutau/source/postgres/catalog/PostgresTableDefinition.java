@@ -1,5 +1,6 @@
 package io.urutau.source.postgres.catalog;
 
+import io.urutau.plan.TableSelection;
 import io.urutau.plan.TableName;
 import io.urutau.plan.TableRoute;
 import io.urutau.row.Column;
@@ -66,6 +67,12 @@ public record PostgresTableDefinition(
             CatalogBaseline.of(table, List.of()),
             0);
     return new TableDefinitionEvolver(bare, table).toCurrent();
+  }
+
+  /** A definition that needs nothing of the log, for a published table that is not being read. */
+  static PostgresTableDefinition withoutColumns(CatalogTable table) {
+    return new PostgresTableDefinition("", table.oid(), table.partitioned(), List.of(), 0, List.of(),
+        PostgresTableSelection.of(TableSelection.ALL, table), CatalogBaseline.of(table, List.of()), 0);
   }
 
   /**

@@ -108,10 +108,13 @@ public final class PublicationMembershipCheck {
    * parameter is the name of the publication.
    */
   static String sql(int majorVersion) {
-    // Postgres 14 cannot publish schemas, and reading its statistics waits for a file.
-    return majorVersion >= FIRST_WITH_SCHEMAS
-        ? TOKENS.formatted("pg_stat_get_tuples_updated(p.tableoid)", BY_SCHEMA)
-        : TOKENS.formatted("0", "");
+    return TOKENS.formatted(updatesSql(majorVersion), majorVersion >= FIRST_WITH_SCHEMAS ? BY_SCHEMA : "");
+  }
+
+  /** Returns the SQL expression for how often any publication of the database was altered. */
+  static String updatesSql(int majorVersion) {
+    // On Postgres 14, reading the statistics waits for a file.
+    return majorVersion >= FIRST_WITH_SCHEMAS ? "pg_stat_get_tuples_updated('pg_publication'::regclass)" : "0";
   }
 
   /** Whether the publication covered the table all the time between two reads of its tokens. */

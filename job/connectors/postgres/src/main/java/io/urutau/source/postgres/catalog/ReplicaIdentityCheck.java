@@ -237,6 +237,9 @@ public record ReplicaIdentityCheck(
   }
 
   private String describeNeededValues() {
+    if (definition.fields().isEmpty()) {
+      return "an old key, which Postgres requires for updates of a published table";
+    }
     return definition.key().isEmpty()
         ? "the whole old row, which an append table needs"
         : "the old key " + definition.schema().keyColumns().stream().map(Column::name).toList();

@@ -1,5 +1,6 @@
 package io.urutau.source.postgres.catalog;
 
+import io.urutau.plan.TableName;
 import static io.urutau.source.postgres.session.PostgresQuoting.quote;
 
 import io.urutau.error.CodedEvent;
@@ -62,19 +63,36 @@ public record ReplicaIdentityConflicts(PostgresSession session, ReplicaIdentityC
           complete = false;
         }
       } else if (conflict.coverages().size() == 1 && policy.ownsPublication(session)) {
-        session.execute(
-            "ALTER PUBLICATION %s DROP TABLE ONLY %s"
-                .formatted(quote(policy.publication()), quote(identity.table().name())));
-        LOG.event(
-            ReplicaIdentityCodes.TABLE_UNPUBLISHED.event(
-                identity.table().name(), conflict.cause().describe()));
-        setter.restoreUnpublished(List.of());
+        unpublish(conflict.cause().describe());
         return true;
       } else {
         LOG.event(conflict.warning());
       }
     }
     return complete;
+  }
+
+  /**
+   * Takes a table that has no identity out of our own publication, and returns whether it did. Call
+   * it only if FULL cannot be set. A partitioned table stays, because its owner may be about to give
+   * a new partition its identity.
+   */
+  boolean unpublishIfWithoutIdentity() {
+    PartitionMember table = identity.table().partitionTree().get(0);
+    boolean rejectsUpdates = table.kind() == 'r' && !table.fullIdentity() && table.identity().isEmpty();
+    if (!rejectsUpdates || !identity.table().ancestors().isEmpty() || !find().isEmpty() || !identity.policy().ownsPublication(session)) {
+      return false;
+    }
+    unpublish("it has no replica identity and Urutau may not give it one");
+    return true;
+  }
+
+  private void unpublish(String reason) {
+    IdentityPolicy policy = identity.policy();
+    TableName table = identity.table().name();
+    session.execute("ALTER PUBLICATION %s DROP TABLE ONLY %s".formatted(quote(policy.publication()), quote(table)));
+    LOG.event(ReplicaIdentityCodes.TABLE_UNPUBLISHED.event(table, reason));
+    new ReplicaIdentitySetter(session, policy).restoreUnpublished(List.of());
   }
 
   /**

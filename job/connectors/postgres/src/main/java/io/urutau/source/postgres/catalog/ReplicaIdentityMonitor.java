@@ -1,5 +1,9 @@
 package io.urutau.source.postgres.catalog;
 
+import java.util.stream.Collectors;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.ArrayList;
 import io.urutau.error.UrutauException;
 import io.urutau.logging.Log;
 import io.urutau.plan.TableName;
@@ -26,6 +30,9 @@ import org.jspecify.annotations.Nullable;
  * <p>Postgres rejects the application's updates of a new partition that has no key, and of a table
  * whose identity conflicts with a publication. The fix must therefore wait neither for a commit nor
  * for the log, so this class has its own thread and connection.
+ *
+ * <p>A table that is paused or has failed stays in the publication, so it is covered too. It is
+ * checked against its last definition, or for having any identity if this run has not read it.
  */
 public final class ReplicaIdentityMonitor implements AutoCloseable {
   private static final Log LOG = Log.of(ReplicaIdentityMonitor.class);
@@ -56,8 +63,9 @@ public final class ReplicaIdentityMonitor implements AutoCloseable {
             SELECT max(indkey::text) FROM pg_index WHERE indrelid = c.oid AND indisvalid
               AND CASE relreplident WHEN 'd' THEN indisprimary ELSE indisreplident END))
           FROM pg_class c WHERE c.oid = family.oid AND relkind = 'r'), ','),
-        (SELECT string_agg(concat(' ', xmin), '' ORDER BY oid) FROM pg_publication),
-        (SELECT concat(' ', count(*), ' ', max(oid)) FROM pg_publication_rel)%s)
+        ' ', sum((SELECT sum(oid::int8) FROM pg_publication_rel WHERE prrelid = family.oid)),
+        ' ', (SELECT (SELECT sum(oid::int8) FROM pg_publication_rel) FROM pg_inherits WHERE inhrelid = root LIMIT 1),
+        ' ', %s)
       FROM family GROUP BY root
       """;
 
@@ -74,19 +82,25 @@ public final class ReplicaIdentityMonitor implements AutoCloseable {
 
   private record CatalogActivity(String snapshot, String newest) {}
 
-  private static final String SCHEMAS =
-      ", (SELECT concat(' ', count(*), ' ', max(oid)) FROM pg_publication_namespace)";
-
   private final PostgresConnectionFactory server;
   private final IdentityPolicy policy;
   private final CountDownLatch closed = new CountDownLatch(1);
-  private volatile List<PostgresTableDefinition> tables;
+  private final ReplicaIdentityCorrector corrector;
+
+  /** The last definition of each table that this run has read, by its oid. */
+  private final Map<Long, List<PostgresTableDefinition>> definitions = new ConcurrentHashMap<>();
+
+  /** Counts the changes of {@link #definitions} that affect what a table must log. */
+  private final AtomicLong definitionChanges = new AtomicLong();
+
   private volatile @Nullable PostgresSession connection;
 
   /** Each table's summary at the last check that found nothing to correct. */
   private final Map<Long, String> checkedSummaries = new HashMap<>();
 
-  private final Set<TableName> reportedBusy = new HashSet<>();
+  /** The version of the catalog and the definitions at which no table needed a correction. */
+  private String settledVersion = "";
+
   private String lastSnapshot = "";
   private String lastNewest = "";
   private long nextCheckNanos = System.nanoTime();
@@ -98,7 +112,8 @@ public final class ReplicaIdentityMonitor implements AutoCloseable {
       List<PostgresTableDefinition> tables) {
     this.server = server;
     this.policy = policy;
-    this.tables = tables;
+    corrector = new ReplicaIdentityCorrector(policy);
+ watch(tables);
   }
 
   /** Starts to monitor these tables, unless the policy allows no change in the source. */
@@ -115,9 +130,15 @@ public final class ReplicaIdentityMonitor implements AutoCloseable {
     return monitor;
   }
 
-  /** Replaces the tables' definitions with their latest ones. */
+  /** Takes in the latest definitions of the tables that are being read. */
   public void watch(List<PostgresTableDefinition> latest) {
-    tables = latest;
+    latest.stream()
+        .collect(Collectors.groupingBy(PostgresTableDefinition::oid))
+        .forEach((oid, routes) -> {
+          if (!needs(definitions.put(oid, routes)).equals(needs(routes))) {
+            definitionChanges.incrementAndGet();
+          }
+        });
   }
 
   @Override
@@ -135,8 +156,11 @@ public final class ReplicaIdentityMonitor implements AutoCloseable {
         try (PostgresSession session = server.open()) {
           connection = session;
           lastSnapshot = "";
+          List<String> catalogs = new ArrayList<>(List.of("pg_class", "pg_index", "pg_publication_rel"));
+          catalogs.addAll(CatalogVersionProbe.publicationCatalogs(session));
+          CatalogVersionProbe probe = new CatalogVersionProbe(catalogs);
           for (long pause = 0; !closed.await(pause, TimeUnit.NANOSECONDS); ) {
-            checkIfDue(session);
+            checkIfDue(session, probe);
             pause = SHORTEST_PAUSE_NANOS;
           }
         } catch (UrutauException e) {
@@ -160,7 +184,7 @@ public final class ReplicaIdentityMonitor implements AutoCloseable {
     lastFailure = message;
   }
 
-  private void checkIfDue(PostgresSession session) {
+  private void checkIfDue(PostgresSession session, CatalogVersionProbe probe) {
     CatalogActivity now =
         session
             .query(ACTIVITY, row -> new CatalogActivity(row.getString(1), row.getString(2)))
@@ -169,7 +193,7 @@ public final class ReplicaIdentityMonitor implements AutoCloseable {
     if (due || !now.newest().equals(lastNewest)) {
       lastSnapshot = now.snapshot();
       lastNewest = now.newest();
-      long pause = Math.min(LONGEST_PAUSE_NANOS, checkTables(session));
+      long pause = Math.min(LONGEST_PAUSE_NANOS, checkTables(session, probe));
       nextCheckNanos = System.nanoTime() + pause;
     }
   }
@@ -178,67 +202,68 @@ public final class ReplicaIdentityMonitor implements AutoCloseable {
    * Checks the tables whose summary has changed, and returns the nanoseconds to wait until the next
    * check.
    */
-  private long checkTables(PostgresSession session) {
-    List<PostgresTableDefinition> definitions = tables;
+  private long checkTables(PostgresSession session, CatalogVersionProbe probe) {
     long start = System.nanoTime();
-    Map<Long, String> summaries = summaries(session, definitions);
+    String version = definitionChanges.get() + " " + probe.read(session);
+    if (version.equals(settledVersion)) {
+      return PAUSE_FACTOR * (System.nanoTime() - start);
+    }
+    Map<Long, String> summaries = summaries(session);
     long pause = PAUSE_FACTOR * (System.nanoTime() - start);
+    checkedSummaries.keySet().retainAll(summaries.keySet());
     summaries.entrySet().removeAll(checkedSummaries.entrySet());
-    if (!summaries.isEmpty()) {
-      Map<Long, CatalogTable> live =
-          new CatalogTableReader(session, policy.publication()).byOid(summaries.keySet());
-      Set<Long> unsettled = new HashSet<>();
-      for (PostgresTableDefinition definition : definitions) {
-        CatalogTable table = live.get(definition.oid());
-        if (table != null
-            && !tryCorrectIdentities(
-                session, new ReplicaIdentityCheck(table, definition, policy))) {
+    Set<Long> unsettled = summaries.isEmpty() ? Set.of() : correct(session, summaries.keySet());
+    checkedSummaries.putAll(summaries);
+    checkedSummaries.keySet().removeAll(unsettled);
+    if (unsettled.isEmpty()) {
+      settledVersion = version;
+      corrector.forgetWaiting();
+      return pause;
+    }
+    // Check again even if the snapshot stays the same: it does not change when a read-only
+    // transaction ends and frees the table.
+    lastSnapshot = "";
+    return corrector.isWaiting() ? Math.max(pause, RETRY_NANOS) : pause;
+  }
+
+  /** Reads the summaries. Each also says what our definitions need the table to log. */
+  private Map<Long, String> summaries(PostgresSession session) {
+    Set<Long> oids = new HashSet<>(definitions.keySet());
+    oids.addAll(corrector.publishedAtRisk(session));
+    return session
+        .query(
+            SUMMARIES.formatted(CatalogVersionProbe.versionOf(CatalogVersionProbe.publicationCatalogs(session))),
+            row -> Map.entry(row.getLong(1), row.getString(2) + needs(definitions.get(row.getLong(1)))),
+            (Object) oids.stream().mapToLong(Long::longValue).toArray())
+        .stream()
+        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, (one, same) -> one, HashMap::new));
+  }
+
+  /** The parts of a table's definitions that decide what it must log. */
+  private static List<?> needs(@Nullable List<PostgresTableDefinition> routes) {
+    return routes == null ? List.of() : routes.stream().map(each -> List.of(each.lastNumber(), each.key())).toList();
+  }
+
+  /** Corrects these tables, and returns those that must be checked again. */
+  private Set<Long> correct(PostgresSession session, Set<Long> oids) {
+    Map<Long, CatalogTable> live = new CatalogTableReader(session, policy.publication()).byOid(oids);
+    oids.stream().filter(oid -> !live.containsKey(oid)).forEach(definitions::remove);
+    Set<Long> unsettled = new HashSet<>();
+    for (CatalogTable table : live.values()) {
+      for (PostgresTableDefinition definition :
+          definitions.getOrDefault(table.oid(), List.of(PostgresTableDefinition.withoutColumns(table)))) {
+        if (!tryCorrect(session, table, definition)) {
           unsettled.add(table.oid());
         }
       }
-      checkedSummaries.putAll(summaries);
-      checkedSummaries.keySet().removeAll(unsettled);
-      if (!unsettled.isEmpty()) {
-        // Check again even if the snapshot stays the same: it does not change when a read-only
-        // transaction ends and frees the table.
-        lastSnapshot = "";
-        pause = reportedBusy.isEmpty() ? pause : Math.max(pause, RETRY_NANOS);
-      } else {
-        reportedBusy.clear();
-      }
     }
-    return pause;
+    return unsettled;
   }
 
-  /**
-   * Reads the summaries. Each also includes the last column number in our definition, because the
-   * columns decide what the table must log.
-   */
-  private static Map<Long, String> summaries(
-      PostgresSession session, List<PostgresTableDefinition> definitions) {
-    Map<Long, String> summaries = new HashMap<>();
-    session
-        .query(
-            SUMMARIES.formatted(
-                session.majorVersion() >= PublicationMembershipCheck.FIRST_WITH_SCHEMAS
-                    ? SCHEMAS
-                    : ""),
-            row -> Map.entry(row.getLong(1), row.getString(2)),
-            (Object)
-                definitions.stream().mapToLong(PostgresTableDefinition::oid).distinct().toArray())
-        .forEach(entry -> summaries.put(entry.getKey(), entry.getValue()));
-    definitions.forEach(
-        each -> summaries.merge(each.oid(), " " + each.lastNumber(), String::concat));
-    return summaries;
-  }
-
-  /**
-   * Like {@link #correctIdentities}, but an error for one table does not stop the work on the
-   * others.
-   */
-  private boolean tryCorrectIdentities(PostgresSession session, ReplicaIdentityCheck identity) {
+  /** An error for one table does not stop the work on the others. */
+  private boolean tryCorrect(PostgresSession session, CatalogTable table, PostgresTableDefinition definition) {
     try {
-      return correctIdentities(session, identity);
+      return corrector.correct(session, table, definition);
     } catch (UrutauException e) {
       if (e.is(PostgresCodes.UNREACHABLE)) {
         throw e;
@@ -246,22 +271,5 @@ public final class ReplicaIdentityMonitor implements AutoCloseable {
       report(e);
       return !e.retryable();
     }
-  }
-
-  /**
-   * Corrects the table's identities as far as possible, and returns true if nothing more needs to
-   * be checked.
-   */
-  private boolean correctIdentities(PostgresSession session, ReplicaIdentityCheck identity) {
-    if (identity.table().memberships().isEmpty()) {
-      return true;
-    }
-    List<PartitionMember> insufficient = identity.alterableLeaves(session);
-    for (PartitionMember leaf : insufficient) {
-      if (!identity.trySetFull(session, leaf) && reportedBusy.add(leaf.name())) {
-        LOG.event(ReplicaIdentityCodes.IDENTITY_DELAYED.event(leaf.name()));
-      }
-    }
-    return new ReplicaIdentityConflicts(session, identity).resolve() && insufficient.isEmpty();
   }
 }

@@ -1,5 +1,6 @@
 package io.urutau.source.postgres.catalog;
 
+import java.util.function.BooleanSupplier;
 import static io.urutau.source.postgres.session.PostgresQuoting.quote;
 
 import io.urutau.plan.TableName;
@@ -25,7 +26,7 @@ public record ReplicaIdentitySetter(PostgresSession session, IdentityPolicy poli
       """
       SELECT coalesce(
         (SELECT indexrelid::text FROM pg_index WHERE indrelid = ?::int8::oid AND indisreplident),
-        (SELECT 'n' FROM pg_class WHERE oid = ?::int8::oid AND relreplident = 'n'), 'd')
+        (SELECT relreplident::text FROM pg_class WHERE oid = ?::int8::oid AND relreplident IN ('n', 'f')), 'd')
       """;
 
   /**
@@ -52,6 +53,8 @@ public record ReplicaIdentitySetter(PostgresSession session, IdentityPolicy poli
       FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace, concat(?::text) AS recorded
       WHERE c.oid = ?::int8::oid AND relreplident = 'f'
       """;
+
+  private static final String COMMENT_LOCK = "SELECT %s(hashtext('urutau'), hashtext(?))";
 
   private static final String PUBLISHED_IN_FULL =
       """
@@ -150,7 +153,10 @@ public record ReplicaIdentitySetter(PostgresSession session, IdentityPolicy poli
           originalIdentity == null ? Optional.empty() : reasonToLeave(originalIdentity, users);
       if (originalIdentity == null || reason.isPresent()) {
         reason.ifPresent(lines::add);
-        commentUpdate(comment -> comment.with(leaf, null)).forEach(session::execute);
+        whileCommentIsLocked(() -> {
+  commentUpdate(comment -> comment.with(leaf, null)).forEach(session::execute);
+  return true;
+});
       } else {
         complete &= restore(originalIdentity, lines);
       }
@@ -163,10 +169,12 @@ public record ReplicaIdentitySetter(PostgresSession session, IdentityPolicy poli
    * is in use.
    */
   boolean setFull(PartitionMember leaf) {
+    return whileCommentIsLocked(() -> {
     String present = session.text(CURRENT_IDENTITY, leaf.oid(), leaf.oid());
-    return new NonBlockingTableLock(session, leaf.oid(), leaf.name())
+    return present.equals("f") || new NonBlockingTableLock(session, leaf.oid(), leaf.name())
         .tryAlter(
             "REPLICA IDENTITY FULL", commentUpdate(comment -> comment.with(leaf.oid(), present)));
+    });
   }
 
   /**
@@ -174,10 +182,10 @@ public record ReplicaIdentitySetter(PostgresSession session, IdentityPolicy poli
    * is in use.
    */
   boolean restore(OriginalIdentity originalIdentity) {
-    return new NonBlockingTableLock(session, originalIdentity.oid(), originalIdentity.table())
+    return whileCommentIsLocked(() -> new NonBlockingTableLock(session, originalIdentity.oid(), originalIdentity.table())
         .tryAlter(
             "REPLICA IDENTITY " + originalIdentity.clause(),
-            commentUpdate(comment -> comment.with(originalIdentity.oid(), null)));
+            commentUpdate(comment -> comment.with(originalIdentity.oid(), null))));
   }
 
   private boolean restore(OriginalIdentity originalIdentity, List<String> lines) {
@@ -227,6 +235,19 @@ public record ReplicaIdentitySetter(PostgresSession session, IdentityPolicy poli
             coverage -> !harmful && (coverage.needsFull() || !originalIdentity.identifiesRows()))
         .map(coverage -> left + ", because the publication " + coverage.name() + " may need it")
         .findFirst();
+  }
+
+  /**
+   * The monitor and a table's start may change the comment at the same time, and one would then
+   * overwrite the other's record.
+   */
+  private boolean whileCommentIsLocked(BooleanSupplier change) {
+    session.query(COMMENT_LOCK.formatted("pg_advisory_lock"), row -> true, policy.publication());
+    try {
+      return change.getAsBoolean();
+    } finally {
+      session.query(COMMENT_LOCK.formatted("pg_advisory_unlock"), row -> true, policy.publication());
+    }
   }
 
   private PublicationComment comment() {

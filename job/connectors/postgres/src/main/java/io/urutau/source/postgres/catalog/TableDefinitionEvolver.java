@@ -36,7 +36,7 @@ public final class TableDefinitionEvolver {
 
   /**
    * Tells why rows that are read now would not match a definition, for example because a column was
-   * dropped. It is empty if they would match.
+   * dropped. It is empty if they would match. An added column does not count, since it is not read.
    */
   public static Optional<String> difference(
       TableName name, PostgresTableDefinition known, CatalogTable live) {
@@ -61,9 +61,14 @@ public final class TableDefinitionEvolver {
         return Optional.of("column " + was.name() + " changed its type");
       }
     }
-    return now.replicated().stream()
+    return Optional.empty();
+  }
+
+  /** Names a replicated column that the table has gained, if it has no other {@link #difference}. */
+  public static Optional<String> addedColumn(PostgresTableDefinition known, CatalogTable live) {
+    return new TableDefinitionEvolver(known, live).toCurrent().replicated().stream()
         .filter(field -> field.number() > known.lastNumber())
-        .map(field -> "column " + field.name() + " was added")
+        .map(PostgresColumnDefinition::name)
         .findFirst();
   }
 

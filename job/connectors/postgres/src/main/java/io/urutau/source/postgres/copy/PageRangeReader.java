@@ -1,5 +1,6 @@
 package io.urutau.source.postgres.copy;
 
+import java.util.concurrent.atomic.AtomicReference;
 import static io.urutau.source.postgres.session.PostgresQuoting.quote;
 
 import io.urutau.error.UrutauException;
@@ -35,9 +36,6 @@ import org.postgresql.core.Oid;
 public final class PageRangeReader implements ChunkReader {
   private static final String BEGIN = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
 
-  /** A copy may wait long for its lock, because waiting behind DDL blocks nobody else. */
-  private static final Duration LOCK_TIMEOUT = Duration.ofMinutes(5);
-
   /**
    * Whether the tables still have the files that they had in the snapshot. {@code
    * pg_relation_filenode} gives the current file, and {@code pg_class} the snapshot's.
@@ -57,6 +55,10 @@ public final class PageRangeReader implements ChunkReader {
       WHERE convert_from(convert_to(value, 'UTF8'), 'UTF8') <> value LIMIT 1
       """;
 
+  /** Only an idle reader's session can be used again. A read that fails leaves the reader busy. */
+  private enum ReaderState { IDLE, BUSY, CLOSED }
+
+  private final AtomicReference<ReaderState> state = new AtomicReference<>(ReaderState.IDLE);
   private final PostgresConnectionFactory server;
   private final PostgresSession session;
   private final CatalogTableReader tables;
@@ -64,16 +66,8 @@ public final class PageRangeReader implements ChunkReader {
 
   public PageRangeReader(PostgresConnectionFactory server, String publication) {
     this.server = server;
-    session = server.openForCopy();
-    try {
-      session.setLockTimeout(LOCK_TIMEOUT);
-      // A sequential scan would read the whole table for each chunk.
-      session.execute("SET enable_seqscan = off");
-      tables = new CatalogTableReader(session, publication);
-    } catch (RuntimeException e) {
-      session.abort();
-      throw e;
-    }
+    session = server.chunkSessions().take();
+    tables = new CatalogTableReader(session, publication);
   }
 
   public ChunkPlan plan(SourceTable table, ChunkSizing sizing) {
@@ -121,7 +115,12 @@ public final class PageRangeReader implements ChunkReader {
 
   @Override
   public void close() {
-    session.abort();
+    ReaderState last = state.getAndSet(ReaderState.CLOSED);
+    if (last == ReaderState.IDLE) {
+      server.chunkSessions().giveBack(session);
+    } else if (last == ReaderState.BUSY) {
+      session.abort();
+    }
   }
 
   /**
@@ -131,12 +130,16 @@ public final class PageRangeReader implements ChunkReader {
    *     and the lock
    */
   boolean importSnapshot(SourceTable table, String snapshot, Duration timeout) {
+    becomeBusy();
     session.setLockTimeout(timeout);
-    session.execute(BEGIN + "; SET TRANSACTION SNAPSHOT '" + snapshot + "'");
-    lock(table);
-    session.setLockTimeout(LOCK_TIMEOUT);
+    beginAndLock(BEGIN + "; SET TRANSACTION SNAPSHOT '" + snapshot + "'", table);
+    session.setLockTimeout(PostgresConnectionFactory.COPY_LOCK_TIMEOUT);
     hasImportedSnapshot = true;
     CatalogTable then = beginRead(table);
+    Optional<String> added = TableDefinitionEvolver.addedColumn(PostgresTableDefinition.of(table), then);
+    if (added.isPresent()) {
+      throw outdated(table, "column " + added.get() + " was added");
+    }
     long[] leaves = then.leaves().stream().mapToLong(CatalogTable.PartitionMember::oid).toArray();
     return session.test(SAME_FILES, (Object) leaves)
         && (!then.partitioned()
@@ -151,8 +154,8 @@ public final class PageRangeReader implements ChunkReader {
     PostgresTableDefinition definition = PostgresTableDefinition.of(table);
     definition.checkNames(table.name());
     if (!hasImportedSnapshot) {
-      session.execute(BEGIN);
-      lock(table);
+      becomeBusy();
+ beginAndLock(BEGIN, table);
     }
     CatalogTable live =
         tables.byOid(definition.oid()).orElseThrow(() -> outdated(table, "it was dropped"));
@@ -194,7 +197,7 @@ public final class PageRangeReader implements ChunkReader {
             .map(column -> ", " + quote(column.name()))
             .collect(Collectors.joining());
     try (PostgresSession probe = server.open()) {
-      probe.setLockTimeout(LOCK_TIMEOUT);
+      probe.setLockTimeout(PostgresConnectionFactory.COPY_LOCK_TIMEOUT);
       probe
           .describe(
               "SELECT 0::int8" + size + keyText + from + " ORDER BY 1 DESC LIMIT 1",
@@ -206,9 +209,15 @@ public final class PageRangeReader implements ChunkReader {
     }
   }
 
-  private void lock(SourceTable table) {
+  private void becomeBusy() {
+    if (state.compareAndExchange(ReaderState.IDLE, ReaderState.BUSY) == ReaderState.CLOSED) {
+      throw PostgresCodes.UNREACHABLE.error(server.uri(), "the copy's connection was closed");
+    }
+  }
+
+  private void beginAndLock(String begin, SourceTable table) {
     try {
-      session.execute("LOCK TABLE " + quote(table.name()) + " IN ACCESS SHARE MODE");
+      session.execute(begin + "; LOCK TABLE " + quote(table.name()) + " IN ACCESS SHARE MODE");
     } catch (UrutauException e) {
       throw e.is(PostgresCodes.VANISHED) ? outdated(table, "it was dropped or renamed") : e;
     }
@@ -217,6 +226,7 @@ public final class PageRangeReader implements ChunkReader {
   private void endRead() {
     if (!hasImportedSnapshot) {
       session.execute("ROLLBACK");
+ state.compareAndSet(ReaderState.BUSY, ReaderState.IDLE);
     }
   }
 

@@ -1,5 +1,7 @@
 package io.urutau.source.postgres.log;
 
+import java.util.stream.Collectors;
+import io.urutau.source.postgres.catalog.CatalogTableCache;
 import io.urutau.logging.Log;
 import io.urutau.plan.TableName;
 import io.urutau.source.ChangeListener;
@@ -51,6 +53,7 @@ public final class SlotReader implements LogReader {
   private final SlotReaderContext context;
   private final @Nullable ReplicaIdentityMonitor monitor;
   private final FollowerRegistry tables;
+  private final CatalogTableCache liveTables;
   private final PgoutputDispatcher dispatcher;
   private final OversizedChangeReporter oversizedChanges;
   private final int senderPid;
@@ -80,7 +83,8 @@ public final class SlotReader implements LogReader {
         new SlotReaderContext(
             new CatalogClient(catalog, new CatalogTableReader(catalog, publication)),
             use == SlotUse.VERIFY);
-    senderPid = Integer.parseInt(replication.text("SELECT pg_backend_pid()"));
+    liveTables = new CatalogTableCache(catalog, context.catalogClient().tables());
+ senderPid = Integer.parseInt(replication.text("SELECT pg_backend_pid()"));
     timeline = TimelineCheck.requireAncestors(replication, from, followed);
     Lsn start = from;
     if (use == SlotUse.MAIN) {
@@ -213,7 +217,6 @@ public final class SlotReader implements LogReader {
   @Override
   public void unfollow(int table) {
     tables.remove(table);
-    updateMonitor();
   }
 
   @Override
@@ -285,9 +288,9 @@ public final class SlotReader implements LogReader {
     if (!boundary.isAwaited() && all.stream().anyMatch(TableChangeFollower::needsSnapshot)) {
       boundary.await(new HeldSnapshot(server.open(), catalog));
     }
-    CatalogTableReader catalogTables = context.catalogClient().tables();
+    
     Map<Long, CatalogTable> live =
-        catalogTables.byOid(all.stream().map(table -> table.definition().oid()).toList());
+        liveTables.byOid(all.stream().map(table -> table.definition().oid()).collect(Collectors.toSet()));
     all.forEach(table -> table.observe(live.get(table.definition().oid()), listener));
     updateMonitor();
     confirmations.sendWhatIsSafe();
@@ -295,7 +298,7 @@ public final class SlotReader implements LogReader {
         all.stream().filter(TableChangeFollower::isDropped).toList();
     if (!dropped.isEmpty()) {
       Map<TableName, Long> taken =
-          catalogTables.oidsOf(dropped.stream().map(TableChangeFollower::name).toList());
+          context.catalogClient().tables().oidsOf(dropped.stream().map(TableChangeFollower::name).toList());
       dropped.stream()
           .filter(table -> taken.containsKey(table.name()))
           .forEach(table -> table.replaced(listener));

@@ -1,5 +1,7 @@
 package io.urutau.source.postgres.session;
 
+import java.util.function.Function;
+import java.time.Duration;
 import io.urutau.plan.DatabaseUri;
 import io.urutau.source.postgres.spec.SshSettings;
 import io.urutau.source.postgres.ssh.SshTunnel;
@@ -36,9 +38,21 @@ public final class PostgresConnectionFactory implements AutoCloseable {
       WHERE pg_catalog.current_setting(name, true) IS NOT NULL
       """;
 
+  /** A copy may wait long for its lock, because waiting behind DDL blocks nobody else. */
+  public static final Duration COPY_LOCK_TIMEOUT = Duration.ofMinutes(5);
+
+  /**
+   * A sequential scan would read the whole table for each chunk. And planning the query that
+   * describes a table takes longer than running it.
+   */
+  private static final String CHUNK_SETTINGS =
+      "SET enable_seqscan = off; SET plan_cache_mode = force_generic_plan";
+
   private final DatabaseUri uri;
   private final @Nullable SshTunnel tunnel;
   private final BlockedWriteMonitor blockedWrites = new BlockedWriteMonitor(this::open);
+  private final IdleSessionPool querySessions = new IdleSessionPool(this::open, Duration.ofSeconds(15));
+  private final IdleSessionPool chunkSessions = new IdleSessionPool(this::openForChunks, Duration.ofSeconds(3));
 
   /** No connection is made until a session is opened. */
   public PostgresConnectionFactory(DatabaseUri uri, @Nullable SshSettings tunnel) {
@@ -50,9 +64,11 @@ public final class PostgresConnectionFactory implements AutoCloseable {
     return uri;
   }
 
-  /** Closes the tunnel, if there is one, and with it all sessions that go through it. */
+  /** Closes the idle sessions, and the tunnel with all sessions that go through it. */
   @Override
   public void close() {
+    querySessions.close();
+    chunkSessions.close();
     if (tunnel != null) {
       tunnel.close();
     }
@@ -63,6 +79,27 @@ public final class PostgresConnectionFactory implements AutoCloseable {
    */
   public PostgresSession open() {
     return open(PgJdbcProperties.of(uri));
+  }
+
+  /**
+   * Runs queries on a session like that of {@link #open}, which later calls may use again. They must
+   * change no setting, and leave no transaction open.
+   */
+  public <T> T withSession(Function<PostgresSession, T> queries) {
+    PostgresSession session = querySessions.take();
+    try {
+      T result = queries.apply(session);
+      querySessions.giveBack(session);
+      return result;
+    } catch (RuntimeException | Error e) {
+      session.abort();
+      throw e;
+    }
+  }
+
+  /** Sessions like that of {@link #openForCopy}, which are set up to read ranges of pages. */
+  public IdleSessionPool chunkSessions() {
+    return chunkSessions;
   }
 
   /**
@@ -86,6 +123,18 @@ public final class PostgresConnectionFactory implements AutoCloseable {
     PGProperty.ALLOW_ENCODING_CHANGES.set(properties, true);
     PGProperty.SOCKET_FACTORY.set(properties, BatchingSocketFactory.class.getName());
     return open(properties);
+  }
+
+  private PostgresSession openForChunks() {
+    PostgresSession session = openForCopy();
+    try {
+      session.setLockTimeout(COPY_LOCK_TIMEOUT);
+      session.execute(CHUNK_SETTINGS);
+      return session;
+    } catch (RuntimeException e) {
+      session.abort();
+      throw e;
+    }
   }
 
   private PostgresSession open(Properties properties) {

@@ -28,6 +28,7 @@ import org.postgresql.copy.CopyOut;
 public final class PostgresSession implements AutoCloseable {
   private static final Log LOG = Log.of(PostgresSession.class);
   private static final Duration MARGIN = Duration.ofSeconds(10);
+  private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(2);
 
   private final Connection connection;
   private final DatabaseUri uri;
@@ -255,6 +256,15 @@ public final class PostgresSession implements AutoCloseable {
       return connection.unwrap(PGConnection.class).getBackendPID();
     } catch (SQLException e) {
       throw coded(e);
+    }
+  }
+
+  /** Whether the server still answers on this connection. */
+  boolean answers() {
+    try {
+      return connection.isValid(Math.toIntExact(PROBE_TIMEOUT.toSeconds()));
+    } catch (SQLException e) {
+      return false;
     }
   }
 

@@ -49,8 +49,8 @@ public final class ReplicaIdentityCodes {
           "took {table} out of the pipeline's publication, because {conflict}, and Postgres rejected the application's updates",
           "Postgres allows updates of a published table only if it has a primary key, or has "
               + "REPLICA IDENTITY FULL and no virtual generated column.",
-          "make that column STORED, or mirror the table by a primary key with the default "
-              + "replica identity; the table is then copied again");
+          "mirror the table by a primary key with the default replica identity, or make its virtual "
+ + "column STORED if it has one; the table is then copied again");
 
   public static final ErrorCode NEW_PARTITION =
       ErrorCode.warn(
