@@ -33,8 +33,8 @@ import org.junit.jupiter.api.Test;
  */
 public abstract class SourceContract {
   private final List<String> received = new ArrayList<>();
-  private Source source;
-  private SourceTable table;
+  Source source;
+  SourceTable table;
 
   /**
    * Returns the plan of the source for a server at this {@code host:port}. If it has a password,
@@ -150,7 +150,7 @@ public abstract class SourceContract {
                     .allMatch(code -> code.outcome() == ErrorCode.Outcome.RETRY));
   }
 
-  private LogPosition attach() {
+  LogPosition attach() {
     insert(0, "before");
     PipelinePlan plan = plan(address(), "t");
     source = InstalledDrivers.source(plan);

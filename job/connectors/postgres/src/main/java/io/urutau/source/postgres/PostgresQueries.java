@@ -23,7 +23,6 @@ import io.urutau.source.postgres.value.TextValueDecoder;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -36,7 +35,6 @@ import org.postgresql.jdbc.PgResultSet;
  */
 record PostgresQueries(PostgresConnectionFactory server) implements QuerySource {
   private static final String NO_PUBLICATION = "";
-  
 
   @Override
   public SourceTable describe(TableRoute route) {

@@ -19,7 +19,7 @@ final class PostgresSource implements Source {
 
   PostgresSource(PostgresSettings settings, @Nullable String pipeline) {
     context = PostgresSourceContext.of(settings, pipeline);
- catalog = new PostgresCatalog(context);
+    catalog = new PostgresCatalog(context);
   }
 
   @Override

@@ -1,6 +1,5 @@
 package io.urutau.source.postgres;
 
-import io.urutau.source.postgres.catalog.ReplicaIdentityCorrector;
 import io.urutau.logging.Log;
 import io.urutau.plan.TableName;
 import io.urutau.source.postgres.catalog.CatalogTable;
@@ -11,6 +10,7 @@ import io.urutau.source.postgres.catalog.PostgresPublication.TableToPublish;
 import io.urutau.source.postgres.catalog.PostgresTableRules;
 import io.urutau.source.postgres.catalog.ReplicaIdentityCheck;
 import io.urutau.source.postgres.catalog.ReplicaIdentityConflicts;
+import io.urutau.source.postgres.catalog.ReplicaIdentityCorrector;
 import io.urutau.source.postgres.catalog.ReplicaIdentitySetter;
 import io.urutau.source.postgres.catalog.ReplicaIdentitySetter.IdentityRestoreResult;
 import io.urutau.source.postgres.session.PostgresCodes;
@@ -77,7 +77,8 @@ record PublicationSetup(
 
   /**
    * Takes all other tables out of our own publication, and restores their replica identities. If a
-   * table is in use, its original identity stays on record, and a later call tries again. A table that stays gets an identity if it has none.
+   * table is in use, its original identity stays on record, and a later call tries again. A table
+   * that stays gets an identity if it has none.
    */
   void keepOnly(Set<TableName> kept) {
     if (!policy.ownsPublication(session)) {
@@ -104,7 +105,7 @@ record PublicationSetup(
     new PublicationMemberEditor(session, publication).dropWhereFree(ready);
     lines.addAll(setter.restoreUnpublished(List.of()).lines());
     lines.forEach(line -> LOG.info("{}", line));
- new ReplicaIdentityCorrector(policy).protectPublished(session);
+    new ReplicaIdentityCorrector(policy).protectPublished(session);
   }
 
   /**

@@ -2,17 +2,23 @@ package io.urutau.source.postgres;
 
 import static org.awaitility.Awaitility.await;
 
+import io.urutau.error.UrutauException;
+import io.urutau.plan.TableRoute;
 import io.urutau.row.JavaValues;
 import io.urutau.row.Row;
+import io.urutau.source.AttachedTables;
 import io.urutau.source.ChangeListener;
+import io.urutau.source.FollowedTable;
 import io.urutau.source.LogPosition;
 import io.urutau.source.LogReader;
 import io.urutau.source.SourceTable;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
 
@@ -23,7 +29,10 @@ final class ChangeRecorder implements ChangeListener, AutoCloseable {
   private final List<SourceTable> tables;
   private final List<String> lines = new ArrayList<>();
   private final Map<Integer, List<List<Object>>> inserted = new HashMap<>();
+  private final Set<Integer> stopped = new HashSet<>();
   private Runnable onUpdate = () -> {};
+  private boolean notesFailures;
+  private boolean acceptsRenames;
 
   ChangeRecorder(PostgresSourceHarness pipeline, LogReader reader) {
     this.pipeline = pipeline;
@@ -57,6 +66,33 @@ final class ChangeRecorder implements ChangeListener, AutoCloseable {
     onUpdate = action;
   }
 
+  /** Notes a table's failure as a line, where it would otherwise be thrown. */
+  ChangeRecorder notingFailures() {
+    notesFailures = true;
+    return this;
+  }
+
+  ChangeRecorder acceptingRenames() {
+    acceptsRenames = true;
+    return this;
+  }
+
+  /** Attaches one more table, and follows it from there. */
+  void add(TableRoute route) {
+    AttachedTables added = pipeline.source().log().attach(List.of(route), true);
+    add(new FollowedTable(added.tables().get(0), added.position()));
+  }
+
+  void add(FollowedTable table) {
+    tables.add(table.table());
+    reader.follow(List.of(table));
+  }
+
+  void remove(int table) {
+    stopped.add(table);
+    reader.unfollow(table);
+  }
+
   LogReader reader() {
     return reader;
   }
@@ -81,7 +117,8 @@ final class ChangeRecorder implements ChangeListener, AutoCloseable {
   boolean advance() {
     readToNow();
     reader.checkUnlogged(this);
-    return IntStream.range(0, tables.size()).allMatch(reader::isExact);
+    return IntStream.range(0, tables.size())
+        .allMatch(table -> stopped.contains(table) || reader.isExact(table));
   }
 
   void readToNow() {
@@ -135,7 +172,7 @@ final class ChangeRecorder implements ChangeListener, AutoCloseable {
 
   @Override
   public void truncate(int table) {
-    lines.add("truncate " + pipeline.tables().get(table).name());
+    lines.add("truncate " + tables.get(table).name());
   }
 
   /** A change of the definition alone is not noted. */
@@ -170,6 +207,24 @@ final class ChangeRecorder implements ChangeListener, AutoCloseable {
   @Override
   public void altered(int table, String what) {
     lines.add("altered: " + what);
+  }
+
+  @Override
+  public boolean renamed(int table, SourceTable next) {
+    if (acceptsRenames) {
+      tables.set(table, next);
+      lines.add("renamed to " + next.name());
+    }
+    return acceptsRenames;
+  }
+
+  @Override
+  public void failed(int table, UrutauException error) {
+    if (!notesFailures) {
+      throw error;
+    }
+    stopped.add(table);
+    lines.add("failed: " + error.event().code().id());
   }
 
   @Override

@@ -83,7 +83,12 @@ class PostgresCheckTest {
             "GRANT USAGE ON SCHEMA \"public\" TO \"%s\"",
             "GRANT SELECT ON \"public\".\"t\" TO \"%s\"",
             "ALTER ROLE \"%s\" BYPASSRLS")) {
-      assertRefused(grant.endsWith("REPLICATION") ? PostgresCodes.MISSING_GRANT : PostgresTableCodes.MISSING_TABLE_GRANT, grant.formatted(account), route);
+      assertRefused(
+          grant.endsWith("REPLICATION")
+              ? PostgresCodes.MISSING_GRANT
+              : PostgresTableCodes.MISSING_TABLE_GRANT,
+          grant.formatted(account),
+          route);
       database.executeAsAdmin(grant.formatted(account));
     }
     assertRefused(PostgresTableCodes.NOT_OWNER, "source.publication", route);
@@ -107,7 +112,12 @@ class PostgresCheckTest {
             "ALTER PUBLICATION \"given\" SET (publish = 'insert, update, delete, truncate')",
             "ALTER PUBLICATION \"given\" SET (publish_via_partition_root = true)",
             "ALTER PUBLICATION \"given\" ADD TABLE \"public\".\"p\"")) {
-      assertFails(check, fix.contains("truncate") ? ReplicationCodes.PUBLICATION_UNFIT : ReplicationCodes.TABLE_NOT_PUBLISHED, fix);
+      assertFails(
+          check,
+          fix.contains("truncate")
+              ? ReplicationCodes.PUBLICATION_UNFIT
+              : ReplicationCodes.TABLE_NOT_PUBLISHED,
+          fix);
       database.execute(fix);
     }
     check.run();

@@ -52,6 +52,24 @@ class PostgresOwnServerTest {
   }
 
   @Test
+  void aCatchUpWithoutAFreeSlotDelaysOnlyItsTable() {
+    PostgresSourceHarness pipeline = PostgresSourceHarness.attach(database, route("t", "id"));
+    try (ChangeRecorder changes = pipeline.follow()) {
+      assertFails(
+          () ->
+              pipeline
+                  .source()
+                  .log()
+                  .openCatchUp(pipeline.start(), pipeline.followedFrom(pipeline.start())),
+          ReplicationCodes.NO_ROOM_TO_CATCH_UP,
+          "max_replication_slots");
+      database.execute("INSERT INTO t VALUES (1)");
+
+      assertThat(changes.catchUp()).containsExactly("insert [1]");
+    }
+  }
+
+  @Test
   void copiesFromAStandbyOnceItHasCaughtUp(@TempDir Path folder) throws Exception {
     try (EmbeddedPostgres standby = startStandby(folder);
         Connection admin = standby.getPostgresDatabase().getConnection();

@@ -1,7 +1,5 @@
 package io.urutau.source.postgres;
 
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import static io.urutau.testing.TestDatabase.PASSWORD;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
@@ -25,6 +23,8 @@ import io.urutau.source.postgres.spec.ReplicaIdentityMode;
 import io.urutau.testing.TestDatabase;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A source with its tables attached, called in the order that the engine calls it. */
 record PostgresSourceHarness(Source source, LogPosition start, List<SourceTable> tables) {
@@ -67,12 +67,14 @@ record PostgresSourceHarness(Source source, LogPosition start, List<SourceTable>
   static PostgresSourceHarness attach(Source source, TableRoute... routes) {
     source.catalog().check(List.of(routes));
     AttachedTables attachedTables = source.log().attach(List.of(routes), false);
- keepOnly(source, routes);
+    keepOnly(source, routes);
     return new PostgresSourceHarness(source, attachedTables.position(), attachedTables.tables());
   }
 
   static void keepOnly(Source source, TableRoute... routes) {
-    source.log().detachOthers(Stream.of(routes).map(TableRoute::source).collect(Collectors.toSet()));
+    source
+        .log()
+        .detachOthers(Stream.of(routes).map(TableRoute::source).collect(Collectors.toSet()));
   }
 
   static int majorVersion(TestDatabase database) {

@@ -164,7 +164,28 @@ public record CatalogTable(
 
   /** The same table, as a read with a later snapshot would give it if nothing has changed. */
   CatalogTable seenAt(long next, List<Long> open, long oldest) {
-    return new CatalogTable(oid, name, kind, schemaUsable, readable, rowSecurity, attributes, dropped, lastNumber, logsGenerated, listed, uniqueKeys, primaryKey, partitionTree, ancestors, memberships, types, moneyScale, next, open, oldest);
+    return new CatalogTable(
+        oid,
+        name,
+        kind,
+        schemaUsable,
+        readable,
+        rowSecurity,
+        attributes,
+        dropped,
+        lastNumber,
+        logsGenerated,
+        listed,
+        uniqueKeys,
+        primaryKey,
+        partitionTree,
+        ancestors,
+        memberships,
+        types,
+        moneyScale,
+        next,
+        open,
+        oldest);
   }
 
   /** Whether a transaction had ended when the catalog was read, so that its DDL is visible here. */

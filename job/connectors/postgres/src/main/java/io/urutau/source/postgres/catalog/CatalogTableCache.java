@@ -1,14 +1,14 @@
 package io.urutau.source.postgres.catalog;
 
 import io.urutau.source.postgres.session.PostgresSession;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Collectors;
-import java.util.Set;
-import java.util.Map;
-import java.util.List;
-import java.util.HashSet;
-import java.util.HashMap;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gives what {@link CatalogTableReader#byOid} would, but describes only the tables that may have
@@ -63,7 +63,8 @@ public final class CatalogTableCache {
         SELECT %s, pg_snapshot_xmax(now)::text::int8, ARRAY(SELECT pg_snapshot_xip(now)::text::int8),
           pg_snapshot_xmin(now)::text::int8
         FROM pg_current_snapshot() AS now
-        """.formatted(PublicationMembershipCheck.updatesSql(session.majorVersion()));
+        """
+            .formatted(PublicationMembershipCheck.updatesSql(session.majorVersion()));
     List<String> shared = new ArrayList<>(SHARED_CATALOGS);
     shared.addAll(CatalogVersionProbe.publicationCatalogs(session));
     sharedQuery = "SELECT " + CatalogVersionProbe.versionOf(shared);
@@ -72,8 +73,15 @@ public final class CatalogTableCache {
   /** Returns those of the tables that still exist, each as a new object. */
   public Map<Long, CatalogTable> byOid(Set<Long> oids) {
     ServerMoment now =
-        session.query(momentQuery,
-                row -> new ServerMoment(row.getString(1), row.getLong(2), List.of((Long[]) row.getArray(3).getArray()), row.getLong(4)))
+        session
+            .query(
+                momentQuery,
+                row ->
+                    new ServerMoment(
+                        row.getString(1),
+                        row.getLong(2),
+                        List.of((Long[]) row.getArray(3).getArray()),
+                        row.getLong(4)))
             .get(0);
     tables.keySet().retainAll(oids);
     versions.keySet().retainAll(oids);
@@ -97,7 +105,9 @@ public final class CatalogTableCache {
   private Map<Long, String> readVersions(Set<Long> oids, ServerMoment now) {
     String shared = " " + session.text(sharedQuery) + " " + now.updates();
     return session
-        .query(VERSIONS, row -> Map.entry(row.getLong(1), row.getString(2) + shared),
+        .query(
+            VERSIONS,
+            row -> Map.entry(row.getLong(1), row.getString(2) + shared),
             (Object) oids.stream().mapToLong(Long::longValue).toArray())
         .stream()
         .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));

@@ -1,8 +1,8 @@
 package io.urutau.source.postgres.catalog;
 
 import io.urutau.source.postgres.session.PostgresSession;
-import java.util.stream.Collectors;
 import java.util.List;
+import java.util.stream.Collectors;
 
 /**
  * Tells cheaply whether some system catalogs have changed. While no transaction ends on the server,

@@ -1,8 +1,8 @@
 package io.urutau.source.postgres.catalog;
 
-import io.urutau.plan.TableSelection;
 import io.urutau.plan.TableName;
 import io.urutau.plan.TableRoute;
+import io.urutau.plan.TableSelection;
 import io.urutau.row.Column;
 import io.urutau.row.ColumnType;
 import io.urutau.row.TableSchema;
@@ -71,8 +71,16 @@ public record PostgresTableDefinition(
 
   /** A definition that needs nothing of the log, for a published table that is not being read. */
   static PostgresTableDefinition withoutColumns(CatalogTable table) {
-    return new PostgresTableDefinition("", table.oid(), table.partitioned(), List.of(), 0, List.of(),
-        PostgresTableSelection.of(TableSelection.ALL, table), CatalogBaseline.of(table, List.of()), 0);
+    return new PostgresTableDefinition(
+        "",
+        table.oid(),
+        table.partitioned(),
+        List.of(),
+        0,
+        List.of(),
+        PostgresTableSelection.of(TableSelection.ALL, table),
+        CatalogBaseline.of(table, List.of()),
+        0);
   }
 
   /**

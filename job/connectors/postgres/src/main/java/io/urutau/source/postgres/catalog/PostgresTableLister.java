@@ -35,21 +35,28 @@ public final class PostgresTableLister {
 
   private final CatalogVersionProbe probe =
       new CatalogVersionProbe(
-          List.of("pg_class", "pg_index", "pg_namespace", "pg_attribute WHERE attnum > 0 AND attnotnull", "pg_depend WHERE deptype = 'e'"));
+          List.of(
+              "pg_class",
+              "pg_index",
+              "pg_namespace",
+              "pg_attribute WHERE attnum > 0 AND attnotnull",
+              "pg_depend WHERE deptype = 'e'"));
 
   private String listedVersion = "";
   private List<DiscoveredTable> listed = List.of();
 
   /** Reads the list again only if the catalog has changed since the last call. */
-  public synchronized List<DiscoveredTable> tables(PostgresSession session, Predicate<String> namespaces) {
+  public synchronized List<DiscoveredTable> tables(
+      PostgresSession session, Predicate<String> namespaces) {
     String version = probe.read(session);
     if (!version.equals(listedVersion)) {
-      listed = session.query(
-            LIST,
-            row ->
-                new DiscoveredTable(
-                    new TableName(row.getString(1), row.getString(2)),
-                    List.of((String[]) row.getArray(3).getArray())));
+      listed =
+          session.query(
+              LIST,
+              row ->
+                  new DiscoveredTable(
+                      new TableName(row.getString(1), row.getString(2)),
+                      List.of((String[]) row.getArray(3).getArray())));
       listedVersion = version;
     }
     return listed.stream().filter(table -> namespaces.test(table.name().namespace())).toList();

@@ -108,13 +108,16 @@ public final class PublicationMembershipCheck {
    * parameter is the name of the publication.
    */
   static String sql(int majorVersion) {
-    return TOKENS.formatted(updatesSql(majorVersion), majorVersion >= FIRST_WITH_SCHEMAS ? BY_SCHEMA : "");
+    return TOKENS.formatted(
+        updatesSql(majorVersion), majorVersion >= FIRST_WITH_SCHEMAS ? BY_SCHEMA : "");
   }
 
   /** Returns the SQL expression for how often any publication of the database was altered. */
   static String updatesSql(int majorVersion) {
     // On Postgres 14, reading the statistics waits for a file.
-    return majorVersion >= FIRST_WITH_SCHEMAS ? "pg_stat_get_tuples_updated('pg_publication'::regclass)" : "0";
+    return majorVersion >= FIRST_WITH_SCHEMAS
+        ? "pg_stat_get_tuples_updated('pg_publication'::regclass)"
+        : "0";
   }
 
   /** Whether the publication covered the table all the time between two reads of its tokens. */

@@ -1,10 +1,10 @@
 package io.urutau.source.postgres.catalog;
 
-import io.urutau.plan.TableName;
 import static io.urutau.source.postgres.session.PostgresQuoting.quote;
 
 import io.urutau.error.CodedEvent;
 import io.urutau.logging.Log;
+import io.urutau.plan.TableName;
 import io.urutau.source.postgres.catalog.CatalogTable.PartitionMember;
 import io.urutau.source.postgres.catalog.ReplicaIdentityCheck.IdentityPolicy;
 import io.urutau.source.postgres.catalog.ReplicaIdentitySetter.OriginalIdentity;
@@ -74,13 +74,17 @@ public record ReplicaIdentityConflicts(PostgresSession session, ReplicaIdentityC
 
   /**
    * Takes a table that has no identity out of our own publication, and returns whether it did. Call
-   * it only if FULL cannot be set. A partitioned table stays, because its owner may be about to give
-   * a new partition its identity.
+   * it only if FULL cannot be set. A partitioned table stays, because its owner may be about to
+   * give a new partition its identity.
    */
   boolean unpublishIfWithoutIdentity() {
     PartitionMember table = identity.table().partitionTree().get(0);
-    boolean rejectsUpdates = table.kind() == 'r' && !table.fullIdentity() && table.identity().isEmpty();
-    if (!rejectsUpdates || !identity.table().ancestors().isEmpty() || !find().isEmpty() || !identity.policy().ownsPublication(session)) {
+    boolean rejectsUpdates =
+        table.kind() == 'r' && !table.fullIdentity() && table.identity().isEmpty();
+    if (!rejectsUpdates
+        || !identity.table().ancestors().isEmpty()
+        || !find().isEmpty()
+        || !identity.policy().ownsPublication(session)) {
       return false;
     }
     unpublish("it has no replica identity and Urutau may not give it one");
@@ -90,7 +94,9 @@ public record ReplicaIdentityConflicts(PostgresSession session, ReplicaIdentityC
   private void unpublish(String reason) {
     IdentityPolicy policy = identity.policy();
     TableName table = identity.table().name();
-    session.execute("ALTER PUBLICATION %s DROP TABLE ONLY %s".formatted(quote(policy.publication()), quote(table)));
+    session.execute(
+        "ALTER PUBLICATION %s DROP TABLE ONLY %s"
+            .formatted(quote(policy.publication()), quote(table)));
     LOG.event(ReplicaIdentityCodes.TABLE_UNPUBLISHED.event(table, reason));
     new ReplicaIdentitySetter(session, policy).restoreUnpublished(List.of());
   }

@@ -1,16 +1,16 @@
 package io.urutau.source.postgres.catalog;
 
-import io.urutau.source.postgres.session.ReplicaIdentityCodes;
-import io.urutau.source.postgres.session.PostgresSession;
-import io.urutau.source.postgres.session.PostgresCodes;
-import io.urutau.source.postgres.catalog.ReplicaIdentityCheck.IdentityPolicy;
-import io.urutau.source.postgres.catalog.CatalogTable.PartitionMember;
-import io.urutau.plan.TableName;
-import io.urutau.logging.Log;
 import io.urutau.error.UrutauException;
-import java.util.Set;
-import java.util.List;
+import io.urutau.logging.Log;
+import io.urutau.plan.TableName;
+import io.urutau.source.postgres.catalog.CatalogTable.PartitionMember;
+import io.urutau.source.postgres.catalog.ReplicaIdentityCheck.IdentityPolicy;
+import io.urutau.source.postgres.session.PostgresCodes;
+import io.urutau.source.postgres.session.PostgresSession;
+import io.urutau.source.postgres.session.ReplicaIdentityCodes;
 import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 
 /** Corrects the replica identities of published tables, without waiting for a table in use. */
 public final class ReplicaIdentityCorrector {
@@ -37,7 +37,10 @@ public final class ReplicaIdentityCorrector {
    * those that are paused, have failed or were refused.
    */
   public void protectPublished(PostgresSession session) {
-    for (CatalogTable table : new CatalogTableReader(session, policy.publication()).byOid(publishedAtRisk(session)).values()) {
+    for (CatalogTable table :
+        new CatalogTableReader(session, policy.publication())
+            .byOid(publishedAtRisk(session))
+            .values()) {
       try {
         correct(session, table, PostgresTableDefinition.withoutColumns(table));
       } catch (UrutauException e) {
@@ -51,7 +54,9 @@ public final class ReplicaIdentityCorrector {
 
   /** The oids of the tables whose updates could fail because of our own publication. */
   List<Long> publishedAtRisk(PostgresSession session) {
-    return policy.ownPublication() ? session.query(AT_RISK, row -> row.getLong(1), policy.publication()) : List.of();
+    return policy.ownPublication()
+        ? session.query(AT_RISK, row -> row.getLong(1), policy.publication())
+        : List.of();
   }
 
   /** Corrects what it can, and returns true if the table need not be checked again. */

@@ -1,26 +1,23 @@
 package io.urutau.source.postgres.catalog;
 
-import java.util.stream.Collectors;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.ArrayList;
 import io.urutau.error.UrutauException;
 import io.urutau.logging.Log;
-import io.urutau.plan.TableName;
-import io.urutau.source.postgres.catalog.CatalogTable.PartitionMember;
 import io.urutau.source.postgres.catalog.ReplicaIdentityCheck.IdentityPolicy;
 import io.urutau.source.postgres.session.PostgresCodes;
 import io.urutau.source.postgres.session.PostgresConnectionFactory;
 import io.urutau.source.postgres.session.PostgresSession;
-import io.urutau.source.postgres.session.ReplicaIdentityCodes;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -113,7 +110,7 @@ public final class ReplicaIdentityMonitor implements AutoCloseable {
     this.server = server;
     this.policy = policy;
     corrector = new ReplicaIdentityCorrector(policy);
- watch(tables);
+    watch(tables);
   }
 
   /** Starts to monitor these tables, unless the policy allows no change in the source. */
@@ -134,11 +131,12 @@ public final class ReplicaIdentityMonitor implements AutoCloseable {
   public void watch(List<PostgresTableDefinition> latest) {
     latest.stream()
         .collect(Collectors.groupingBy(PostgresTableDefinition::oid))
-        .forEach((oid, routes) -> {
-          if (!needs(definitions.put(oid, routes)).equals(needs(routes))) {
-            definitionChanges.incrementAndGet();
-          }
-        });
+        .forEach(
+            (oid, routes) -> {
+              if (!needs(definitions.put(oid, routes)).equals(needs(routes))) {
+                definitionChanges.incrementAndGet();
+              }
+            });
   }
 
   @Override
@@ -156,7 +154,8 @@ public final class ReplicaIdentityMonitor implements AutoCloseable {
         try (PostgresSession session = server.open()) {
           connection = session;
           lastSnapshot = "";
-          List<String> catalogs = new ArrayList<>(List.of("pg_class", "pg_index", "pg_publication_rel"));
+          List<String> catalogs =
+              new ArrayList<>(List.of("pg_class", "pg_index", "pg_publication_rel"));
           catalogs.addAll(CatalogVersionProbe.publicationCatalogs(session));
           CatalogVersionProbe probe = new CatalogVersionProbe(catalogs);
           for (long pause = 0; !closed.await(pause, TimeUnit.NANOSECONDS); ) {
@@ -232,26 +231,35 @@ public final class ReplicaIdentityMonitor implements AutoCloseable {
     oids.addAll(corrector.publishedAtRisk(session));
     return session
         .query(
-            SUMMARIES.formatted(CatalogVersionProbe.versionOf(CatalogVersionProbe.publicationCatalogs(session))),
-            row -> Map.entry(row.getLong(1), row.getString(2) + needs(definitions.get(row.getLong(1)))),
+            SUMMARIES.formatted(
+                CatalogVersionProbe.versionOf(CatalogVersionProbe.publicationCatalogs(session))),
+            row ->
+                Map.entry(
+                    row.getLong(1), row.getString(2) + needs(definitions.get(row.getLong(1)))),
             (Object) oids.stream().mapToLong(Long::longValue).toArray())
         .stream()
-        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, (one, same) -> one, HashMap::new));
+        .collect(
+            Collectors.toMap(
+                Map.Entry::getKey, Map.Entry::getValue, (one, same) -> one, HashMap::new));
   }
 
   /** The parts of a table's definitions that decide what it must log. */
   private static List<?> needs(@Nullable List<PostgresTableDefinition> routes) {
-    return routes == null ? List.of() : routes.stream().map(each -> List.of(each.lastNumber(), each.key())).toList();
+    return routes == null
+        ? List.of()
+        : routes.stream().map(each -> List.of(each.lastNumber(), each.key())).toList();
   }
 
   /** Corrects these tables, and returns those that must be checked again. */
   private Set<Long> correct(PostgresSession session, Set<Long> oids) {
-    Map<Long, CatalogTable> live = new CatalogTableReader(session, policy.publication()).byOid(oids);
+    Map<Long, CatalogTable> live =
+        new CatalogTableReader(session, policy.publication()).byOid(oids);
     oids.stream().filter(oid -> !live.containsKey(oid)).forEach(definitions::remove);
     Set<Long> unsettled = new HashSet<>();
     for (CatalogTable table : live.values()) {
       for (PostgresTableDefinition definition :
-          definitions.getOrDefault(table.oid(), List.of(PostgresTableDefinition.withoutColumns(table)))) {
+          definitions.getOrDefault(
+              table.oid(), List.of(PostgresTableDefinition.withoutColumns(table)))) {
         if (!tryCorrect(session, table, definition)) {
           unsettled.add(table.oid());
         }
@@ -261,7 +269,8 @@ public final class ReplicaIdentityMonitor implements AutoCloseable {
   }
 
   /** An error for one table does not stop the work on the others. */
-  private boolean tryCorrect(PostgresSession session, CatalogTable table, PostgresTableDefinition definition) {
+  private boolean tryCorrect(
+      PostgresSession session, CatalogTable table, PostgresTableDefinition definition) {
     try {
       return corrector.correct(session, table, definition);
     } catch (UrutauException e) {

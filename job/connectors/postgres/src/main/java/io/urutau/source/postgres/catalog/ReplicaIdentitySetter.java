@@ -1,6 +1,5 @@
 package io.urutau.source.postgres.catalog;
 
-import java.util.function.BooleanSupplier;
 import static io.urutau.source.postgres.session.PostgresQuoting.quote;
 
 import io.urutau.plan.TableName;
@@ -15,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.BooleanSupplier;
 import java.util.function.UnaryOperator;
 
 /**
@@ -153,10 +153,11 @@ public record ReplicaIdentitySetter(PostgresSession session, IdentityPolicy poli
           originalIdentity == null ? Optional.empty() : reasonToLeave(originalIdentity, users);
       if (originalIdentity == null || reason.isPresent()) {
         reason.ifPresent(lines::add);
-        whileCommentIsLocked(() -> {
-  commentUpdate(comment -> comment.with(leaf, null)).forEach(session::execute);
-  return true;
-});
+        whileCommentIsLocked(
+            () -> {
+              commentUpdate(comment -> comment.with(leaf, null)).forEach(session::execute);
+              return true;
+            });
       } else {
         complete &= restore(originalIdentity, lines);
       }
@@ -169,12 +170,15 @@ public record ReplicaIdentitySetter(PostgresSession session, IdentityPolicy poli
    * is in use.
    */
   boolean setFull(PartitionMember leaf) {
-    return whileCommentIsLocked(() -> {
-    String present = session.text(CURRENT_IDENTITY, leaf.oid(), leaf.oid());
-    return present.equals("f") || new NonBlockingTableLock(session, leaf.oid(), leaf.name())
-        .tryAlter(
-            "REPLICA IDENTITY FULL", commentUpdate(comment -> comment.with(leaf.oid(), present)));
-    });
+    return whileCommentIsLocked(
+        () -> {
+          String present = session.text(CURRENT_IDENTITY, leaf.oid(), leaf.oid());
+          return present.equals("f")
+              || new NonBlockingTableLock(session, leaf.oid(), leaf.name())
+                  .tryAlter(
+                      "REPLICA IDENTITY FULL",
+                      commentUpdate(comment -> comment.with(leaf.oid(), present)));
+        });
   }
 
   /**
@@ -182,10 +186,12 @@ public record ReplicaIdentitySetter(PostgresSession session, IdentityPolicy poli
    * is in use.
    */
   boolean restore(OriginalIdentity originalIdentity) {
-    return whileCommentIsLocked(() -> new NonBlockingTableLock(session, originalIdentity.oid(), originalIdentity.table())
-        .tryAlter(
-            "REPLICA IDENTITY " + originalIdentity.clause(),
-            commentUpdate(comment -> comment.with(originalIdentity.oid(), null))));
+    return whileCommentIsLocked(
+        () ->
+            new NonBlockingTableLock(session, originalIdentity.oid(), originalIdentity.table())
+                .tryAlter(
+                    "REPLICA IDENTITY " + originalIdentity.clause(),
+                    commentUpdate(comment -> comment.with(originalIdentity.oid(), null))));
   }
 
   private boolean restore(OriginalIdentity originalIdentity, List<String> lines) {
@@ -246,7 +252,8 @@ public record ReplicaIdentitySetter(PostgresSession session, IdentityPolicy poli
     try {
       return change.getAsBoolean();
     } finally {
-      session.query(COMMENT_LOCK.formatted("pg_advisory_unlock"), row -> true, policy.publication());
+      session.query(
+          COMMENT_LOCK.formatted("pg_advisory_unlock"), row -> true, policy.publication());
     }
   }
 

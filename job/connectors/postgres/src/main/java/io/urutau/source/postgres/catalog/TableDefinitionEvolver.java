@@ -64,12 +64,15 @@ public final class TableDefinitionEvolver {
     return Optional.empty();
   }
 
-  /** Names a replicated column that the table has gained, if it has no other {@link #difference}. */
+  /**
+   * Names a replicated column that the table has gained, if it has no other {@link #difference}.
+   */
   public static Optional<String> addedColumn(PostgresTableDefinition known, CatalogTable live) {
-    return new TableDefinitionEvolver(known, live).toCurrent().replicated().stream()
-        .filter(field -> field.number() > known.lastNumber())
-        .map(PostgresColumnDefinition::name)
-        .findFirst();
+    return new TableDefinitionEvolver(known, live)
+        .toCurrent().replicated().stream()
+            .filter(field -> field.number() > known.lastNumber())
+            .map(PostgresColumnDefinition::name)
+            .findFirst();
   }
 
   /** Returns the definition that matches the catalog now. */

@@ -1,6 +1,5 @@
 package io.urutau.source.postgres.copy;
 
-import java.util.concurrent.atomic.AtomicReference;
 import static io.urutau.source.postgres.session.PostgresQuoting.quote;
 
 import io.urutau.error.UrutauException;
@@ -25,6 +24,7 @@ import io.urutau.source.postgres.session.PostgresSession;
 import io.urutau.source.postgres.session.PostgresTableCodes;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.postgresql.core.Oid;
@@ -56,7 +56,11 @@ public final class PageRangeReader implements ChunkReader {
       """;
 
   /** Only an idle reader's session can be used again. A read that fails leaves the reader busy. */
-  private enum ReaderState { IDLE, BUSY, CLOSED }
+  private enum ReaderState {
+    IDLE,
+    BUSY,
+    CLOSED
+  }
 
   private final AtomicReference<ReaderState> state = new AtomicReference<>(ReaderState.IDLE);
   private final PostgresConnectionFactory server;
@@ -136,7 +140,8 @@ public final class PageRangeReader implements ChunkReader {
     session.setLockTimeout(PostgresConnectionFactory.COPY_LOCK_TIMEOUT);
     hasImportedSnapshot = true;
     CatalogTable then = beginRead(table);
-    Optional<String> added = TableDefinitionEvolver.addedColumn(PostgresTableDefinition.of(table), then);
+    Optional<String> added =
+        TableDefinitionEvolver.addedColumn(PostgresTableDefinition.of(table), then);
     if (added.isPresent()) {
       throw outdated(table, "column " + added.get() + " was added");
     }
@@ -155,7 +160,7 @@ public final class PageRangeReader implements ChunkReader {
     definition.checkNames(table.name());
     if (!hasImportedSnapshot) {
       becomeBusy();
- beginAndLock(BEGIN, table);
+      beginAndLock(BEGIN, table);
     }
     CatalogTable live =
         tables.byOid(definition.oid()).orElseThrow(() -> outdated(table, "it was dropped"));
@@ -226,7 +231,7 @@ public final class PageRangeReader implements ChunkReader {
   private void endRead() {
     if (!hasImportedSnapshot) {
       session.execute("ROLLBACK");
- state.compareAndSet(ReaderState.BUSY, ReaderState.IDLE);
+      state.compareAndSet(ReaderState.BUSY, ReaderState.IDLE);
     }
   }
 

@@ -1,7 +1,5 @@
 package io.urutau.source.postgres.log;
 
-import java.util.stream.Collectors;
-import io.urutau.source.postgres.catalog.CatalogTableCache;
 import io.urutau.logging.Log;
 import io.urutau.plan.TableName;
 import io.urutau.source.ChangeListener;
@@ -10,6 +8,7 @@ import io.urutau.source.LogPosition;
 import io.urutau.source.LogReader;
 import io.urutau.source.TransactionIdentity;
 import io.urutau.source.postgres.catalog.CatalogTable;
+import io.urutau.source.postgres.catalog.CatalogTableCache;
 import io.urutau.source.postgres.catalog.CatalogTableReader;
 import io.urutau.source.postgres.catalog.ReplicaIdentityCheck;
 import io.urutau.source.postgres.catalog.ReplicaIdentityMonitor;
@@ -28,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -84,7 +84,7 @@ public final class SlotReader implements LogReader {
             new CatalogClient(catalog, new CatalogTableReader(catalog, publication)),
             use == SlotUse.VERIFY);
     liveTables = new CatalogTableCache(catalog, context.catalogClient().tables());
- senderPid = Integer.parseInt(replication.text("SELECT pg_backend_pid()"));
+    senderPid = Integer.parseInt(replication.text("SELECT pg_backend_pid()"));
     timeline = TimelineCheck.requireAncestors(replication, from, followed);
     Lsn start = from;
     if (use == SlotUse.MAIN) {
@@ -288,9 +288,10 @@ public final class SlotReader implements LogReader {
     if (!boundary.isAwaited() && all.stream().anyMatch(TableChangeFollower::needsSnapshot)) {
       boundary.await(new HeldSnapshot(server.open(), catalog));
     }
-    
+
     Map<Long, CatalogTable> live =
-        liveTables.byOid(all.stream().map(table -> table.definition().oid()).collect(Collectors.toSet()));
+        liveTables.byOid(
+            all.stream().map(table -> table.definition().oid()).collect(Collectors.toSet()));
     all.forEach(table -> table.observe(live.get(table.definition().oid()), listener));
     updateMonitor();
     confirmations.sendWhatIsSafe();
@@ -298,7 +299,10 @@ public final class SlotReader implements LogReader {
         all.stream().filter(TableChangeFollower::isDropped).toList();
     if (!dropped.isEmpty()) {
       Map<TableName, Long> taken =
-          context.catalogClient().tables().oidsOf(dropped.stream().map(TableChangeFollower::name).toList());
+          context
+              .catalogClient()
+              .tables()
+              .oidsOf(dropped.stream().map(TableChangeFollower::name).toList());
       dropped.stream()
           .filter(table -> taken.containsKey(table.name()))
           .forEach(table -> table.replaced(listener));

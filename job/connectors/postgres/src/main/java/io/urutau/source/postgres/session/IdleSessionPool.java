@@ -1,15 +1,16 @@
 package io.urutau.source.postgres.session;
 
-import org.jspecify.annotations.Nullable;
-import java.util.function.Supplier;
-import java.util.concurrent.TimeUnit;
-import java.util.Deque;
-import java.util.ArrayDeque;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps finished sessions open for a short while, so that the next task can use them. A new
- * connection costs the server far more than the copy of a small table does. Any thread may use this.
+ * connection costs the server far more than the copy of a small table does. Any thread may use
+ * this.
  */
 public final class IdleSessionPool implements AutoCloseable {
   /** A session that was idle for longer is tested before it is used. */

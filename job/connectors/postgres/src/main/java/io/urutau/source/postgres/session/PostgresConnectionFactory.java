@@ -1,7 +1,5 @@
 package io.urutau.source.postgres.session;
 
-import java.util.function.Function;
-import java.time.Duration;
 import io.urutau.plan.DatabaseUri;
 import io.urutau.source.postgres.spec.SshSettings;
 import io.urutau.source.postgres.ssh.SshTunnel;
@@ -9,8 +7,10 @@ import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.Properties;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
 import org.postgresql.PGProperty;
@@ -51,8 +51,10 @@ public final class PostgresConnectionFactory implements AutoCloseable {
   private final DatabaseUri uri;
   private final @Nullable SshTunnel tunnel;
   private final BlockedWriteMonitor blockedWrites = new BlockedWriteMonitor(this::open);
-  private final IdleSessionPool querySessions = new IdleSessionPool(this::open, Duration.ofSeconds(15));
-  private final IdleSessionPool chunkSessions = new IdleSessionPool(this::openForChunks, Duration.ofSeconds(3));
+  private final IdleSessionPool querySessions =
+      new IdleSessionPool(this::open, Duration.ofSeconds(15));
+  private final IdleSessionPool chunkSessions =
+      new IdleSessionPool(this::openForChunks, Duration.ofSeconds(3));
 
   /** No connection is made until a session is opened. */
   public PostgresConnectionFactory(DatabaseUri uri, @Nullable SshSettings tunnel) {
@@ -82,8 +84,8 @@ public final class PostgresConnectionFactory implements AutoCloseable {
   }
 
   /**
-   * Runs queries on a session like that of {@link #open}, which later calls may use again. They must
-   * change no setting, and leave no transaction open.
+   * Runs queries on a session like that of {@link #open}, which later calls may use again. They
+   * must change no setting, and leave no transaction open.
    */
   public <T> T withSession(Function<PostgresSession, T> queries) {
     PostgresSession session = querySessions.take();

@@ -50,7 +50,7 @@ public final class ReplicaIdentityCodes {
           "Postgres allows updates of a published table only if it has a primary key, or has "
               + "REPLICA IDENTITY FULL and no virtual generated column.",
           "mirror the table by a primary key with the default replica identity, or make its virtual "
- + "column STORED if it has one; the table is then copied again");
+              + "column STORED if it has one; the table is then copied again");
 
   public static final ErrorCode NEW_PARTITION =
       ErrorCode.warn(
