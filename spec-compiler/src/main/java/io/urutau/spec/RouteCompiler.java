@@ -1,6 +1,7 @@
 package io.urutau.spec;
 
 import io.urutau.config.SpecSection;
+import io.urutau.plan.DeadLetterRoute;
 import io.urutau.plan.NamePattern;
 import io.urutau.plan.TableInput;
 import io.urutau.plan.TableName;
@@ -32,7 +33,7 @@ final class RouteCompiler {
   private final Optional<SpecSection> sink;
   private final PolicyCompiler policies;
   private final Map<TablePattern, String> sources = new HashMap<>();
-  private final Map<TableName, String> targets = new HashMap<>();
+  private final Map<TableName, SpecSection> targets = new HashMap<>();
   private final List<TableRoute> routes = new ArrayList<>();
   private final List<WildcardEntry> wildcards = new ArrayList<>();
   private boolean readsLog;
@@ -87,6 +88,8 @@ final class RouteCompiler {
   private CompiledTables tables(SpecSection spec) {
     Optional<List<SpecSection>> tables = spec.value(PipelineKeys.TABLES);
     tables.orElse(List.of()).forEach(this::add);
+    refuseTargetsOfDeadLetters();
+
     Optional<DatabaseSpec.Discovery> discovery =
         chosen.database().flatMap(database -> source.flatMap(database::discovery));
     if (discovery.isPresent()) {
@@ -185,10 +188,10 @@ final class RouteCompiler {
   private Optional<TableName> claimTarget(SpecSection table, TablePattern pattern) {
     Optional<TableName> target = new TargetCompiler(chosen).target(table, pattern);
     String sameSource = sources.putIfAbsent(pattern, table.path());
-    String sameTarget =
+    SpecSection sameTarget =
         target
             .filter(name -> !pattern.wild())
-            .map(name -> targets.putIfAbsent(name, table.path()))
+            .map(name -> targets.putIfAbsent(name, table))
             .orElse(null);
     if (sameSource != null) {
       table.at(TableKeys.SOURCE).refuse(pattern + " is already listed as " + sameSource);
@@ -197,9 +200,23 @@ final class RouteCompiler {
           .at(TableKeys.TARGET)
           .refuse(
               "%s is already the target of %s; give each source its own"
-                  .formatted(target.orElseThrow(), sameTarget));
+                  .formatted(target.orElseThrow(), sameTarget.path()));
     }
     return target;
+  }
+
+  private void refuseTargetsOfDeadLetters() {
+    for (TableRoute route : routes) {
+      DeadLetterRoute.of(route)
+          .map(letters -> targets.get(letters.target()))
+          .ifPresent(
+              entry ->
+                  entry
+                      .at(TableKeys.TARGET)
+                      .refuse(
+                          "the dead letters of %s go to this table; choose another target"
+                              .formatted(route.target())));
+    }
   }
 
   private void discover(DatabaseSpec.Discovery discovery) {

@@ -82,6 +82,16 @@ class TablesTest {
   }
 
   @Test
+  void noTargetTakesTheTableOfAnothersDeadLetters() {
+    String other = "  - {source: public.orders_dead_letters, primaryKey: [id]}\n";
+
+    assertThat(problems(SMALLEST + "    onBadValue: deadLetter\n" + other))
+        .singleElement()
+        .asString()
+        .contains("tables[1].target: the dead letters of lake.orders go to this table");
+  }
+
+  @Test
   void anAppendTableDropsItsKey() {
     TableRoute route = route(sink("defaults: {writeMode: append}"));
 

@@ -6,6 +6,7 @@ import io.urutau.engine.coordinator.MatchedTables;
 import io.urutau.engine.maintenance.MaintenancePassResult;
 import io.urutau.error.UrutauException;
 import io.urutau.logging.Log;
+import io.urutau.plan.DeadLetterRoute;
 import io.urutau.plan.MaintenanceTask;
 import io.urutau.plan.PipelinePlan;
 import io.urutau.plan.TableRoute;
@@ -64,7 +65,8 @@ final class MaintainCommand implements Callable<Integer> {
       PipelineRecord record = sink.record().orElse(null);
       List<TableRoute> known = MatchedTables.recorded(plan, record);
       for (TableRoute route :
-          names.isEmpty() ? known : TableArguments.of(names, known, command.commandLine())) {
+          DeadLetterRoute.addTo(
+              names.isEmpty() ? known : TableArguments.of(names, known, command.commandLine()))) {
         out.println(route.target());
         try {
           Optional<String> leftOut =

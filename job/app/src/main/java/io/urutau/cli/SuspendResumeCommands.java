@@ -3,6 +3,7 @@ package io.urutau.cli;
 import io.urutau.engine.PipelineRun;
 import io.urutau.engine.coordinator.MatchedTables;
 import io.urutau.error.UrutauException;
+import io.urutau.plan.DeadLetterRoute;
 import io.urutau.plan.PipelinePlan;
 import io.urutau.plan.TableRoute;
 import io.urutau.sink.Sink;
@@ -73,10 +74,14 @@ abstract class SuspendResumeCommands implements Callable<Integer> {
     try (Sink sink = PipelineRun.of(plan, false).openSink()) {
       PipelineRecord record = sink.record().orElse(null);
       List<TableRoute> known = MatchedTables.recorded(plan, record);
-      for (TableRoute route :
-          all ? known : TableArguments.of(names, known, command.commandLine())) {
+      List<TableRoute> chosen =
+          all ? known : TableArguments.of(names, known, command.commandLine());
+      for (TableRoute route : DeadLetterRoute.addTo(chosen)) {
         try {
-          Optional<String> leftOut = all ? whyLeftOut(plan, sink, route, record) : Optional.empty();
+          Optional<String> leftOut =
+              all || !chosen.contains(route)
+                  ? whyLeftOut(plan, sink, route, record)
+                  : Optional.empty();
           if (leftOut.isPresent()) {
             out.printf("%s %s, and is left out.%n", route.target(), leftOut.get());
           } else {

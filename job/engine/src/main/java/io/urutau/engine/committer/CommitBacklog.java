@@ -21,12 +21,23 @@ final class CommitBacklog {
   private final Map<Integer, List<PendingSegment>> beforeNextBoundary = new HashMap<>();
   private final NavigableMap<Long, PreparedBoundary> boundaries = new TreeMap<>();
   private final List<DataMessage.ChunkWritten> chunks = new ArrayList<>();
+  private final List<SegmentSpool.SpooledBatch> letters = new ArrayList<>();
 
-  /** The content of one commit. */
+  /**
+   * The content of one commit.
+   *
+   * @param letters its dead letters, and perhaps some of later commits
+   */
   record CommittableWork(
       List<DataMessage.ChunkWritten> chunks,
       List<PendingSegment> segments,
-      List<DataMessage.CommitBoundary> boundaries) {
+      List<DataMessage.CommitBoundary> boundaries,
+      List<SegmentSpool.SpooledBatch> letters) {
+    void release() {
+      segments.forEach(PendingSegment::release);
+      letters.forEach(SegmentSpool.SpooledBatch::release);
+    }
+
     /** The number of its last commit boundary, or 0 if it has only chunks. */
     long lastBoundary() {
       return boundaries.stream().mapToLong(DataMessage.CommitBoundary::number).max().orElse(0);
@@ -64,6 +75,10 @@ final class CommitBacklog {
     beforeNextBoundary.remove(boundary.writer());
   }
 
+  void addLetters(SegmentSpool.SpooledBatch batch) {
+    letters.add(batch);
+  }
+
   void add(DataMessage.ChunkWritten chunk) {
     chunks.add(chunk);
   }
@@ -82,8 +97,10 @@ final class CommitBacklog {
       return Optional.empty();
     }
     CommittableWork work =
-        new CommittableWork(List.copyOf(chunks), new ArrayList<>(), new ArrayList<>());
+        new CommittableWork(
+            List.copyOf(chunks), new ArrayList<>(), new ArrayList<>(), List.copyOf(letters));
     chunks.clear();
+    letters.clear();
     if (!ready.isEmpty()) {
       long last = withMostTrailingZeros(ready.get(0), ready.get(ready.size() - 1));
       // Whatever follows the publishing of a copy changes the published table, so it gets a commit
@@ -105,6 +122,8 @@ final class CommitBacklog {
   void clear() {
     beforeNextBoundary.values().forEach(segments -> segments.forEach(PendingSegment::release));
     boundaries.values().forEach(boundary -> boundary.segments().forEach(PendingSegment::release));
+    letters.forEach(SegmentSpool.SpooledBatch::release);
+    letters.clear();
     beforeNextBoundary.clear();
     boundaries.clear();
     chunks.clear();

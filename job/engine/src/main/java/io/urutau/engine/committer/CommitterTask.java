@@ -49,12 +49,18 @@ public final class CommitterTask implements AutoCloseable {
     if (queue == null) {
       return;
     }
+    try {
+      enqueue(message, queue);
+    } catch (UrutauException e) {
+      queue.fail(e);
+    }
+  }
+
+  private void enqueue(DataMessage message, TableCommitQueue queue) {
     if (message instanceof DataMessage.SegmentWritten written) {
-      try {
-        queue.add(written.writer(), PendingSegment.of(written, spool));
-      } catch (UrutauException e) {
-        queue.fail(e);
-      }
+      queue.add(written.writer(), PendingSegment.of(written, spool));
+    } else if (message instanceof DataMessage.DeadLetterBatch batch) {
+      queue.addLetters(spool.hold(batch.letters()));
     } else if (message instanceof DataMessage.CommitBoundary boundary) {
       queue.add(boundary);
     } else if (message instanceof DataMessage.ChunkWritten chunk) {

@@ -98,6 +98,11 @@ final class TableCommitQueue {
     advance();
   }
 
+  synchronized void addLetters(SegmentSpool.SpooledBatch letters) {
+    backlog.addLetters(letters);
+    advance();
+  }
+
   /** Passes a writer's failure on. The boundaries that it wrote before are still committed. */
   void writerFailed(WorkerReport.Failed failure) {
     uplink.sendTelemetry(
@@ -170,7 +175,7 @@ final class TableCommitQueue {
   }
 
   private void release(PendingCommit pending) {
-    pending.work.segments().forEach(PendingSegment::release);
+    pending.work.release();
     current = null;
   }
 

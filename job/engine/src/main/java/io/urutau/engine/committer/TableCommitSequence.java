@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class TableCommitSequence implements AutoCloseable {
   private final TableAssignment assignment;
   private final Sink sink;
+  private final @Nullable DeadLetterCommitter letters;
   private int truncates;
   private TableState state;
   private @Nullable TableCommitter committer;
@@ -29,6 +30,8 @@ final class TableCommitSequence implements AutoCloseable {
     this.assignment = assignment;
     this.sink = sink;
     this.state = assignment.state();
+    this.letters =
+        assignment.deadLetters() == null ? null : new DeadLetterCommitter(assignment, sink);
   }
 
   /** Whether the table's copy has yet to be published. */
@@ -40,6 +43,10 @@ final class TableCommitSequence implements AutoCloseable {
    * Builds the next commit. Call this once for each piece of work, after the last has succeeded.
    */
   TableCommit next(CommitBacklog.CommittableWork work) {
+    if (letters != null) {
+      letters.add(work.letters());
+    }
+
     TableState next = stateAfter(work);
     int before = truncates;
     work.boundaries().forEach(boundary -> truncates = boundary.truncates());
@@ -64,6 +71,10 @@ final class TableCommitSequence implements AutoCloseable {
         && commit.segments().stream().anyMatch(segment -> !segment.movedRows().isEmpty())) {
       throw SinkCodes.ROW_MISSING.error(assignment.route().target());
     }
+    if (letters != null) {
+      letters.commit(commit.next().followed().position());
+    }
+
     StoredTable stored = committer.commit(commit);
     state = stored.state();
     return stored;
@@ -76,6 +87,9 @@ final class TableCommitSequence implements AutoCloseable {
 
   @Override
   public void close() {
+    if (letters != null) {
+      letters.close();
+    }
     if (committer != null) {
       committer.close();
     }

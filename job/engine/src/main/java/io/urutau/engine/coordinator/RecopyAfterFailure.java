@@ -2,7 +2,7 @@ package io.urutau.engine.coordinator;
 
 import io.urutau.engine.EngineCodes;
 import io.urutau.engine.input.InitialLoad;
-import io.urutau.engine.transform.TransformCodes;
+import io.urutau.engine.transform.BadValue;
 import io.urutau.engine.writemode.WriteStrategy;
 import io.urutau.error.ErrorCode;
 import io.urutau.error.UrutauException;
@@ -39,12 +39,12 @@ final class RecopyAfterFailure {
    * source has corrected or deleted that row. Reading the log again would only meet the row again.
    *
    * <p>A value that does not fit its column needs no repair, because the log reader itself looks
-   * for the change that corrects it.
+   * for the change that corrects it. That does not hold if the value is the row's key.
    */
   static Optional<RecopyRequest> pastBadRow(
       UrutauException failure, TableRoute route, InitialLoad load) {
     return failure.code().scope() == ErrorCode.Scope.ROW
-            && !failure.is(TransformCodes.VALUE_UNFIT)
+            && !BadValue.isInKnownRow(failure)
             && load.isStaged()
             && WriteStrategy.of(route).mirrorsPresentRows()
         ? Optional.of(new RecopyRequest("its log has a row that it cannot take", false, true))

@@ -4,6 +4,7 @@ import io.urutau.engine.protocol.CopyProgress;
 import io.urutau.engine.protocol.TelemetryEvent;
 import io.urutau.engine.protocol.WorkerCommand;
 import io.urutau.logging.Log;
+import io.urutau.plan.DeadLetterRoute;
 import io.urutau.plan.TableRoute;
 import io.urutau.state.TablePhase;
 import java.util.List;
@@ -85,7 +86,11 @@ final class TableAnnouncer {
             .toList();
     if (!routes.equals(maintained)) {
       maintained = routes;
-      services.workers().sendToAll(WorkerRole.MAINTAINER, new WorkerCommand.MaintainTables(routes));
+      services
+          .workers()
+          .sendToAll(
+              WorkerRole.MAINTAINER,
+              new WorkerCommand.MaintainTables(DeadLetterRoute.addTo(routes)));
     }
   }
 }

@@ -2,6 +2,7 @@ package io.urutau.engine.coordinator;
 
 import io.urutau.engine.EngineCodes;
 import io.urutau.engine.PipelineRun;
+import io.urutau.engine.deadletter.DeadLetterTable;
 import io.urutau.engine.input.InitialLoad;
 import io.urutau.engine.monitoring.WorkerRoster;
 import io.urutau.engine.protocol.TableAssignment;
@@ -117,10 +118,11 @@ final class TableInitializer {
         each(
             running,
             start ->
-                assign(
-                    start,
-                    Objects.requireNonNull(generations.get(start.route())),
-                    attached.getOrDefault(start.route(), new AttachedTable(mark, null))));
+                withDeadLetters(
+                    assign(
+                        start,
+                        Objects.requireNonNull(generations.get(start.route())),
+                        attached.getOrDefault(start.route(), new AttachedTable(mark, null)))));
     Map<TableStart, Boolean> renames = each(ending, this::renameOrMarkDropped);
     renames.values().removeIf(renamed -> !renamed);
     return new InitializedTables(
@@ -216,10 +218,22 @@ final class TableInitializer {
         followed);
   }
 
+  private TableAssignment withDeadLetters(TableAssignment table) {
+    return DeadLetterTable.of(run.plan(), sink, table.route())
+        .map(
+            letters ->
+                table.withDeadLetters(letters.open(table.state(), table.copyBegins(), author)))
+        .orElse(table);
+  }
+
   /** Returns whether the target now has the new name of its source. */
   private boolean renameOrMarkDropped(TableStart start) {
-    if (start instanceof TableStart.Rename rename && sink.rename(rename.route(), rename.next())) {
-      return true;
+    if (start instanceof TableStart.Rename rename) {
+      DeadLetterTable.of(run.plan(), sink, rename.route())
+          .ifPresent(letters -> letters.renameFor(rename.next()));
+      if (sink.rename(rename.route(), rename.next())) {
+        return true;
+      }
     }
     if (startupPlan.foundState(start.route()) != null) {
       sink.markSourceDropped(start.route(), Instant.now());

@@ -1,6 +1,7 @@
 package io.urutau.engine.coordinator;
 
 import io.urutau.engine.EngineCodes;
+import io.urutau.engine.deadletter.DeadLetterTable;
 import io.urutau.engine.input.InitialLoad;
 import io.urutau.engine.writemode.WriteStrategy;
 import io.urutau.error.UrutauException;
@@ -44,6 +45,7 @@ final class TableStartPlanner {
    * @param present whether the source has the table
    */
   TableStart plan(TableRoute route, TargetLookup found, boolean present) {
+    DeadLetterTable.refuseAsTarget(route, found);
     RecopyRequest request = requests.get(route.target().toString());
     boolean asked = request != null && request.asked();
     if (found instanceof TargetLookup.Managed managed) {

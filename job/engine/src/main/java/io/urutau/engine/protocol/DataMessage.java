@@ -121,6 +121,13 @@ public sealed interface DataMessage extends Serializable {
       WrittenFiles files)
       implements WithAssignment {}
 
+  /**
+   * Rows for the table's dead letters. They come before the commit boundary or the chunk that they
+   * belong to, on the same way through the first writer.
+   */
+  record DeadLetterBatch(long epoch, TableAssignment assignment, RowBatch letters)
+      implements WithAssignment {}
+
   /** A writer's failure, on its way to the coordinator. */
   record WriterFailed(long epoch, TableGeneration table, WorkerReport.Failed report)
       implements DataMessage {}

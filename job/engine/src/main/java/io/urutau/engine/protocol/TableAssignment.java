@@ -6,6 +6,7 @@ import io.urutau.source.SourceTable;
 import io.urutau.state.TableContents;
 import io.urutau.state.TableState;
 import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that the workers need to run one generation of a table.
@@ -19,6 +20,7 @@ import java.io.Serializable;
  * @param followed the contents that the log is applied to. They are the stored ones, plus any key
  *     spellings that the next commit is to store. {@code stored} must not have those, because it is
  *     the expected value of that commit's compare-and-set
+ * @param deadLetters the state of the table of dead letters; null if there is none
  */
 public record TableAssignment(
     TableGeneration table,
@@ -28,8 +30,28 @@ public record TableAssignment(
     String from,
     String mark,
     boolean copyBegins,
-    TableContents followed)
+    TableContents followed,
+    @Nullable TableState deadLetters)
     implements Serializable {
+
+  /** Makes the assignment of a table that has no dead letters. */
+  public TableAssignment(
+      TableGeneration table,
+      String author,
+      TableRoute route,
+      StoredTable stored,
+      String from,
+      String mark,
+      boolean copyBegins,
+      TableContents followed) {
+    this(table, author, route, stored, from, mark, copyBegins, followed, null);
+  }
+
+  public TableAssignment withDeadLetters(TableState letters) {
+    return new TableAssignment(
+        table, author, route, stored, from, mark, copyBegins, followed, letters);
+  }
+
   public TableState state() {
     return stored.state();
   }

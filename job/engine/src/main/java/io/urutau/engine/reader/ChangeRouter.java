@@ -10,6 +10,7 @@ import io.urutau.row.Row;
 import io.urutau.source.CascadeAction;
 import io.urutau.source.CascadingForeignKeys;
 import io.urutau.source.ChangeListener;
+import io.urutau.source.DeadLetter;
 import io.urutau.source.LogReader;
 import io.urutau.source.SourceTable;
 import io.urutau.source.TargetRewriter;
@@ -164,6 +165,11 @@ final class ChangeRouter implements ChangeListener, TargetRewriter {
         reader ->
             skippedDeletes
                 .computeIfAbsent(reader.table().route().target(), unused -> new long[1])[0]++);
+  }
+
+  @Override
+  public void deadLetter(int table, DeadLetter letter) {
+    on(table, reader -> reader.table().batcher().deadLetter(letter, log.transaction()));
   }
 
   @Override

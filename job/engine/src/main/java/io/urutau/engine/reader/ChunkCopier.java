@@ -1,5 +1,6 @@
 package io.urutau.engine.reader;
 
+import io.urutau.engine.deadletter.DeadLetterEncoder;
 import io.urutau.engine.protocol.DataMessage;
 import io.urutau.engine.protocol.TableAssignment;
 import io.urutau.engine.protocol.TableGeneration;
@@ -113,7 +114,18 @@ final class ChunkCopier {
   private DataMessage.ChunkWritten read(ChunkReader reader) {
     TableRoute route = assignment.route();
     TableContents staged = assignment.followed();
-    RowTransformer transformer = new RowTransformer(route, staged, connections.origin(staged));
+    DeadLetterSender letters =
+        new DeadLetterSender(
+            context.epoch(),
+            assignment,
+            DeadLetterEncoder.ofChunk(route, chunk),
+            message -> context.send(message, connections::throwIfEnded));
+    RowTransformer transformer =
+        new RowTransformer(
+            route,
+            staged,
+            connections.origin(staged),
+            RowTransformer.refusingUnlessNulled(route, letters::nulled));
     CastKeySpellingCheck spellings = new CastKeySpellingCheck(route, staged);
     rows = 0;
     reportRows();
@@ -129,6 +141,7 @@ final class ChunkCopier {
               reportRows();
             }
           });
+      letters.flush();
       transformer.reportReplaced(context::count);
       reader.report(context::count);
       connections.throwIfEnded();

@@ -1,6 +1,7 @@
 package io.urutau.engine.reader;
 
 import io.urutau.engine.transform.RowWidener;
+import io.urutau.error.UrutauException;
 import io.urutau.logging.Log;
 import io.urutau.plan.TableRoute;
 import io.urutau.row.TableSchema;
@@ -9,6 +10,7 @@ import io.urutau.sink.SinkCodes;
 import io.urutau.sink.StoredTable;
 import io.urutau.sink.TargetLookup;
 import io.urutau.source.TargetRewriter;
+import java.util.Optional;
 
 /**
  * Widens one target's columns by rewriting its rows, for a source that cannot be copied again. It
@@ -45,6 +47,12 @@ final class ColumnRewrite {
 
   /** See {@link TargetRewriter#prepareRewrite}. */
   TargetRewriter.Readiness prepare() {
+    Optional<UrutauException> badRow = table.encoder().uncorrectedRow();
+    if (badRow.isPresent()) {
+      // The log waits for the rewrite, so the row's correction would never be read.
+      throw badRow.get();
+    }
+
     preparing = !table.isMuted() && !table.isCopying();
     if (preparing && (table.batcher().changed() || table.window().lastCommitted() < lastBoundary)) {
       return TargetRewriter.Readiness.NOT_YET;

@@ -48,6 +48,7 @@ final class StreamedTable {
 
   private volatile boolean closeRequested;
   private @Nullable WithheldRows withheld;
+  private @Nullable WithheldRows withheldLetters;
 
   /** The table's place in the log stream that follows it. */
   private record StreamBinding(ChangeRouter router, int index, ChangeEncoder encoder) {}
@@ -195,6 +196,8 @@ final class StreamedTable {
   void beginSnapshot() {
     withheld = new WithheldRows(context.run().scratch(), log()::transactionIdentity);
     batcher.withhold(withheld);
+    withheldLetters = new WithheldRows(context.run().scratch(), log()::transactionIdentity);
+    batcher.letters().withhold(withheldLetters);
     muted = false;
   }
 
@@ -204,14 +207,18 @@ final class StreamedTable {
    * @param position the snapshot holds every change up to here, and no other; empty if it failed
    */
   void endSnapshot(Optional<LogPosition> position) {
-    try (WithheldRows rows = Objects.requireNonNull(withheld)) {
+    try (WithheldRows rows = Objects.requireNonNull(withheld);
+        WithheldRows letters = Objects.requireNonNull(withheldLetters)) {
       withheld = null;
       batcher.withhold(null);
+      withheldLetters = null;
+      batcher.letters().withhold(null);
       muted = position.isEmpty();
       if (position.isPresent()) {
         start = position.get();
         log().skipThrough(index(), start);
         rows.forEachMissingFrom(start, this::restore);
+        letters.forEachMissingFrom(start, batcher.letters()::add);
       }
     }
   }
@@ -290,6 +297,7 @@ final class StreamedTable {
     markStopped();
     if (withheld != null) {
       withheld.close();
+      Objects.requireNonNull(withheldLetters).close();
     }
   }
 

@@ -1,15 +1,18 @@
 package io.urutau.engine.reader;
 
+import io.urutau.engine.deadletter.DeadLetterEncoder;
 import io.urutau.engine.protocol.DataMessage;
 import io.urutau.engine.protocol.TableAssignment;
 import io.urutau.engine.protocol.TableGeneration;
 import io.urutau.engine.protocol.TelemetryEvent;
+import io.urutau.engine.transform.BadValue;
 import io.urutau.engine.writemode.ChangeOutput;
 import io.urutau.plan.TableRoute;
 import io.urutau.row.Row;
 import io.urutau.row.RowBatch;
 import io.urutau.row.RowBuilder;
 import io.urutau.sink.ColumnDefault;
+import io.urutau.source.DeadLetter;
 import io.urutau.state.StoredPosition;
 import io.urutau.state.TableContents;
 import java.time.Instant;
@@ -35,6 +38,7 @@ final class TableChangeBatcher implements ChangeOutput {
   private final Supplier<Optional<Instant>> commitTime;
   private final Consumer<DataMessage> out;
   private final RowBatch[] batches;
+  private final DeadLetterSender letters;
   private final List<ColumnDefault> defaults = new ArrayList<>();
   private TableContents contents;
   private int revision;
@@ -73,6 +77,7 @@ final class TableChangeBatcher implements ChangeOutput {
     table = assignment.table();
     route = assignment.route();
     contents = assignment.followed();
+    letters = new DeadLetterSender(epoch, assignment, DeadLetterEncoder.ofLog(route), out);
     batches = new RowBatch[route.writers()];
     Arrays.setAll(batches, writer -> new RowBatch());
   }
@@ -121,6 +126,22 @@ final class TableChangeBatcher implements ChangeOutput {
     batches[writerOf(key)].add(oldKey);
     put(key, row);
     remove(oldKey);
+  }
+
+  @Override
+  public void nulled(BadValue value) {
+    letters.nulled(value);
+  }
+
+  /** Takes a dead letter from the source. It is committed with the next commit boundary. */
+  void deadLetter(DeadLetter letter, String position) {
+    if (letters.reported(letter, position)) {
+      markChanged();
+    }
+  }
+
+  DeadLetterSender letters() {
+    return letters;
   }
 
   /** Drops the unsent changes, and has the next commit remove all earlier rows. */
@@ -175,6 +196,7 @@ final class TableChangeBatcher implements ChangeOutput {
 
   void sendBoundary(long number, StoredPosition position, Instant asOf, boolean publish) {
     flush();
+    letters.flush();
     contents = contents.at(position);
     for (int writer = 0; writer < batches.length; writer++) {
       send(

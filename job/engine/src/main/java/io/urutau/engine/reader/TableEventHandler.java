@@ -87,6 +87,7 @@ final class TableEventHandler implements CascadeTarget {
         LOG.lifecycle(
             LifecycleEventType.TRUNCATE, route.target(), "truncated, as {} was", route.source());
         table.batcher().truncate();
+        table.encoder().truncated();
       }
     }
   }
@@ -149,6 +150,7 @@ final class TableEventHandler implements CascadeTarget {
     PipelinePlan plan = context.run().plan();
     Optional<WildcardEntry> entry = plan.wildcardOf(new DiscoveredTable(route.source(), List.of()));
     if (table.isCopying()
+        || table.encoder().uncorrectedRow().isPresent()
         || entry.isEmpty()
         || !entry.equals(plan.wildcardOf(new DiscoveredTable(next.name(), List.of())))
         || !next.name().fitsAsTarget()) {
@@ -192,6 +194,8 @@ final class TableEventHandler implements CascadeTarget {
   void dropped() {
     if (table.isCopying()) {
       copyAgain("it was dropped during its copy");
+    } else if (table.encoder().uncorrectedRow().isPresent()) {
+      copyAgain("it was dropped while it had a value that does not fit");
     } else if (!dropped) {
       dropped = true;
       countDestructiveDdl("drop_table");

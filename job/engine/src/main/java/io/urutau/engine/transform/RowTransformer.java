@@ -6,7 +6,6 @@ import io.urutau.metrics.MetricSample;
 import io.urutau.plan.MetadataColumn;
 import io.urutau.plan.TableRoute;
 import io.urutau.row.ColumnType;
-import io.urutau.row.JavaValues;
 import io.urutau.row.KeyProjection;
 import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
@@ -15,6 +14,7 @@ import io.urutau.row.TableSchema;
 import io.urutau.source.MessageInfo;
 import io.urutau.state.TableContents;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -39,11 +39,24 @@ public final class RowTransformer {
   private final LosslessConversions.ValueConversion[] conversions;
   private final RowBuilder builder = new RowBuilder();
   private final KeyProjection keys;
+  private final Consumer<BadValue> onBadValue;
+  private final List<BadValue> badValues = new ArrayList<>();
   private final Map<Replacement, Long> replaced = new LinkedHashMap<>();
 
   private record Replacement(String column, String label, String reason) {}
 
+  /** Makes a transformer that refuses a bad value, unless the spec has it become null. */
   public RowTransformer(TableRoute route, TableContents contents, RowOrigin origin) {
+    this(route, contents, origin, refusingUnlessNulled(route, value -> {}));
+  }
+
+  /**
+   * {@code onBadValue} gets each value outside the key that does not fit. If it returns normally,
+   * the value becomes null. A bad key is always refused.
+   */
+  public RowTransformer(
+      TableRoute route, TableContents contents, RowOrigin origin, Consumer<BadValue> onBadValue) {
+    this.onBadValue = onBadValue;
     this.route = route;
     this.source = contents.source().schema();
     this.target = contents.schema();
@@ -63,6 +76,18 @@ public final class RowTransformer {
                 .orElseThrow());
   }
 
+  /** Refuses a bad value, or gives it to {@code onNulled} if the spec has it become null. */
+  public static Consumer<BadValue> refusingUnlessNulled(
+      TableRoute route, Consumer<BadValue> onNulled) {
+    if (route.policies().nullBadValues()) {
+      return onNulled;
+    }
+
+    return value -> {
+      throw value.refusal().error();
+    };
+  }
+
   /**
    * Returns the target's row, which is valid until the next call. Only a row of an upsert table can
    * have unchanged fields.
@@ -75,9 +100,14 @@ public final class RowTransformer {
       return row;
     }
     builder.begin(target.columns().size());
+    badValues.clear();
     for (int field = 0; field < conversions.length; field++) {
       convert(row, field);
     }
+    // These wait until here, because the row is refused as a whole if its key is bad.
+    badValues.forEach(onBadValue);
+    badValues.clear();
+
     for (int i = 0; i < route.metadata().size(); i++) {
       setMetadata(conversions.length + i, route.metadata().get(i).from(), operation);
     }
@@ -150,7 +180,7 @@ public final class RowTransformer {
     if (row.isUnchanged(field)) {
       if (route.delivery().everyChange() || source.key().contains(field)) {
         throw TransformCodes.VALUE_NOT_SENT.error(
-            route.source(), describeKey(row), name(field), route.target());
+            route.source(), BadValue.describeKey(source, row, origin), name(field), route.target());
       }
       builder.setUnchanged(field);
     } else if (row.isUnfit(field)) {
@@ -162,11 +192,15 @@ public final class RowTransformer {
 
   private void refuse(Row row, int field, String what) {
     ColumnType type = target.columns().get(field).type();
-    if (!route.policies().nullBadValues() || source.key().contains(field)) {
-      throw TransformCodes.VALUE_UNFIT.error(
-          name(field), route.source(), describeKey(row), what, type);
+    BadValue value = new BadValue(route.source(), source, row, field, what, type, origin);
+    if (source.key().contains(field)) {
+      throw value.refusal().error();
     }
-    countReplaced(field, "bad_value", "do not fit the type " + type + " and became null");
+
+    badValues.add(value);
+    if (route.policies().nullBadValues()) {
+      countReplaced(field, "bad_value", "do not fit the type " + type + " and became null");
+    }
   }
 
   private void setMetadata(int field, MetadataColumn.Origin column, String operation) {
@@ -211,17 +245,5 @@ public final class RowTransformer {
 
   private String name(int field) {
     return source.columns().get(field).name();
-  }
-
-  private String describeKey(Row row) {
-    Optional<MessageInfo> message = origin.message();
-    if (message.isPresent()) {
-      return "at offset " + message.get().sequence() + " of partition " + message.get().shard();
-    }
-    Row key = new KeyProjection(source).of(row);
-    if (key.fields() == 0 || !key.isComplete()) {
-      return "in a row whose key is not known";
-    }
-    return "at key " + JavaValues.show(key, source.keyColumns());
   }
 }

@@ -20,6 +20,14 @@ public final class TransformCodes {
               "correct or delete the row in the source, and an upsert table heals by itself. Otherwise set onBadValue: deadLetter if the column is not part of the key, or replicate it as text with the cast \"{column}: string\". For bytes, use the cast string(hex). An append table has to record the bad row, so it needs onBadValue, or a new cast and urutau resync")
           .ofRow();
 
+  public static final ErrorCode TOO_MANY_BAD_ROWS =
+      ErrorCode.stop(
+              720,
+              "more than {limit} rows have a value that does not fit, the first being that {error}",
+              "Urutau watches the log for the correction of each such row, and remembers only so many of them.",
+              "correct the rows in the source. A table that holds only the source's present rows is then repaired by itself, and any other needs urutau resync. Or set onBadValue: deadLetter, or cast the column to string")
+          .ofRow();
+
   static final ErrorCode KEY_MISSING =
       ErrorCode.stop(
               18,

@@ -29,7 +29,7 @@ final class AppendEncoder implements ChangeEncoder {
     sequencer = new AppendSequencer(route, contents);
     origin = RowOrigin.stream(log, sequencer::nextSeq);
     targetHasKey = contents.schema().hasKey();
-    transformer = new RowTransformer(route, contents, origin);
+    transformer = newTransformer(contents);
   }
 
   @Override
@@ -60,6 +60,11 @@ final class AppendEncoder implements ChangeEncoder {
     emit(targetRow);
   }
 
+  private RowTransformer newTransformer(TableContents contents) {
+    return new RowTransformer(
+        route, contents, origin, RowTransformer.refusingUnlessNulled(route, output::nulled));
+  }
+
   private void emit(Row row) {
     if (targetHasKey) {
       output.put(transformer.key(row), row);
@@ -70,7 +75,7 @@ final class AppendEncoder implements ChangeEncoder {
 
   @Override
   public void useColumnsOf(TableContents next) {
-    transformer = new RowTransformer(route, next, origin);
+    transformer = newTransformer(next);
     sequencer.useColumnsOf(next);
   }
 

@@ -44,6 +44,9 @@ public interface ChangeEncoder {
   /** Switches to the columns of {@code next}, which must have been through {@link #stamp}. */
   void useColumnsOf(TableContents next);
 
+  /** Notes that the source table was truncated, and that the target loses its rows too. */
+  default void truncated() {}
+
   /** Notes that the source table was truncated, and that the target keeps its rows. */
   default void truncateIgnored() {}
 

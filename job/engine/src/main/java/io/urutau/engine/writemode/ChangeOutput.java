@@ -1,5 +1,6 @@
 package io.urutau.engine.writemode;
 
+import io.urutau.engine.transform.BadValue;
 import io.urutau.row.Row;
 
 /**
@@ -16,4 +17,7 @@ public interface ChangeOutput {
 
   /** Moves a row to another key. Its unchanged fields take their values from the old key's row. */
   void move(Row oldKey, Row key, Row row);
+
+  /** Notes a value that has become null in the next row, as the spec asks. */
+  void nulled(BadValue value);
 }

@@ -63,6 +63,8 @@ public final class WriterTask implements AutoCloseable {
       drop(key);
       failed.remove(key);
       out.accept(message);
+    } else if (message instanceof DataMessage.DeadLetterBatch) {
+      out.accept(message);
     } else if (failed.contains(key)) {
       return;
     } else if (message instanceof DataMessage.AssignTable assign) {

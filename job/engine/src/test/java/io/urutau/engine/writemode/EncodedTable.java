@@ -1,6 +1,7 @@
 package io.urutau.engine.writemode;
 
 import io.urutau.engine.transform.AppendChangeColumns;
+import io.urutau.engine.transform.BadValue;
 import io.urutau.engine.transform.TargetSchemaBuilder;
 import io.urutau.plan.MetadataColumn;
 import io.urutau.plan.TableInput;
@@ -130,6 +131,11 @@ final class EncodedTable implements ChangeOutput {
   @Override
   public void move(Row oldKey, Row key, Row row) {
     output.add("move " + key(oldKey) + " " + key(key));
+  }
+
+  @Override
+  public void nulled(BadValue value) {
+    output.add("nulled " + value.column().name());
   }
 
   private String key(Row key) {

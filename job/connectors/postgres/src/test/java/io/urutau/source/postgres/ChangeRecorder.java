@@ -50,7 +50,7 @@ final class ChangeRecorder implements ChangeListener, AutoCloseable {
       if (row.isUnchanged(field)) {
         values.add("unchanged");
       } else if (row.isUnfit(field)) {
-        values.add("unfit: " + row.stringAt(field));
+        values.add("unfit: " + row.unfitKind(field));
       } else {
         Object value = JavaValues.at(row, field, table.schema().columns().get(field).type());
         values.add(

@@ -3,7 +3,9 @@ package io.urutau.source.postgres.value;
 import io.urutau.row.ColumnType;
 import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
+import io.urutau.source.UnfitText;
 import java.util.Arrays;
+import java.util.stream.IntStream;
 
 /** Parses the text of an array, such as <code>{a,NULL,"b \"c\""}</code>, into a list. */
 final class ArrayTextParser {
@@ -23,11 +25,11 @@ final class ArrayTextParser {
 
   void decode(byte[] text, int start, int end, RowBuilder row, int field) {
     if (text[start] == '[') {
-      row.setUnfit(field, "an array whose first index is not 1");
+      row.setUnfit(field, "an array whose first index is not 1", UnfitText.of(text, start, end));
       return;
     }
     if (text[start + 1] == '{') {
-      row.setUnfit(field, "an array of several dimensions");
+      row.setUnfit(field, "an array of several dimensions", UnfitText.of(text, start, end));
       return;
     }
     Row elements = split(text, start + 1, end - 1);
@@ -37,7 +39,10 @@ final class ArrayTextParser {
     }
     for (int index = 0; index < elements.fields(); index++) {
       if (elements.isUnfit(index)) {
-        row.setUnfit(field, elements.stringAt(index));
+        // Splitting has overwritten the text of quoted elements.
+        String whole = UnfitText.of(text, start, end);
+        boolean intact = IntStream.range(start, end).noneMatch(at -> text[at] == '"');
+        row.setUnfit(field, elements.unfitKind(index), intact ? whole : elements.unfitText(index));
         return;
       }
     }

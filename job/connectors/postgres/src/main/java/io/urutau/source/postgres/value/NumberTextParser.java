@@ -2,6 +2,7 @@ package io.urutau.source.postgres.value;
 
 import com.fasterxml.jackson.core.io.NumberInput;
 import io.urutau.row.RowBuilder;
+import io.urutau.source.UnfitText;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 
@@ -39,7 +40,7 @@ final class NumberTextParser {
    */
   void setDecimal(byte[] text, int start, int end, boolean asLong, RowBuilder row, int field) {
     if (text[start] == 'N' && Arrays.equals(text, start, end, NOT_A_NUMBER, 0, 3)) {
-      row.setUnfit(field, "NaN");
+      row.setUnfit(field, "NaN", UnfitText.of(text, start, end));
       return;
     }
     boolean negative = false;

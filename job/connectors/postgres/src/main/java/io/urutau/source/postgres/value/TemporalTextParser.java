@@ -1,6 +1,7 @@
 package io.urutau.source.postgres.value;
 
 import io.urutau.row.RowBuilder;
+import io.urutau.source.UnfitText;
 import java.time.LocalDate;
 
 /**
@@ -42,7 +43,7 @@ final class TemporalTextParser {
     if (micros < MICROS_PER_DAY) {
       row.setLong(field, micros);
     } else {
-      row.setUnfit(field, "a time outside one day");
+      row.setUnfit(field, "a time outside one day", UnfitText.of(text, start, end));
     }
   }
 
@@ -58,7 +59,8 @@ final class TemporalTextParser {
       row.setLong(field, day * MICROS_PER_DAY + micros);
       markIfInfinite(text, end, row, field);
     } else {
-      row.setUnfit(field, "a timestamp in or after the year 294247");
+      row.setUnfit(
+          field, "a timestamp in or after the year 294247", UnfitText.of(text, start, end));
     }
   }
 

@@ -2,6 +2,7 @@ package io.urutau.source.postgres.value;
 
 import io.urutau.row.ColumnType;
 import io.urutau.row.RowBuilder;
+import io.urutau.source.UnfitText;
 import io.urutau.source.Utf8Validator;
 import io.urutau.source.postgres.session.PostgresCodes;
 import java.time.DateTimeException;
@@ -64,7 +65,10 @@ public final class TextValueDecoder {
         } else if (Utf8Validator.isValid(text, start, end - start)) {
           row.setBytes(field, text, start, end - start);
         } else {
-          row.setUnfit(field, "bytes that are not UTF-8 and must be corrected in the source");
+          row.setUnfit(
+              field,
+              "bytes that are not UTF-8 and must be corrected in the source",
+              UnfitText.of(text, start, end));
         }
       }
       case BOOLEAN -> row.setLong(field, text[start] == 't' ? 1 : 0);
