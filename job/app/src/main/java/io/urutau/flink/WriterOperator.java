@@ -3,6 +3,7 @@ package io.urutau.flink;
 import io.urutau.engine.PipelineRun;
 import io.urutau.engine.protocol.DataMessage;
 import io.urutau.engine.writer.WriterTask;
+import org.apache.flink.api.common.operators.MailboxExecutor;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
@@ -26,9 +27,14 @@ final class WriterOperator extends AbstractStreamOperator<DataMessage>
     TaskUplink.open(run, parameters);
     int writers = getRuntimeContext().getTaskInfo().getNumberOfParallelSubtasks();
     long budget = Runtime.getRuntime().maxMemory() / HEAP_FRACTION / writers;
+    MailboxExecutor mailbox = parameters.getMailboxExecutor();
     writer =
         new WriterTask(
-            run.openSink(), budget, message -> output.collect(new StreamRecord<>(message)));
+            run.openSink(),
+            budget,
+            run.scratch(),
+            work -> mailbox.execute(work::run, "a slow write has ended"),
+            message -> output.collect(new StreamRecord<>(message)));
   }
 
   @Override

@@ -7,6 +7,8 @@ import io.urutau.error.UrutauException;
 import io.urutau.row.RowBatch;
 import io.urutau.row.RowLimit;
 import io.urutau.sink.Sink;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -14,47 +16,77 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
 /**
  * The work of one writer task, which serves any number of tables. It buffers changes until their
  * commit boundary. If memory runs short it writes them earlier, but they are still committed only
- * with that boundary. When a table's write fails, only that table's messages are dropped.
+ * with that boundary. When a table's write fails, only that table's messages are dropped. While a
+ * table's write is slow, only that table's messages wait.
  */
 public final class WriterTask implements AutoCloseable {
   /** This also limits the keys of a segment, all of which the committer holds in memory at once. */
   private static final long MAX_SEGMENT_BYTES = 64L << 20;
 
+  /** How long one table's write may keep the others waiting. */
+  private static final Duration PATIENCE = Duration.ofSeconds(1);
+
   private final Sink sink;
   private final long budgetBytes;
+  private final Path scratch;
+  private final Executor taskThread;
   private final Consumer<DataMessage> out;
+  private final WriteThreads threads;
   private final Map<BufferKey, ChangeBuffer> buffers = new HashMap<>();
   private final Set<BufferKey> failed = new HashSet<>();
+  private final Map<BufferKey, CompletableFuture<DataMessage>> slowWrites = new HashMap<>();
+  private final Map<BufferKey, ParkedMessages> parked = new HashMap<>();
   private long epoch;
   private long heldBytes;
 
   private record BufferKey(TableGeneration table, int writer) {}
 
-  public WriterTask(Sink sink, long budgetBytes, Consumer<DataMessage> out) {
+  /**
+   * Creates the task.
+   *
+   * @param budgetBytes limits the buffers. Slow writes may hold half as much again
+   * @param taskThread runs work between two calls of {@link #accept}, on the thread that makes them
+   */
+  public WriterTask(
+      Sink sink, long budgetBytes, Path scratch, Executor taskThread, Consumer<DataMessage> out) {
     this.sink = sink;
     this.budgetBytes = budgetBytes;
+    this.scratch = scratch;
+    this.taskThread = taskThread;
     this.out = out;
+    threads = new WriteThreads(budgetBytes / 2);
   }
 
   public void accept(DataMessage message) {
     if (message.epoch() > epoch) {
       epoch = message.epoch();
-      buffers.clear();
-      failed.clear();
-      heldBytes = 0;
+      clear();
     }
+
     if (message.epoch() == epoch) {
-      try {
-        process(message, new BufferKey(message.table(), message.writer()));
-      } catch (RuntimeException | OutOfMemoryError e) {
-        RowLimit.noteOutOfMemory(e);
-        throw e;
+      notingOutOfMemory(() -> route(message, new BufferKey(message.table(), message.writer())));
+    }
+  }
+
+  private void route(DataMessage message, BufferKey key) {
+    // The log's changes need no order with these.
+    if (message instanceof DataMessage.DeadLetterBatch
+        || message instanceof DataMessage.ChunkWritten) {
+      out.accept(message);
+    } else if (!parked.containsKey(key) || !parked.get(key).offer(message)) {
+      while (slowWrites.containsKey(key)) {
+        WriteThreads.await(slowWrites.get(key));
+        resume(key);
       }
+      process(message, key);
     }
   }
 
@@ -63,15 +95,13 @@ public final class WriterTask implements AutoCloseable {
       drop(key);
       failed.remove(key);
       out.accept(message);
-    } else if (message instanceof DataMessage.DeadLetterBatch) {
-      out.accept(message);
     } else if (failed.contains(key)) {
       return;
     } else if (message instanceof DataMessage.AssignTable assign) {
       assign(key, assign);
     } else if (message instanceof DataMessage.ChangeBatch changes) {
       add(key, changes.rows());
-    } else if (!(message instanceof DataMessage.CommitBoundary) || write(key)) {
+    } else if (writeBefore(message, key)) {
       out.accept(message);
     }
   }
@@ -82,7 +112,8 @@ public final class WriterTask implements AutoCloseable {
       // The committer learns of the table from its first message.
       out.accept(assign);
     }
-    if (old == null || old.truncates() != assign.truncates() || write(key)) {
+
+    if (old == null || old.truncates() != assign.truncates() || writeBefore(assign, key)) {
       drop(key);
       buffers.put(key, new ChangeBuffer(assign));
     }
@@ -92,10 +123,10 @@ public final class WriterTask implements AutoCloseable {
     ChangeBuffer buffer = Objects.requireNonNull(buffers.get(key));
     buffer.add(rows);
     heldBytes += rows.array().length;
-    // A very large row is written at once, since the heap has room for only a few of them.
-    if (buffer.bytes() >= MAX_SEGMENT_BYTES || rows.length() > RowLimit.BYTES / 2) {
+    if (buffer.bytes() >= MAX_SEGMENT_BYTES || buffer.hasLargeRow()) {
       write(key);
     }
+
     while (heldBytes > budgetBytes) {
       write(
           Collections.max(
@@ -104,29 +135,88 @@ public final class WriterTask implements AutoCloseable {
     }
   }
 
-  /** Writes a buffer as a segment. Returns false if that fails, which fails the buffer's table. */
-  private boolean write(BufferKey key) {
+  /**
+   * Writes the buffer, and returns whether the message can be handled now. If the write is slow,
+   * the message comes again after it.
+   */
+  private boolean writeBefore(DataMessage message, BufferKey key) {
+    write(key);
+    if (slowWrites.containsKey(key)) {
+      Objects.requireNonNull(parked.get(key)).addFirst(message);
+      return false;
+    }
+    return !failed.contains(key);
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The task's thread gets the write's outcome.
+  private void write(BufferKey key) {
     ChangeBuffer buffer = Objects.requireNonNull(buffers.get(key));
     long bytes = buffer.bytes();
     if (bytes == 0) {
-      return true;
+      return;
     }
-    DataMessage result;
+
+    // A table that is still behind after a slow write gets no more patience.
+    Duration patience =
+        buffer.hasLargeRow() ? null : parked.containsKey(key) ? Duration.ZERO : PATIENCE;
+    heldBytes -= bytes;
+    CompletableFuture<DataMessage> write = threads.run(buffer.drainTo(sink), bytes, patience);
+    if (write.isDone()) {
+      finish(key, write);
+    } else {
+      slowWrites.put(key, write);
+      parked.computeIfAbsent(key, unused -> new ParkedMessages(scratch));
+      write.whenComplete(
+          (written, failure) -> taskThread.execute(() -> notingOutOfMemory(() -> resume(key))));
+    }
+  }
+
+  /** If the slow write has ended, goes on with the messages that have waited for it. */
+  private void resume(BufferKey key) {
+    CompletableFuture<DataMessage> write = slowWrites.get(key);
+    if (write == null || !write.isDone()) {
+      return;
+    }
+
+    finish(key, slowWrites.remove(key));
+    ParkedMessages waiting = Objects.requireNonNull(parked.get(key));
+    while (!waiting.isEmpty() && !slowWrites.containsKey(key)) {
+      try {
+        process(waiting.remove(), key);
+      } catch (UrutauException unreadable) {
+        fail(key, unreadable);
+      }
+    }
+
+    if (!slowWrites.containsKey(key)) {
+      parked.remove(key).close();
+    }
+  }
+
+  private void finish(BufferKey key, CompletableFuture<DataMessage> write) {
+    DataMessage written;
     try {
-      result = buffer.drainTo(sink);
-    } catch (RuntimeException e) {
-      if (RowLimit.noteOutOfMemory(e) && !(e instanceof UrutauException)) {
+      written = write.join();
+    } catch (CompletionException e) {
+      if (e.getCause() instanceof Error error) {
+        throw error;
+      }
+      if (RowLimit.noteOutOfMemory(e) && !(e.getCause() instanceof UrutauException)) {
         throw e;
       }
-      buffers.remove(key);
-      failed.add(key);
-      result =
-          new DataMessage.WriterFailed(
-              epoch, key.table(), WorkerReport.Failed.of(epoch, key.table(), e));
+      fail(key, Objects.requireNonNull(e.getCause()));
+      return;
     }
-    heldBytes -= bytes;
-    out.accept(result);
-    return !failed.contains(key);
+    out.accept(written);
+  }
+
+  private void fail(BufferKey key, Throwable failure) {
+    drop(key);
+    if (failed.add(key)) {
+      out.accept(
+          new DataMessage.WriterFailed(
+              epoch, key.table(), WorkerReport.Failed.of(epoch, key.table(), failure)));
+    }
   }
 
   private void drop(BufferKey key) {
@@ -134,8 +224,28 @@ public final class WriterTask implements AutoCloseable {
     heldBytes -= buffer == null ? 0 : buffer.bytes();
   }
 
+  private void clear() {
+    buffers.clear();
+    failed.clear();
+    slowWrites.clear();
+    parked.values().forEach(ParkedMessages::close);
+    parked.clear();
+    heldBytes = 0;
+  }
+
+  private static void notingOutOfMemory(Runnable work) {
+    try {
+      work.run();
+    } catch (RuntimeException | OutOfMemoryError e) {
+      RowLimit.noteOutOfMemory(e);
+      throw e;
+    }
+  }
+
   @Override
   public void close() {
+    clear();
+    threads.close();
     sink.close();
   }
 }
