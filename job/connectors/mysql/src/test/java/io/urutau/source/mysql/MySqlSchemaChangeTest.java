@@ -253,10 +253,11 @@ class MySqlSchemaChangeTest {
   }
 
   @Test
-  void noticesANewTableUnderADroppedNameAfterARestart() {
+  void repeatsADropAfterARestartAndNoticesANewTableUnderThatName() {
     database.execute("DROP TABLE t");
     assertThat(harness.catchUp()).containsExactly("dropped");
     harness.restart();
+    assertThat(harness.catchUp()).containsExactly("dropped");
     database.execute("CREATE TABLE IF NOT EXISTS t LIKE other");
     assertThat(harness.catchUp()).containsExactly("altered: another table has taken its name");
   }

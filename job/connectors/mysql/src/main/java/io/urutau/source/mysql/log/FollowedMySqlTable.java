@@ -135,6 +135,13 @@ final class FollowedMySqlTable {
     return !stopped && !position.covers(describedAt);
   }
 
+  /** Reports a drop before the table's position, since a run may have ended before acting on it. */
+  void reportEarlierDrop(ChangeListener listener) {
+    if (!stopped && definition.gone()) {
+      listener.dropped(index);
+    }
+  }
+
   /** Makes the table need nothing more. */
   void stop() {
     stopped = true;

@@ -98,6 +98,7 @@ final class FollowedMySqlTables implements Iterable<FollowedMySqlTable> {
   }
 
   private void replay(GtidSet position, Set<FollowedMySqlTable> tables, ChangeListener listener) {
+    tables.forEach(table -> table.reportEarlierDrop(listener));
     if (!recent.reachBackTo(position)) {
       tables.forEach(
           table -> table.requestCopy("too much DDL ran while it was starting", listener));
