@@ -144,6 +144,28 @@ class CascadeTest {
   }
 
   @Test
+  void aPausedChildGetsTheCascadesThatItMissedAndAFailedParentHidesNone() throws SQLException {
+    mirror.table("orders", KEY).table("items", "primaryKey: [ord, id]").catchUp();
+    follow("orders", "items");
+    mirror.request(RecordRequests::pause, "items");
+    transaction("DELETE FROM orders WHERE id = 1");
+    transaction("DELETE FROM shops WHERE id = 1");
+
+    try (TestJob job = mirror.start()) {
+      job.awaitThat(() -> mirror.assertEqual("orders"));
+      assertThat(mirror.lake().rows("items")).hasSize(120);
+      mirror.request(RecordRequests::unpause, "items");
+      job.awaitThat(mirror::assertAllEqual);
+      // The partial row fails orders, through which the next delete reaches items.
+      transaction("SET binlog_row_image = MINIMAL", "INSERT INTO orders (id) VALUES (99)");
+      transaction("DELETE FROM shops WHERE id = 3");
+      job.awaitThat(mirror::assertAllEqual);
+    }
+
+    assertEverySnapshotWasAStateOfTheSource();
+  }
+
+  @Test
   void aKeyedTableHealsByItselfAfterAWriteThatWasLoggedAsAStatement() {
     mirror.table("shops", KEY).table("replies", KEY).catchUp();
 
