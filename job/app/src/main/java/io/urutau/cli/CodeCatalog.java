@@ -4,6 +4,7 @@ import io.urutau.connector.InstalledDrivers;
 import io.urutau.engine.EngineCodes;
 import io.urutau.engine.enrich.EnrichCodes;
 import io.urutau.engine.monitoring.SupervisionCodes;
+import io.urutau.engine.polling.PollCodes;
 import io.urutau.engine.transform.TransformCodes;
 import io.urutau.error.ErrorCode;
 import io.urutau.eventlog.EventLogCodes;
@@ -30,6 +31,7 @@ final class CodeCatalog {
             TransformCodes.class,
             ScratchCodes.class,
             EnrichCodes.class,
+            PollCodes.class,
             SupervisionCodes.class,
             SourceCodes.class,
             SinkCodes.class,

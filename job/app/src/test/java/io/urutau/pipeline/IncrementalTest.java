@@ -111,6 +111,9 @@ class IncrementalTest {
       List.of("t", "polled", "logged")
           .forEach(
               name -> mirror.source.execute("CREATE TABLE " + name + " (id serial PRIMARY KEY)"));
+      locker.setAutoCommit(false);
+      mirror.catchUp();
+      locker.createStatement().execute("LOCK TABLE t");
       try (TestJob job = mirror.start()) {
         Runnable othersGoOn =
             () -> {
@@ -122,11 +125,15 @@ class IncrementalTest {
                       assertThat(mirror.lake().rows("logged"))
                           .hasSameSizeAs(mirror.lake().rows("polled")));
             };
-        job.awaitThat(() -> assertThat(mirror.phase("t")).isEqualTo(TablePhase.STREAMING));
         othersGoOn.run();
+        job.awaitThat(
+            () ->
+                assertThat(mirror.record().detached().get("lake.t").error().code())
+                    .isEqualTo("URU0752"));
+        locker.commit();
+        job.awaitThat(() -> assertThat(mirror.phase("t")).isEqualTo(TablePhase.STREAMING));
         String author = mirror.state("polled").author();
 
-        locker.setAutoCommit(false);
         locker.createStatement().execute("LOCK TABLE t");
         locker.createStatement().execute("INSERT INTO t DEFAULT VALUES");
         othersGoOn.run();

@@ -7,11 +7,13 @@ import io.urutau.engine.coordinator.RecordRequests;
 import io.urutau.state.TablePhase;
 import io.urutau.testing.servers.DebeziumMessages;
 import io.urutau.testing.servers.KafkaServer;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.acl.AccessControlEntry;
 import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.acl.AclOperation;
@@ -122,6 +124,33 @@ class TopicIsolationTest {
     List<Integer> all = IntStream.rangeClosed(1, sent.get()).boxed().toList();
     assertThat(numbers("log")).isEqualTo(all);
     assertThat(numbers("busy")).isEqualTo(all);
+  }
+
+  @Test
+  void eachMessageThatDoesNotDecodeHasOneDeadLetterThroughRestarts() {
+    mirror.sourceKeys.put("onDecodeError", "deadLetter");
+    ProducerRecord<byte[], byte[]> garbled =
+        new ProducerRecord<>(
+            mirror.topic("busy"), KafkaServer.bytes("k"), KafkaServer.bytes("{oops"));
+    garbled.headers().add("trace", KafkaServer.bytes("x"));
+    send("busy", 1);
+    kafka.send(garbled);
+    mirror.catchUp();
+    kafka.send(garbled);
+    mirror.catchUp();
+    send("busy", 2);
+    mirror.catchUp();
+
+    assertThat(numbers("busy")).containsExactly(1, 2);
+    assertThat(
+            TestSink.ICEBERG.rows(
+                mirror, "busy_dead_letters", true, "position", "code", "key", "headers"))
+        .containsExactly(
+            mirror.topic("busy") + ":p0=1\tURU0510\tk\t{\"trace\":\"x\"}",
+            mirror.topic("busy") + ":p0=2\tURU0510\tk\t{\"trace\":\"x\"}");
+    assertThat(mirror.lake().namedRows("busy_dead_letters"))
+        .extracting(letter -> letter.get("bytes"))
+        .containsOnly(ByteBuffer.wrap(garbled.value()));
   }
 
   private void awaitWhileWriting(TestJob job, Runnable write, String table, TablePhase phase) {

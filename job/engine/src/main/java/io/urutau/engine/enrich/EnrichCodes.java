@@ -61,11 +61,11 @@ public final class EnrichCodes {
               "nothing, unless it repeats: then check that the queries under enrich are not waiting for a lock")
           .ofTable();
 
-  static final ErrorCode LOOK_UP_HANGS =
+  static final ErrorCode QUERY_HANGS =
       ErrorCode.retry(
               754,
-              "a lookup in the reference {reference} has not been answered in its usual time",
-              "The reference's table is locked, or its database is busy or unreachable. The tables that join it read their changes again later, so that the other tables need not wait.",
+              "a query of the reference {reference} has not been answered in its usual time",
+              "The reference's table is locked, or its database is busy or unreachable. The tables that join it try again later, so that the other tables need not wait.",
               "nothing, unless it lasts: then find out what the reference's query is waiting for")
           .ofTable();
 

@@ -224,7 +224,7 @@ final class ReferenceJoiner {
               ? step.reference().lookUpPromptly(step.wanted())
               : step.reference().lookUp(step.wanted());
     } catch (UrutauException e) {
-      if (step.join().join() != ReferenceJoin.JoinType.LEFT || e.is(EnrichCodes.LOOK_UP_HANGS)) {
+      if (step.join().join() != ReferenceJoin.JoinType.LEFT || e.is(EnrichCodes.QUERY_HANGS)) {
         throw e;
       }
       LOG.event(

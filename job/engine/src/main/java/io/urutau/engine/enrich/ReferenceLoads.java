@@ -1,10 +1,8 @@
 package io.urutau.engine.enrich;
 
+import io.urutau.concurrent.QueryTimer;
 import java.util.List;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
 
 /** The first loads of one table's references, in the order of its joins. */
 record ReferenceLoads(List<CompletableFuture<ReferenceTable>> loads) {
@@ -15,28 +13,13 @@ record ReferenceLoads(List<CompletableFuture<ReferenceTable>> loads) {
 
   /** Waits until the loads are done, but not past a {@link System#nanoTime}. */
   void awaitUntil(long deadlineNanos) {
-    await(
-        CompletableFuture.allOf(loads.toArray(CompletableFuture<?>[]::new))
-            .handle((unused, failure) -> true)
-            .completeOnTimeout(false, deadlineNanos - System.nanoTime(), TimeUnit.NANOSECONDS));
+    QueryTimer.awaitDone(
+        CompletableFuture.allOf(loads.toArray(CompletableFuture<?>[]::new)),
+        deadlineNanos - System.nanoTime());
   }
 
   /** Waits for the references, and throws the error of the first that could not be loaded. */
   List<ReferenceTable> references() {
-    return loads.stream().map(ReferenceLoads::await).toList();
-  }
-
-  /** Waits for a result, and throws its error as it is. */
-  static <T> T await(CompletableFuture<T> result) {
-    try {
-      return result.get();
-    } catch (ExecutionException e) {
-      throw e.getCause() instanceof RuntimeException failure
-          ? failure
-          : new IllegalStateException(e);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new CancellationException("interrupted while a reference was being read");
-    }
+    return loads.stream().map(QueryTimer::await).toList();
   }
 }

@@ -1,5 +1,6 @@
 package io.urutau.engine.enrich;
 
+import io.urutau.concurrent.QueryTimer;
 import io.urutau.error.ErrorCode;
 import io.urutau.error.UrutauException;
 import io.urutau.plan.ReferenceJoin;
@@ -11,6 +12,7 @@ import io.urutau.row.RowBuilder;
 import io.urutau.row.TableSchema;
 import io.urutau.source.QuerySource;
 import java.math.BigDecimal;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -35,6 +37,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ReferenceTable {
   private static final int MAX_COLUMNS = 1000;
+  private static final Duration LOOKUP_PATIENCE = Duration.ofSeconds(2);
 
   /**
    * A lookup of more values than this reads the whole reference table, and does not list them in
@@ -48,7 +51,7 @@ final class ReferenceTable {
   private final ReferenceJoin join;
   private final QuerySource database;
   private final List<Column> added;
-  private final ReferenceQueryTimer timer;
+  private final QueryTimer timer = new QueryTimer(LOOKUP_PATIENCE);
   private volatile @Nullable LoadedRows loadedRows;
 
   /** The result of one load. It maps each key to a packed row of the added columns. */
@@ -62,7 +65,6 @@ final class ReferenceTable {
     this.join = join;
     this.database = database;
     this.added = added;
-    timer = new ReferenceQueryTimer(join.name());
   }
 
   /**
@@ -166,12 +168,12 @@ final class ReferenceTable {
     return next;
   }
 
-  /**
-   * Is {@link #lookUp}, but fails with {@link EnrichCodes#LOOK_UP_HANGS} instead of waiting long.
-   */
+  /** Is {@link #lookUp}, but fails with {@link EnrichCodes#QUERY_HANGS} instead of waiting long. */
   Map<List<Object>, byte[]> lookUpPromptly(Set<List<Object>> keys) {
     Set<List<Object>> copy = Set.copyOf(keys);
-    return timer.limit(() -> lookUp(copy));
+    return timer
+        .limit(() -> lookUp(copy))
+        .orElseThrow(() -> EnrichCodes.QUERY_HANGS.error(join.name()));
   }
 
   /** Queries the rows that have these keys now. The last load stays as it is. */

@@ -1,6 +1,7 @@
 package io.urutau.engine.enrich;
 
 import io.urutau.concurrent.DaemonThreads;
+import io.urutau.concurrent.QueryTimer;
 import io.urutau.connector.InstalledDrivers;
 import io.urutau.engine.EngineCodes;
 import io.urutau.engine.PipelineRun;
@@ -13,6 +14,7 @@ import io.urutau.row.Column;
 import io.urutau.row.TableSchema;
 import io.urutau.source.QuerySource;
 import io.urutau.source.Source;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -28,6 +30,9 @@ import java.util.concurrent.ThreadPoolExecutor;
  * background. Any thread may use it.
  */
 final class ReferenceTableCache implements AutoCloseable {
+  /** Tables start together, so they all wait this long for a reference that is locked. */
+  private static final Duration DESCRIBE_PATIENCE = Duration.ofSeconds(10);
+
   private final PipelineRun run;
   private final Source pipelineSource;
   private final Map<SourcePlan, Source> databases = new ConcurrentHashMap<>();
@@ -36,6 +41,7 @@ final class ReferenceTableCache implements AutoCloseable {
   private final Map<Map.Entry<ReferenceJoin, Integer>, List<Column>> described =
       new ConcurrentHashMap<>();
   private final Map<ReferenceUse, List<Column>> keyColumns = new ConcurrentHashMap<>();
+  private final Map<ReferenceJoin, QueryTimer> timers = new ConcurrentHashMap<>();
   private final ScheduledThreadPoolExecutor refreshThreads =
       new ScheduledThreadPoolExecutor(
           2, DaemonThreads.named("enrich"), new ThreadPoolExecutor.DiscardPolicy());
@@ -64,7 +70,11 @@ final class ReferenceTableCache implements AutoCloseable {
     Map.Entry<ReferenceJoin, Integer> key = Map.entry(join, index);
     List<Column> known = described.get(key);
     try {
-      List<Column> added = ReferenceTable.describe(join, index, queries(join));
+      List<Column> added =
+          timers
+              .computeIfAbsent(join, unused -> new QueryTimer(DESCRIBE_PATIENCE))
+              .limit(() -> ReferenceTable.describe(join, index, queries(join)))
+              .orElseThrow(() -> EnrichCodes.QUERY_HANGS.error(join.name()));
       testLoad(join, added);
       described.put(key, added);
       return added;

@@ -2,6 +2,7 @@ package io.urutau.engine.enrich;
 
 import io.urutau.engine.writemode.WriteStrategy;
 import io.urutau.plan.MetadataColumn;
+import io.urutau.plan.TablePolicies;
 import io.urutau.plan.TableRoute;
 import io.urutau.source.LogPosition;
 import io.urutau.source.LogReader;
@@ -49,10 +50,10 @@ record SavedChangeOrigin(
                         message.shard(),
                         message.sequence(),
                         message.time(),
-                        replicates(route, MetadataColumn.Origin.MSG_KEY)
+                        needs(route, MetadataColumn.Origin.MSG_KEY)
                             ? message.key()
                             : Optional.empty(),
-                        replicates(route, MetadataColumn.Origin.HEADERS)
+                        needs(route, MetadataColumn.Origin.HEADERS)
                             ? message.headers()
                             : Optional.empty())));
   }
@@ -67,7 +68,9 @@ record SavedChangeOrigin(
         && WriteStrategy.of(route).copyMethod() == WriteStrategy.CopyMethod.CONSISTENT_SNAPSHOT;
   }
 
-  private static boolean replicates(TableRoute route, MetadataColumn.Origin origin) {
-    return route.metadata().stream().anyMatch(column -> column.from() == origin);
+  /** The dead letter of a value has its message's key and headers. */
+  private static boolean needs(TableRoute route, MetadataColumn.Origin origin) {
+    return route.policies().deadLetters() == TablePolicies.DeadLetters.VALUES
+        || route.metadata().stream().anyMatch(column -> column.from() == origin);
   }
 }

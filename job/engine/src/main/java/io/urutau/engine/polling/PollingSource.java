@@ -82,7 +82,7 @@ public final class PollingSource implements Source {
           .map(
               route ->
                   route.polled()
-                      ? PolledTables.checkAndDescribe(route, database).schema()
+                      ? polledTables.checkAndDescribe(route, database).schema()
                       : logged.next())
           .toList();
     }
@@ -113,7 +113,7 @@ public final class PollingSource implements Source {
     private CheckFinding examinePolled(TableRoute route) {
       return CheckFinding.of(
           () -> {
-            PolledTables.checkAndDescribe(route, database);
+            polledTables.checkAndDescribe(route, database);
             return route.source() + " can be polled, which shows no deletes";
           });
     }

@@ -1,14 +1,18 @@
 package io.urutau.source.kafka;
 
+import io.urutau.error.CodedEvent;
 import io.urutau.plan.TablePolicies;
 import io.urutau.row.Row;
 import io.urutau.row.RowBatch;
 import io.urutau.source.ChangeListener;
+import io.urutau.source.DeadLetter;
 import io.urutau.source.kafka.PartitionQueue.DecodedMessage;
 import io.urutau.source.kafka.message.MessageChange;
 import io.urutau.source.kafka.message.MessageDecoder;
+import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.function.ToLongFunction;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -133,8 +137,23 @@ final class MessageChangeEmitter {
           }
           listener.truncate(table);
         }
-        case SKIPPED -> skipped += topic.isReread(message.message()) ? 0 : 1;
+        case SKIPPED -> skip(message.message(), change.deadLetter());
         case NONE -> {}
+      }
+    }
+
+    private void skip(ConsumerRecord<byte[], byte[]> message, @Nullable CodedEvent deadLetter) {
+      if (topic.isReread(message)) {
+        return;
+      }
+      skipped++;
+      if (deadLetter != null) {
+        listener.deadLetter(
+            table,
+            new DeadLetter.SkippedMessage(
+                deadLetter,
+                new KafkaMessageInfo(message),
+                message.value() == null ? null : ByteBuffer.wrap(message.value())));
       }
     }
 

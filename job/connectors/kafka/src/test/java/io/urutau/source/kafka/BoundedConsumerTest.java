@@ -37,7 +37,12 @@ class BoundedConsumerTest {
     }
     KafkaSettings plan =
         new KafkaSettings(
-            List.of(kafka.address()), null, null, KafkaSettings.MessageFormat.RAW, null, false);
+            List.of(kafka.address()),
+            null,
+            null,
+            KafkaSettings.MessageFormat.RAW,
+            null,
+            KafkaSettings.OnDecodeError.FAIL);
     List<List<Long>> offsets = List.of(new ArrayList<>(), new ArrayList<>());
     List<Integer> polledBytes = new ArrayList<>();
 

@@ -25,7 +25,12 @@ class KafkaContractTest extends SourceContract {
     return new SourcePlan(
         "kafka",
         new KafkaSettings(
-            List.of(address), null, null, KafkaSettings.MessageFormat.DEBEZIUM, null, false));
+            List.of(address),
+            null,
+            null,
+            KafkaSettings.MessageFormat.DEBEZIUM,
+            null,
+            KafkaSettings.OnDecodeError.FAIL));
   }
 
   @Override

@@ -7,6 +7,7 @@ import io.urutau.error.UrutauException;
 import io.urutau.plan.PipelinePlan;
 import io.urutau.row.Row;
 import io.urutau.source.ChangeListener;
+import io.urutau.source.DeadLetter;
 import io.urutau.source.FollowedTable;
 import io.urutau.source.LogPosition;
 import io.urutau.source.LogReader;
@@ -14,6 +15,7 @@ import io.urutau.source.Source;
 import io.urutau.testing.servers.KafkaServer;
 import io.urutau.testing.specs.SourceSpecs;
 import java.lang.reflect.Proxy;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -138,6 +140,20 @@ class KafkaFollowTest {
     assertThat(heardBy(3)).containsExactly(1L, "URU0503");
   }
 
+  @Test
+  void aMessageThatDoesNotDecodeIsADeadLetterInItsPlace() {
+    open("deadLetter", 1, "a");
+    send("a", 1, 1);
+    kafka.send(prefix + "a", "k", "{oops");
+    send("a", 2, 2);
+
+    try (LogReader log = source.log().openLog(tables.get(0).position(), tables)) {
+      readUntil(log, () -> heardBy(0).size() == 3);
+    }
+
+    assertThat(heardBy(0)).containsExactly(1L, "URU0510 at 1, key k: {oops", 2L);
+  }
+
   /** A table that may commit must have exactly the messages before the position that it stores. */
   private void assertStorable(LogReader log, int table, LogPosition start) {
     if (log.isExact(table)) {
@@ -149,6 +165,14 @@ class KafkaFollowTest {
   }
 
   private static Object describe(Object event) {
+    if (event instanceof DeadLetter.SkippedMessage letter) {
+      return "%s at %d, key %s: %s"
+          .formatted(
+              letter.error().code().id(),
+              letter.message().sequence(),
+              letter.message().key().orElse(null),
+              StandardCharsets.UTF_8.decode(letter.bytes()));
+    }
     return event instanceof UrutauException error ? error.code().id() : ((Row) event).longAt(0);
   }
 

@@ -21,7 +21,12 @@ class PartitionFetcherTest {
     kafka.send(topic, "1", "{}");
     KafkaSettings plan =
         new KafkaSettings(
-            List.of(kafka.address()), null, null, KafkaSettings.MessageFormat.RAW, null, false);
+            List.of(kafka.address()),
+            null,
+            null,
+            KafkaSettings.MessageFormat.RAW,
+            null,
+            KafkaSettings.OnDecodeError.FAIL);
     CountDownLatch decoding = new CountDownLatch(1);
     TopicFeed feed =
         new TopicFeed(

@@ -1,5 +1,6 @@
 package io.urutau.source.kafka.message;
 
+import io.urutau.error.CodedEvent;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param after the offset of the new row in that batch, or -1
  * @param committedAt the source's commit time in milliseconds since 1970, or 0 if unknown
  * @param keyChange null unless the message is, or may be, half of a change of key
+ * @param deadLetter why the message is skipped, if it is to be recorded as a dead letter
  */
 public record MessageChange(
     RowAction action,
@@ -17,7 +19,23 @@ public record MessageChange(
     int before,
     int after,
     long committedAt,
-    @Nullable KeyChangeHalf keyChange) {
+    @Nullable KeyChangeHalf keyChange,
+    @Nullable CodedEvent deadLetter) {
+  MessageChange(
+      RowAction action,
+      TopicColumns.ColumnsVersion columns,
+      int before,
+      int after,
+      long committedAt,
+      @Nullable KeyChangeHalf keyChange) {
+    this(action, columns, before, after, committedAt, keyChange, null);
+  }
+
+  static MessageChange skipped(
+      TopicColumns.ColumnsVersion columns, @Nullable CodedEvent deadLetter) {
+    return new MessageChange(RowAction.SKIPPED, columns, -1, -1, 0, null, deadLetter);
+  }
+
   static MessageChange withoutRows(RowAction action, TopicColumns.ColumnsVersion columns) {
     return new MessageChange(action, columns, -1, -1, 0, null);
   }

@@ -9,14 +9,14 @@ public final class MessageCodes {
               510,
               "the message at {place} cannot be decoded: {reason}",
               "The message is not in source.format, lacks a field that the table needs, or names a schema that the registry does not have.",
-              "check source.format, the table's columns and source.schemaRegistry; or set source.onDecodeError to skip, which leaves such messages out")
+              "check source.format, the table's columns and source.schemaRegistry; or set source.onDecodeError to deadLetter, which moves such messages to a table of their own, or to skip")
           .ofRow();
 
   public static final ErrorCode SKIPPED =
       ErrorCode.warn(
               511,
               "messages of {topic} that cannot be decoded are being skipped",
-              "source.onDecodeError is skip. The fields of this event give the location of one such message, and the reason.",
+              "source.onDecodeError is skip or deadLetter. The fields of this event give the location of one such message, and the reason.",
               "fix the producer of those messages; urutau_kafka_records_skipped_total counts them")
           .ofRow();
 

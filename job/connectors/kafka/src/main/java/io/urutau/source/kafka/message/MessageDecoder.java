@@ -1,6 +1,7 @@
 package io.urutau.source.kafka.message;
 
 import io.urutau.error.CodedEvent;
+import io.urutau.error.UrutauException;
 import io.urutau.logging.Log;
 import io.urutau.plan.MetadataColumn;
 import io.urutau.plan.MetadataColumn.Origin;
@@ -10,6 +11,7 @@ import io.urutau.row.RowBatch;
 import io.urutau.source.kafka.message.MessageChange.RowAction;
 import io.urutau.source.kafka.message.MessageRowEvent.EventForm;
 import io.urutau.source.kafka.spec.KafkaSettings;
+import io.urutau.source.kafka.spec.KafkaSettings.OnDecodeError;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
@@ -172,15 +174,19 @@ public final class MessageDecoder {
     try {
       return change(message, batch, earlier);
     } catch (UndecodableMessageException e) {
-      if (!settings.skipUndecodable()) {
-        throw MessageCodes.UNDECODABLE.error(location(message), String.valueOf(e.getMessage()));
+      UrutauException error =
+          MessageCodes.UNDECODABLE.error(location(message), String.valueOf(e.getMessage()));
+      if (settings.onDecodeError() == OnDecodeError.FAIL) {
+        throw error;
       }
       LOG.event(
           MessageCodes.SKIPPED
               .event(message.topic())
               .with("place", location(message))
               .with("reason", String.valueOf(e.getMessage())));
-      return withoutRows(RowAction.SKIPPED);
+      return MessageChange.skipped(
+          columns.current(),
+          settings.onDecodeError() == OnDecodeError.DEAD_LETTER ? error.event() : null);
     }
   }
 

@@ -30,7 +30,7 @@ final class KafkaKeys {
   static final SpecKey<String> ON_DECODE_ERROR =
       SpecKey.of(
               "onDecodeError",
-              ScalarTypes.choice(List.of("fail", "skip")),
+              ScalarTypes.choice(List.of("fail", "skip", "deadLetter")),
               "what becomes of a message that does not decode")
           .byDefault("fail");
 

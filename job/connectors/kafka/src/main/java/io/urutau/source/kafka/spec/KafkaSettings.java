@@ -13,7 +13,6 @@ import org.jspecify.annotations.Nullable;
  *
  * @param brokers the bootstrap brokers, each as {@code host:port}
  * @param tls the TLS files, or null for a connection without TLS
- * @param skipUndecodable whether a message that cannot be decoded is counted and skipped
  */
 public record KafkaSettings(
     List<String> brokers,
@@ -21,7 +20,7 @@ public record KafkaSettings(
     @Nullable Sasl sasl,
     MessageFormat format,
     @Nullable RegistrySettings registry,
-    boolean skipUndecodable)
+    OnDecodeError onDecodeError)
     implements SourceSettings {
   @Override
   public String location() {
@@ -38,6 +37,14 @@ public record KafkaSettings(
     DEBEZIUM,
     RAW,
     AVRO
+  }
+
+  /** What becomes of a message that cannot be decoded. */
+  public enum OnDecodeError {
+    FAIL,
+    SKIP,
+    /** It is skipped, and recorded in the target's table of dead letters. */
+    DEAD_LETTER
   }
 
   /** A SASL login. The mechanism has Kafka's spelling, such as {@code SCRAM-SHA-256}. */

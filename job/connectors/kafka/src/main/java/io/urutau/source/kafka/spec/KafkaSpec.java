@@ -63,7 +63,12 @@ public final class KafkaSpec implements MessageSourceSpec {
                 sasl,
                 KafkaSettings.MessageFormat.valueOf(format.toUpperCase(Locale.ROOT)),
                 registry,
-                source.value(KafkaKeys.ON_DECODE_ERROR).equals(Optional.of("skip"))));
+                onDecodeError(source)));
+  }
+
+  @Override
+  public boolean sendsDeadLetters(SpecSection source) {
+    return onDecodeError(source) == KafkaSettings.OnDecodeError.DEAD_LETTER;
   }
 
   @Override
@@ -86,6 +91,14 @@ public final class KafkaSpec implements MessageSourceSpec {
           .refuse(
               "must be true for upsert tables, since Kafka keeps the order of a key's changes only within one partition");
     }
+  }
+
+  private static KafkaSettings.OnDecodeError onDecodeError(SpecSection source) {
+    return switch (source.valueOrDefault(KafkaKeys.ON_DECODE_ERROR)) {
+      case "skip" -> KafkaSettings.OnDecodeError.SKIP;
+      case "deadLetter" -> KafkaSettings.OnDecodeError.DEAD_LETTER;
+      default -> KafkaSettings.OnDecodeError.FAIL;
+    };
   }
 
   private static Optional<List<String>> brokers(String list, SpecLocation location) {

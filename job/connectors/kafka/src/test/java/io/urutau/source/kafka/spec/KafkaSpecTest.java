@@ -43,7 +43,7 @@ class KafkaSpecTest {
                 new KafkaSettings.Sasl("SCRAM-SHA-256", "u", new Secret("hunter")),
                 KafkaSettings.MessageFormat.DEBEZIUM,
                 null,
-                false));
+                KafkaSettings.OnDecodeError.FAIL));
     assertThat(PlanPrinter.print(plan) + plan).doesNotContain("hunter");
   }
 
