@@ -66,8 +66,8 @@ record TableStatus(
         condition.phase() == TargetCondition.TargetPhase.MIRRORED
             && (recorded.phase() == TablePhase.CATCHING_UP
                 || recorded.phase() == TablePhase.COPYING);
-    Object phase =
-        recorded.standsStill()
+    Instant dropped = stored == null || recorded.standsStill() ? null : stored.sourceDropped();
+    Object phase = dropped != null ? TablePhase.SOURCE_DROPPED : recorded.standsStill()
             ? recorded.phase()
             : behind ? TablePhase.CATCHING_UP : condition.phase();
     return new TableStatus(
@@ -83,7 +83,7 @@ record TableStatus(
         size.rows(),
         size.files(),
         stored == null ? null : sink.maintenanceSuspendedSince(route).orElse(null),
-        phase == recorded.phase() ? recorded.since() : null,
+        phase == recorded.phase() ? recorded.since() : dropped,
         recorded.error(),
         recorded.heldBytes(),
         null);

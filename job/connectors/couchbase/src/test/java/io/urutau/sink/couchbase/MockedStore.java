@@ -1,5 +1,6 @@
 package io.urutau.sink.couchbase;
 
+import java.nio.charset.StandardCharsets;
 import com.couchbase.client.core.error.CollectionNotFoundException;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.urutau.plan.Secret;
@@ -75,7 +76,13 @@ public final class MockedStore implements DocumentStore {
     interruption = test;
   }
 
-  public void drop(TableName collection) {
+  /** Replaces a collection's stored state with JSON that is none. */
+public void damageState(TableName collection) {
+Document state = get(collection, List.of(CouchbaseTarget.POSITION)).get(0);
+write(collection, List.of(state.with("{\"state\": 1, \"owner\": 1}".getBytes(StandardCharsets.UTF_8))));
+}
+
+public void drop(TableName collection) {
     collections.remove(collection);
   }
 
