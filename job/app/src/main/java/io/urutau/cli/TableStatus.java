@@ -67,9 +67,12 @@ record TableStatus(
             && (recorded.phase() == TablePhase.CATCHING_UP
                 || recorded.phase() == TablePhase.COPYING);
     Instant dropped = stored == null || recorded.standsStill() ? null : stored.sourceDropped();
-    Object phase = dropped != null ? TablePhase.SOURCE_DROPPED : recorded.standsStill()
-            ? recorded.phase()
-            : behind ? TablePhase.CATCHING_UP : condition.phase();
+    Object phase =
+        dropped != null
+            ? TablePhase.SOURCE_DROPPED
+            : recorded.standsStill()
+                ? recorded.phase()
+                : behind ? TablePhase.CATCHING_UP : condition.phase();
     return new TableStatus(
         route.source().toString(),
         route.target().toString(),

@@ -1,18 +1,18 @@
 package io.urutau.pipeline;
 
-import java.util.Objects;
-import io.urutau.state.DetachedTable;
-import io.urutau.state.PipelineRecord;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.plan.TableName;
 import io.urutau.sink.couchbase.MockedStore;
+import io.urutau.state.DetachedTable;
+import io.urutau.state.PipelineRecord;
 import io.urutau.state.TablePhase;
 import io.urutau.testing.servers.ClickHouseServer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.jdbc.JdbcCatalog;
@@ -30,11 +30,17 @@ class TargetFailureTest {
     try (TestPipeline mirror = sink.of(new TestPipeline(SqlEngine.POSTGRES, folder))) {
       List<String> tables = List.of("dropped", "damaged", "sound");
       for (String table : tables) {
-        mirror.source.execute("CREATE TABLE " + table + " (id int PRIMARY KEY)", "INSERT INTO " + table + " VALUES (1)");
+        mirror.source.execute(
+            "CREATE TABLE " + table + " (id int PRIMARY KEY)",
+            "INSERT INTO " + table + " VALUES (1)");
         mirror.table(table, "primaryKey: [id]");
       }
       try (TestJob job = mirror.start()) {
-        job.awaitThat(() -> assertThat(mirror.record().progress().tables().values()).hasSize(3).allMatch(table -> table.snapshot() != null));
+        job.awaitThat(
+            () ->
+                assertThat(mirror.record().progress().tables().values())
+                    .hasSize(3)
+                    .allMatch(table -> table.snapshot() != null));
         String author = mirror.state("sound").author();
         dropAndDamage(sink, mirror);
         tables.forEach(table -> mirror.source.execute("INSERT INTO " + table + " VALUES (2)"));
@@ -54,11 +60,16 @@ class TargetFailureTest {
   }
 
   private static TablePhase phase(TestPipeline mirror, String table) {
-return mirror.plan().routes().stream().filter(route -> route.target().name().equals(table))
-.map(route -> PipelineRecord.detachedTable(mirror.record(), route)).filter(Objects::nonNull).map(DetachedTable::phase).findFirst().orElse(TablePhase.STREAMING);
-}
+    return mirror.plan().routes().stream()
+        .filter(route -> route.target().name().equals(table))
+        .map(route -> PipelineRecord.detachedTable(mirror.record(), route))
+        .filter(Objects::nonNull)
+        .map(DetachedTable::phase)
+        .findFirst()
+        .orElse(TablePhase.STREAMING);
+  }
 
-private static void dropAndDamage(TestSink sink, TestPipeline mirror) throws IOException {
+  private static void dropAndDamage(TestSink sink, TestPipeline mirror) throws IOException {
     String namespace = String.valueOf(mirror.sinkKeys.get("namespace"));
     switch (sink) {
       case ICEBERG -> {
@@ -70,7 +81,8 @@ private static void dropAndDamage(TestSink sink, TestPipeline mirror) throws IOE
       }
       case CLICKHOUSE -> {
         ClickHouseServer.shared().query("DROP TABLE " + namespace + ".dropped SYNC");
-        ClickHouseServer.shared().query("ALTER TABLE " + namespace + ".damaged ADD CONSTRAINT one CHECK id = 1");
+        ClickHouseServer.shared()
+            .query("ALTER TABLE " + namespace + ".damaged ADD CONSTRAINT one CHECK id = 1");
       }
       case COUCHBASE -> {
         MockedStore.of(namespace).drop(new TableName("lake", "dropped"));

@@ -1,12 +1,12 @@
 package io.urutau.sink.couchbase;
 
-import java.nio.charset.StandardCharsets;
 import com.couchbase.client.core.error.CollectionNotFoundException;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.urutau.plan.Secret;
 import io.urutau.plan.TableName;
 import io.urutau.sink.couchbase.DocumentStore.Document;
 import io.urutau.testing.servers.CouchbaseMockServer;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -77,12 +77,14 @@ public final class MockedStore implements DocumentStore {
   }
 
   /** Replaces a collection's stored state with JSON that is none. */
-public void damageState(TableName collection) {
-Document state = get(collection, List.of(CouchbaseTarget.POSITION)).get(0);
-write(collection, List.of(state.with("{\"state\": 1, \"owner\": 1}".getBytes(StandardCharsets.UTF_8))));
-}
+  public void damageState(TableName collection) {
+    Document state = get(collection, List.of(CouchbaseTarget.POSITION)).get(0);
+    write(
+        collection,
+        List.of(state.with("{\"state\": 1, \"owner\": 1}".getBytes(StandardCharsets.UTF_8))));
+  }
 
-public void drop(TableName collection) {
+  public void drop(TableName collection) {
     collections.remove(collection);
   }
 
