@@ -39,7 +39,9 @@ public record Metric(String name, MetricKind kind, List<String> labels, String h
           "Source tables that a wildcard matches but that get no target");
   public static final Metric PREVIOUS_RUN_ERROR =
       gauge(
-          COORDINATOR + "previous_run_error", "1 for the code that ended the previous run", "code");
+          COORDINATOR + "previous_run_error_timestamp_seconds",
+          "When the error with this code ended the previous run",
+          "code");
   public static final Metric COMMITS =
       counter(COORDINATOR + "commits_total", "Commits that succeeded", "table");
   public static final Metric PENDING_BATCHES =

@@ -15,27 +15,20 @@ final class DashboardAssets {
   private static final String WEBJARS = "/META-INF/resources/webjars/";
 
   private static final Map<String, String> RESOURCES =
-      Map.of(
-          "/",
-          OWN + "index.html",
-          "/assets/style.css",
-          OWN + "style.css",
-          "/assets/icon.svg",
-          OWN + "icon.svg",
-          "/assets/app.js",
-          OWN + "app.js",
-          "/assets/connection.js",
-          OWN + "connection.js",
-          "/assets/entries.js",
-          OWN + "entries.js",
-          "/assets/charts.js",
-          OWN + "charts.js",
-          "/assets/format.js",
-          OWN + "format.js",
-          "/assets/alpine.js",
-          WEBJARS + "alpinejs/3.15.8/dist/module.esm.min.js",
-          "/assets/chart.js",
-          WEBJARS + "chart.js/4.5.1/dist/chart.umd.min.js");
+      Map.ofEntries(
+          Map.entry("/", OWN + "index.html"),
+          own("style.css"),
+          own("icon.svg"),
+          own("actions.js"),
+          own("app.js"),
+          own("charts.js"),
+          own("connection.js"),
+          own("entries.js"),
+          own("failures.js"),
+          own("format.js"),
+          own("stream.js"),
+          Map.entry("/assets/alpine.js", WEBJARS + "alpinejs/3.15.8/dist/module.esm.min.js"),
+          Map.entry("/assets/chart.js", WEBJARS + "chart.js/4.5.1/dist/chart.umd.min.js"));
 
   private static final Map<String, String> TYPES =
       Map.of(
@@ -45,6 +38,10 @@ final class DashboardAssets {
 
   static Optional<HttpReply> at(String path) {
     return Optional.ofNullable(RESOURCES.get(path)).map(DashboardAssets::read);
+  }
+
+  private static Map.Entry<String, String> own(String file) {
+    return Map.entry("/assets/" + file, OWN + file);
   }
 
   private static HttpReply read(String resource) {

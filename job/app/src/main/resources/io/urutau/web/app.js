@@ -1,30 +1,24 @@
 // The dashboard's state. Whatever the coordinator sends is rendered with x-text, so it is never read as HTML.
 
 import Alpine from './alpine.js';
+import * as actions from './actions.js';
 import { trends } from './charts.js';
 import { follow, hasToken, offerToken, request, takeTokenFromLink } from './connection.js';
+import { EntryList, LEVELS } from './entries.js';
 import * as format from './format.js';
 
 const VIEWS = ['overview', 'streams', 'workers', 'events', 'logs'];
-const LEVELS = ['DEBUG', 'INFO', 'WARN', 'ERROR'];
-const PAGE_ROWS = { streams: 15, workers: 25, events: 50, logs: 100 };
-const KEPT_OF_A_LEVEL = 500;
+const PAGE_ROWS = { streams: 15, workers: 25 };
+const STANDING_STILL = ['failed', 'paused', 'source dropped'];
+const ENDED = ['stopped', 'failed'];
 const THEME_KEY = 'urutau.theme';
 
 /** Alpine does not track a frozen object, which saves it from watching every field of 500 tables. */
 const frozen = Object.freeze;
 
-/** Adds fresh entries, newest first. Each level has its own limit, so that commits do not push out a warning. */
-function merged(entries, fresh) {
-  const room = Object.fromEntries(LEVELS.map((level) => [level, KEPT_OF_A_LEVEL]));
-  const newest = entries[0]?.id ?? 0;
-  const all = [...fresh.filter((entry) => entry.id > newest).reverse(), ...entries];
-  return frozen(all.filter((entry) => room[entry.level]-- > 0));
-}
-
 function dashboard() {
-  let arrived = { event: [], log: [] };
   return {
+    actions,
     format,
     views: VIEWS,
     levels: LEVELS,
@@ -38,17 +32,19 @@ function dashboard() {
     pipeline: null,
     tables: [],
     workers: [],
-    events: [],
-    logs: [],
+    newest: { event: {}, log: {} },
+    entries: new EntryList(),
     selected: '',
     range: '5m',
     search: '',
     order: { key: 'target', sign: 1 },
+    heldOrder: null,
     eventType: 'notable',
     logLevel: 'DEBUG',
     page: 0,
     question: null,
     notice: '',
+    failure: '',
     theme: localStorage.getItem(THEME_KEY) ?? (matchMedia('(prefers-color-scheme: dark)').matches ? 'dark' : 'light'),
 
     init() {
@@ -56,23 +52,24 @@ function dashboard() {
       this.route();
       this.connect();
       ['search', 'eventType', 'logLevel', 'order'].forEach((filter) => this.$watch(filter, () => (this.page = 0)));
+      ['view', 'search', 'eventType', 'logLevel'].forEach((filter) => this.$watch(filter, () => this.pipeline && this.entries.refresh(this)));
     },
 
     route() {
       if (takeTokenFromLink() && this.locked) this.connect();
-      const [view, table = ''] = location.hash.slice(1).split('/');
+      const [, view, table = '', search] = location.hash.match(/^#?(\w*)(?:\/(.*)|\?(.*))?/);
+      const decoded = (text) => new URLSearchParams(`text=${text}`).get('text');
       const next = VIEWS.includes(view) ? view : 'overview';
       if (next !== this.view) Object.assign(this, { view: next, search: '', page: 0 });
-      this.selected = new URLSearchParams(`name=${table}`).get('name');
+      if (search !== undefined) this.search = decoded(search);
+      Object.assign(this, { selected: decoded(table), heldOrder: null });
+      scrollTo(0, 0);
     },
 
     async connect() {
       this.locked = !hasToken();
       if (this.locked) return;
-      await follow(
-        (event, data) => this.onEvent(event, data),
-        (reason) => (this.loss = reason),
-      );
+      await follow((update) => this.onUpdate(update));
       Object.assign(this, { locked: true, refused: true, loss: '' });
     },
 
@@ -82,41 +79,73 @@ function dashboard() {
       this.connect();
     },
 
-    /** Handles a server-sent event. Log entries are held until the next state, so that a burst of them is drawn once. */
-    onEvent(event, data) {
-      if (event in arrived) {
-        arrived[event].push(data);
-        return;
-      }
-      if (event === 'snapshot') {
-        Object.assign(this, { events: frozen(data.events), logs: frozen(data.logs), loss: '' });
-        this.connections++;
-      } else {
-        if (arrived.event.length) this.events = merged(this.events, arrived.event);
-        if (arrived.log.length) this.logs = merged(this.logs, arrived.log);
-      }
-      arrived = { event: [], log: [] };
+    onUpdate({ state, loss, connections, newest }) {
+      Object.assign(this, { loss, connections, newest: frozen(newest) });
+      if (!state) return;
       // Use the coordinator's clock, since the browser's may differ from it.
-      this.now = Date.parse(data.pipeline.started_at) + data.pipeline.uptime_s * 1000;
-      Object.assign(this, { pipeline: frozen(data.pipeline), tables: frozen(data.tables), workers: frozen(data.workers) });
+      this.now = Date.parse(state.pipeline.started_at) + state.pipeline.uptime_s * 1000;
+      Object.assign(this, { pipeline: frozen(state.pipeline), tables: frozen(state.tables), workers: frozen(state.workers) });
+      if (loss) return;
+      this.entries.refresh(this);
       this.$dispatch('state');
     },
 
+    /** A run that has said that it ended is expected to be out of reach. */
     get status() {
-      if (this.loss) return 'disconnected';
-      return this.pipeline.status === 'healthy' && !this.pipeline.reading ? 'starting' : this.pipeline.status;
+      const { status, reading } = this.pipeline;
+      if (this.loss && !ENDED.includes(status)) return 'disconnected';
+      return status === 'healthy' && !reading ? 'starting' : status;
+    },
+
+    get canAct() {
+      return !['disconnected', 'stopping', ...ENDED].includes(this.status);
     },
 
     get summary() {
-      const { problems, lag_s: lag } = this.pipeline;
-      if (this.loss) return `${this.loss} This is the state as of ${format.time(this.now)}. The page keeps trying to reconnect.`;
-      if (this.status === 'failed') return 'The run has stopped, and does not restart. Nothing committed is lost.';
-      if (problems.length) return `${format.counted(problems.length, 'problem')} to look at. Nothing committed is lost.`;
-      if (this.status === 'starting') return 'Connecting to the source and the destination.';
-      const streaming = this.tables.length - this.copies.length;
+      switch (this.status) {
+        case 'disconnected':
+          return `${this.loss} This is the state as of ${format.time(this.now)}. The page keeps trying to reconnect.`;
+        case 'failed':
+          return 'The run has stopped, and does not restart. Nothing committed is lost.';
+        case 'stopping':
+          return 'The run is committing what it has read.';
+        case 'stopped':
+          return `The run ended at ${format.time(this.now)}. The next one continues from its last commit.`;
+        case 'starting':
+          return 'Connecting to the source and the destination.';
+        default:
+          return this.progress;
+      }
+    },
+
+    /** Says how many problems there are, and how many tables are in each state. */
+    get progress() {
+      const { problems, reading, lag_s: lag, table_states: states } = this.pipeline;
       const behind = lag > 0 ? `at most ${format.duration(lag)} behind` : 'caught up';
-      const copying = this.copies.length ? `Copying ${format.counted(this.copies.length, 'table')}. ` : '';
-      return copying + (streaming ? `${format.counted(streaming, 'table')} streaming, ${behind}.` : '');
+      const words = { failed: 'failed', paused: 'paused', copying: 'being copied', 'catching up': 'catching up', 'source dropped': 'without a source' };
+      if (reading) words.streaming = states['catching up'] ? 'streaming' : `streaming, ${behind}`;
+      const counts = Object.keys(words).filter((state) => states[state]).map((state) => `${format.counted(states[state], 'table')} ${words[state]}.`);
+      const trouble = problems.length ? [`${format.counted(problems.length, 'problem')} to look at. Nothing committed is lost.`] : [];
+      return [...trouble, ...counts].join(' ');
+    },
+
+    /** The run's problems, or on a table's page its own and those that hold up all tables. */
+    get problems() {
+      if (this.view === 'overview') return this.pipeline.problems;
+      return this.charted && this.table ? [...this.sharedProblems, ...this.table.problems] : [];
+    },
+
+    get sharedProblems() {
+      return this.pipeline.problems.filter((problem) => ['end', 'workers', 'outage', 'standstill'].includes(problem.topic));
+    },
+
+    /** Says when the table of this problem tries again, and how much log it holds back until then. */
+    outlookOf(problem) {
+      const table = problem.topic === 'table' && problem.count === 1 && this.tables.find((each) => each.target === problem.table);
+      if (!table || !this.canAct) return '';
+      const wait = Math.round((Date.parse(table.retry_at) - this.now) / 1000);
+      const held = table.held_log_bytes ? ` It holds back ${format.bytes(table.held_log_bytes)} of the source's log.` : '';
+      return (wait > 0 ? `The table tries again by itself in ${format.duration(wait)}.` : 'The table is trying again.') + held;
     },
 
     get copies() {
@@ -125,7 +154,7 @@ function dashboard() {
     },
 
     get busiest() {
-      const troubled = (table) => Number(this.statusOf(table) === 'degraded');
+      const troubled = (table) => ['catching up', 'paused', 'degraded', 'failed'].indexOf(this.statusOf(table));
       return [...this.tables].sort((a, b) => troubled(b) - troubled(a) || b.rows_total - a.rows_total).slice(0, 6);
     },
 
@@ -142,33 +171,20 @@ function dashboard() {
       return this.view === 'streams' ? this.selected : '';
     },
 
-    get notable() {
-      return this.events.filter((event) => event.level !== 'DEBUG');
-    },
-
-    get eventTypes() {
-      return [...new Set(this.events.map((event) => event.type))].sort();
-    },
-
     /** The current view's rows that match its filters. */
     get rows() {
       const words = this.search.trim().toLowerCase();
       const has = (...texts) => texts.some((text) => text?.toLowerCase().includes(words));
       switch (this.view) {
         case 'streams': {
+          const found = this.tables.filter((each) => has(each.target, each.source, this.statusOf(each), ...each.problems.map((problem) => problem.code)));
           const { key, sign } = this.order;
           const compare = (a, b) => (key === 'target' ? a.localeCompare(b, 'en', { numeric: true }) : a - b);
-          return this.tables.filter((each) => has(each.target, each.source)).sort((a, b) => sign * compare(a[key], b[key]));
+          const place = (each) => this.heldOrder[each.target] ?? this.tables.length;
+          return found.sort((a, b) => (this.heldOrder ? place(a) - place(b) : sign * compare(a[key], b[key])));
         }
         case 'workers':
           return this.workers.filter((worker) => has(worker.name, worker.host));
-        case 'events': {
-          const byLevel = { all: 0, notable: 1, problems: 2 }[this.eventType];
-          const wanted = (event) => (byLevel === undefined ? event.type === this.eventType : LEVELS.indexOf(event.level) >= byLevel);
-          return this.events.filter((event) => wanted(event) && has(event.message, event.worker));
-        }
-        case 'logs':
-          return this.logs.filter((line) => LEVELS.indexOf(line.level) >= LEVELS.indexOf(this.logLevel) && has(line.msg));
         default:
           return [];
       }
@@ -188,9 +204,26 @@ function dashboard() {
       return this.view === view ? this.paging.shown : [];
     },
 
+    /** Keeps the rows in place while the keyboard is in them, since a row that moves loses the focus. */
+    holdOrder(focused) {
+      const keyboard = focused.matches(':focus-visible');
+      this.heldOrder = keyboard ? frozen(Object.fromEntries(this.rows.map((each, place) => [each.target, place]))) : null;
+    },
+
+    releaseOrder({ currentTarget, relatedTarget }) {
+      if (document.hasFocus() && !currentTarget.contains(relatedTarget)) this.heldOrder = null;
+    },
+
     statusOf(table) {
-      const waiting = (problem) => problem.table === table.target || ['outage', 'workers', 'end'].includes(problem.topic);
-      return this.pipeline?.problems.some(waiting) ? 'degraded' : table.status;
+      if (STANDING_STILL.includes(table.state)) return table.state;
+      if (['stopping', ...ENDED].includes(this.pipeline.status)) return this.pipeline.status === 'stopping' ? 'stopping' : 'stopped';
+      if (table.problems.length || this.sharedProblems.length) return 'degraded';
+      return table.status === 'snapshotting' ? 'copying' : table.status;
+    },
+
+    statusOfWorker(worker) {
+      if (ENDED.includes(this.pipeline.status)) return 'stopped';
+      return worker.attached ? worker.status.replace('snapshotting', 'copying') : 'missing';
     },
 
     linkTo: (target) => `#streams/${encodeURIComponent(target)}`,
@@ -217,36 +250,25 @@ function dashboard() {
       this.say(document.execCommand('copy') ? 'Position copied.' : 'Press Ctrl-C to copy it.');
     },
 
-    askCancel() {
-      this.ask('actions/cancel', 'Stop the pipeline?', 'Stop', 'The pipeline is stopping.', [
-        'It commits what it has read, and the job ends. It cannot be started again from here.',
-        'A Postgres source keeps its log until the pipeline runs again.',
-      ]);
+    /** Carries out one of `actions`, or asks first if it needs that. */
+    act(action) {
+      this.question = action;
+      if (action.title) this.$refs.dialog.showModal();
+      else this.send(action);
     },
 
-    askRestart(worker) {
-      this.ask(`actions/restart/${encodeURIComponent(worker.name)}`, `Restart ${worker.name}?`, 'Restart', 'The worker is restarting.', [
-        'All workers reconnect and continue from the last commit, so nothing is lost.',
-        'If an append table is being copied, its copy starts over.',
-      ]);
-    },
-
-    askResync(table) {
-      this.ask(`actions/resync/${encodeURIComponent(table.target)}`, `Copy ${table.target} again?`, 'Copy again', 'The copy begins at the next heartbeat.', [
-        `All of ${table.source} is read again. Readers see the old rows until the copy is complete.`,
-        table.write_mode === 'upsert' ? 'The other tables keep streaming.' : 'This is an append table: its history is replaced by the current rows of the source.',
-      ]);
-    },
-
-    ask(path, title, verb, done, lines) {
-      this.question = { path, title, verb, done, lines };
-      this.$refs.dialog.showModal();
-    },
-
-    async confirm() {
-      const { path, done } = this.question;
+    confirm() {
       this.$refs.dialog.close();
-      this.say(await request(path, 'POST').then(() => done, (failure) => `That failed: ${failure.message}`));
+      this.send(this.question);
+    },
+
+    /** A failure stays on the page until the user closes it, since nobody should believe in an action that did not happen. */
+    async send({ path, done }) {
+      Object.assign(this, { notice: 'Asking the job…', failure: '' });
+      await request(path, 'POST').then(
+        () => this.say(done),
+        (failure) => Object.assign(this, { notice: '', failure: `That failed. ${failure.message}` }),
+      );
     },
 
     say(text) {

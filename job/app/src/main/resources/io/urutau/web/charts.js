@@ -51,7 +51,7 @@ function draw(canvas, figure) {
           grid: { display: false },
           border: { color: () => colour('--line') },
           afterBuildTicks: (axis) => (axis.ticks = roundTimes(axis.min, axis.max)),
-          ticks: { color: muted, font, maxRotation: 0, callback: (at) => format.time(at).slice(0, 5) },
+          ticks: { color: muted, font, maxRotation: 0, callback: (at) => format.timeOfDay(at).slice(0, 5) },
         },
         y: {
           min: 0,
@@ -75,9 +75,11 @@ function draw(canvas, figure) {
 /** An Alpine component. Chart.js cannot work on reactive objects, so its state stays out of them. */
 export function trends() {
   const charts = new Map();
-  let chart = { step_s: 5, points: [] };
+  const empty = () => ({ step_s: 5, points: [] });
+  let chart = empty();
   let asked = 0;
   return {
+    failure: '',
     figures: FIGURES,
     windows: Object.keys(WINDOWS),
 
@@ -93,11 +95,14 @@ export function trends() {
     /** Fetches the history. It runs again when the table or the time window changes, and after a reconnect. */
     async load(table, window) {
       const mine = ++asked;
-      const past = await request(`history?${new URLSearchParams({ table, window })}`).catch(() => chart);
-      if (mine === asked) {
-        chart = past;
-        this.redraw();
-      }
+      chart = empty();
+      // Drawing reads the time, which must not become a reason to load again.
+      queueMicrotask(() => this.redraw());
+      const past = await request(`history?${new URLSearchParams({ table, window })}`).catch((failure) => failure);
+      if (mine !== asked) return;
+      this.failure = past instanceof Error ? past.message : '';
+      if (!this.failure) chart = past;
+      this.redraw();
     },
 
     /** Adds the latest values. Within one step it keeps the peak, as the coordinator does. */

@@ -1,8 +1,9 @@
-// Talks to the coordinator: keeps the token, sends requests, and reconnects the event stream when it is lost.
+// Talks to the coordinator: keeps the token, sends requests, and takes the run's state from the worker in stream.js.
+
+import { explain } from './failures.js';
 
 const KEY = 'urutau.token';
-const SILENCE_MILLIS = 10_000;
-const LONGEST_PAUSE_MILLIS = 5_000;
+const REQUEST_MILLIS = 15_000;
 
 // Any page can send the browser here with a token, so a token is stored only after the job has accepted it.
 let offered = '';
@@ -26,67 +27,49 @@ export function offerToken(text) {
 
 export const hasToken = () => Boolean(token());
 
-/** @type {(path: string, options?: RequestInit) => Promise<Response>} */
-async function send(path, options) {
-  const sent = token();
-  const response = await fetch(`api/v1/${path}`, { ...options, headers: { Authorization: `Bearer ${sent}` } });
-  if (sent !== offered || !(response.ok || response.status === 401)) return response;
-  offered = '';
-  if (response.ok) localStorage.setItem(KEY, sent);
-  return response.ok || !hasToken() ? response : send(path, options);
-}
-
-/** @type {(path: string, method?: string) => Promise<any>} */
-export async function request(path, method = 'GET') {
-  const response = await send(path, { method });
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
-}
-
 /**
- * Follows the event stream until the token is refused. It uses fetch, since EventSource cannot send a header.
+ * Sends a request, and throws an error with a sentence for the user if it fails. A request that takes too long is
+ * withdrawn, so that the browser cannot send it later.
  *
- * @param {(event: string, data: any) => void} onEvent
- * @param {(reason: string) => void} onLoss
+ * @type {(path: string, method?: string) => Promise<any>}
  */
-export async function follow(onEvent, onLoss) {
-  for (let pause = 250; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
-    const abort = new AbortController();
-    let watchdog = setTimeout(() => abort.abort(), SILENCE_MILLIS);
-    let reason = 'The job has ended, or the network is down.';
-    try {
-      const response = await send('stream', { signal: abort.signal });
-      if (response.status === 401) return;
-      if (response.status === 503) reason = 'Too many dashboards are open, or a proxy cannot reach the job.';
-      if (response.ok) {
-        await read(response, onEvent, () => {
-          pause = 250;
-          clearTimeout(watchdog);
-          watchdog = setTimeout(() => abort.abort(), SILENCE_MILLIS);
-        });
-      }
-    } catch {
-      // However the stream was lost, the code below reports it and reconnects.
-    } finally {
-      clearTimeout(watchdog);
-    }
-    onLoss(reason);
-    await new Promise((resume) => setTimeout(resume, pause));
-  }
+export async function request(path, method = 'GET') {
+  const options = { method, signal: AbortSignal.timeout(REQUEST_MILLIS), headers: { Authorization: `Bearer ${token()}` } };
+  const response = await fetch(`api/v1/${path}`, options).catch((failure) => {
+    const what = failure.name === 'TimeoutError' ? `No answer came within ${REQUEST_MILLIS / 1000} s.` : 'The job cannot be reached.';
+    throw new Error(method === 'GET' ? what : `${what} If it got the request, Events will show that.`);
+  });
+  if (!response.ok) throw new Error(await explain(response));
+  return response.json().catch(() => {
+    throw new Error("The answer is incomplete, or is not the job's.");
+  });
 }
 
-/** @type {(response: Response, onEvent: (event: string, data: any) => void, onBytes: () => void) => Promise<void>} */
-async function read(response, onEvent, onBytes) {
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let rest = '';
-  for (let part = await reader.read(); !part.done; part = await reader.read()) {
-    onBytes();
-    const frames = (rest + part.value).split('\n\n');
-    rest = frames.pop();
-    for (const frame of frames) {
-      const [, event, data] = frame.match(/^event: (\w+)\ndata: (.*)/s) ?? [];
-      if (event) onEvent(event, JSON.parse(data));
+let port;
+
+/** @type {(question: {token: string, seen: number}) => Promise<any>} */
+function nextUpdate(question) {
+  const script = ['assets/stream.js', { type: 'module' }];
+  port ??= globalThis.SharedWorker ? new SharedWorker(...script).port : new Worker(...script);
+  return new Promise((answer) => {
+    port.onmessage = ({ data }) => answer(data);
+    port.postMessage(question);
+  });
+}
+
+/** Passes on each update of the run's state, until no token is left that the job accepts. @param {(update: any) => void} onUpdate */
+export async function follow(onUpdate) {
+  let question = {};
+  while (hasToken()) {
+    if (question.token !== token()) question = { token: token(), seen: 0 };
+    const update = await nextUpdate(question);
+    question.seen = update.number;
+    if (question.token === offered && (update.refused || update.state)) {
+      if (!update.refused) localStorage.setItem(KEY, offered);
+      offered = '';
+    } else if (update.refused && question.token === token()) {
+      return;
     }
+    if (!update.refused) onUpdate(update);
   }
 }

@@ -3,6 +3,7 @@
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
 const whole = new Intl.NumberFormat('en');
 const clock = new Intl.DateTimeFormat('en', { timeStyle: 'medium', hourCycle: 'h23' });
+const day = new Intl.DateTimeFormat('en', { month: 'short', day: 'numeric' });
 
 /** @type {(value: number) => string} */
 export const count = (value) => (value < 10_000 ? whole.format(Math.round(value)) : compact.format(value));
@@ -16,8 +17,9 @@ export const counted = (value, noun) => `${whole.format(value)} ${noun}${value =
 /** @type {(value: number) => string} */
 export const percent = (value) => `${Math.floor(value * 100)}%`;
 
-/** @param {number} total seconds */
+/** @param {number | null} total seconds */
 export function duration(total) {
+  if (total === null) return '–';
   if (total < 10) return `${Number(total.toFixed(1))} s`;
   const seconds = Math.round(total);
   if (seconds < 60) return `${seconds} s`;
@@ -36,7 +38,10 @@ export function bytes(value) {
 }
 
 /** @type {(instant: string | number) => string} */
-export const time = (instant) => clock.format(new Date(instant));
+export const timeOfDay = (instant) => clock.format(new Date(instant));
+
+/** @type {(instant: string | number) => string} */
+export const time = (instant) => `${day.format(new Date(instant))} ${timeOfDay(instant)}`;
 
 /** @type {(text: string) => string} */
 export const sentence = (text) => text.replace(/^[a-z]+(?=[ ,:])/, (word) => word[0].toUpperCase() + word.slice(1));

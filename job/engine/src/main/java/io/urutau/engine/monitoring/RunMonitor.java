@@ -216,7 +216,9 @@ public final class RunMonitor {
       }
     } else if (telemetry instanceof TelemetryEvent.PreviousRunFailed previous) {
       lastError = previous.error();
-      totals.add(Metric.PREVIOUS_RUN_ERROR.sample(1, previous.error().error().code()));
+      totals.add(
+          Metric.PREVIOUS_RUN_ERROR.sample(
+              (double) lastError.at().getEpochSecond(), lastError.error().code()));
     } else if (telemetry instanceof TelemetryEvent.EpochClosed) {
       open = false;
       reading = false;
