@@ -41,6 +41,8 @@ tests:
         values: '0+60x20'
       - series: 'urutau_coordinator_lag_seconds{job="urutau-shop", instance="jm:9090", table="lake.items"}'
         values: '0+59x20'
+      - series: 'urutau_coordinator_table_state{job="urutau-shop", instance="jm:9090", table="lake.orders", state="paused"}'
+        values: '0x20'
     alert_rule_test:
       - {eval_time: 12m, alertname: UrutauLagHigh}
       - eval_time: 20m
@@ -103,3 +105,112 @@ tests:
             exp_annotations:
               summary: "The maintenance of lake.orders keeps failing"
               description: "Replication continues, but files and snapshots pile up. `urutau maintain` shows the error."
+
+  - name: a table that stays failed alerts with its code, and one that heals does not
+    interval: 1m
+    input_series:
+      - series: 'urutau_coordinator_table_error{job="urutau-shop", instance="jm:9090", table="lake.orders", code="URU0017"}'
+        values: '1x20'
+      - series: 'urutau_coordinator_table_error{job="urutau-shop", instance="jm:9090", table="lake.items", code="URU0017"}'
+        values: '1 1 1 0x17'
+    alert_rule_test:
+      - {eval_time: 4m, alertname: UrutauTableFailed}
+      - eval_time: 6m
+        alertname: UrutauTableFailed
+        exp_alerts:
+          - exp_labels: {severity: critical, job: "urutau-shop", instance: "jm:9090", table: "lake.orders", code: URU0017}
+            exp_annotations:
+              summary: "lake.orders has failed with URU0017"
+              description: "The table stays at its last exact snapshot and keeps trying, while the others go on. The dashboard and `urutau status` have the error and its fix."
+
+  - name: a table that stands still is not lagging, but a forgotten pause alerts
+    interval: 1m
+    input_series:
+      - series: 'urutau_coordinator_lag_seconds{job="urutau-shop", instance="jm:9090", table="lake.orders"}'
+        values: '0+60x70'
+      - series: 'urutau_coordinator_lag_seconds{job="urutau-shop", instance="jm:9090", table="lake.items"}'
+        values: '0+60x70'
+      - series: 'urutau_coordinator_lag_seconds{job="urutau-shop", instance="jm:9090", table="lake.users"}'
+        values: '0+60x70'
+      - series: 'urutau_coordinator_table_state{job="urutau-shop", instance="jm:9090", table="lake.orders", state="paused"}'
+        values: '1x70'
+      - series: 'urutau_coordinator_table_state{job="urutau-shop", instance="jm:9090", table="lake.items", state="failed"}'
+        values: '1x70'
+      - series: 'urutau_coordinator_table_state{job="urutau-shop", instance="jm:9090", table="lake.items", state="paused"}'
+        values: '0x70'
+      - series: 'urutau_coordinator_table_state{job="urutau-shop", instance="jm:9090", table="lake.users", state="copying"}'
+        values: '1x70'
+    alert_rule_test:
+      - {eval_time: 50m, alertname: UrutauLagHigh}
+      - {eval_time: 50m, alertname: UrutauTablePaused}
+      - eval_time: 65m
+        alertname: UrutauTablePaused
+        exp_alerts:
+          - exp_labels: {severity: warning, job: "urutau-shop", instance: "jm:9090", table: "lake.orders", state: paused}
+            exp_annotations:
+              summary: "lake.orders has been paused for an hour"
+              description: "Its readers see old rows, and it holds back the source's log. `urutau unpause` lets it catch up."
+
+  - name: tables that hold the same log make one alert
+    interval: 1m
+    input_series:
+      - series: 'urutau_coordinator_held_log_bytes{job="urutau-shop", instance="jm:9090", table="lake.orders"}'
+        values: '4294967296x10 6442450944x10'
+      - series: 'urutau_coordinator_held_log_bytes{job="urutau-shop", instance="jm:9090", table="lake.items"}'
+        values: '4294967296x10 6442450944x10'
+    alert_rule_test:
+      - {eval_time: 10m, alertname: UrutauHeldLogHigh}
+      - eval_time: 20m
+        alertname: UrutauHeldLogHigh
+        exp_alerts:
+          - exp_labels: {severity: critical, job: "urutau-shop", instance: "jm:9090"}
+            exp_annotations:
+              summary: "A table of urutau-shop holds back 6GiB of the source's log"
+              description: "Postgres may fill its disk or invalidate the slot, and MySQL may purge binlog that the table needs. `urutau status` names the table. Fix or unpause it. A table that keeps history holds the log even past source.maxHeldLog."
+
+  - name: a match that stays without a target alerts
+    interval: 1m
+    input_series:
+      - series: 'urutau_coordinator_skipped_tables{job="urutau-shop", instance="jm:9090"}'
+        values: '0 1 0 2x20'
+    alert_rule_test:
+      - {eval_time: 12m, alertname: UrutauTablesSkipped}
+      - eval_time: 15m
+        alertname: UrutauTablesSkipped
+        exp_alerts:
+          - exp_labels: {severity: warning, job: "urutau-shop", instance: "jm:9090"}
+            exp_annotations:
+              summary: "Wildcards of urutau-shop match tables that get no target: 2"
+              description: "The dashboard and `urutau status` name those tables, and say what each needs."
+
+  - name: the error that ended a run alerts for an hour, however fast the next one started
+    interval: 1m
+    input_series:
+      - series: 'urutau_coordinator_previous_run_error_timestamp_seconds{job="urutau-shop", instance="jm:9090", code="URU0042"}'
+        values: '_ _ 90x70'
+    alert_rule_test:
+      - eval_time: 3m
+        alertname: UrutauRunFailed
+        exp_alerts:
+          - exp_labels: {severity: warning, job: "urutau-shop", instance: "jm:9090", code: URU0042}
+            exp_annotations:
+              summary: "The previous run at jm:9090 ended with URU0042"
+              description: "A new run has started since. The dashboard's overview and `urutau status` have the error and its fix."
+      - {eval_time: 65m, alertname: UrutauRunFailed}
+
+  - name: a job that leaves Flink's reporter alerts, but a restart does not
+    interval: 1m
+    input_series:
+      - series: 'urutau_coordinator_confirmed_position_age_seconds{job="urutau-flink", instance="shop", job_name="shop"}'
+        values: '1 stale 1 1 stale'
+      - series: 'urutau_coordinator_confirmed_position_age_seconds{job="urutau-shop", instance="jm:9090"}'
+        values: '1 stale'
+    alert_rule_test:
+      - {eval_time: 3m, alertname: UrutauGone}
+      - eval_time: 10m
+        alertname: UrutauGone
+        exp_alerts:
+          - exp_labels: {severity: critical, job: "urutau-flink", instance: shop, job_name: shop}
+            exp_annotations:
+              summary: "The job shop no longer reports to Flink's reporter"
+              description: "The job has ended, or cannot restart. Meanwhile a Postgres source retains log for the slot. `urutau status` has the error that ended it."

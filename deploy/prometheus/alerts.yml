@@ -1,5 +1,6 @@
 # Alerts on the coordinator's /metrics. They expect one scrape job for each pipeline, or one whose
-# name begins with "urutau" and whose instances are the pipelines. See docs/monitoring.md.
+# name begins with "urutau" and whose instances are the pipelines. With flink-reporter.yml, they
+# work on Flink's own reporter too. See docs/monitoring.md.
 groups:
   - name: urutau
     rules:
@@ -11,6 +12,55 @@ groups:
           summary: "The coordinator at {{ $labels.instance }} does not answer"
           description: "The job has ended, or its JobManager is down. Meanwhile a Postgres source retains log for the slot. The job's log or Flink's Exceptions page has the error code."
 
+      # Flink's reporter stays up when a job ends. Only its series have the label job_name.
+      - alert: UrutauGone
+        expr: last_over_time(urutau_coordinator_confirmed_position_age_seconds{job_name!=""}[1h]) unless urutau_coordinator_confirmed_position_age_seconds
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "The job {{ $labels.instance }} no longer reports to Flink's reporter"
+          description: "The job has ended, or cannot restart. Meanwhile a Postgres source retains log for the slot. `urutau status` has the error that ended it."
+
+      - alert: UrutauRunFailed
+        expr: time() - urutau_coordinator_previous_run_error_timestamp_seconds < 3600
+        labels: {severity: warning}
+        annotations:
+          summary: "The previous run at {{ $labels.instance }} ended with {{ $labels.code }}"
+          description: "A new run has started since. The dashboard's overview and `urutau status` have the error and its fix."
+
+      - alert: UrutauTableFailed
+        expr: urutau_coordinator_table_error == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.table }} has failed with {{ $labels.code }}"
+          description: "The table stays at its last exact snapshot and keeps trying, while the others go on. The dashboard and `urutau status` have the error and its fix."
+
+      - alert: UrutauTablePaused
+        expr: urutau_coordinator_table_state{state="paused"} == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.table }} has been paused for an hour"
+          description: "Its readers see old rows, and it holds back the source's log. `urutau unpause` lets it catch up."
+
+      - alert: UrutauTablesSkipped
+        expr: urutau_coordinator_skipped_tables > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Wildcards of {{ $labels.job }} match tables that get no target: {{ $value }}"
+          description: "The dashboard and `urutau status` name those tables, and say what each needs."
+
+      # The threshold is half of the default source.maxHeldLog.
+      - alert: UrutauHeldLogHigh
+        expr: max by (job, instance) (urutau_coordinator_held_log_bytes) > 5 * 2^30
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "A table of {{ $labels.job }} holds back {{ $value | humanize1024 }}B of the source's log"
+          description: "Postgres may fill its disk or invalidate the slot, and MySQL may purge binlog that the table needs. `urutau status` names the table. Fix or unpause it. A table that keeps history holds the log even past source.maxHeldLog."
+
       - alert: UrutauCommitsFailing
         expr: increase(urutau_worker_commit_failures_total[5m]) > 0
         for: 10m
@@ -19,8 +69,13 @@ groups:
           summary: "Commits to {{ $labels.table }} keep failing"
           description: "Nothing is lost, but the table is not updated. The dashboard's overview has the cause and the fix."
 
+      # A table that is failed, paused or being copied is expected to be behind.
       - alert: UrutauLagHigh
-        expr: max by (job, instance) (urutau_coordinator_lag_seconds) > 300
+        expr: >-
+          max by (job, instance) (
+            urutau_coordinator_lag_seconds
+            unless ignoring (state) urutau_coordinator_table_state{state=~"failed|paused|copying"} == 1
+          ) > 300
         for: 10m
         labels: {severity: warning}
         annotations:

@@ -10,10 +10,14 @@ import io.urutau.engine.MonitoringSettings;
 import io.urutau.engine.PipelineRun;
 import io.urutau.kube.PipelineManifests;
 import io.urutau.testing.Loopback;
+import io.urutau.testing.TcpRelay;
 import io.urutau.testing.TestDatabase;
+import io.urutau.testing.servers.MinioServer;
+import io.urutau.testing.servers.RestCatalogServer;
 import io.urutau.web.ApiTokens;
 import java.io.IOException;
 import java.net.Socket;
+import java.net.URI;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
@@ -134,6 +138,68 @@ class MonitoringTest {
   }
 
   @Test
+  void failedAndPausedTablesAndThePreviousRunsErrorAreReported() {
+    try (TestPipeline mirror = withOneTable().table("bad", "primaryKey: [id]")) {
+      mirror.source.execute("CREATE TABLE bad (id int PRIMARY KEY, total numeric(9, 2))");
+      mirror.catchUp();
+      mirror.source.execute("INSERT INTO bad VALUES (7, 'NaN')");
+      assertThatThrownBy(mirror::catchUp).hasMessageContaining("URU0017");
+      double ended = (double) mirror.record().lastError().at().getEpochSecond();
+      String paused = "urutau_coordinator_table_state{state=\"paused\",table=\"lake.t\"}";
+      String held = "urutau_coordinator_held_log_bytes{table=\"lake.t\"}";
+
+      try (TestJob job = TestJob.start(api.serving(mirror.run(false, 0, 0)))) {
+        job.awaitThat(() -> assertThat(api.problems()).containsExactly("URU0017"));
+        api.act("pause/lake.t");
+        job.awaitThat(
+            () -> {
+              mirror.source.execute("UPDATE t SET note = note || '.'");
+              assertThat(api.metrics())
+                  .containsEntry(paused, 1.0)
+                  .containsEntry(
+                      "urutau_coordinator_table_state{state=\"failed\",table=\"lake.bad\"}", 1.0)
+                  .containsEntry(
+                      "urutau_coordinator_table_error{code=\"URU0017\",table=\"lake.bad\"}", 1.0)
+                  .containsEntry(
+                      "urutau_coordinator_previous_run_error_timestamp_seconds{code=\"URU0017\"}",
+                      ended)
+                  .hasEntrySatisfying(held, bytes -> assertThat(bytes).isPositive());
+              JsonNode pipeline = api.get("pipeline");
+              assertThat(pipeline.get("table_states")).hasToString("{\"failed\":1,\"paused\":1}");
+              assertThat(pipeline.at("/last_error/error/message").asText()).contains("id=7");
+            });
+        assertThat(api.send(api.request("/metrics")).body()).doesNotContain("id=7");
+
+        api.act("unpause");
+        job.awaitThat(
+            () -> assertThat(api.metrics()).containsEntry(paused, 0.0).containsEntry(held, 0.0));
+        job.awaitThat(() -> mirror.assertEqual("t"));
+      }
+    }
+  }
+
+  @Test
+  void aMaintenancePassThatMeetsAnOutageIsTriedAgainAndHealthReturns() throws IOException {
+    try (RestCatalogServer server = RestCatalogServer.start(MinioServer.shared());
+        var client = server.connect();
+        TcpRelay catalog = new TcpRelay(URI.create(server.uri()).getPort());
+        TestPipeline mirror = withOneTable().into(server, client)) {
+      mirror.sinkKeys.put("uri", catalog.through(server.uri()));
+      mirror.sinkKeys.put("maintenance", Map.of("compaction", Map.of("interval", "1s")));
+      String failing = "urutau_iceberg_compaction_failing{table=\"lake.t\"}";
+      try (TestJob job = start(mirror)) {
+        catalog.cut();
+        job.awaitThat(() -> assertThat(api.metrics()).containsEntry(failing, 1.0));
+
+        catalog.repair();
+
+        job.awaitThat(() -> assertThat(api.status()).isEqualTo("healthy"));
+        assertThat(api.metrics()).containsEntry(failing, 0.0);
+      }
+    }
+  }
+
+  @Test
   void nothingUnderApiIsGivenOrDoneWithoutTheToken() {
     try (TestPipeline mirror = withOneTable();
         TestJob job = start(mirror)) {
@@ -179,7 +245,9 @@ class MonitoringTest {
       assertThat(api.send(api.request("/assets/log4j2-text.properties")).statusCode())
           .isEqualTo(404);
       assertThat(api.send(api.signed("tables/lake.100%25")).statusCode()).isEqualTo(404);
-      assertThat(api.send(api.signed("events?limit=-1")).statusCode()).isEqualTo(400);
+      for (String query : List.of("limit=-1", "before=first", "level=loud")) {
+        assertThat(api.send(api.signed("events?" + query)).statusCode()).as(query).isEqualTo(400);
+      }
 
       String everything =
           Stream.of("pipeline", "tables", "workers", "events", "logs")
