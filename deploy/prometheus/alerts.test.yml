@@ -214,3 +214,23 @@ tests:
             exp_annotations:
               summary: "The job shop no longer reports to Flink's reporter"
               description: "The job has ended, or cannot restart. Meanwhile a Postgres source retains log for the slot. `urutau status` has the error that ended it."
+
+  - name: a long copy does not alert until it stands still
+    interval: 1m
+    input_series:
+      - series: 'urutau_coordinator_table_state{job="urutau-shop", instance="jm:9090", table="lake.orders", state="copying"}'
+        values: '1x130'
+      - series: 'urutau_worker_snapshot_progress_ratio{job="urutau-shop", instance="jm:9090", table="lake.orders"}'
+        values: '0+0.02x40 0.99x90'
+      - series: 'urutau_worker_rows_written_total{job="urutau-shop", instance="jm:9090", table="lake.orders", op="copy"}'
+        values: '0x40 0+1000x40 40000x50'
+    alert_rule_test:
+      - {eval_time: 39m, alertname: UrutauCopyStalled}
+      - {eval_time: 80m, alertname: UrutauCopyStalled}
+      - eval_time: 125m
+        alertname: UrutauCopyStalled
+        exp_alerts:
+          - exp_labels: {severity: warning, job: "urutau-shop", instance: "jm:9090"}
+            exp_annotations:
+              summary: "No copy of urutau-shop has advanced for half an hour"
+              description: "The dashboard's overview says what the copy waits for, which is most often a lock or an old transaction in the source."

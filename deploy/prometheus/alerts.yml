@@ -82,6 +82,18 @@ groups:
           summary: "A table of {{ $labels.job }} is {{ $value | humanizeDuration }} behind its source"
           description: "To find the table, sort the dashboard's Streams view by lag. Raise this alert's threshold if commitInterval is several minutes."
 
+      # A copy may be waiting for its turn, so this alerts only if no copy at all advances.
+      - alert: UrutauCopyStalled
+        expr: >-
+          count by (job, instance) (urutau_coordinator_table_state{state="copying"} == 1)
+          unless sum by (job, instance) (changes(urutau_worker_snapshot_progress_ratio[5m])) > 0
+          unless sum by (job, instance) (increase(urutau_worker_rows_written_total{op="copy"}[5m])) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "No copy of {{ $labels.job }} has advanced for half an hour"
+          description: "The dashboard's overview says what the copy waits for, which is most often a lock or an old transaction in the source."
+
       - alert: UrutauWorkerResets
         expr: max by (job, instance) (sum without (reason) (increase(urutau_coordinator_worker_resets_total{reason!="requested"}[15m]))) > 2.5
         labels: {severity: warning}

@@ -189,12 +189,19 @@ class MonitoringTest {
       String failing = "urutau_iceberg_compaction_failing{table=\"lake.t\"}";
       try (TestJob job = start(mirror)) {
         catalog.cut();
-        job.awaitThat(() -> assertThat(api.metrics()).containsEntry(failing, 1.0));
+        job.awaitThat(
+            () -> {
+              assertThat(api.metrics()).containsEntry(failing, 1.0);
+              assertThat(api.status()).isEqualTo("degraded");
+            });
 
         catalog.repair();
 
-        job.awaitThat(() -> assertThat(api.status()).isEqualTo("healthy"));
-        assertThat(api.metrics()).containsEntry(failing, 0.0);
+        job.awaitThat(
+            () -> {
+              assertThat(api.metrics()).containsEntry(failing, 0.0);
+              assertThat(api.status()).isEqualTo("healthy");
+            });
       }
     }
   }
