@@ -166,9 +166,21 @@ class MonitoringTest {
                   .hasEntrySatisfying(held, bytes -> assertThat(bytes).isPositive());
               JsonNode pipeline = api.get("pipeline");
               assertThat(pipeline.get("table_states")).hasToString("{\"failed\":1,\"paused\":1}");
+              assertThat(api.get("tables").findValuesAsText("held_log_bytes")).doesNotContain("0");
               assertThat(pipeline.at("/last_error/error/message").asText()).contains("id=7");
             });
         assertThat(api.send(api.request("/metrics")).body()).doesNotContain("id=7");
+
+        // An alert waits for minutes, so the figure must not drop to zero at each attempt.
+        try (Stream<String> lines = api.stream()) {
+          assertThat(
+                  lines
+                      .filter(line -> line.startsWith("data: {\"pipeline\""))
+                      .peek(state -> api.act("retry/lake.bad"))
+                      .limit(5)
+                      .toList())
+              .noneMatch(state -> state.contains("\"held_log_bytes\":0"));
+        }
 
         api.act("unpause");
         job.awaitThat(

@@ -162,7 +162,9 @@ final class TableRoster {
   /** Notes that a detached table is complete through a position, if that is further than before. */
   void hold(CoordinatedTable table, LogPosition position, long sequence, Instant asOf) {
     if (!table.listed && (table.held == null || position.covers(heldBy(table.held)))) {
-      table.held = new DetachedTable.HeldPosition(StoredPosition.of(position), sequence, asOf, 0);
+      // The last measure stands until the next, so that the metric does not dip at each attempt.
+      long bytes = table.held == null ? 0 : table.held.bytes();
+      table.held = new DetachedTable.HeldPosition(StoredPosition.of(position), sequence, asOf, bytes);
     }
   }
 
