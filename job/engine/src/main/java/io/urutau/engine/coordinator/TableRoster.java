@@ -164,7 +164,8 @@ final class TableRoster {
     if (!table.listed && (table.held == null || position.covers(heldBy(table.held)))) {
       // The last measure stands until the next, so that the metric does not dip at each attempt.
       long bytes = table.held == null ? 0 : table.held.bytes();
-      table.held = new DetachedTable.HeldPosition(StoredPosition.of(position), sequence, asOf, bytes);
+      table.held =
+          new DetachedTable.HeldPosition(StoredPosition.of(position), sequence, asOf, bytes);
     }
   }
 
