@@ -2,6 +2,7 @@ package io.urutau.cli;
 
 import io.urutau.connector.InstalledDrivers;
 import io.urutau.engine.EngineCodes;
+import io.urutau.engine.deadletter.DeadLetterCodes;
 import io.urutau.engine.enrich.EnrichCodes;
 import io.urutau.engine.monitoring.SupervisionCodes;
 import io.urutau.engine.polling.PollCodes;
@@ -29,6 +30,7 @@ final class CodeCatalog {
         ErrorCode.declaredIn(
             EngineCodes.class,
             TransformCodes.class,
+            DeadLetterCodes.class,
             ScratchCodes.class,
             EnrichCodes.class,
             PollCodes.class,

@@ -14,6 +14,7 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -99,5 +100,28 @@ record ApiClient(int port) {
   static JsonNode json(HttpResponse<String> response) {
     assertThat(response.statusCode()).as(response.body()).isEqualTo(200);
     return Unchecked.call(() -> new ObjectMapper().readTree(response.body()));
+  }
+
+  static TestPipeline pipelineOfOneTable(Path folder) {
+    TestPipeline mirror =
+        new TestPipeline(SqlEngine.POSTGRES, folder).table("t", "primaryKey: [id]");
+    mirror.source.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, note text)",
+        "INSERT INTO t VALUES (1, 'a row''s value')");
+    return mirror;
+  }
+
+  /** Starts a run that serves this client, and waits until all of its tables stream. */
+  TestJob start(TestPipeline mirror) {
+    return awaitStreaming(TestJob.start(serving(mirror.run(false, 0, 0))));
+  }
+
+  TestJob awaitStreaming(TestJob job) {
+    job.awaitThat(
+        () -> {
+          assertThat(get("pipeline").get("run_id").asText()).isEqualTo(job.runId());
+          assertThat(get("tables").findValuesAsText("status")).containsOnly("streaming");
+        });
+    return job;
   }
 }

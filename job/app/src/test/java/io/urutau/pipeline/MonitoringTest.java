@@ -8,34 +8,21 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.urutau.engine.MonitoringSettings;
 import io.urutau.engine.PipelineRun;
-import io.urutau.kube.PipelineManifests;
-import io.urutau.testing.Loopback;
 import io.urutau.testing.TcpRelay;
-import io.urutau.testing.TestDatabase;
 import io.urutau.testing.servers.MinioServer;
 import io.urutau.testing.servers.RestCatalogServer;
-import io.urutau.web.ApiTokens;
 import java.io.IOException;
-import java.net.Socket;
 import java.net.URI;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/**
- * Checks what the coordinator's HTTP server reports about a running pipeline, and who may read it.
- */
+/** Checks what the coordinator's HTTP server reports about a running pipeline. */
 class MonitoringTest {
   private final ApiClient api = new ApiClient();
 
@@ -53,7 +40,7 @@ class MonitoringTest {
       mirror
           .table("t", "primaryKey: [id], workers: {number: 2}")
           .table("trail", "writeMode: append, onDelete: skip");
-      try (TestJob job = start(mirror)) {
+      try (TestJob job = api.start(mirror)) {
         mirror.source.execute(
             engine == SqlEngine.MYSQL ? "SET sql_mode = ''" : "SELECT 1",
             "UPDATE t SET day = " + never + " WHERE id = 1",
@@ -139,7 +126,8 @@ class MonitoringTest {
 
   @Test
   void failedAndPausedTablesAndThePreviousRunsErrorAreReported() {
-    try (TestPipeline mirror = withOneTable().table("bad", "primaryKey: [id]")) {
+    try (TestPipeline mirror =
+        ApiClient.pipelineOfOneTable(folder).table("bad", "primaryKey: [id]")) {
       mirror.source.execute("CREATE TABLE bad (id int PRIMARY KEY, total numeric(9, 2))");
       mirror.catchUp();
       mirror.source.execute("INSERT INTO bad VALUES (7, 'NaN')");
@@ -195,11 +183,11 @@ class MonitoringTest {
     try (RestCatalogServer server = RestCatalogServer.start(MinioServer.shared());
         var client = server.connect();
         TcpRelay catalog = new TcpRelay(URI.create(server.uri()).getPort());
-        TestPipeline mirror = withOneTable().into(server, client)) {
+        TestPipeline mirror = ApiClient.pipelineOfOneTable(folder).into(server, client)) {
       mirror.sinkKeys.put("uri", catalog.through(server.uri()));
       mirror.sinkKeys.put("maintenance", Map.of("compaction", Map.of("interval", "1s")));
       String failing = "urutau_iceberg_compaction_failing{table=\"lake.t\"}";
-      try (TestJob job = start(mirror)) {
+      try (TestJob job = api.start(mirror)) {
         catalog.cut();
         job.awaitThat(
             () -> {
@@ -219,103 +207,8 @@ class MonitoringTest {
   }
 
   @Test
-  void nothingUnderApiIsGivenOrDoneWithoutTheToken() {
-    try (TestPipeline mirror = withOneTable();
-        TestJob job = start(mirror)) {
-      for (String path :
-          List.of(
-              "/api",
-              "/api/v1/pipeline",
-              "/api/v1/stream",
-              "/api/v1/logs?token=" + ApiClient.TOKEN,
-              "/%61pi/v1/tables")) {
-        assertThat(api.send(api.request(path)).statusCode()).as(path).isEqualTo(401);
-      }
-      HttpRequest.Builder cancel =
-          api.request("/api/v1/actions/cancel").header("Origin", "http://elsewhere.test");
-      assertThat(
-              api.send(
-                      cancel
-                          .copy()
-                          .header("Authorization", "Bearer " + ApiTokens.digest(ApiClient.TOKEN))
-                          .POST(HttpRequest.BodyPublishers.noBody()))
-                  .statusCode())
-          .isEqualTo(401);
-      String statusOnly = "Bearer " + PipelineManifests.statusToken(ApiClient.TOKEN);
-      assertThat(
-              List.of(
-                  api.request("/api/v1/pipeline"),
-                  api.request("/api/v1/logs"),
-                  cancel.copy().POST(HttpRequest.BodyPublishers.noBody())))
-          .map(request -> api.send(request.header("Authorization", statusOnly)).statusCode())
-          .containsExactly(200, 401, 401);
-      HttpResponse<String> preflight =
-          api.send(cancel.method("OPTIONS", HttpRequest.BodyPublishers.noBody()));
-      assertThat(preflight.headers().map().keySet())
-          .noneMatch(header -> header.startsWith("access-control"));
-      assertThat(api.send(api.signed("actions/cancel")).statusCode()).isEqualTo(405);
-      assertThat(
-              api.send(
-                      api.signed("actions/cancel")
-                          .POST(HttpRequest.BodyPublishers.ofString("x".repeat(2_000))))
-                  .statusCode())
-          .isEqualTo(413);
-      assertThat(api.send(api.request("/" + "x".repeat(20_000))).statusCode()).isEqualTo(414);
-      assertThat(api.send(api.request("/assets/log4j2-text.properties")).statusCode())
-          .isEqualTo(404);
-      assertThat(api.send(api.signed("tables/lake.100%25")).statusCode()).isEqualTo(404);
-      for (String query : List.of("limit=-1", "before=first", "level=loud")) {
-        assertThat(api.send(api.signed("events?" + query)).statusCode()).as(query).isEqualTo(400);
-      }
-
-      String everything =
-          Stream.of("pipeline", "tables", "workers", "events", "logs")
-              .map(resource -> api.get(resource).toString())
-              .collect(Collectors.joining());
-      assertThat(everything)
-          .contains("lake.t")
-          .doesNotContain(TestDatabase.PASSWORD, ApiClient.TOKEN, "a row's value");
-      job.awaitThat(() -> assertThat(api.status()).isEqualTo("healthy"));
-    }
-  }
-
-  @Test
-  void theStreamTellsOfACommitWhileOtherClientsStall() throws IOException {
-    List<Socket> stalled = new ArrayList<>();
-    try (TestPipeline mirror = withOneTable();
-        TestJob job = start(mirror);
-        Stream<String> lines = api.stream()) {
-      String request =
-          "GET /api/v1/stream HTTP/1.1\r\nHost: h\r\nAuthorization: Bearer "
-              + ApiClient.TOKEN
-              + "\r\n\r\n";
-      while (stalled.size() < 31) {
-        Socket client = new Socket(Loopback.HOST, api.port());
-        stalled.add(client);
-        client.getOutputStream().write(request.getBytes(StandardCharsets.UTF_8));
-        assertThat(client.getInputStream().readNBytes(12)).asString().endsWith("200");
-      }
-      assertThat(api.send(api.signed("stream")).statusCode()).isEqualTo(503);
-
-      mirror.source.execute("INSERT INTO t VALUES (2, '')");
-      List<String> heard = lines.takeWhile(line -> !line.contains("\"rows_total\":2")).toList();
-      assertThat(heard).startsWith("event: snapshot").contains("event: event", "event: state");
-
-      for (Socket client : stalled) {
-        client.close();
-      }
-      job.awaitThat(
-          () -> {
-            try (Stream<String> again = api.stream()) {
-              assertThat(again.findFirst()).contains("event: snapshot");
-            }
-          });
-    }
-  }
-
-  @Test
   void aUserCanRestartAWorkerCopyAgainAndStop() throws IOException {
-    try (TestPipeline mirror = withOneTable()) {
+    try (TestPipeline mirror = ApiClient.pipelineOfOneTable(folder)) {
       PipelineRun plain = mirror.run(false, 0, 0);
       Path events = folder.resolve("events");
       PipelineRun run =
@@ -327,7 +220,7 @@ class MonitoringTest {
                       events.toString(),
                       MonitoringSettings.SupervisionLimits.DEFAULT)));
       String worker = mirror.name() + "-lake.t-0";
-      try (TestJob job = awaitStreaming(TestJob.start(run))) {
+      try (TestJob job = api.awaitStreaming(TestJob.start(run))) {
         api.act("restart/" + worker);
         job.awaitThat(
             () -> assertThat(api.get("workers/" + worker).get("epoch").asInt()).isEqualTo(2));
@@ -370,8 +263,8 @@ class MonitoringTest {
 
   @Test
   void aRunThatTakesOverGetsThePortAndTellsWhatItsSpecChanged() {
-    try (TestPipeline mirror = withOneTable();
-        TestJob old = start(mirror)) {
+    try (TestPipeline mirror = ApiClient.pipelineOfOneTable(folder);
+        TestJob old = api.start(mirror)) {
       assertThat(api.get("events?type=URU0059")).isEmpty();
       PipelineRun next =
           api.serving(mirror.table("t", "primaryKey: [id], recopy: manual").run(false, 0, 0));
@@ -384,34 +277,12 @@ class MonitoringTest {
         assertThat(api.get("events?type=URU0059").findValuesAsText("metadata"))
             .containsExactly("recopy: auto → manual");
       }
-      try (TestJob job = start(mirror)) {
+      try (TestJob job = api.start(mirror)) {
         job.awaitThat(() -> assertThat(api.get("events?type=URU0059")).isEmpty());
       }
       assertThat(mirror.lake().table("t").properties().keySet())
           .filteredOn(name -> name.startsWith("urutau.declaration."))
           .hasSize(2);
     }
-  }
-
-  private TestPipeline withOneTable() {
-    TestPipeline mirror =
-        new TestPipeline(SqlEngine.POSTGRES, folder).table("t", "primaryKey: [id]");
-    mirror.source.execute(
-        "CREATE TABLE t (id int PRIMARY KEY, note text)",
-        "INSERT INTO t VALUES (1, 'a row''s value')");
-    return mirror;
-  }
-
-  private TestJob start(TestPipeline mirror) {
-    return awaitStreaming(TestJob.start(api.serving(mirror.run(false, 0, 0))));
-  }
-
-  private TestJob awaitStreaming(TestJob job) {
-    job.awaitThat(
-        () -> {
-          assertThat(api.get("pipeline").get("run_id").asText()).isEqualTo(job.runId());
-          assertThat(api.get("tables").findValuesAsText("status")).containsOnly("streaming");
-        });
-    return job;
   }
 }
