@@ -22,13 +22,17 @@ import java.util.stream.IntStream;
  * Assigns the chunks of all copies to the readers, and limits how many chunks are read at once.
  *
  * <p>The copy with the fewest chunks left goes first. So a small table is not kept waiting by a
- * large one, and the copies that are under way finish before others begin.
+ * large one, and the copies that are under way finish before others begin. A chunk of a large table
+ * can take long, so there may be a spare slot that only a table of one chunk takes.
  */
 final class ChunkScheduler {
   private final WorkerConnections workers;
   private final int[] chunksOfReader;
   private final Map<TableGeneration, ScheduledCopy> copies = new LinkedHashMap<>();
   private final Set<TableGeneration> postponed = new HashSet<>();
+  private final int spareSlots;
+
+  /** Negative while a spare slot is in use. */
   private int freeSlots;
 
   /**
@@ -44,8 +48,9 @@ final class ChunkScheduler {
       Deque<Integer> waiting,
       List<Integer> readers) {}
 
-  ChunkScheduler(WorkerConnections workers, int slots) {
+  ChunkScheduler(WorkerConnections workers, int slots, int spareSlots) {
     this.workers = workers;
+    this.spareSlots = spareSlots;
     this.freeSlots = slots;
     this.chunksOfReader = new int[workers.count(WorkerRole.READER)];
   }
@@ -99,12 +104,13 @@ final class ChunkScheduler {
   }
 
   private void assignWork() {
-    while (freeSlots > 0) {
+    while (freeSlots + spareSlots > 0) {
       ScheduledCopy next =
           copies.values().stream()
               .filter(
                   copy ->
                       !copy.waiting().isEmpty() && !postponed.contains(copy.assignment().table()))
+              .filter(copy -> freeSlots > 0 || copy.plan().chunks() == 1)
               .min(Comparator.comparingInt(copy -> copy.waiting().size()))
               .orElse(null);
       if (next == null) {

@@ -27,6 +27,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalInt;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -96,16 +97,13 @@ final class CopyCoordinator {
     source = services.source();
     workers = services.workers();
     PipelineRun run = services.run();
-    int parallelism =
-        IntStream.of(
-                run.maxParallelChunks(),
-                run.plan().source().settings().maxParallelChunks(),
-                workers.count(WorkerRole.READER))
-            .filter(limit -> limit > 0)
-            .findFirst()
-            .orElse(1);
+    OptionalInt limit =
+        IntStream.of(run.maxParallelChunks(), run.plan().source().settings().maxParallelChunks())
+            .filter(given -> given > 0)
+            .findFirst();
+    int parallelism = limit.orElse(Math.max(1, workers.count(WorkerRole.READER)));
     sizing = new ChunkSizing(run.chunkRows(), parallelism);
-    scheduler = new ChunkScheduler(workers, parallelism);
+    scheduler = new ChunkScheduler(workers, parallelism, limit.isPresent() ? 0 : 1);
     snapshots = new SnapshotQueue(workers, sizing);
   }
 

@@ -37,6 +37,9 @@ final class BoundaryScheduler {
     /** Whether the log has been read up to {@code goal} for all of its tables. */
     boolean hasReached(LogPosition goal);
 
+    /** Whether the log has been read up to {@code goal} for this table. */
+    boolean hasReached(LogPosition goal, TableGeneration table);
+
     /** Whether a table cannot go on until its changes so far are committed. */
     boolean needBoundary();
 
@@ -72,7 +75,11 @@ final class BoundaryScheduler {
       boolean last) {}
 
   /** {@code publish} is null if the goal is a boundary at which all tables are exact. */
-  private record BoundaryGoal(LogPosition position, @Nullable TableGeneration publish) {}
+  private record BoundaryGoal(LogPosition position, @Nullable TableGeneration publish) {
+    boolean isReached(BoundaryTables tables) {
+      return publish == null ? tables.hasReached(position) : tables.hasReached(position, publish);
+    }
+  }
 
   private final long intervalNanos;
   private final LongSupplier nanoTime;
@@ -145,7 +152,7 @@ final class BoundaryScheduler {
         goals.removeIf(
             goal ->
                 goal.publish() == null
-                    ? inexact.isEmpty() && tables.hasReached(goal.position())
+                    ? inexact.isEmpty() && goal.isReached(tables)
                     : publish.contains(goal.publish()));
     boolean lateTableIsExact = late.retainAll(inexact);
     if (!due && !reached && !lateTableIsExact) {
@@ -166,14 +173,14 @@ final class BoundaryScheduler {
   /** Whether the log has passed a goal's position, and it is time to check its tables again. */
   private boolean mayHaveReachedGoal(BoundaryTables tables, long now) {
     return (now - nextCheckNanos >= 0 || tables.wantCheck())
-        && goals.stream().anyMatch(goal -> tables.hasReached(goal.position()));
+        && goals.stream().anyMatch(goal -> goal.isReached(tables));
   }
 
   private Set<TableGeneration> readyToPublish(BoundaryTables tables) throws InterruptedException {
     Set<TableGeneration> ready = new HashSet<>();
     for (BoundaryGoal goal : goals) {
       if (goal.publish() != null
-          && tables.hasReached(goal.position())
+          && goal.isReached(tables)
           && tables.isReadyToPublish(goal.publish())) {
         ready.add(goal.publish());
       }

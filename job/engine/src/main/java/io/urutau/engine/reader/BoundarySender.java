@@ -34,10 +34,15 @@ final class BoundarySender implements BoundaryScheduler.BoundaryTables {
 
   @Override
   public boolean hasReached(LogPosition goal) {
-    LogPosition position = log.position();
-    // A goal may have a part that no table here reads, such as the offsets of a paused topic.
-    return position.covers(goal)
-        || running().allMatch(reader -> position.covers(goal, reader.table().route().source()));
+    return router.hasReached(goal);
+  }
+
+  @Override
+  public boolean hasReached(LogPosition goal, TableGeneration table) {
+    return router
+        .find(table)
+        .filter(reader -> log.position().covers(goal, reader.table().route().source()))
+        .isPresent();
   }
 
   @Override

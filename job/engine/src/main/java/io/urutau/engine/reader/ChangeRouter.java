@@ -11,6 +11,7 @@ import io.urutau.source.CascadeAction;
 import io.urutau.source.CascadingForeignKeys;
 import io.urutau.source.ChangeListener;
 import io.urutau.source.DeadLetter;
+import io.urutau.source.LogPosition;
 import io.urutau.source.LogReader;
 import io.urutau.source.SourceTable;
 import io.urutau.source.TargetRewriter;
@@ -271,5 +272,17 @@ final class ChangeRouter implements ChangeListener, TargetRewriter {
     List<T> answer = new ArrayList<>(1);
     on(table, reader -> answer.add(question.apply(reader)));
     return answer.isEmpty() ? ifStopped : answer.get(0);
+  }
+
+  /**
+   * Whether the log has been read up to the goal. The goal may have a part that no running table
+   * reads, such as a paused topic's offsets.
+   */
+  boolean hasReached(LogPosition goal) {
+    LogPosition position = log().position();
+    return position.covers(goal)
+        || tables().stream()
+            .map(TableReader::table)
+            .allMatch(table -> table.isStopped() || position.covers(goal, table.route().source()));
   }
 }

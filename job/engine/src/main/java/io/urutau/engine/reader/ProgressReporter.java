@@ -95,18 +95,10 @@ final class ProgressReporter implements LogStream.StreamListener {
 
   private void checkHead() {
     lastHeadCheckNanos = System.nanoTime();
-    if (head.map(this::hasReached).orElse(true)) {
+    if (head.map(router::hasReached).orElse(true)) {
       reachedAt = headAt;
       headAt = Instant.now();
       head = log.head();
     }
-  }
-
-  /** The head may have a part that no table reads any more, such as a paused topic's offsets. */
-  private boolean hasReached(LogPosition goal) {
-    LogPosition position = log.position();
-    return position.covers(goal)
-        || router.tables().stream()
-            .allMatch(reader -> position.covers(goal, reader.table().route().source()));
   }
 }

@@ -56,6 +56,21 @@ class ChunkSchedulerTest {
   }
 
   @Test
+  void onlyATableOfOneChunkTakesTheSpareSlot() {
+    ChunkScheduler scheduler = scheduler(1, 1, 1);
+    scheduler.add(table(0), chunks(9), new BitSet(), false);
+    assertSent("reader 0: table 0 chunk 0");
+
+    scheduler.add(table(1), chunks(1), new BitSet(), false);
+    scheduler.add(table(2), chunks(1), new BitSet(), false);
+    assertSent("reader 0: table 1 chunk 0");
+
+    scheduler.onEnded(0, generation(1));
+    scheduler.onEnded(0, generation(2));
+    assertSent("reader 0: table 2 chunk 0");
+  }
+
+  @Test
   void aChunkThatFailedWaitsWithoutASlot() {
     ChunkScheduler scheduler = scheduler(1, 1);
     scheduler.add(table(0), chunks(1), new BitSet(), false);
@@ -85,6 +100,10 @@ class ChunkSchedulerTest {
   }
 
   private ChunkScheduler scheduler(int readers, int parallelism) {
+    return scheduler(readers, parallelism, 0);
+  }
+
+  private ChunkScheduler scheduler(int readers, int parallelism, int spareSlots) {
     WorkerConnections workers = new WorkerConnections();
     for (int index = 0; index < readers; index++) {
       String reader = "reader " + index;
@@ -94,7 +113,7 @@ class ChunkSchedulerTest {
           readers,
           command -> sent.add(reader + ": " + describe(command)));
     }
-    return new ChunkScheduler(workers, parallelism);
+    return new ChunkScheduler(workers, parallelism, spareSlots);
   }
 
   private void assertSent(String... commands) {

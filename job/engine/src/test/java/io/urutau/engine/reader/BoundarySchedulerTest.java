@@ -36,6 +36,14 @@ class BoundarySchedulerTest {
   }
 
   @Test
+  void aCopyIsPublishedWhileAnotherTableIsBehindInItsOwnPartOfTheLog() throws InterruptedException {
+    tables.behind.add(SECOND);
+    scheduler.addGoal(tables.position(), List.of(FIRST, SECOND));
+
+    assertThat(after(Duration.ZERO)).map(ScheduledBoundary::publish).containsExactly(Set.of(FIRST));
+  }
+
+  @Test
   void aTableThatWaitsToBeRewrittenGetsABoundaryAtOnce() throws InterruptedException {
     tables.needBoundary = true;
     assertThat(after(Duration.ZERO)).hasSize(1);
@@ -166,6 +174,7 @@ class BoundarySchedulerTest {
 
   private final class TwoTables implements BoundaryScheduler.BoundaryTables {
     final Set<TableGeneration> inexact = new HashSet<>();
+    final Set<TableGeneration> behind = new HashSet<>();
     final List<ScheduledBoundary> sent = new ArrayList<>();
     long position;
     boolean needBoundary;
@@ -176,7 +185,12 @@ class BoundarySchedulerTest {
 
     @Override
     public boolean hasReached(LogPosition goal) {
-      return position().covers(goal);
+      return behind.isEmpty() && position().covers(goal);
+    }
+
+    @Override
+    public boolean hasReached(LogPosition goal, TableGeneration table) {
+      return !behind.contains(table) && position().covers(goal);
     }
 
     @Override
