@@ -73,7 +73,7 @@ class TableOptionsTest {
           filterImmutable: true; writeMode: append       | filterImmutable: has no effect without a filter
           filter: {where: {col: a, op: is_null}}; writeMode: append | filterImmutable: must be true for an append table
           recopy: auto; writeMode: append                | recopy: has no effect on an append table
-          onBadValue: skip                               | onBadValue: must be fail or null
+          onBadValue: skip                               | onBadValue: must be fail, null or deadLetter
           metadata: [{from: op, as: ID}]                 | metadata[0].as: the target has a column ID already
           metadata: [{from: op, as: a}, {from: phase, as: a}] | metadata[1].as: the target has a column a already
           bootstrap: {startAt: current}                  | bootstrap.startAt: has no effect unless tables[0].bootstrap.mode is adopt

@@ -13,6 +13,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A target in memory. Its table is a list of numbers, and each commit's one step adds the commit's
@@ -41,7 +42,7 @@ final class InMemoryTarget
       @StoredAs("owner") String owner,
       @StoredAs("declaration") StoredDeclaration declaration,
       @StoredAs("steps") List<Long> steps,
-      @StoredAs(value = "sourceDropped", optional = true) Instant sourceDropped)
+      @StoredAs(value = "sourceDropped", optional = true) @Nullable Instant sourceDropped)
       implements WriteAheadState<StateWithSteps> {
     StateWithSteps(
         TableState state, String owner, StoredDeclaration declaration, List<Long> steps) {
