@@ -79,9 +79,11 @@ class TopicIsolationTest {
     }
 
     send("busy", 3);
+    send("hidden", 2);
     assertThatThrownBy(mirror::catchUp).hasMessageContainingAll("URU0502", "URU0503", "URU0510");
     assertThat(numbers("busy")).containsExactly(1, 2, 3);
     assertThat(numbers("missing")).containsExactly(1);
+    assertThat(numbers("hidden")).containsExactly(1);
   }
 
   @Test
