@@ -138,6 +138,10 @@ final class IcebergErrors {
       return Optional.of(
           text.contains("No space left") ? LakeCodes.UNAVAILABLE : LakeCodes.FILE_ACCESS);
     }
+    // Avro's own exceptions, some of which are IOExceptions, mean that a manifest is damaged.
+    if (cause.getClass().getName().contains(".apache.avro.")) {
+      return Optional.of(LakeCodes.FILE_ACCESS);
+    }
     // A retry fixes neither an untrusted certificate nor a reply that is not JSON.
     if (cause instanceof CertificateException || text.contains("jackson")) {
       return Optional.of(LakeCodes.REFUSED);

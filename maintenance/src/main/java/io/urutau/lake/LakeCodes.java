@@ -32,8 +32,8 @@ public final class LakeCodes {
       ErrorCode.stop(
           304,
           "a file of {table} in the catalog {catalog} cannot be read or written: {reason}",
-          "The folder is missing or read-only, or a file of the table was deleted.",
-          "check that the path exists or can be created, and that this user may write there; if a data file was deleted, restore it or run `urutau resync {table}`");
+          "The folder is missing or read-only, or a file of the table was deleted or damaged.",
+          "check that the path exists or can be created, and that this user may write there; if a file was deleted or damaged, restore it or run `urutau resync {table}`");
   public static final ErrorCode SESSION_EXPIRED =
       ErrorCode.retry(
           305,

@@ -2,7 +2,7 @@ package io.urutau.pipeline;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.urutau.engine.coordinator.RunCoordinator;
+import io.urutau.state.StoredError;
 import io.urutau.testing.LogLines;
 import io.urutau.testing.servers.PostgresServer;
 import java.nio.file.Path;
@@ -149,10 +149,13 @@ class ReferenceLookUpTest {
               () -> assertThat(rows(mirror, "lefts", "id", "c.land")).contains("3\tnull"));
           assertThat(log.lines()).anyMatch(line -> line.contains("URU0089"));
         }
-        try (LogLines log = new LogLines(RunCoordinator.class)) {
-          mirror.source.execute("INSERT INTO inners VALUES (3, 3)");
-          job.awaitThat(() -> assertThat(log.lines()).anyMatch(line -> line.contains("URU0082")));
-        }
+        mirror.source.execute("INSERT INTO inners VALUES (3, 3)");
+        job.awaitThat(
+            () ->
+                assertThat(mirror.record().detached())
+                    .hasEntrySatisfying(
+                        "lake.inners",
+                        table -> assertThat(table.error()).returns("URU0082", StoredError::code)));
         mirror.source.execute("ALTER TABLE rebuilt RENAME TO customers");
         job.awaitThat(() -> assertThat(rows(mirror, "inners", "id", "c.land")).contains("3\tbr"));
       }
