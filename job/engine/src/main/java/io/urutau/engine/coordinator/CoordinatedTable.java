@@ -52,6 +52,12 @@ final class CoordinatedTable {
   /** Whether the present generation has had an error. Later ones only follow from that. */
   boolean generationFailed;
 
+  /**
+   * Whether the committer has ended the present generation before the log reader's report of why
+   * has come.
+   */
+  boolean endedEarly;
+
   /** What keeps its copy from going on. */
   @Nullable CodedEvent waitingFor;
 

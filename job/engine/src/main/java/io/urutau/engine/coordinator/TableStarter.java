@@ -164,6 +164,7 @@ final class TableStarter {
       table.activity = CoordinatedTable.Activity.STARTING;
       table.generation++;
       table.generationFailed = false;
+      table.endedEarly = false;
       table.possibleOrigins = Set.of();
       table.life = table.life.attempting(Instant.now());
     }

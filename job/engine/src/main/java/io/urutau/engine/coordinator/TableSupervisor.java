@@ -195,9 +195,17 @@ final class TableSupervisor {
     table.error = null;
   }
 
+  /**
+   * Notes that the table's committer has finished. If the log reader has stopped the table by
+   * itself, its report may still be on the way. The table then counts as running until that comes.
+   */
   void onClosed(CoordinatedTable table) {
-    table.activity = CoordinatedTable.Activity.IDLE;
-    table.afterClose.run();
+    if (table.isRunning()) {
+      table.endedEarly = true;
+    } else {
+      table.activity = CoordinatedTable.Activity.IDLE;
+      table.afterClose.run();
+    }
   }
 
   /** Takes a running table off the main log stream, so that it catches up at its own pace. */
@@ -303,6 +311,9 @@ final class TableSupervisor {
           .workers()
           .sendToAll(WorkerRole.READER, new WorkerCommand.CloseTable(table.current()));
       onClosing.accept(table.current());
+      if (table.endedEarly) {
+        onClosed(table);
+      }
     } else if (table.activity == CoordinatedTable.Activity.IDLE) {
       afterClose.run();
     }

@@ -117,6 +117,22 @@ class EpochCoordinatorTest {
     assertThat(confirmed()).isEqualTo("50");
   }
 
+  /** The reader reports the failure and the committer the end, so they can come in either order. */
+  @Test
+  void aTableThatEndsBeforeItsFailureIsHeardKeepsItsPositionAndTriesAgain() {
+    read(UPSERT, null);
+    epoch.report(new WorkerReport.TableClosed(1, ORDERS));
+    epoch.report(new WorkerReport.Failed(1, ORDERS, NO_GRANT));
+    epoch.advanceTo(55);
+
+    assertThat(confirmed()).isEqualTo("50");
+    assertThat(orders().phase()).isEqualTo(TablePhase.FAILED);
+
+    RecordRequests.retry(sink, List.of(TARGET));
+    epoch.advanceTo(56);
+    assertThat(epoch.awaitFollowed().from()).isEqualTo("50");
+  }
+
   @Test
   void aRetryStartsANewGenerationAndReportsOfTheOldOneAreDropped() {
     read(UPSERT, null);
