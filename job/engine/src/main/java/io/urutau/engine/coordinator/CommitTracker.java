@@ -55,7 +55,7 @@ final class CommitTracker {
     private final TableRoute route;
 
     /** The table has no snapshot in common with the others until the log has reached this. */
-    private final LogPosition start;
+    private LogPosition start;
 
     private final NavigableMap<Long, StoredTable> commits = new TreeMap<>();
 
@@ -100,7 +100,10 @@ final class CommitTracker {
   void add(WorkerReport.TablesFollowed followed) {
     for (TrackedTable table : tracked(followed.tables())) {
       table.followed = true;
-      table.settled = followed.caughtUp() ? null : table.settled;
+      if (followed.caughtUp()) {
+        table.settled = null;
+        table.start = table.start.latest(parser.apply(followed.position()));
+      }
     }
   }
 

@@ -22,7 +22,8 @@ public sealed interface WorkerReport extends Serializable {
    * The main log reader follows these tables from this position on.
    *
    * @param caughtUp whether they come from a reader on which they have caught up. Their next commit
-   *     boundary then also holds changes from that reader
+   *     boundary then also holds changes from that reader, up to {@code position}. The main reader
+   *     may not have got that far yet
    */
   record TablesFollowed(long epoch, List<TableGeneration> tables, String position, boolean caughtUp)
       implements WorkerReport {}

@@ -7,6 +7,7 @@ import io.urutau.engine.protocol.WorkerCommand;
 import io.urutau.engine.protocol.WorkerReport;
 import io.urutau.logging.Log;
 import io.urutau.source.ChangeLog;
+import io.urutau.source.FollowedTable;
 import io.urutau.source.LogPosition;
 import io.urutau.source.LogReader;
 import java.time.Duration;
@@ -126,7 +127,7 @@ final class LogReadLoop {
       LogStream stream =
           new LogStream(context, log, first, router -> new ProgressReporter(context, router));
       try {
-        reportFollowed(stream, first, false);
+        reportFollowed(first, log.position(), false);
         readUntilEnded(stream);
       } catch (CancellationException e) {
         LOG.debug("epoch {} ended while the log reader was waiting", context.epoch());
@@ -190,7 +191,16 @@ final class LogReadLoop {
   private void take(LogStream stream, List<TableReader> readers, boolean caughtUp) {
     if (!readers.isEmpty()) {
       stream.follow(readers);
-      reportFollowed(stream, readers, caughtUp);
+      LogPosition position = stream.log().position();
+      if (caughtUp) {
+        // Their own stream may have read further than this one.
+        position =
+            LogStream.toFollow(readers).stream()
+                .map(FollowedTable::position)
+                .reduce(position, LogPosition::latest);
+        stream.scheduler().addGoal(position, List.of());
+      }
+      reportFollowed(readers, position, caughtUp);
       readers.stream()
           .map(reader -> reader.table().assignment().mark())
           .distinct()
@@ -198,12 +208,12 @@ final class LogReadLoop {
     }
   }
 
-  private void reportFollowed(LogStream stream, List<TableReader> readers, boolean caughtUp) {
+  private void reportFollowed(List<TableReader> readers, LogPosition position, boolean caughtUp) {
     context.report(
         new WorkerReport.TablesFollowed(
             context.epoch(),
             readers.stream().map(reader -> reader.table().id()).toList(),
-            stream.log().position().token(),
+            position.token(),
             caughtUp));
   }
 

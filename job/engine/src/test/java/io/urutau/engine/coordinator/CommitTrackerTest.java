@@ -102,6 +102,20 @@ class CommitTrackerTest {
   }
 
   @Test
+  void aTableThatJoinsAheadOfTheMainStreamIsListedOnceThatHasReadAsFar() {
+    CommitTracker commitTracker = tracker("10");
+    commitTracker.add(assignment(1, route("t1"), stored(0), 5, 20), true);
+    commitTracker.add(new WorkerReport.TablesFollowed(1, List.of(generation(1)), "28", true));
+
+    commitTracker.add(boundary(1, "25", 1));
+    commitTracker.add(commit(1, 1));
+    assertThat(snapshots(commitTracker)).isEqualTo("25: [after boundary 0]");
+
+    commitTracker.add(boundary(2, "28"));
+    assertThat(snapshots(commitTracker)).isEqualTo("28: [after boundary 0, after boundary 1]");
+  }
+
+  @Test
   void aPositionAtWhichATableIsNotExactIsPassedOver() {
     CommitTracker commitTracker = tracker("10", "10");
 
