@@ -83,7 +83,6 @@ class DashboardTest {
         page.waitForSelector("main.stale");
         browser.shows("#status", "failed");
         browser.shows("main", "id=7");
-        shot("ended");
       }
       mirror.topLevelKeys.clear();
       try (TestJob job = start(mirror)) {
@@ -97,7 +96,6 @@ class DashboardTest {
         browser.goToTable("lake.bad");
         browser.shows(".heading .pill", "failed");
         browser.shows(".problem", "id=7");
-        shot("bad");
         browser.press("Retry");
         job.awaitThat(
             () ->
@@ -130,20 +128,13 @@ class DashboardTest {
         new InProcessCommands(mirror).expect(0, "suspend", "--all");
         browser.go("Overview");
         browser.shows(".problem", "and " + (MANY - 1) + " other tables");
-        shot("suspended");
         page.getByText("other tables").click();
         browser.shows(".pages:visible", "of " + MANY);
         browser.showsCount("tbody:visible .pill[data-tone=degraded]", 15);
-        shot("suspended-list");
         new InProcessCommands(mirror).expect(0, "resume", "--all");
         browser.shows("#status", "healthy");
       }
     }
-  }
-
-  private void shot(String name) {
-    page.screenshot(
-        new Page.ScreenshotOptions().setPath(Path.of("/tmp/oncall-shots/" + name + ".png")));
   }
 
   private void signsIn(String site) {
@@ -187,7 +178,6 @@ class DashboardTest {
     assertThat(page.evaluate(busy)).as("the other table's rows are charted").isEqualTo(false);
     browser.pressAndConfirm("Pause");
     browser.shows("[role=alert]", "A proxy cannot reach the job (HTTP 502)");
-    shot("proxy");
     browser.assertLegibleInBothThemes();
     browser.press("Close");
     page.unrouteAll();
@@ -197,6 +187,10 @@ class DashboardTest {
   }
 
   private void showsNamesAsText() {
+    // The list keeps its search while one of its tables is open.
+    browser.go("Streams");
+    browser.showsCount("tbody tr", 1);
+    browser.search("");
     for (String view : VIEWS) {
       browser.go(view);
       browser.shows("main", MARKUP);
@@ -250,7 +244,6 @@ class DashboardTest {
     page.waitForSelector("main.stale");
     assertThat(page.evaluate("[...seen].filter(status => status !== 'healthy')"))
         .isEqualTo(List.of("stopping", "stopped"));
-    shot("stopped");
   }
 
   private void pausesAndUnpauses(TestPipeline mirror, TestJob job) {
@@ -264,7 +257,6 @@ class DashboardTest {
       browser.go(view);
       browser.shows("main", "lake.bad");
       browser.assertLegibleInBothThemes();
-      shot(view);
     }
     browser.shows("#paused", "1 table paused: lake.good");
     browser.goToTable("lake.good");
@@ -278,7 +270,6 @@ class DashboardTest {
     browser.goToTable("lake.t002");
     browser.pressAndConfirm("Copy again");
     browser.shows(".problem", "lock");
-    shot("lock");
     browser.go("Streams");
     browser.search("degraded");
     browser.showsCount("tbody tr", 1);
