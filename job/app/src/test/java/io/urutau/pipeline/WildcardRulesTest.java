@@ -107,4 +107,32 @@ class WildcardRulesTest {
           .contains("URU0058", "lake.b goes on");
     }
   }
+
+  /** With {@code onTableError: stop}, even a failure that the next attempt heals ends the job. */
+  @ParameterizedTest
+  @EnumSource
+  void aMatchWhoseKeyIsReplacedOrRenamedNeverFails(SqlEngine engine) {
+    try (TestPipeline mirror =
+        new TestPipeline(engine, folder).table("*", "createIfNotExists: true")) {
+      mirror.topLevelKeys.put("onTableError", "stop");
+      mirror.source.execute(
+          "CREATE TABLE t (id int PRIMARY KEY, link int NOT NULL, code int NOT NULL)",
+          "INSERT INTO t VALUES (1, 10, 100)");
+      mirror.catchUp();
+      mirror.source.execute(
+          "INSERT INTO t VALUES (2, 20, 200)",
+          "ALTER TABLE t DROP COLUMN id, ADD PRIMARY KEY (link)",
+          "ALTER TABLE t RENAME COLUMN link TO url",
+          "UPDATE t SET code = 101 WHERE url = 10");
+      try (TestJob job = mirror.start()) {
+        job.awaitThat(() -> mirror.assertEqual("t"));
+        mirror.source.execute(
+            "ALTER TABLE t DROP COLUMN url, ADD PRIMARY KEY (code)",
+            "ALTER TABLE t RENAME COLUMN code TO ref",
+            "UPDATE t SET ref = 201 WHERE ref = 200");
+        job.awaitThat(() -> mirror.assertEqual("t"));
+      }
+      assertThat(mirror.lake().rows("t")).containsExactlyInAnyOrder(List.of(101), List.of(201));
+    }
+  }
 }
