@@ -94,13 +94,11 @@ class StopsTest {
   }
 
   @Test
-  void aSessionThatLogsStatements() {
+  void aSessionThatLogsStatementsStopsNothingThatARepairCanMend() {
     try (TestPipeline mirror = mirrorOfOneRow(SqlEngine.MYSQL, ", recopy: manual")) {
       mirror.source.executeAsAdmin("SET binlog_format = STATEMENT", "INSERT INTO t VALUES (2, 2)");
 
-      assertStops(mirror, "URU0", "binlog_format", "resync");
-
-      assertCatchesUp(mirror.resync("t"));
+      assertCatchesUp(mirror);
     }
   }
 

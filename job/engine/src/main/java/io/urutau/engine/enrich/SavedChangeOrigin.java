@@ -1,6 +1,5 @@
 package io.urutau.engine.enrich;
 
-import io.urutau.engine.writemode.WriteStrategy;
 import io.urutau.plan.MetadataColumn;
 import io.urutau.plan.TablePolicies;
 import io.urutau.plan.TableRoute;
@@ -64,8 +63,7 @@ record SavedChangeOrigin(
   }
 
   private static boolean hasSnapshots(TableRoute route) {
-    return !route.source().namesTopic()
-        && WriteStrategy.of(route).copyMethod() == WriteStrategy.CopyMethod.CONSISTENT_SNAPSHOT;
+    return !route.source().namesTopic() && route.delivery().consistentCopy();
   }
 
   /** The dead letter of a value has its message's key and headers. */
