@@ -129,7 +129,7 @@ class IncrementalTest {
         job.awaitThat(
             () ->
                 assertThat(mirror.record().detached().get("lake.t").error().code())
-                    .isEqualTo("URU0752"));
+                    .isEqualTo("URU0108"));
         locker.commit();
         job.awaitThat(() -> assertThat(mirror.phase("t")).isEqualTo(TablePhase.STREAMING));
         String author = mirror.state("polled").author();

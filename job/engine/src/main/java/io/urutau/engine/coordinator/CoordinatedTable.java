@@ -52,6 +52,9 @@ final class CoordinatedTable {
   /** Whether the present generation has had an error. Later ones only follow from that. */
   boolean generationFailed;
 
+  /** Whether its only failure has asked for a repair, which may well get past it. */
+  boolean awaitsFirstRepair;
+
   /**
    * Whether the committer has ended the present generation before the log reader's report of why
    * has come.

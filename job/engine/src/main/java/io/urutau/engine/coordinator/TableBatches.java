@@ -14,10 +14,12 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /** Does one step of a start for many tables, and finds out which of them a failure belongs to. */
 final class TableBatches {
@@ -26,8 +28,11 @@ final class TableBatches {
   /** How many calls to the destination are made at once. They mostly wait for its answers. */
   static final int DESTINATION_THREADS = 16;
 
-  /** After this many errors that sound like an outage, the other tables are not tried. */
-  private static final int OUTAGE_AFTER = 8;
+  /**
+   * After this many errors that sound like an outage, with no success between them, the other
+   * tables are not tried.
+   */
+  private static final int OUTAGE_AFTER = 2 * DESTINATION_THREADS;
 
   private TableBatches() {}
 
@@ -46,15 +51,19 @@ final class TableBatches {
         Executors.newFixedThreadPool(threads, DaemonThreads.named("table-start"));
     try {
       Map<T, Future<R>> futures = new LinkedHashMap<>();
-      tables.forEach(table -> futures.put(table, pool.submit(() -> work.apply(table))));
+      AtomicInteger outagesInARow = new AtomicInteger();
+      tables.forEach(
+          table ->
+              futures.put(
+                  table, pool.submit(() -> counting(outagesInARow, () -> work.apply(table)))));
       Map<T, R> results = new LinkedHashMap<>();
-      int outages = 0;
+
       for (Map.Entry<T, Future<R>> future : futures.entrySet()) {
         try {
           results.put(future.getKey(), future.getValue().get());
         } catch (ExecutionException e) {
           UrutauException error = coded(Objects.requireNonNull(e.getCause()));
-          if (isOutage(error) && ++outages >= Math.min(OUTAGE_AFTER, tables.size())) {
+          if (isOutage(error) && outagesInARow.get() >= Math.min(OUTAGE_AFTER, tables.size())) {
             throw error;
           }
           failed.accept(future.getKey(), error);
@@ -98,6 +107,17 @@ final class TableBatches {
   /** Whether the error is temporary, and may well be that of a whole server. */
   static boolean isOutage(UrutauException error) {
     return error.retryable() && error.concernsPipeline();
+  }
+
+  private static <R> R counting(AtomicInteger outagesInARow, Supplier<R> work) {
+    try {
+      R result = work.get();
+      outagesInARow.set(0);
+      return result;
+    } catch (UrutauException e) {
+      outagesInARow.addAndGet(isOutage(e) ? 1 : 0);
+      throw e;
+    }
   }
 
   private static UrutauException coded(Throwable failure) {

@@ -129,7 +129,8 @@ final class TableSupervisor {
                     inLog
                         ? RecopyAfterFailure.pastBadRow(error, table.route, services.load())
                         : Optional.empty());
-    close(table, () -> request.ifPresent(why -> requestRecopy(table, why)));
+    table.awaitsFirstRepair = table.life.failures() == 1 && request.filter(RecopyRequest::repair).isPresent();
+close(table, () -> request.ifPresent(why -> requestRecopy(table, why)));
   }
 
   /** Whether a run that is to end when it has caught up makes no more attempts with this table. */
@@ -137,8 +138,8 @@ final class TableSupervisor {
     return services.run().untilCaughtUp()
         && table.phase() == TablePhase.FAILED
         && table.generationFailed
-        && table.activity == CoordinatedTable.Activity.IDLE;
-  }
+        && table.activity == CoordinatedTable.Activity.IDLE
+        && !table.awaitsFirstRepair; }
 
   void onRecopyNeeded(CoordinatedTable table, WorkerReport.RecopyNeeded needed) {
     Optional<UrutauException> refusal =

@@ -49,6 +49,24 @@ class TableBatchesTest {
   }
 
   @Test
+  void eachBlamesTemporaryErrorsOnTheirTablesWhileOthersSucceed() {
+    Map<Integer, Integer> results =
+        TableBatches.each(
+            TABLES,
+            1,
+            table -> {
+              if (table % 16 != 15) {
+                throw FakeSource.UNREACHABLE.error();
+              }
+              return table;
+            },
+            (table, error) -> failed.add(table));
+
+    assertThat(results.values()).containsExactly(15, 31, 47, 63);
+    assertThat(failed).hasSize(60);
+  }
+
+  @Test
   void togetherFindsTheOneTableThatFailsByHalving() {
     together(FakeSource.NO_GRANT.error(41));
 
