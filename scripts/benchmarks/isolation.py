@@ -28,7 +28,7 @@ WRITTEN = ["busy", "failing", "pausing", "large"]
 # The paused table misses transactions of this many rows, ten of them at the default size.
 BACKLOG_TRANSACTION_ROWS = 20_000
 # Each source accepts a value that the lake's column cannot hold.
-BAD_VALUES = {"postgres": "total = 'NaN'", "mysql": "due = '0000-00-00'"}
+BAD_VALUES = {"postgres": "total = 'NaN'", "mysql": "due = '2026-02-30'"}
 
 
 def run(options: Options) -> None:
@@ -85,7 +85,8 @@ class Phases:
         return periods
 
     def _fail(self) -> None:
-        lenient = ["SET sql_mode = ''"] if self._options.source == "mysql" else []
+        mysql = self._options.source == "mysql"
+        lenient = ["SET sql_mode = 'ALLOW_INVALID_DATES'"] if mysql else []
         bad = BAD_VALUES[self._options.source]
         self._servers.execute(*lenient, f"UPDATE failing SET {bad} WHERE id = {SMALL_ROWS}")
         self._await_state("failing", "failed")
