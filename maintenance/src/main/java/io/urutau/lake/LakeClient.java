@@ -26,6 +26,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
@@ -265,6 +266,22 @@ public final class LakeClient implements AutoCloseable {
       }
     }
     return Optional.of(load(to).orElseThrow(() -> SinkCodes.MOVED.error(from)));
+  }
+
+  /** Drops a table with its files. It is not an error if the table is already gone. */
+  public void drop(TableName name) {
+    Optional<BaseTable> table = load(name);
+    boolean managed = settings.service().managesFiles();
+    // Some catalogs refuse to delete a table's files, and those that manage the files insist on it.
+    if (table.isPresent()
+        && catalog(true).orElseThrow().dropTable(identifier(name), managed)
+        && !managed) {
+      CatalogUtil.dropTableData(table.get().io(), table.get().operations().current());
+    }
+  }
+
+  public LakeSettings settings() {
+    return settings;
   }
 
   @Override

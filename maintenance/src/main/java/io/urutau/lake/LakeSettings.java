@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param tableProperties set on new tables
  * @param formatVersion the Iceberg format version of new tables
  * @param targetFileSize the size at which a data file is closed, in bytes
+ * @param maxMetadataSize the size in bytes under which a table's metadata is kept
  */
 public record LakeSettings(
     String type,
@@ -35,7 +36,8 @@ public record LakeSettings(
     Map<String, Secret> properties,
     Map<String, String> tableProperties,
     int formatVersion,
-    long targetFileSize)
+    long targetFileSize,
+    long maxMetadataSize)
     implements ConnectorSettings {
   public static final String REST = "iceberg+rest";
   public static final String JDBC = "iceberg+jdbc";
@@ -47,6 +49,38 @@ public record LakeSettings(
   public LakeSettings {
     properties = Map.copyOf(properties);
     tableProperties = Map.copyOf(tableProperties);
+  }
+
+  /** Creates settings with the defaults of all other keys. */
+  public LakeSettings(
+      String type,
+      Secret uri,
+      String namespace,
+      @Nullable String warehouse,
+      @Nullable String clientId,
+      @Nullable Secret clientSecret,
+      @Nullable String scope,
+      Map<String, Secret> properties,
+      Map<String, String> tableProperties,
+      int formatVersion,
+      long targetFileSize) {
+    this(
+        type,
+        uri,
+        namespace,
+        warehouse,
+        clientId,
+        clientSecret,
+        scope,
+        properties,
+        tableProperties,
+        formatVersion,
+        targetFileSize,
+        CatalogService.of(type, uri.reveal(), warehouse, properties).defaultMaxMetadataSize());
+  }
+
+  public CatalogService service() {
+    return CatalogService.of(type, uri.reveal(), warehouse, properties);
   }
 
   /**
@@ -82,6 +116,7 @@ public record LakeSettings(
     details.add(
         new Detail(
             "data files", "Parquet, about " + ByteSizeText.text(targetFileSize) + " at most"));
+    details.add(new Detail("metadata", ByteSizeText.text(maxMetadataSize) + " at most"));
     if (!properties.isEmpty()) {
       details.add(new Detail("properties", String.join(", ", new TreeSet<>(properties.keySet()))));
     }

@@ -37,5 +37,14 @@ final class IcebergKeys {
       SpecKey.of("formatVersion", ScalarTypes.number(2, 3), "the Iceberg format of new tables")
           .byDefault("2");
 
+  /** Below this, a table's schemas and properties would leave no room for snapshots. */
+  static final long LEAST_METADATA_SIZE = 32 << 10;
+
+  static final SpecKey<Long> MAX_METADATA_SIZE =
+      SpecKey.of(
+          "maxMetadataSize",
+          ScalarTypes.SIZE,
+          "the size under which a table's metadata is kept by thinning its snapshots, by default 4Mi, or less where the catalog needs that");
+
   private IcebergKeys() {}
 }

@@ -3,10 +3,13 @@ package io.urutau.sink.iceberg.spec;
 import io.urutau.config.SpecKey;
 import io.urutau.config.SpecLocation;
 import io.urutau.config.SpecSection;
+import io.urutau.lake.CatalogService;
 import io.urutau.lake.LakeSettings;
+import io.urutau.plan.ByteSizeText;
 import io.urutau.plan.ConnectorSettings;
 import io.urutau.plan.Secret;
 import io.urutau.sink.SinkSpec;
+import java.net.URI;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -34,7 +37,11 @@ public record IcebergSpec(String type) implements SinkSpec {
       keys.addAll(List.of(IcebergKeys.CLIENT_ID, IcebergKeys.CLIENT_SECRET, IcebergKeys.SCOPE));
     }
     keys.addAll(
-        List.of(IcebergKeys.PROPERTIES, IcebergKeys.TABLE_PROPERTIES, IcebergKeys.FORMAT_VERSION));
+        List.of(
+            IcebergKeys.PROPERTIES,
+            IcebergKeys.TABLE_PROPERTIES,
+            IcebergKeys.FORMAT_VERSION,
+            IcebergKeys.MAX_METADATA_SIZE));
     return keys;
   }
 
@@ -51,19 +58,23 @@ public record IcebergSpec(String type) implements SinkSpec {
           .refuse("required with clientId, here or in " + IcebergKeys.CLIENT_SECRET.variable());
     }
     CatalogLocations locations = new CatalogLocations(sink, type);
+    String uri = locations.uri().orElse("");
+    String warehouse = locations.warehouse().orElse(null);
+    CatalogService service = CatalogService.of(type, uri, warehouse, properties);
     return Optional.of(
         new LakeSettings(
             type,
-            new Secret(locations.uri().orElse("")),
+            new Secret(uri),
             context.namespace(),
-            locations.warehouse().orElse(null),
+            warehouse,
             sink.value(IcebergKeys.CLIENT_ID).orElse(null),
             sink.value(IcebergKeys.CLIENT_SECRET).orElse(null),
             sink.value(IcebergKeys.SCOPE).orElse(null),
             properties,
             tableProperties,
             sink.value(IcebergKeys.FORMAT_VERSION).orElse(0L).intValue(),
-            context.targetFileSize()));
+            context.targetFileSize(),
+            maxMetadataSize(sink, service)));
   }
 
   @Override
@@ -80,6 +91,15 @@ public record IcebergSpec(String type) implements SinkSpec {
   @Override
   public boolean isDefault() {
     return type.equals(LakeSettings.REST);
+  }
+
+  private static long maxMetadataSize(SpecSection sink, CatalogService service) {
+    long size = sink.value(IcebergKeys.MAX_METADATA_SIZE).orElse(service.defaultMaxMetadataSize());
+    if (size < IcebergKeys.LEAST_METADATA_SIZE) {
+      sink.at(IcebergKeys.MAX_METADATA_SIZE)
+          .refuse("must be at least " + ByteSizeText.text(IcebergKeys.LEAST_METADATA_SIZE));
+    }
+    return size;
   }
 
   private static void checkProperty(SpecSection sink, String name) {
