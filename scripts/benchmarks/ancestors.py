@@ -30,9 +30,11 @@ def lengthen(lake: Lake, table: str, snapshots: int) -> None:
     too few to fill the time, a gap lies between them and the real ones.
     """
     metadata = lake.metadata(table)
-    copy, *real = ancestry(metadata)
+    entries = ancestry(metadata)
+    copied = next(at for at, entry in enumerate(entries) if "urutau.publishes" in entry["summary"])
+    copy, *real = entries[copied:]
     metadata["snapshots"] = real
-    del metadata["snapshot-log"][0]
+    del metadata["snapshot-log"][: copied + 1]
     root = real[0]
     model = next(entry for entry in reversed(real) if entry["summary"]["operation"] != "replace")
     count = snapshots - len(metadata["snapshots"])

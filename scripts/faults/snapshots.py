@@ -69,7 +69,12 @@ class Audit:
         self._check(present, Digest().plus(table.scan().to_arrow().to_pylist()))
 
     def _check(self, snapshot: Json, found: Digest) -> None:
-        label = snapshot["summary"]["cdc.position"]
+        label = snapshot["summary"].get("cdc.position")
+        if label is None:
+            # Only the empty snapshots of a first copy have no position.
+            if self.position or found != Digest():
+                raise WrongSnapshotError(f"{self.target} shows {found} at no position")
+            return
         position = self.traffic.database.ordinal(label)
         what = f"the snapshot {snapshot['snapshot-id']} of {self.target} at {label}"
         if position < self.position:

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class LongHistoryLimiter {
   private static final int LONG_SNAPSHOTS = 5_000;
 
-  /** At most: a commit moves up to three branches, or is followed by maintenance. */
+  /** At most: a commit adds one, and a marker or a compaction may come with it. */
   private static final int SNAPSHOTS_PER_COMMIT = 3;
 
   private static final int PERMITS = (int) Math.max(1, Runtime.getRuntime().maxMemory() >> 30);

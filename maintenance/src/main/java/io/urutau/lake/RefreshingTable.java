@@ -54,6 +54,13 @@ public final class RefreshingTable {
     return load();
   }
 
+  /** Like {@link #refresh}, and the next refresh returns the same metadata without a call. */
+  public Optional<TableMetadata> peek() {
+    Optional<TableMetadata> metadata = refresh();
+    justLoaded = metadata.isPresent();
+    return metadata;
+  }
+
   /** Takes a table that was just loaded or created, which saves the next refresh its call. */
   public void startFrom(BaseTable table) {
     operations = table.operations();

@@ -1,8 +1,8 @@
 package io.urutau.lake;
 
 /**
- * The names of the properties, snapshot summary entries, branches and tag that Urutau stores in an
- * Iceberg table.
+ * The names of the properties, snapshot summary entries and tags that Urutau stores in an Iceberg
+ * table.
  */
 public final class ReservedNames {
   /** Table property and snapshot summary entry: the source position, in the form that users see. */
@@ -35,31 +35,33 @@ public final class ReservedNames {
   public static final String SUSPENDED = "urutau.maintenance.suspended";
 
   /**
-   * Snapshot summary entry: present if the snapshot publishes a copy. The files that it adds also
-   * belong to earlier snapshots, on the copy's branches.
+   * The prefix of table properties that name the files in which thinned snapshots are listed. The
+   * rest of the name is the sequence number of the snapshot that they followed.
+   */
+  public static final String THINNED = "urutau.thinned.";
+
+  /**
+   * Snapshot summary entry: present if the snapshot publishes a copy. The files that it adds were
+   * staged by earlier snapshots.
    */
   public static final String PUBLISHES = "urutau.publishes";
+
+  /** The prefix of snapshot summary entries that name the manifest lists of a copy in progress. */
+  public static final String STAGED = "urutau.staged.";
+
+  /** Snapshot summary entry: the id of an earlier snapshot that has the same rows. */
+  public static final String SAME_ROWS = "urutau.same-rows-as";
 
   /** Table property of a pipeline's own table: the pipeline record. */
   public static final String RECORD = "urutau.record";
 
-  /** Branch of a pipeline's own table: the list of tables that a large pipeline record names. */
-  public static final String TABLE_LIST_BRANCH = "urutau_tables";
-
-  /** Branch: the chunks of a copy in progress. */
-  public static final String CHUNK_BRANCH = "urutau_copy";
-
-  /** Branch: the rows that the source's log changed during a copy. */
-  public static final String LOG_BRANCH = "urutau_copy_log";
-
-  /** Branch: the keys that the source's log changed during a copy. */
-  public static final String KEY_BRANCH = "urutau_copy_keys";
-
   /**
-   * Tag: the snapshot that last changed the stored state. A REST catalog checks no properties, only
-   * the branches and tags that a commit moves. Every change of state moves this tag, so two such
-   * changes always conflict.
+   * Tag: present only while a thinned history keeps a snapshot that added files. It makes other
+   * tools check which files are still in use before they delete any.
    */
+  public static final String HISTORY_TAG = "urutau_history";
+
+  /** Tag: release 0.1.0 moved it with each commit. */
   public static final String FENCE_TAG = "urutau_fence";
 
   private ReservedNames() {}

@@ -13,7 +13,6 @@ import java.util.stream.Collectors;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.CatalogUtil;
-import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.SnapshotUpdate;
@@ -74,23 +73,25 @@ public final class StagedTableOperations implements TableOperations {
     current = change.apply(TableMetadata.buildFrom(current)).build();
   }
 
-  /** Points a branch at a new snapshot that has no files and no parent. */
-  public Snapshot resetBranch(String branch, Map<String, String> summary) {
-    return resetBranch(branch, summary, List.of());
+  /** Adds a snapshot to main that has the same files as the one before it. */
+  public Snapshot appendEmpty(Map<String, String> summary) {
+    AppendFiles append = onThisThread(table().newFastAppend());
+    summary.forEach(append::set);
+    append.commit();
+    return current.currentSnapshot();
   }
 
-  /** Points a branch at a new snapshot that has only these files, and no parent. */
-  public Snapshot resetBranch(String branch, Map<String, String> summary, List<DataFile> files) {
-    TableMetadata withoutMain =
-        TableMetadata.buildFrom(current).removeRef(SnapshotRef.MAIN_BRANCH).build();
-    AppendFiles append =
-        onThisThread(
-            new StagedTableOperations(origin, withoutMain, writtenFiles).table().newFastAppend());
-    summary.forEach(append::set);
-    files.forEach(append::appendFile);
-    Snapshot snapshot = append.apply();
-    edit(metadata -> metadata.setBranchSnapshot(snapshot, branch));
-    return snapshot;
+  /**
+   * Returns a draft with the same columns and partitioning and no snapshots. It is never sent to
+   * the catalog, and the files that are written for it count as this draft's.
+   */
+  public StagedTableOperations withoutSnapshots() {
+    TableMetadata empty =
+        TableMetadata.buildFrom(current)
+            .removeSnapshots(current.snapshots())
+            .discardChanges()
+            .build();
+    return new StagedTableOperations(origin, empty, writtenFiles);
   }
 
   /**

@@ -31,8 +31,7 @@ import org.apache.iceberg.types.Types;
 
 /**
  * A table of ids and texts in a SQLite catalog, written through Iceberg's own API. Like a pipeline,
- * it gives each snapshot a position and moves the fence tag. It also remembers which rows the table
- * must have.
+ * it gives each snapshot a position. It also remembers which rows the table must have.
  */
 public final class LocalTable implements AutoCloseable {
   public static final TableName NAME = new TableName("lake", "orders");
@@ -180,11 +179,7 @@ public final class LocalTable implements AutoCloseable {
     }
     delta.commit();
     long snapshotId = table.currentSnapshot().snapshotId();
-    if (table.refs().containsKey(ReservedNames.FENCE_TAG)) {
-      table.manageSnapshots().replaceTag(ReservedNames.FENCE_TAG, snapshotId).commit();
-    } else {
-      table.manageSnapshots().createTag(ReservedNames.FENCE_TAG, snapshotId).commit();
-    }
+
     expected.keySet().removeAll(deleted);
     expected.putAll(added);
     return snapshotId;

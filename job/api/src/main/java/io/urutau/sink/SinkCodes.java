@@ -64,6 +64,14 @@ public final class SinkCodes {
               "nothing: the table is copied again, unless it has recopy: manual or is an append table")
           .ofTable();
 
+  public static final ErrorCode STAGING_LOST =
+      ErrorCode.retry(
+              326,
+              "the copy in progress of {table} cannot go on, because {reason}",
+              "Another tool's orphan cleanup deleted files that the copy had staged, or someone changed the table's partitioning.",
+              "nothing: the copy begins again. If it repeats, let that cleanup spare files for longer than a copy takes")
+          .ofTable();
+
   public static final ErrorCode NO_MAINTENANCE =
       ErrorCode.stop(
               62,

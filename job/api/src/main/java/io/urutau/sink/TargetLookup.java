@@ -10,8 +10,18 @@ public sealed interface TargetLookup {
   /** There is no table, or the table has neither rows nor state. */
   record Absent() implements TargetLookup {}
 
-  /** This pipeline's table, whose rows are the ones that its stored state describes. */
-  record Managed(StoredTable stored) implements TargetLookup {}
+  /**
+   * This pipeline's table, whose rows are the ones that its stored state describes.
+   *
+   * @param unproven true if another tool has rewritten the table, and the destination can show only
+   *     that the number of rows stayed the same. The table is then repaired if that is possible.
+   *     Otherwise {@link Sink#resume} accepts its rows
+   */
+  record Managed(StoredTable stored, boolean unproven) implements TargetLookup {
+    public Managed(StoredTable stored) {
+      this(stored, false);
+    }
+  }
 
   /**
    * This pipeline's table, which someone else has rolled back or written to. A new copy can be

@@ -29,6 +29,8 @@ import java.util.zip.GZIPOutputStream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
 import java.util.zip.ZipOutputStream;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.jdbc.JdbcCatalog;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
@@ -109,6 +111,15 @@ class EarlierBuildsTest {
         lake.assertHolds(table, mirror.source.query("SELECT * FROM " + table));
       }
       assertThat(lake.table("journal").schema().columns()).as("the columns that it had").hasSize(2);
+
+      assertThat(catalog.listTables(Namespace.of("lake")))
+          .map(TableIdentifier::name)
+          .containsExactlyInAnyOrder("orders", "journal", "items", "urutau_pipeline_test1");
+      markFirstRows(mirror, "note = 'after the upgrade'");
+      mirror.catchUp();
+      for (String table : List.of("orders", "journal", "items")) {
+        assertThat(lake.table(table).refs()).containsOnlyKeys("main");
+      }
     }
   }
 

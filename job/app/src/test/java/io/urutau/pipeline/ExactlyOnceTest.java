@@ -6,12 +6,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.urutau.state.CopyState;
 import io.urutau.state.PipelineRecord;
 import io.urutau.testing.servers.RestCatalogServer;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.apache.iceberg.Table;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -56,18 +57,19 @@ class ExactlyOnceTest {
         job.awaitThat(
             () -> assertThat(mirror.state("accounts").copy().rows()).isGreaterThan(10_000));
       }
-      Table halfCopied = mirror.lake().table("accounts");
+
       CopyState copy = mirror.state("accounts").copy();
       assertThat(copy.allChunksFinished()).isFalse();
       assertThat(mirror.lake().rows("accounts")).isEmpty();
-      Map<String, Long> staged = LakeReader.files(halfCopied.newScan().useRef("urutau_copy"));
+      List<String> staged =
+          List.of(new File(mirror.lake().table("accounts").location(), "data").list());
 
       bank.stop();
       mirror.catchUp();
 
       mirror.assertAllEqual();
       Map<String, Long> published = mirror.lake().files("accounts");
-      published.keySet().retainAll(staged.keySet());
+      published.keySet().removeIf(file -> !staged.contains(new File(file).getName()));
       assertThat(published.values().stream().mapToLong(rows -> rows).sum())
           .isGreaterThanOrEqualTo(copy.rows());
     }

@@ -2,7 +2,6 @@ package io.urutau.lake.maintenance;
 
 import io.urutau.error.UrutauException;
 import io.urutau.lake.LargeColumnSettings;
-import io.urutau.lake.ReservedNames;
 import io.urutau.lake.StagedTableOperations;
 import io.urutau.lake.deletes.DeleteFileConsolidation;
 import io.urutau.lake.deletes.LiveDataFile;
@@ -147,8 +146,8 @@ final class CompactionCommit implements AutoCloseable {
             .validateFromSnapshot(table.currentSnapshot().snapshotId())
             // The new files keep the planned sequence number, so that later equality deletes still
             // apply to their rows.
-            .dataSequenceNumber(planned.currentSnapshot().sequenceNumber())
-            .set(ReservedNames.POSITION, table.properties().get(ReservedNames.POSITION));
+            .dataSequenceNumber(planned.currentSnapshot().sequenceNumber());
+    context.summary().apply(table).forEach(update::set);
     Set<String> added = new HashSet<>();
     rewriter.inputs().forEach(file -> update.deleteFile(file.file()));
     for (LiveDataFile file : outputs) {

@@ -1,12 +1,12 @@
 package io.urutau.lake.maintenance;
 
-import io.urutau.lake.ReservedNames;
 import io.urutau.lake.StagedTableOperations;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.RewriteManifests;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 
@@ -40,11 +40,12 @@ final class DeletedManifestEntryPurger {
                 .isAfter(now),
         draft -> {
           Table table = draft.table();
-          StagedTableOperations.onThisThread(table.rewriteManifests())
-              .rewriteIf(manifest -> !dueTime(table, manifest).isAfter(now))
-              .clusterBy(file -> "")
-              .set(ReservedNames.POSITION, table.properties().get(ReservedNames.POSITION))
-              .commit();
+          RewriteManifests rewrite =
+              StagedTableOperations.onThisThread(table.rewriteManifests())
+                  .rewriteIf(manifest -> !dueTime(table, manifest).isAfter(now))
+                  .clusterBy(file -> "");
+          context.summary().apply(table).forEach(rewrite::set);
+          rewrite.commit();
         });
   }
 

@@ -4,7 +4,9 @@ import io.urutau.lake.OptimisticTableUpdater;
 import io.urutau.lake.RefreshingTable;
 import io.urutau.lake.StagedTableOperations;
 import io.urutau.plan.TableName;
+import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.ObjLongConsumer;
 import java.util.function.Predicate;
 import org.apache.iceberg.Table;
@@ -15,10 +17,15 @@ import org.apache.iceberg.TableProperties;
  * The table that a maintenance task works on, with the checks and metrics that the caller supplies.
  *
  * @param guard throws a coded error if the table must not be maintained in its current state
+ * @param summary returns the summary entries for a snapshot that leaves the table's rows as they
+ *     are
  * @param counts receives each of the task's metrics, as soon as the work that it counts is done
  */
 public record MaintenanceContext(
-    RefreshingTable table, Consumer<Table> guard, ObjLongConsumer<String> counts) {
+    RefreshingTable table,
+    Consumer<Table> guard,
+    Function<Table, Map<String, String>> summary,
+    ObjLongConsumer<String> counts) {
 
   TableName name() {
     return table.name();

@@ -18,7 +18,6 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.FileInfo;
@@ -26,7 +25,9 @@ import org.apache.iceberg.relocated.com.google.common.collect.Iterables;
 import org.apache.iceberg.relocated.com.google.common.hash.Hashing;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Deletes old files in a table's folders that none of its snapshots uses. */
+/**
+ * Deletes old files in a table's folders that none of its snapshots uses, thinned ones included.
+ */
 public final class OrphanFileCleaner {
   private static final int SNAPSHOTS_PER_READ = 64;
   private static final int MAX_ATTEMPTS = 20;
@@ -94,7 +95,7 @@ public final class OrphanFileCleaner {
   private static boolean hasOrphans(
       MaintenanceContext context, String uuid, OrphanCandidates candidates, long from) {
     ReachableFiles reachable = new ReachableFiles();
-    Set<Long> walked = new HashSet<>();
+    Set<SnapshotFiles> walked = new HashSet<>();
     return MissingFileRetry.call(
         RetryPolicy.<Boolean>builder()
             .handle(NotFoundException.class)
@@ -108,11 +109,15 @@ public final class OrphanFileCleaner {
           }
           TableFolders.metadataFiles(table).forEach(candidates::remove);
           ReachableFiles.statistics(table).forEach(candidates::remove);
-          for (List<Snapshot> batch :
-              Iterables.partition(inReadOrder(table, walked, from), SNAPSHOTS_PER_READ)) {
+          List<SnapshotFiles> snapshots =
+              ThinnedSnapshots.read(
+                  loaded.io(), ThinnedSnapshots.chains(table).values(), candidates::remove);
+          table.snapshots().forEach(snapshot -> snapshots.add(SnapshotFiles.of(snapshot)));
+          for (List<SnapshotFiles> batch :
+              Iterables.partition(inReadOrder(snapshots, walked, from), SNAPSHOTS_PER_READ)) {
             if (!candidates.isEmpty()) {
-              reachable.walk(loaded.table(), batch, candidates::remove);
-              batch.forEach(snapshot -> walked.add(snapshot.snapshotId()));
+              reachable.walk(loaded, batch, candidates::remove);
+              walked.addAll(batch);
             }
           }
           return !candidates.isEmpty();
@@ -124,12 +129,13 @@ public final class OrphanFileCleaner {
    * because they most likely use the candidates. Otherwise the oldest, which expire next, come
    * first.
    */
-  private static List<Snapshot> inReadOrder(TableMetadata table, Set<Long> walked, long from) {
-    return table.snapshots().stream()
-        .filter(snapshot -> !walked.contains(snapshot.snapshotId()))
+  private static List<SnapshotFiles> inReadOrder(
+      List<SnapshotFiles> snapshots, Set<SnapshotFiles> walked, long from) {
+    return snapshots.stream()
+        .filter(snapshot -> !walked.contains(snapshot))
         .sorted(
-            Comparator.comparing((Snapshot snapshot) -> snapshot.timestampMillis() < from)
-                .thenComparing(Snapshot::timestampMillis))
+            Comparator.comparing((SnapshotFiles snapshot) -> snapshot.timestampMillis() < from)
+                .thenComparing(SnapshotFiles::timestampMillis))
         .toList();
   }
 

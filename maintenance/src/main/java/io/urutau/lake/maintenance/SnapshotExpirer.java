@@ -13,14 +13,13 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.apache.iceberg.HistoryEntry;
 import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SnapshotRef;
-import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.exceptions.NotFoundException;
@@ -31,8 +30,8 @@ import org.apache.iceberg.util.SnapshotUtil;
 /**
  * Removes old snapshots, and deletes the files that only they used.
  *
- * <p>Once a table has a tag, as all of Urutau's tables do, Iceberg's own cleanup reads every
- * retained snapshot. This class reads only a handful.
+ * <p>Iceberg's own cleanup knows neither the snapshots that were thinned nor the files that a copy
+ * staged.
  */
 public final class SnapshotExpirer {
   private static final int SNAPSHOTS_PER_COMMIT = 5_000;
@@ -52,33 +51,39 @@ public final class SnapshotExpirer {
     context.requireGcEnabled(context.load().current());
     for (boolean more = true; more; ) {
       Set<Snapshot> tried = new HashSet<>();
+      Set<String> pages = new HashSet<>();
       Set<String> statistics = new HashSet<>();
       Consumer<StagedTableOperations> removal =
           draft -> {
             statistics.addAll(ReachableFiles.statistics(draft.current()));
-            tried.addAll(remove(draft, now));
+            Map<Long, String> chains = expiredChains(draft.current(), now);
+            List<Snapshot> all = expired(draft.current(), now);
+            List<Snapshot> oldest = all.subList(0, Math.min(all.size(), SNAPSHOTS_PER_COMMIT));
+            ThinnedSnapshots.forget(draft, chains.keySet());
+            draft.edit(table -> table.removeSnapshots(oldest));
+            pages.addAll(chains.values());
+            tried.addAll(oldest);
           };
-      Predicate<TableMetadata> done = table -> expired(table, now).isEmpty();
+      Predicate<TableMetadata> done =
+          table -> expired(table, now).isEmpty() && expiredChains(table, now).isEmpty();
       more = !done.test(context.update(done, removal));
-      if (!tried.isEmpty()) {
-        deleteFiles(context, tried, statistics);
+      if (!tried.isEmpty() || !pages.isEmpty()) {
+        deleteFiles(context, tried, pages, statistics);
       }
     }
   }
 
-  private List<Snapshot> remove(StagedTableOperations draft, long now) {
-    List<Snapshot> all = expired(draft.current(), now);
-    List<Snapshot> oldest = all.subList(0, Math.min(all.size(), SNAPSHOTS_PER_COMMIT));
-    SnapshotRef fence = draft.current().ref(ReservedNames.FENCE_TAG);
-    if (fence != null && oldest.contains(draft.current().snapshot(fence.snapshotId()))) {
-      // The table is idle, and has only been compacted since the pipeline's last commit. The tag is
-      // moved, because it would keep the old files from being deleted.
-      SnapshotRef moved =
-          SnapshotRef.builderFrom(fence, draft.current().currentSnapshot().snapshotId()).build();
-      draft.edit(table -> table.setRef(ReservedNames.FENCE_TAG, moved));
-    }
-    draft.edit(table -> table.removeSnapshots(oldest));
-    return oldest;
+  private Map<Long, String> expiredChains(TableMetadata table, long now) {
+    return ThinnedSnapshots.replacedBefore(table, now - maxAge(table));
+  }
+
+  private long maxAge(TableMetadata table) {
+    return PropertyUtil.propertyAsLong(
+        tableSettings(table), TableProperties.MAX_SNAPSHOT_AGE_MS, settings.maxAge().toMillis());
+  }
+
+  private Map<String, String> tableSettings(TableMetadata table) {
+    return settings.byDefault() ? table.properties() : Map.of();
   }
 
   /**
@@ -87,13 +92,10 @@ public final class SnapshotExpirer {
    * own retention settings.
    */
   private List<Snapshot> expired(TableMetadata table, long now) {
-    Map<String, String> tableSettings = settings.byDefault() ? table.properties() : Map.of();
-    long maxAge =
-        PropertyUtil.propertyAsLong(
-            tableSettings, TableProperties.MAX_SNAPSHOT_AGE_MS, settings.maxAge().toMillis());
+    long maxAge = maxAge(table);
     int retainLast =
         PropertyUtil.propertyAsInt(
-            tableSettings, TableProperties.MIN_SNAPSHOTS_TO_KEEP, settings.retainLast());
+            tableSettings(table), TableProperties.MIN_SNAPSHOTS_TO_KEEP, settings.retainLast());
     Set<Long> kept = new HashSet<>();
     Set<Long> inBranches = new HashSet<>();
     table
@@ -101,7 +103,7 @@ public final class SnapshotExpirer {
         .forEach(
             (name, ref) -> {
               if (ref.isTag()) {
-                if (!name.equals(ReservedNames.FENCE_TAG)) {
+                if (!name.equals(ReservedNames.HISTORY_TAG)) {
                   kept.add(ref.snapshotId());
                 }
                 return;
@@ -119,6 +121,18 @@ public final class SnapshotExpirer {
                 replacedAt = snapshot.timestampMillis();
               }
             });
+    // A snapshot stays as long as the thinned ones after it, since they share its files.
+    NavigableMap<Long, Snapshot> history = SnapshotHistory.of(table);
+    Set<Long> chains = ThinnedSnapshots.chains(table).keySet();
+    history.forEach(
+        (sequence, snapshot) -> {
+          Map.Entry<Long, Snapshot> next = history.higherEntry(sequence);
+          if (chains.contains(sequence)
+              && next != null
+              && next.getValue().timestampMillis() >= now - maxAge) {
+            kept.add(snapshot.snapshotId());
+          }
+        });
     // A rollback replaces a snapshot with one that is not its child, so only the snapshot log tells
     // when that happened.
     List<HistoryEntry> log = table.snapshotLog();
@@ -138,85 +152,90 @@ public final class SnapshotExpirer {
         .toList();
   }
 
-  /** Deletes the files that only the removed snapshots used. */
+  /** Deletes the files that only the removed snapshots used, and those that the pages list. */
   private static void deleteFiles(
-      MaintenanceContext context, Set<Snapshot> tried, Set<String> statistics) {
+      MaintenanceContext context,
+      Set<Snapshot> tried,
+      Set<String> newestPages,
+      Set<String> statistics) {
+    StagedTableOperations table = context.loadUnguarded();
+    List<SnapshotFiles> removed = new ArrayList<>();
+    tried.stream()
+        .filter(snapshot -> table.current().snapshot(snapshot.snapshotId()) == null)
+        .forEach(snapshot -> removed.add(SnapshotFiles.ofRemoved(snapshot)));
+    context.counts().accept(MaintenanceTask.Expiry.SNAPSHOTS_REMOVED, removed.size());
+    List<String> pages = new ArrayList<>();
+    removed.addAll(ThinnedSnapshots.read(table.io(), newestPages, pages::add));
+    long newest = removed.stream().mapToLong(SnapshotFiles::sequenceNumber).max().orElse(0);
+
     // A retained snapshot can lose its files while it is read, if someone else is expiring too.
     RetryPolicy<RetainedFiles> retry =
         RetryPolicy.<RetainedFiles>builder()
             .handle(NotFoundException.class)
             .withMaxAttempts(MAX_READ_ATTEMPTS)
             .build();
-    RetainedFiles retained = Failsafe.with(retry).get(() -> findRetainedFiles(context, tried));
-    context.counts().accept(MaintenanceTask.Expiry.SNAPSHOTS_REMOVED, retained.removed().size());
+    RetainedFiles retained =
+        Failsafe.with(retry)
+            .get(
+                attempt ->
+                    findRetainedFiles(attempt.isRetry() ? context.loadUnguarded() : table, newest));
     Set<String> unneeded = new LinkedHashSet<>(statistics);
-    for (List<Snapshot> batch : Iterables.partition(retained.removed(), SNAPSHOTS_PER_READ)) {
-      collect(retained.table(), retained.walker(), batch, unneeded);
+    for (List<SnapshotFiles> batch : Iterables.partition(removed, SNAPSHOTS_PER_READ)) {
+      retained.walker().walk(table, batch, unneeded::add);
     }
+    unneeded.addAll(pages);
     unneeded.removeIf(location -> retained.names().contains(ReachableFiles.name(location)));
-    ParallelFileTasks.delete(retained.table().io(), unneeded);
+    ParallelFileTasks.delete(table.io(), unneeded);
   }
 
   /**
    * What one version of the table still needs after an expiry.
    *
-   * @param removed the snapshots that the expiry did remove
    * @param names of files to keep. It includes every file that a removed snapshot shares with a
    *     retained one
    * @param walker has read the manifests that those names came from, and will skip them
    */
-  private record RetainedFiles(
-      Table table, List<Snapshot> removed, Set<String> names, ReachableFiles walker) {}
+  private record RetainedFiles(Set<String> names, ReachableFiles walker) {}
 
-  private static RetainedFiles findRetainedFiles(MaintenanceContext context, Set<Snapshot> tried) {
-    StagedTableOperations loaded = context.loadUnguarded();
-    Table table = loaded.table();
-    List<Snapshot> removed =
-        tried.stream().filter(snapshot -> table.snapshot(snapshot.snapshotId()) == null).toList();
+  private static RetainedFiles findRetainedFiles(StagedTableOperations table, long newestRemoved) {
     ReachableFiles reachable = new ReachableFiles();
     Set<String> names = new HashSet<>();
     Consumer<String> retain = location -> names.add(ReachableFiles.name(location));
-    for (List<Snapshot> batch :
-        Iterables.partition(retainedSnapshotsToRead(table, removed), SNAPSHOTS_PER_READ)) {
+    for (List<SnapshotFiles> batch :
+        Iterables.partition(
+            retainedSnapshotsToRead(table.current(), newestRemoved), SNAPSHOTS_PER_READ)) {
       reachable.walk(table, batch, retain);
     }
-    ReachableFiles.statistics(loaded.current()).forEach(retain);
-    return new RetainedFiles(table, removed, names, reachable);
-  }
-
-  /**
-   * Adds the files of removed snapshots to {@code files}. If a snapshot's files are already
-   * missing, someone else is cleaning it up, and only its manifest list is added.
-   */
-  private static void collect(
-      Table table, ReachableFiles reachable, List<Snapshot> removed, Set<String> files) {
-    try {
-      reachable.walk(table, removed, files::add);
-    } catch (NotFoundException e) {
-      if (removed.size() > 1) {
-        removed.forEach(snapshot -> collect(table, reachable, List.of(snapshot), files));
-      } else if (removed.get(0).manifestListLocation() != null) {
-        files.add(removed.get(0).manifestListLocation());
-      }
-    }
+    ReachableFiles.statistics(table.current()).forEach(retain);
+    return new RetainedFiles(names, reachable);
   }
 
   /**
    * Returns the retained snapshots that must be read to find every file shared with a removed
-   * snapshot. A retained snapshot is skipped if it is newer than all removed ones and added only
-   * files that it wrote itself. Any file that it shares with them is then in its parent too.
+   * snapshot. One is skipped if it is newer than all removed ones and added only files that it
+   * wrote itself. Any file that it shares with them is then in the snapshot before it too.
    */
-  private static List<Snapshot> retainedSnapshotsToRead(Table table, List<Snapshot> removed) {
-    long newest = removed.stream().mapToLong(Snapshot::sequenceNumber).max().orElse(0);
-    List<Snapshot> toRead = new ArrayList<>();
+  private static List<SnapshotFiles> retainedSnapshotsToRead(
+      TableMetadata table, long newestRemoved) {
+    NavigableMap<Long, Snapshot> history = SnapshotHistory.of(table);
+    Set<Long> chains = ThinnedSnapshots.chains(table).keySet();
+    List<SnapshotFiles> toRead = new ArrayList<>();
     for (Snapshot snapshot : table.snapshots()) {
-      Map<String, String> summary = Objects.requireNonNullElse(snapshot.summary(), Map.of());
-      if (snapshot.sequenceNumber() <= newest
-          || snapshot.parentId() == null
-          || table.snapshot(snapshot.parentId()) == null
+      Snapshot before = snapshot.parentId() == null ? null : table.snapshot(snapshot.parentId());
+      Long beforeGap = history.lowerKey(snapshot.sequenceNumber());
+      if (before == null && beforeGap != null && chains.contains(beforeGap)) {
+        before = history.get(beforeGap);
+      }
+      Map<String, String> summary = SnapshotHistory.summary(snapshot);
+      if (snapshot.sequenceNumber() <= newestRemoved
+          || snapshot.equals(table.currentSnapshot())
+          || before == null
+          || before.sequenceNumber() < newestRemoved
           || !summary.containsKey(ReservedNames.POSITION)
-          || summary.containsKey(ReservedNames.PUBLISHES)) {
-        toRead.add(snapshot);
+          || summary.containsKey(ReservedNames.PUBLISHES)
+          || (!SnapshotHistory.stagedLists(snapshot).isEmpty()
+              && SnapshotHistory.stagedLists(before).isEmpty())) {
+        toRead.add(SnapshotFiles.of(snapshot));
       }
     }
     return toRead;

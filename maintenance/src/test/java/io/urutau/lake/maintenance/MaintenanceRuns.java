@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.urutau.lake.GenericRowFiles;
 import io.urutau.lake.LocalTable;
 import io.urutau.lake.RefreshingTable;
+import io.urutau.lake.ReservedNames;
 import io.urutau.lake.deletes.LiveDataFile;
 import io.urutau.plan.MaintenanceTask;
 import java.time.Duration;
@@ -61,6 +62,7 @@ final class MaintenanceRuns {
         new MaintenanceContext(
             new RefreshingTable(table.lake, LocalTable.NAME),
             guard,
+            loaded -> Map.of(ReservedNames.POSITION, "0/1"),
             (metric, count) -> metrics.merge(metric, count, Long::sum));
     table.lake.run(LocalTable.NAME, () -> task.accept(context));
     metrics.values().removeIf(count -> count == 0);

@@ -6,7 +6,6 @@ import static org.awaitility.Awaitility.await;
 
 import io.urutau.lake.LakeCodes;
 import io.urutau.lake.LocalTable;
-import io.urutau.lake.ReservedNames;
 import io.urutau.plan.MaintenanceTask;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -113,7 +112,7 @@ class SnapshotExpirerTest {
   }
 
   @Test
-  void theFenceTagMovesToTheCompactionOfAnIdleTable() {
+  void theLastCommitOfAnIdleTableExpiresAfterItsCompaction() {
     long lastCommit = table.update(1, "last");
     MaintenanceRuns.compact(table);
 
@@ -121,7 +120,7 @@ class SnapshotExpirerTest {
 
     Table loaded = table.load();
     assertThat(loaded.snapshot(lastCommit)).isNull();
-    assertThat(loaded.snapshot(ReservedNames.FENCE_TAG)).isEqualTo(loaded.currentSnapshot());
+    assertNoFileIsMissingOrLeft();
     table.assertRows();
   }
 

@@ -36,7 +36,12 @@ final class TableCommitQueue {
 
   /** Temporary errors that the same commit would meet again, so that the table has to restart. */
   private static final List<ErrorCode> NEED_RESTART =
-      List.of(SinkCodes.MOVED, SinkCodes.ROW_MISSING, SinkCodes.NEEDS_COPY, ScratchCodes.FAILED);
+      List.of(
+          SinkCodes.MOVED,
+          SinkCodes.ROW_MISSING,
+          SinkCodes.NEEDS_COPY,
+          SinkCodes.STAGING_LOST,
+          ScratchCodes.FAILED);
 
   private final long epoch;
   private final TableGeneration table;

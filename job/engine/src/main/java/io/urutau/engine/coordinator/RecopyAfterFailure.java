@@ -65,7 +65,7 @@ final class RecopyAfterFailure {
           new RecopyRequest(
               "it lacks a row that the source updated", false, policies.autoRecopy()));
     }
-    return failure.is(SinkCodes.NEEDS_COPY)
+    return failure.is(SinkCodes.NEEDS_COPY) || failure.is(SinkCodes.STAGING_LOST)
         ? Optional.of(
             new RecopyRequest(
                 Objects.requireNonNull(failure.event().fields().get("reason")), false, false))

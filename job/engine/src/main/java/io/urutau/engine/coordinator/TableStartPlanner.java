@@ -49,6 +49,17 @@ final class TableStartPlanner {
     RecopyRequest request = requests.get(route.target().toString());
     boolean asked = request != null && request.asked();
     if (found instanceof TargetLookup.Managed managed) {
+      if (managed.unproven()
+          && request == null
+          && present
+          && load.isStaged()
+          && WriteStrategy.of(route).mirrorsPresentRows()) {
+        request =
+            new RecopyRequest(
+                "another tool rewrote its files, and the snapshots that would show how have expired",
+                false,
+                true);
+      }
       return planManaged(route, managed.stored(), request, present);
     }
     if (found instanceof TargetLookup.ExternallyModified externallyModified) {

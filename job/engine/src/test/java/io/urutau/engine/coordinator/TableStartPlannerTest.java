@@ -28,6 +28,7 @@ import io.urutau.state.PipelineRecord;
 import io.urutau.state.RecopyRequest;
 import io.urutau.state.TableState;
 import java.util.List;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -74,6 +75,19 @@ class TableStartPlannerTest {
 
     record = null;
     assertResumes(UPSERT, published(UPSERT, 20), 20);
+  }
+
+  @Test
+  void unprovenRowsAreRepairedUnlessTheTableHoldsHistory() {
+    record = recordAt(50);
+    Function<TableRoute, TableStart> unproven =
+        route ->
+            start(route, new TargetLookup.Managed(managed(published(route, 20)).stored(), true));
+
+    assertThat(unproven.apply(UPSERT))
+        .isInstanceOfSatisfying(
+            TableStart.NewCopy.class, copy -> assertThat(copy.why().repair()).isTrue());
+    assertThat(unproven.apply(APPEND)).isInstanceOf(TableStart.Resume.class);
   }
 
   @Test

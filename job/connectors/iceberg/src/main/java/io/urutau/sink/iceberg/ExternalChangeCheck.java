@@ -3,10 +3,12 @@ package io.urutau.sink.iceberg;
 import io.urutau.error.ErrorCode;
 import io.urutau.error.UrutauException;
 import io.urutau.lake.ReservedNames;
+import io.urutau.lake.deletes.LiveDataFile;
 import io.urutau.lake.deletes.LiveFileTracker;
 import io.urutau.plan.TableName;
 import io.urutau.row.Column;
 import io.urutau.row.TableSchema;
+import io.urutau.sink.SinkCodes;
 import io.urutau.sink.iceberg.compare.EqualityDeleteJoin;
 import io.urutau.sink.iceberg.files.IcebergTypeMapping;
 import io.urutau.state.TableContents;
@@ -14,6 +16,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.Schema;
@@ -37,11 +40,7 @@ final class ExternalChangeCheck {
           SnapshotSummary.REMOVED_DELETE_FILES_PROP);
 
   private static final Set<ErrorCode> EXTERNAL_CHANGES =
-      Set.of(
-          IcebergCodes.ROLLED_BACK,
-          IcebergCodes.FOREIGN_WRITE,
-          IcebergCodes.ALTERED,
-          IcebergCodes.STAGING_LOST);
+      Set.of(IcebergCodes.ROLLED_BACK, IcebergCodes.FOREIGN_WRITE, IcebergCodes.ALTERED);
 
   private ExternalChangeCheck() {}
 
@@ -67,18 +66,13 @@ final class ExternalChangeCheck {
   }
 
   /**
-   * Returns whether the stored state still describes the main branch. The branches of a copy in
-   * progress are not checked.
+   * Returns whether the stored state still describes the main branch, as far as the table shows.
    */
   static boolean describesMain(
       TableName name, Table table, IcebergTargetState targetState, Path scratch) {
-    SnapshotAnchor.StagingBranches staging = targetState.anchor().staging();
+    SnapshotAnchor.Staging staging = targetState.anchor().staging();
     return (staging == null || !staging.replacesUnknownRows())
-        && catchExternalChange(
-                () ->
-                    checkMain(name, table, targetState)
-                        .ifPresent(ours -> checkRows(name, table, targetState, ours, scratch)))
-            .isEmpty();
+        && catchExternalChange(() -> check(name, table, targetState, scratch)).isEmpty();
   }
 
   /**
@@ -89,20 +83,10 @@ final class ExternalChangeCheck {
    */
   static Optional<SnapshotAnchor.PublishedSnapshot> checkHistory(
       TableName name, Table table, IcebergTargetState targetState) {
-    SnapshotAnchor.StagingBranches staging = targetState.anchor().staging();
-    if (staging == null) {
-      return checkMain(name, table, targetState);
-    }
-    staging
-        .heads()
-        .forEach(
-            (branch, snapshot) -> {
-              Snapshot head = table.snapshot(branch);
-              if (head == null || head.snapshotId() != snapshot) {
-                throw IcebergCodes.STAGING_LOST.error(branch, name, snapshot);
-              }
-            });
-    return staging.replacesUnknownRows() ? Optional.empty() : checkMain(name, table, targetState);
+    SnapshotAnchor.Staging staging = targetState.anchor().staging();
+    return staging != null && staging.replacesUnknownRows()
+        ? Optional.empty()
+        : checkMain(name, table, targetState);
   }
 
   private static Optional<SnapshotAnchor.PublishedSnapshot> checkMain(
@@ -156,6 +140,9 @@ final class ExternalChangeCheck {
       if (snapshot == null || snapshot.sequenceNumber() < ours.sequenceNumber()) {
         throw IcebergCodes.ROLLED_BACK.error(name, ours.snapshot());
       }
+      if (hasSameRows(table, snapshot, ours)) {
+        break;
+      }
       if (changesRows(snapshot)) {
         // Our snapshot may have expired after a compaction. That compaction has the same rows, so
         // the user can roll back to it.
@@ -173,11 +160,22 @@ final class ExternalChangeCheck {
     return Optional.empty();
   }
 
+  /** Whether Urutau has checked that the snapshot has the rows of its last commit. */
+  static boolean hasSameRows(
+      Table table, Snapshot snapshot, SnapshotAnchor.PublishedSnapshot ours) {
+    return snapshot.snapshotId() == ours.snapshot()
+        || Long.toString(ours.snapshot()).equals(snapshot.summary().get(ReservedNames.SAME_ROWS))
+        || snapshot.equals(table.snapshot(ReservedNames.FENCE_TAG));
+  }
+
   /**
-   * Finishes {@link #checkHistory} by comparing row counts and values. It reads every delete file
-   * and may read rows, so it can take a long time.
+   * Finishes {@link #checkHistory} by counting the rows. It reads every delete file, so it can take
+   * a long time.
+   *
+   * @return whether the files prove that the values are the same too, or a copy in progress makes
+   *     that needless
    */
-  static void checkRows(
+  static boolean checkRows(
       TableName name,
       Table table,
       IcebergTargetState targetState,
@@ -194,12 +192,33 @@ final class ExternalChangeCheck {
       throw IcebergCodes.FOREIGN_WRITE.error(
           name, "it has " + rows + " rows instead of " + ours.rows(), ours.snapshot());
     }
-    ExpiredHistoryCheck.check(name, table, targetState, scratch);
+    // A write gives its files a new sequence number. Most compactions keep the one they started
+    // from.
+    long newest =
+        Stream.concat(
+                main.dataFiles().stream().map(LiveDataFile::file), main.deleteFiles().stream())
+            .mapToLong(file -> file.dataSequenceNumber())
+            .max()
+            .orElse(ours.sequenceNumber());
+    return newest == ours.sequenceNumber() || targetState.state().copy() != null;
   }
 
-  static void check(TableName name, Table table, IcebergTargetState targetState, Path scratch) {
-    checkHistory(name, table, targetState)
-        .ifPresent(ours -> checkRows(name, table, targetState, ours, scratch));
+  /** Refuses a table that was changed, and returns whether it is proven that it was not. */
+  static boolean check(TableName name, Table table, IcebergTargetState targetState, Path scratch) {
+    return checkHistory(name, table, targetState)
+        .map(ours -> checkRows(name, table, targetState, ours, scratch))
+        .orElse(true);
+  }
+
+  /**
+   * Like {@link #check}. Unproven rows make the table start again, and its start decides what
+   * follows.
+   */
+  static void requireUnchanged(
+      TableName name, Table table, IcebergTargetState targetState, Path scratch) {
+    if (!check(name, table, targetState, scratch)) {
+      throw SinkCodes.MOVED.error(name);
+    }
   }
 
   private static boolean changesRows(Snapshot snapshot) {

@@ -25,13 +25,7 @@ final class IcebergCodes {
               "Someone dropped the table, or registered another under its name.",
               "nothing if the table is now missing or empty: its next attempt copies it again")
           .ofTable();
-  static final ErrorCode STAGING_LOST =
-      ErrorCode.stop(
-              326,
-              "the branch {branch} of {table}, which holds a copy in progress, was moved or removed",
-              "Another tool expired or rewrote the branch.",
-              "point the branch at the snapshot {snapshot} again, or run `urutau resync {table}`")
-          .ofTable();
+
   static final ErrorCode BAD_PARTITIONING =
       ErrorCode.stop(
               327,
@@ -83,6 +77,20 @@ final class IcebergCodes {
               "A suspension is stored in the table's properties, so the pipeline must have written the table first.",
               "run the pipeline first")
           .ofTable();
+
+  static final ErrorCode UNPROVEN =
+      ErrorCode.warn(
+              336,
+              "another tool rewrote the files of {table}, and only their number of rows could be checked",
+              "The snapshots that would show a mere compaction have expired, and a table with history cannot be repaired from its source.",
+              "nothing if that tool only compacts; otherwise run `urutau verify {table}`")
+          .ofTable();
+  static final ErrorCode FORMER_RECORD_STAYS =
+      ErrorCode.warn(
+          337,
+          "{table}, which held the pipeline record of an earlier release, could not be dropped ({error})",
+          "The record has moved to a table with another name, and the catalog does not let Urutau drop the old one.",
+          "drop {table} yourself; nothing uses it");
 
   private IcebergCodes() {}
 }

@@ -3,14 +3,19 @@ package io.urutau.sink.iceberg;
 import io.urutau.lake.LakeClient;
 import io.urutau.lake.RefreshingTable;
 import io.urutau.lake.StagedTableOperations;
+import io.urutau.lake.maintenance.SnapshotThinner;
 import io.urutau.plan.TableRoute;
 import io.urutau.sink.StoredTable;
 import io.urutau.sink.TableCommit;
 import io.urutau.sink.TableCommitter;
 import io.urutau.state.TableState;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.Optional;
+import java.util.function.BiFunction;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.exceptions.NotFoundException;
 import org.jspecify.annotations.Nullable;
 
 /** Commits a table's rows and stored state together, in one change of the table's metadata. */
@@ -21,6 +26,7 @@ final class IcebergCommitter implements TableCommitter {
   private final long fileSize;
   private final KeyIndexCache keyIndexCache;
   private final RefreshingTable table;
+  private final MarkerCommitter markers;
   private TableState state;
   private DeleteCounts deletes = DeleteCounts.NONE;
   private KeyIndexCache.@Nullable CachedIndex index;
@@ -41,6 +47,7 @@ final class IcebergCommitter implements TableCommitter {
     this.fileSize = fileSize;
     this.keyIndexCache = keyIndexCache;
     this.table = new RefreshingTable(lake, route.target());
+    this.markers = new MarkerCommitter(state.pipeline(), lake.settings());
   }
 
   @Override
@@ -54,6 +61,7 @@ final class IcebergCommitter implements TableCommitter {
       throw new IllegalArgumentException("a copy of " + route.target() + " cannot be truncated");
     }
     attempted = null;
+    lake.run(route.target(), this::commitMarkerIfDue);
     TableMetadata committed =
         lake.call(
             route.target(),
@@ -67,7 +75,7 @@ final class IcebergCommitter implements TableCommitter {
                     draft -> attempted = attempt(draft, commit)));
     // After a lost reply, the commit may be an earlier attempt and not the last one. Nothing is
     // cached then, and the next commit reads that attempt's files.
-    if (attempted != null && committed.snapshot(attempted.latest().snapshotId()) != null) {
+    if (attempted != null && committed.snapshot(attempted.snapshot().snapshotId()) != null) {
       attempted.afterCommit().run();
     }
     deletes = attempted == null ? DeleteCounts.NONE : attempted.deletes();
@@ -101,40 +109,81 @@ final class IcebergCommitter implements TableCommitter {
         .orElseThrow(() -> IcebergCodes.REPLACED.error(route.target()));
   }
 
+  private void commitMarkerIfDue() {
+    markers.commitIf(
+        table,
+        metadata -> SnapshotThinner.needsMarker(metadata, Instant.now()),
+        (found, targetState) ->
+            ExternalChangeCheck.requireUnchanged(route.target(), found, targetState, scratch));
+  }
+
   private SnapshotBuilder.BuiltSnapshot attempt(StagedTableOperations draft, TableCommit commit) {
     IcebergTargetState targetState = readTargetState(draft.current());
-    ExternalChangeCheck.check(route.target(), draft.table(), targetState, scratch);
-    boolean stages = commit.next().copy() != null;
-    StagedTableOperations evolved =
-        stages ? StagedTableOperations.detached(draft.current()) : draft;
-    SchemaEvolver schemaEvolver = new SchemaEvolver(evolved, route, Optional.of(targetState));
+    ExternalChangeCheck.requireUnchanged(route.target(), draft.table(), targetState, scratch);
+    if (state.copy() == null) {
+      return changeMain(draft, targetState, commit, SnapshotBuilder::applyToMain);
+    }
+    StagedCopy copy = new StagedCopy(route.target(), draft, targetState);
+    if (commit.next().copy() == null) {
+      copy.requireFiles();
+      return changeMain(
+          draft, targetState, commit, (builder, attempt) -> builder.publish(attempt, copy));
+    }
+    try {
+      return stage(draft, targetState, commit, copy);
+    } catch (NotFoundException e) {
+      copy.requireFiles();
+      throw e;
+    }
+  }
+
+  private SnapshotBuilder.BuiltSnapshot changeMain(
+      StagedTableOperations draft,
+      IcebergTargetState targetState,
+      TableCommit commit,
+      BiFunction<SnapshotBuilder, CommitAttempt, SnapshotBuilder.BuiltSnapshot> change) {
+    SchemaEvolver schemaEvolver = new SchemaEvolver(draft, route, Optional.of(targetState));
     SnapshotBuilder.BuiltSnapshot built =
-        buildSnapshot(
+        build(
             CommitAttempt.prepare(
-                route, draft, targetState, commit, schemaEvolver, evolved.table(), fileSize));
-    SnapshotAnchor before = targetState.anchor();
-    SnapshotAnchor.StagingBranches staging = before.staging();
-    SnapshotAnchor after =
-        stages && staging != null
-            ? new SnapshotAnchor(
-                before.published(),
-                SnapshotAnchor.StagingBranches.at(
-                    draft.current(),
-                    staging.fields(),
-                    staging.replacesUnknownRows(),
-                    staging.defaultsWith(commit.defaults())),
-                before.fields(),
-                before.partitionBy())
-            : new SnapshotAnchor(
-                new SnapshotAnchor.PublishedSnapshot(built.latest(), built.rows()),
-                null,
-                schemaEvolver.ids(),
-                schemaEvolver.partitionBy());
-    new IcebergTargetState(commit.next(), after).store(draft, built.latest());
+                route, draft, targetState, commit, schemaEvolver, draft.table(), fileSize),
+            change);
+    SnapshotAnchor.PublishedSnapshot published =
+        new SnapshotAnchor.PublishedSnapshot(built.snapshot(), built.rows());
+    new IcebergTargetState(
+            commit.next(),
+            new SnapshotAnchor(published, null, schemaEvolver.ids(), schemaEvolver.partitionBy()))
+        .store(draft);
     return built;
   }
 
-  private SnapshotBuilder.BuiltSnapshot buildSnapshot(CommitAttempt attempt) {
+  private SnapshotBuilder.BuiltSnapshot stage(
+      StagedTableOperations draft,
+      IcebergTargetState targetState,
+      TableCommit commit,
+      StagedCopy copy) {
+    StagedTableOperations evolved = StagedTableOperations.detached(draft.current());
+    SchemaEvolver schemaEvolver = new SchemaEvolver(evolved, route, Optional.of(targetState));
+    SnapshotBuilder.BuiltSnapshot staged =
+        build(
+            CommitAttempt.prepare(
+                route, copy.draft(), targetState, commit, schemaEvolver, evolved.table(), fileSize),
+            SnapshotBuilder::stage);
+    SnapshotAnchor before = targetState.anchor();
+    SnapshotAnchor after =
+        new SnapshotAnchor(
+            before.published(),
+            copy.toAnchor(commit.defaults()),
+            before.fields(),
+            before.partitionBy());
+    Snapshot empty = new IcebergTargetState(commit.next(), after).storeWithoutRows(draft);
+    return new SnapshotBuilder.BuiltSnapshot(
+        empty, before.rows(), staged.deletes(), staged.afterCommit());
+  }
+
+  private SnapshotBuilder.BuiltSnapshot build(
+      CommitAttempt attempt,
+      BiFunction<SnapshotBuilder, CommitAttempt, SnapshotBuilder.BuiltSnapshot> change) {
     if (index == null) {
       index = keyIndexCache.borrow(route.target(), attempt.draft().current().uuid());
     }
@@ -142,12 +191,7 @@ final class IcebergCommitter implements TableCommitter {
       snapshotBuilder = new SnapshotBuilder(route, attempt, index.index(), scratch);
     }
     try {
-      if (state.copy() == null) {
-        return snapshotBuilder.applyToMain(attempt);
-      }
-      return attempt.commit().next().copy() == null
-          ? snapshotBuilder.publish(attempt)
-          : snapshotBuilder.stage(attempt);
+      return change.apply(snapshotBuilder, attempt);
     } catch (RuntimeException e) {
       close();
       throw e;

@@ -6,6 +6,7 @@ import io.urutau.lake.LongHistoryLimiter;
 import io.urutau.lake.OptimisticTableUpdater;
 import io.urutau.lake.RefreshingTable;
 import io.urutau.lake.ReservedNames;
+import io.urutau.lake.StagedTableOperations;
 import io.urutau.lake.maintenance.MaintenanceContext;
 import io.urutau.lake.maintenance.OrphanFileCleaner;
 import io.urutau.lake.maintenance.SnapshotExpirer;
@@ -24,8 +25,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.ObjLongConsumer;
 import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 
@@ -41,8 +44,10 @@ final class IcebergMaintenance implements TableMaintenance {
   private final Consumer<MaintenanceContext> work;
   private final Path scratch;
 
-  /** The last snapshot that passed {@link ExpiredHistoryCheck}. */
-  private long checkedSnapshot;
+  /** The last snapshot whose rows had to be counted, and whether its files proved their values. */
+  private long countedSnapshot;
+
+  private boolean countedIsProven;
 
   IcebergMaintenance(
       LakeClient lake,
@@ -59,7 +64,13 @@ final class IcebergMaintenance implements TableMaintenance {
     if (task instanceof MaintenanceTask.Compaction settings) {
       work = new TableCompactor(settings, EqualityDeleteJoin.of(name, scratch))::run;
     } else if (task instanceof MaintenanceTask.Expiry settings) {
-      work = new SnapshotExpirer(settings, InstantSource.system())::run;
+      SnapshotExpirer expirer = new SnapshotExpirer(settings, InstantSource.system());
+      MarkerCommitter markers = new MarkerCommitter(pipeline, lake.settings());
+      work =
+          context -> {
+            commitMarker(markers, context.table());
+            expirer.run(context);
+          };
     } else {
       OrphanFileCleaner cleanup = new OrphanFileCleaner((MaintenanceTask.OrphanCleanup) task);
       work = context -> cleanup.run(context, committedThrough(record));
@@ -87,7 +98,8 @@ final class IcebergMaintenance implements TableMaintenance {
           // Do not keep a long history in memory while the task waits for its turn.
           table.releaseIfLong();
           LongHistoryLimiter.maintain(
-              name, () -> work.accept(new MaintenanceContext(table, this::guard, counts)));
+              name,
+              () -> work.accept(new MaintenanceContext(table, this::guard, this::summary, counts)));
         });
   }
 
@@ -115,9 +127,7 @@ final class IcebergMaintenance implements TableMaintenance {
 
   private void guard(Table table) {
     TableMetadata metadata = ((BaseTable) table).operations().current();
-    IcebergTargetState targetState =
-        IcebergTargetState.read(pipeline, name, metadata)
-            .orElseThrow(() -> deferred("the pipeline has not written it yet"));
+    IcebergTargetState targetState = targetState(table);
     String since = metadata.properties().get(ReservedNames.SUSPENDED);
     if (since != null) {
       throw SinkCodes.SUSPENDED.error(name, since);
@@ -134,7 +144,7 @@ final class IcebergMaintenance implements TableMaintenance {
     // After an external change, expiry would remove both the evidence and the snapshot to roll back
     // to.
     Optional<UrutauException> externalChange =
-        ExternalChangeCheck.catchExternalChange(() -> checkForExternalChanges(table, targetState));
+        ExternalChangeCheck.catchExternalChange(() -> isProven(table, targetState));
     if (externalChange.isPresent()) {
       throw IcebergCodes.UNMAINTAINED.error(
           name, String.valueOf(externalChange.get().getMessage()));
@@ -142,18 +152,58 @@ final class IcebergMaintenance implements TableMaintenance {
   }
 
   /**
-   * Checks for external changes. Before an expiry it also compares rows if the history has a gap,
-   * because expiry moves the fence tag to the current snapshot, whose rows are trusted from then
-   * on.
+   * Refuses a table that was changed externally, and returns whether it is proven that it was not.
    */
-  private void checkForExternalChanges(Table table, IcebergTargetState targetState) {
-    boolean needsRowCheck = ExternalChangeCheck.checkHistory(name, table, targetState).isPresent();
-    if (needsRowCheck
-        && task instanceof MaintenanceTask.Expiry
-        && checkedSnapshot != table.currentSnapshot().snapshotId()) {
-      ExpiredHistoryCheck.check(name, table, targetState, scratch);
-      checkedSnapshot = table.currentSnapshot().snapshotId();
+  private boolean isProven(Table table, IcebergTargetState targetState) {
+    SnapshotAnchor.PublishedSnapshot ours =
+        ExternalChangeCheck.checkHistory(name, table, targetState).orElse(null);
+    if (ours != null && countedSnapshot != table.currentSnapshot().snapshotId()) {
+      countedIsProven = ExternalChangeCheck.checkRows(name, table, targetState, ours, scratch);
+      countedSnapshot = table.currentSnapshot().snapshotId();
     }
+    return ours == null || countedIsProven;
+  }
+
+  private Map<String, String> summary(Table table) {
+    IcebergTargetState targetState = targetState(table);
+    Map<String, String> summary = targetState.summaryOfSameRows();
+    if (!isProven(table, targetState)) {
+      summary.remove(ReservedNames.SAME_ROWS);
+    }
+    return summary;
+  }
+
+  /**
+   * Notes that another tool's compaction left the rows as they were, before expiry removes the
+   * snapshots that show it. This also thins a table that has no commits.
+   */
+  private void commitMarker(MarkerCommitter markers, RefreshingTable table) {
+    Function<TableMetadata, Table> view =
+        metadata -> StagedTableOperations.of(table.operations(), metadata).table();
+    Table found = view.apply(table.peek().orElseThrow(() -> deferred("it does not exist yet")));
+    guard(found);
+    if (isProven(found, targetState(found))) {
+      markers.commitIf(
+          table,
+          metadata -> endsWithAnotherTool(view.apply(metadata)),
+          (latest, targetState) -> {
+            guard(latest);
+            if (!isProven(latest, targetState)) {
+              throw deferred("another tool is rewriting it");
+            }
+          });
+    }
+  }
+
+  private boolean endsWithAnotherTool(Table table) {
+    SnapshotAnchor.PublishedSnapshot ours = targetState(table).anchor().published();
+    Snapshot head = table.currentSnapshot();
+    return ours != null && head != null && !ExternalChangeCheck.hasSameRows(table, head, ours);
+  }
+
+  private IcebergTargetState targetState(Table table) {
+    return IcebergTargetState.read(pipeline, name, ((BaseTable) table).operations().current())
+        .orElseThrow(() -> deferred("the pipeline has not written it yet"));
   }
 
   /**

@@ -1,5 +1,6 @@
 package io.urutau.sink.iceberg;
 
+import io.urutau.error.UrutauException;
 import io.urutau.lake.LakeClient;
 import io.urutau.lake.LakeSettings;
 import io.urutau.lake.RefreshingTable;
@@ -29,6 +30,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.apache.iceberg.BaseTable;
@@ -89,18 +91,26 @@ final class IcebergSink implements Sink {
       return lake.read(name, () -> TableAdopter.find(name, table));
     }
     StoredTable stored = IcebergTargetState.toStoredTable(targetState.state(), metadata);
-    return ExternalChangeCheck.catchExternalChange(
+    AtomicBoolean proven = new AtomicBoolean(true);
+    Optional<UrutauException> refusal =
+        ExternalChangeCheck.catchExternalChange(
             () ->
                 lake.read(name, () -> ExternalChangeCheck.checkHistory(name, table, targetState))
                     .ifPresent(
                         ours ->
-                            lake.run(
-                                name,
-                                () ->
-                                    ExternalChangeCheck.checkRows(
-                                        name, table, targetState, ours, scratch))))
-        .<TargetLookup>map(refusal -> new TargetLookup.ExternallyModified(stored, refusal))
-        .orElseGet(() -> new TargetLookup.Managed(stored));
+                            proven.set(
+                                lake.call(
+                                    name,
+                                    () ->
+                                        ExternalChangeCheck.checkRows(
+                                            name, table, targetState, ours, scratch)))));
+    if (refusal.isPresent()) {
+      return new TargetLookup.ExternallyModified(stored, refusal.get());
+    }
+    if (!proven.get()) {
+      lookups.foundUnproven(name, metadata.currentSnapshot().snapshotId());
+    }
+    return new TargetLookup.Managed(stored, !proven.get());
   }
 
   @Override
@@ -151,6 +161,18 @@ final class IcebergSink implements Sink {
     if (lookups.mayBeMarkedDropped(name)) {
       lake.run(name, () -> SourceDroppedProperty.remove(new RefreshingTable(lake, name)));
     }
+    lookups
+        .takeMarkerNeed(name)
+        .ifPresent(
+            need ->
+                lake.run(
+                    name,
+                    () ->
+                        new MarkerCommitter(pipeline, settings)
+                            .commitAtStart(
+                                new RefreshingTable(lake, name),
+                                need.unprovenSnapshot(),
+                                scratch)));
   }
 
   @Override
@@ -245,7 +267,17 @@ final class IcebergSink implements Sink {
     TableName name = route.target();
     ColumnFieldMapping fields = layouts.of(route, stored.state()).layout().fields();
     BaseTable table = load(name).orElseThrow(() -> IcebergCodes.REPLACED.error(name));
-    lake.run(name, () -> StagedCopyScan.read(table, fields, scratch, rows));
+    lake.run(
+        name,
+        () -> {
+          StagedTableOperations found =
+              StagedTableOperations.of(table.operations(), table.operations().current());
+          IcebergTargetState targetState =
+              IcebergTargetState.read(pipeline, name, found.current())
+                  .filter(state -> state.state().copy() != null)
+                  .orElseThrow(() -> SinkCodes.MOVED.error(name));
+          StagedCopyScan.read(new StagedCopy(name, found, targetState), fields, scratch, rows);
+        });
   }
 
   @Override

@@ -16,7 +16,6 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.iceberg.PartitionSpec;
-import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.exceptions.ValidationException;
@@ -116,10 +115,7 @@ final class IcebergTableSetup {
     }
   }
 
-  /**
-   * Creates empty staging branches, replacing any earlier ones, and stores {@code next} as the
-   * table's state.
-   */
+  /** Stores {@code next} as the table's state, with an empty copy in place of any earlier one. */
   static void beginCopy(
       StagedTableOperations draft,
       TableRoute route,
@@ -150,20 +146,12 @@ final class IcebergTableSetup {
       setDefaults(draft);
     }
     SourceDroppedProperty.removeFrom(draft);
-    for (String branch : SnapshotAnchor.StagingBranches.BRANCHES) {
-      long snapshot = draft.resetBranch(branch, IcebergTargetState.summary(next)).snapshotId();
-      draft.edit(
-          metadata ->
-              metadata.setRef(
-                  branch, SnapshotRef.branchBuilder(snapshot).maxRefAgeMs(Long.MAX_VALUE).build()));
-    }
-    SnapshotAnchor.StagingBranches staging =
-        SnapshotAnchor.StagingBranches.at(draft.current(), staged, replacesUnknownRows, Map.of());
+    SnapshotAnchor.Staging staging = SnapshotAnchor.Staging.empty(staged, replacesUnknownRows);
     new IcebergTargetState(
             next,
             new SnapshotAnchor(
                 publishedSnapshot, staging, schemaEvolver.ids(), schemaEvolver.partitionBy()))
-        .store(draft, draft.table().snapshot(ReservedNames.LOG_BRANCH));
+        .storeWithoutRows(draft);
   }
 
   private static void setDefaults(StagedTableOperations draft) {

@@ -10,9 +10,9 @@ import io.urutau.state.TableState;
 import io.urutau.storage.StateJson;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
 
 /**
@@ -52,7 +52,7 @@ record IcebergTargetState(TableState state, SnapshotAnchor anchor) {
    */
   boolean isRepair() {
     CopyState copy = state.copy();
-    SnapshotAnchor.StagingBranches staging = anchor.staging();
+    SnapshotAnchor.Staging staging = anchor.staging();
     return copy != null
         && staging != null
         && copy.repair()
@@ -67,11 +67,44 @@ record IcebergTargetState(TableState state, SnapshotAnchor anchor) {
     return Map.of(ReservedNames.POSITION, state.followed().position().label());
   }
 
+  /** Returns the summary entries for a snapshot that leaves main's rows as they are. */
+  Map<String, String> summaryOfSameRows() {
+    Map<String, String> summary = new HashMap<>();
+    if (anchor.describesMain()) {
+      summary.put(
+          ReservedNames.POSITION, Objects.requireNonNull(state.published()).position().label());
+      summary.put(
+          ReservedNames.SAME_ROWS,
+          Long.toString(Objects.requireNonNull(anchor.published()).snapshot()));
+    }
+    SnapshotAnchor.Staging staging = anchor.staging();
+    if (staging != null && staging.parts() != null) {
+      staging
+          .parts()
+          .forEach((name, part) -> summary.put(ReservedNames.STAGED + name, part.manifestList()));
+    }
+    return summary;
+  }
+
+  /** Writes the state of a copy in progress into the draft, with an empty snapshot on main. */
+  Snapshot storeWithoutRows(StagedTableOperations draft) {
+    Snapshot snapshot = draft.appendEmpty(summaryOfSameRows());
+    SnapshotAnchor.PublishedSnapshot published =
+        anchor.describesMain()
+            ? new SnapshotAnchor.PublishedSnapshot(snapshot, anchor.rows())
+            : anchor.published();
+    new IcebergTargetState(
+            state,
+            new SnapshotAnchor(published, anchor.staging(), anchor.fields(), anchor.partitionBy()))
+        .store(draft);
+    return snapshot;
+  }
+
   /**
-   * Writes this state into the draft, and moves the fence tag to {@code latest}, the draft's newest
-   * snapshot. Moving the tag makes any concurrent change of state conflict with this one.
+   * Writes this state into a draft that has added a snapshot to main. A REST catalog compares no
+   * properties, so it is that snapshot which makes two changes of state conflict.
    */
-  void store(StagedTableOperations draft, Snapshot latest) {
+  void store(StagedTableOperations draft) {
     Map<String, String> properties = new HashMap<>();
     properties.put(ReservedNames.STATE, StateJson.write(state));
     properties.put(ReservedNames.ANCHOR, StateJson.write(anchor));
@@ -79,10 +112,8 @@ record IcebergTargetState(TableState state, SnapshotAnchor anchor) {
     if (state.published() != null) {
       properties.put(ReservedNames.POSITION, state.published().position().label());
     }
-    SnapshotRef fence =
-        SnapshotRef.tagBuilder(latest.snapshotId()).maxRefAgeMs(Long.MAX_VALUE).build();
-    draft.edit(
-        metadata -> metadata.setProperties(properties).setRef(ReservedNames.FENCE_TAG, fence));
+    // A commit that release 0.1.0 has under way is refused only if its tag has changed.
+    draft.edit(metadata -> metadata.setProperties(properties).removeRef(ReservedNames.FENCE_TAG));
   }
 
   static StoredTable toStoredTable(TableState state, TableMetadata metadata) {

@@ -9,6 +9,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.util.LocationUtil;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Remembers a few facts from each target's last lookup, so that the later steps of its start need
@@ -18,9 +19,13 @@ final class LastLookups {
   private final Set<TableName> absent = ConcurrentHashMap.newKeySet();
   private final Set<TableName> withSource = ConcurrentHashMap.newKeySet();
   private final Map<TableName, StoredDeclaration> declarations = new ConcurrentHashMap<>();
+  private final Map<TableName, MarkerNeed> markerNeeds = new ConcurrentHashMap<>();
 
   /** The tables whose folders have other names than they, by namespace and folder. */
   private final Map<TableName, String> locations = new ConcurrentHashMap<>();
+
+  /** A table needs a marker when it resumes. The snapshot is null unless its rows are unproven. */
+  record MarkerNeed(@Nullable Long unprovenSnapshot) {}
 
   void foundAbsent(TableName name) {
     forget(name);
@@ -32,6 +37,9 @@ final class LastLookups {
     if (SourceDroppedProperty.read(table) == null) {
       withSource.add(name);
     }
+    if (MarkerCommitter.hasFormerReferences(table)) {
+      markerNeeds.put(name, new MarkerNeed(null));
+    }
     DeclarationProperties.latest(name, table).ifPresent(latest -> declarations.put(name, latest));
     String location = LocationUtil.stripTrailingSlash(table.location());
     String folder = location.substring(location.lastIndexOf('/') + 1);
@@ -40,9 +48,18 @@ final class LastLookups {
     }
   }
 
+  void foundUnproven(TableName name, long snapshot) {
+    markerNeeds.put(name, new MarkerNeed(snapshot));
+  }
+
+  Optional<MarkerNeed> takeMarkerNeed(TableName name) {
+    return Optional.ofNullable(markerNeeds.remove(name));
+  }
+
   void forget(TableName name) {
     absent.remove(name);
     withSource.remove(name);
+    markerNeeds.remove(name);
     declarations.remove(name);
   }
 

@@ -19,7 +19,6 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.Metrics;
 import org.apache.iceberg.PartitionSpec;
-import org.apache.iceberg.Table;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
@@ -69,31 +68,35 @@ final class PartitionSpecAssigner {
   }
 
   /**
-   * Lists an unpartitioned file under its partition in the layout's spec, if all of its rows belong
-   * to the same partition. Any other file is returned unchanged.
+   * Lists a staged file under one of the draft's specs. An unpartitioned file gets its partition in
+   * the layout's spec, if all of its rows belong to the same one.
    */
-  static LiveDataFile assignSinglePartition(Table table, DataFileLayout layout, LiveDataFile file) {
+  static LiveDataFile publish(
+      StagedTableOperations draft,
+      DataFileLayout layout,
+      Map<Integer, PartitionSpec> stagedSpecs,
+      LiveDataFile file) {
+    PartitionSpec staged = Objects.requireNonNull(stagedSpecs.get(file.file().specId()));
     PartitionSpec spec = layout.spec();
-    if (spec.isUnpartitioned()
-        || Objects.requireNonNull(table.specs().get(file.file().specId())).isPartitioned()) {
-      return file;
+    if (spec.isPartitioned() && staged.isUnpartitioned()) {
+      ColumnFieldMapping sources =
+          layout.fields().select(RowPartitioner.sources(layout.fields(), spec));
+      RowPartitioner partitioner = new RowPartitioner(sources, spec);
+      Set<List<@Nullable Object>> seen = new HashSet<>();
+      ParquetRowDecoder.readAll(
+          layout.io(),
+          file.file(),
+          sources,
+          row -> {
+            if (seen.size() < 2) {
+              seen.add(partitioner.of(row));
+            }
+          });
+      if (seen.size() == 1) {
+        return file.withEntry(withPartition(file.file(), spec, seen.iterator().next()));
+      }
     }
-    ColumnFieldMapping sources =
-        layout.fields().select(RowPartitioner.sources(layout.fields(), spec));
-    RowPartitioner partitioner = new RowPartitioner(sources, spec);
-    Set<List<@Nullable Object>> seen = new HashSet<>();
-    ParquetRowDecoder.readAll(
-        layout.io(),
-        file.file(),
-        sources,
-        row -> {
-          if (seen.size() < 2) {
-            seen.add(partitioner.of(row));
-          }
-        });
-    return seen.size() == 1
-        ? file.withEntry(withPartition(file.file(), spec, seen.iterator().next()))
-        : file;
+    return file.withEntry(assignToSpec(draft, staged, List.of(file.file())).get(0).file());
   }
 
   private static Optional<PartitionSpec> find(StagedTableOperations draft, PartitionSpec written) {

@@ -5,31 +5,43 @@ import io.urutau.lake.LongHistoryLimiter;
 import io.urutau.lake.RefreshingTable;
 import io.urutau.lake.ReservedNames;
 import io.urutau.lake.StagedTableOperations;
+import io.urutau.lake.deletes.LiveFileTracker;
 import io.urutau.plan.TableName;
 import io.urutau.sink.PipelineRecordCodec;
 import io.urutau.sink.SinkCodes;
+import io.urutau.sink.iceberg.files.ColumnFieldMapping;
 import io.urutau.state.PipelineRecord;
 import io.urutau.storage.StateJson;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
 import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.OverwriteFiles;
 import org.apache.iceberg.PartitionSpec;
-import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
-import org.apache.iceberg.types.Types;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.relocated.com.google.common.collect.Sets;
 
-/** Stores the pipeline record in a property of an Iceberg table whose main branch has no rows. */
+/** Stores the pipeline record in a property of an Iceberg table of its own. */
 final class PipelineRecordTable {
-  private static final String PREFIX = TableName.RECORD_PREFIX;
-  private static final Schema SCHEMA =
-      new Schema(Types.NestedField.optional(1, "unused", Types.StringType.get()));
+  private static final String PREFIX = "urutau_pipeline_";
+
+  /** Snapshot summary entry: the name of the list that the snapshot has, or {@link #NO_LIST}. */
+  private static final String LIST = "urutau.list";
+
+  private static final String NO_LIST = "none";
+
   private static final Map<String, String> PROPERTIES =
       Map.of(
           TableProperties.FORMAT_VERSION,
@@ -45,20 +57,24 @@ final class PipelineRecordTable {
   private final TableName name;
   private final RefreshingTable table;
   private final PipelineRecordCodec codec;
-  private final TableListBranch lists;
+  private final TableListRow lists;
+  private final FormerRecordTable former;
 
   PipelineRecordTable(LakeClient lake, String namespace, String pipeline, Path scratch) {
     this.lake = lake;
     this.name = new TableName(namespace, PREFIX + LakeClient.sanitizeName(pipeline));
     this.table = new RefreshingTable(lake, name);
     this.codec = new PipelineRecordCodec(name.toString());
-    this.lists = new TableListBranch(name, scratch);
+    this.lists = new TableListRow(name, scratch);
+    this.former = new FormerRecordTable(lake, namespace, pipeline);
   }
 
   /** Refuses a target whose name is reserved for pipeline records. */
   static TableName requireNotReserved(TableName target) {
-    if (target.name().toLowerCase(Locale.ROOT).startsWith(PREFIX)) {
-      throw IcebergCodes.RESERVED_NAME.error(target, PREFIX);
+    for (String prefix : List.of(PREFIX, TableName.RECORD_PREFIX)) {
+      if (target.name().toLowerCase(Locale.ROOT).startsWith(prefix)) {
+        throw IcebergCodes.RESERVED_NAME.error(target, prefix);
+      }
     }
     return target;
   }
@@ -66,7 +82,8 @@ final class PipelineRecordTable {
   Optional<PipelineRecord> read() {
     Optional<PipelineRecord> record =
         lake.retryOnMissingFile(
-            name, () -> lake.read(name, () -> lake.load(name).flatMap(this::parse)));
+            name,
+            () -> lake.read(name, () -> lake.load(name).flatMap(this::parse).or(former::read)));
     record
         .map(PipelineRecord::progress)
         .ifPresent(
@@ -83,51 +100,98 @@ final class PipelineRecordTable {
     lake.run(
         name,
         () -> {
-          if (expected.isEmpty() && table.refresh().isEmpty()) {
-            table.startFrom(lake.create(name, SCHEMA, PartitionSpec.unpartitioned(), PROPERTIES));
+          Optional<TableMetadata> found = table.peek();
+          boolean first = found.map(TableMetadata::currentSnapshot).isEmpty();
+          Map<String, String> moved =
+              first && expected.isPresent() ? former.replace(expected.get(), next) : Map.of();
+          if (first && expected.isEmpty() && former.read().isPresent()) {
+            throw SinkCodes.MOVED.error(name);
+          }
+          if (found.isEmpty()) {
+            table.startFrom(
+                lake.create(
+                    name,
+                    ColumnFieldMapping.newSchema(TableListRow.COLUMNS),
+                    PartitionSpec.unpartitioned(),
+                    PROPERTIES));
           }
           List<String> expiredFiles = new ArrayList<>();
           PropertyCompareAndSet.apply(
               table,
               metadata -> parse(StagedTableOperations.of(table.operations(), metadata).table()),
-              expected,
+              first ? Optional.empty() : expected,
               next,
               SinkCodes.MOVED,
               draft -> {
+                former.dropIfDue(draft);
                 expiredFiles.clear();
                 expiredFiles.addAll(expireSnapshots(draft));
                 store(draft, next);
+                draft.edit(metadata -> metadata.setProperties(moved));
               });
           CatalogUtil.deleteFiles(table.operations().io(), expiredFiles, "expired");
         });
   }
 
+  /**
+   * A REST catalog compares branches and not properties, so each write adds one snapshot to main.
+   */
   private void store(StagedTableOperations draft, PipelineRecord next) {
+    Optional<String> before =
+        Optional.ofNullable(draft.current().properties().get(ReservedNames.RECORD));
+    List<DataFile> written = new ArrayList<>();
     String text =
         codec.write(
-            Optional.ofNullable(draft.current().properties().get(ReservedNames.RECORD)),
+            before,
             next,
             list -> lists.read(draft.table(), list),
-            list -> Optional.of(lists.write(draft, list)));
-    if (codec.listName(text).isEmpty()) {
-      draft.edit(metadata -> metadata.removeRef(ReservedNames.TABLE_LIST_BRANCH));
+            list -> {
+              String listName = UUID.randomUUID().toString();
+              written.add(lists.write(draft, listName, list));
+              return Optional.of(listName);
+            });
+    String list = codec.listName(text).orElse(NO_LIST);
+    if (list.equals(before.flatMap(codec::listName).orElse(NO_LIST))) {
+      draft.appendEmpty(Map.of(LIST, list));
+    } else {
+      OverwriteFiles overwrite =
+          StagedTableOperations.onThisThread(draft.table().newOverwrite())
+              .overwriteByRowFilter(Expressions.alwaysTrue())
+              .set(LIST, list);
+      written.forEach(overwrite::addFile);
+      overwrite.commit();
     }
-    // A REST catalog compares branches and not properties, so each write moves main to a new
-    // snapshot.
-    draft.resetBranch(SnapshotRef.MAIN_BRANCH, Map.of());
     draft.edit(metadata -> metadata.setProperties(Map.of(ReservedNames.RECORD, text)));
   }
 
-  /** Removes the snapshots that were replaced before this write, and returns their files. */
-  private static List<String> expireSnapshots(StagedTableOperations draft) {
+  /**
+   * Removes the snapshots that were replaced before this write, and returns the files that only
+   * they have.
+   */
+  private static Set<String> expireSnapshots(StagedTableOperations draft) {
     Table before = draft.table();
+    Snapshot head = before.currentSnapshot();
     List<Snapshot> expired = new ArrayList<>(draft.current().snapshots());
-    expired.remove(before.currentSnapshot());
-    expired.remove(before.snapshot(ReservedNames.TABLE_LIST_BRANCH));
+    expired.remove(head);
+    Set<String> files = new HashSet<>();
+    for (Snapshot snapshot : expired) {
+      files.add(snapshot.manifestListLocation());
+      if (!Objects.equals(snapshot.summary().get(LIST), head.summary().get(LIST))) {
+        files.addAll(Sets.difference(filesOf(before, snapshot), filesOf(before, head)));
+      }
+    }
     draft.edit(metadata -> metadata.removeSnapshots(expired));
-    return expired.stream()
-        .flatMap(snapshot -> TableListBranch.filesOf(snapshot, draft.io()).stream())
-        .toList();
+    return files;
+  }
+
+  private static Set<String> filesOf(Table table, Snapshot snapshot) {
+    Set<String> files = new HashSet<>();
+    snapshot.allManifests(table.io()).forEach(manifest -> files.add(manifest.path()));
+    new LiveFileTracker(DataFile::copyWithoutStats)
+        .advanceTo(table, snapshot)
+        .dataFiles()
+        .forEach(file -> files.add(file.file().location()));
+    return files;
   }
 
   private Optional<PipelineRecord> parse(Table stored) {

@@ -101,7 +101,7 @@ final class SchemaEvolver {
    */
   ColumnFieldMapping publish(
       IcebergTargetState targetState, TableSchema next, List<ColumnDefault> defaults) {
-    SnapshotAnchor.StagingBranches staging = Objects.requireNonNull(targetState.anchor().staging());
+    SnapshotAnchor.Staging staging = Objects.requireNonNull(targetState.anchor().staging());
     requireUnusedFields(next, staging.fields());
     return replace(
         next, staging.fields().plus(next), staging.defaultsWith(defaults), !targetState.isRepair());

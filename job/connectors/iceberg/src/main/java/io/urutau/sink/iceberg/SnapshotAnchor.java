@@ -1,13 +1,12 @@
 package io.urutau.sink.iceberg;
 
-import io.urutau.lake.ReservedNames;
 import io.urutau.sink.ColumnDefault;
 import io.urutau.storage.StoredAs;
+import io.urutau.storage.StoredVersion;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 record SnapshotAnchor(
     @StoredAs("shown") @Nullable PublishedSnapshot published,
-    @StoredAs("staging") @Nullable StagingBranches staging,
+    @StoredAs("staging") @Nullable Staging staging,
     @StoredAs("fields") FieldIds fields,
     @StoredAs("partitionBy") List<String> partitionBy) {
 
@@ -40,9 +39,20 @@ record SnapshotAnchor(
   }
 
   /**
-   * The branches of a copy in progress.
+   * The latest snapshot of one part of a copy in progress. The table's metadata does not have it.
+   */
+  record StagedPart(
+      @StoredAs("snapshot") long snapshot,
+      @StoredAs("sequenceNumber") long sequenceNumber,
+      @StoredAs("manifestList") String manifestList) {}
+
+  /**
+   * A copy in progress.
    *
-   * @param heads the snapshot id at the head of each branch
+   * @param branches in version 1, the snapshot id of each part, which was a branch of the table
+   * @param parts the parts that have files, by their names in {@link StagedCopy}; null in version 1
+   * @param specs the ids of the partition specs that those files are listed under; null until there
+   *     are files
    * @param fields the field ids that the table will have once the copy is published, except those
    *     of columns that were added during the copy
    * @param replacesUnknownRows true if main has rows that the stored state does not describe. Main
@@ -50,19 +60,16 @@ record SnapshotAnchor(
    * @param defaults for each column that was added during the copy with a value in older rows, that
    *     value as Iceberg writes it in JSON, by the column's id; null if there is none
    */
-  record StagingBranches(
-      @StoredAs("heads") Map<String, Long> heads,
+  @StoredVersion(2)
+  record Staging(
+      @StoredAs(value = "heads", optional = true) @Nullable Map<String, Long> branches,
+      @StoredAs(value = "parts", optional = true) @Nullable Map<String, StagedPart> parts,
+      @StoredAs(value = "specs", optional = true) @Nullable List<Integer> specs,
       @StoredAs("fields") FieldIds fields,
       @StoredAs("overrides") boolean replacesUnknownRows,
       @StoredAs(value = "defaults", optional = true) @Nullable Map<Integer, String> defaults) {
-    static final List<String> BRANCHES =
-        List.of(ReservedNames.CHUNK_BRANCH, ReservedNames.KEY_BRANCH, ReservedNames.LOG_BRANCH);
-
-    static StagingBranches at(
-        TableMetadata table, FieldIds fields, boolean overrides, Map<Integer, String> defaults) {
-      Map<String, Long> heads = new TreeMap<>();
-      BRANCHES.forEach(branch -> heads.put(branch, table.ref(branch).snapshotId()));
-      return new StagingBranches(heads, fields, overrides, defaults.isEmpty() ? null : defaults);
+    static Staging empty(FieldIds fields, boolean replacesUnknownRows) {
+      return new Staging(null, Map.of(), null, fields, replacesUnknownRows, null);
     }
 
     /** Returns the stored defaults together with those of a commit. */
@@ -75,5 +82,10 @@ record SnapshotAnchor(
 
   long rows() {
     return published == null ? 0 : published.rows();
+  }
+
+  /** Whether main has rows that the stored state describes. */
+  boolean describesMain() {
+    return published != null && (staging == null || !staging.replacesUnknownRows());
   }
 }

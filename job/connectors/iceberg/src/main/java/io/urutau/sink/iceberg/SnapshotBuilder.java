@@ -33,9 +33,9 @@ import org.roaringbitmap.RoaringBitmap;
  * the next commit. It must be replaced after a failure, and after a schema change, which may widen
  * partition values.
  *
- * <p>During a copy, changes from the log are applied to one branch, and their keys are added to a
- * second. Chunks are only collected, on a third. When the copy is published, the changed keys are
- * looked up in the chunks once, and those rows are deleted.
+ * <p>During a copy, changes from the log are applied to one part of the {@link StagedCopy}, and
+ * their keys are added to a second. Chunks are only collected, on a third. When the copy is
+ * published, the changed keys are looked up in the chunks once, and those rows are deleted.
  */
 final class SnapshotBuilder {
   private final TableRoute route;
@@ -87,34 +87,33 @@ final class SnapshotBuilder {
         snapshot, before + delta.rowsGained(), delta.deletes(), () -> delta.afterCommit(main));
   }
 
-  /** Adds the commit's chunks and segments to the branches of the copy in progress. */
+  /**
+   * Adds the commit's chunks and segments to the copy in progress, which is the attempt's draft.
+   */
   BuiltSnapshot stage(CommitAttempt attempt) {
     TableCommit commit = attempt.commit();
     if (!commit.chunks().isEmpty()) {
-      Snapshot snapshot = append(attempt, attempt.chunks(), ReservedNames.CHUNK_BRANCH);
+      Snapshot snapshot = append(attempt, attempt.chunks(), StagedCopy.CHUNKS);
       if (commit.segments().isEmpty()) {
         return new BuiltSnapshot(snapshot, 0, TableCommitter.DeleteCounts.NONE, () -> {});
       }
     }
     if (attempt.hasKey() && !commit.segments().isEmpty()) {
-      append(attempt, writeKeys(attempt), ReservedNames.KEY_BRANCH);
+      append(attempt, writeKeys(attempt), StagedCopy.KEYS);
     }
     SnapshotDelta log = new SnapshotDelta();
     segmentApplier.apply(
         attempt,
         log,
-        () -> stagedLog.advanceTo(attempt.table(), ReservedNames.LOG_BRANCH).dataFiles(),
+        () -> stagedLog.advanceTo(attempt.table(), StagedCopy.LOG).dataFiles(),
         List.of());
     return new BuiltSnapshot(
-        attempt.snapshot(log, ReservedNames.LOG_BRANCH),
-        0,
-        log.deletes(),
-        () -> log.afterCommit(stagedLog));
+        attempt.snapshot(log, StagedCopy.LOG), 0, log.deletes(), () -> log.afterCommit(stagedLog));
   }
 
-  /** Replaces the rows of the main branch with the copy, and removes the copy's branches. */
-  BuiltSnapshot publish(CommitAttempt attempt) {
-    SnapshotDelta copy = wholeCopy(attempt);
+  /** Replaces the rows of the main branch with the copy. */
+  BuiltSnapshot publish(CommitAttempt attempt, StagedCopy staged) {
+    SnapshotDelta copy = wholeCopy(attempt, staged);
     boolean isRepair = attempt.targetState().isRepair();
     SnapshotDelta delta = isRepair ? differences(attempt, copy) : copy;
     if (!isRepair) {
@@ -125,8 +124,7 @@ final class SnapshotBuilder {
         new HashMap<>(IcebergTargetState.summary(attempt.commit().next()));
     summary.put(ReservedNames.PUBLISHES, "true");
     Snapshot snapshot = delta.apply(attempt.draft(), SnapshotRef.MAIN_BRANCH, summary);
-    SnapshotAnchor.StagingBranches.BRANCHES.forEach(
-        branch -> attempt.draft().edit(table -> table.removeRef(branch)));
+
     return new BuiltSnapshot(
         snapshot,
         (isRepair ? attempt.targetState().anchor().rows() : 0) + delta.rowsGained(),
@@ -158,28 +156,22 @@ final class SnapshotBuilder {
         : writeKeys(attempt).stream().map(keys -> files.global(keys.file())).toList();
   }
 
-  private SnapshotDelta wholeCopy(CommitAttempt attempt) {
-    Table table = attempt.table();
+  private SnapshotDelta wholeCopy(CommitAttempt attempt, StagedCopy staged) {
     DataFileLayout layout = attempt.layout();
-    UnaryOperator<LiveDataFile> assignPartition =
-        file -> PartitionSpecAssigner.assignSinglePartition(table, layout, file);
+    Table stagedTable = staged.draft().table();
+    UnaryOperator<LiveDataFile> publish =
+        file -> PartitionSpecAssigner.publish(attempt.draft(), layout, stagedTable.specs(), file);
     List<LiveDataFile> chunks =
         Stream.concat(
-                LiveFileTracker.withoutReadingDeletes(table, ReservedNames.CHUNK_BRANCH)
-                    .dataFiles()
-                    .stream(),
-                attempt.chunks().stream())
-            .map(assignPartition)
+                staged.files(StagedCopy.CHUNKS).stream().map(publish), attempt.chunks().stream())
             .toList();
     List<LiveDataFile> log =
-        stagedLog.advanceTo(table, ReservedNames.LOG_BRANCH).dataFiles().stream()
-            .map(assignPartition)
-            .toList();
+        stagedLog.advanceTo(stagedTable, StagedCopy.LOG).dataFiles().stream().map(publish).toList();
     SnapshotDelta delta = new SnapshotDelta();
     chunks.forEach(delta::add);
     log.forEach(delta::add);
     StagedCopyScan.findReplaced(
-        table, layout.fields().key(), index, chunks, delta.deletedPositions());
+        staged, layout.fields().key(), index, chunks, delta.deletedPositions());
     segmentApplier.apply(attempt, delta, () -> log, chunks);
     return delta;
   }
@@ -222,10 +214,10 @@ final class SnapshotBuilder {
   /**
    * The result of applying a commit to a draft.
    *
-   * @param latest the last snapshot that the commit made
+   * @param snapshot the last snapshot that the commit made
    * @param rows the number of rows on main afterwards, if the commit changed main
    * @param afterCommit must be run if this very draft is committed
    */
   record BuiltSnapshot(
-      Snapshot latest, long rows, TableCommitter.DeleteCounts deletes, Runnable afterCommit) {}
+      Snapshot snapshot, long rows, TableCommitter.DeleteCounts deletes, Runnable afterCommit) {}
 }

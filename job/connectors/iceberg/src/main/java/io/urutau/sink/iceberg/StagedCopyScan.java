@@ -1,6 +1,5 @@
 package io.urutau.sink.iceberg;
 
-import io.urutau.lake.ReservedNames;
 import io.urutau.lake.deletes.LiveDataFile;
 import io.urutau.lake.deletes.LiveFileTracker;
 import io.urutau.row.Row;
@@ -15,22 +14,21 @@ import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.io.FileIO;
 import org.roaringbitmap.RoaringBitmap;
 
 /** Reads the rows that a keyed table's copy in progress would have if it were published now. */
 final class StagedCopyScan {
   private StagedCopyScan() {}
 
-  static void read(Table table, ColumnFieldMapping fields, Path scratch, Consumer<Row> rows) {
-    Collection<LiveDataFile> chunks =
-        LiveFileTracker.withoutReadingDeletes(table, ReservedNames.CHUNK_BRANCH).dataFiles();
+  static void read(StagedCopy staged, ColumnFieldMapping fields, Path scratch, Consumer<Row> rows) {
+    Table table = staged.draft().table();
+    Collection<LiveDataFile> chunks = staged.files(StagedCopy.CHUNKS);
     Collection<LiveDataFile> log =
-        new LiveFileTracker(UnaryOperator.identity())
-            .advanceTo(table, ReservedNames.LOG_BRANCH)
-            .dataFiles();
+        new LiveFileTracker(UnaryOperator.identity()).advanceTo(table, StagedCopy.LOG).dataFiles();
     Map<LiveDataFile, RoaringBitmap> replaced = new HashMap<>();
     try (DataFileKeyIndex index = new DataFileKeyIndex(scratch)) {
-      findReplaced(table, fields.key(), index, chunks, replaced);
+      findReplaced(staged, fields.key(), index, chunks, replaced);
     }
     Stream.concat(chunks.stream(), log.stream())
         .forEach(
@@ -48,19 +46,17 @@ final class StagedCopyScan {
    * Adds to {@code replaced} the rows of the chunks whose keys the log has changed during the copy.
    */
   static void findReplaced(
-      Table table,
+      StagedCopy staged,
       ColumnFieldMapping key,
       DataFileKeyIndex index,
       Collection<LiveDataFile> chunks,
       Map<LiveDataFile, RoaringBitmap> replaced) {
-    Collection<LiveDataFile> changedKeys =
-        LiveFileTracker.withoutReadingDeletes(table, ReservedNames.KEY_BRANCH).dataFiles();
+    Collection<LiveDataFile> changedKeys = staged.files(StagedCopy.KEYS);
+    FileIO io = staged.draft().io();
     index.find(
-        table.io(),
+        io,
         key,
-        keys ->
-            changedKeys.forEach(
-                file -> ParquetRowDecoder.readAll(table.io(), file.file(), key, keys)),
+        keys -> changedKeys.forEach(file -> ParquetRowDecoder.readAll(io, file.file(), key, keys)),
         chunks,
         replaced);
   }

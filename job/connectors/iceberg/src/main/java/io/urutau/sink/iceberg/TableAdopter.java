@@ -82,6 +82,6 @@ final class TableAdopter {
             next,
             new SnapshotAnchor(
                 publishedSnapshot, null, schemaEvolver.ids(), schemaEvolver.partitionBy()))
-        .store(draft, snapshot);
+        .store(draft);
   }
 }

@@ -10,13 +10,10 @@ import io.urutau.sink.SinkHarness;
 import io.urutau.sink.TestRows;
 import io.urutau.sink.iceberg.files.ColumnFieldMapping;
 import io.urutau.state.TableState;
-import java.io.File;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotParser;
@@ -81,7 +78,7 @@ class IcebergExpiryTest {
     update("later");
     MaintenanceHarness.compact(run);
 
-    MaintenanceHarness.expire(run, 4);
+    MaintenanceHarness.expire(run, 3);
 
     assertThat(
             ExternalIcebergClient.rows(
@@ -180,18 +177,6 @@ class IcebergExpiryTest {
   }
 
   private void assertNoFileIsMissingOrLeft() {
-    Table table = otherTool.table();
-    Set<String> manifests = new HashSet<>();
-    for (Snapshot snapshot : table.snapshots()) {
-      manifests.add(new File(snapshot.manifestListLocation()).getName());
-      snapshot
-          .allManifests(table.io())
-          .forEach(manifest -> manifests.add(new File(manifest.path()).getName()));
-    }
-    assertThat(MaintenanceHarness.onDisk(table, "data"))
-        .isEqualTo(MaintenanceHarness.reachable(table));
-    assertThat(MaintenanceHarness.onDisk(table, "metadata"))
-        .filteredOn(name -> name.endsWith(".avro"))
-        .containsExactlyInAnyOrderElementsOf(manifests);
+    MaintenanceHarness.assertNoFileIsMissingOrLeft(otherTool.table());
   }
 }

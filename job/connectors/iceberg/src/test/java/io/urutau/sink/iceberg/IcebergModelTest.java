@@ -2,7 +2,6 @@ package io.urutau.sink.iceberg;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.urutau.lake.ReservedNames;
 import io.urutau.plan.MaintenanceTask;
 import io.urutau.plan.PartitionField;
 import io.urutau.plan.PartitionField.Transform;
@@ -114,7 +113,7 @@ class IcebergModelTest {
         }
       }
       Table table = otherTool.table();
-      assertThat(table.refs()).containsOnlyKeys("main", ReservedNames.FENCE_TAG);
+      assertThat(table.refs()).containsOnlyKeys("main");
       assertThat(table.properties())
           .containsEntry("cdc.snapshot.state", "complete")
           .containsEntry("cdc.position", table.currentSnapshot().summary().get("cdc.position"));

@@ -86,7 +86,9 @@ class IcebergStoredTextTest {
         run.sink.declare(run.route, SampleStates.DECLARED).orElseThrow();
 
     assertThat(stored.anchor().rows()).isEqualTo(rows);
-    assertThat(StateJson.write(stored.anchor())).isEqualTo(released.get("urutau.anchor"));
+    assertThat(StateJson.write(stored.anchor()))
+        .isEqualTo(
+            released.get("urutau.anchor").replace("\"staging\":{", "\"staging\":{\"version\":2,"));
     assertThat(StateJson.write(declaration)).isEqualTo(released.get(DECLARATION));
     assertThat(StateJson.write(stored.state()))
         .isEqualTo(released.get("urutau.state").replaceFirst("\"version\":1", "\"version\":2"));
@@ -120,14 +122,17 @@ class IcebergStoredTextTest {
             run.schema,
             new PartitionField(PartitionField.Transform.BUCKET, 4, "id"));
     run.copy(List.of(TestRows.row(1L, "one"))).beginRepair();
+    long before = otherTool.table().currentSnapshot().snapshotId();
+    assertThat(otherTool.table().snapshot(otherTool.table().currentSnapshot().parentId()).summary())
+        .containsEntry("urutau.publishes", "true");
+    run.commit(run.next(List.of(run.write(List.of(TestRows.row(1L, "one")))), List.of(), false));
 
     Table table = otherTool.table();
-    assertThat(table.refs())
-        .containsOnlyKeys(
-            "main", "urutau_fence", "urutau_copy", "urutau_copy_keys", "urutau_copy_log");
+    assertThat(table.refs()).containsOnlyKeys("main");
     assertThat(table.currentSnapshot().summary())
         .containsEntry("cdc.position", "0/2")
-        .containsEntry("urutau.publishes", "true");
+        .containsEntry("urutau.same-rows-as", Long.toString(before));
+    String list = table.currentSnapshot().summary().get("urutau.staged.urutau_copy");
     assertThat(table.properties())
         .containsEntry("cdc.position", "0/2")
         .containsEntry("cdc.snapshot.state", "in_progress")
@@ -136,21 +141,21 @@ class IcebergStoredTextTest {
     assertThat(table.properties().get("urutau.state"))
         .isEqualTo(
             """
-            {"version":2,"pipeline":"orders","sequence":3,"author":"%s","shown":%s,\
+            {"version":2,"pipeline":"orders","sequence":4,"author":"%s","shown":%s,\
             "copy":{"staged":%s,"mend":true,"plan":null,"finished":"","rows":0}}"""
-                .formatted(run.state().author(), contents(2), contents(3)));
+                .formatted(run.state().author(), contents(2), contents(4)));
     assertThat(table.properties().get("urutau.anchor"))
         .isEqualTo(
             """
             {"version":1,"shown":{"snapshot":%s,"sequenceNumber":4,"rows":1},\
-            "staging":{"heads":{"urutau_copy":%s,"urutau_copy_keys":%s,"urutau_copy_log":%s},\
+            "staging":{"version":2,"parts":{"urutau_copy":\
+            {"snapshot":%s,"sequenceNumber":4,"manifestList":"%s"}},"specs":[0,1],\
             "fields":{"known":{"1":1,"2":2},"base":100},"overrides":false},\
             "fields":{"known":{"1":1,"2":2},"base":100},"partitionBy":["bucket(4, id)"]}"""
                 .formatted(
                     table.currentSnapshot().snapshotId(),
-                    table.snapshot("urutau_copy").snapshotId(),
-                    table.snapshot("urutau_copy_keys").snapshotId(),
-                    table.snapshot("urutau_copy_log").snapshotId()));
+                    list.replaceFirst(".*/snap-(\\d+)-.*", "$1"),
+                    list));
   }
 
   @Test
@@ -172,7 +177,8 @@ class IcebergStoredTextTest {
         new PipelineRecord(7, "run", List.of("older"), SampleStates.TIME, progress)
             .withRecopies(Map.of("lake.orders", new RecopyRequest("why", true, false))));
 
-    Table table = otherTool.lake.load(new TableName("lake", "_urutau_orders")).orElseThrow();
+    Table table =
+        otherTool.lake.load(new TableName("lake", "urutau_pipeline_orders")).orElseThrow();
     assertThat(table.properties().get("urutau.record"))
         .isEqualTo(
             """

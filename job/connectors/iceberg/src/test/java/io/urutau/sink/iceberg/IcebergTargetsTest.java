@@ -3,7 +3,6 @@ package io.urutau.sink.iceberg;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.error.ErrorCode;
-import io.urutau.lake.ReservedNames;
 import io.urutau.plan.PartitionField;
 import io.urutau.plan.PartitionField.Transform;
 import io.urutau.plan.SinkPlan;
@@ -27,15 +26,18 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.LongStream;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Checks which existing tables the sink accepts, and which it refuses. */
@@ -211,11 +213,31 @@ class IcebergTargetsTest {
     SinkHarness.failure(IcebergCodes.REPLACED, () -> run.change(ROWS, List.of()));
   }
 
-  @Test
-  void stopsWhenStagingIsLost() {
-    run.beginCopy();
-    otherTool.table().manageSnapshots().removeBranch(ReservedNames.CHUNK_BRANCH).commit();
-    assertStops(IcebergCodes.STAGING_LOST);
+  @ParameterizedTest
+  @CsvSource({"data, true", "metadata, true", "metadata, false"})
+  void aCopyWhoseFilesAnotherToolDeletedBeginsAgain(String folder, boolean publishes)
+      throws IOException {
+    run.copy(ROWS).beginCopy();
+    Table table = otherTool.table();
+    Set<String> before = MaintenanceHarness.onDisk(table, folder);
+    run.commit(run.next(List.of(run.write(ROWS.subList(0, 1))), List.of(), false));
+    for (String file : MaintenanceHarness.onDisk(table, folder)) {
+      if (!before.contains(file) && file.matches(".*(-m0.avro|.parquet)")) {
+        Files.delete(Path.of(table.location(), folder, file));
+      }
+    }
+    if (!publishes) {
+      Files.delete(
+          Path.of(otherTool.table().currentSnapshot().summary().get("urutau.staged.urutau_copy")));
+    }
+
+    SinkHarness.failure(
+        SinkCodes.STAGING_LOST,
+        () -> run.commit(run.next(List.of(run.write(ROWS)), List.of(), publishes)));
+
+    assertThat(otherTool.rows()).containsExactlyInAnyOrderElementsOf(ROWS);
+    run.look().copy(ROWS.subList(0, 1));
+    assertThat(otherTool.rows()).containsExactly(ROWS.get(0));
   }
 
   @ParameterizedTest
@@ -235,9 +257,10 @@ class IcebergTargetsTest {
     assertStops(IcebergCodes.ALTERED);
   }
 
-  @Test
-  void refusesTheNameOfARecord() {
-    TableRoute record = IcebergTestPlans.route(new TableName("lake", "_urutau_orders"), run.schema);
+  @ParameterizedTest
+  @ValueSource(strings = {"_urutau_orders", "urutau_pipeline_orders"})
+  void refusesTheNameOfARecord(String name) {
+    TableRoute record = IcebergTestPlans.route(new TableName("lake", name), run.schema);
     SinkHarness.failure(IcebergCodes.RESERVED_NAME, () -> run.sink.find(record));
     SinkHarness.failure(IcebergCodes.RESERVED_NAME, () -> run.sink.check(record, run.schema));
   }

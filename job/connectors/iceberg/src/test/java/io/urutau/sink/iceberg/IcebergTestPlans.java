@@ -88,6 +88,24 @@ final class IcebergTestPlans {
     return with(settings(plan), settings(plan).properties(), bytes);
   }
 
+  static SinkPlan withMaxMetadataSize(SinkPlan plan, long bytes) {
+    LakeSettings usual = settings(plan);
+    return of(
+        new LakeSettings(
+            usual.type(),
+            usual.uri(),
+            usual.namespace(),
+            usual.warehouse(),
+            usual.clientId(),
+            usual.clientSecret(),
+            usual.scope(),
+            usual.properties(),
+            usual.tableProperties(),
+            usual.formatVersion(),
+            usual.targetFileSize(),
+            bytes));
+  }
+
   static SinkPlan withProperty(SinkPlan plan, String name, String value) {
     Map<String, Secret> properties = new HashMap<>(settings(plan).properties());
     properties.put(name, new Secret(value));

@@ -1,16 +1,21 @@
 package io.urutau.sink.iceberg;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.urutau.lake.RefreshingTable;
+import io.urutau.lake.ReservedNames;
 import io.urutau.lake.maintenance.MaintenanceContext;
+import io.urutau.lake.maintenance.OrphanFileCleaner;
 import io.urutau.lake.maintenance.TableCompactor;
 import io.urutau.plan.MaintenanceTask;
+import io.urutau.plan.TableName;
 import io.urutau.sink.SinkHarness;
 import io.urutau.sink.iceberg.compare.EqualityDeleteJoin;
 import java.io.File;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -62,9 +67,43 @@ final class MaintenanceHarness {
                 next.next().run();
               }
             },
+            table -> Map.of(ReservedNames.POSITION, table.properties().get(ReservedNames.POSITION)),
             (figure, count) -> {});
     new TableCompactor(COMPACTION, EqualityDeleteJoin.of(IcebergTestPlans.TARGET, scratch))
         .run(context);
+  }
+
+  /**
+   * Runs an orphan cleanup that takes all files to be old enough, since no object's time can be set
+   * back.
+   */
+  static void cleanUp(ExternalIcebergClient otherTool, TableName table) {
+    MaintenanceContext context =
+        new MaintenanceContext(
+            new RefreshingTable(otherTool.lake, table),
+            any -> {},
+            any -> Map.of(),
+            (figure, count) -> {});
+    new OrphanFileCleaner(new MaintenanceTask.OrphanCleanup(WEEK, Duration.ofMinutes(-1)))
+        .run(context, Instant.now());
+  }
+
+  /**
+   * Asserts that a local table's folders hold exactly the files that its metadata and snapshots
+   * use.
+   */
+  static void assertNoFileIsMissingOrLeft(Table table) {
+    Set<String> manifests = new HashSet<>();
+    for (Snapshot snapshot : table.snapshots()) {
+      manifests.add(new File(snapshot.manifestListLocation()).getName());
+      snapshot
+          .allManifests(table.io())
+          .forEach(manifest -> manifests.add(new File(manifest.path()).getName()));
+    }
+    assertThat(onDisk(table, "data")).isEqualTo(reachable(table));
+    assertThat(onDisk(table, "metadata"))
+        .filteredOn(name -> !name.endsWith(".metadata.json"))
+        .containsExactlyInAnyOrderElementsOf(manifests);
   }
 
   /** The names of the files in a folder of a local table. */

@@ -4,13 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.error.UrutauException;
 import io.urutau.plan.DiscoveredTable;
+import io.urutau.plan.SinkPlan;
 import io.urutau.plan.TableName;
 import io.urutau.sink.Sink;
 import io.urutau.sink.SinkCodes;
 import io.urutau.sink.SinkContract;
 import io.urutau.sink.SinkHarness;
+import io.urutau.sink.TestRows;
+import io.urutau.sink.iceberg.files.ColumnFieldMapping;
 import io.urutau.state.PipelineRecord;
 import io.urutau.state.StoredPosition;
+import io.urutau.storage.StateJson;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -22,8 +26,11 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.iceberg.PartitionSpec;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Stores and replaces the pipeline record in an Iceberg catalog. */
 class PipelineRecordTableTest {
@@ -57,7 +64,7 @@ class PipelineRecordTableTest {
           SinkCodes.MOVED, () -> sink.replaceRecord(record(39, "run"), record(40, "other")));
     }
     try (Stream<Path> files =
-        Files.list(folder.resolve("ware house/lake/_urutau_orders/metadata"))) {
+        Files.list(folder.resolve("ware house/lake/urutau_pipeline_orders/metadata"))) {
       assertThat(files.toList()).hasSize(13).allMatch(file -> file.toFile().length() < 8000);
     }
   }
@@ -91,6 +98,35 @@ class PipelineRecordTableTest {
           .filteredOn(file -> !file.getName().endsWith(".parquet"))
           .hasSize(15)
           .allMatch(file -> file.length() < 8000);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void theReleasedRecordMovesAndItsTableGoesOnceNoRunCanNeedIt(boolean stillRunning) {
+    SinkPlan plan = IcebergTestPlans.sqlite(folder, 2);
+    TableName former = new TableName("lake", "_urutau_orders");
+    PipelineRecord released =
+        record(1, "old").next("old", List.of(), stillRunning ? Instant.now() : Instant.EPOCH);
+    try (Sink sink = SinkHarness.open("orders", plan, folder);
+        ExternalIcebergClient otherTool = new ExternalIcebergClient(plan)) {
+      otherTool.lake.create(
+          former,
+          ColumnFieldMapping.newSchema(TestRows.ID_AND_TEXT),
+          PartitionSpec.unpartitioned(),
+          Map.of("urutau.record", StateJson.write(released)));
+      assertThat(sink.record()).contains(released);
+      SinkHarness.failure(
+          SinkCodes.MOVED, () -> sink.replaceRecord(record(1, "stale"), record(3, "new")));
+      SinkHarness.failure(SinkCodes.MOVED, () -> sink.replaceRecord(null, record(1, "new")));
+
+      sink.replaceRecord(released, record(3, "new"));
+      assertThat(otherTool.lake.load(former).orElseThrow().properties())
+          .containsEntry("urutau.record", StateJson.write(record(3, "new")));
+      sink.replaceRecord(record(3, "new"), record(4, "new"));
+
+      assertThat(sink.record()).contains(record(4, "new"));
+      assertThat(otherTool.lake.load(former).isPresent()).isEqualTo(stillRunning);
     }
   }
 

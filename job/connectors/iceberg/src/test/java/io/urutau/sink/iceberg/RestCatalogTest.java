@@ -3,10 +3,6 @@ package io.urutau.sink.iceberg;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.lake.LakeCodes;
-import io.urutau.lake.RefreshingTable;
-import io.urutau.lake.maintenance.MaintenanceContext;
-import io.urutau.lake.maintenance.OrphanFileCleaner;
-import io.urutau.plan.MaintenanceTask;
 import io.urutau.plan.PartitionField;
 import io.urutau.plan.PartitionField.Transform;
 import io.urutau.plan.SinkPlan;
@@ -26,8 +22,6 @@ import io.urutau.testing.servers.MinioServer;
 import io.urutau.testing.servers.RestCatalogServer;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -187,16 +181,7 @@ class RestCatalogTest {
     OutputFile orphan = table.io().newOutputFile(table.location() + "/data/lost.parquet");
     orphan.create().close();
 
-    // No object's time can be set back, so the cleanup is told that all are old enough.
-    MaintenanceTask.OrphanCleanup settings =
-        new MaintenanceTask.OrphanCleanup(MaintenanceHarness.WEEK, Duration.ofMinutes(-1));
-    new OrphanFileCleaner(settings)
-        .run(
-            new MaintenanceContext(
-                new RefreshingTable(otherTool.lake, route.target()),
-                any -> {},
-                (figure, count) -> {}),
-            Instant.now());
+    MaintenanceHarness.cleanUp(otherTool, route.target());
 
     assertThat(orphan.toInputFile().exists()).isFalse();
     assertThat(ExternalIcebergClient.rows(otherTool.lake.load(route.target()).orElseThrow()))

@@ -9,6 +9,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.util.SnapshotUtil;
@@ -45,10 +46,17 @@ final class SimulatedTarget {
     if (table == null) {
       return;
     }
+    assertThat(table.refs().keySet())
+        .as("what every catalog has")
+        .isSubsetOf(SnapshotRef.MAIN_BRANCH);
     List<Snapshot> history = new ArrayList<>();
     SnapshotUtil.currentAncestors(table).forEach(snapshot -> history.add(0, snapshot));
     for (Snapshot snapshot : history) {
-      if (checked.add(snapshot.snapshotId())) {
+      if (!snapshot.summary().containsKey(ReservedNames.POSITION)) {
+        assertThat(snapshot.summary())
+            .as("a snapshot of the first copy")
+            .containsEntry("total-data-files", "0");
+      } else if (checked.add(snapshot.snapshotId())) {
         int position = SimulatedGeneration.position(snapshot.summary().get(ReservedNames.POSITION));
         assertThat(position).isGreaterThanOrEqualTo(published);
         check(table, snapshot, position);

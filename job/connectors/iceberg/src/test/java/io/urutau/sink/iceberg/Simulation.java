@@ -19,8 +19,8 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /**
- * Lets two runs, compaction and snapshot expiry race on one table while its catalog and storage
- * fail. Each snapshot is compared with the source as soon as it is committed.
+ * Lets two runs, compaction, thinning and snapshot expiry race on one table while its catalog and
+ * storage fail. Each snapshot is compared with the source as soon as it is committed.
  */
 final class Simulation {
   private static final int TURNS = 12;
@@ -56,7 +56,11 @@ final class Simulation {
             List.of(MaintenanceHarness.COMPACTION));
     SimulatedCatalog catalog = new SimulatedCatalog(schedule.faultInjector, random.nextBoolean());
     target = new SimulatedTarget(route, source, catalog, schedule.faultInjector.trace);
-    SinkPlan plan = catalog.plan(2 + random.nextInt(2));
+    // With no room for metadata, the history is thinned as soon as it has 20 snapshots.
+    boolean thinned = seed % 8 == 7;
+    SinkPlan plan =
+        IcebergTestPlans.withMaxMetadataSize(
+            catalog.plan(2 + random.nextInt(2)), thinned ? 1 : 4 << 20);
     Supplier<SinkHarness> runs = () -> new SinkHarness(plan, folder, route, source.schema());
     try (SimulatedCatalog closedCatalog = catalog;
         SimulatedOwner one = new SimulatedOwner(source, runs);
@@ -67,6 +71,7 @@ final class Simulation {
       while (target.published() < 0 && random.nextInt(8) > 0) {
         one.step(random);
       }
+      IntStream.range(0, thinned ? 18 : 0).forEach(unused -> one.step(random));
       schedule.add("the other owner", 2, other::step);
       schedule.add("compaction", 3, unused -> maintain(compactor, MaintenanceHarness.COMPACTION));
       schedule.add("expiry", 1, unused -> maintain(expirer, EXPIRY));

@@ -68,8 +68,13 @@ class StoredStateFuzzTest {
     SnapshotAnchor anchor =
         new SnapshotAnchor(
             new SnapshotAnchor.PublishedSnapshot(5, 6, 7),
-            new SnapshotAnchor.StagingBranches(
-                Map.of("urutau_copy", 8L), fields, false, Map.of(2, "7")),
+            new SnapshotAnchor.Staging(
+                Map.of("urutau_copy", 8L),
+                Map.of("urutau_copy", new SnapshotAnchor.StagedPart(8, 9, "list")),
+                List.of(0),
+                fields,
+                false,
+                Map.of(2, "7")),
             fields,
             List.of("day(at)"));
 
