@@ -47,7 +47,9 @@
     <apicurio.version>2.3.1.Final</apicurio.version>
     <couchbase-mock.version>1.5.25</couchbase-mock.version>
     <kafka.version>4.2.2</kafka.version>
+    <nessie.version>0.99.0</nessie.version>
     <postgres.version>17.12.0</postgres.version>
+    <unitycatalog.version>0.8.0</unitycatalog.version>
     <!-- From conda-forge. The tests can also get MySQL and MinIO as Docker images. -->
     <etcd.version>3.4</etcd.version>
     <helm.version>4</helm.version>

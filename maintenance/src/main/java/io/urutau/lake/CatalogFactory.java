@@ -47,10 +47,13 @@ final class CatalogFactory {
    * Connects to the catalog. Returns empty if it is a JDBC catalog whose tables do not exist yet,
    * unless {@code create} is true.
    */
-  static Optional<Catalog> open(LakeSettings settings, boolean create) {
+  static Optional<Catalog> open(
+      LakeSettings settings, boolean create, AccessDelegation delegation) {
     Map<String, String> properties = properties(settings);
     String name = Objects.requireNonNull(properties.remove(NAME));
     if (settings.type().equals(LakeSettings.REST)) {
+      properties.putAll(delegation.properties());
+      RestAuthentication.addDefaults(settings.uri().reveal(), properties);
       return Optional.of(initialize(new RESTCatalog(), name, properties));
     }
     checkWarehouse(settings, properties);

@@ -3,6 +3,8 @@ package io.urutau.lake;
 import dev.failsafe.FailsafeException;
 import io.urutau.concurrent.RetryPolicies;
 import io.urutau.error.UrutauException;
+import io.urutau.lake.storage.RenewingFileIO;
+import io.urutau.lake.storage.StorageGrant;
 import io.urutau.plan.TableName;
 import io.urutau.sink.SinkCodes;
 import java.io.Closeable;
@@ -10,6 +12,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -30,6 +33,7 @@ import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.SupportsNamespaces;
@@ -37,7 +41,8 @@ import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.exceptions.NotAuthorizedException;
-import org.apache.iceberg.util.LocationUtil;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.FileIOTracker;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -57,6 +62,8 @@ public final class LakeClient implements AutoCloseable {
 
   private final LakeSettings settings;
   private final IcebergErrors errors;
+  private final AccessDelegation delegation;
+  private final FileIOTracker grantedStorage = new FileIOTracker();
   private final Queue<Catalog> openCatalogs = new ConcurrentLinkedQueue<>();
   private final Set<Namespace> namespaces = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean signedIn = new AtomicBoolean();
@@ -66,6 +73,7 @@ public final class LakeClient implements AutoCloseable {
   public LakeClient(LakeSettings settings) {
     this.settings = settings;
     this.errors = new IcebergErrors(settings);
+    this.delegation = new AccessDelegation(settings);
   }
 
   /**
@@ -151,21 +159,43 @@ public final class LakeClient implements AutoCloseable {
 
   /** Returns the coded error for a failure in work on a table. */
   public UrutauException toCodedError(TableName table, Throwable failure) {
-    return errors.classify(table, failure);
+    return ServiceRefusals.explain(
+        settings.service(), table, failure, errors.classify(table, failure));
   }
 
   /**
    * Loads the table's current version, or returns empty if it does not exist. This creates nothing.
    */
   public Optional<BaseTable> load(TableName name) {
+    return loadPlain(name).map(table -> adapt(name, table));
+  }
+
+  /** Refuses a name that the catalog is known to forbid. */
+  public void requireAllowedName(TableName name) {
+    settings
+        .ruleBrokenBy(name)
+        .ifPresent(
+            rule -> {
+              throw LakeCodes.FORBIDDEN_NAME.error(settings.service(), name, rule);
+            });
+  }
+
+  private Optional<BaseTable> loadPlain(TableName name) {
+    if (settings.ruleBrokenBy(name).isPresent()) {
+      return Optional.empty();
+    }
     Optional<BaseTable> table;
     try {
       table =
-          catalog(false)
-              .map(
-                  open ->
-                      (BaseTable)
-                          LongHistoryLimiter.read(name, () -> open.loadTable(identifier(name))));
+          delegation.negotiate(
+              () ->
+                  catalog(false)
+                      .map(
+                          open ->
+                              (BaseTable)
+                                  LongHistoryLimiter.read(
+                                      name, () -> open.loadTable(identifier(name)))),
+              this::reconnect);
     } catch (NoSuchTableException | NoSuchNamespaceException e) {
       table = Optional.empty();
     }
@@ -211,33 +241,46 @@ public final class LakeClient implements AutoCloseable {
       PartitionSpec spec,
       Map<String, String> properties,
       @Nullable String location) {
+    requireAllowedName(name);
+    BaseTable table =
+        delegation.negotiate(
+            () -> createPlain(name, schema, spec, properties, location), this::reconnect);
+    return adapt(name, table);
+  }
+
+  private BaseTable createPlain(
+      TableName name,
+      Schema schema,
+      PartitionSpec spec,
+      Map<String, String> properties,
+      @Nullable String location) {
     Catalog open = catalog(true).orElseThrow();
     createNamespace((SupportsNamespaces) open, identifier(name).namespace());
+    NewTableRequest request = new NewTableRequest(settings, name);
     Catalog.TableBuilder table =
-        open.buildTable(identifier(name), schema)
+        open.buildTable(identifier(name), request.schema(schema))
             .withPartitionSpec(spec)
-            .withProperties(properties);
-    if (location != null) {
-      table.withLocation(location);
-    } else if (settings.type().equals(LakeSettings.JDBC) && settings.warehouse() != null) {
-      // A JDBC catalog would put the names into the path unchanged, including any slashes.
-      table.withLocation(
-          String.join(
-              "/",
-              LocationUtil.stripTrailingSlash(settings.warehouse()),
-              sanitizeName(name.namespace()),
-              sanitizeName(name.name())));
-    }
+            .withProperties(request.properties(properties))
+            .withLocation(request.location(location, (SupportsNamespaces) open));
+    BaseTable created;
     try {
-      return (BaseTable) table.create();
+      created = (BaseTable) table.create();
     } catch (RuntimeException e) {
       if (namespaces.remove(identifier(name).namespace())
           && e instanceof NoSuchNamespaceException) {
         createNamespace((SupportsNamespaces) open, identifier(name).namespace());
         return (BaseTable) table.create();
       }
-      return load(name).orElseThrow(() -> e);
+      return loadPlain(name).orElseThrow(() -> e);
     }
+    String version = Integer.toString(created.operations().current().formatVersion());
+    if (!version.equals(properties.getOrDefault(TableProperties.FORMAT_VERSION, version))) {
+      // Otherwise the next attempt would take it for a table that someone made in that format.
+      drop(name);
+      throw LakeCodes.IGNORED.error(
+          settings.service(), name, "its format version", "set sink.formatVersion to " + version);
+    }
+    return created;
   }
 
   /**
@@ -248,7 +291,7 @@ public final class LakeClient implements AutoCloseable {
    * two tables that delete each other's files.
    */
   public Optional<BaseTable> rename(TableName from, TableName to) {
-    if (settings.type().equals(LakeSettings.GLUE)) {
+    if (settings.service() == CatalogService.GLUE || settings.ruleBrokenBy(to).isPresent()) {
       return Optional.empty();
     }
     Catalog open = catalog(true).orElseThrow();
@@ -287,6 +330,7 @@ public final class LakeClient implements AutoCloseable {
   @Override
   public void close() {
     closed = true;
+    grantedStorage.close();
     for (Catalog each = openCatalogs.poll(); each != null; each = openCatalogs.poll()) {
       try {
         ((Closeable) each).close();
@@ -294,6 +338,35 @@ public final class LakeClient implements AutoCloseable {
         LOG.debug("Closing the catalog failed with {}", e.getClass().getName());
       }
     }
+  }
+
+  /** Gives a table of a REST catalog the operations and the storage that such a catalog needs. */
+  private BaseTable adapt(TableName name, BaseTable table) {
+    if (!settings.type().equals(LakeSettings.REST)) {
+      return table;
+    }
+    Supplier<StorageGrant> renew =
+        () ->
+            read(
+                name,
+                () ->
+                    loadPlain(name)
+                        .flatMap(again -> StorageGrant.of(again.io()))
+                        .orElseThrow(() -> SinkCodes.MOVED.error(name)));
+    FileIO storage =
+        StorageGrant.of(table.io())
+            .<FileIO>map(
+                grant -> new RenewingFileIO(grant, renew, grantedStorage, InstantSource.system()))
+            .orElseGet(table::io);
+    return new BaseTable(
+        new ServiceTableOperations(table.operations(), name, settings.service(), storage),
+        table.name(),
+        report -> {});
+  }
+
+  private synchronized void reconnect(Runnable meanwhile) {
+    catalog = null;
+    meanwhile.run();
   }
 
   private String metadataLocation(TableName name) {
@@ -327,7 +400,7 @@ public final class LakeClient implements AutoCloseable {
 
   private synchronized Optional<Catalog> catalog(boolean create) {
     if (catalog == null && !closed) {
-      Optional<Catalog> open = CatalogFactory.open(settings, create);
+      Optional<Catalog> open = CatalogFactory.open(settings, create, delegation);
       open.ifPresent(openCatalogs::add);
       catalog = open.orElse(null);
     }

@@ -68,5 +68,31 @@ public final class LakeCodes {
               "nothing, unless it keeps happening: then maintain the table less often, or commit to it less often")
           .ofTable();
 
+  public static final ErrorCode FORBIDDEN_NAME =
+      ErrorCode.stop(
+              360,
+              "{service} does not allow the name {table}: {rule}",
+              "The catalog has its own rules for the names of tables and namespaces.",
+              "give the table a target that follows the rule, or correct sink.namespace")
+          .ofTable();
+  public static final ErrorCode SERVICE_RULE =
+      ErrorCode.stop(
+          361,
+          "{service} refused a request for {table}: {reason}",
+          "The catalog lacks a feature, or limits a table's name, location, properties, format or size. The fix names the key that the catalog's answer points to.",
+          "{change}");
+  public static final ErrorCode IGNORED =
+      ErrorCode.stop(
+          362,
+          "{service} accepted a change of {table}, but ignored {part}",
+          "Some catalogs answer with success and leave out what they do not support. Nessie does that with tags.",
+          "{change}");
+  public static final ErrorCode NO_LOCATION =
+      ErrorCode.stop(
+          363,
+          "{service} needs a location to create {table}, and the namespace {namespace} has none",
+          "Glue's REST endpoint does not choose where a new table is stored.",
+          "set sink.location, or give the Glue database a location");
+
   private LakeCodes() {}
 }

@@ -3,9 +3,11 @@ package io.urutau.lake;
 import io.urutau.plan.ByteSizeText;
 import io.urutau.plan.ConnectorSettings;
 import io.urutau.plan.Secret;
+import io.urutau.plan.TableName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param formatVersion the Iceberg format version of new tables
  * @param targetFileSize the size at which a data file is closed, in bytes
  * @param maxMetadataSize the size in bytes under which a table's metadata is kept
+ * @param newTableRoot the folder under which new tables go, if the spec names one
  */
 public record LakeSettings(
     String type,
@@ -37,11 +40,15 @@ public record LakeSettings(
     Map<String, String> tableProperties,
     int formatVersion,
     long targetFileSize,
-    long maxMetadataSize)
+    long maxMetadataSize,
+    @Nullable String newTableRoot)
     implements ConnectorSettings {
   public static final String REST = "iceberg+rest";
   public static final String JDBC = "iceberg+jdbc";
   public static final String GLUE = "iceberg+glue";
+
+  /** With this property, Iceberg's client leaves it to Glue to judge a name. */
+  private static final String GLUE_ANY_NAME = "glue.skip-name-validation";
 
   /** The values of {@code sink.type} that name an Iceberg catalog. */
   public static final List<String> TYPES = List.of(REST, JDBC, GLUE);
@@ -76,11 +83,23 @@ public record LakeSettings(
         tableProperties,
         formatVersion,
         targetFileSize,
-        CatalogService.of(type, uri.reveal(), warehouse, properties).defaultMaxMetadataSize());
+        CatalogService.of(type, uri.reveal(), warehouse, properties).defaultMaxMetadataSize(),
+        null);
   }
 
   public CatalogService service() {
     return CatalogService.of(type, uri.reveal(), warehouse, properties);
+  }
+
+  /** Returns the catalog's rule for names, if it is known and this name breaks it. */
+  public Optional<String> ruleBrokenBy(TableName table) {
+    if (properties.containsKey(GLUE_ANY_NAME)) {
+      return Optional.empty();
+    }
+    CatalogService service = service();
+    return service
+        .ruleBrokenBy(table.namespace(), true)
+        .or(() -> service.ruleBrokenBy(table.name(), false));
   }
 
   /**
@@ -111,6 +130,9 @@ public record LakeSettings(
       details.add(new Detail("warehouse", warehouse));
     }
     details.add(new Detail("new tables", "format version " + formatVersion));
+    if (newTableRoot != null) {
+      details.add(new Detail("", "under " + newTableRoot));
+    }
     new TreeMap<>(tableProperties)
         .forEach((name, value) -> details.add(new Detail("", name + " = " + value)));
     details.add(

@@ -4,12 +4,14 @@ import dev.failsafe.Failsafe;
 import dev.failsafe.RetryPolicy;
 import io.urutau.error.ErrorCode;
 import io.urutau.error.UrutauException;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.RESTException;
 
 /**
  * Commits a change to a table that other writers may be changing at the same time. Each attempt
@@ -20,11 +22,7 @@ import org.apache.iceberg.exceptions.CommitFailedException;
  */
 public final class OptimisticTableUpdater {
   private static final int MAX_ATTEMPTS = 30;
-  private static final RetryPolicy<Optional<TableMetadata>> UNTIL_COMMITTED =
-      RetryPolicy.<Optional<TableMetadata>>builder()
-          .handleIf((committed, failure) -> failure == null && committed.isEmpty())
-          .withMaxAttempts(MAX_ATTEMPTS)
-          .build();
+  private static final Duration FALSE_CONFLICT_WAIT = Duration.ofMillis(10);
 
   private final RefreshingTable table;
   private final ErrorCode tableMissing;
@@ -33,6 +31,9 @@ public final class OptimisticTableUpdater {
 
   /** The metadata that the next attempt builds on. */
   private TableMetadata base;
+
+  /** How often a REST catalog has reported a conflict although the table had not changed. */
+  private int falseConflicts;
 
   private OptimisticTableUpdater(
       RefreshingTable table,
@@ -71,7 +72,13 @@ public final class OptimisticTableUpdater {
     if (isApplied.test(base)) {
       return base;
     }
-    return Failsafe.with(UNTIL_COMMITTED)
+    RetryPolicy<Optional<TableMetadata>> untilCommitted =
+        RetryPolicy.<Optional<TableMetadata>>builder()
+            .handleIf((committed, failure) -> failure == null && committed.isEmpty())
+            .withDelayFn(execution -> FALSE_CONFLICT_WAIT.multipliedBy(falseConflicts))
+            .withMaxAttempts(MAX_ATTEMPTS)
+            .build();
+    return Failsafe.with(untilCommitted)
         .get(this::attempt)
         .orElseThrow(() -> LakeCodes.CONTENDED.error(table.name(), MAX_ATTEMPTS));
   }
@@ -87,9 +94,9 @@ public final class OptimisticTableUpdater {
     } catch (RuntimeException e) {
       if (!sent) {
         draft.discard();
-        if (e instanceof UrutauException) {
-          throw e;
-        }
+      }
+      if (e instanceof UrutauException) {
+        throw e;
       }
       TableMetadata latest = refresh();
       boolean conflict = e instanceof CommitFailedException;
@@ -100,8 +107,17 @@ public final class OptimisticTableUpdater {
       }
       // Any other failure is retried only if the table has changed. Then either the reply to our
       // commit was lost, or snapshot expiry deleted a file that we were reading.
-      if (!conflict && Objects.equals(latest.metadataFileLocation(), base.metadataFileLocation())) {
+      boolean unchanged =
+          Objects.equals(latest.metadataFileLocation(), base.metadataFileLocation());
+      if (!conflict && unchanged) {
         throw e;
+      }
+      if (unchanged
+          && table.operations() instanceof ServiceTableOperations
+          && ++falseConflicts == MAX_ATTEMPTS) {
+        throw new RESTException(
+            "it answered %s commits with a conflict, although the table did not change: %s",
+            MAX_ATTEMPTS, e.getMessage());
       }
       base = latest;
       return Optional.of(latest).filter(isApplied);

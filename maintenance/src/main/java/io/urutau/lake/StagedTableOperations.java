@@ -64,6 +64,11 @@ public final class StagedTableOperations implements TableOperations {
     return update.scanManifestsWith(direct).writeManifestsWith(direct, 1);
   }
 
+  /** Returns the service whose rules the draft must follow. A detached draft has none. */
+  public CatalogService service() {
+    return ServiceTableOperations.serviceOf(origin);
+  }
+
   /** Returns a table whose updates change this draft. */
   public Table table() {
     return new BaseTable(this, current.location(), report -> {});

@@ -42,7 +42,7 @@ final class LakeReader {
 
   private final Function<String, Table> loader;
 
-  private LakeReader(Function<String, Table> loader) {
+  LakeReader(Function<String, Table> loader) {
     this.loader = loader;
   }
 

@@ -20,6 +20,7 @@ import io.urutau.state.TableState;
 import io.urutau.testing.TestDatabase;
 import io.urutau.testing.servers.KafkaServer;
 import io.urutau.testing.servers.RestCatalogServer;
+import io.urutau.testing.servers.TestCatalog;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -110,6 +111,27 @@ final class TestPipeline implements AutoCloseable {
     sinkKeys.put("properties", server.fileIoProperties());
     lake = LakeReader.in(client);
     return this;
+  }
+
+  TestPipeline into(TestCatalog.Address catalog) {
+    sinkKeys.putAll(
+        Map.of(
+            "type",
+            "iceberg+rest",
+            "uri",
+            catalog.uri(),
+            "warehouse",
+            catalog.warehouse(),
+            "properties",
+            catalog.properties(),
+            "formatVersion",
+            catalog.formatVersion()));
+    return this;
+  }
+
+  /** Reads the lake through this from now on. */
+  void readWith(LakeReader reader) {
+    lake = reader;
   }
 
   LakeReader lake() {

@@ -60,6 +60,21 @@ class SinkKeysTest {
   }
 
   @Test
+  void refusesWhatAHostedCatalogForbids() {
+    String tables = sink("warehouse: arn:aws:s3tables:eu-west-1:1:bucket/b", "location: s3://b");
+    assertThat(problems(tables.replaceFirst("namespace: \\w+", "namespace: aws_lake")))
+        .anyMatch(problem -> problem.contains("sink.location: Amazon S3 Tables chooses where"))
+        .anyMatch(
+            problem ->
+                problem.contains(
+                    "sink.namespace: in Amazon S3 Tables, a namespace must not begin with aws"));
+    assertThat(problems(sink("location: s3://key:secret@b")))
+        .singleElement()
+        .asString()
+        .contains("sink.location: cannot hold a login");
+  }
+
+  @Test
   void leavesTheWarehouseOfARestCatalogAlone() {
     assertThat(
             compile(sink("warehouse: analytics")).sink().settings(LakeSettings.class).warehouse())

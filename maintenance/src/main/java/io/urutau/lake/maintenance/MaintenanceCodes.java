@@ -48,5 +48,13 @@ public final class MaintenanceCodes {
               "lower the compaction's targetFileSize, or give the process more CPU")
           .ofTable();
 
+  public static final ErrorCode MANAGED_FILES =
+      ErrorCode.warn(
+              364,
+              "orphan cleanup skips {table}, because {service} deletes unused files itself",
+              "The service owns the storage, and lets no client list or delete files.",
+              "remove orphanCleanup from the spec")
+          .ofTable();
+
   private MaintenanceCodes() {}
 }

@@ -3,7 +3,10 @@ package io.urutau.lake.maintenance;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import io.urutau.lake.CatalogService;
 import io.urutau.lake.InterruptCheck;
+import io.urutau.lake.ServiceTableOperations;
+import io.urutau.lake.storage.RenewingFileIO;
 import io.urutau.lake.storage.SchemeFileIO;
 import java.io.EOFException;
 import java.io.IOException;
@@ -55,6 +58,10 @@ final class TableFolders {
   TableFolders(MaintenanceContext context) {
     TableMetadata table = context.load().current();
     context.requireGcEnabled(table);
+    CatalogService service = ServiceTableOperations.serviceOf(context.table().operations());
+    if (service.managesFiles()) {
+      throw MaintenanceCodes.MANAGED_FILES.error(context.name(), service);
+    }
     this.context = context;
     uuid = table.uuid();
     io = context.table().operations().io();
@@ -113,6 +120,7 @@ final class TableFolders {
   }
 
   private void list(String folder, Consumer<FileInfo> files) {
+    FileIO io = RenewingFileIO.unwrap(this.io);
     if (io instanceof SchemeFileIO storage) {
       storage.list(folder, files);
     } else if (io instanceof SupportsPrefixOperations storage) {

@@ -60,6 +60,14 @@ public final class RestCatalogMain {
   /** Gives the body of a reply. */
   public interface Routes {
     Object answer(String method, URI uri, String body);
+
+    /** Checks who sent the request, and answers it. */
+    default Object answer(HttpExchange exchange, String body) {
+      if (!hasToken(exchange)) {
+        throw new NotAuthorizedException("The request has no valid bearer token");
+      }
+      return answer(exchange.getRequestMethod(), exchange.getRequestURI(), body);
+    }
   }
 
   private RestCatalogMain(Routes routes) {
@@ -85,7 +93,7 @@ public final class RestCatalogMain {
 
   public static HttpServer serve(int port, Executor threads, Routes routes) throws IOException {
     HttpServer server = HttpServer.create(new InetSocketAddress(Loopback.HOST, port), 0);
-    server.createContext("/v1/", new RestCatalogMain(routes)::handle);
+    server.createContext("/", new RestCatalogMain(routes)::handle);
     server.setExecutor(threads);
     server.start();
     return server;
@@ -94,15 +102,10 @@ public final class RestCatalogMain {
   private void handle(HttpExchange exchange) throws IOException {
     String body = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
     try {
-      if (exchange.getRequestURI().getPath().equals("/v1/oauth/tokens")) {
+      if (exchange.getRequestURI().getPath().endsWith("/v1/oauth/tokens")) {
         issueToken(exchange, RESTUtil.decodeFormData(body));
-      } else if (hasToken(exchange)) {
-        send(
-            exchange,
-            200,
-            routes.answer(exchange.getRequestMethod(), exchange.getRequestURI(), body));
       } else {
-        throw new NotAuthorizedException("The request has no valid bearer token");
+        send(exchange, 200, routes.answer(exchange, body));
       }
     } catch (RuntimeException e) {
       int status = STATUSES.getOrDefault(e.getClass(), 500);
@@ -132,7 +135,7 @@ public final class RestCatalogMain {
     }
   }
 
-  private static boolean hasToken(HttpExchange exchange) {
+  static boolean hasToken(HttpExchange exchange) {
     return ("Bearer " + TOKEN).equals(exchange.getRequestHeaders().getFirst("Authorization"));
   }
 

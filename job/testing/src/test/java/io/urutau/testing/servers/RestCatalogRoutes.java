@@ -76,7 +76,7 @@ public final class RestCatalogRoutes implements RestCatalogMain.Routes {
   }
 
   /** The path with a star for each name in it. */
-  private static String pattern(String[] path) {
+  static String pattern(String[] path) {
     String[] pattern = path.clone();
     for (int i = 1; i < path.length && path[0].equals("namespaces"); i += 2) {
       pattern[i] = "*";
@@ -90,15 +90,15 @@ public final class RestCatalogRoutes implements RestCatalogMain.Routes {
         : Namespace.empty();
   }
 
-  private static Namespace namespace(String[] path) {
+  static Namespace namespace(String[] path) {
     return RESTUtil.decodeNamespace(path[1], "%1F");
   }
 
-  private static TableIdentifier table(String[] path) {
+  static TableIdentifier table(String[] path) {
     return TableIdentifier.of(namespace(path), RESTUtil.decodeString(path[3]));
   }
 
-  private static <T> T parse(String body, Class<T> type) {
+  static <T> T parse(String body, Class<T> type) {
     return Unchecked.call(() -> JSON.readValue(body, type));
   }
 

@@ -155,6 +155,10 @@ final class ExternalChangeCheck {
             "the snapshot " + id + " (" + snapshot.operation() + ")",
             before == snapshot.snapshotId() ? ours.snapshot() : before);
       }
+      // A rewrite always has a parent, so this catalog hides the history, as Nessie does.
+      if (snapshot.parentId() == null && DataOperations.REPLACE.equals(snapshot.operation())) {
+        return Optional.of(ours);
+      }
       id = snapshot.parentId();
     }
     return Optional.empty();

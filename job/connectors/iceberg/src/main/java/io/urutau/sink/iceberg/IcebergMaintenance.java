@@ -6,6 +6,7 @@ import io.urutau.lake.LongHistoryLimiter;
 import io.urutau.lake.OptimisticTableUpdater;
 import io.urutau.lake.RefreshingTable;
 import io.urutau.lake.ReservedNames;
+import io.urutau.lake.ServiceTableOperations;
 import io.urutau.lake.StagedTableOperations;
 import io.urutau.lake.maintenance.MaintenanceContext;
 import io.urutau.lake.maintenance.OrphanFileCleaner;
@@ -69,7 +70,10 @@ final class IcebergMaintenance implements TableMaintenance {
       work =
           context -> {
             commitMarker(markers, context.table());
-            expirer.run(context);
+            if (!settings.byDefault()
+                || !ServiceTableOperations.isCleanedByOwner(context.table().operations())) {
+              expirer.run(context);
+            }
           };
     } else {
       OrphanFileCleaner cleanup = new OrphanFileCleaner((MaintenanceTask.OrphanCleanup) task);

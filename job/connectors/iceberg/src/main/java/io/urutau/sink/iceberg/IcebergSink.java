@@ -116,6 +116,7 @@ final class IcebergSink implements Sink {
   @Override
   public void check(TableRoute route, TableSchema schema) {
     TableName name = PipelineRecordTable.requireNotReserved(route.target());
+    lake.requireAllowedName(name);
     Optional<TableMetadata> found =
         lookups.wasAbsent(name)
             ? Optional.empty()

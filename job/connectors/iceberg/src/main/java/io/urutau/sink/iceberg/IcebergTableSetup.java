@@ -155,6 +155,9 @@ final class IcebergTableSetup {
   }
 
   private static void setDefaults(StagedTableOperations draft) {
+    if (!draft.service().allowsTuning()) {
+      return;
+    }
     Map<String, String> unset = new HashMap<>(DEFAULTS);
     unset.keySet().removeAll(draft.current().properties().keySet());
     draft.edit(metadata -> metadata.setProperties(unset));

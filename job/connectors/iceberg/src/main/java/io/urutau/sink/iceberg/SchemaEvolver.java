@@ -153,7 +153,9 @@ final class SchemaEvolver {
     }
     TableMetadata table = draft.current();
     try {
-      Schema schema = next.build(table);
+      Schema built = next.build(table);
+      Schema schema =
+          draft.service().allowsIdentifierFields() ? built : new Schema(built.columns());
       PartitionSpecEvolver.requireFreeNames(route, table, schema);
       draft.commit(table, table.updateSchema(schema));
     } catch (IllegalArgumentException | ValidationException e) {

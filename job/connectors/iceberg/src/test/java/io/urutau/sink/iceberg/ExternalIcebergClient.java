@@ -2,6 +2,7 @@ package io.urutau.sink.iceberg;
 
 import io.urutau.lake.LakeClient;
 import io.urutau.plan.SinkPlan;
+import io.urutau.plan.TableName;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -38,13 +39,20 @@ import org.apache.iceberg.util.DeleteFileSet;
 final class ExternalIcebergClient implements AutoCloseable {
   final LakeClient lake;
 
+  private final TableName target;
+
   ExternalIcebergClient(SinkPlan plan) {
+    this(plan, IcebergTestPlans.TARGET);
+  }
+
+  ExternalIcebergClient(SinkPlan plan, TableName target) {
+    this.target = target;
 
     lake = new LakeClient(IcebergTestPlans.settings(plan));
   }
 
   BaseTable table() {
-    return lake.load(IcebergTestPlans.TARGET).orElseThrow();
+    return lake.load(target).orElseThrow();
   }
 
   List<List<Object>> rows() {

@@ -15,6 +15,7 @@ import io.urutau.row.TableSchema;
 import io.urutau.sink.SinkHarness;
 import io.urutau.sink.TestRows;
 import io.urutau.testing.servers.RestCatalogServer;
+import io.urutau.testing.servers.TestCatalog;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -84,6 +85,23 @@ final class IcebergTestPlans {
             1 << 20));
   }
 
+  static SinkPlan of(
+      TestCatalog.Address catalog, String namespace, Map<String, String> tableProperties) {
+    return of(
+        new LakeSettings(
+            "iceberg+rest",
+            new Secret(catalog.uri()),
+            namespace,
+            catalog.warehouse(),
+            null,
+            null,
+            null,
+            secrets(catalog.properties()),
+            tableProperties,
+            catalog.formatVersion(),
+            1 << 20));
+  }
+
   static SinkPlan withFileSize(SinkPlan plan, long bytes) {
     return with(settings(plan), settings(plan).properties(), bytes);
   }
@@ -103,7 +121,8 @@ final class IcebergTestPlans {
             usual.tableProperties(),
             usual.formatVersion(),
             usual.targetFileSize(),
-            bytes));
+            bytes,
+            null));
   }
 
   static SinkPlan withProperty(SinkPlan plan, String name, String value) {

@@ -2,6 +2,7 @@ package io.urutau.sink.iceberg.spec;
 
 import io.urutau.config.SpecLocation;
 import io.urutau.config.SpecSection;
+import io.urutau.lake.CatalogService;
 import io.urutau.lake.LakeSettings;
 import io.urutau.sink.SinkSpec;
 import java.util.Optional;
@@ -12,6 +13,8 @@ import java.util.Optional;
  */
 record CatalogLocations(SpecSection sink, String type) {
   private static final String SQLITE = "jdbc:sqlite:";
+  private static final String WITH_LOGIN = "(?s)[^/]*//[^/:]*:.*@.*";
+  private static final String NO_LOGIN = "cannot hold a login; put credentials in sink.properties";
 
   Optional<String> uri() {
     if (type.equals(LakeSettings.GLUE) && !sink.has(SinkSpec.URI)) {
@@ -26,8 +29,8 @@ record CatalogLocations(SpecSection sink, String type) {
   Optional<String> warehouse() {
     SpecLocation place = sink.at(IcebergKeys.WAREHOUSE);
     Optional<String> warehouse = sink.value(IcebergKeys.WAREHOUSE).map(String::strip);
-    if (warehouse.filter(text -> text.matches("(?s)[^/]*//[^/:]*:.*@.*")).isPresent()) {
-      return place.refuse("cannot hold a login; put credentials in sink.properties");
+    if (warehouse.filter(text -> text.matches(WITH_LOGIN)).isPresent()) {
+      return place.refuse(NO_LOGIN);
     }
     // A REST catalog defines for itself what a warehouse's name means.
     if (!type.equals(LakeSettings.JDBC) && !type.equals(LakeSettings.GLUE)) {
@@ -37,6 +40,19 @@ record CatalogLocations(SpecSection sink, String type) {
       return place.refuse("required when sink.type is " + type);
     }
     return warehouse.flatMap(text -> storage(text, place));
+  }
+
+  Optional<String> newTableRoot(CatalogService service) {
+    SpecLocation place = sink.at(IcebergKeys.LOCATION);
+    return sink.value(IcebergKeys.LOCATION)
+        .map(String::strip)
+        .flatMap(
+            text -> {
+              if (service.managesFiles()) {
+                return place.refuse(service + " chooses where tables are stored; remove it");
+              }
+              return text.matches(WITH_LOGIN) ? place.refuse(NO_LOGIN) : storage(text, place);
+            });
   }
 
   private Optional<String> storage(String text, SpecLocation place) {

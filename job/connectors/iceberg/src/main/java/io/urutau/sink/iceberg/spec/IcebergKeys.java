@@ -13,6 +13,12 @@ final class IcebergKeys {
       SpecKey.of(
           "warehouse", ScalarTypes.TEXT, "where tables are stored, or its name in a REST catalog");
 
+  static final SpecKey<String> LOCATION =
+      SpecKey.of(
+          "location",
+          ScalarTypes.TEXT,
+          "the folder under which new tables are stored, for a catalog that does not choose one");
+
   static final SpecKey<String> CLIENT_ID =
       SpecKey.of("clientId", ScalarTypes.TEXT, "the OAuth2 client")
           .orVariable("URUTAU_SINK_CLIENT_ID");

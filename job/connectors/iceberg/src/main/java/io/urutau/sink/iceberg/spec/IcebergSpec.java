@@ -8,6 +8,7 @@ import io.urutau.lake.LakeSettings;
 import io.urutau.plan.ByteSizeText;
 import io.urutau.plan.ConnectorSettings;
 import io.urutau.plan.Secret;
+import io.urutau.plan.TableName;
 import io.urutau.sink.SinkSpec;
 import java.net.URI;
 import java.util.ArrayList;
@@ -32,7 +33,8 @@ public record IcebergSpec(String type) implements SinkSpec {
 
   @Override
   public List<SpecKey<?>> keys() {
-    List<SpecKey<?>> keys = new ArrayList<>(List.of(URI, IcebergKeys.WAREHOUSE));
+    List<SpecKey<?>> keys =
+        new ArrayList<>(List.of(URI, IcebergKeys.WAREHOUSE, IcebergKeys.LOCATION));
     if (type.equals(LakeSettings.REST)) {
       keys.addAll(List.of(IcebergKeys.CLIENT_ID, IcebergKeys.CLIENT_SECRET, IcebergKeys.SCOPE));
     }
@@ -61,7 +63,7 @@ public record IcebergSpec(String type) implements SinkSpec {
     String uri = locations.uri().orElse("");
     String warehouse = locations.warehouse().orElse(null);
     CatalogService service = CatalogService.of(type, uri, warehouse, properties);
-    return Optional.of(
+    LakeSettings settings =
         new LakeSettings(
             type,
             new Secret(uri),
@@ -74,7 +76,14 @@ public record IcebergSpec(String type) implements SinkSpec {
             tableProperties,
             sink.value(IcebergKeys.FORMAT_VERSION).orElse(0L).intValue(),
             context.targetFileSize(),
-            maxMetadataSize(sink, service)));
+            maxMetadataSize(sink, service),
+            locations.newTableRoot(service).orElse(null));
+    if (!context.namespace().isEmpty()) {
+      settings
+          .ruleBrokenBy(new TableName(context.namespace(), "table"))
+          .ifPresent(rule -> sink.at(NAMESPACE).refuse("in " + service + ", " + rule));
+    }
+    return Optional.of(settings);
   }
 
   @Override
