@@ -50,6 +50,8 @@
     <nessie.version>0.99.0</nessie.version>
     <postgres.version>17.12.0</postgres.version>
     <unitycatalog.version>0.8.0</unitycatalog.version>
+    <spark.version>4.1.4</spark.version>
+    <sqlite.version>3.53.4.0</sqlite.version>
     <!-- From conda-forge. The tests can also get MySQL and MinIO as Docker images. -->
     <etcd.version>3.4</etcd.version>
     <helm.version>4</helm.version>
@@ -204,7 +206,7 @@
       <dependency>
         <groupId>org.xerial</groupId>
         <artifactId>sqlite-jdbc</artifactId>
-        <version>3.53.4.0</version>
+        <version>${sqlite.version}</version>
       </dependency>
     </dependencies>
   </dependencyManagement>

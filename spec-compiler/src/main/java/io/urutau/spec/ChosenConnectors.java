@@ -1,6 +1,7 @@
 package io.urutau.spec;
 
 import io.urutau.config.SpecSection;
+import io.urutau.plan.ReaderLimits;
 import io.urutau.sink.SinkSpec;
 import io.urutau.source.DatabaseSpec;
 import io.urutau.source.MessageSourceSpec;
@@ -34,6 +35,10 @@ record ChosenConnectors(
 
   Optional<SinkSpec> sinkSpec() {
     return Optional.ofNullable(installed.sinks().get(sinkType()));
+  }
+
+  ReaderLimits readerLimits() {
+    return sinkSpec().flatMap(spec -> sink.map(spec::readerLimits)).orElse(ReaderLimits.NONE);
   }
 
   Optional<DatabaseSpec> database() {

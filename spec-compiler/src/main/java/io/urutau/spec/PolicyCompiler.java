@@ -36,7 +36,8 @@ record PolicyCompiler(ChosenConnectors chosen) {
         null,
         ofSink(SinkKeys.DELETE_MODE).map("equality"::equals).orElse(defaults.equalityDeletes()),
         chosen.sink().map(this::tasks).orElse(List.of()),
-        sourceSendsDeadLetters() ? TablePolicies.DeadLetters.MESSAGES : defaults.deadLetters());
+        sourceSendsDeadLetters() ? TablePolicies.DeadLetters.MESSAGES : defaults.deadLetters(),
+        chosen.readerLimits());
   }
 
   TablePolicies of(SpecSection table, WriteMode mode) {
@@ -58,7 +59,8 @@ record PolicyCompiler(ChosenConnectors chosen) {
         table.has(MaintenanceKeys.MAINTENANCE) ? tasks(table) : pipelineWide.maintenance(),
         onBadValue.equals("deadLetter")
             ? TablePolicies.DeadLetters.VALUES
-            : pipelineWide.deadLetters());
+            : pipelineWide.deadLetters(),
+        pipelineWide.readers());
   }
 
   /** Whether the entry has {@code adopt-verify}, which compares rows by key. */
@@ -74,6 +76,7 @@ record PolicyCompiler(ChosenConnectors chosen) {
                 checkPosition(
                     block, table.value(TableKeys.SOURCE).map(TablePattern::toString).orElse("")));
     MaintenanceCompiler.check(table);
+    ReaderConflicts.checkCasts(table, chosen.readerLimits());
     if (mode == WriteMode.UPSERT) {
       return;
     }

@@ -15,6 +15,7 @@ final class SinkCompiler {
   static Optional<SinkPlan> compile(
       ChosenConnectors chosen, SpecSection sink, List<String> targetNamespaces) {
     MaintenanceCompiler.check(sink);
+    ReaderConflicts.checkDeleteMode(sink, chosen.readerLimits());
     Optional<SinkSpec> spec = chosen.sinkSpec();
     if (spec.isEmpty()) {
       return Optional.empty();

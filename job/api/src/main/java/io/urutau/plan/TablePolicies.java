@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  *     file
  * @param maintenance at most one task of each kind
  * @param deadLetters what is recorded in the table of dead letters
+ * @param readers what the engines that read the target cannot read
  */
 public record TablePolicies(
     boolean autoRecopy,
@@ -32,14 +33,15 @@ public record TablePolicies(
     @Nullable String startAt,
     boolean equalityDeletes,
     List<MaintenanceTask> maintenance,
-    DeadLetters deadLetters)
+    DeadLetters deadLetters,
+    ReaderLimits readers)
     implements Serializable {
 
   public TablePolicies {
     maintenance = List.copyOf(maintenance);
   }
 
-  /** Makes the policies of a table that has no dead letters. */
+  /** Makes the policies of a table that has no dead letters, and whose readers read everything. */
   public TablePolicies(
       boolean autoRecopy,
       boolean repairCascades,
@@ -60,7 +62,8 @@ public record TablePolicies(
         startAt,
         equalityDeletes,
         maintenance,
-        DeadLetters.NONE);
+        DeadLetters.NONE,
+        ReaderLimits.NONE);
   }
 
   /** What goes to a target's table of dead letters. */

@@ -141,6 +141,13 @@ public record ColumnType(
     return kind == Kind.MAP && field % 2 == 0 ? MAP_KEY : Objects.requireNonNull(element);
   }
 
+  /** Whether this type, or a part of it at any depth, is of the kind. */
+  public boolean contains(Kind wanted) {
+    return kind == wanted
+        || (element != null && element.contains(wanted))
+        || fields.stream().anyMatch(field -> field.type().contains(wanted));
+  }
+
   /** Whether its values have an equality that every reader agrees on. */
   public boolean canBeKey() {
     return kind != Kind.FLOAT && kind != Kind.DOUBLE && !nests();

@@ -1,5 +1,6 @@
 package io.urutau.sink;
 
+import io.urutau.error.CodedEvent;
 import io.urutau.plan.MaintenanceTask;
 import io.urutau.plan.TableRoute;
 import io.urutau.row.Row;
@@ -8,6 +9,7 @@ import io.urutau.state.PipelineRecord;
 import io.urutau.state.StoredDeclaration;
 import io.urutau.state.TableState;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -57,6 +59,17 @@ public interface Sink extends AutoCloseable {
    * must be one that can be created. An existing one must be fit to be copied into or adopted.
    */
   void check(TableRoute route, TableSchema schema);
+
+  /**
+   * Checks a target that is about to start against the engines that the spec names as its readers,
+   * and changes nothing. It fails if the spec would make the target unreadable for one of them.
+   *
+   * @param schema the columns that the target has, or is to get
+   * @return a warning for each thing that an existing target has already, and that one cannot read
+   */
+  default List<CodedEvent> checkReaders(TableRoute route, TableSchema schema) {
+    return List.of();
+  }
 
   /**
    * Opens an empty staging area for a copy, in place of any earlier one. Creates the target if it

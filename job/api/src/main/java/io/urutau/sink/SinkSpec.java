@@ -5,7 +5,9 @@ import io.urutau.config.ScalarTypes;
 import io.urutau.config.SpecKey;
 import io.urutau.config.SpecSection;
 import io.urutau.plan.ConnectorSettings;
+import io.urutau.plan.ReaderLimits;
 import io.urutau.plan.Secret;
+import java.net.URI;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -41,6 +43,11 @@ public interface SinkSpec {
   /** The optional features that this sink supports. A spec that uses any other is refused. */
   default Set<Feature> features() {
     return Set.of();
+  }
+
+  /** What the engines that read this sink's tables cannot read. This reports no problem. */
+  default ReaderLimits readerLimits(SpecSection sink) {
+    return ReaderLimits.NONE;
   }
 
   /** The namespace for targets that name none. Empty means that it is {@link #NAMESPACE}. */

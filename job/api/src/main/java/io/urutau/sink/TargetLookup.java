@@ -7,8 +7,16 @@ import org.jspecify.annotations.Nullable;
 
 /** What {@link Sink#find} found under a target's name. */
 public sealed interface TargetLookup {
-  /** There is no table, or the table has neither rows nor state. */
-  record Absent() implements TargetLookup {}
+  /**
+   * There is no table, or the table has neither rows nor state.
+   *
+   * @param columns the columns of such an empty table, if the sink keeps their types
+   */
+  record Absent(List<Column> columns) implements TargetLookup {
+    public Absent() {
+      this(List.of());
+    }
+  }
 
   /**
    * This pipeline's table, whose rows are the ones that its stored state describes.

@@ -99,6 +99,19 @@ class CascadeTest {
   }
 
   @Test
+  void aTimeInTheKeyNeedsNoRepairAlthoughTheTargetHasItAsText() {
+    mirror.source.execute(
+        "CREATE TABLE hours (shop int, opens time(6), PRIMARY KEY (shop, opens), FOREIGN KEY (shop) REFERENCES shops (id) ON DELETE CASCADE ON UPDATE CASCADE)",
+        "INSERT INTO hours VALUES (1, '09:30'), (2, '10:00:00.5')");
+    mirror.table("hours", "primaryKey: [shop, opens]").catchUp();
+    mirror.source.execute(
+        "DELETE FROM shops WHERE id = 1", "UPDATE shops SET id = 20 WHERE id = 2");
+    mirror.catchUp();
+    assertThat(mirror.lake().rows("hours")).containsExactly(List.of(20, "10:00:00.500000"));
+    assertThat(copiesOf("hours")).isEqualTo(1);
+  }
+
+  @Test
   void aChildWaitsForItsRepairWhereTheRowsCannotBeWorkedOut() throws SQLException {
     mirror.table("items", "primaryKey: [ord, id], recopy: manual").table("notes", KEY).catchUp();
     assertThat(warnings())

@@ -11,6 +11,8 @@ import io.urutau.lake.LakeSettings;
 import io.urutau.plan.DatabaseUri;
 import io.urutau.plan.MaintenanceTask;
 import io.urutau.plan.PipelinePlan;
+import io.urutau.plan.ReaderLimits;
+import io.urutau.plan.ReaderLimits.TableFeature;
 import io.urutau.plan.Secret;
 import io.urutau.plan.SinkPlan;
 import io.urutau.plan.SourcePlan;
@@ -139,7 +141,17 @@ class DefaultsTest {
                                 new MaintenanceTask.Compaction(
                                     Duration.ofMinutes(5), 512L << 20, 5, Duration.ofDays(7)),
                                 new MaintenanceTask.Expiry(
-                                    Duration.ofMinutes(10), 1, Duration.ofDays(7), true))),
+                                    Duration.ofMinutes(10), 1, Duration.ofDays(7), true)),
+                            TablePolicies.DeadLetters.NONE,
+                            new ReaderLimits(
+                                Map.of(
+                                    TableFeature.TIME_TYPE,
+                                    "spark",
+                                    TableFeature.FORMAT_3,
+                                    "trino",
+                                    TableFeature.EQUALITY_DELETES,
+                                    "pyiceberg"),
+                                false)),
                         new TableInput(List.of(), null, List.of()))),
                 Duration.ofSeconds(10),
                 WildcardRules.NONE));

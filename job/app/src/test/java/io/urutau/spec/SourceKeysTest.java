@@ -163,7 +163,9 @@ class SourceKeysTest {
                 TablePolicies.Bootstrap.ADOPT_VERIFY,
                 GTIDS,
                 false,
-                MaintenanceTask.defaults(512L << 20)));
+                MaintenanceTask.defaults(512L << 20),
+                TablePolicies.DeadLetters.NONE,
+                compile(MYSQL).routes().get(0).policies().readers()));
     assertThat(problems(yaml.replace(GTIDS, "binlog.000003:157")))
         .singleElement()
         .asString()

@@ -133,7 +133,7 @@ final class CurrentChildRows implements AutoCloseable {
       LockSupport.parkNanos(COMMIT_POLL.toNanos());
       stored = stored();
     }
-    if (!ForeignKeyProjection.fit(foreignKeys, stored.state().followed().schema())
+    if (!ForeignKeyProjection.fitTarget(foreignKeys, stored.state().followed())
         || (copying && !context.sink().scansCopies())) {
       return null;
     }

@@ -1,13 +1,17 @@
 package io.urutau.engine.cascade;
 
 import io.urutau.row.Column;
+import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.KeyProjection;
 import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
 import io.urutau.row.TableSchema;
 import io.urutau.source.CascadingForeignKeys;
+import io.urutau.state.TableContents;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
+import java.time.LocalTime;
+import java.time.temporal.ChronoField;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -30,6 +34,11 @@ final class ForeignKeyProjection {
   private final KeyProjection keyOfWhole;
   private final KeyProjection keyOfReference;
 
+  /** The fields of a reference row that are times in the source, and text in the whole rows. */
+  private final List<Integer> timesAsText;
+
+  private final RowBuilder withTimes = new RowBuilder();
+
   /** The schema must have all the columns of the reference rows. */
   ForeignKeyProjection(CascadingForeignKeys foreignKeys, TableSchema whole) {
     this.foreignKeys = foreignKeys;
@@ -39,6 +48,11 @@ final class ForeignKeyProjection {
         foreignKeys.columns().stream().map(column -> ids.indexOf(column.id())).toList();
     wholeFields = fields.stream().mapToInt(Integer::intValue).toArray();
     referenceColumns = new KeyProjection(new TableSchema(whole.columns(), fields));
+    timesAsText =
+        IntStream.range(0, wholeFields.length)
+            .filter(field -> isTimeAsText(foreignKeys.columns().get(field), whole))
+            .boxed()
+            .toList();
     keyOfWhole = new KeyProjection(whole);
     keyOfReference =
         new KeyProjection(
@@ -48,22 +62,56 @@ final class ForeignKeyProjection {
 
   /** Whether a schema has all the columns of the reference rows, in types that are packed alike. */
   static boolean fit(CascadingForeignKeys foreignKeys, TableSchema schema) {
+    return foreignKeys.columns().stream().allMatch(column -> isPackedAlike(column, schema));
+  }
+
+  /**
+   * Like {@link #fit}, for a target, which may also hold a time as text. Until a pending repair,
+   * that text may be from before the column became a time.
+   */
+  static boolean fitTarget(CascadingForeignKeys foreignKeys, TableContents target) {
     return foreignKeys.columns().stream()
         .allMatch(
             column ->
-                schema
-                    .column(column.id())
-                    .map(Column::type)
-                    .filter(
-                        type ->
-                            type.equals(column.type())
-                                || (column.type().widensTo(type)
-                                    && type.heldAsLong() == column.type().heldAsLong()))
-                    .isPresent());
+                isPackedAlike(column, target.schema())
+                    || (isTimeAsText(column, target.schema()) && target.repairReason() == null));
+  }
+
+  private static boolean isPackedAlike(Column column, TableSchema schema) {
+    return schema
+        .column(column.id())
+        .map(Column::type)
+        .filter(
+            type ->
+                type.equals(column.type())
+                    || (column.type().widensTo(type)
+                        && type.heldAsLong() == column.type().heldAsLong()))
+        .isPresent();
+  }
+
+  private static boolean isTimeAsText(Column column, TableSchema schema) {
+    return column.type().kind() == Kind.TIME
+        && schema
+            .column(column.id())
+            .filter(stored -> stored.type().kind() == Kind.STRING)
+            .isPresent();
   }
 
   Row toReference(Row wholeRow) {
-    return referenceColumns.of(wholeRow);
+    Row reference = referenceColumns.of(wholeRow);
+    if (timesAsText.isEmpty()) {
+      return reference;
+    }
+    withTimes.begin(wholeFields.length);
+    for (int field = 0; field < wholeFields.length; field++) {
+      if (timesAsText.contains(field) && !reference.isNull(field)) {
+        withTimes.setLong(
+            field, LocalTime.parse(reference.stringAt(field)).getLong(ChronoField.MICRO_OF_DAY));
+      } else {
+        withTimes.copy(field, reference, field, heldAsLong(field));
+      }
+    }
+    return withTimes.row();
   }
 
   Row keyOfWhole(Row wholeRow) {

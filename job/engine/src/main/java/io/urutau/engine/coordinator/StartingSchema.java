@@ -6,11 +6,16 @@ import io.urutau.engine.transform.TargetSchemaBuilder;
 import io.urutau.engine.writemode.WriteStrategy;
 import io.urutau.plan.TableRoute;
 import io.urutau.row.Column;
+import io.urutau.row.ColumnType;
 import io.urutau.row.TableSchema;
 import io.urutau.state.CopyState;
+import io.urutau.state.RecopyRequest;
 import io.urutau.state.TableContents;
+import io.urutau.state.TableState;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
 
 /** Decides the columns of a target that is copied or adopted. */
 final class StartingSchema {
@@ -20,9 +25,11 @@ final class StartingSchema {
    * Returns the target's schema for a table that is copied or adopted.
    *
    * @param numbered whether the target gets the columns {@code _op} and {@code _seq}
+   * @param prepared the columns of an empty target that someone created beforehand
    */
-  static TableSchema of(TableStart start, TableSchema source, boolean numbered) {
-    TableSchema plain = plainSchemaFor(start, source);
+  static TableSchema of(
+      TableStart start, TableSchema source, boolean numbered, List<Column> prepared) {
+    TableSchema plain = plainSchemaFor(start, source, prepared);
     TableContents published = start.published();
     return numbered
         ? AppendChangeColumns.addTo(
@@ -30,23 +37,27 @@ final class StartingSchema {
         : plain;
   }
 
-  private static TableSchema plainSchemaFor(TableStart start, TableSchema source) {
+  private static TableSchema plainSchemaFor(
+      TableStart start, TableSchema source, List<Column> prepared) {
     TableRoute route = start.route();
     if (start instanceof TableStart.Adopt adopt) {
-      return keepingTypes(route, source, adopt.columns());
+      return TargetSchemaBuilder.of(route, source, byName(adopt.columns()), byName(prepared));
     }
     TableStart.NewCopy newCopy = (TableStart.NewCopy) start;
     TableContents published = newCopy.published();
-    if (published == null || !published.declaration().equals(route.declaration())) {
-      return TargetSchemaBuilder.of(route, source);
-    }
     boolean asked = newCopy.why() != null && newCopy.why().asked();
+    List<Column> existing =
+        newCopy.found() == null ? prepared : existingColumns(newCopy, newCopy.found());
+    if (published == null || !published.declaration().equals(route.declaration())) {
+      return TargetSchemaBuilder.of(route, source, byName(List.of()), byName(existing));
+    }
     CopyState begun = Objects.requireNonNull(newCopy.found()).copy();
     TableSchema allowed = (begun == null ? published : begun.staged()).source().schema();
     if (!asked && !route.policies().evolveSchema() && !allowed.isLike(source)) {
       throw EngineCodes.SCHEMA_CHANGED.error(route.source(), route.target());
     }
-    TableSchema schema = keepingTypes(route, source, published.retypedColumns());
+    TableSchema schema =
+        TargetSchemaBuilder.of(route, source, byName(published.retypedColumns()), byName(existing));
     if (!asked
         && begun == null
         && WriteStrategy.of(route).canRepair()
@@ -59,18 +70,22 @@ final class StartingSchema {
   }
 
   /**
-   * Builds the target's schema. A column that has the name of an {@code existing} one keeps that
-   * one's type.
+   * Returns the columns whose times and UUIDs keep their type. None does in a resync for readers
+   * that the spec names, which is how a user makes an older table readable for them.
    */
-  private static TableSchema keepingTypes(
-      TableRoute route, TableSchema source, List<Column> existing) {
-    return TargetSchemaBuilder.of(
-        route,
-        source,
-        column ->
-            existing.stream()
-                .filter(old -> old.name().equals(column.name()))
-                .map(Column::type)
-                .findFirst());
+  private static List<Column> existingColumns(TableStart.NewCopy start, TableState found) {
+    RecopyRequest why = start.why();
+    boolean resync = why != null && why.asked() && !why.repair();
+    return resync && start.route().policies().readers().named()
+        ? List.of()
+        : found.followed().schema().columns();
+  }
+
+  private static Function<Column, Optional<ColumnType>> byName(List<Column> columns) {
+    return column ->
+        columns.stream()
+            .filter(old -> old.name().equals(column.name()))
+            .map(Column::type)
+            .findFirst();
   }
 }

@@ -11,6 +11,7 @@ import io.urutau.plan.PipelinePlan;
 import io.urutau.plan.TableName;
 import io.urutau.plan.TableRoute;
 import io.urutau.plan.TableSelection;
+import io.urutau.row.Column;
 import io.urutau.row.TableSchema;
 import io.urutau.sink.Sink;
 import io.urutau.sink.TargetLookup;
@@ -52,6 +53,7 @@ final class StartupPlan {
   private final Map<TableRoute, TableState> states = new ConcurrentHashMap<>();
   private final Map<TableRoute, TableRoute> substituteRoutes = new ConcurrentHashMap<>();
   private final Map<TableRoute, AppendState> appendStates = new ConcurrentHashMap<>();
+  private final Map<TableRoute, List<Column>> preparedColumns = new ConcurrentHashMap<>();
   private final Queue<CodedEvent> warnings = new ConcurrentLinkedQueue<>();
 
   /**
@@ -144,6 +146,12 @@ final class StartupPlan {
     return substituteRoutes.getOrDefault(route, route);
   }
 
+  /** See {@link StartingSchema#of}. */
+  TableSchema startingSchema(TableStart start, TableSchema source, boolean numbered) {
+    return StartingSchema.of(
+        start, source, numbered, preparedColumns.getOrDefault(start.route(), List.of()));
+  }
+
   boolean isPresent(TableRoute route) {
     return tables.present().containsKey(route.source());
   }
@@ -155,6 +163,9 @@ final class StartupPlan {
 
   private TableStart plan(TableRoute route) {
     TargetLookup found = sink.find(route);
+    if (found instanceof TargetLookup.Absent absent) {
+      preparedColumns.put(route, absent.columns());
+    }
     boolean matched = spec.wildcardOf(new DiscoveredTable(route.source(), List.of())).isPresent();
     if (found instanceof TargetLookup.ExternallyModified modified) {
       states.put(route, modified.stored().state());
@@ -208,7 +219,11 @@ final class StartupPlan {
         && !start.skipsGap(load)) {
       // Two kinds of table have no schema yet: a missing one, for which this check throws the
       // source's own error, and a topic, whose messages are sampled only now.
-      checkTarget(start, schema != null ? schema : source.catalog().check(List.of(route)).get(0));
+      TableSchema columns = schema != null ? schema : source.catalog().check(List.of(route)).get(0);
+      checkTarget(start, columns);
+      warnings.addAll(sink.checkReaders(route, startingSchema(start, columns, false)));
+    } else if (start instanceof TableStart.Resume resume) {
+      warnings.addAll(sink.checkReaders(route, resume.stored().state().followed().schema()));
     }
     if (start instanceof TableStart.NewCopy newCopy
         && newCopy.found() != null
@@ -231,21 +246,21 @@ final class StartupPlan {
             || (start instanceof TableStart.Adopt adopt && !adopt.columns().isEmpty());
     if (!WriteStrategy.of(route).numbersRows()
         || (keepsColumns ? before == null : source.catalog().onlyInserts(route))) {
-      sink.check(route, StartingSchema.of(start, schema, false));
+      sink.check(route, startingSchema(start, schema, false));
       return;
     }
     DiscoveredTable table = tables.present().get(route.source());
     List<Integer> key =
         AppendChangeColumns.keyIds(route, schema, table == null ? List.of() : table.primaryKey());
     try {
-      sink.check(route, StartingSchema.of(start, schema, true));
+      sink.check(route, startingSchema(start, schema, true));
       appendStates.put(route, new AppendState(before == null ? 0 : before.lastSeq(), 0, key));
     } catch (UrutauException e) {
       if (e.retryable() || keepsColumns) {
         throw e;
       }
       // A target that the user created beforehand may have only the source's columns.
-      sink.check(route, StartingSchema.of(start, schema, false));
+      sink.check(route, startingSchema(start, schema, false));
       warnings.add(TransformCodes.NOT_NUMBERED.event(route.target(), e.event().message()));
     }
   }

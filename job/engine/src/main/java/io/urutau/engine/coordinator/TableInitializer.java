@@ -276,7 +276,7 @@ final class TableInitializer {
         new TableContents(
             StoredPosition.of(from),
             then,
-            StartingSchema.of(start, table.schema(), append != null),
+            startupPlan.startingSchema(start, table.schema(), append != null),
             route.declaration(),
             start.whole(),
             null,
@@ -306,7 +306,7 @@ final class TableInitializer {
     if (append != null) {
       append = new AppendState(append.lastSeq() + load.reservedSequenceNumbers(), 0, append.key());
     }
-    TableSchema schema = StartingSchema.of(start, table.schema(), append != null);
+    TableSchema schema = startupPlan.startingSchema(start, table.schema(), append != null);
     FollowedTable from = load.start(table, now.mark(), null);
     TableContents staged =
         new TableContents(

@@ -10,6 +10,7 @@ import io.urutau.logging.Log;
 import io.urutau.metrics.Metric;
 import io.urutau.plan.DiscoveredTable;
 import io.urutau.plan.PipelinePlan;
+import io.urutau.plan.ReaderLimits.TableFeature;
 import io.urutau.plan.TablePolicies;
 import io.urutau.plan.TableRoute;
 import io.urutau.plan.WildcardEntry;
@@ -119,7 +120,9 @@ final class TableEventHandler implements CascadeTarget {
     if (!route.policies().evolveSchema()) {
       throw EngineCodes.SCHEMA_CHANGED.error(route.source(), route.target());
     }
-    boolean holdsDefaults = table.assignment().stored().holdsDefaults();
+    boolean holdsDefaults =
+        table.assignment().stored().holdsDefaults()
+            && route.policies().readers().objection(TableFeature.COLUMN_DEFAULTS).isEmpty();
     SchemaEvolutionCheck check = table.strategy().evolve(contents, next, oldRows, holdsDefaults);
     if (check instanceof SchemaEvolutionCheck.InPlace inPlace) {
       LOG.lifecycle(

@@ -42,6 +42,9 @@ final class LosslessConversions {
       boolean heldAsLong = from.heldAsLong();
       return always((row, field, out) -> out.copy(field, row, field, heldAsLong));
     }
+    if ((from.kind() == Kind.TIME || from.nests()) && TextForms.isFormOf(from, to)) {
+      return Optional.of(TextForms.conversion(from, to));
+    }
     return switch (to.kind()) {
       case INT, LONG ->
           from.kind() == Kind.BOOLEAN || from.kind() == Kind.INT

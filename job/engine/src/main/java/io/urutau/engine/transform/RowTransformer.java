@@ -191,7 +191,10 @@ public final class RowTransformer {
   }
 
   private void refuse(Row row, int field, String what) {
-    ColumnType type = target.columns().get(field).type();
+    ColumnType own = source.columns().get(field).type();
+    ColumnType inTarget = target.columns().get(field).type();
+    // A time that is stored as text must still be a time, so the message names that type.
+    ColumnType type = TextForms.isFormOf(own, inTarget) ? own : inTarget;
     BadValue value = new BadValue(route.source(), source, row, field, what, type, origin);
     if (source.key().contains(field)) {
       throw value.refusal().error();

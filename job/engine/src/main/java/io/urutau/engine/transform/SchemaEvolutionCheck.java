@@ -73,7 +73,10 @@ public sealed interface SchemaEvolutionCheck {
     TableSchema kept = new TableSchema(keptTypes, List.of());
     TableSchema plain =
         TargetSchemaBuilder.of(
-            route, source.schema(), column -> kept.column(column.id()).map(Column::type));
+            route,
+            source.schema(),
+            column -> kept.column(column.id()).map(Column::type),
+            column -> before.column(column.id()).map(Column::type));
     TableSchema after =
         contents.append() == null
             ? plain

@@ -12,23 +12,36 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** Derives a target's schema from its source's, by applying casts and adding metadata columns. */
+/**
+ * Derives a target's schema from its source's, by applying casts, choosing types that its readers
+ * read, and adding metadata columns.
+ */
 public final class TargetSchemaBuilder {
   private TargetSchemaBuilder() {}
 
   public static TableSchema of(TableRoute route, TableSchema source) {
-    return of(route, source, column -> Optional.empty());
+    return of(route, source, column -> Optional.empty(), column -> Optional.empty());
   }
 
   /**
-   * {@code existing} gives the type that a column already has in the target. The column keeps that
-   * type if it holds all the source's values.
+   * Derives the schema of a target that has columns already.
+   *
+   * @param kept gives the type that a column keeps if it holds all the source's values
+   * @param existing gives the type that a column has in the target. A time or a UUID that it has
+   *     does not become text for the readers
    */
   public static TableSchema of(
-      TableRoute route, TableSchema source, Function<Column, Optional<ColumnType>> existing) {
+      TableRoute route,
+      TableSchema source,
+      Function<Column, Optional<ColumnType>> kept,
+      Function<Column, Optional<ColumnType>> existing) {
     List<Column> columns = new ArrayList<>();
     for (Column column : source.columns()) {
-      columns.add(new Column(column.id(), column.name(), typeOf(route, column, existing)));
+      columns.add(
+          new Column(
+              column.id(),
+              column.name(),
+              typeOf(route, column, kept.apply(column), existing.apply(column))));
     }
     int id = 0;
     for (MetadataColumn metadata : route.metadata()) {
@@ -47,7 +60,7 @@ public final class TargetSchemaBuilder {
       // text.
       boolean asText =
           (kind == Kind.INT || kind == Kind.LONG)
-              && existing.apply(column).filter(type -> type.kind() == Kind.STRING).isPresent();
+              && kept.apply(column).filter(type -> type.kind() == Kind.STRING).isPresent();
       columns.add(asText ? new Column(id, metadata.name(), ColumnType.of(Kind.STRING)) : column);
     }
     List<String> names = columns.stream().map(Column::name).toList();
@@ -66,13 +79,17 @@ public final class TargetSchemaBuilder {
   }
 
   private static ColumnType typeOf(
-      TableRoute route, Column column, Function<Column, Optional<ColumnType>> existing) {
+      TableRoute route, Column column, Optional<ColumnType> kept, Optional<ColumnType> existing) {
     ColumnCast cast = route.selection().casts().get(column.name());
     if (cast == null) {
-      return existing
-          .apply(column)
-          .filter(type -> LosslessConversions.widening(column.type(), type).isPresent())
-          .orElse(column.type());
+      return kept.filter(type -> LosslessConversions.widening(column.type(), type).isPresent())
+          .orElseGet(
+              () ->
+                  TextForms.readable(
+                      column.type(),
+                      route.policies().readers(),
+                      kept.or(() -> existing).orElse(null),
+                      kept.isPresent()));
     }
     ColumnType type = ColumnType.of(cast);
     if (LosslessConversions.of(column.type(), type, cast).isEmpty()) {

@@ -91,6 +91,19 @@ final class IcebergCodes {
           "{table}, which held the pipeline record of an earlier release, could not be dropped ({error})",
           "The record has moved to a table with another name, and the catalog does not let Urutau drop the old one.",
           "drop {table} yourself; nothing uses it");
+  static final ErrorCode WOULD_BE_UNREADABLE =
+      ErrorCode.stop(
+              348,
+              "{table} cannot be written as the spec says, because {objection}",
+              "sink.readers names that engine, and the table would get something that it cannot read.",
+              "{fix}, or remove that engine from sink.readers")
+          .ofTable();
+  static final ErrorCode UNREADABLE_ALREADY =
+      ErrorCode.warn(
+          349,
+          "{objection}, and {table} has {what}",
+          "sink.readers names that engine. It decides how new tables are made, and this table keeps what it had before.",
+          "{fix}");
 
   private IcebergCodes() {}
 }

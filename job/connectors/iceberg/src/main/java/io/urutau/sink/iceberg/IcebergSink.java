@@ -1,6 +1,7 @@
 package io.urutau.sink.iceberg;
 
 import io.urutau.error.UrutauException;
+import io.urutau.error.CodedEvent;
 import io.urutau.lake.LakeClient;
 import io.urutau.lake.LakeSettings;
 import io.urutau.lake.RefreshingTable;
@@ -26,6 +27,7 @@ import io.urutau.state.StoredDeclaration;
 import io.urutau.state.TableState;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -130,6 +132,11 @@ final class IcebergSink implements Sink {
                     IcebergTableSetup.check(
                         table, route, schema, IcebergTargetState.read(pipeline, name, table)),
                 () -> IcebergTableSetup.planNewTable(settings, route, schema)));
+  }
+
+  @Override
+  public List<CodedEvent> checkReaders(TableRoute route, TableSchema schema) {
+    return ReaderCheck.run(lake, pipeline, route, schema);
   }
 
   @Override

@@ -25,6 +25,7 @@ import org.apache.iceberg.types.Types;
  * Plans a new target table, fits an existing one to the source's rows, and begins a copy in either.
  */
 final class IcebergTableSetup {
+  private static final String PLANNED_LOCATION = "/planned";
   private static final Map<String, String> DEFAULTS =
       Map.of(
           TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED,
@@ -52,7 +53,7 @@ final class IcebergTableSetup {
               TableMetadata.newTableMetadata(
                   ColumnFieldMapping.newSchema(rows),
                   PartitionSpec.unpartitioned(),
-                  "/planned",
+                  PLANNED_LOCATION,
                   properties(settings)));
     } catch (IllegalArgumentException | ValidationException e) {
       throw DataFileCodes.SCHEMA_MISMATCH
@@ -61,6 +62,13 @@ final class IcebergTableSetup {
     }
     fitExistingTable(draft, route, rows, true);
     return draft.current();
+  }
+
+  /**
+   * Whether the metadata is that of {@link #planNewTable}, and not that of a table in the catalog.
+   */
+  static boolean isPlanned(TableMetadata table) {
+    return table.location().equals(PLANNED_LOCATION);
   }
 
   static Map<String, String> properties(LakeSettings settings) {

@@ -83,6 +83,9 @@ final class PartitionSpecEvolver {
       missing.forEach(
           wanted -> update.addField(Expressions.transform(wanted.column(), transform(wanted))));
       if (removes || !missing.isEmpty()) {
+        if (!IcebergTableSetup.isPlanned(draft.current())) {
+          ReaderCheck.refuseSecondSpec(route);
+        }
         update.commit();
       }
     } catch (IllegalArgumentException | UnsupportedOperationException | ValidationException e) {

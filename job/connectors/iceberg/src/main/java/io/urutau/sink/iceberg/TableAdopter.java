@@ -34,10 +34,10 @@ final class TableAdopter {
    * position.
    */
   static TargetLookup find(TableName name, Table table) {
-    if (ExternalChangeCheck.isUnused(table)) {
-      return new TargetLookup.Absent();
-    }
     List<Column> columns = IcebergTypeMapping.columns(table.schema().asStruct());
+    if (ExternalChangeCheck.isUnused(table)) {
+      return new TargetLookup.Absent(columns);
+    }
     String position = table.properties().get(ReservedNames.POSITION);
     String copyState = table.properties().getOrDefault(ReservedNames.COPY_STATE, "complete");
     return new TargetLookup.Unmanaged(

@@ -2,6 +2,7 @@ package io.urutau.sink.iceberg.files;
 
 import io.urutau.lake.DataFileNames;
 import io.urutau.lake.ParquetSettings;
+import io.urutau.plan.ReaderLimits.TableFeature;
 import io.urutau.plan.TableRoute;
 import java.util.Map;
 import org.apache.iceberg.FileFormat;
@@ -56,9 +57,12 @@ public record DataFileLayout(
 
   /** Returns the layout for changes from the log. Unlike a copy's chunks, they may be pooled. */
   public DataFileLayout forChanges(TableRoute route) {
-    boolean compacted = route.policies().compaction().isPresent();
+    // A pooled file needs a spec without partition fields, beside the table's own.
+    boolean pools =
+        route.policies().compaction().isPresent()
+            && route.policies().readers().allows(TableFeature.SECOND_PARTITION_SPEC);
     return new DataFileLayout(
-        fields, spec, io, locations, settings, metrics, namePrefix, targetSize, compacted);
+        fields, spec, io, locations, settings, metrics, namePrefix, targetSize, pools);
   }
 
   /** Returns the layout for one unpartitioned file that has only the key's columns. */

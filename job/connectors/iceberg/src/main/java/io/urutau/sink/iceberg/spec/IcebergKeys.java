@@ -1,9 +1,11 @@
 package io.urutau.sink.iceberg.spec;
 
+import io.urutau.config.ListType;
 import io.urutau.config.MapType;
 import io.urutau.config.ScalarTypes;
 import io.urutau.config.SpecKey;
 import io.urutau.plan.Secret;
+import java.util.List;
 import java.util.Map;
 
 /** The spec keys under {@code sink} that only the Iceberg sink has. */
@@ -40,8 +42,15 @@ final class IcebergKeys {
       SpecKey.of("tableProperties", new MapType<>(ScalarTypes.TEXT), "properties of new tables");
 
   static final SpecKey<Long> FORMAT_VERSION =
-      SpecKey.of("formatVersion", ScalarTypes.number(2, 3), "the Iceberg format of new tables")
-          .byDefault("2");
+      SpecKey.of(
+          "formatVersion",
+          ScalarTypes.number(2, 3),
+          "the Iceberg format of new tables, by default 2, or 3 if one of the readers needs that");
+  static final SpecKey<List<QueryEngine>> READERS =
+      SpecKey.of(
+          "readers",
+          new ListType<>(ScalarTypes.choice(List.of(QueryEngine.values()))),
+          "the engines that must read the tables, by default spark, trino, pyiceberg and clickhouse");
 
   /** Below this, a table's schemas and properties would leave no room for snapshots. */
   static final long LEAST_METADATA_SIZE = 32 << 10;

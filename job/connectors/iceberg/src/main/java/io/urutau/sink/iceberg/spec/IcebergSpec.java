@@ -7,6 +7,7 @@ import io.urutau.lake.CatalogService;
 import io.urutau.lake.LakeSettings;
 import io.urutau.plan.ByteSizeText;
 import io.urutau.plan.ConnectorSettings;
+import io.urutau.plan.ReaderLimits;
 import io.urutau.plan.Secret;
 import io.urutau.plan.TableName;
 import io.urutau.sink.SinkSpec;
@@ -43,6 +44,7 @@ public record IcebergSpec(String type) implements SinkSpec {
             IcebergKeys.PROPERTIES,
             IcebergKeys.TABLE_PROPERTIES,
             IcebergKeys.FORMAT_VERSION,
+            IcebergKeys.READERS,
             IcebergKeys.MAX_METADATA_SIZE));
     return keys;
   }
@@ -74,7 +76,7 @@ public record IcebergSpec(String type) implements SinkSpec {
             sink.value(IcebergKeys.SCOPE).orElse(null),
             properties,
             tableProperties,
-            sink.value(IcebergKeys.FORMAT_VERSION).orElse(0L).intValue(),
+            ReadersCompiler.formatVersion(sink),
             context.targetFileSize(),
             maxMetadataSize(sink, service),
             locations.newTableRoot(service).orElse(null));
@@ -89,6 +91,11 @@ public record IcebergSpec(String type) implements SinkSpec {
   @Override
   public Set<Feature> features() {
     return Set.of(Feature.PARTITIONING, Feature.EQUALITY_DELETES, Feature.MAINTENANCE);
+  }
+
+  @Override
+  public ReaderLimits readerLimits(SpecSection sink) {
+    return ReadersCompiler.limits(sink);
   }
 
   /** Glue needs no URI, because the AWS SDK finds its endpoint. */
