@@ -34,6 +34,7 @@
     <flink.version>2.2.1</flink.version>
     <flink-cdc.version>3.6.0-2.2</flink-cdc.version>
     <hadoop.version>3.4.3</hadoop.version>
+    <hive-client.version>3.1.3</hive-client.version>
     <iceberg.version>1.12.0</iceberg.version>
     <!-- A Flink cluster supplies these two libraries, so they must match the Flink release. -->
     <log4j.version>2.24.3</log4j.version>
@@ -46,6 +47,7 @@
          the benchmarks install the same major version of Postgres from conda-forge. -->
     <apicurio.version>2.3.1.Final</apicurio.version>
     <couchbase-mock.version>1.5.25</couchbase-mock.version>
+    <hive.version>4.0.1</hive.version>
     <kafka.version>4.2.2</kafka.version>
     <nessie.version>0.99.0</nessie.version>
     <postgres.version>17.12.0</postgres.version>
@@ -63,7 +65,8 @@
     <python.version>3.13</python.version>
     <ruff.version>0.16</ruff.version>
     <trino.version>434</trino.version>
-    <!-- From npm. This package contains ClickHouse's engine. -->
+    <!-- From npm: Azure's storage emulator, and the package that contains ClickHouse's engine. -->
+    <azurite.version>3.37.0</azurite.version>
     <chdb.version>3.4.0</chdb.version>
 
     <!-- The profiles at the end of this file choose other Postgres binaries on other machines. -->

@@ -12,6 +12,6 @@ RUN mkdir -p /opt/urutau /etc/urutau /var/lib/urutau /opt/flink/usrlib /opt/flin
     && ln -s /opt/flink/opt/flink-s3-fs-presto-*.jar /opt/flink/plugins/s3-fs-presto/
 
 COPY --chmod=644 LICENSE NOTICE job/target/libraries.txt scripts/jvm.options scripts/tuning.options /opt/urutau/
-COPY --chmod=644 job/target/urutau-job.jar /opt/flink/usrlib/
+COPY --chmod=644 job/target/urutau-job.jar job/target/sdk/*.jar /opt/flink/usrlib/
 
 USER 9999

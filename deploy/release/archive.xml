@@ -57,6 +57,10 @@
       </excludes>
     </fileSet>
     <fileSet>
+      <directory>${job.output}/sdk</directory>
+      <outputDirectory>lib/sdk</outputDirectory>
+    </fileSet>
+    <fileSet>
       <directory>${maven.multiModuleProjectDirectory}/scripts</directory>
       <outputDirectory>lib</outputDirectory>
       <includes>

@@ -15,6 +15,11 @@
 
   <properties>
     <job.output>${maven.multiModuleProjectDirectory}/job/target</job.output>
+    <!-- The part of Iceberg's AWS bundle that S3, Glue and their logins do without. Iceberg's client
+         factory names the clients of DynamoDB and Lake Formation, so only their subpackages are here. -->
+    <aws.extras>.*/libaws-crt-jni.*|org/apache/iceberg/aws/shaded/.*|META-INF/services/.*SdkAsyncHttpService|software/amazon/(s3|awssdk/(crt|s3accessgrants|http/nio|services/(cloudwatch|s3control|(dynamodb|lakeformation)/[^/]+)))/.*</aws.extras>
+    <!-- All of Hadoop's packages but those that Parquet's settings and codecs load. -->
+    <hadoop.extras>org/apache/hadoop/(?!(classification|conf|fs|io|mapred|mapreduce|net|security|util|thirdparty/com/google/common|shaded/(com/ctc|com/google/re2j|org/codehaus/stax2|org/apache/commons/(collections4|io|lang3)))/)[^/]+/.*</hadoop.extras>
   </properties>
 
   <dependencies>
@@ -346,106 +351,320 @@
           </execution>
         </executions>
       </plugin>
+      <!-- Splits the dependencies into urutau-job.jar and the jars of the sdk folder. They all come from one
+           resolution, so any of them can be on one class path. A library that no list below names goes
+           into urutau-job.jar. That jar is written last, since scripts/urutau takes its age for the build's. -->
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
+        <configuration>
+          <createDependencyReducedPom>false</createDependencyReducedPom>
+          <filters>
+            <filter>
+              <artifact>*:*</artifact>
+              <excludes>
+                <exclude>META-INF/*.SF</exclude>
+                <exclude>META-INF/*.DSA</exclude>
+                <exclude>META-INF/*.RSA</exclude>
+                <exclude>META-INF/DEPENDENCIES</exclude>
+                <exclude>META-INF/MANIFEST.MF</exclude>
+                <exclude>META-INF/**/OSGI-INF/**</exclude>
+                <exclude>META-INF/jandex.idx</exclude>
+                <exclude>META-INF/maven/**</exclude>
+                <exclude>META-INF/native-image/**</exclude>
+                <exclude>META-INF/proguard/**</exclude>
+                <!-- These name classes that the jar does not hold or cannot load. -->
+                <exclude>META-INF/services/java.time.chrono.Chronology</exclude>
+                <exclude>META-INF/services/org.apache.flink.table.*</exclude>
+                <exclude>**/module-info.class</exclude>
+                <!-- Native code stays only for Linux and macOS, on x86-64 and arm64. -->
+                <exclude>**/*.dll</exclude>
+                <exclude>aix/**</exclude>
+                <exclude>freebsd/**</exclude>
+                <exclude>%regex[linux/(?!(aarch64|amd64|armv8|x86_64)(/|$)).+]</exclude>
+                <exclude>org/sqlite/native/FreeBSD/**</exclude>
+                <exclude>%regex[org/sqlite/native/Linux[^/]*/(?!(aarch64|x86_64)(/|$)).+]</exclude>
+              </excludes>
+            </filter>
+            <filter>
+              <artifact>org.apache.flink:flink-connector-mysql-cdc</artifact>
+              <excludes>
+                <exclude>com/github/shyiko/**</exclude>
+              </excludes>
+            </filter>
+            <filter>
+              <artifact>org.webjars.npm:*</artifact>
+              <includes>
+                <include>**/dist/chart.umd.min.js</include>
+                <include>**/dist/module.esm.min.js</include>
+                <include>**/LICENSE*</include>
+              </includes>
+            </filter>
+            <filter>
+              <artifact>org.apache.iceberg:*</artifact>
+              <excludes>
+                <exclude>com/github/benmanes/**</exclude>
+                <exclude>dev/failsafe/**</exclude>
+                <exclude>com/google/errorprone/**</exclude>
+                <exclude>org/apache/flink/**</exclude>
+                <exclude>org/checkerframework/**</exclude>
+                <exclude>org/jspecify/**</exclude>
+                <!-- Iceberg's own Flink connector, and the sketches that only it uses. -->
+                <exclude>org/apache/iceberg/flink/**</exclude>
+                <exclude>org/apache/datasketches/**</exclude>
+                <!-- ORC files and the Nessie catalog are not supported. -->
+                <exclude>org/apache/iceberg/data/orc/**</exclude>
+                <exclude>org/apache/iceberg/orc/**</exclude>
+                <exclude>org/apache/iceberg/shaded/org/apache/orc/**</exclude>
+                <exclude>org/apache/iceberg/nessie/**</exclude>
+                <exclude>org/projectnessie/**</exclude>
+                <exclude>META-INF/licenses/org.projectnessie.*/**</exclude>
+                <exclude>META-INF/services/org.projectnessie.*</exclude>
+                <!-- No class uses the IAM client. A catalog property can turn on each of the others. -->
+                <exclude>software/amazon/awssdk/services/iam/**</exclude>
+              </excludes>
+            </filter>
+            <!-- What only Hadoop's servers, shells and job submission use. -->
+            <filter>
+              <artifact>org.apache.hadoop:*</artifact>
+              <excludes>
+                <exclude>org/apache/hadoop/shaded/com/google/common/**</exclude>
+                <exclude>org/apache/hadoop/shaded/com/google/thirdparty/**</exclude>
+                <exclude>org/apache/hadoop/shaded/com/nimbusds/**</exclude>
+                <exclude>org/apache/hadoop/shaded/org/apache/curator/**</exclude>
+                <exclude>org/apache/hadoop/shaded/org/eclipse/jetty/**</exclude>
+                <exclude>org/apache/hadoop/shaded/org/jline/**</exclude>
+                <exclude>META-INF/services/*.ClientProtocolProvider</exclude>
+                <exclude>META-INF/services/*.shaded.org.eclipse.jetty.*</exclude>
+                <exclude>META-INF/services/*.shaded.org.jline.*</exclude>
+                <exclude>webapps/**</exclude>
+              </excludes>
+            </filter>
+            <filter>
+              <artifact>io.debezium:debezium-ddl-parser</artifact>
+              <excludes>
+                <exclude>io/debezium/ddl/parser/oracle/**</exclude>
+              </excludes>
+            </filter>
+          </filters>
+          <transformers>
+            <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+            <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+              <resource>LICENSE</resource>
+            </transformer>
+            <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+              <resource>NOTICE</resource>
+            </transformer>
+            <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+              <resource>META-INF/LICENSE</resource>
+            </transformer>
+            <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+              <resource>META-INF/NOTICE</resource>
+            </transformer>
+            <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+              <resource>META-INF/LICENSE.txt</resource>
+            </transformer>
+            <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+              <resource>META-INF/NOTICE.txt</resource>
+            </transformer>
+          </transformers>
+        </configuration>
         <executions>
           <execution>
+            <id>aws-extras</id>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+            <configuration>
+              <outputFile>${job.output}/sdk/urutau-aws-extras.jar</outputFile>
+              <artifactSet>
+                <includes>
+                  <include>org.apache.iceberg:iceberg-aws-bundle</include>
+                </includes>
+              </artifactSet>
+              <filters combine.children="append">
+                <filter>
+                  <artifact>io.urutau:*</artifact>
+                  <excludes>
+                    <exclude>**</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <artifact>org.apache.iceberg:iceberg-aws-bundle</artifact>
+                  <includes>
+                    <include>%regex[${aws.extras}]</include>
+                    <include>%regex[(META-INF/)?(LICENSE|NOTICE).*]</include>
+                  </includes>
+                </filter>
+              </filters>
+            </configuration>
+          </execution>
+          <execution>
+            <id>azure</id>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+            <configuration>
+              <outputFile>${job.output}/sdk/urutau-azure.jar</outputFile>
+              <artifactSet>
+                <includes>
+                  <include>com.azure</include>
+                  <include>com.microsoft.azure</include>
+                  <include>net.java.dev.jna</include>
+                  <include>io.projectreactor</include>
+                </includes>
+              </artifactSet>
+              <filters combine.children="append">
+                <filter>
+                  <artifact>io.urutau:*</artifact>
+                  <excludes>
+                    <exclude>**</exclude>
+                  </excludes>
+                </filter>
+              </filters>
+            </configuration>
+          </execution>
+          <execution>
+            <id>couchbase</id>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+            <configuration>
+              <outputFile>${job.output}/sdk/urutau-couchbase.jar</outputFile>
+              <artifactSet>
+                <includes>
+                  <include>com.couchbase.client</include>
+                  <include>io.projectreactor</include>
+                </includes>
+              </artifactSet>
+              <filters combine.children="append">
+                <filter>
+                  <artifact>io.urutau:*</artifact>
+                  <excludes>
+                    <exclude>**</exclude>
+                  </excludes>
+                </filter>
+              </filters>
+            </configuration>
+          </execution>
+          <execution>
+            <id>gcs</id>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+            <configuration>
+              <outputFile>${job.output}/sdk/urutau-gcs.jar</outputFile>
+              <artifactSet>
+                <includes>
+                  <include>com.google.api*</include>
+                  <include>com.google.auth</include>
+                  <include>com.google.cloud</include>
+                  <include>com.google.code.gson</include>
+                  <include>com.google.http-client</include>
+                  <include>com.google.oauth-client</include>
+                  <include>com.google.protobuf</include>
+                  <include>io.grpc</include>
+                  <include>io.opencensus</include>
+                  <include>io.opentelemetry*</include>
+                  <include>io.perfmark</include>
+                  <include>org.threeten</include>
+                </includes>
+              </artifactSet>
+              <filters combine.children="append">
+                <filter>
+                  <artifact>io.urutau:*</artifact>
+                  <excludes>
+                    <exclude>**</exclude>
+                  </excludes>
+                </filter>
+              </filters>
+            </configuration>
+          </execution>
+          <execution>
+            <id>hive</id>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+            <configuration>
+              <outputFile>${job.output}/sdk/urutau-hive.jar</outputFile>
+              <artifactSet>
+                <includes>
+                  <include>org.apache.hive</include>
+                  <include>org.apache.thrift</include>
+                  <include>commons-lang</include>
+                  <include>org.apache.hadoop</include>
+                </includes>
+              </artifactSet>
+              <filters combine.children="append">
+                <filter>
+                  <artifact>io.urutau:*</artifact>
+                  <excludes>
+                    <exclude>**</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <artifact>org.apache.hadoop:*</artifact>
+                  <includes>
+                    <include>%regex[${hadoop.extras}]</include>
+                    <include>%regex[(META-INF/)?(LICENSE|NOTICE).*]</include>
+                  </includes>
+                </filter>
+                <filter>
+                  <artifact>org.apache.hive:*</artifact>
+                  <excludes>
+                    <exclude>*log4j2.properties</exclude>
+                    <exclude>hive-webapps/**</exclude>
+                    <exclude>package.jdo</exclude>
+                  </excludes>
+                </filter>
+              </filters>
+            </configuration>
+          </execution>
+          <execution>
+            <id>job</id>
             <goals>
               <goal>shade</goal>
             </goals>
             <configuration>
               <outputFile>${job.output}/urutau-job.jar</outputFile>
-              <createDependencyReducedPom>false</createDependencyReducedPom>
-              <filters>
+              <artifactSet>
+                <excludes>
+                  <exclude>com.azure</exclude>
+                  <exclude>com.microsoft.azure</exclude>
+                  <exclude>net.java.dev.jna</exclude>
+                  <exclude>io.projectreactor</exclude>
+                  <exclude>com.couchbase.client</exclude>
+                  <exclude>com.google.api*</exclude>
+                  <exclude>com.google.auth</exclude>
+                  <exclude>com.google.cloud</exclude>
+                  <exclude>com.google.code.gson</exclude>
+                  <exclude>com.google.http-client</exclude>
+                  <exclude>com.google.oauth-client</exclude>
+                  <exclude>com.google.protobuf</exclude>
+                  <exclude>io.grpc</exclude>
+                  <exclude>io.opencensus</exclude>
+                  <exclude>io.opentelemetry*</exclude>
+                  <exclude>io.perfmark</exclude>
+                  <exclude>org.threeten</exclude>
+                  <exclude>org.apache.hive</exclude>
+                  <exclude>org.apache.thrift</exclude>
+                  <exclude>commons-lang</exclude>
+                </excludes>
+              </artifactSet>
+              <filters combine.children="append">
                 <filter>
-                  <artifact>*:*</artifact>
+                  <artifact>org.apache.iceberg:iceberg-aws-bundle</artifact>
                   <excludes>
-                    <exclude>META-INF/*.SF</exclude>
-                    <exclude>META-INF/*.DSA</exclude>
-                    <exclude>META-INF/*.RSA</exclude>
-                    <exclude>META-INF/DEPENDENCIES</exclude>
-                    <exclude>META-INF/MANIFEST.MF</exclude>
-                    <exclude>META-INF/**/OSGI-INF/**</exclude>
-                    <exclude>META-INF/jandex.idx</exclude>
-                    <exclude>META-INF/maven/**</exclude>
-                    <exclude>META-INF/proguard/**</exclude>
-                    <!-- These name classes that the jar does not hold or cannot load. -->
-                    <exclude>META-INF/services/java.time.chrono.Chronology</exclude>
-                    <exclude>META-INF/services/org.apache.flink.table.*</exclude>
-                    <exclude>**/module-info.class</exclude>
-                    <!-- Native code stays only for Linux and macOS, on x86-64 and arm64. -->
-                    <exclude>**/*.dll</exclude>
-                    <exclude>aix/**</exclude>
-                    <exclude>freebsd/**</exclude>
-                    <exclude>%regex[linux/(?!(aarch64|amd64|armv8|x86_64)(/|$)).+]</exclude>
-                    <exclude>org/sqlite/native/FreeBSD/**</exclude>
-                    <exclude>%regex[org/sqlite/native/Linux[^/]*/(?!(aarch64|x86_64)(/|$)).+]</exclude>
+                    <exclude>%regex[${aws.extras}]</exclude>
                   </excludes>
                 </filter>
-                <filter>
-                  <artifact>org.apache.flink:flink-connector-mysql-cdc</artifact>
-                  <excludes>
-                    <exclude>com/github/shyiko/**</exclude>
-                  </excludes>
-                </filter>
-                <filter>
-                  <artifact>org.webjars.npm:*</artifact>
-                  <includes>
-                    <include>**/dist/chart.umd.min.js</include>
-                    <include>**/dist/module.esm.min.js</include>
-                    <include>**/LICENSE*</include>
-                  </includes>
-                </filter>
-                <filter>
-                  <artifact>org.apache.iceberg:*</artifact>
-                  <excludes>
-                    <exclude>com/github/benmanes/**</exclude>
-                    <exclude>dev/failsafe/**</exclude>
-                    <exclude>com/google/errorprone/**</exclude>
-                    <exclude>org/apache/flink/**</exclude>
-                    <exclude>org/checkerframework/**</exclude>
-                    <exclude>org/jspecify/**</exclude>
-                    <!-- Iceberg's own Flink connector, and the sketches that only it uses. -->
-                    <exclude>org/apache/iceberg/flink/**</exclude>
-                    <exclude>org/apache/datasketches/**</exclude>
-                    <!-- ORC files and the Nessie catalog are not supported. -->
-                    <exclude>org/apache/iceberg/data/orc/**</exclude>
-                    <exclude>org/apache/iceberg/orc/**</exclude>
-                    <exclude>org/apache/iceberg/shaded/org/apache/orc/**</exclude>
-                    <exclude>org/apache/iceberg/nessie/**</exclude>
-                    <exclude>org/projectnessie/**</exclude>
-                    <exclude>META-INF/licenses/org.projectnessie.*/**</exclude>
-                    <exclude>META-INF/services/org.projectnessie.*</exclude>
-                    <!-- No class uses the IAM client. The other AWS clients stay, since a catalog property can turn each on. -->
-                    <exclude>software/amazon/awssdk/services/iam/**</exclude>
-                  </excludes>
-                </filter>
-                <!-- What only Hadoop's servers, shells and job submission use. YARN's and MapReduce's own classes
-                     stay, since Parquet's codecs and Hadoop's security load some of them. -->
                 <filter>
                   <artifact>org.apache.hadoop:*</artifact>
                   <excludes>
-                    <exclude>org/apache/hadoop/shaded/com/google/common/**</exclude>
-                    <exclude>org/apache/hadoop/shaded/com/google/thirdparty/**</exclude>
-                    <exclude>org/apache/hadoop/shaded/com/nimbusds/**</exclude>
-                    <exclude>org/apache/hadoop/shaded/org/apache/curator/**</exclude>
-                    <exclude>org/apache/hadoop/shaded/org/eclipse/jetty/**</exclude>
-                    <exclude>org/apache/hadoop/shaded/org/jline/**</exclude>
-                    <exclude>META-INF/services/*.ClientProtocolProvider</exclude>
-                    <exclude>META-INF/services/*.shaded.org.eclipse.jetty.*</exclude>
-                    <exclude>META-INF/services/*.shaded.org.jline.*</exclude>
-                    <exclude>webapps/**</exclude>
-                  </excludes>
-                </filter>
-                <filter>
-                  <artifact>io.debezium:debezium-ddl-parser</artifact>
-                  <excludes>
-                    <exclude>io/debezium/ddl/parser/oracle/**</exclude>
+                    <exclude>%regex[${hadoop.extras}]</exclude>
                   </excludes>
                 </filter>
               </filters>
-              <transformers>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+              <transformers combine.children="append">
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
                   <mainClass>io.urutau.cli.Main</mainClass>
                   <manifestEntries>
@@ -453,24 +672,6 @@
                     <Implementation-Version>${project.version}</Implementation-Version>
                     <Multi-Release>true</Multi-Release>
                   </manifestEntries>
-                </transformer>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
-                  <resource>LICENSE</resource>
-                </transformer>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
-                  <resource>NOTICE</resource>
-                </transformer>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
-                  <resource>META-INF/LICENSE</resource>
-                </transformer>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
-                  <resource>META-INF/NOTICE</resource>
-                </transformer>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
-                  <resource>META-INF/LICENSE.txt</resource>
-                </transformer>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
-                  <resource>META-INF/NOTICE.txt</resource>
                 </transformer>
               </transformers>
             </configuration>

@@ -114,4 +114,4 @@ def _class_path(folder: Path) -> str:
         build.append("test-compile")
         runs.complete("Maven", build, folder / "build.log")
     provided = (target / "provided.classpath").read_text()
-    return f"{target / 'urutau-job.jar'}:{provided}:{tests}:{shared}"
+    return f"{target / 'urutau-job.jar'}:{provided}:{target}/sdk/*:{tests}:{shared}"

@@ -1,5 +1,6 @@
 package io.urutau.lake;
 
+import io.urutau.lake.storage.LakeSdks;
 import io.urutau.lake.storage.SchemeFileIO;
 import java.util.HashMap;
 import java.util.Map;
@@ -12,7 +13,7 @@ import org.apache.iceberg.aws.s3.S3FileIO;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.rest.RESTCatalog;
 
-/** Opens the REST, JDBC or Glue catalog that the sink's settings describe. */
+/** Opens the REST, JDBC, Glue or Hive catalog that the sink's settings describe. */
 final class CatalogFactory {
 
   private static final String NAME = "catalog-name";
@@ -60,6 +61,10 @@ final class CatalogFactory {
     if (settings.type().equals(LakeSettings.GLUE)) {
       return Optional.of(
           CatalogUtil.loadCatalog(CatalogUtil.ICEBERG_CATALOG_GLUE, name, properties, null));
+    }
+    if (settings.type().equals(LakeSettings.HIVE)) {
+      LakeSdks.HIVE.require();
+      return Optional.of(HiveMetastoreCatalog.open(name, properties));
     }
     JdbcCatalogDatabase database = new JdbcCatalogDatabase(settings.uri().reveal(), properties);
     if (!create && !database.holdsCatalog()) {

@@ -1,13 +1,10 @@
 package io.urutau.lake;
 
-import static java.net.HttpURLConnection.HTTP_BAD_REQUEST;
-import static java.net.HttpURLConnection.HTTP_FORBIDDEN;
-import static java.net.HttpURLConnection.HTTP_INTERNAL_ERROR;
-import static java.net.HttpURLConnection.HTTP_UNAUTHORIZED;
-
 import io.urutau.error.ErrorCode;
 import io.urutau.error.UrutauException;
+import io.urutau.lake.storage.LakeSdks;
 import io.urutau.plan.TableName;
+import io.urutau.sink.SdkJar;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
@@ -17,7 +14,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.TimeoutException;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.iceberg.exceptions.CommitFailedException;
@@ -29,27 +25,29 @@ import org.apache.iceberg.exceptions.RESTException;
 import org.apache.iceberg.exceptions.ServiceFailureException;
 import org.apache.iceberg.exceptions.ServiceUnavailableException;
 import org.apache.iceberg.relocated.com.google.common.base.Throwables;
-import software.amazon.awssdk.awscore.exception.AwsServiceException;
-import software.amazon.awssdk.core.exception.ApiCallAttemptTimeoutException;
-import software.amazon.awssdk.core.exception.ApiCallTimeoutException;
-import software.amazon.awssdk.core.exception.SdkClientException;
 
 /**
- * Turns the exceptions of Iceberg, JDBC drivers and the AWS SDK into coded errors, and removes
- * secrets from their text. The code decides whether the pipeline retries or stops.
+ * Turns the exceptions of Iceberg, JDBC drivers, Hive and the clouds' SDKs into coded errors, and
+ * removes secrets from their text. The code decides whether the pipeline retries or stops.
  */
 final class IcebergErrors {
   private static final int MAX_CAUSES = 16;
   private static final int MAX_REASON_LENGTH = 400;
   private static final Pattern SECRET_NAME =
-      Pattern.compile("(?i)secret|password|token$|credential$|key|authorization");
+      Pattern.compile(
+          "(?i)secret|password|token$|sas-token\\.|connection-string|credential$|key|authorization");
   private static final Pattern URI_PASSWORD =
       Pattern.compile("(?i)password=([^&;]+)|//[^/:@]*:([^@]+)@");
-  private static final Pattern AWS_DENIED =
-      Pattern.compile("AccessDenied|UnrecognizedClient|Signature|Token");
-  private static final Pattern AWS_EXPIRED = Pattern.compile("Expired|TokenRefreshRequired");
-  private static final Pattern AWS_TEMPORARY =
-      Pattern.compile("Timeout|ConcurrentModification|InternalService");
+  private static final Pattern SIGNATURE = Pattern.compile("(?<=[?&]sig=)[^&\\s\"]+");
+
+  private static final Pattern NO_CREDENTIALS =
+      Pattern.compile(
+          "Unable to load credentials|CredentialUnavailableException|default credentials were not found|does not support refreshing the access token");
+  private static final Pattern HIVE_DENIED =
+      Pattern.compile("AccessControlException|Permission denied|GSS initiate failed");
+  private static final Pattern HIVE_TEMPORARY =
+      Pattern.compile(
+          "(?i)TTransportException|connect|timed? ?out|deadlock|table has been modified|NoSuchLock");
   private static final Pattern SQL_TEMPORARY =
       Pattern.compile("^(08|40|53|57|58)|SQLITE_(BUSY|LOCKED|FULL|IOERR)");
 
@@ -93,13 +91,18 @@ final class IcebergErrors {
       }
       code = codeOf(cause).orElse(code);
     }
+    String trace = Throwables.getStackTraceAsString(failure);
+    Optional<SdkJar> missing = LakeSdks.missingIn(trace);
+    if (missing.isPresent()) {
+      return missing.get().missing();
+    }
     String reason = withoutSecrets(root.getClass().getSimpleName() + ": " + root.getMessage());
     reason = reason.substring(0, Math.min(reason.length(), MAX_REASON_LENGTH));
     UrutauException error =
         code.equals(LakeCodes.FILE_ACCESS)
             ? code.error(table, catalog, reason)
             : code.error(catalog, table, reason);
-    String trace = Throwables.getStackTraceAsString(failure);
+
     return withoutSecrets(trace).equals(trace) ? error.because(failure) : error;
   }
 
@@ -108,7 +111,7 @@ final class IcebergErrors {
     for (String secret : secrets) {
       safe = safe.replace(secret, "***");
     }
-    return safe;
+    return SIGNATURE.matcher(safe).replaceAll("***");
   }
 
   private static Optional<ErrorCode> codeOf(Throwable cause) {
@@ -119,15 +122,15 @@ final class IcebergErrors {
     if (cause instanceof SQLException sql) {
       return Optional.of(ofSql(sql));
     }
-    if (cause instanceof AwsServiceException aws) {
-      return Optional.of(ofAws(aws));
+    Optional<StorageRefusal> refusal = StorageRefusal.of(cause);
+    if (refusal.isPresent()) {
+      return refusal.map(StorageRefusal::code);
     }
-    if (cause instanceof SdkClientException && text.contains("Unable to load credentials")) {
+    if (NO_CREDENTIALS.matcher(text).find()) {
       return Optional.of(LakeCodes.NO_CREDENTIALS);
     }
-    if (cause instanceof ApiCallTimeoutException
-        || cause instanceof ApiCallAttemptTimeoutException) {
-      return Optional.of(LakeCodes.UNAVAILABLE);
+    if (cause.getClass().getName().matches("org\\.apache\\.(thrift|hadoop\\.hive)\\..*")) {
+      return Optional.of(ofHive(text));
     }
     if (cause instanceof RESTException) {
       return Optional.of(ofRest(cause, text));
@@ -148,7 +151,7 @@ final class IcebergErrors {
     }
     boolean temporary =
         cause instanceof IOException
-            || cause instanceof TimeoutException
+            || cause.getClass().getSimpleName().endsWith("TimeoutException")
             || cause instanceof InterruptedException
             || cause instanceof CommitStateUnknownException
             || cause instanceof CommitFailedException;
@@ -181,31 +184,11 @@ final class IcebergErrors {
         : LakeCodes.REFUSED;
   }
 
-  private static ErrorCode ofAws(AwsServiceException failure) {
-    String code =
-        failure.awsErrorDetails() == null
-            ? ""
-            : Objects.requireNonNullElse(failure.awsErrorDetails().errorCode(), "");
-    int status = failure.statusCode();
-    if (code.equals("NoSuchKey")) {
-      return LakeCodes.FILE_ACCESS;
-    }
-    if (code.equals("NoSuchBucket")) {
-      return LakeCodes.NO_BUCKET;
-    }
-    // The reply to a HEAD request has no body, so an expired token shows only as status 400.
-    if (AWS_EXPIRED.matcher(code).find() || (status == HTTP_BAD_REQUEST && code.isEmpty())) {
-      return LakeCodes.NO_CREDENTIALS;
-    }
-    if (status == HTTP_UNAUTHORIZED
-        || status == HTTP_FORBIDDEN
-        || AWS_DENIED.matcher(code).find()) {
+  /** A metastore sends most of its failures as one class of exception, with the cause as text. */
+  private static ErrorCode ofHive(String text) {
+    if (HIVE_DENIED.matcher(text).find()) {
       return LakeCodes.DENIED;
     }
-    boolean temporary =
-        status >= HTTP_INTERNAL_ERROR
-            || failure.isThrottlingException()
-            || AWS_TEMPORARY.matcher(code).find();
-    return temporary ? LakeCodes.UNAVAILABLE : LakeCodes.REFUSED;
+    return HIVE_TEMPORARY.matcher(text).find() ? LakeCodes.UNAVAILABLE : LakeCodes.REFUSED;
   }
 }

@@ -94,7 +94,7 @@ public final class LakeClient implements AutoCloseable {
     Catalog used = catalog;
     try {
       return work.get();
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | LinkageError e) {
       // If a token's refresh fails during an outage, Iceberg never refreshes it again. So the next
       // call opens the catalog again, which signs in.
       if (e instanceof NotAuthorizedException

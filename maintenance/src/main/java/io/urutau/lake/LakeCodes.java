@@ -19,7 +19,7 @@ public final class LakeCodes {
   public static final ErrorCode NO_BUCKET =
       ErrorCode.stop(
           302,
-          "the bucket in which the catalog {catalog} keeps {table} does not exist: {reason}",
+          "the bucket or container in which the catalog {catalog} keeps {table} does not exist: {reason}",
           "The bucket's name or the store's endpoint is wrong, or the bucket was deleted.",
           "create the bucket, or correct sink.warehouse");
   public static final ErrorCode REFUSED =
@@ -43,7 +43,7 @@ public final class LakeCodes {
   public static final ErrorCode NO_WAREHOUSE =
       ErrorCode.stop(
           306,
-          "a catalog of type {type} needs a warehouse that is an absolute local folder or an S3 location",
+          "a catalog of type {type} needs a warehouse that is an absolute local folder, or a location in S3, Azure or GCS",
           "sink.warehouse is missing, or names storage that Urutau has no client for.",
           "set sink.warehouse; for other storage, also name a FileIO as io-impl in sink.properties");
   public static final ErrorCode UNSUPPORTED_FILE =
@@ -56,9 +56,17 @@ public final class LakeCodes {
   public static final ErrorCode NO_CREDENTIALS =
       ErrorCode.retry(
           308,
-          "the AWS credentials for the catalog {catalog} or the storage of {table} are missing or have expired: {reason}",
-          "The AWS SDK found no credentials, or the temporary credentials that it found have expired.",
+          "the cloud credentials for the catalog {catalog} or the storage of {table} are missing or have expired: {reason}",
+          "The cloud's SDK found no credentials, or the temporary credentials that it found have expired.",
           "nothing if the credentials are renewed automatically; otherwise set new ones in the environment or in sink.properties");
+
+  public static final ErrorCode HIVE_NAME =
+      ErrorCode.stop(
+              319,
+              "a Hive Metastore cannot keep the name {table}",
+              "It takes up to 128 letters, digits and underscores. It also turns capitals into small letters, so two targets could become one table.",
+              "give the table a target such as {plain}")
+          .ofTable();
 
   public static final ErrorCode CONTENDED =
       ErrorCode.retry(

@@ -46,12 +46,13 @@ public record LakeSettings(
   public static final String REST = "iceberg+rest";
   public static final String JDBC = "iceberg+jdbc";
   public static final String GLUE = "iceberg+glue";
+  public static final String HIVE = "iceberg+hive";
 
   /** With this property, Iceberg's client leaves it to Glue to judge a name. */
   private static final String GLUE_ANY_NAME = "glue.skip-name-validation";
 
   /** The values of {@code sink.type} that name an Iceberg catalog. */
-  public static final List<String> TYPES = List.of(REST, JDBC, GLUE);
+  public static final List<String> TYPES = List.of(REST, JDBC, GLUE, HIVE);
 
   public LakeSettings {
     properties = Map.copyOf(properties);

@@ -4,22 +4,26 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import com.google.cloud.storage.StorageException;
 import io.urutau.error.ErrorCode;
 import io.urutau.error.UrutauException;
 import io.urutau.plan.Secret;
 import java.io.IOException;
 import java.net.ConnectException;
+import java.net.URI;
 import java.nio.file.FileSystemException;
 import java.security.cert.CertificateException;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.hadoop.hive.metastore.api.MetaException;
 import org.apache.iceberg.exceptions.BadRequestException;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.ForbiddenException;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.exceptions.RESTException;
 import org.apache.iceberg.exceptions.ServiceUnavailableException;
+import org.apache.thrift.transport.TTransportException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -27,6 +31,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import software.amazon.awssdk.awscore.exception.AwsErrorDetails;
 import software.amazon.awssdk.awscore.exception.AwsServiceException;
+import software.amazon.awssdk.core.exception.ApiCallTimeoutException;
 import software.amazon.awssdk.core.exception.SdkClientException;
 
 class IcebergErrorsTest {
@@ -79,6 +84,21 @@ class IcebergErrorsTest {
         arguments(aws(400, "InvalidArgument"), LakeCodes.REFUSED),
         arguments(
             SdkClientException.create("Unable to load credentials"), LakeCodes.NO_CREDENTIALS),
+        arguments(aws(400, "ThrottlingException"), LakeCodes.UNAVAILABLE),
+        arguments(ApiCallTimeoutException.create(1), LakeCodes.UNAVAILABLE),
+        arguments(new StorageException(429, "slow down"), LakeCodes.UNAVAILABLE),
+        arguments(new StorageException(404, "No such object"), LakeCodes.FILE_ACCESS),
+        arguments(new StorageException(400, "Invalid argument"), LakeCodes.REFUSED),
+        arguments(new OtherCloudException(503, "busy"), LakeCodes.UNAVAILABLE),
+        arguments(new OtherCloudException(403, "no"), LakeCodes.DENIED),
+        arguments(
+            new OtherCloudException(403, "Signed expiry time [x] has to be after"),
+            LakeCodes.NO_CREDENTIALS),
+        arguments(new TTransportException("closed"), LakeCodes.UNAVAILABLE),
+        arguments(new MetaException("AccessControlException: no"), LakeCodes.DENIED),
+        arguments(
+            new MetaException("ClassNotFoundException: org.apache.hadoop.fs.s3a.S3AFileSystem"),
+            LakeCodes.REFUSED),
         arguments(new NotFoundException("x.parquet"), LakeCodes.FILE_ACCESS),
         arguments(
             new FileSystemException("x", null, "No space left on device"), LakeCodes.UNAVAILABLE),
@@ -107,7 +127,8 @@ class IcebergErrorsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {URI, "uri-secret", "oauth-secret", "s3-secret"})
+  @ValueSource(
+      strings = {URI, "uri-secret", "oauth-secret", "s3-secret", "?sv=1&sig=vended-secret"})
   void aSecretIsRemovedFromTheMessageAlongWithTheStackTrace(String secret) {
     assertThat(errors.classify(LocalTable.NAME, new IOException(secret + " in us-east-1")))
         .hasMessageNotContaining("-secret")
@@ -120,5 +141,19 @@ class IcebergErrorsTest {
         .statusCode(status)
         .awsErrorDetails(AwsErrorDetails.builder().errorCode(code).build())
         .build();
+  }
+
+  /** Stands for the exception of an SDK that Urutau has never seen. */
+  public static final class OtherCloudException extends IOException {
+    private final int status;
+
+    OtherCloudException(int status, String message) {
+      super(message);
+      this.status = status;
+    }
+
+    public int getStatusCode() {
+      return status;
+    }
   }
 }

@@ -16,7 +16,7 @@ import java.util.function.BiConsumer;
 
 /** Builds the {@code spec} of the FlinkDeployment that runs a pipeline. */
 final class FlinkDeploymentSpec {
-  /** The image's folder for the job's jar and for plugins. */
+  /** The image's folder for the job's jar, the SDKs' jars and plugins. */
   static final String JAR_FOLDER = "/opt/flink/usrlib";
 
   static final List<String> JVM_OPTIONS =

@@ -95,5 +95,12 @@ public final class SinkCodes {
               "replicate the column with the cast \"{column}: string\" into a new target, and keep the old target for the rows that the source no longer has")
           .ofTable();
 
+  public static final ErrorCode SDK_MISSING =
+      ErrorCode.stop(
+          69,
+          "{purpose} needs {jar}, which is not on the class path",
+          "Client libraries that few pipelines use are not part of urutau-job.jar. The urutau command and the image find them by themselves, and a Flink cluster has to be sent them.",
+          "with flink run, add `--sdk FOLDER/{jar}` after urutau-job.jar; the folder is lib/sdk in the release archive, and job/target/sdk after a build");
+
   private SinkCodes() {}
 }

@@ -26,15 +26,15 @@ import org.apache.iceberg.relocated.com.google.common.base.Throwables;
  */
 final class ClusterFlinkHost implements FlinkHost {
   private final StreamExecutionEnvironment environment;
-  private List<Path> plugins = List.of();
+  private List<Path> shipped = List.of();
 
   ClusterFlinkHost(StreamExecutionEnvironment environment) {
     this.environment = environment;
   }
 
   @Override
-  public void shipPlugins(List<Path> jars) {
-    plugins = List.copyOf(jars);
+  public void shipJars(List<Path> jars) {
+    shipped = List.copyOf(jars);
   }
 
   @Override
@@ -67,13 +67,13 @@ final class ClusterFlinkHost implements FlinkHost {
 
   private JobClient submit(PipelineRun run) throws Exception {
     StreamGraph graph = JobGraphBuilder.graph(run, environment);
-    // Flink searches the jars in this order, so add the job's own jar before the plugins.
+    // Flink searches the jars in this order, so add the job's own jar before the others.
     environment
         .getConfiguration()
         .getOptional(PipelineOptions.JARS)
         .orElse(List.of())
         .forEach(jar -> graph.addJar(new org.apache.flink.core.fs.Path(URI.create(jar))));
-    plugins.forEach(jar -> graph.addJar(new org.apache.flink.core.fs.Path(jar.toUri())));
+    shipped.forEach(jar -> graph.addJar(new org.apache.flink.core.fs.Path(jar.toUri())));
     try {
       return environment.executeAsync(graph);
     } catch (FlinkException e) {

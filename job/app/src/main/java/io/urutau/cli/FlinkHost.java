@@ -43,6 +43,9 @@ interface FlinkHost {
     execute(run);
   }
 
-  /** Registers plugin jars to send along with the job, if the job runs in other processes. */
-  default void shipPlugins(List<Path> jars) {}
+  /**
+   * Registers the jars of SDKs and plugins to send along with the job, if the job runs in other
+   * processes.
+   */
+  default void shipJars(List<Path> jars) {}
 }

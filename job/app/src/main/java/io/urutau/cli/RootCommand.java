@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -92,6 +93,13 @@ final class RootCommand {
       description = "A jar that adds a source or a sink. May be repeated.")
   List<Path> plugins = new ArrayList<>();
 
+  @Option(
+      names = "--sdk",
+      paramLabel = "JAR",
+      scope = ScopeType.INHERIT,
+      description = "Under flink run: a jar from lib/sdk that the spec needs. May be repeated.")
+  List<Path> sdks = new ArrayList<>();
+
   private RootCommand(FlinkHost host) {
     this.host = host;
   }
@@ -149,8 +157,9 @@ final class RootCommand {
     LogSettings logSettings = new LogSettings(logLevel, logFormat);
     host.prepareLog(logSettings);
     LogContext.useInProcess(logSettings);
+    SdkLoader.install(sdks, parsed.commandSpec().commandLine());
     PluginLoader.install(plugins, parsed.commandSpec().commandLine());
-    host.shipPlugins(plugins);
+    host.shipJars(Stream.concat(sdks.stream(), plugins.stream()).toList());
 
     return new RunLast().execute(parsed);
   }

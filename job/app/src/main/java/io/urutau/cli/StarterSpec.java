@@ -40,7 +40,7 @@ final class StarterSpec {
       source:
         kind: %s
       %s
-      # A lake in a folder beside this file, which needs no server. Other types: iceberg+rest, iceberg+glue.
+      # A lake in a folder beside this file, which needs no server. Other types: iceberg+rest, iceberg+glue, iceberg+hive.
       sink:
         type: iceberg+jdbc
         uri: jdbc:sqlite:lake/catalog.db

@@ -86,6 +86,9 @@ final class ClassLoaderCleaner {
                         "INSTANCE"))
                 .shutdownNow());
     attempt(ClassLoaderCleaner::stopConnectionReaper);
+    // The SDKs of Azure and Couchbase run on Reactor's threads.
+    attempt(
+        () -> ownClass("reactor.core.scheduler.Schedulers").getMethod("shutdownNow").invoke(null));
     detachLoaderFromThreads();
   }
 
@@ -174,11 +177,15 @@ final class ClassLoaderCleaner {
   }
 
   private static Object staticField(String type, String name) throws ReflectiveOperationException {
+    return field(ownClass(type), name).get(null);
+  }
+
+  private static Class<?> ownClass(String type) throws ClassNotFoundException {
     Class<?> owner = Class.forName(type, false, LOADER);
     if (!LOADER.equals(owner.getClassLoader())) {
       throw new ClassNotFoundException(type + " is the cluster's, and serves other jobs too");
     }
-    return field(owner, name).get(null);
+    return owner;
   }
 
   private static Field field(Class<?> type, String name) throws NoSuchFieldException {

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -88,13 +89,27 @@ class ReleaseIT {
   void holdsTheApiAndTheContractSuitesForPlugins() throws IOException {
     assertThat(home.resolve("lib").toFile().list())
         .containsExactlyInAnyOrder(
-            "urutau-job.jar", "jvm.options", "tuning.options", "embedded", "api");
+            "urutau-job.jar", "jvm.options", "tuning.options", "embedded", "api", "sdk");
     assertThat(entries(home.resolve("lib/api/urutau-api.jar")))
         .contains("io/urutau/source/SourceDriver.class", "io/urutau/sink/SinkDriver.class")
         .noneMatch(name -> name.startsWith("io/urutau/engine/"));
     assertThat(entries(home.resolve("lib/api/urutau-api-tests.jar")))
         .contains("io/urutau/source/SourceContract.class", "io/urutau/sink/SinkContract.class")
         .noneMatch(name -> name.endsWith("Test.class"));
+  }
+
+  @Test
+  void theLauncherFindsEverySdkJar() {
+    List<String> arguments = new ArrayList<>(List.of("version"));
+    for (File jar : Launcher.sdkFolder().toFile().listFiles()) {
+      arguments.add("--sdk=" + jar);
+    }
+    assertThat(home.resolve("lib/sdk").toFile().list()).hasSize(5);
+    urutau(Map.of(), arguments.toArray(String[]::new)).awaitSuccess();
+    ChildProcess other =
+        urutau(Map.of(), "version", "--sdk=" + home.resolve("lib/api/urutau-api-tests.jar"));
+    assertThat(other.awaitExit()).isEqualTo(2);
+    assertThat(other.stderr()).contains("the flag is for `flink run`");
   }
 
   @Test

@@ -90,6 +90,7 @@ class SinkKeysTest {
     "jdbc:sqlite:c, ~/w, sink.warehouse: ~ is not expanded",
     "jdbc:sqlite:c, file://w, sink.warehouse: must be file:///absolute/folder",
     "jdbc:sqlite:c, s3:/b, sink.warehouse: must be a folder",
+    "jdbc:sqlite:c, abfss://lake/w, sink.warehouse: must be abfss://CONTAINER@ACCOUNT",
     "jdbc:sqlite:c, s3://key:sec/ret@b, sink.warehouse: cannot hold a login"
   })
   void refusesLocationsThatCannotWork(String uri, String warehouse, String problem) {
@@ -121,6 +122,21 @@ class SinkKeysTest {
     assertThat(problems(yaml.replace("tables:", "  scope: all\ntables:")))
         .containsExactly(
             "spec: sink.scope: has no effect unless sink.type is iceberg+rest or couchbase; remove it (line 10)");
+  }
+
+  @Test
+  void aHiveMetastoreIsNamedByThriftAddresses() {
+    String yaml =
+        sink("warehouse: abfss://lake@shop.dfs.core.windows.net/w")
+            .replace(
+                "uri: http://catalog",
+                "type: iceberg+hive\n  uri: thrift://a:9083,thrift://b:9083");
+
+    assertThat(compile(yaml).sink().location()).isEqualTo("thrift://a:9083,thrift://b:9083");
+    assertThat(problems(yaml.replace("b:9083", "b")))
+        .singleElement()
+        .asString()
+        .startsWith("spec: sink.uri: must be thrift://HOST:PORT");
   }
 
   @Test

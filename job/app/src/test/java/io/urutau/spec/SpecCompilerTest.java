@@ -78,7 +78,7 @@ class SpecCompilerTest {
     assertThat(problems(sink("type: delta").replace("kind: postgres", "kind: bogus")))
         .containsExactly(
             "driver: unknown source kind \"bogus\" (registered: [kafka mysql postgres]) (line 3)",
-            "driver: unknown sink type \"delta\" (registered: [clickhouse couchbase iceberg+glue iceberg+jdbc iceberg+rest]) (line 9)");
+            "driver: unknown sink type \"delta\" (registered: [clickhouse couchbase iceberg+glue iceberg+hive iceberg+jdbc iceberg+rest]) (line 9)");
   }
 
   @Test

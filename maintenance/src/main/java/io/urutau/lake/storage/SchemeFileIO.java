@@ -3,13 +3,12 @@ package io.urutau.lake.storage;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
-import org.apache.iceberg.CatalogUtil;
-import org.apache.iceberg.aws.s3.S3FileIO;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.io.InputFile;
@@ -23,23 +22,23 @@ import org.apache.iceberg.util.LocationUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A FileIO that chooses local disk or S3 by each location's scheme. Catalogs load it by its class
- * name.
+ * A FileIO that chooses local disk, S3, Azure or GCS by each location's scheme. Catalogs load it by
+ * its class name.
  */
 public final class SchemeFileIO implements SupportsBulkOperations, SupportsStorageCredentials {
   private static final long serialVersionUID = 1L;
-  private static final Pattern S3 = Pattern.compile("s3[an]?://");
+
   private static final Pattern LOCAL = Pattern.compile("(file:)?/");
 
   private static final ThreadLocal<List<String>> OUTPUTS = new ThreadLocal<>();
 
   private Map<String, String> properties = Map.of();
   private List<StorageCredential> credentials = List.of();
-  private transient @Nullable FileIO s3;
+  private transient @Nullable Map<ObjectStore, SupportsPrefixOperations> stores;
 
   /** Returns whether this class can read and write under the location. */
   public static boolean serves(String location) {
-    return isLocal(location) || S3.matcher(location).lookingAt();
+    return isLocal(location) || ObjectStore.of(location).isPresent();
   }
 
   /**
@@ -76,14 +75,16 @@ public final class SchemeFileIO implements SupportsBulkOperations, SupportsStora
 
   @Override
   public InputFile newInputFile(String location) {
-    return isLocal(location) ? new DurableLocalFile(location) : s3(location).newInputFile(location);
+    return isLocal(location)
+        ? new DurableLocalFile(location)
+        : store(location).newInputFile(location);
   }
 
   @Override
   public InputFile newInputFile(String location, long length) {
     return isLocal(location)
         ? new DurableLocalFile(location)
-        : s3(location).newInputFile(location, length);
+        : store(location).newInputFile(location, length);
   }
 
   @Override
@@ -94,13 +95,13 @@ public final class SchemeFileIO implements SupportsBulkOperations, SupportsStora
     }
     return isLocal(location)
         ? new DurableLocalFile(location)
-        : s3(location).newOutputFile(location);
+        : store(location).newOutputFile(location);
   }
 
   @Override
   public void deleteFile(String location) {
     if (!isLocal(location)) {
-      s3(location).deleteFile(location);
+      store(location).deleteFile(location);
       return;
     }
     try {
@@ -124,7 +125,7 @@ public final class SchemeFileIO implements SupportsBulkOperations, SupportsStora
     if (isLocal(folder)) {
       new DurableLocalFile(folder).list(files);
     } else {
-      ((SupportsPrefixOperations) s3(folder)).listPrefix(folder).forEach(files);
+      store(folder).listPrefix(folder).forEach(files);
     }
   }
 
@@ -133,17 +134,15 @@ public final class SchemeFileIO implements SupportsBulkOperations, SupportsStora
     if (!isLocal(location)) {
       String prefix = LocationUtil.stripTrailingSlash(location) + "/";
       // The listing is lazy, and asking for one object is enough to send the request.
-      Streams.stream(((SupportsPrefixOperations) s3(location)).listPrefix(prefix))
-          .limit(1)
-          .forEach(object -> {});
+      Streams.stream(store(location).listPrefix(prefix)).limit(1).forEach(object -> {});
     }
   }
 
   @Override
   public synchronized void close() {
-    if (s3 != null) {
-      s3.close();
-      s3 = null;
+    if (stores != null) {
+      stores.values().forEach(FileIO::close);
+      stores = null;
     }
   }
 
@@ -151,14 +150,17 @@ public final class SchemeFileIO implements SupportsBulkOperations, SupportsStora
     return LOCAL.matcher(location).lookingAt();
   }
 
-  private synchronized FileIO s3(String location) {
-    if (!serves(location)) {
-      throw new IllegalArgumentException(
-          location + " is neither an absolute folder nor in S3, and io-impl names no other FileIO");
+  private synchronized SupportsPrefixOperations store(String location) {
+    ObjectStore store =
+        ObjectStore.of(location)
+            .orElseThrow(
+                () ->
+                    new IllegalArgumentException(
+                        location
+                            + " is neither an absolute folder nor in S3, Azure or GCS, and io-impl names no other FileIO"));
+    if (stores == null) {
+      stores = new EnumMap<>(ObjectStore.class);
     }
-    if (s3 == null) {
-      s3 = CatalogUtil.loadFileIO(S3FileIO.class.getName(), properties, null, credentials);
-    }
-    return s3;
+    return stores.computeIfAbsent(store, unused -> store.open(properties, credentials));
   }
 }

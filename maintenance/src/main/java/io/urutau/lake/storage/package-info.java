@@ -1,4 +1,4 @@
-/** Reads and writes a table's files, on local disk or in S3. */
+/** Reads and writes a table's files, on local disk or in an object store. */
 @NullMarked
 package io.urutau.lake.storage;
 

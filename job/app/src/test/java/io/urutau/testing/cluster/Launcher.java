@@ -20,6 +20,11 @@ public final class Launcher {
     return path("urutau.jar");
   }
 
+  /** The folder of the jars that {@code --sdk} takes. */
+  public static Path sdkFolder() {
+    return jar().resolveSibling("sdk");
+  }
+
   /** The path of {@code urutau-operator.jar}. */
   public static Path operatorJar() {
     return script().getParent().resolveSibling("operator-glue/target/urutau-operator.jar");

@@ -36,9 +36,13 @@ public final class LocalPod {
     JsonNode container = template.at("/spec/containers/0");
     Path library = root.resolve("usrlib");
     Unchecked.run(
-        () ->
-            Files.createSymbolicLink(
-                Files.createDirectory(library).resolve("urutau-job.jar"), Launcher.jar()));
+        () -> {
+          Files.createSymbolicLink(
+              Files.createDirectory(library).resolve("urutau-job.jar"), Launcher.jar());
+          for (String sdk : Launcher.sdkFolder().toFile().list()) {
+            Files.createSymbolicLink(library.resolve(sdk), Launcher.sdkFolder().resolve(sdk));
+          }
+        });
     paths.put("/opt/flink/usrlib", library.toString());
     paths.put("/opt/flink/lib/*", FlinkCluster.classPath());
     paths.put("/opt/urutau", Launcher.script().getParent().toString());

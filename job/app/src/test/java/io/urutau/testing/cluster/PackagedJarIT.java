@@ -36,9 +36,40 @@ class PackagedJarIT {
     try (JarFile jar = new JarFile(Launcher.jar().toFile())) {
       assertThat(jar.stream().map(JarEntry::getName).filter(name -> name.contains("/lib")))
           .anyMatch(name -> name.startsWith(zstd + "/libzstd-jni"))
-          .anyMatch(name -> name.startsWith("org/sqlite/native/" + sqlite + "/libsqlitejdbc"))
+          .anyMatch(name -> name.startsWith("org/sqlite/native/" + sqlite + "/libsqlitejdbc"));
+    }
+    try (JarFile jar =
+        new JarFile(Launcher.sdkFolder().resolve("urutau-aws-extras.jar").toFile())) {
+      assertThat(jar.stream().map(JarEntry::getName))
           .anyMatch(name -> name.startsWith(aws) && name.contains("/libaws-crt-jni"));
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "aws-extras, software/amazon/awssdk/crt/",
+    "azure, com/azure/",
+    "couchbase, com/couchbase/",
+    "gcs, com/google/cloud/",
+    "hive, org/apache/hadoop/hive/",
+    "hive, org/apache/hadoop/hdfs/"
+  })
+  void anSdkIsInItsOwnJarAlone(String sdk, String folder) throws IOException {
+    try (JarFile job = new JarFile(Launcher.jar().toFile());
+        JarFile own =
+            new JarFile(Launcher.sdkFolder().resolve("urutau-" + sdk + ".jar").toFile())) {
+      assertThat(job.stream().map(JarEntry::getName))
+          .noneMatch(name -> name.startsWith(folder) && name.endsWith(".class"));
+      assertThat(own.stream().map(JarEntry::getName))
+          .anyMatch(name -> name.startsWith(folder))
+          .noneMatch(name -> name.startsWith("io/urutau/"));
+    }
+  }
+
+  /** A library that the pom assigns to no SDK's jar would end up in this one unnoticed. */
+  @Test
+  void theJobsJarStaysSmall() {
+    assertThat(Launcher.jar().toFile().length()).isLessThan(110_000_000);
   }
 
   /** The SSH library has working Ed25519 only among its classes for newer versions of Java. */

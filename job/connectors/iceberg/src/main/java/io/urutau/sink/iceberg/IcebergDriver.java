@@ -15,7 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The entry point of the Iceberg sink, for REST, JDBC and Glue catalogs. */
+/** The entry point of the Iceberg sink, for REST, JDBC, Glue and Hive catalogs. */
 public final class IcebergDriver implements SinkDriver {
   @Override
   public Map<String, SinkSpec> specs() {

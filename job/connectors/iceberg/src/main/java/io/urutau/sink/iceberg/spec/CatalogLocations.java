@@ -23,7 +23,12 @@ record CatalogLocations(SpecSection sink, String type) {
     SpecLocation place = sink.at(SinkSpec.URI);
     return SinkSpec.requiredUri(sink, "catalog")
         .flatMap(
-            text -> type.equals(LakeSettings.JDBC) ? jdbcUri(text, place) : httpUri(text, place));
+            text ->
+                switch (type) {
+                  case LakeSettings.JDBC -> jdbcUri(text, place);
+                  case LakeSettings.HIVE -> thriftUri(text, place);
+                  default -> httpUri(text, place);
+                });
   }
 
   Optional<String> warehouse() {
@@ -33,7 +38,7 @@ record CatalogLocations(SpecSection sink, String type) {
       return place.refuse(NO_LOGIN);
     }
     // A REST catalog defines for itself what a warehouse's name means.
-    if (!type.equals(LakeSettings.JDBC) && !type.equals(LakeSettings.GLUE)) {
+    if (type.equals(LakeSettings.REST)) {
       return warehouse;
     }
     if (!sink.has(IcebergKeys.WAREHOUSE)) {
@@ -61,6 +66,9 @@ record CatalogLocations(SpecSection sink, String type) {
           ? Optional.of(text)
           : place.refuse("must be file:///absolute/folder, or a plain path");
     }
+    if (text.matches("(abfs|wasb)s?:.*") && !text.matches("\\w+://[^/@]+@[^/@]+(/.*)?")) {
+      return place.refuse("must be abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/FOLDER");
+    }
     if (text.matches("[A-Za-z][A-Za-z0-9+.-]+:.*")) {
       return text.matches("[^:]+://[^/].*")
           ? Optional.of(text)
@@ -79,6 +87,15 @@ record CatalogLocations(SpecSection sink, String type) {
       return place.refuse("must be an http:// or https:// URI when sink.type is " + type + hint);
     }
     return Optional.of(text);
+  }
+
+  private Optional<String> thriftUri(String text, SpecLocation place) {
+    String one = "thrift://[^/\\s,@]+:\\d{1,5}";
+    return text.matches(one + "(," + one + ")*")
+        ? Optional.of(text)
+        : place.refuse(
+            "must be thrift://HOST:PORT, or several with commas between them, when sink.type is "
+                + type);
   }
 
   private Optional<String> jdbcUri(String text, SpecLocation place) {
