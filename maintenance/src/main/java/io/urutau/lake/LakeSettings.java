@@ -2,8 +2,10 @@ package io.urutau.lake;
 
 import io.urutau.plan.ByteSizeText;
 import io.urutau.plan.ConnectorSettings;
+import io.urutau.plan.DurationText;
 import io.urutau.plan.Secret;
 import io.urutau.plan.TableName;
+import io.urutau.plan.TagSchedule;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param targetFileSize the size at which a data file is closed, in bytes
  * @param maxMetadataSize the size in bytes under which a table's metadata is kept
  * @param newTableRoot the folder under which new tables go, if the spec names one
+ * @param consistentTags null unless the spec asks for them
  */
 public record LakeSettings(
     String type,
@@ -41,7 +44,7 @@ public record LakeSettings(
     int formatVersion,
     long targetFileSize,
     long maxMetadataSize,
-    @Nullable String newTableRoot)
+    @Nullable String newTableRoot, @Nullable TagSchedule consistentTags)
     implements ConnectorSettings {
   public static final String REST = "iceberg+rest";
   public static final String JDBC = "iceberg+jdbc";
@@ -140,6 +143,13 @@ public record LakeSettings(
         new Detail(
             "data files", "Parquet, about " + ByteSizeText.text(targetFileSize) + " at most"));
     details.add(new Detail("metadata", ByteSizeText.text(maxMetadataSize) + " at most"));
+    if (consistentTags != null) {
+      details.add(
+          new Detail(
+              "tags",
+              "every %s, the newest %d are kept"
+                  .formatted(DurationText.text(consistentTags.every()), consistentTags.keep())));
+    }
     if (!properties.isEmpty()) {
       details.add(new Detail("properties", String.join(", ", new TreeSet<>(properties.keySet()))));
     }

@@ -44,7 +44,7 @@ final class DeploymentNeedsCompiler {
     SpecSection source = chosen.source().orElseThrow();
     SpecSection sink = chosen.sink().orElseThrow();
     return new DeploymentNeeds(
-        chosen.claim(source, spec.value(PipelineKeys.PIPELINE)),
+        chosen.claim(source, PipelineKeys.originalName(spec)),
         chosen.needsSourceUri(source),
         chosen.sinkSpec().filter(own -> own.needsUriVariable(sink)).isPresent(),
         new DeploymentNeeds.WorkerNeeds(

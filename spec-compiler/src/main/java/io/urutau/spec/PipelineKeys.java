@@ -5,24 +5,29 @@ import io.urutau.config.MappingType;
 import io.urutau.config.ScalarTypes;
 import io.urutau.config.SpecKey;
 import io.urutau.config.SpecSection;
+import io.urutau.config.ValueType;
 import io.urutau.plan.PipelinePlan;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * The top-level keys of a spec. The keys under {@code source}, {@code sink} and {@code tables}
  * depend on the connectors, so {@link PipelineSchema} fills them in.
  */
 final class PipelineKeys {
+  private static final ValueType<String> NAME =
+      ScalarTypes.matching(
+          "[A-Za-z0-9][A-Za-z0-9_.-]{0,127}",
+          "up to 128 ASCII letters, digits, dashes, underscores and dots, starting with a letter or digit");
+
   static final SpecKey<String> PIPELINE =
+      SpecKey.of("pipeline", NAME, "the name of the pipeline").required();
+  static final SpecKey<String> ORIGINAL_NAME =
       SpecKey.of(
-              "pipeline",
-              ScalarTypes.matching(
-                  "[A-Za-z0-9][A-Za-z0-9_.-]{0,127}",
-                  "up to 128 ASCII letters, digits, dashes, underscores and dots, starting with a"
-                      + " letter or digit"),
-              "the name of the pipeline")
-          .required();
+          "originalName",
+          NAME,
+          "the first name of a pipeline that was renamed, under which its state is stored");
   static final SpecKey<SpecSection> SOURCE =
       SpecKey.of("source", MappingType.of(), "the database or broker to read").required();
   static final SpecKey<SpecSection> SINK =
@@ -41,4 +46,9 @@ final class PipelineKeys {
           .byDefault("isolate");
 
   private PipelineKeys() {}
+
+  /** Returns the name under which the pipeline's state is stored. */
+  static Optional<String> originalName(SpecSection spec) {
+    return spec.value(spec.has(ORIGINAL_NAME) ? ORIGINAL_NAME : PIPELINE);
+  }
 }

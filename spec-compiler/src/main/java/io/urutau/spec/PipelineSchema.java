@@ -71,6 +71,7 @@ public final class PipelineSchema {
   MappingType root() {
     return MappingType.of(
         PipelineKeys.PIPELINE,
+        PipelineKeys.ORIGINAL_NAME,
         PipelineKeys.SOURCE.withType(source()),
         PipelineKeys.SINK.withType(sink()),
         PipelineKeys.TABLES.withType(new ListType<>(table())),

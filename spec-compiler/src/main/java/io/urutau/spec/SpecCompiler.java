@@ -128,12 +128,15 @@ public final class SpecCompiler {
   private static Optional<PipelinePlan> plan(
       SpecSection spec, ChosenConnectors chosen, RouteCompiler.CompiledTables tables) {
     String name = spec.value(PipelineKeys.PIPELINE).orElse("");
+    String originalName = PipelineKeys.originalName(spec).orElse("");
     Optional<SourcePlan> source =
         spec.value(PipelineKeys.SOURCE)
             .flatMap(
                 section ->
                     SourceCompiler.compile(
-                        chosen, section, new SourceSpec.SourceContext(name, tables.readsLog())));
+                        chosen,
+                        section,
+                        new SourceSpec.SourceContext(originalName, tables.readsLog())));
     Optional<SinkPlan> sink =
         spec.value(PipelineKeys.SINK)
             .flatMap(section -> SinkCompiler.compile(chosen, section, tables.targetNamespaces()));
@@ -145,6 +148,7 @@ public final class SpecCompiler {
             interval ->
                 new PipelinePlan(
                     name,
+                    originalName,
                     source.get(),
                     sink.get(),
                     tables.routes(),

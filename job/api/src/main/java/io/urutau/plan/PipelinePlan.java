@@ -10,12 +10,15 @@ import java.util.stream.Stream;
 /**
  * A pipeline as it was compiled from its spec.
  *
+ * @param originalName the name under which the pipeline's state is stored, in the destination and
+ *     in the source. It differs from {@code pipeline} only after a rename
  * @param routes those of the tables that the spec names, in its order; no two share a source or a
  *     target
  * @param commitInterval the time between two commit boundaries
  */
 public record PipelinePlan(
     String pipeline,
+    String originalName,
     SourcePlan source,
     SinkPlan sink,
     List<TableRoute> routes,
@@ -39,7 +42,7 @@ public record PipelinePlan(
       List<TableRoute> routes,
       Duration commitInterval,
       WildcardRules wildcards) {
-    this(pipeline, source, sink, routes, commitInterval, wildcards, OnTableError.ISOLATE);
+    this(pipeline, pipeline, source, sink, routes, commitInterval, wildcards, OnTableError.ISOLATE);
   }
 
   public PipelinePlan {
@@ -47,13 +50,21 @@ public record PipelinePlan(
   }
 
   public PipelinePlan withSource(SourcePlan other) {
-    return new PipelinePlan(pipeline, other, sink, routes, commitInterval, wildcards, onTableError);
+    return new PipelinePlan(
+        pipeline, originalName, other, sink, routes, commitInterval, wildcards, onTableError);
   }
 
   /** Returns this plan for a source that ignores the case of table and database names. */
   public PipelinePlan ignoringCase() {
     return new PipelinePlan(
-        pipeline, source, sink, routes, commitInterval, wildcards.ignoringCase(), onTableError);
+        pipeline,
+        originalName,
+        source,
+        sink,
+        routes,
+        commitInterval,
+        wildcards.ignoringCase(),
+        onTableError);
   }
 
   /**

@@ -187,6 +187,11 @@ public interface Sink extends AutoCloseable {
     return Optional.empty();
   }
 
+  /** Returns empty unless the spec asks for consistent tags. This does not connect. */
+  default Optional<ConsistentTags> consistentTags() {
+    return Optional.empty();
+  }
+
   /** Measures the published table, which is what readers see. */
   TableSize size(TableRoute route);
 

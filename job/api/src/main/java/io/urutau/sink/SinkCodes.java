@@ -54,7 +54,7 @@ public final class SinkCodes {
               322,
               "{table} belongs to the pipeline {owner}",
               "Two pipelines name the same target, or this one was renamed.",
-              "choose another target, or run the pipeline under that name, or drop the table")
+              "if this pipeline was renamed, set originalName: {owner}; otherwise choose another target, or drop the table")
           .ofTable();
   public static final ErrorCode NEEDS_COPY =
       ErrorCode.retry(
@@ -101,6 +101,20 @@ public final class SinkCodes {
           "{purpose} needs {jar}, which is not on the class path",
           "Client libraries that few pipelines use are not part of urutau-job.jar. The urutau command and the image find them by themselves, and a Flink cluster has to be sent them.",
           "with flink run, add `--sdk FOLDER/{jar}` after urutau-job.jar; the folder is lib/sdk in the release archive, and job/target/sdk after a build");
+  public static final ErrorCode TAG_TOO_LATE =
+      ErrorCode.warn(
+              390,
+              "{table} does not get the tag {tag}, because its snapshot {snapshot} has expired",
+              "The snapshot was removed before it could be tagged, and the table has changed since.",
+              "nothing: all tables get another tag. If it repeats, let snapshot expiry keep more history")
+          .ofTable();
+  public static final ErrorCode NOT_TAGGED =
+      ErrorCode.warn(
+              391,
+              "{table} did not get the tag {tag} ({error})",
+              "The commit of the tag failed. The table's rows are committed all the same.",
+              "fix the error in parentheses; until then, join the tables at the tag that `urutau status` shows")
+          .ofTable();
 
   private SinkCodes() {}
 }

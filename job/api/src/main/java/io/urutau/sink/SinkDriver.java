@@ -20,6 +20,7 @@ public interface SinkDriver {
   /**
    * Creates the sink. It does not connect yet, and creates nothing in the destination.
    *
+   * @param pipeline the name under which the state is stored, which a rename does not change
    * @param scratch a local folder for caches that may be lost at any time. It may not exist yet,
    *     and other sinks, in this process or another, may be given the same folder
    */

@@ -5,6 +5,7 @@ import io.urutau.config.SpecKey;
 import io.urutau.config.SpecSection;
 import io.urutau.plan.Secret;
 import io.urutau.plan.SourceSettings;
+import java.net.URI;
 import java.util.List;
 import java.util.Optional;
 
@@ -71,6 +72,7 @@ public interface SourceSpec {
   /**
    * What a source needs to know of the rest of the spec.
    *
+   * @param pipeline the pipeline's original name, which a rename does not change
    * @param readsLog false if every table is polled
    */
   record SourceContext(String pipeline, boolean readsLog) {}

@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param paused the names of the targets that users have paused
  * @param retries the names of the targets that are to try again now, if they have failed
  * @param lastError the error that ended this run or the one before it
+ * @param tags null until the first consistent tag
  */
 @StoredVersion(value = 2, upgrades = PipelineRecord.WithDetachedTables.class)
 public record PipelineRecord(
@@ -42,7 +43,8 @@ public record PipelineRecord(
     @StoredAs("skipped") Map<String, StoredError> skipped,
     @StoredAs("paused") Set<String> paused,
     @StoredAs("retries") Set<String> retries,
-    @StoredAs(value = "lastError", optional = true) @Nullable RunError lastError) {
+    @StoredAs(value = "lastError", optional = true) @Nullable RunError lastError,
+    @StoredAs(value = "tags", optional = true) @Nullable TagTimes tags) {
 
   /** What a pipeline that has never run starts from. */
   public static final PipelineRecord UNOWNED =
@@ -71,6 +73,7 @@ public record PipelineRecord(
         Map.of(),
         Set.of(),
         Set.of(),
+        null,
         null);
   }
 
@@ -115,7 +118,8 @@ public record PipelineRecord(
         skipped,
         paused,
         retries,
-        lastError);
+        lastError,
+        tags);
   }
 
   public PipelineRecord withTables(
@@ -133,7 +137,8 @@ public record PipelineRecord(
         otherSkipped,
         paused,
         retries,
-        lastError);
+        lastError,
+        tags);
   }
 
   public PipelineRecord withRecopies(Map<String, RecopyRequest> other) {
@@ -148,7 +153,8 @@ public record PipelineRecord(
         skipped,
         paused,
         retries,
-        lastError);
+        lastError,
+        tags);
   }
 
   public PipelineRecord withPaused(Set<String> other) {
@@ -163,7 +169,8 @@ public record PipelineRecord(
         skipped,
         other,
         retries,
-        lastError);
+        lastError,
+        tags);
   }
 
   public PipelineRecord withRetries(Set<String> other) {
@@ -178,7 +185,8 @@ public record PipelineRecord(
         skipped,
         paused,
         other,
-        lastError);
+        lastError,
+        tags);
   }
 
   public PipelineRecord withLastError(@Nullable RunError other) {
@@ -193,6 +201,23 @@ public record PipelineRecord(
         skipped,
         paused,
         retries,
+        other,
+        tags);
+  }
+
+  public PipelineRecord withTags(TagTimes other) {
+    return new PipelineRecord(
+        sequence,
+        owner,
+        formerOwners,
+        heartbeat,
+        progress,
+        recopies,
+        detached,
+        skipped,
+        paused,
+        retries,
+        lastError,
         other);
   }
 
@@ -219,6 +244,17 @@ public record PipelineRecord(
       @StoredAs("sequence") long sequence,
       @StoredAs("snapshot") @Nullable String snapshot,
       @StoredAs("source") DiscoveredTable source) {}
+
+  /**
+   * The times that name the latest consistent tags, in whole seconds.
+   *
+   * @param claimed the newest that any run has begun to tag tables with. Every later tag must be
+   *     newer
+   * @param complete the newest that all its tables got; null if there is none
+   */
+  public record TagTimes(
+      @StoredAs("claimed") Instant claimed,
+      @StoredAs(value = "complete", optional = true) @Nullable Instant complete) {}
 
   /** The error with which a run ended, and that run's id. */
   public record RunError(

@@ -61,7 +61,8 @@ final class MaintainCommand implements Callable<Integer> {
     PrintWriter out = command.commandLine().getOut();
     boolean failed = false;
     try (Sink sink =
-        InstalledDrivers.sink(plan.pipeline(), plan.sink(), PipelineRun.scratch(scratch.folder))) {
+        InstalledDrivers.sink(
+            plan.originalName(), plan.sink(), PipelineRun.scratch(scratch.folder))) {
       PipelineRecord record = sink.record().orElse(null);
       List<TableRoute> known = MatchedTables.recorded(plan, record);
       for (TableRoute route :

@@ -44,6 +44,9 @@ final class StatusCommand implements Callable<Integer> {
   static String asText(PipelineStatus status) {
     TextTable table = new TextTable("TABLE", "STATE", "POSITION", "LAG", "ROWS", "FILES");
     List<String> notes = new ArrayList<>();
+    if (status.consistentTag() != null) {
+      notes.add("the newest tag that all streaming tables have is " + status.consistentTag());
+    }
     for (TableStatus row : status.tables()) {
       table.add(
           row.target(),

@@ -48,6 +48,7 @@ final class TestPipeline implements AutoCloseable {
   private final String prefix;
   private LakeReader lake;
   private String commitInterval = "200ms";
+  private String newName;
 
   /** Creates a pipeline from Kafka topics, which has no SQL engine and no source database. */
   static TestPipeline ofTopics(Path folder) {
@@ -97,6 +98,12 @@ final class TestPipeline implements AutoCloseable {
     return this;
   }
 
+  /** Gives the spec another {@code pipeline}. {@link #name} stays the original one. */
+  TestPipeline renamed(String name) {
+    newName = name;
+    return this;
+  }
+
   TestPipeline commitInterval(String interval) {
     commitInterval = interval;
     return this;
@@ -142,7 +149,10 @@ final class TestPipeline implements AutoCloseable {
   String file() {
     ObjectMapper json = new ObjectMapper();
     StringBuilder spec = new StringBuilder();
-    spec.append("pipeline: ").append(name()).append("\ncommitInterval: ").append(commitInterval);
+    spec.append("pipeline: ")
+        .append(newName == null ? name() : newName)
+        .append("\ncommitInterval: ")
+        .append(commitInterval);
     topLevelKeys.forEach((key, value) -> spec.append("\n" + key + ": " + value));
     spec.append("\nsource: ").append(json.valueToTree(sourceKeys).toString());
     spec.append("\nsink: ").append(json.valueToTree(sinkKeys).toString()).append("\ntables:\n");
@@ -200,7 +210,8 @@ final class TestPipeline implements AutoCloseable {
             .filter(each -> each.target().name().equals(table))
             .findFirst()
             .orElseThrow();
-    try (Sink sink = InstalledDrivers.sink(plan.pipeline(), plan.sink(), folder.resolve("index"))) {
+    try (Sink sink =
+        InstalledDrivers.sink(plan.originalName(), plan.sink(), folder.resolve("index"))) {
       return io.urutau.sink.SinkHarness.inspect(sink, route).map(StoredTable::state).orElse(null);
     }
   }

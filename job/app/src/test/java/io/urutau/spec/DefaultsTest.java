@@ -56,6 +56,7 @@ class DefaultsTest {
             source.schemaRegistryAuth.insecureSkipVerify: false
             sink.type: iceberg+rest
             sink.formatVersion: 2
+            sink.consistentTags.keep: 48
             sink.commitMode: fast
             sink.deleteMode: positional
             sink.evolveSchema: true

@@ -12,11 +12,13 @@ import io.urutau.lake.LakeSettings;
 import io.urutau.plan.DatabaseUri;
 import io.urutau.plan.PipelinePlan;
 import io.urutau.plan.Secret;
+import io.urutau.plan.TagSchedule;
 import io.urutau.sink.couchbase.CouchbaseSettings;
 import io.urutau.source.postgres.spec.PostgresSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -98,6 +100,34 @@ class SinkKeysTest {
         .singleElement()
         .asString()
         .startsWith("spec: " + problem);
+  }
+
+  @Test
+  void consistentTagsAreOffUnlessAskedFor() {
+    assertThat(compile(POSTGRES).sink().settings(LakeSettings.class).consistentTags()).isNull();
+    assertThat(
+            compile(sink("consistentTags: {every: 1h}"))
+                .sink()
+                .settings(LakeSettings.class)
+                .consistentTags())
+        .isEqualTo(new TagSchedule(Duration.ofHours(1), 48));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "{keep: 5} | scope: all | .every: required",
+        "{every: 500ms} | scope: all | .every: must be at least 1s",
+        "{every: 1h, keep: 1} | scope: all | .keep: must be",
+        "{every: 1h} | maxMetadataSize: 64Ki | .keep: at most 32 tags fit in 64Ki",
+        "{every: 1h} | properties: {rest.signing-name: s3tables} | : tables in Amazon S3 Tables must not have tags"
+      })
+  void refusesConsistentTagsThatCannotWork(String tags, String otherKey, String problem) {
+    assertThat(problems(sink("consistentTags: " + tags, otherKey)))
+        .singleElement()
+        .asString()
+        .startsWith("spec: sink.consistentTags" + problem);
   }
 
   @Test

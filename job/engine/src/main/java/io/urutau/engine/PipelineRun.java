@@ -95,6 +95,6 @@ public record PipelineRun(
   }
 
   public Sink openSink() {
-    return InstalledDrivers.sink(plan.pipeline(), plan.sink(), scratch());
+    return InstalledDrivers.sink(plan.originalName(), plan.sink(), scratch());
   }
 }

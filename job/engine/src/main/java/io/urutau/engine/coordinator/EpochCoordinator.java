@@ -45,6 +45,7 @@ final class EpochCoordinator {
   private final CopyCoordinator copies;
   private final SlowTableCheck slowTables = new SlowTableCheck();
   private final TableAnnouncer announcer;
+  private final ConsistentTagger tagger;
   private final Duration heartbeat;
   private final Epoch epoch;
   private final LogPosition mark;
@@ -70,6 +71,7 @@ final class EpochCoordinator {
     commits = new CommitTracker(log::parse);
     copies = new CopyCoordinator(services, scope, new CopyProblems());
     announcer = new TableAnnouncer(services, roster, copies);
+    tagger = new ConsistentTagger(services.sink(), roster, scope);
     supervisor = new TableSupervisor(services, roster, this::onClosing);
     starter = new TableStarter(services, roster, supervisor, scope);
     discovery = new TableDiscovery(services, roster);
@@ -159,10 +161,19 @@ final class EpochCoordinator {
     return commits.finalBoundaryCommitted();
   }
 
+  /** Whether the tables are at the goal, and no consistent tag is half made. */
+  boolean reachedGoal() {
+    return !isTagging() && tablesReachedGoal();
+  }
+
+  boolean isTagging() {
+    return tagger.isBusy();
+  }
+
   /**
    * Whether every table is published at or after the goal, unless it is paused, gone or has failed.
    */
-  boolean reachedGoal() {
+  private boolean tablesReachedGoal() {
     LogPosition end = goal;
     CommitTracker.CommonPosition at = recorded;
     return end != null
@@ -200,9 +211,11 @@ final class EpochCoordinator {
         .update(
             record -> {
               retries.addAll(record.retries());
-              return roster.describeIn(record).withRetries(Set.of());
+              return tagger.describeIn(
+                  roster.describeIn(record).withRetries(Set.of()), at != null && !isOver());
             });
     lastHeartbeat = Instant.now();
+    tagger.onStored(services.ownership().record(), tablesReachedGoal());
     if (at != null) {
       services.telemetry().accept(new TelemetryEvent.Recorded(at.progress()));
       starter

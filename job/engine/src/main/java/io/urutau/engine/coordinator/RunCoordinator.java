@@ -13,6 +13,7 @@ import io.urutau.error.UrutauException;
 import io.urutau.logging.LifecycleEventType;
 import io.urutau.logging.Log;
 import io.urutau.logging.LogContext;
+import io.urutau.sink.ConsistentTags;
 import io.urutau.sink.Sink;
 import io.urutau.source.LogPosition;
 import io.urutau.source.Source;
@@ -243,6 +244,9 @@ public final class RunCoordinator implements AutoCloseable {
       return;
     }
     ownership.claim();
+    if (epochs == 0) {
+      sink.consistentTags().ifPresent(ConsistentTags::check);
+    }
     PipelineRecord.RunError earlier = ownership.record().lastError();
     if (epochs == 0 && earlier != null) {
       telemetry.accept(new TelemetryEvent.PreviousRunFailed(earlier));

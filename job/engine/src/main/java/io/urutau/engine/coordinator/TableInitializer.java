@@ -285,7 +285,7 @@ final class TableInitializer {
         sink.adopt(
             route,
             new TableState(
-                run.plan().pipeline(),
+                run.plan().originalName(),
                 1,
                 author,
                 new CastKeySampler(route, source).forLoad(published, null),
@@ -337,7 +337,9 @@ final class TableInitializer {
     CopyState copy = repair ? CopyState.beginRepair(staged) : CopyState.begin(staged);
     StoredTable begun =
         sink.beginCopy(
-            route, found, new TableState(run.plan().pipeline(), sequence, author, published, copy));
+            route,
+            found,
+            new TableState(run.plan().originalName(), sequence, author, published, copy));
     // Without a staged copy, the target is published empty at the start of its log.
     return load.isStaged() ? begun : publish(route, begun.state(), staged);
   }

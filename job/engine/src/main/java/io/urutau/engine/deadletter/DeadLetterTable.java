@@ -70,7 +70,7 @@ public final class DeadLetterTable {
             DECLARATION);
     TableState begun =
         found == null
-            ? new TableState(plan.pipeline(), 1, author, null, CopyState.begin(empty))
+            ? new TableState(plan.originalName(), 1, author, null, CopyState.begin(empty))
             : found.next(author, found.published(), CopyState.begin(empty));
     sink.beginCopy(letters, found, begun);
     try (TableCommitter committer = sink.openCommitter(letters, begun)) {

@@ -183,6 +183,7 @@ class EpochCoordinatorTest {
     epoch.read(
         new PipelinePlan(
             plan.pipeline(),
+            plan.originalName(),
             plan.source(),
             plan.sink(),
             plan.routes(),

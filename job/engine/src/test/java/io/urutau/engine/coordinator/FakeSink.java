@@ -5,6 +5,7 @@ import static io.urutau.engine.coordinator.SamplePipeline.managed;
 import io.urutau.plan.TableName;
 import io.urutau.plan.TableRoute;
 import io.urutau.row.TableSchema;
+import io.urutau.sink.ConsistentTags;
 import io.urutau.sink.Sink;
 import io.urutau.sink.SinkCodes;
 import io.urutau.sink.StoredTable;
@@ -26,6 +27,7 @@ final class FakeSink implements Sink {
   final Map<TableName, TargetLookup> targets = new ConcurrentHashMap<>();
   final Set<TableName> markedDropped = ConcurrentHashMap.newKeySet();
   volatile PipelineRecord stored;
+  volatile ConsistentTags tags;
 
   /**
    * Runs before each write of the record, so that a test can get in first or make the write fail.
@@ -86,6 +88,11 @@ final class FakeSink implements Sink {
   @Override
   public TableWriter openWriter(TableRoute route, TableState state) {
     throw new AssertionError("the coordinator writes no rows");
+  }
+
+  @Override
+  public Optional<ConsistentTags> consistentTags() {
+    return Optional.ofNullable(tags);
   }
 
   @Override

@@ -29,7 +29,7 @@ import java.util.function.Function;
 
 /** Runs an epoch's coordinator on its own thread, and plays the parts of its workers. */
 final class TestEpoch implements AutoCloseable {
-  final FakeSink sink = new FakeSink();
+  final FakeSink sink;
   final List<WorkerCommand> sentToReader = new CopyOnWriteArrayList<>();
   FakeSource source = FakeSource.database();
   RunServices services;
@@ -44,6 +44,14 @@ final class TestEpoch implements AutoCloseable {
   private EpochCoordinator coordinator;
   private long boundaries;
   private volatile List<TableSummary> summaries = List.of();
+
+  TestEpoch() {
+    this(new FakeSink());
+  }
+
+  TestEpoch(FakeSink sink) {
+    this.sink = sink;
+  }
 
   /** Stores these tables as published and recorded at position 50. */
   void resume(TableRoute... routes) {
@@ -82,12 +90,16 @@ final class TestEpoch implements AutoCloseable {
 
   /** Reports a commit boundary at which no table has changed, and writes the pipeline record. */
   void advanceTo(long position) {
+    advanceTo(position, Instant.EPOCH);
+  }
+
+  void advanceTo(long position, Instant asOf) {
     report(
         new WorkerReport.BoundarySent(
             1,
             ++boundaries,
             Long.toString(position),
-            Instant.EPOCH,
+            asOf,
             List.of(),
             List.of(),
             List.of(),

@@ -12,6 +12,7 @@ import io.urutau.plan.TableName;
 import io.urutau.plan.TableRoute;
 import io.urutau.row.Row;
 import io.urutau.row.TableSchema;
+import io.urutau.sink.ConsistentTags;
 import io.urutau.sink.DeclarationUpdate;
 import io.urutau.sink.Sink;
 import io.urutau.sink.SinkCodes;
@@ -303,6 +304,12 @@ final class IcebergSink implements Sink {
   @Override
   public Optional<String> maintenanceSuspendedSince(TableRoute route) {
     return load(route.target()).map(table -> table.properties().get(ReservedNames.SUSPENDED));
+  }
+
+  @Override
+  public Optional<ConsistentTags> consistentTags() {
+    return Optional.ofNullable(settings.consistentTags())
+        .map(schedule -> new IcebergTags(lake, pipeline, record.name(), schedule, scratch));
   }
 
   @Override

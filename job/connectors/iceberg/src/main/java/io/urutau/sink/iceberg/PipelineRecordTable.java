@@ -79,6 +79,10 @@ final class PipelineRecordTable {
     return target;
   }
 
+  TableName name() {
+    return name;
+  }
+
   Optional<PipelineRecord> read() {
     Optional<PipelineRecord> record =
         lake.retryOnMissingFile(

@@ -34,7 +34,7 @@ public final class PostgresDriver implements SourceDriver {
 
   @Override
   public Source open(PipelinePlan plan) {
-    return new PostgresSource(plan.source().settings(PostgresSettings.class), plan.pipeline());
+    return new PostgresSource(plan.source().settings(PostgresSettings.class), plan.originalName());
   }
 
   @Override

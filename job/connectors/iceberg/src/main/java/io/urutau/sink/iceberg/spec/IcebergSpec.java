@@ -46,6 +46,7 @@ public record IcebergSpec(String type) implements SinkSpec {
             IcebergKeys.FORMAT_VERSION,
             IcebergKeys.READERS,
             IcebergKeys.MAX_METADATA_SIZE));
+    keys.add(ConsistentTagKeys.CONSISTENT_TAGS);
     return keys;
   }
 
@@ -65,7 +66,8 @@ public record IcebergSpec(String type) implements SinkSpec {
     String uri = locations.uri().orElse("");
     String warehouse = locations.warehouse().orElse(null);
     CatalogService service = CatalogService.of(type, uri, warehouse, properties);
-    LakeSettings settings =
+    long maxMetadataSize = maxMetadataSize(sink, service);
+LakeSettings settings =
         new LakeSettings(
             type,
             new Secret(uri),
@@ -78,8 +80,7 @@ public record IcebergSpec(String type) implements SinkSpec {
             tableProperties,
             ReadersCompiler.formatVersion(sink),
             context.targetFileSize(),
-            maxMetadataSize(sink, service),
-            locations.newTableRoot(service).orElse(null));
+            maxMetadataSize, locations.newTableRoot(service).orElse(null), ConsistentTagKeys.compile(sink, service, maxMetadataSize).orElse(null));
     if (!context.namespace().isEmpty()) {
       settings
           .ruleBrokenBy(new TableName(context.namespace(), "table"))

@@ -61,8 +61,7 @@ public final class ReplicationCodes {
           "the slot and the publication {publication} belong to the pipeline {pipeline}",
           "Two pipelines have the same slotName. Each would let the server discard log that "
               + "the other has not read yet.",
-          "choose another source.slotName; if this is the same pipeline under a new name, run "
-              + "{statement}");
+          "choose another source.slotName; if this is the same pipeline under a new name, set originalName: {pipeline}; if that pipeline is gone for good, run {statement}");
 
   public static final ErrorCode UNLIMITED_LOG =
       ErrorCode.warn(
