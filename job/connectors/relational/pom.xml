@@ -11,5 +11,14 @@
   </parent>
 
   <artifactId>urutau-relational</artifactId>
-  <description>What the Postgres and MySQL sources share: column selection, cached filter results, and waiting for the server.</description>
+  <description>What the Postgres and MySQL sources share: passwords, column selection, cached filter results, and waiting for the server.</description>
+
+  <dependencies>
+    <!-- Only source.auth: aws-iam loads the AWS SDK. -->
+    <dependency>
+      <groupId>org.apache.iceberg</groupId>
+      <artifactId>iceberg-aws-bundle</artifactId>
+      <scope>provided</scope>
+    </dependency>
+  </dependencies>
 </project>

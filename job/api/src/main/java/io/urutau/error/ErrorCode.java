@@ -18,6 +18,7 @@ import java.util.stream.Stream;
  * @param message what happened, with a placeholder such as {@code {table}} for each value
  * @param cause why it happens, in whole sentences and without placeholders
  * @param fix what to do about it; it may use the message's placeholders, and others
+ * @param concernsLogin whether the code was made by {@link #login}
  */
 public record ErrorCode(
     int number,
@@ -26,7 +27,8 @@ public record ErrorCode(
     LogLevel level,
     String message,
     String cause,
-    String fix)
+    String fix,
+    boolean concernsLogin)
     implements Serializable {
   static final Pattern FIELD = Pattern.compile("\\{([a-z_]+)}");
 
@@ -60,15 +62,27 @@ public record ErrorCode(
   }
 
   public static ErrorCode warn(int number, String message, String cause, String fix) {
-    return new ErrorCode(number, Outcome.WARN, Scope.PIPELINE, LogLevel.WARN, message, cause, fix);
+    return new ErrorCode(
+        number, Outcome.WARN, Scope.PIPELINE, LogLevel.WARN, message, cause, fix, false);
   }
 
   public static ErrorCode retry(int number, String message, String cause, String fix) {
-    return new ErrorCode(number, Outcome.RETRY, Scope.PIPELINE, LogLevel.WARN, message, cause, fix);
+    return new ErrorCode(
+        number, Outcome.RETRY, Scope.PIPELINE, LogLevel.WARN, message, cause, fix, false);
+  }
+
+  /**
+   * Declares a login that fails. A pipeline that has run waits it out as an outage, since passwords
+   * get rotated. At a pipeline's first start it is a mistake in the spec, and ends the run.
+   */
+  public static ErrorCode login(int number, String message, String cause, String fix) {
+    return new ErrorCode(
+        number, Outcome.RETRY, Scope.PIPELINE, LogLevel.WARN, message, cause, fix, true);
   }
 
   public static ErrorCode stop(int number, String message, String cause, String fix) {
-    return new ErrorCode(number, Outcome.STOP, Scope.PIPELINE, LogLevel.ERROR, message, cause, fix);
+    return new ErrorCode(
+        number, Outcome.STOP, Scope.PIPELINE, LogLevel.ERROR, message, cause, fix, false);
   }
 
   /** Returns the codes that the given classes declare as static fields. */
@@ -83,17 +97,17 @@ public record ErrorCode(
 
   /** Returns a copy that is logged at the given level instead of its outcome's usual level. */
   public ErrorCode loggedAs(LogLevel other) {
-    return new ErrorCode(number, outcome, scope, other, message, cause, fix);
+    return new ErrorCode(number, outcome, scope, other, message, cause, fix, concernsLogin);
   }
 
   /** Returns a copy that concerns only one value, row or message. */
   public ErrorCode ofRow() {
-    return new ErrorCode(number, outcome, Scope.ROW, level, message, cause, fix);
+    return new ErrorCode(number, outcome, Scope.ROW, level, message, cause, fix, concernsLogin);
   }
 
   /** Returns a copy that concerns only one table or topic. */
   public ErrorCode ofTable() {
-    return new ErrorCode(number, outcome, Scope.TABLE, level, message, cause, fix);
+    return new ErrorCode(number, outcome, Scope.TABLE, level, message, cause, fix, concernsLogin);
   }
 
   public String id() {

@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A database's address and login, parsed from a URI. Every part is percent-decoded.
@@ -17,6 +18,8 @@ import java.util.regex.Pattern;
  * @param password empty if the URI has none
  * @param parameters the URI's query parameters. A value may be a secret, such as that of {@code
  *     sslpassword}
+ * @param passwordSource where each connection gets its password in place of {@code password}, or
+ *     null
  */
 public record DatabaseUri(
     String host,
@@ -24,7 +27,8 @@ public record DatabaseUri(
     String database,
     String user,
     Secret password,
-    Map<String, String> parameters)
+    Map<String, String> parameters,
+    @Nullable PasswordSource passwordSource)
     implements Serializable {
 
   // java.net.URI does not do: it finds no host in "my_db", and its errors quote the password.
@@ -37,6 +41,16 @@ public record DatabaseUri(
 
   public DatabaseUri {
     parameters = Collections.unmodifiableMap(new LinkedHashMap<>(parameters));
+  }
+
+  public DatabaseUri(
+      String host,
+      int port,
+      String database,
+      String user,
+      Secret password,
+      Map<String, String> parameters) {
+    this(host, port, database, user, password, parameters, null);
   }
 
   /**
@@ -88,7 +102,15 @@ public record DatabaseUri(
   }
 
   public DatabaseUri withParameters(Map<String, String> others) {
-    return new DatabaseUri(host, port, database, user, password, others);
+    return new DatabaseUri(host, port, database, user, password, others, passwordSource);
+  }
+
+  public DatabaseUri withPasswordSource(PasswordSource source) {
+    return new DatabaseUri(host, port, database, user, password, parameters, source);
+  }
+
+  public boolean usesAwsIam() {
+    return passwordSource instanceof PasswordSource.AwsIam;
   }
 
   /** Returns {@code host:port}, with an IPv6 address in brackets. */

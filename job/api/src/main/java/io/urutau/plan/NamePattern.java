@@ -44,6 +44,15 @@ public record NamePattern(String text, boolean wild) implements Serializable {
   }
 
   /**
+   * Returns the pattern of an SQL {@code LIKE} that matches the same names. Its escape is the
+   * backslash.
+   */
+  public String toLike() {
+    String escaped = text.replaceAll("[\\\\%_]", "\\\\$0");
+    return wild ? escaped.replace('*', '%').replace('?', '_') : escaped;
+  }
+
+  /**
    * Converts each letter on its own, because {@link String#toLowerCase} may change a name's length.
    */
   private static String lower(String name) {

@@ -24,7 +24,7 @@ public record WildcardRules(
   public static final WildcardRules NONE = new WildcardRules(List.of(), List.of(), List.of());
 
   /** The tables that gh-ost and pt-online-schema-change keep beside one that they alter. */
-  private static final Pattern SHADOW = Pattern.compile("(?s)_.+_(gho|ghc|ghk|del|new|old)");
+  public static final Pattern SHADOW = Pattern.compile("(?s)_.+_(gho|ghc|ghk|del|new|old)");
 
   public WildcardRules {
     entries = List.copyOf(entries);

@@ -195,6 +195,14 @@ public interface Sink extends AutoCloseable {
   /** Measures the published table, which is what readers see. */
   TableSize size(TableRoute route);
 
+  /**
+   * Returns empty if {@code urutau check} cannot try this destination, because the sink cannot drop
+   * a table or {@link #scan} one.
+   */
+  default Optional<ScratchTables> scratchTables() {
+    return Optional.empty();
+  }
+
   /** Releases the connections. Never throws. */
   @Override
   default void close() {}

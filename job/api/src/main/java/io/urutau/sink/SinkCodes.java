@@ -20,6 +20,13 @@ public final class SinkCodes {
               "nothing: the table is compared with its source and repaired")
           .ofTable();
 
+  public static final ErrorCode NOT_CARRIED_OUT =
+      ErrorCode.stop(
+          765,
+          "the destination reported no error, but {what}",
+          "The service, or a proxy in front of it, accepts a request and ignores all or part of it.",
+          "ask the service's operator whether it supports this");
+
   public static final ErrorCode SUSPENDED =
       ErrorCode.warn(
               35,

@@ -5,6 +5,7 @@ import io.urutau.metrics.Metric;
 import io.urutau.plan.PipelinePlan;
 import io.urutau.plan.SourcePlan;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * The entry point of a source connector, which {@link java.util.ServiceLoader} finds. Loading a
@@ -32,6 +33,17 @@ public interface SourceDriver {
    */
   default List<Metric> metrics() {
     return List.of();
+  }
+
+  /**
+   * Returns the script of {@code urutau check --sql}, with which an administrator gives the account
+   * what the pipeline needs. It is made without connecting, since the account may not exist yet. It
+   * holds no password.
+   *
+   * @param asOwner whether the account may own the tables, where that lets a run do more by itself
+   */
+  default Optional<String> setupScript(PipelinePlan plan, boolean asOwner) {
+    return Optional.empty();
   }
 
   /** Returns the source. It must not open a connection yet. */

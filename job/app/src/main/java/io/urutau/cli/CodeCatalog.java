@@ -7,8 +7,10 @@ import io.urutau.engine.enrich.EnrichCodes;
 import io.urutau.engine.monitoring.SupervisionCodes;
 import io.urutau.engine.polling.PollCodes;
 import io.urutau.engine.transform.TransformCodes;
+import io.urutau.engine.trial.TrialCodes;
 import io.urutau.error.ErrorCode;
 import io.urutau.eventlog.EventLogCodes;
+import io.urutau.plan.SecretFile;
 import io.urutau.row.RowBuilder;
 import io.urutau.scratch.ScratchCodes;
 import io.urutau.sink.SinkCodes;
@@ -34,10 +36,12 @@ final class CodeCatalog {
             ScratchCodes.class,
             EnrichCodes.class,
             PollCodes.class,
+            TrialCodes.class,
             SupervisionCodes.class,
             SourceCodes.class,
             SinkCodes.class,
             StateJson.class,
+            SecretFile.class,
             RowBuilder.class,
             RepairRequester.class,
             WebCodes.class,
@@ -55,9 +59,11 @@ final class CodeCatalog {
         + switch (code.outcome()) {
           case WARN -> "the run continues";
           case RETRY ->
-              code.scope() == ErrorCode.Scope.PIPELINE
-                  ? "a run waits and tries again, and a command that is starting fails"
-                  : "the table waits and tries again, and the other tables go on";
+              code.concernsLogin()
+                  ? "a pipeline that has run waits and tries again, and a first start or a command fails"
+                  : code.scope() == ErrorCode.Scope.PIPELINE
+                      ? "a run waits and tries again, and a command that is starting fails"
+                      : "the table waits and tries again, and the other tables go on";
           case STOP ->
               code.scope() == ErrorCode.Scope.PIPELINE
                   ? "the run or the command ends, unless only one table has the error"

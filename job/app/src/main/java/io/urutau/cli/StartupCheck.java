@@ -4,6 +4,7 @@ import io.urutau.engine.PipelineRun;
 import io.urutau.engine.coordinator.MatchedTables;
 import io.urutau.engine.coordinator.StartupPreview;
 import io.urutau.engine.input.SourceFactory;
+import io.urutau.engine.trial.DestinationTrial;
 import io.urutau.error.ErrorCode;
 import io.urutau.error.UrutauException;
 import io.urutau.plan.TableRoute;
@@ -35,6 +36,7 @@ final class StartupCheck {
   private final PipelineRun run;
   private final List<CheckFinding> sourceFindings = new ArrayList<>();
   private final List<CheckFinding> destinationFindings = new ArrayList<>();
+  private final List<CheckFinding> trialFindings = new ArrayList<>();
   private final List<CheckFinding> tableFindings = new ArrayList<>();
   private final List<CheckFinding> recordFindings = new ArrayList<>();
   private @Nullable PipelineRecord record;
@@ -43,13 +45,19 @@ final class StartupCheck {
     this.run = run;
   }
 
-  static StartupCheck of(PipelineRun run) {
+  /**
+   * Makes the check. Unless it is {@code readOnly}, it tries the destination with scratch tables.
+   */
+  static StartupCheck of(PipelineRun run, boolean readOnly) {
     StartupCheck startupCheck = new StartupCheck(run);
     boolean destinationReached =
         startupCheck.attempt(startupCheck.destinationFindings, startupCheck::destination);
     boolean sourceReached = startupCheck.attempt(startupCheck.sourceFindings, startupCheck::source);
     if (destinationReached && sourceReached) {
       startupCheck.attempt(startupCheck.tableFindings, startupCheck::tables);
+    }
+    if (destinationReached && !readOnly) {
+      startupCheck.attempt(startupCheck.trialFindings, startupCheck::trial);
     }
     return startupCheck;
   }
@@ -58,7 +66,9 @@ final class StartupCheck {
   Map<String, List<CheckFinding>> sections() {
     Map<String, List<CheckFinding>> sections = new LinkedHashMap<>();
     sections.put("Source " + run.plan().source().location(), sourceFindings);
-    sections.put("Destination " + run.plan().sink().location(), destinationFindings);
+    sections.put(
+        "Destination " + run.plan().sink().location(),
+        Stream.concat(destinationFindings.stream(), trialFindings.stream()).toList());
     sections.put("Tables", tableFindings);
     sections.put("Recorded state", recordFindings);
     return sections;
@@ -66,6 +76,17 @@ final class StartupCheck {
 
   long count(CheckFinding.Severity severity) {
     return all().filter(finding -> finding.severity() == severity).count();
+  }
+
+  boolean triedDestination() {
+    return !trialFindings.isEmpty();
+  }
+
+  /** Returns how many of the problems were found with a scratch table. */
+  long refusals() {
+    return trialFindings.stream()
+        .filter(finding -> finding.severity() == CheckFinding.Severity.PROBLEM)
+        .count();
   }
 
   /**
@@ -103,6 +124,12 @@ final class StartupCheck {
             : "no run is alive";
     return List.of(
         new CheckFinding(CheckFinding.Severity.OK, "the pipeline's record is readable; " + owner));
+  }
+
+  private List<CheckFinding> trial() {
+    try (Sink sink = run.openSink()) {
+      return DestinationTrial.run(run.plan(), sink);
+    }
   }
 
   /** Adds the tables that stand still or are behind, and the error that ended the last run. */
@@ -181,7 +208,8 @@ final class StartupCheck {
   }
 
   private Stream<CheckFinding> all() {
-    return Stream.of(sourceFindings, destinationFindings, tableFindings, recordFindings)
+    return Stream.of(
+            sourceFindings, destinationFindings, trialFindings, tableFindings, recordFindings)
         .flatMap(List::stream);
   }
 }

@@ -67,11 +67,11 @@ class CommandsTest {
           .table("good", "primaryKey: [id]");
       InProcessCommands console = new InProcessCommands(mirror);
 
-      assertThat(console.expect(1, "check"))
+      assertThat(console.expect(1, "check", "--read-only"))
           .contains("absent", "loose", "Fix: ", "lake.good will be copied", "2 problems")
           .doesNotContain(TestDatabase.PASSWORD);
       mirror.without("absent").without("loose");
-      assertThat(console.expect(0, "check")).contains("can start");
+      assertThat(console.expect(0, "check", "--read-only")).contains("can start");
       assertThat(folder.toFile().list()).containsExactly("pipeline.yaml");
 
       mirror.sourceKeys.put("uri", mirror.source.uri().replace(TestDatabase.PASSWORD, "wrong"));

@@ -10,8 +10,10 @@ import static io.urutau.spec.SampleSpecs.table;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.urutau.config.YamlNode;
+import io.urutau.plan.DatabaseUri;
 import io.urutau.plan.DiscoveredTable;
 import io.urutau.plan.MaintenanceTask;
+import io.urutau.plan.SecretFile;
 import io.urutau.plan.TableName;
 import io.urutau.plan.TablePolicies;
 import io.urutau.source.SourceSpec;
@@ -106,6 +108,43 @@ class SourceKeysTest {
         .singleElement()
         .asString()
         .startsWith("spec: source.uri: " + problem);
+  }
+
+  @Test
+  void aPasswordFileAlsoServesAReplicaWithTheSameUser() {
+    String yaml =
+        source("passwordFile: /run/secret", "snapshotUri: postgres://u@replica/d")
+            .replace(SOURCE_URI, "postgres://u@h/d");
+    PostgresSettings plan = compile(yaml).source().settings(PostgresSettings.class);
+    assertThat(List.of(plan.uri(), plan.snapshotUri()))
+        .extracting(DatabaseUri::passwordSource)
+        .containsOnly(new SecretFile("/run/secret", "source.passwordFile"));
+    assertThat(
+            compile(yaml.replace("u@replica", "other@replica"))
+                .source()
+                .settings(PostgresSettings.class)
+                .snapshotUri()
+                .passwordSource())
+        .isNull();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+    postgres://u:hunter@h/d         | passwordFile: p | ''              | passwordFile: the source's address has a password too
+    postgres://u:hunter@h/d         | auth: aws-iam   | ''              | auth: the source's address has a password too
+    postgres://u@h/d                | auth: aws-iam   | passwordFile: p | passwordFile: has no effect with auth: aws-iam
+    postgres://u@h/d?sslmode=prefer | auth: aws-iam   | ''              | auth: aws-iam needs TLS; remove sslmode=prefer
+    """)
+  void refusesTwoLoginsAndATokenWithoutTls(
+      String uri, String key, String otherKey, String problem) {
+    assertThat(problems(source(key, otherKey).replace(SOURCE_URI, uri)))
+        .singleElement()
+        .asString()
+        .startsWith("spec: source." + problem)
+        .doesNotContain("hunter");
   }
 
   @Test

@@ -8,6 +8,7 @@ import io.urutau.lake.InterruptCheck;
 import io.urutau.lake.ServiceTableOperations;
 import io.urutau.lake.storage.RenewingFileIO;
 import io.urutau.lake.storage.SchemeFileIO;
+import io.urutau.plan.TableName;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -33,7 +34,7 @@ import org.apache.iceberg.util.LocationUtil;
  * Lists the files in a table's {@code data} and {@code metadata} folders, leaving out hidden files
  * and those of other tables.
  */
-final class TableFolders {
+public final class TableFolders {
   private static final String METADATA = "metadata/";
   private static final Pattern METADATA_FILE = Pattern.compile(".*\\.metadata\\.json(\\.gz)?");
 
@@ -93,6 +94,8 @@ final class TableFolders {
   void forEach(Consumer<FileInfo> files) {
     for (String folder : List.of(METADATA, "data/")) {
       list(
+          context.name(),
+          io,
           root + folder,
           file -> {
             InterruptCheck.check();
@@ -119,14 +122,15 @@ final class TableFolders {
     return !HIDDEN.matcher(path).matches() && nested.stream().noneMatch(path::startsWith);
   }
 
-  private void list(String folder, Consumer<FileInfo> files) {
-    FileIO io = RenewingFileIO.unwrap(this.io);
+  /** Passes on each file under a folder, whose location must end with a slash. */
+  public static void list(TableName table, FileIO tableIo, String folder, Consumer<FileInfo> files) {
+FileIO io = RenewingFileIO.unwrap(tableIo);
     if (io instanceof SchemeFileIO storage) {
       storage.list(folder, files);
     } else if (io instanceof SupportsPrefixOperations storage) {
       storage.listPrefix(folder).forEach(files);
     } else {
-      throw MaintenanceCodes.UNLISTABLE.error(context.name(), io.getClass().getName());
+      throw MaintenanceCodes.UNLISTABLE.error(table, io.getClass().getName());
     }
   }
 

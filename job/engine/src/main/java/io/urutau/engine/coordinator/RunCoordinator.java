@@ -62,6 +62,9 @@ public final class RunCoordinator implements AutoCloseable {
   private @Nullable LogPosition goal;
   private long epochs;
 
+  /** Whether this run or an earlier one is known to have logged in to both ends. */
+  private boolean hasRun;
+
   private boolean backingOff;
   private boolean draining;
   private volatile boolean finished;
@@ -252,6 +255,7 @@ public final class RunCoordinator implements AutoCloseable {
       telemetry.accept(new TelemetryEvent.PreviousRunFailed(earlier));
     }
     if (ownership.record().progress() != null) {
+      hasRun = true;
       telemetry.accept(
           new TelemetryEvent.Recorded(Objects.requireNonNull(ownership.record().progress())));
     }
@@ -261,6 +265,7 @@ public final class RunCoordinator implements AutoCloseable {
     }
     EpochCoordinator opened = new EpochCoordinator(++epochs, services, eventLoop.newScope());
     epochCoordinator = opened;
+    hasRun = true;
     if (run.untilCaughtUp() && goal == null) {
       goal = opened.mark();
     }
@@ -308,6 +313,8 @@ public final class RunCoordinator implements AutoCloseable {
       stop(EngineCodes.UNEXPECTED.error(failure));
     } else if (!coded.retryable()) {
       stop(coded);
+    } else if (coded.code().concernsLogin() && !hasRun) {
+      stop(coded.asStop());
     } else if (draining) {
       LOG.event(coded.event());
       finish();

@@ -6,6 +6,7 @@ import io.urutau.plan.TableRoute;
 import io.urutau.row.Row;
 import io.urutau.row.TableSchema;
 import io.urutau.sink.RegisterSink;
+import io.urutau.sink.ScratchTables;
 import io.urutau.sink.StoredTable;
 import io.urutau.sink.TableCommitter;
 import io.urutau.sink.TableWriter;
@@ -28,6 +29,7 @@ final class ClickHouseSink extends RegisterSink {
 
   private final String pipeline;
   private final ClickHouseClient client;
+  private final String database;
 
   ClickHouseSink(String pipeline, SinkPlan plan) {
     this(
@@ -44,6 +46,7 @@ final class ClickHouseSink extends RegisterSink {
             new StateRegisterTable(client, database).register("tables/" + list + "/" + pipeline));
     this.pipeline = pipeline;
     this.client = client;
+    this.database = database;
   }
 
   @Override
@@ -159,6 +162,11 @@ final class ClickHouseSink extends RegisterSink {
         client.count("SELECT count() FROM " + published(route)),
         parts.get(0).asLong(),
         parts.get(1).asLong());
+  }
+
+  @Override
+  public Optional<ScratchTables> scratchTables() {
+    return Optional.of(new ClickHouseScratchTables(client, pipeline, database));
   }
 
   @Override

@@ -56,7 +56,7 @@ record ClickHouseTarget(ClickHouseClient client, String pipeline, TableRoute rou
   public StoredValue<ClickHouseTargetState> storedState() {
     StateRegisterTable registers = registers();
     return new StoredValue<>(
-        registers.register("table/" + name().name(), registers.table() + ", for " + name().name()),
+        registers.register(registerName(), registers.table() + ", for " + name().name()),
         name(),
         ClickHouseTargetState.class);
   }
@@ -127,6 +127,15 @@ record ClickHouseTarget(ClickHouseClient client, String pipeline, TableRoute rou
         "DROP TABLE IF EXISTS "
             + ClickHouseQuoting.name(workTable(workTable))
             + " SYNC SETTINGS max_table_size_to_drop = 0");
+  }
+
+  /** Removes the stored state of a table that was dropped, and whose name is never used again. */
+  void forgetState() {
+    registers().remove(registerName());
+  }
+
+  private String registerName() {
+    return "table/" + name().name();
   }
 
   UrutauException moved() {

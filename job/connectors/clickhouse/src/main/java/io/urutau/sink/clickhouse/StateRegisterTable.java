@@ -101,6 +101,18 @@ record StateRegisterTable(ClickHouseClient client, String database) {
     }
   }
 
+  /**
+   * Deletes a register. Its name must not be used again, because the server remembers its
+   * deduplication tokens.
+   */
+  void remove(String name) {
+    if (read(name).version() > 0) {
+      client.execute(
+          "ALTER TABLE %s DELETE WHERE name = %s SETTINGS mutations_sync = 1"
+              .formatted(ClickHouseQuoting.name(table()), ClickHouseQuoting.text(name)));
+    }
+  }
+
   private void insert(String name, long version, String value, String token) {
     client.execute(
         """

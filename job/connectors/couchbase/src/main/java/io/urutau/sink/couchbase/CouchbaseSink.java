@@ -6,6 +6,7 @@ import io.urutau.row.Row;
 import io.urutau.row.RowBuilder;
 import io.urutau.row.TableSchema;
 import io.urutau.sink.RegisterSink;
+import io.urutau.sink.ScratchTables;
 import io.urutau.sink.SinkCodes;
 import io.urutau.sink.StoredTable;
 import io.urutau.sink.TableCommitter;
@@ -168,6 +169,11 @@ final class CouchbaseSink extends RegisterSink {
               });
     }
     return new TableSize(rows[0], 0, 0);
+  }
+
+  @Override
+  public Optional<ScratchTables> scratchTables() {
+    return Optional.of(new CouchbaseScratchTables(store));
   }
 
   @Override

@@ -45,6 +45,9 @@ interface DocumentStore extends AutoCloseable {
    */
   void create(TableName collection);
 
+  /** Drops the collection with its documents. */
+  void drop(TableName collection);
+
   /**
    * Reads documents, in any order. Once those that have arrived add up to {@link
    * DocumentEditPlanner#BYTES_PER_PAGE}, the others are left out.

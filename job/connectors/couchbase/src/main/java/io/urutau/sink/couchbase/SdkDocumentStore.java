@@ -95,6 +95,18 @@ final class SdkDocumentStore implements DocumentStore {
         });
   }
 
+  @Override
+  public void drop(TableName collection) {
+    connection.call(
+        () -> {
+          connection
+              .bucket()
+              .collections()
+              .dropCollection(collection.namespace(), collection.name());
+          return collection;
+        });
+  }
+
   /**
    * A document's size is known only once it has arrived, so surplus documents are dropped on
    * arrival. The SDK delivers one response at a time on each connection, so few of those are in the

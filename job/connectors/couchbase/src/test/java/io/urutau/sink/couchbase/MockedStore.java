@@ -84,8 +84,13 @@ public final class MockedStore implements DocumentStore {
         List.of(state.with("{\"state\": 1, \"owner\": 1}".getBytes(StandardCharsets.UTF_8))));
   }
 
+  @Override
   public void drop(TableName collection) {
     collections.remove(collection);
+  }
+
+  public Set<TableName> collections() {
+    return Set.copyOf(collections.keySet());
   }
 
   private Collection existing(TableName name) {

@@ -14,6 +14,7 @@ import io.urutau.row.Row;
 import io.urutau.row.TableSchema;
 import io.urutau.sink.ConsistentTags;
 import io.urutau.sink.DeclarationUpdate;
+import io.urutau.sink.ScratchTables;
 import io.urutau.sink.Sink;
 import io.urutau.sink.SinkCodes;
 import io.urutau.sink.StoredTable;
@@ -321,6 +322,11 @@ final class IcebergSink implements Sink {
             table
                 .map(found -> size(route.target(), found.operations().current()))
                 .orElse(new TableSize(0, 0, 0)));
+  }
+
+  @Override
+  public Optional<ScratchTables> scratchTables() {
+    return Optional.of(new IcebergScratchTables(lake));
   }
 
   @Override

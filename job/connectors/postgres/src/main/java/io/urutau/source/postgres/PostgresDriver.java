@@ -14,6 +14,7 @@ import io.urutau.source.postgres.spec.PostgresSettings;
 import io.urutau.source.postgres.spec.PostgresSpec;
 import io.urutau.source.postgres.ssh.SshCodes;
 import java.util.List;
+import java.util.Optional;
 
 /** The source of kind {@code postgres}. It reads Postgres 14 and later through pgoutput. */
 public final class PostgresDriver implements SourceDriver {
@@ -38,6 +39,13 @@ public final class PostgresDriver implements SourceDriver {
   }
 
   @Override
+  public Optional<String> setupScript(PipelinePlan plan, boolean asOwner) {
+    return Optional.of(
+        new PostgresSetupScript(plan, plan.source().settings(PostgresSettings.class), asOwner)
+            .text());
+  }
+
+  @Override
   public List<ErrorCode> codes() {
     return ErrorCode.declaredIn(
         PostgresCodes.class,
@@ -51,6 +59,7 @@ public final class PostgresDriver implements SourceDriver {
   public List<ErrorCode> outages() {
     return List.of(
         PostgresCodes.UNREACHABLE,
+        PostgresCodes.LOGIN_REFUSED,
         PostgresCodes.STANDBY,
         SshCodes.UNREACHABLE,
         SshCodes.DATABASE_UNREACHABLE);

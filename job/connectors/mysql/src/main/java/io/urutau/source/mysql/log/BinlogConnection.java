@@ -4,6 +4,7 @@ import com.github.shyiko.mysql.binlog.BinaryLogClient;
 import com.github.shyiko.mysql.binlog.network.SSLMode;
 import com.github.shyiko.mysql.binlog.network.protocol.command.QueryCommand;
 import io.urutau.plan.DatabaseUri;
+import io.urutau.plan.Secret;
 import io.urutau.source.mysql.server.GtidSet;
 import io.urutau.source.mysql.server.MySqlConnectionFactory;
 import java.io.EOFException;
@@ -52,7 +53,7 @@ final class BinlogConnection extends InputStream {
   /** Starts to connect in the background. A failure is thrown by the next read. */
   BinlogConnection(MySqlConnectionFactory server, long serverId, GtidSet after) {
     CLIENT_LOGGERS.forEach(logger -> logger.setLevel(Level.OFF));
-    client = new RawBinlogClient(server.uri());
+    client = new RawBinlogClient(server.uri(), server.password());
     client.setServerId(serverId);
     client.setGtidSet(after.toString());
     client.setKeepAlive(false);
@@ -168,8 +169,8 @@ final class BinlogConnection extends InputStream {
   }
 
   private static final class RawBinlogClient extends BinaryLogClient {
-    RawBinlogClient(DatabaseUri uri) {
-      super(uri.host(), uri.port(), uri.user(), uri.password().reveal());
+    RawBinlogClient(DatabaseUri uri, Secret password) {
+      super(uri.host(), uri.port(), uri.user(), password.reveal());
     }
 
     InputStream input() {

@@ -15,11 +15,11 @@ public final class MySqlCodes {
           "check that the server is running, and that the host and port in source.uri are right");
 
   public static final ErrorCode LOGIN_REFUSED =
-      ErrorCode.stop(
+      ErrorCode.login(
           201,
           "MySQL at {address} refused the login of {user}: {reason}",
           "The password is wrong, the account may not connect from this host, or it requires TLS.",
-          "check the user, the password and the TLS parameters in source.uri");
+          "check the user, the password and the TLS parameters in source.uri, and source.passwordFile if it is set");
 
   public static final ErrorCode TLS_FAILED =
       ErrorCode.stop(

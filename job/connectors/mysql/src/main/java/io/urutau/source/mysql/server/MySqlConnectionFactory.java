@@ -5,6 +5,8 @@ import com.mysql.cj.exceptions.MysqlErrorNumbers;
 import com.mysql.cj.jdbc.NonRegisteringDriver;
 import io.urutau.error.UrutauException;
 import io.urutau.plan.DatabaseUri;
+import io.urutau.plan.Secret;
+import io.urutau.source.relational.DatabasePasswords;
 import java.security.cert.CertificateException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -42,14 +44,21 @@ public final class MySqlConnectionFactory {
   }
 
   private final DatabaseUri uri;
+  private final DatabasePasswords passwords;
   private final IdleConnections idle = new IdleConnections();
 
   public MySqlConnectionFactory(DatabaseUri uri) {
     this.uri = uri;
+    this.passwords = new DatabasePasswords(uri);
   }
 
   public DatabaseUri uri() {
     return uri;
+  }
+
+  /** Returns the password for one new connection. */
+  public Secret password() {
+    return passwords.current();
   }
 
   public MySqlTlsSettings tls() {
@@ -85,6 +94,7 @@ public final class MySqlConnectionFactory {
   /** Closes the connections that are kept for {@link #borrow}, and keeps none from now on. */
   public void closeIdle() {
     idle.close();
+    passwords.close();
   }
 
   private MySqlSession session(
@@ -120,7 +130,7 @@ public final class MySqlConnectionFactory {
   private Properties properties() {
     Properties properties = new Properties();
     properties.setProperty("user", uri.user());
-    properties.setProperty("password", uri.password().reveal());
+    properties.setProperty("password", password().reveal());
     properties.setProperty("sslMode", tls().negotiation());
     properties.setProperty("socketFactory", TlsSocketFactory.class.getName());
     uri.parameters()

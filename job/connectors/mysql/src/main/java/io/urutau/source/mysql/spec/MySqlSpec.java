@@ -10,12 +10,15 @@ import io.urutau.plan.NamePattern;
 import io.urutau.plan.SourceSettings;
 import io.urutau.source.DatabaseSpec;
 import io.urutau.source.DatabaseUriSyntax;
+import io.urutau.source.relational.LoginKeys;
+import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.time.DateTimeException;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import java.util.zip.CRC32;
 
@@ -55,10 +58,13 @@ public final class MySqlSpec implements DatabaseSpec {
           "ssl-key");
   private static final DatabaseUriSyntax URIS =
       new DatabaseUriSyntax(List.of("mysql"), 3306, false, PARAMETERS);
+  private static final LoginKeys.TlsParameter TLS =
+      new LoginKeys.TlsParameter(
+          "tls", Set.of("false"), "skip-verify", Set.of("ssl-ca", "ssl-server-name"));
 
   @Override
   public List<SpecKey<?>> keys() {
-    return List.of(URI, SERVER_ID, SNAPSHOT_URI);
+    return List.of(URI, LoginKeys.PASSWORD_FILE, LoginKeys.AUTH, SERVER_ID, SNAPSHOT_URI);
   }
 
   @Override
@@ -66,10 +72,16 @@ public final class MySqlSpec implements DatabaseSpec {
     if (!context.readsLog()) {
       source.refuseWithoutEffect(SNAPSHOT_URI, "when every table's mode is incremental");
     }
-    Optional<DatabaseUri> uri = URIS.readRequired(source);
+    LoginKeys login = new LoginKeys(source, TLS);
+    Optional<DatabaseUri> uri = URIS.readRequired(source).map(login::applyTo);
     Optional<DatabaseUri> snapshotUri = URIS.read(source, SNAPSHOT_URI);
     long serverId = source.value(SERVER_ID).orElse(derivedServerId(context.pipeline()));
-    return uri.map(server -> new MySqlSettings(server, snapshotUri.orElse(null), serverId));
+    return uri.map(
+        server ->
+            new MySqlSettings(
+                server,
+                snapshotUri.map(other -> login.applyToSnapshot(other, server)).orElse(null),
+                serverId));
   }
 
   @Override

@@ -37,7 +37,7 @@ final class PgJdbcProperties {
   static Properties of(DatabaseUri uri) {
     Properties properties = new Properties();
     PGProperty.USER.set(properties, uri.user());
-    PGProperty.PASSWORD.set(properties, uri.password().reveal());
+
     PGProperty.APPLICATION_NAME.set(properties, "urutau");
     PGProperty.ASSUME_MIN_SERVER_VERSION.set(properties, "10");
     PGProperty.LOGIN_TIMEOUT.set(properties, 10);

@@ -17,12 +17,12 @@ public final class PostgresCodes {
               + " source.uri");
 
   public static final ErrorCode LOGIN_REFUSED =
-      ErrorCode.stop(
+      ErrorCode.login(
           101,
           "Postgres refused the login of {server}: {reason}",
           "The password is wrong, or pg_hba.conf has no line that allows this account to "
               + "connect from this machine.",
-          "check the user and password in source.uri, and the server's pg_hba.conf");
+          "check the user and password in source.uri or source.passwordFile, and the server's pg_hba.conf");
 
   public static final ErrorCode NO_DATABASE =
       ErrorCode.stop(

@@ -3,6 +3,7 @@ package io.urutau.source.postgres.session;
 import io.urutau.plan.DatabaseUri;
 import io.urutau.source.postgres.spec.SshSettings;
 import io.urutau.source.postgres.ssh.SshTunnel;
+import io.urutau.source.relational.DatabasePasswords;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
@@ -49,6 +50,7 @@ public final class PostgresConnectionFactory implements AutoCloseable {
       "SET enable_seqscan = off; SET plan_cache_mode = force_generic_plan";
 
   private final DatabaseUri uri;
+  private final DatabasePasswords passwords;
   private final @Nullable SshTunnel tunnel;
   private final BlockedWriteMonitor blockedWrites = new BlockedWriteMonitor(this::open);
   private final IdleSessionPool querySessions =
@@ -59,6 +61,7 @@ public final class PostgresConnectionFactory implements AutoCloseable {
   /** No connection is made until a session is opened. */
   public PostgresConnectionFactory(DatabaseUri uri, @Nullable SshSettings tunnel) {
     this.uri = uri;
+    this.passwords = new DatabasePasswords(uri);
     this.tunnel = tunnel == null ? null : new SshTunnel(tunnel, uri);
   }
 
@@ -71,6 +74,7 @@ public final class PostgresConnectionFactory implements AutoCloseable {
   public void close() {
     querySessions.close();
     chunkSessions.close();
+    passwords.close();
     if (tunnel != null) {
       tunnel.close();
     }
@@ -140,6 +144,7 @@ public final class PostgresConnectionFactory implements AutoCloseable {
   }
 
   private PostgresSession open(Properties properties) {
+    PGProperty.PASSWORD.set(properties, passwords.current().reveal());
     String database = uri.database().isEmpty() ? uri.user() : uri.database();
     String url =
         "jdbc:postgresql://%s/%s"

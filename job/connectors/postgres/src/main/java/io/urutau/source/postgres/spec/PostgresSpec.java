@@ -7,9 +7,12 @@ import io.urutau.plan.NamePattern;
 import io.urutau.plan.SourceSettings;
 import io.urutau.source.DatabaseSpec;
 import io.urutau.source.DatabaseUriSyntax;
+import io.urutau.source.relational.LoginKeys;
+import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -24,11 +27,16 @@ public final class PostgresSpec implements DatabaseSpec {
   private static final DatabaseUriSyntax URIS =
       new DatabaseUriSyntax(
           List.of("postgres", "postgresql"), 5432, true, PostgresSpecKeys.PARAMETERS);
+  private static final LoginKeys.TlsParameter TLS =
+      new LoginKeys.TlsParameter(
+          "sslmode", Set.of("disable", "allow", "prefer"), "require", Set.of("sslrootcert"));
 
   @Override
   public List<SpecKey<?>> keys() {
     return List.of(
         URI,
+        LoginKeys.PASSWORD_FILE,
+        LoginKeys.AUTH,
         PostgresSpecKeys.SLOT_NAME,
         PostgresSpecKeys.PUBLICATION,
         SNAPSHOT_URI,
@@ -47,7 +55,8 @@ public final class PostgresSpec implements DatabaseSpec {
     }
     checkNameLengths(source);
     Optional<SpecSection> block = source.value(PostgresSpecKeys.BLOCK);
-    Optional<DatabaseUri> uri = connection(source);
+    LoginKeys login = new LoginKeys(source, TLS);
+    Optional<DatabaseUri> uri = connection(source).map(login::applyTo);
     Optional<DatabaseUri> snapshotUri = URIS.read(source, SNAPSHOT_URI);
     Optional<SshSettings> tunnel =
         block.map(PostgresSpecBlockCompiler::new).flatMap(PostgresSpecBlockCompiler::tunnel);
@@ -59,7 +68,7 @@ public final class PostgresSpec implements DatabaseSpec {
                 server,
                 source.value(PostgresSpecKeys.SLOT_NAME).orElse(null),
                 source.value(PostgresSpecKeys.PUBLICATION).orElse(null),
-                snapshotUri.orElse(null),
+                snapshotUri.map(other -> login.applyToSnapshot(other, server)).orElse(null),
                 identity.orElse(ReplicaIdentityMode.AUTO),
                 tunnel.orElse(null),
                 block
