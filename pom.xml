@@ -38,6 +38,7 @@
     <iceberg.version>1.12.0</iceberg.version>
     <!-- A Flink cluster supplies these two libraries, so they must match the Flink release. -->
     <log4j.version>2.24.3</log4j.version>
+    <prometheus-client.version>1.10.0</prometheus-client.version>
     <slf4j.version>1.7.36</slf4j.version>
 
     <!-- The versions of the servers and tools that the tests, CI and the benchmarks run. This is the

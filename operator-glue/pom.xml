@@ -160,6 +160,11 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <dependency>
+      <groupId>io.prometheus</groupId>
+      <artifactId>prometheus-metrics-exposition-textformats</artifactId>
+      <version>${prometheus-client.version}</version>
+    </dependency>
     <!-- The JDK has no public way to sign a certificate. -->
     <dependency>
       <groupId>org.bouncycastle</groupId>

@@ -1,5 +1,6 @@
 # promtool test rules alerts.test.yml
-rule_files: [alerts.yml]
+rule_files: [flink-reporter.yml, alerts.yml]
+group_eval_order: [urutau-flink-reporter, urutau, urutau-kubernetes]
 evaluation_interval: 1m
 tests:
   - name: a restart does not alert, but a job that stays down does
@@ -201,8 +202,10 @@ tests:
   - name: a job that leaves Flink's reporter alerts, but a restart does not
     interval: 1m
     input_series:
-      - series: 'urutau_coordinator_confirmed_position_age_seconds{job="urutau-flink", instance="shop", job_name="shop"}'
-        values: '1 stale 1 1 stale'
+      - series: 'flink_taskmanager_job_task_operator_urutau_coordinator_confirmed_position_age_seconds{job="flink", instance="tm-1:9249", job_name="shop", task_attempt_num="0"}'
+        values: '1 stale'
+      - series: 'flink_taskmanager_job_task_operator_urutau_coordinator_confirmed_position_age_seconds{job="flink", instance="tm-2:9249", job_name="shop", task_attempt_num="1"}'
+        values: '_ _ 1 1 stale'
       - series: 'urutau_coordinator_confirmed_position_age_seconds{job="urutau-shop", instance="jm:9090"}'
         values: '1 stale'
     alert_rule_test:
@@ -210,7 +213,7 @@ tests:
       - eval_time: 10m
         alertname: UrutauGone
         exp_alerts:
-          - exp_labels: {severity: critical, job: "urutau-flink", instance: shop, job_name: shop}
+          - exp_labels: {severity: critical, job: flink, instance: shop, job_name: shop}
             exp_annotations:
               summary: "The job shop no longer reports to Flink's reporter"
               description: "The job has ended, or cannot restart. Meanwhile a Postgres source retains log for the slot. `urutau status` has the error that ended it."
@@ -234,3 +237,99 @@ tests:
             exp_annotations:
               summary: "No copy of urutau-shop has advanced for half an hour"
               description: "The dashboard's overview says what the copy waits for, which is most often a lock or an old transaction in the source."
+
+  - name: the names of Flink's reporter alert, although each restart begins new series
+    interval: 1m
+    input_series:
+      - series: 'flink_taskmanager_job_task_operator_table_code_urutau_coordinator_table_error{job="flink", instance="tm:9249", job_name="shop", task_attempt_num="0", table="lake_orders", code="URU0017"}'
+        values: '1 1 1 stale'
+      - series: 'flink_taskmanager_job_task_operator_table_code_urutau_coordinator_table_error{job="flink", instance="tm:9249", job_name="shop", task_attempt_num="1", table="lake_orders", code="URU0017"}'
+        values: '_ _ _ 1 1 1 1'
+      - series: 'flink_taskmanager_job_task_operator_worker_reason_urutau_coordinator_worker_resets_total{job="flink", instance="tm:9249", job_name="shop", task_attempt_num="0", worker="w", reason="failure"}'
+        values: '0 0 0 stale'
+      - series: 'flink_taskmanager_job_task_operator_worker_reason_urutau_coordinator_worker_resets_total{job="flink", instance="tm:9249", job_name="shop", task_attempt_num="1", worker="w", reason="failure"}'
+        values: '_ _ _ 1 1 1 stale'
+      - series: 'flink_taskmanager_job_task_operator_worker_reason_urutau_coordinator_worker_resets_total{job="flink", instance="tm:9249", job_name="shop", task_attempt_num="2", worker="w", reason="failure"}'
+        values: '_ _ _ _ _ _ 2 2 2 stale'
+      - series: 'flink_taskmanager_job_task_operator_worker_reason_urutau_coordinator_worker_resets_total{job="flink", instance="tm:9249", job_name="shop", task_attempt_num="3", worker="w", reason="failure"}'
+        values: '_ _ _ _ _ _ _ _ _ 3 3 3 3 3'
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: UrutauTableFailed
+        exp_alerts:
+          - exp_labels: {severity: critical, job: flink, instance: shop, job_name: shop, table: lake_orders, code: URU0017}
+            exp_annotations:
+              summary: "lake_orders has failed with URU0017"
+              description: "The table stays at its last exact snapshot and keeps trying, while the others go on. The dashboard and `urutau status` have the error and its fix."
+      - eval_time: 11m
+        alertname: UrutauWorkerResets
+        exp_alerts:
+          - exp_labels: {severity: warning, job: flink, instance: shop}
+            exp_annotations:
+              summary: "A worker of flink keeps being reset"
+              description: "The job ends once it has more resets than --max-resets allows. The worker_reset events give the reason. Most often a TaskManager has too little memory."
+
+  - name: a pipeline that fails or cannot start alerts, but one that a user stopped does not
+    interval: 1m
+    input_series:
+      - series: 'urutau_operator_pipeline_phase{namespace="data", pipeline="failed", phase="Terminated", reason="Failed"}'
+        values: '1x20'
+      - series: 'urutau_operator_pipeline_phase{namespace="data", pipeline="stopped", phase="Terminated", reason="Stopped"}'
+        values: '1x20'
+      - series: 'urutau_operator_pipeline_phase{namespace="data", pipeline="stuck", phase="Pending", reason="Deploying"}'
+        values: '1x9 stale'
+      - series: 'urutau_operator_pipeline_phase{namespace="data", pipeline="stuck", phase="Pending", reason="NotStarted"}'
+        values: '_x10 1x10'
+      - series: 'up{job="urutau-operator", instance="operator"}'
+        values: '0x20'
+    alert_rule_test:
+      - {eval_time: 20m, alertname: UrutauDown}
+      - eval_time: 20m
+        alertname: UrutauOperatorDown
+        exp_alerts:
+          - exp_labels: {severity: warning, job: urutau-operator, instance: operator}
+            exp_annotations:
+              summary: "Urutau's operator at operator does not answer"
+              description: "Jobs keep running, but no pipeline can be changed, and nothing reports one that ends."
+      - eval_time: 1m
+        alertname: UrutauPipelineFailed
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: data, pipeline: failed}
+            exp_annotations:
+              summary: "The pipeline data/failed has failed"
+              description: "It is not started again, and a Postgres source retains log for the slot. The CDCPipeline's status.terminated has the error and its fix."
+      - {eval_time: 12m, alertname: UrutauPipelinePending}
+      - eval_time: 16m
+        alertname: UrutauPipelinePending
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: data, pipeline: stuck}
+            exp_annotations:
+              summary: "The pipeline data/stuck does not run its spec"
+              description: "The CDCPipeline's Ready condition says what it waits for."
+
+  - name: a CronJob that fails always or every other time alerts, but one failure does not
+    interval: 5m
+    input_series:
+      - series: 'urutau_operator_maintenance_failing{namespace="data", pipeline="always"}'
+        values: '1x14'
+      - series: 'urutau_operator_maintenance_failing{namespace="data", pipeline="once"}'
+        values: '0 1 0x12'
+      - series: 'urutau_operator_maintenance_last_failure_timestamp_seconds{namespace="data", pipeline="once"}'
+        values: '0 300x13'
+      - series: 'urutau_operator_maintenance_failing{namespace="data", pipeline="often"}'
+        values: '0 1 0 1 0 1 0 1 0 1 0 1 0'
+      - series: 'urutau_operator_maintenance_last_failure_timestamp_seconds{namespace="data", pipeline="often"}'
+        values: '0 300 300 900 900 1500 1500 2100 2100 2700 2700 3300 3300'
+    alert_rule_test:
+      - {eval_time: 25m, alertname: UrutauMaintenanceJobFailing}
+      - eval_time: 60m
+        alertname: UrutauMaintenanceJobFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: data, pipeline: always}
+            exp_annotations:
+              summary: "The maintenance of data/always keeps failing"
+              description: "Replication continues, but files and snapshots pile up. The CDCPipeline's status.maintenance has the error."
+          - exp_labels: {severity: warning, namespace: data, pipeline: often}
+            exp_annotations:
+              summary: "The maintenance of data/often keeps failing"
+              description: "Replication continues, but files and snapshots pile up. The CDCPipeline's status.maintenance has the error."

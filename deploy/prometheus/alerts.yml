@@ -1,11 +1,11 @@
 # Alerts on the coordinator's /metrics. They expect one scrape job for each pipeline, or one whose
-# name begins with "urutau" and whose instances are the pipelines. With flink-reporter.yml, they
-# work on Flink's own reporter too. See docs/monitoring.md.
+# name begins with "urutau" and whose instances are the pipelines. With the rules in flink-reporter.yml,
+# they work on Flink's own reporter too. See docs/monitoring.md.
 groups:
   - name: urutau
     rules:
       - alert: UrutauDown
-        expr: up{job=~"urutau.*"} == 0
+        expr: up{job=~"urutau.*", job!="urutau-operator"} == 0
         for: 3m
         labels: {severity: critical}
         annotations:
@@ -117,3 +117,41 @@ groups:
         annotations:
           summary: "The maintenance of {{ $labels.table }} keeps failing"
           description: "Replication continues, but files and snapshots pile up. `urutau maintain` shows the error."
+
+  # These use the metrics of Urutau's Kubernetes operator, under the scrape job "urutau-operator".
+  - name: urutau-kubernetes
+    rules:
+      - alert: UrutauOperatorDown
+        expr: up{job="urutau-operator"} == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Urutau's operator at {{ $labels.instance }} does not answer"
+          description: "Jobs keep running, but no pipeline can be changed, and nothing reports one that ends."
+
+      # A job that has ended has no Pod, so UrutauDown does not see it.
+      - alert: UrutauPipelineFailed
+        expr: max by (namespace, pipeline) (urutau_operator_pipeline_phase{phase="Terminated", reason="Failed"}) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "The pipeline {{ $labels.namespace }}/{{ $labels.pipeline }} has failed"
+          description: "It is not started again, and a Postgres source retains log for the slot. The CDCPipeline's status.terminated has the error and its fix."
+
+      - alert: UrutauPipelinePending
+        expr: max by (namespace, pipeline) (urutau_operator_pipeline_phase{phase=~"Pending|Invalid"}) == 1
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: "The pipeline {{ $labels.namespace }}/{{ $labels.pipeline }} does not run its spec"
+          description: "The CDCPipeline's Ready condition says what it waits for."
+
+      # A run in which the failing task is not due succeeds, so failed runs are counted too.
+      - alert: UrutauMaintenanceJobFailing
+        expr: >-
+          max by (namespace, pipeline) (urutau_operator_maintenance_failing) == 1
+          or max by (namespace, pipeline) (changes(urutau_operator_maintenance_last_failure_timestamp_seconds[3h])) >= 3
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "The maintenance of {{ $labels.namespace }}/{{ $labels.pipeline }} keeps failing"
+          description: "Replication continues, but files and snapshots pile up. The CDCPipeline's status.maintenance has the error."

@@ -163,7 +163,7 @@
     <dependency>
       <groupId>io.prometheus</groupId>
       <artifactId>prometheus-metrics-exposition-textformats</artifactId>
-      <version>1.10.0</version>
+      <version>${prometheus-client.version}</version>
     </dependency>
     <dependency>
       <groupId>org.webjars.npm</groupId>

@@ -24,6 +24,13 @@ networkPolicy:
   # This release's namespace is added to them. Empty: any Pod may.
   metricsNamespaces: []
 
+# ServiceMonitors for the Prometheus Operator: one for all pipelines, and one for Urutau's operator.
+serviceMonitor:
+  enabled: false
+  # The labels by which your Prometheus selects ServiceMonitors, such as {release: kube-prometheus-stack}.
+  labels: {}
+  interval: 30s
+
 webhook:
   port: 9443
   # false: the chart makes a ten-year certificate, and keeps it across upgrades. Keeping it takes a

@@ -20,6 +20,7 @@ public record CdcPipelineStatus(
     @Nullable Terminated terminated,
     @Nullable TableCounts tables,
     @Nullable LastError lastError,
+    @Nullable Maintenance maintenance,
     @Nullable List<Condition> conditions) {
 
   /** Why and when the job ended. It applies only to the spec whose hash is {@code specHash}. */
@@ -48,4 +49,16 @@ public record CdcPipelineStatus(
 
   /** The error that ended the run before the current one. */
   public record LastError(String runId, String code, String message, String at) {}
+
+  /**
+   * How the runs of the maintenance CronJob went.
+   *
+   * @param failing whether the run that ended last has failed
+   */
+  @JsonInclude(JsonInclude.Include.NON_NULL)
+  @JsonIgnoreProperties(ignoreUnknown = true)
+  public record Maintenance(boolean failing, @Nullable FailedRun lastFailure) {}
+
+  /** A run of the maintenance CronJob that failed, with the name of its Job. */
+  public record FailedRun(String job, String message, String at) {}
 }

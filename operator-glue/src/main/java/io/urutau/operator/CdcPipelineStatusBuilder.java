@@ -36,7 +36,7 @@ final class CdcPipelineStatusBuilder {
     CdcPipelineStatus old =
         Objects.requireNonNullElse(
             pipeline.getStatus(),
-            new CdcPipelineStatus(null, null, null, null, null, null, null, null));
+            new CdcPipelineStatus(null, null, null, null, null, null, null, null, null));
     String now = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
     String message =
         condition
@@ -78,6 +78,7 @@ final class CdcPipelineStatusBuilder {
                 : new CdcPipelineStatus.Terminated(condition.reason(), message, now),
         job == null ? null : job.tables(),
         job == null ? null : job.lastError(),
+        condition.maintenance(),
         conditions);
   }
 }

@@ -39,7 +39,11 @@ record DashboardClient(String host) {
       try (InputStream body = connection.getInputStream()) {
         JobReport job = JobReport.of(JSON.readTree(body.readNBytes(MAX_BYTES)));
         return new PipelineCondition(
-            running.phase(), job.healthy() ? running.reason() : "Degraded", job.problems(), job);
+            running.phase(),
+            job.healthy() ? running.reason() : PipelineCondition.DEGRADED,
+            job.problems(),
+            job,
+            null);
       }
     } catch (IOException unreachable) {
       return running;

@@ -4,7 +4,6 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.util.List;
-import java.util.regex.Pattern;
 import org.apache.flink.kubernetes.operator.api.lifecycle.ResourceLifecycleState;
 import org.apache.flink.kubernetes.operator.api.status.JobManagerDeploymentStatus;
 import org.apache.flink.kubernetes.operator.api.status.ReconciliationState;
@@ -15,7 +14,6 @@ import org.apache.flink.kubernetes.operator.api.status.ReconciliationState;
  */
 final class FlinkDeploymentStatusReader {
   private static final ObjectMapper JSON = new ObjectMapper();
-  private static final Pattern CODED = Pattern.compile("code=URU\\d{4} .*");
 
   private FlinkDeploymentStatusReader() {}
 
@@ -40,11 +38,21 @@ final class FlinkDeploymentStatusReader {
     }
     String job = status.at("/jobStatus/state").asText("");
     String manager = status.path("jobManagerDeploymentStatus").asText("");
+    boolean ready = manager.equals(JobManagerDeploymentStatus.READY.name());
     return switch (job) {
       case "FAILED" -> ended("Failed", error.isEmpty() ? "see the JobManager's log" : error);
-      case "FINISHED" -> ended("Stopped", "the job was stopped from its dashboard");
+      // Flink's operator also writes FINISHED when it deletes a cluster in order to start another.
+      // Only a JobManager that is still there can have said that the job ended by itself.
+      case "FINISHED" ->
+          ready
+              ? ended("Stopped", "the job was stopped from its dashboard")
+              : error.isEmpty()
+                  ? PipelineCondition.pending(
+                      "Restarting",
+                      "Flink's operator has deleted the job's cluster; if it starts no other, change restartNonce")
+                  : PipelineCondition.pending("NotStarted", error);
       default -> {
-        if (job.equals("RUNNING") && manager.equals(JobManagerDeploymentStatus.READY.name())) {
+        if (job.equals("RUNNING") && ready) {
           yield new PipelineCondition(
               PipelineCondition.PipelinePhase.RUNNING, PipelineCondition.HEALTHY, "");
         }
@@ -71,10 +79,7 @@ final class FlinkDeploymentStatusReader {
     } catch (JsonProcessingException plainText) {
       messages = List.of(text);
     }
-    return CODED
-        .matcher(String.join("\n", messages))
-        .results()
-        .map(coded -> coded.group())
+    return CodedLine.allIn(String.join("\n", messages)).stream()
         .findFirst()
         .orElse(messages.isEmpty() ? text : messages.get(messages.size() - 1));
   }

@@ -36,8 +36,9 @@ public final class OperatorMain {
     Operator operator =
         new Operator(
             all -> all.withKubernetesClient(client).withConcurrentReconciliationThreads(THREADS));
+    PipelineReconciler reconciler = new PipelineReconciler(client, settings);
     operator.register(
-        new PipelineReconciler(client, settings),
+        reconciler,
         controller -> {
           if (!settings.namespaces().isEmpty()) {
             controller.settingNamespaces(settings.namespaces());
@@ -48,7 +49,8 @@ public final class OperatorMain {
     WebhookServer.start(
         settings,
         new AdmissionValidator(client, settings.connectors()),
-        operator.getRuntimeInfo()::allEventSourcesAreHealthy);
+        operator.getRuntimeInfo()::allEventSourcesAreHealthy,
+        () -> OperatorMetrics.of(reconciler.pipelines()));
     LOG.info(
         "watching {}", settings.namespaces().isEmpty() ? "all namespaces" : settings.namespaces());
   }

@@ -29,6 +29,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -45,6 +47,7 @@ final class PipelineReconciler implements Reconciler<CdcPipeline> {
 
   private final KubernetesClient client;
   private final OperatorSettings settings;
+  private volatile Supplier<Stream<CdcPipeline>> watched = Stream::empty;
 
   PipelineReconciler(KubernetesClient client, OperatorSettings settings) {
     this.client = client;
@@ -54,6 +57,7 @@ final class PipelineReconciler implements Reconciler<CdcPipeline> {
   @Override
   public List<EventSource<?, CdcPipeline>> prepareEventSources(
       EventSourceContext<CdcPipeline> context) {
+    watched = context.getPrimaryCache()::list;
     GroupVersionKind deployments =
         new GroupVersionKind(OwnedResources.FLINK_VERSION, OwnedResources.FLINK_KIND);
     return List.of(
@@ -63,6 +67,11 @@ final class PipelineReconciler implements Reconciler<CdcPipeline> {
         watch(
             InformerEventSourceConfiguration.from(NetworkPolicy.class, CdcPipeline.class), context),
         watch(InformerEventSourceConfiguration.from(CronJob.class, CdcPipeline.class), context));
+  }
+
+  /** The pipelines as the operator last saw them. This asks no server. */
+  List<CdcPipeline> pipelines() {
+    return watched.get().toList();
   }
 
   private static <R extends HasMetadata> EventSource<?, CdcPipeline> watch(
@@ -142,22 +151,29 @@ final class PipelineReconciler implements Reconciler<CdcPipeline> {
             names, checked, settings.jobImage(), settings.access(), secrets.digest(), ended)
         .all()
         .forEach(manifest -> applied.put(manifest.path("kind").asText(), owned.apply(manifest)));
-    if (!applied.containsKey("CronJob")) {
+    JsonNode cronJob = applied.get("CronJob");
+    if (cronJob == null) {
       owned.removeCronJob(names.maintenance());
     }
     PipelineCondition condition =
         FlinkDeploymentStatusReader.read(
             Objects.requireNonNull(applied.get(OwnedResources.FLINK_KIND)));
-    return condition.phase() != PipelineCondition.PipelinePhase.RUNNING
+    if (condition.phase() == PipelineCondition.PipelinePhase.RUNNING) {
+      condition =
+          settings
+              .dashboards()
+              .withJobHealth(
+                  condition,
+                  names.service(),
+                  pipeline.getMetadata().getNamespace(),
+                  checked.dashboardPort(),
+                  secrets.token().reveal());
+    }
+    return cronJob == null
         ? condition
-        : settings
-            .dashboards()
-            .withJobHealth(
-                condition,
-                names.service(),
-                pipeline.getMetadata().getNamespace(),
-                checked.dashboardPort(),
-                secrets.token().reveal());
+        : condition.with(
+            new MaintenanceRunReader(client, pipeline)
+                .read(names, cronJob.at("/metadata/uid").asText()));
   }
 
   private void report(CdcPipeline pipeline, PipelineCondition condition) {

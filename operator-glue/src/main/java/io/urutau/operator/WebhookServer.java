@@ -8,6 +8,8 @@ import io.fabric8.kubernetes.api.model.admission.v1.AdmissionReview;
 import io.fabric8.kubernetes.client.internal.SSLUtils;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.javaoperatorsdk.webhook.admission.AdmissionController;
+import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
+import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.HttpURLConnection;
@@ -15,11 +17,12 @@ import java.nio.charset.StandardCharsets;
 import java.security.GeneralSecurityException;
 import java.util.concurrent.Executors;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Serves the admission webhook and the operator's health probes, over TLS. */
+/** Serves the admission webhook, and the operator's health probes and metrics, over TLS. */
 final class WebhookServer {
   private static final Logger LOG = LoggerFactory.getLogger(WebhookServer.class);
 
@@ -38,7 +41,10 @@ final class WebhookServer {
   }
 
   static void start(
-      OperatorSettings settings, AdmissionValidator admission, BooleanSupplier healthy)
+      OperatorSettings settings,
+      AdmissionValidator admission,
+      BooleanSupplier healthy,
+      Supplier<MetricSnapshots> metrics)
       throws IOException, GeneralSecurityException {
     // This property is the only way to make the JDK's server drop a client that stalls.
     System.setProperty("sun.net.httpserver.maxReqTime", "10");
@@ -52,6 +58,7 @@ final class WebhookServer {
     server.createContext("/validate", new WebhookServer(admission)::validate);
     server.createContext("/readyz", probe(() -> true));
     server.createContext("/healthz", probe(healthy));
+    server.createContext("/metrics", exchange -> replyWithMetrics(exchange, metrics.get()));
     server.start();
   }
 
@@ -73,6 +80,15 @@ final class WebhookServer {
       // Log only the exception's class, since its message may quote a spec with a password.
       LOG.warn("an admission review failed with {}", e.getClass().getName());
       reply(exchange, HttpURLConnection.HTTP_INTERNAL_ERROR, "{}");
+    }
+  }
+
+  private static void replyWithMetrics(HttpExchange exchange, MetricSnapshots metrics)
+      throws IOException {
+    try (exchange) {
+      exchange.getResponseHeaders().set("Content-Type", PrometheusTextFormatWriter.CONTENT_TYPE);
+      exchange.sendResponseHeaders(HttpURLConnection.HTTP_OK, 0);
+      PrometheusTextFormatWriter.create().write(exchange.getResponseBody(), metrics);
     }
   }
 

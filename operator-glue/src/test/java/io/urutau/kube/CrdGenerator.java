@@ -94,11 +94,26 @@ final class CrdGenerator {
         .withObjectProperty("properties")
         .setAll(
             object(
-                "observedGeneration", object("type", "integer"),
-                "terminated", texts("reason", "message", "at"),
-                "tables", tables(),
-                "lastError", texts("runId", "code", "message", "at"),
-                "conditions", object("type", "array", "items", condition)));
+                "observedGeneration",
+                object("type", "integer"),
+                "terminated",
+                texts("reason", "message", "at"),
+                "tables",
+                tables(),
+                "lastError",
+                texts("runId", "code", "message", "at"),
+                "maintenance",
+                object(
+                    "type",
+                    "object",
+                    "properties",
+                    object(
+                        "failing",
+                        object("type", "boolean"),
+                        "lastFailure",
+                        texts("job", "message", "at"))),
+                "conditions",
+                object("type", "array", "items", condition)));
     return status;
   }
 

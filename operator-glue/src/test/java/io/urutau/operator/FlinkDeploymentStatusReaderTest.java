@@ -36,6 +36,25 @@ class FlinkDeploymentStatusReaderTest {
         .isEqualTo(reason);
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "MISSING, '', Restarting",
+    "DEPLOYING, '', Restarting",
+    "MISSING, exceeded quota, NotStarted"
+  })
+  void aClusterThatFlinksOperatorDeletedIsNoStop(String manager, String error, String reason)
+      throws IOException {
+    String deployment =
+        """
+        {"metadata": {"generation": 2}, "status": {"observedGeneration": 2, "error": "%s",
+          "reconciliationStatus": {"state": "DEPLOYED"}, "lifecycleState": "STABLE",
+          "jobStatus": {"state": "FINISHED"}, "jobManagerDeploymentStatus": "%s"}}"""
+            .formatted(error, manager);
+    assertThat(FlinkDeploymentStatusReader.read(new ObjectMapper().readTree(deployment)))
+        .extracting(PipelineCondition::phase, PipelineCondition::reason)
+        .containsExactly(PipelineCondition.PipelinePhase.PENDING, reason);
+  }
+
   @Test
   void aRefusalByFlinksOperatorIsPassedOn() {
     ObjectNode deployment = new ObjectMapper().createObjectNode();

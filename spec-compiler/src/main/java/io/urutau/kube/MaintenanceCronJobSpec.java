@@ -44,6 +44,9 @@ final class MaintenanceCronJobSpec {
                 object(
                     "requests", object("cpu", cpu, "memory", memory),
                     "limits", object("memory", memory))));
+    // The Pod's status then has the end of a failed run's output, where the operator finds the
+    // error.
+    container.put("terminationMessagePolicy", "FallbackToLogsOnError");
     // Sidecar containers are dropped, because they would keep the Pod from ending.
     pod.withObjectProperty("spec")
         .setAll(object("restartPolicy", "Never", "containers", List.of(container)));

@@ -1,5 +1,6 @@
 package io.urutau.flink;
 
+import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.urutau.engine.MonitoringSettings;
 import io.urutau.engine.PipelineRun;
 import io.urutau.engine.control.RunController;
@@ -11,7 +12,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
-import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.runtime.jobmanager.scheduler.NoResourceAvailableException;
 import org.apache.flink.runtime.operators.coordination.OperatorCoordinator;
 import org.apache.flink.runtime.operators.coordination.OperatorEvent;
@@ -56,7 +56,7 @@ final class OperatorCoordinatorLink implements OperatorCoordinator {
       controller()
           .coordinator()
           .stopped()
-          .thenAccept(error -> fail(new SuppressRestartsException(error)));
+          .thenAccept(error -> fail(new PipelineStoppedException(error)));
     } else if (operatorKind == OperatorKind.WRITER) {
       controller()
           .supervise(context.currentParallelism(), reason -> fail(new FlinkException(reason)));

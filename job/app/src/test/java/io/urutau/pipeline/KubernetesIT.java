@@ -2,9 +2,9 @@ package io.urutau.pipeline;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.urutau.kube.ResourceNames;
 import io.urutau.testing.ChildProcess;
 import io.urutau.testing.Loopback;
@@ -20,62 +20,22 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.apache.flink.runtime.jobgraph.JobVertexID;
 import org.apache.flink.streaming.api.graph.StreamGraphHasherV2;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The chart and the operator, against a real API server. */
-class KubernetesIT {
-  private static final String SPACE = "data";
-  private static final String PASSWORD = "hunter2";
-
-  /** As much of it as the chart looks for. */
-  private static final String FLINK_OPERATOR =
-      """
-      apiVersion: apps/v1
-      kind: Deployment
-      metadata: {name: any}
-      spec:
-        selector: {matchLabels: {app.kubernetes.io/name: flink-kubernetes-operator}}
-        template:
-          metadata: {labels: {app.kubernetes.io/name: flink-kubernetes-operator}}
-          spec: {containers: [{name: any, image: any}]}
-      """;
-
-  private static KubernetesApiServer cluster;
-  private static ChildProcess operator;
-
+class KubernetesIT extends KubernetesTestBase {
   @TempDir Path folder;
-
-  @BeforeAll
-  static void install() {
-    cluster = new KubernetesApiServer();
-    cluster.kubectl("create", "namespace", SPACE);
-    cluster.kubectl("label", "namespace", SPACE, "pod-security.kubernetes.io/enforce=restricted");
-    Stream.of("flink", "urutau-operator")
-        .forEach(name -> kubectl("create", "serviceaccount", name));
-    cluster.kubectl("create", "namespace", "flink");
-    cluster.kubectl("create", "-n", "flink", "-f", cluster.file(FLINK_OPERATOR));
-    operator =
-        cluster.installOperator(
-            "urutau",
-            "watchNamespaces={" + SPACE + "}",
-            "resyncSeconds=1",
-            "networkPolicy.metricsNamespaces={monitoring}");
-  }
-
-  @AfterAll
-  static void stop() {
-    try (KubernetesApiServer closed = cluster) {
-      assertThat(operator.output()).doesNotContain(PASSWORD, TestDatabase.PASSWORD, "orbidden");
-    }
-  }
 
   @Test
   void theOperatorHasFewRightsAndItsPodIsRestricted() {
     for (String right :
-        List.of("list secrets -n data", "create pods -n data", "get secrets -n default")) {
+        List.of(
+            "list secrets -n data",
+            "create pods -n data",
+            "create jobs -n data",
+            "get secrets -n default")) {
       String question = "auth can-i --as=system:serviceaccount:urutau:urutau-operator " + right;
       ChildProcess answer = cluster.attempt(question.split(" "));
       assertThat(answer.awaitExit()).isEqualTo(1);
@@ -160,11 +120,13 @@ class KubernetesIT {
         "renew the key", () -> !get(job).at(revision).equals(rolled.at(revision)));
     assertThat(get(keystore).get("data")).isNotEqualTo(key);
 
-    String error =
-        "{\"message\":\"Job failed\",\"throwableList\":[{\"message\":\"code=URU0042 gave up\"}]}";
-    report(job, "FAILED", error);
+    report(job, "MISSING", "FINISHED", "");
+    await(resource, "/status/conditions/2/reason", "Restarting");
+    assertThat(get(job).at("/spec/job/state").asText()).isEqualTo("running");
+
+    report(job, "FINISHED", "");
     await(job, "/spec/job/state", "suspended");
-    await(resource, "/status/terminated/message", "code=URU0042 gave up");
+    await(resource, "/status/terminated/reason", "Stopped");
     JsonNode ended = get(job);
     patch("secret/late-source", "{stringData: {uri: 'postgres://u:third@db/shop'}}");
     operator.awaitWhileAlive("see it", () -> !get(job).at(revision).equals(ended.at(revision)));
@@ -203,7 +165,7 @@ class KubernetesIT {
   }
 
   @Test
-  void theDeploymentMirrorsRowsUnderMutualTlsAndItsCronJobMaintainsThem() throws IOException {
+  void theDeploymentMirrorsRowsUnderMutualTlsAndItsFailuresAreShown() throws Exception {
     ApiClient api = new ApiClient();
     try (TestPipeline mirror =
         new TestPipeline(SqlEngine.POSTGRES, folder).table("prices", "primaryKey: [id]")) {
@@ -290,8 +252,56 @@ class KubernetesIT {
         assertThat(pod.java(command).awaitSuccess().stdout())
             .containsPattern("compaction +(?!not due)\\w");
         assertThat(manager.output()).doesNotContain(TestDatabase.PASSWORD, "Compact files");
+
+        pod.environment()
+            .put(
+                "URUTAU_SINK_URI",
+                "jdbc:postgresql://%s:%d/none".formatted(Loopback.HOST, Loopback.freePort()));
+        assertFailingMaintenanceIsShown(pod.java(command));
+        assertFailureOfTheJobIsShown(mirror, flink, job);
       }
     }
+  }
+
+  private static void assertFailingMaintenanceIsShown(ChildProcess pod) throws Exception {
+    String failing = "urutau_operator_maintenance_failing{namespace=\"data\",pipeline=\"live\"} ";
+    reportRun("cronjob/live-maintain", "run-1", pod.awaitExit(), pod.output());
+    await("cdc/live", "/status/maintenance/failing", "true");
+    JsonNode status = get("cdc/live").get("status");
+    String message = status.at("/maintenance/lastFailure/message").asText();
+    assertThat(message).startsWith("code=URU03").isSubstringOf(pod.output());
+    assertThat(status.at("/conditions/2/message").asText())
+        .contains("maintenance failed: " + message);
+    operator.awaitWhileAlive("export it", () -> scrapeOperator().contains(failing + "1.0"));
+
+    reportRun("cronjob/live-maintain", "run-2", 0, "");
+    operator.awaitWhileAlive("export its end", () -> scrapeOperator().contains(failing + "0.0"));
+    assertThat(get("cdc/live").at("/status/maintenance/lastFailure/job").asText())
+        .isEqualTo("run-1");
+
+    assertThat(monitored("urutau-operator", "urutau")).containsExactly("service/urutau-operator");
+    assertThat(monitored("urutau-operator-pipelines", SPACE)).contains("service/live-dashboard");
+  }
+
+  private static void assertFailureOfTheJobIsShown(
+      TestPipeline mirror, ApplicationCluster flink, String job) throws Exception {
+    Awaitility.await()
+        .ignoreExceptions()
+        .untilAsserted(
+            () ->
+                mirror.source.executeAsAdmin(
+                    "SELECT pg_terminate_backend(active_pid, 5000) FROM pg_replication_slots WHERE slot_name = current_database()",
+                    "SELECT pg_drop_replication_slot(current_database())"));
+
+    report("flinkdeployment/live", "FAILED", errorOf(flink.awaitFailure(job)));
+
+    await("flinkdeployment/live", "/spec/job/state", "suspended");
+    assertThat(get("cdc/live").at("/status/terminated/message").asText())
+        .startsWith("code=URU01")
+        .contains("slot", "Fix: ");
+    String phase =
+        "urutau_operator_pipeline_phase{namespace=\"data\",phase=\"Terminated\",pipeline=\"live\",reason=\"Failed\"} 1.0";
+    operator.awaitWhileAlive("export it", () -> scrapeOperator().contains(phase));
   }
 
   private static void assertStoppedTablesAreShown(TestPipeline mirror) {
@@ -306,93 +316,5 @@ class KubernetesIT {
     operator.awaitWhileAlive(
         "show the held log", () -> get("cdc/live").at("/status/tables/heldLogBytes").asLong() > 0);
     assertThat(kubectl("get", "cdc/live")).containsPattern("live +Running +Degraded +1 +1 ");
-  }
-
-  private static String pipeline(String name, String slot) {
-    return """
-        apiVersion: urutau.io/v1alpha1
-        kind: CDCPipeline
-        metadata: {name: %s, labels: {team: data}}
-        spec:
-          secrets: {source: %s-source}
-          coordinator: {metricsAddr: ":%d"}
-          worker: {cpu: 0.5}
-          definition:
-            inline:
-              pipeline: shop
-              source: {kind: postgres, slotName: %2$s}
-              sink: {namespace: lake}
-              tables:
-                - source: public.orders
-                  primaryKey: [id]
-                  workers: {number: 2, max: 4, memory: 3Gi}
-        """
-        .formatted(name, slot, Loopback.freePort());
-  }
-
-  /** The namespace takes only Pods that meet the "restricted" standard. */
-  private static void assertRestricted(JsonNode template) {
-    ObjectNode pod = template.deepCopy();
-    pod.put("apiVersion", "v1")
-        .put("kind", "Pod")
-        .withObjectProperty("metadata")
-        .put("name", "trial");
-    ObjectNode container = ((ObjectNode) pod.at("/spec/containers/0")).put("image", "any");
-
-    kubectl("create", "--dry-run=server", "-f", cluster.file(pod));
-    assertThat(container.at("/securityContext/readOnlyRootFilesystem").asBoolean()).isTrue();
-    assertThat(pod.at("/spec/securityContext/runAsUser").asInt()).isPositive();
-  }
-
-  /** As Flink's operator would. */
-  private static void report(String deployment, String state, String error) {
-    String status =
-        """
-        {status: {observedGeneration: %s, reconciliationStatus: {state: DEPLOYED}, error: '%s',
-          jobManagerDeploymentStatus: READY, jobStatus: {state: %s}}}"""
-            .formatted(get(deployment).at("/metadata/generation"), error, state);
-    kubectl(
-        "patch",
-        deployment,
-        "--subresource=status",
-        "--type=merge",
-        "--patch-file",
-        cluster.file("---\n" + status));
-  }
-
-  private static void await(String resource, String pointer, String expected) {
-    operator.awaitWhileAlive(
-        "set %s of %s to %s".formatted(pointer, resource, expected),
-        () -> {
-          JsonNode found = get(resource).at(pointer);
-          return expected.equals(found.isValueNode() ? found.asText() : found.toString());
-        });
-  }
-
-  private static String refusal(String yaml) {
-    ChildProcess apply = cluster.attempt("create", "-n", SPACE, "-f", cluster.file(yaml));
-    assertThat(apply.awaitExit()).isEqualTo(1);
-    return apply.stderr();
-  }
-
-  private static void apply(String yaml) {
-    kubectl("apply", "-f", cluster.file(yaml));
-  }
-
-  private static void patch(String resource, String patch) {
-    kubectl("patch", resource, "--type=merge", "-p", "---\n" + patch);
-  }
-
-  private static void secret(String name, String content) {
-    kubectl("create", "secret", "generic", name, content);
-  }
-
-  private static JsonNode get(String resource) {
-    return cluster.get(SPACE, resource);
-  }
-
-  private static String kubectl(String... arguments) {
-    return cluster.kubectl(
-        Stream.concat(Stream.of("-n", SPACE), Stream.of(arguments)).toArray(String[]::new));
   }
 }

@@ -1,12 +1,14 @@
 package io.urutau.testing.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.urutau.testing.ChildProcess;
 import io.urutau.testing.ExitCleanup;
 import io.urutau.testing.Loopback;
 import io.urutau.testing.Unchecked;
+import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,6 +23,7 @@ import org.apache.flink.container.entrypoint.StandaloneApplicationClusterEntryPo
 import org.apache.flink.runtime.clusterframework.TaskExecutorProcessUtils;
 import org.apache.flink.runtime.jobmanager.JobManagerProcessUtils;
 import org.apache.flink.runtime.util.config.memory.ProcessMemoryUtils;
+import org.apache.flink.util.InstantiationUtil;
 
 /**
  * Stands in for the Flink Kubernetes Operator. It starts an application-mode cluster of local
@@ -95,6 +98,22 @@ public final class ApplicationCluster implements AutoCloseable {
   /** The answer of Flink's REST API. */
   public JsonNode get(String path) {
     return FlinkCluster.get(restPort, path);
+  }
+
+  /**
+   * Waits for the job to fail, and returns the exception as the REST API gives it to Flink's
+   * operator.
+   */
+  public Throwable awaitFailure(String job) throws IOException, ClassNotFoundException {
+    JsonNode failure =
+        await()
+            .until(
+                () ->
+                    get("/jobs/" + job + "/execution-result")
+                        .at("/job-execution-result/failure-cause/serialized-throwable"),
+                JsonNode::isTextual);
+    return InstantiationUtil.deserializeObject(
+        failure.binaryValue(), ApplicationCluster.class.getClassLoader());
   }
 
   /** Makes a keystore with the command that docs/kubernetes.md gives, and returns its path. */

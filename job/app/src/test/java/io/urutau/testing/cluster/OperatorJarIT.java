@@ -29,6 +29,7 @@ class OperatorJarIT {
           "dev/failsafe/",
           "io/fabric8/",
           "io/javaoperatorsdk/",
+          "io/prometheus/",
           "org/apache/flink/kubernetes/operator/api/",
           "org/bouncycastle/",
           "org/jspecify/",

@@ -3,6 +3,7 @@ package io.urutau.testing.servers;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.urutau.testing.ChildProcess;
 import io.urutau.testing.ExitCleanup;
 import io.urutau.testing.Loopback;
@@ -23,8 +24,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Assumptions;
 
 /**
- * ClickHouse's own engine, from its makers' package chdb, behind a small HTTP front. It runs one
- * statement at a time.
+ * ClickHouse's own engine, from its makers' package chdb, behind a small HTTP front. Up to eight
+ * statements run at once.
  */
 public final class ClickHouseServer {
   /** No output may ever contain it. */
@@ -110,9 +111,30 @@ public final class ClickHouseServer {
    * @param proxied whether to simulate a proxy that drops the settings of the account's requests
    */
   public String newAccount(Map<String, String> profile, boolean proxied) {
+    return newAccount(Map.of("profile", profile, "proxied", proxied));
+  }
+
+  /**
+   * Creates an account to which the server claims to be an older version, and returns its URI.
+   * Asked for a time after 2299, it then shows the last one that it knows.
+   *
+   * @param lacks the settings that this version does not know
+   * @param profile settings that make the engine behave as this version does
+   */
+  public String newAccountOfVersion(
+      String version, List<String> lacks, Map<String, String> profile) {
+    return newAccount(Map.of("profile", profile, "version", version, "lacks", lacks));
+  }
+
+  /** Creates an account whose large requests the server stops reading, and returns its URI. */
+  public String newDeafAccount() {
+    return newAccount(Map.of("profile", Map.of(), "deaf", true));
+  }
+
+  private String newAccount(Map<String, Object> traits) {
     String user = "user_" + databases.incrementAndGet();
-    Map<String, Object> account = Map.of("user", user, "profile", profile, "proxied", proxied);
-    post("/account", new ObjectMapper().valueToTree(account).toString());
+    ObjectNode account = new ObjectMapper().valueToTree(traits);
+    post("/account", account.put("user", user).toString());
     return uri().replace("//urutau:", "//" + user + ":");
   }
 

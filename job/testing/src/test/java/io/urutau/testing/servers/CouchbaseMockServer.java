@@ -2,6 +2,8 @@ package io.urutau.testing.servers;
 
 import com.couchbase.mock.BucketConfiguration;
 import com.couchbase.mock.CouchbaseMock;
+import com.couchbase.mock.httpio.HandlerUtil;
+import com.couchbase.mock.httpio.HttpServer;
 import com.couchbase.mock.memcached.MemcachedServer;
 import io.urutau.testing.ChildProcess;
 import io.urutau.testing.ExitCleanup;
@@ -9,16 +11,20 @@ import io.urutau.testing.Loopback;
 import io.urutau.testing.SharedFixture;
 import io.urutau.testing.TcpRelay;
 import io.urutau.testing.Unchecked;
+import java.lang.reflect.Field;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.StandardProtocolFamily;
 import java.net.StandardSocketOptions;
+import java.net.URI;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.Assumptions;
 
 /**
@@ -78,6 +84,30 @@ public final class CouchbaseMockServer {
         .formatted(Loopback.HOST, dataPort, managerPort);
   }
 
+  /**
+   * Sets the statuses with which the management API answers a request to list collections, and one
+   * to create a scope or a collection. The mock itself has neither request.
+   */
+  public void answerCollectionRequests(int list, int create) {
+    send("/statuses/%d/%d".formatted(list, create));
+  }
+
+  /**
+   * Makes the mock refuse the next operation on a document, as a server does for a missing role.
+   */
+  public void forbidNextOperation() {
+    send("/mock/opfail?code=36&count=1");
+  }
+
+  private void send(String path) {
+    Unchecked.run(
+        () ->
+            URI.create("http://" + Loopback.HOST + ":" + managerPort + path)
+                .toURL()
+                .openStream()
+                .close());
+  }
+
   private static void relay(SocketAddress from, SocketAddress to) {
     ServerSocketChannel entrance =
         Unchecked.call(
@@ -127,6 +157,10 @@ public final class CouchbaseMockServer {
       CouchbaseMock mock = new CouchbaseMock(Integer.parseInt(arguments[1]), List.of(bucket));
       mock.start();
       mock.waitForStartup();
+      // The mock has no public way to add a request.
+      Field managementApi = CouchbaseMock.class.getDeclaredField("httpServer");
+      managementApi.setAccessible(true);
+      serveCollections((HttpServer) managementApi.get(mock));
       for (MemcachedServer node : mock.getBuckets().get(BUCKET).getServers()) {
         node.setCccpEnabled(true);
         node.setSaslMechanisms(List.of("SCRAM-SHA512"));
@@ -138,6 +172,32 @@ public final class CouchbaseMockServer {
       }
       System.out.println("ready");
       Thread.currentThread().join();
+    }
+
+    /** The bodies have the form that Couchbase Server gives them. */
+    private static void serveCollections(HttpServer server) {
+      String manifest =
+          """
+          {"uid": "0", "scopes": [{"name": "_default", "uid": "0",
+            "collections": [{"name": "_default", "uid": "0", "maxTTL": 0}]}]}""";
+      String refusal = "{\"message\": \"Forbidden. User needs the following permissions\"}";
+      Map<String, Integer> statuses = new ConcurrentHashMap<>();
+      server.register(
+          "/statuses/*",
+          (request, response, context) -> {
+            String[] path = request.getRequestLine().getUri().split("/", -1);
+            statuses.putAll(
+                Map.of("GET", Integer.valueOf(path[2]), "POST", Integer.valueOf(path[3])));
+            response.setStatusCode(200);
+          });
+      server.register(
+          "/pools/default/buckets/" + BUCKET + "/scopes*",
+          (request, response, context) -> {
+            int status = statuses.getOrDefault(request.getRequestLine().getMethod(), 404);
+            HandlerUtil.makeJsonResponse(
+                response, status == 200 ? manifest : status == 403 ? refusal : "");
+            response.setStatusCode(status);
+          });
     }
   }
 }

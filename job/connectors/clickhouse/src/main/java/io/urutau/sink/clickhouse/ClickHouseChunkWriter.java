@@ -33,7 +33,7 @@ final class ClickHouseChunkWriter implements TableWriter {
                 .types()
                 .keySet());
     position = state.followed().position().label().getBytes(StandardCharsets.UTF_8);
-    encoder = new RowBinaryEncoder(target.name(), state.followed().schema());
+    encoder = new RowBinaryEncoder(target, state.followed().schema());
   }
 
   @Override

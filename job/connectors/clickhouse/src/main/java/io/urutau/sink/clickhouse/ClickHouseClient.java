@@ -19,8 +19,6 @@ import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -33,7 +31,6 @@ import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,10 +52,10 @@ final class ClickHouseClient implements AutoCloseable {
   private final ScheduledThreadPoolExecutor deadlines =
       new ScheduledThreadPoolExecutor(1, DaemonThreads.named("clickhouse-deadline"));
   private final ClickHouseErrors errors;
-  private final Set<String> checkedDatabases = ConcurrentHashMap.newKeySet();
+  private final Set<String> passedChecks = ConcurrentHashMap.newKeySet();
   private @Nullable Client client;
   private boolean closed;
-  private volatile boolean serverChecked;
+  private volatile @Nullable ServerCapabilities capabilities;
 
   /** Reads the body of a response. */
   interface ResponseReader<T> {
@@ -77,69 +74,49 @@ final class ClickHouseClient implements AutoCloseable {
     errors = new ClickHouseErrors(uri);
   }
 
-  /**
-   * Checks, once, that the server's version is supported and that the {@link StatementSettings}
-   * take effect on it.
-   */
-  void requireSupportedServer() {
-    if (!serverChecked) {
-      Map<String, String> found = new HashMap<>();
-      String names =
-          ClickHouseQuoting.list(StatementSettings.ALL.keySet().stream(), ClickHouseQuoting::text);
-      rows("SELECT name, value FROM system.settings WHERE name IN ('cloud_mode', %s)"
-              .formatted(names))
-          .forEach(row -> found.put(row.path(0).asText(), row.path(1).asText()));
-      StatementSettings.ALL.forEach(
-          (name, value) -> {
-            if (!value.equals(found.get(name))) {
-              throw ClickHouseCodes.SETTING_OVERRULED.error(
-                  uri, "%s did not become '%s'".formatted(name, value));
-            }
-          });
-      requireSupportedServer(
-          rows("SELECT version()").get(0).get(0).asText(), "1".equals(found.get("cloud_mode")));
-      serverChecked = true;
+  /** Asks the server once, before the first statement. Fails if the server is not supported. */
+  ServerCapabilities capabilities() {
+    ServerCapabilities known = capabilities;
+    if (known == null) {
+      known =
+          ServerCapabilities.of(
+              uri, (sql, settings) -> rows(sql, settings, QUICK_QUERY_TIMEOUT).get(0));
+      capabilities = known;
     }
+    return known;
   }
 
-  /** Runs a check of a database, unless it has already passed with this client. */
-  void checkOnce(String database, Runnable check) {
-    if (!checkedDatabases.contains(database)) {
+  /** Runs a check, unless one of that name has already passed with this client. */
+  void checkOnce(String name, Runnable check) {
+    if (!passedChecks.contains(name)) {
       check.run();
-      checkedDatabases.add(database);
-    }
-  }
-
-  void requireSupportedServer(String version, boolean cloud) {
-    int[] parts =
-        Pattern.compile("\\d+")
-            .matcher(version)
-            .results()
-            .mapToInt(part -> Integer.parseInt(part.group()))
-            .toArray();
-    if (cloud || Arrays.compare(parts, new int[] {26, 7}) < 0) {
-      throw ClickHouseCodes.UNSUPPORTED_SERVER.error(
-          uri, cloud ? "ClickHouse Cloud" : "version " + version);
+      passedChecks.add(name);
     }
   }
 
   /** Runs a statement that may take long. */
   void execute(String sql) {
-    query(sql, ClickHouseFormat.TabSeparated, STATEMENT_TIMEOUT, InputStream::readAllBytes);
+    query(
+        sql,
+        capabilities().settings(),
+        ClickHouseFormat.TabSeparated,
+        STATEMENT_TIMEOUT,
+        InputStream::readAllBytes);
   }
 
   /** Runs a quick query, and returns each row as a JSON array. */
   List<JsonNode> rows(String sql) {
-    return rows(sql, QUICK_QUERY_TIMEOUT);
+    return rows(sql, capabilities().settings(), QUICK_QUERY_TIMEOUT);
   }
 
   /** Runs a query that may take long, and returns its one number. */
   long count(String sql) {
-    return rows(sql, STATEMENT_TIMEOUT).get(0).get(0).asLong();
+    return rows(sql, capabilities().settings(), STATEMENT_TIMEOUT).get(0).get(0).asLong();
   }
 
   <T> T readBinary(String sql, ResponseReader<T> reader) {
-    return query(sql, ClickHouseFormat.RowBinary, STATEMENT_TIMEOUT, reader);
+    return query(
+        sql, capabilities().settings(), ClickHouseFormat.RowBinary, STATEMENT_TIMEOUT, reader);
   }
 
   /** Inserts rows in the RowBinary format. */
@@ -148,6 +125,7 @@ final class ClickHouseClient implements AutoCloseable {
     // dropping the second.
     InsertSettings settings =
         new InsertSettings().setDeduplicationToken(UUID.randomUUID().toString());
+    capabilities().settings().forEach(settings::serverSetting);
     try (InsertResponse done =
         send(
             length,
@@ -175,9 +153,10 @@ final class ClickHouseClient implements AutoCloseable {
     }
   }
 
-  private List<JsonNode> rows(String sql, Duration timeout) {
+  private List<JsonNode> rows(String sql, Map<String, String> serverSettings, Duration timeout) {
     return query(
         sql,
+        serverSettings,
         ClickHouseFormat.JSONCompactEachRow,
         timeout,
         response -> {
@@ -191,8 +170,13 @@ final class ClickHouseClient implements AutoCloseable {
   }
 
   private <T> T query(
-      String sql, ClickHouseFormat format, Duration timeout, ResponseReader<T> reader) {
+      String sql,
+      Map<String, String> serverSettings,
+      ClickHouseFormat format,
+      Duration timeout,
+      ResponseReader<T> reader) {
     QuerySettings settings = new QuerySettings().setFormat(format);
+    serverSettings.forEach(settings::serverSetting);
     settings.setNetworkTimeout(timeout.toMillis(), ChronoUnit.MILLIS);
     try (QueryResponse response =
         send(sql.length(), id -> client().query(sql, settings.setQueryId(id)))) {
@@ -252,7 +236,7 @@ final class ClickHouseClient implements AutoCloseable {
               .setMaxConnections(MAX_CONNECTIONS)
               // A statement that is sent twice may take effect twice.
               .setMaxRetries(0);
-      StatementSettings.ALL.forEach(builder::serverSetting);
+
       if (parameters.containsKey("sslrootcert")) {
         builder.setRootCertificate(parameters.get("sslrootcert"));
       }

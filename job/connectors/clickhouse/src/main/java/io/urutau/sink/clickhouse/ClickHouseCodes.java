@@ -58,8 +58,8 @@ final class ClickHouseCodes {
   static final ErrorCode UNSUPPORTED_SERVER =
       ErrorCode.stop(
           407,
-          "{server} is {what}, and Urutau needs one server of version 26.7 or newer",
-          "Older versions show times outside the years 1900 to 2299 as other times, and some ignore the token that stops a repeated insert. In a cluster, the servers may disagree on which tables exist.",
+          "{server} is {what}, and Urutau needs one server of version 24.8 or newer",
+          "Older versions lack settings that Urutau's statements need. In a cluster, the servers may disagree on which tables exist.",
           "upgrade it, or mirror into Iceberg and read that from ClickHouse");
 
   static final ErrorCode NULL_ELEMENT =
@@ -83,6 +83,28 @@ final class ClickHouseCodes {
           "{table} accepted two inserts with the same deduplication token, so it cannot keep two runs from both committing",
           "The table was altered or restored without its setting non_replicated_deduplication_window.",
           "run in ClickHouse: ALTER TABLE {table} MODIFY SETTING non_replicated_deduplication_window = 1000");
+
+  static final ErrorCode TOKEN_IGNORED =
+      ErrorCode.stop(
+          411,
+          "ClickHouse ignored the deduplication token of an INSERT … SELECT into {table}, so it cannot keep two runs from both committing",
+          "The table's settings are right, so the server is at fault. Versions 25.12.1 to 25.12.3 are known to ignore the token.",
+          "upgrade the server to the newest patch release of its version");
+
+  static final ErrorCode NO_EXCHANGE =
+      ErrorCode.stop(
+          412,
+          "ClickHouse cannot exchange two tables in the database {database}, which is how Urutau publishes a copy: {reason}",
+          "EXCHANGE TABLES needs a database with the engine Atomic, on a file system that can swap two names at once. NFS and some shared folders of virtual machines cannot.",
+          "set sink.namespace to a database with the engine Atomic, and keep the server's data on a local file system such as ext4 or XFS");
+
+  static final ErrorCode YEAR_OUT_OF_RANGE =
+      ErrorCode.stop(
+              413,
+              "column {column} of {table} has a {type} outside the years 1900 to 2299, which this ClickHouse would show as another",
+              "ClickHouse knows other years only from version 26.7 on. An infinite date counts too, since it becomes a date in the year 1 or 9999.",
+              "upgrade ClickHouse to 26.7 or newer, or replicate the column as text with the cast \"{column}: string\" and run: urutau resync {table}")
+          .ofRow();
 
   private ClickHouseCodes() {}
 }

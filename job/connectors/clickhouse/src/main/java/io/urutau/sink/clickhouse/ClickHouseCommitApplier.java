@@ -156,7 +156,7 @@ record ClickHouseCommitApplier(ClickHouseTarget target, ClickHouseTargetState ta
             .formatted(
                 table(),
                 columns,
-                SINGLE_BLOCK_SETTINGS + ClickHouseQuoting.text(token),
+                asOneBlock(token),
                 values,
                 ClickHouseQuoting.text(targetState.state().followed().position().label()),
                 batch.seq(),
@@ -171,6 +171,14 @@ record ClickHouseCommitApplier(ClickHouseTarget target, ClickHouseTargetState ta
             > 0) {
       throw SinkCodes.ROW_MISSING.error(target.name());
     }
+  }
+
+  /**
+   * The settings of an INSERT … SELECT. Each needs a token, or the server would drop rows that
+   * equal those of an earlier insert.
+   */
+  static String asOneBlock(String token) {
+    return SINGLE_BLOCK_SETTINGS + ClickHouseQuoting.text(token);
   }
 
   /** The key's columns as a batch names them, separated by commas. */

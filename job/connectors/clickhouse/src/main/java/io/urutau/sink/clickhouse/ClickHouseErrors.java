@@ -18,6 +18,7 @@ record ClickHouseErrors(DatabaseUri server) {
   private static final int MAX_REASON_LENGTH = 400;
   private static final int UNKNOWN_TABLE = 60;
   private static final int UNKNOWN_SETTING = 115;
+  private static final int TABLE_IS_DROPPED = 218;
   private static final int MEMORY_LIMIT_EXCEEDED = 241;
   private static final int SETTING_CONSTRAINT_VIOLATION = 452;
   private static final Set<Integer> DENIALS = Set.of(164, 192, 193, 194, 195, 497, 516);
@@ -64,7 +65,7 @@ record ClickHouseErrors(DatabaseUri server) {
   }
 
   private UrutauException fromServerError(int number, String reason) {
-    if (number == UNKNOWN_TABLE) {
+    if (number == UNKNOWN_TABLE || number == TABLE_IS_DROPPED) {
       // Another run has dropped a batch table, or someone has dropped the target.
       return SinkCodes.MOVED.error("a table at " + server);
     }

@@ -49,7 +49,7 @@ final class ClickHouseSegmentWriter implements TableWriter {
                         slot.type(),
                         false));
     slots = Stream.concat(old, current.stream()).toList();
-    encoder = new RowBinaryEncoder(target.name(), schema);
+    encoder = new RowBinaryEncoder(target, schema);
   }
 
   /** Creates the empty table for a batch. */

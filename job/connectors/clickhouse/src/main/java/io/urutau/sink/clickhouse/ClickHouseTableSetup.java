@@ -195,6 +195,11 @@ record ClickHouseTableSetup(ClickHouseTarget target) {
     target.registers().create();
     target
         .client()
+        .checkOnce(
+            "exchange in " + target.name().namespace(),
+            () -> TableExchange.requireSupported(target));
+    target
+        .client()
         .execute(
             "CREATE TABLE IF NOT EXISTS "
                 + ClickHouseQuoting.name(target.name())

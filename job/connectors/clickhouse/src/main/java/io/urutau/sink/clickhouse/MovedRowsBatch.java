@@ -8,6 +8,7 @@ import io.urutau.sink.clickhouse.ClickHouseTargetState.BatchTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.UUID;
 
 /**
  * Fills in the unchanged values of a batch of {@link LogSegment#movedRows}, from the rows that have
@@ -80,10 +81,11 @@ record MovedRowsBatch(ClickHouseTarget target, BatchTable batch) {
     target
         .client()
         .execute(
-            "INSERT INTO %s (%s) SELECT %s FROM %s AS new %s JOIN (%s) AS old ON %s"
+            "INSERT INTO %s (%s) SETTINGS %s SELECT %s FROM %s AS new %s JOIN (%s) AS old ON %s"
                 .formatted(
                     into,
                     ClickHouseQuoting.list(slots.stream(), ColumnSlot::id),
+                    ClickHouseCommitApplier.asOneBlock(UUID.randomUUID().toString()),
                     ClickHouseQuoting.list(slots.stream(), ClickHouseCommitApplier::filled),
                     rows,
                     target.route().nullsMissingValues() ? "LEFT" : "INNER",

@@ -1,6 +1,5 @@
 package io.urutau.sink.clickhouse;
 
-import io.urutau.plan.TableName;
 import io.urutau.row.Column;
 import io.urutau.row.ColumnType;
 import io.urutau.row.ColumnType.Kind;
@@ -9,12 +8,14 @@ import io.urutau.row.TableSchema;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
+import java.time.LocalDate;
 import java.time.LocalTime;
 import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;
 import java.util.UUID;
+import java.util.concurrent.TimeUnit;
 import java.util.function.ObjIntConsumer;
 import java.util.stream.IntStream;
 
@@ -26,7 +27,13 @@ final class RowBinaryEncoder {
       DateTimeFormatter.ofPattern("HH:mm:ss.SSSSSS", Locale.ROOT);
   private static final int MAX_FIXED_BYTES = 24;
 
-  private final TableName table;
+  /** The first day that every supported version shows rightly, and the day after the last. */
+  private static final long FIRST_DAY = LocalDate.parse("1900-01-01").toEpochDay();
+
+  private static final long END_DAY = LocalDate.parse("2300-01-01").toEpochDay();
+  private static final long MICROS_PER_DAY = TimeUnit.DAYS.toMicros(1);
+
+  private final ClickHouseTarget target;
   private final List<Column> columns;
   private final ColumnType[] types;
 
@@ -35,8 +42,8 @@ final class RowBinaryEncoder {
 
   private ByteBuffer out = ByteBuffer.allocate(1 << 12).order(ByteOrder.LITTLE_ENDIAN);
 
-  RowBinaryEncoder(TableName table, TableSchema schema) {
-    this.table = table;
+  RowBinaryEncoder(ClickHouseTarget target, TableSchema schema) {
+    this.target = target;
     columns = schema.columns();
     types = schema.columns().stream().map(Column::type).toArray(ColumnType[]::new);
     keyPlaces = IntStream.range(0, types.length).map(schema.key()::indexOf).toArray();
@@ -46,7 +53,7 @@ final class RowBinaryEncoder {
   void row(Row row) {
     for (int field = 0; field < types.length; field++) {
       if (keyPlaces[field] >= 0) {
-        value(row, field, types[field]);
+        value(row, field, types[field], field);
       } else {
         nullable(row, field, types[field], field);
       }
@@ -57,7 +64,7 @@ final class RowBinaryEncoder {
   void key(Row key) {
     for (int field = 0; field < types.length; field++) {
       if (keyPlaces[field] >= 0) {
-        value(key, keyPlaces[field], types[field]);
+        value(key, keyPlaces[field], types[field], field);
       } else {
         absent(types[field]);
       }
@@ -115,7 +122,7 @@ final class RowBinaryEncoder {
       flag(false);
     } else {
       flag(false);
-      value(row, field, type);
+      value(row, field, type, column);
     }
   }
 
@@ -126,24 +133,32 @@ final class RowBinaryEncoder {
     for (int at = 0; at < parts.fields(); at++) {
       ColumnType part = type.partAt(at);
       if (type.kind() == Kind.MAP && at % 2 == 0) {
-        value(parts, at, part);
+        value(parts, at, part, column);
       } else if (type.kind() == Kind.STRUCT || !part.nests()) {
         nullable(parts, at, part, column);
       } else if (parts.isNull(at)) {
-        throw ClickHouseCodes.NULL_ELEMENT.error(columns.get(column).name(), table, part);
+        throw ClickHouseCodes.NULL_ELEMENT.error(columns.get(column).name(), target.name(), part);
       } else {
         nested(parts.nestedAt(at), part, column);
       }
     }
   }
 
-  private void value(Row row, int field, ColumnType type) {
+  private void value(Row row, int field, ColumnType type, int column) {
     long slot = row.longAt(field);
     reserve(MAX_FIXED_BYTES);
     switch (type.kind()) {
       case BOOLEAN -> out.put((byte) slot);
-      case INT, FLOAT, DATE -> out.putInt((int) slot);
-      case LONG, DOUBLE, TIMESTAMP, TIMESTAMPTZ -> out.putLong(slot);
+      case INT, FLOAT -> out.putInt((int) slot);
+      case LONG, DOUBLE -> out.putLong(slot);
+      case DATE -> {
+        requireShown((int) slot, type, column);
+        out.putInt((int) slot);
+      }
+      case TIMESTAMP, TIMESTAMPTZ -> {
+        requireShown(Math.floorDiv(slot, MICROS_PER_DAY), type, column);
+        out.putLong(slot);
+      }
       case DECIMAL -> {
         if (!type.heldAsLong()) {
           out.putLong(half(row, field, 1)).putLong(half(row, field, 0));
@@ -162,6 +177,14 @@ final class RowBinaryEncoder {
       }
       case STRING, BINARY -> text(row.array(), row.offsetAt(field), row.lengthAt(field));
       case LIST, MAP, STRUCT -> throw new IllegalArgumentException(type + " is not plain");
+    }
+  }
+
+  /** An older server would store the value, but show it to every query as another. */
+  private void requireShown(long day, ColumnType type, int column) {
+    if ((day < FIRST_DAY || day >= END_DAY) && !target.client().capabilities().showsAllYears()) {
+      throw ClickHouseCodes.YEAR_OUT_OF_RANGE.error(
+          columns.get(column).name(), target.name(), type);
     }
   }
 

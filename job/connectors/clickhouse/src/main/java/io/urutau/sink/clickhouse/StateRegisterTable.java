@@ -48,7 +48,7 @@ record StateRegisterTable(ClickHouseClient client, String database) {
 
   /** Reads a register. Its version grows by one with each write, and is 0 before the first. */
   VersionedText read(String name) {
-    client.requireSupportedServer();
+
     if (!exists()) {
       return VersionedText.NONE;
     }
@@ -73,7 +73,7 @@ record StateRegisterTable(ClickHouseClient client, String database) {
     if (found.version() == 0) {
       create();
     }
-    client.checkOnce(database, this::requireDeduplication);
+    client.checkOnce("deduplication in " + database, this::requireDeduplication);
     long next = found.version() + 1;
     VersionedText now = found;
     for (int attempt = 0; attempt < MAX_TOKENS && now.version() == found.version(); attempt++) {
@@ -141,8 +141,17 @@ record StateRegisterTable(ClickHouseClient client, String database) {
                 ClickHouseQuoting.text(SELF_TEST_NAME)));
     insert(token, 1, "", token);
     if (read(token).version() > 0) {
-      throw ClickHouseCodes.NO_DEDUPLICATION.error(table());
+      throw remembersTokens()
+          ? ClickHouseCodes.TOKEN_IGNORED.error(table())
+          : ClickHouseCodes.NO_DEDUPLICATION.error(table());
     }
+  }
+
+  private boolean remembersTokens() {
+    return ClickHouseTableInfo.find(client, table())
+        .filter(
+            found -> found.engine().matches("(?s).*non_replicated_deduplication_window = [1-9].*"))
+        .isPresent();
   }
 
   private boolean exists() {

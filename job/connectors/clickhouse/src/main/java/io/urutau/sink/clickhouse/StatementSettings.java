@@ -16,9 +16,6 @@ final class StatementSettings {
       """
       async_insert=0
       insert_deduplicate=1
-      deduplicate_insert=enable
-      deduplicate_insert_select=enable_when_possible
-      use_strict_insert_block_limits=0
       materialized_views_ignore_errors=0
       implicit_transaction=0
       input_format_allow_errors_num=0
@@ -35,7 +32,6 @@ final class StatementSettings {
       apply_deleted_mask=1
       additional_table_filters={}
       additional_result_filter=
-      use_skip_indexes_if_final_exact_mode=1
       optimize_trivial_approximate_count_query=0
       read_overflow_mode=throw
       read_overflow_mode_leaf=throw
@@ -65,24 +61,48 @@ final class StatementSettings {
       """;
 
   /**
-   * A response holds nothing but its rows. A statement may be long, because a wide table's state
-   * exceeds the default limit.
+   * A response holds nothing but its rows, and an error is plain text with an error's status. A
+   * statement may be long, because a wide table's state exceeds the default limit.
    */
   private static final String FORMATS =
       """
       extremes=0
+      http_write_exception_in_output_format=0
+      send_progress_in_http_headers=0
       output_format_json_named_tuples_as_objects=0
       max_query_size=67108864
       """;
 
-  /** All the settings by name. Each value is spelled as {@code system.settings} shows it. */
-  static final Map<String, String> ALL =
-      Collections.unmodifiableMap(
-          new TreeMap<>(
-              (INSERTS + QUERIES + LANGUAGE + FORMATS)
-                  .lines()
-                  .map(line -> line.split("=", 2))
-                  .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1]))));
+  /**
+   * The settings that every supported version has, by name. Each value is spelled as {@code
+   * system.settings} shows it.
+   */
+  static final Map<String, String> COMMON = parse(INSERTS + QUERIES + LANGUAGE + FORMATS);
+
+  /**
+   * The settings that came after version 24.8. A server refuses a setting that it does not know, so
+   * each is sent only to a server that has it.
+   *
+   * <p>With any milder {@code deduplicate_insert_select}, versions 26.1 and 26.2 may ignore the
+   * token of an INSERT … SELECT whose rows are not sorted.
+   */
+  static final Map<String, String> NEWER =
+      parse(
+          """
+          deduplicate_insert=enable
+          deduplicate_insert_select=enable_even_for_bad_queries
+          use_strict_insert_block_limits=0
+          use_skip_indexes_if_final_exact_mode=1
+          """);
 
   private StatementSettings() {}
+
+  private static Map<String, String> parse(String lines) {
+    return Collections.unmodifiableMap(
+        new TreeMap<>(
+            lines
+                .lines()
+                .map(line -> line.split("=", 2))
+                .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1]))));
+  }
 }

@@ -1,5 +1,6 @@
 package io.urutau.sink.clickhouse;
 
+import io.urutau.error.UrutauException;
 import io.urutau.plan.TableName;
 import java.util.List;
 import java.util.Optional;
@@ -13,6 +14,32 @@ import java.util.UUID;
  * exists.
  */
 record TableExchange(ClickHouseTarget target, ClickHouseTargetState targetState) {
+  /**
+   * Tests that the server can exchange two tables beside the target, so that a copy does not fail
+   * only at its end. If the run is killed meanwhile, the next one drops them as it does any work
+   * table.
+   */
+  static void requireSupported(ClickHouseTarget target) {
+    List<TableName> pair = List.of(target.newWorkTable(), target.newWorkTable());
+    for (TableName table : pair) {
+      target
+          .client()
+          .execute(
+              "CREATE TABLE %s (trial UInt8) ENGINE = MergeTree ORDER BY tuple()"
+                  .formatted(ClickHouseQuoting.name(table)));
+    }
+    try {
+      swap(target.client(), pair.get(0), pair.get(1));
+    } catch (UrutauException e) {
+      throw e.is(ClickHouseCodes.REFUSED)
+          ? ClickHouseCodes.NO_EXCHANGE.error(
+              target.name().namespace(), e.event().fields().get("reason"))
+          : e;
+    } finally {
+      pair.forEach(table -> target.drop(table.name()));
+    }
+  }
+
   /** Whether the replacement table has yet to take the target's name. */
   boolean isPending() {
     return findReplacement().isPresent();
@@ -41,14 +68,13 @@ record TableExchange(ClickHouseTarget target, ClickHouseTargetState targetState)
                 + " TO "
                 + ClickHouseQuoting.name(privateName));
     if (isReplacement(privateName)) {
-      target
-          .client()
-          .execute(
-              "EXCHANGE TABLES "
-                  + ClickHouseQuoting.name(target.name())
-                  + " AND "
-                  + ClickHouseQuoting.name(privateName));
+      swap(target.client(), target.name(), privateName);
     }
+  }
+
+  private static void swap(ClickHouseClient client, TableName one, TableName other) {
+    client.execute(
+        "EXCHANGE TABLES " + ClickHouseQuoting.name(one) + " AND " + ClickHouseQuoting.name(other));
   }
 
   private Optional<String> findReplacement() {

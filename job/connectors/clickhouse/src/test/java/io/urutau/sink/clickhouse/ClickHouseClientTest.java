@@ -5,11 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.urutau.plan.DatabaseUri;
 import io.urutau.plan.TableName;
 import io.urutau.sink.SinkHarness;
-import io.urutau.testing.Loopback;
 import io.urutau.testing.servers.ClickHouseServer;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -40,19 +36,6 @@ class ClickHouseClientTest {
   }
 
   @Test
-  void aServerThatCouldGiveWrongRowsIsRefused() {
-    try (ClickHouseClient connection = new ClickHouseClient(DatabaseUri.parse(uri))) {
-      connection.requireSupportedServer("27.1.1.1", false);
-      SinkHarness.failure(
-          ClickHouseCodes.UNSUPPORTED_SERVER,
-          () -> connection.requireSupportedServer("26.3.10.4", false));
-      SinkHarness.failure(
-          ClickHouseCodes.UNSUPPORTED_SERVER,
-          () -> connection.requireSupportedServer("26.8.1.1", true));
-    }
-  }
-
-  @Test
   void aValueThatTheServerQuotesStaysOutOfTheMessage() {
     try (ClickHouseClient connection = new ClickHouseClient(DatabaseUri.parse(uri))) {
       assertThat(
@@ -65,14 +48,11 @@ class ClickHouseClientTest {
 
   @Test
   @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
-  void aServerThatStopsReadingBlocksNoRequestForever() throws IOException {
+  void aServerThatStopsReadingBlocksNoRequestForever() {
     // More than the buffers of both sockets hold.
     int size = 32 << 20;
-    try (ServerSocket deaf = new ServerSocket(0, 2, InetAddress.getByName(Loopback.HOST));
-        ClickHouseClient connection =
-            new ClickHouseClient(
-                DatabaseUri.parse(uri.replace(":" + server.port(), ":" + deaf.getLocalPort())),
-                Duration.ofSeconds(1))) {
+    try (ClickHouseClient connection =
+        new ClickHouseClient(DatabaseUri.parse(server.newDeafAccount()), Duration.ofSeconds(1))) {
       for (Runnable request :
           List.<Runnable>of(
               () ->

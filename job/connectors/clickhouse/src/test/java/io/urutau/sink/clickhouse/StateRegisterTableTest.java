@@ -57,9 +57,7 @@ class StateRegisterTableTest {
   void noStateIsWrittenWhereARaceWouldHaveTwoWinners() {
     String proxied = server.newAccount(Map.of("deduplicate_insert", "disable"), true);
     try (ClickHouseClient connection = new ClickHouseClient(DatabaseUri.parse(proxied))) {
-      assertThat(
-              SinkHarness.failure(
-                  ClickHouseCodes.SETTING_OVERRULED, connection::requireSupportedServer))
+      assertThat(SinkHarness.failure(ClickHouseCodes.SETTING_OVERRULED, connection::capabilities))
           .contains("did not become");
     }
     try (ClickHouseClient connection = new ClickHouseClient(DatabaseUri.parse(uri))) {

@@ -64,5 +64,12 @@ final class CouchbaseCodes {
               "start the pipeline, which finishes the commit, and try again")
           .ofTable();
 
+  static final ErrorCode MISSING_ROLE =
+      ErrorCode.stop(
+          608,
+          "Couchbase at {server} does not let the account {action}",
+          "The account lacks a role. Data Reader and Data Writer allow neither listing nor creating collections.",
+          "give the account {roles} on the whole bucket {bucket}");
+
   private CouchbaseCodes() {}
 }

@@ -6,7 +6,11 @@ import com.couchbase.client.core.error.CouchbaseException;
 import com.couchbase.client.core.error.DurabilityImpossibleException;
 import com.couchbase.client.core.error.DurabilityLevelNotAvailableException;
 import com.couchbase.client.core.error.FeatureNotAvailableException;
+import com.couchbase.client.core.error.HttpStatusCodeException;
 import com.couchbase.client.core.error.InvalidArgumentException;
+import com.couchbase.client.core.error.QuotaLimitedException;
+import com.couchbase.client.core.error.context.KeyValueErrorContext;
+import com.couchbase.client.core.msg.ResponseStatus;
 import com.couchbase.client.core.msg.kv.DurabilityLevel;
 import com.couchbase.client.core.retry.RetryReason;
 import com.couchbase.client.java.Bucket;
@@ -19,6 +23,7 @@ import com.couchbase.client.java.transactions.config.TransactionsConfig;
 import io.urutau.error.UrutauException;
 import io.urutau.logging.Log;
 import io.urutau.sink.SinkCodes;
+import java.net.HttpURLConnection;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -35,6 +40,16 @@ final class CouchbaseConnection implements AutoCloseable {
   private static final Log LOG = Log.of(CouchbaseConnection.class);
   private static final Duration TIMEOUT = Duration.ofSeconds(10);
   private static final Duration TRANSACTION_TIMEOUT = Duration.ofMinutes(2);
+
+  /** What a call needs the account to be allowed, and the roles that allow it. */
+  record Permission(String action, String roles) {
+    static final Permission DOCUMENTS =
+        new Permission("read and write documents", "the roles Data Reader and Data Writer");
+    static final Permission LIST =
+        new Permission("list collections", "the role Data Monitor or Manage Scopes");
+    static final Permission CREATE =
+        new Permission("create a collection", "the role Manage Scopes");
+  }
 
   private final CouchbaseSettings settings;
   private final Map<String, String> parameters = new HashMap<>();
@@ -78,14 +93,19 @@ final class CouchbaseConnection implements AutoCloseable {
     return cluster;
   }
 
-  /** Runs calls of the SDK, and gives their failures a code. */
+  /** Runs calls of the SDK that read or write documents, and gives their failures a code. */
   <T> T call(Supplier<T> calls) {
+    return call(Permission.DOCUMENTS, calls);
+  }
+
+  /** The same, for calls that need another permission. */
+  <T> T call(Permission needed, Supplier<T> calls) {
     try {
       return calls.get();
     } catch (UrutauException e) {
       throw e;
     } catch (RuntimeException e) {
-      throw classify(e);
+      throw classify(e, needed);
     }
   }
 
@@ -130,7 +150,7 @@ final class CouchbaseConnection implements AutoCloseable {
     }
   }
 
-  private RuntimeException classify(RuntimeException failure) {
+  private RuntimeException classify(RuntimeException failure, Permission needed) {
     boolean fromServer = false;
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
       String message = String.valueOf(cause.getMessage());
@@ -143,7 +163,12 @@ final class CouchbaseConnection implements AutoCloseable {
         return CouchbaseCodes.NOT_DURABLE.error(
             settings.location(), durability().name().toLowerCase(Locale.ROOT));
       }
+      if (isForbidden(cause)) {
+        return CouchbaseCodes.MISSING_ROLE.error(
+            settings.location(), needed.action(), needed.roles(), settings.bucket());
+      }
       if (cause instanceof AuthenticationFailureException
+          || httpStatus(cause) == HttpURLConnection.HTTP_UNAUTHORIZED
           || message.contains("AUTHENTICATION_ERROR")) {
         return CouchbaseCodes.DENIED.error(
             settings.location(), "the login failed, or lacks a right");
@@ -153,7 +178,7 @@ final class CouchbaseConnection implements AutoCloseable {
           || message.contains(RetryReason.COLLECTION_NOT_FOUND.name())) {
         return SinkCodes.MOVED.error("a collection at " + settings.location());
       }
-      if (cause instanceof InvalidArgumentException) {
+      if (cause instanceof InvalidArgumentException || cause instanceof QuotaLimitedException) {
         return CouchbaseCodes.DENIED.error(settings.location(), withoutContext(cause));
       }
       if (cause instanceof FeatureNotAvailableException) {
@@ -164,6 +189,19 @@ final class CouchbaseConnection implements AutoCloseable {
     return fromServer
         ? CouchbaseCodes.UNAVAILABLE.error(settings.location(), withoutContext(failure))
         : failure;
+  }
+
+  /** The SDK has no exception class for a missing role. Only the server's status tells it. */
+  private static boolean isForbidden(Throwable failure) {
+    return httpStatus(failure) == HttpURLConnection.HTTP_FORBIDDEN
+        || (failure instanceof CouchbaseException refusal
+            && refusal.context() instanceof KeyValueErrorContext context
+            && context.responseStatus() == ResponseStatus.NO_ACCESS);
+  }
+
+  /** Returns 0 unless the cluster's management API refused a request. */
+  private static int httpStatus(Throwable failure) {
+    return failure instanceof HttpStatusCodeException refusal ? refusal.httpStatusCode() : 0;
   }
 
   /** Removes the JSON context at the end of the SDK's message, because it may quote a document. */

@@ -26,6 +26,7 @@ import com.couchbase.client.java.transactions.config.TransactionInsertOptions;
 import com.couchbase.client.java.transactions.config.TransactionReplaceOptions;
 import io.urutau.plan.TableName;
 import io.urutau.sink.SinkCodes;
+import io.urutau.sink.couchbase.CouchbaseConnection.Permission;
 import io.urutau.sink.couchbase.DocumentStore.Document;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
@@ -64,12 +65,10 @@ final class SdkDocumentStore implements DocumentStore {
 
   @Override
   public boolean exists(TableName collection) {
-    return connection.call(
-        () ->
-            connection.bucket().collections().getAllScopes().stream()
-                .filter(scope -> scope.name().equals(collection.namespace()))
-                .flatMap(scope -> scope.collections().stream())
-                .anyMatch(found -> found.name().equals(collection.name())));
+    return scopes().stream()
+        .filter(scope -> scope.name().equals(collection.namespace()))
+        .flatMap(scope -> scope.collections().stream())
+        .anyMatch(found -> found.name().equals(collection.name()));
   }
 
   /**
@@ -78,13 +77,14 @@ final class SdkDocumentStore implements DocumentStore {
    */
   @Override
   public void create(TableName collection) {
+    boolean hasScope =
+        scopes().stream().map(ScopeSpec::name).anyMatch(collection.namespace()::equals);
     connection.call(
+        Permission.CREATE,
         () -> {
           CollectionManager manager = connection.bucket().collections();
           try {
-            if (manager.getAllScopes().stream()
-                .map(ScopeSpec::name)
-                .noneMatch(collection.namespace()::equals)) {
+            if (!hasScope) {
               manager.createScope(collection.namespace());
             }
             manager.createCollection(collection.namespace(), collection.name());
@@ -281,6 +281,10 @@ final class SdkDocumentStore implements DocumentStore {
       ids.putIfAbsent((checksum.getValue() >> Short.SIZE) % MAX_PARTITIONS, id);
     }
     return ids.values();
+  }
+
+  private List<ScopeSpec> scopes() {
+    return connection.call(Permission.LIST, () -> connection.bucket().collections().getAllScopes());
   }
 
   private static Mono<Document> fetch(ReactiveCollection from, String id) {

@@ -3,6 +3,7 @@ package io.urutau.sink.couchbase;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.couchbase.client.core.node.KeyValueLocator;
+import io.urutau.plan.TableName;
 import io.urutau.sink.SinkHarness;
 import io.urutau.sink.couchbase.DocumentStore.Document;
 import io.urutau.testing.servers.CouchbaseMockServer;
@@ -10,7 +11,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** Tests the real store against Couchbase's mock, with nothing simulated. */
+/** Tests the real store against Couchbase's mock. */
 class SdkDocumentStoreTest {
   @Test
   void aServerWithoutDurableWritesGetsNoOtherKind() {
@@ -50,6 +51,37 @@ class SdkDocumentStoreTest {
               SinkHarness.failure(
                   CouchbaseCodes.DENIED, () -> store.get(DocumentStore.DEFAULT, List.of("any"))))
           .doesNotContain("wrong-s3cret");
+    }
+  }
+
+  @Test
+  void aMissingRoleIsNamedAndIsNoOutage() {
+    CouchbaseMockServer server = CouchbaseMockServer.shared();
+    TableName orders = new TableName("shop", "orders");
+    try (SdkDocumentStore store =
+        new SdkDocumentStore(MockedStore.plan("", CouchbaseMockServer.PASSWORD))) {
+      server.answerCollectionRequests(403, 403);
+      assertThat(SinkHarness.failure(CouchbaseCodes.MISSING_ROLE, () -> store.exists(orders)))
+          .contains("list collections", "Data Monitor", "bucket mirror");
+
+      server.answerCollectionRequests(200, 403);
+      assertThat(store.exists(DocumentStore.DEFAULT)).isTrue();
+      assertThat(store.exists(orders)).isFalse();
+      assertThat(SinkHarness.failure(CouchbaseCodes.MISSING_ROLE, () -> store.create(orders)))
+          .contains("create a collection", "the role Manage Scopes");
+
+      server.answerCollectionRequests(401, 401);
+      SinkHarness.failure(CouchbaseCodes.DENIED, () -> store.exists(orders));
+      server.answerCollectionRequests(503, 503);
+      SinkHarness.failure(CouchbaseCodes.UNAVAILABLE, () -> store.exists(orders));
+
+      assertThat(store.get(DocumentStore.DEFAULT, List.of("any"))).hasSize(1);
+      server.forbidNextOperation();
+      assertThat(
+              SinkHarness.failure(
+                  CouchbaseCodes.MISSING_ROLE,
+                  () -> store.get(DocumentStore.DEFAULT, List.of("any"))))
+          .contains("Data Reader and Data Writer");
     }
   }
 
