@@ -45,16 +45,12 @@
       <scope>runtime</scope>
     </dependency>
     <!-- The SDKs below are not in the job's jar. job/app/pom.xml packs each into a jar of its own. -->
-    <!-- Azure, over the JDK's HTTP client instead of Netty. The AWS bundle already has Reactive Streams. -->
+    <!-- Azure. The AWS bundle already has Reactive Streams. -->
     <dependency>
       <groupId>com.azure</groupId>
       <artifactId>azure-storage-file-datalake</artifactId>
       <version>12.28.0</version>
       <exclusions>
-        <exclusion>
-          <groupId>com.azure</groupId>
-          <artifactId>azure-core-http-netty</artifactId>
-        </exclusion>
         <exclusion>
           <groupId>org.reactivestreams</groupId>
           <artifactId>*</artifactId>
@@ -65,22 +61,6 @@
       <groupId>com.azure</groupId>
       <artifactId>azure-identity</artifactId>
       <version>1.18.4</version>
-      <scope>runtime</scope>
-      <exclusions>
-        <exclusion>
-          <groupId>com.azure</groupId>
-          <artifactId>azure-core-http-netty</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>org.reactivestreams</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
-    <dependency>
-      <groupId>com.azure</groupId>
-      <artifactId>azure-core-http-jdk-httpclient</artifactId>
-      <version>1.1.5</version>
       <scope>runtime</scope>
       <exclusions>
         <exclusion>

@@ -510,7 +510,8 @@
                   <include>com.azure</include>
                   <include>com.microsoft.azure</include>
                   <include>net.java.dev.jna</include>
-                  <include>io.projectreactor</include>
+                  <include>io.netty</include>
+                  <include>io.projectreactor*</include>
                 </includes>
               </artifactSet>
               <filters combine.children="append">
@@ -562,6 +563,8 @@
                   <include>com.google.http-client</include>
                   <include>com.google.oauth-client</include>
                   <include>com.google.protobuf</include>
+                  <include>com.google.re2j</include>
+                  <include>dev.cel</include>
                   <include>io.grpc</include>
                   <include>io.opencensus</include>
                   <include>io.opentelemetry*</include>
@@ -631,7 +634,8 @@
                   <exclude>com.azure</exclude>
                   <exclude>com.microsoft.azure</exclude>
                   <exclude>net.java.dev.jna</exclude>
-                  <exclude>io.projectreactor</exclude>
+                  <exclude>io.netty</exclude>
+                  <exclude>io.projectreactor*</exclude>
                   <exclude>com.couchbase.client</exclude>
                   <exclude>com.google.api*</exclude>
                   <exclude>com.google.auth</exclude>
@@ -640,6 +644,8 @@
                   <exclude>com.google.http-client</exclude>
                   <exclude>com.google.oauth-client</exclude>
                   <exclude>com.google.protobuf</exclude>
+                  <exclude>com.google.re2j</exclude>
+                  <exclude>dev.cel</exclude>
                   <exclude>io.grpc</exclude>
                   <exclude>io.opencensus</exclude>
                   <exclude>io.opentelemetry*</exclude>

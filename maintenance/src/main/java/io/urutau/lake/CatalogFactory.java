@@ -1,5 +1,6 @@
 package io.urutau.lake;
 
+
 import io.urutau.lake.storage.LakeSdks;
 import io.urutau.lake.storage.SchemeFileIO;
 import java.util.HashMap;
@@ -47,13 +48,15 @@ final class CatalogFactory {
   /**
    * Connects to the catalog. Returns empty if it is a JDBC catalog whose tables do not exist yet,
    * unless {@code create} is true.
+   *
+   * @param login the properties with which a REST catalog is signed in to, and asked for access to
+   *     the storage
    */
-  static Optional<Catalog> open(
-      LakeSettings settings, boolean create, AccessDelegation delegation) {
+  static Optional<Catalog> open(LakeSettings settings, boolean create, Map<String, String> login) {
     Map<String, String> properties = properties(settings);
     String name = Objects.requireNonNull(properties.remove(NAME));
     if (settings.type().equals(LakeSettings.REST)) {
-      properties.putAll(delegation.properties());
+      properties.putAll(login);
       RestAuthentication.addDefaults(settings.uri().reveal(), properties);
       return Optional.of(initialize(new RESTCatalog(), name, properties));
     }
@@ -106,10 +109,7 @@ final class CatalogFactory {
     if (settings.warehouse() != null) {
       properties.put(CatalogProperties.WAREHOUSE_LOCATION, settings.warehouse());
     }
-    if (settings.clientSecret() != null) {
-      String client = settings.clientId() == null ? "" : settings.clientId() + ":";
-      properties.put("credential", client + settings.clientSecret().reveal());
-    }
+
     if (settings.scope() != null) {
       properties.put("scope", settings.scope());
     }

@@ -10,10 +10,11 @@ import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.security.cert.CertificateException;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.iceberg.exceptions.CommitFailedException;
@@ -53,7 +54,7 @@ final class IcebergErrors {
 
   private final String catalog;
   private final String uri;
-  private final List<String> secrets = new ArrayList<>();
+  private final Set<String> secrets = new CopyOnWriteArraySet<>();
 
   IcebergErrors(LakeSettings settings) {
     catalog = settings.location();
@@ -62,9 +63,7 @@ final class IcebergErrors {
         .matcher(uri)
         .results()
         .forEach(match -> secrets.add(match.group(match.group(1) != null ? 1 : 2)));
-    if (settings.clientSecret() != null) {
-      secrets.add(settings.clientSecret().reveal());
-    }
+
     settings
         .properties()
         .forEach(
@@ -74,6 +73,13 @@ final class IcebergErrors {
               }
             });
     secrets.removeIf(String::isEmpty);
+  }
+
+  /** Keeps one more secret out of all later errors. */
+  void hide(String secret) {
+    if (!secret.isEmpty()) {
+      secrets.add(secret);
+    }
   }
 
   UrutauException classify(TableName table, Throwable failure) {

@@ -7,7 +7,6 @@ import io.urutau.lake.storage.RenewingFileIO;
 import io.urutau.lake.storage.StorageGrant;
 import io.urutau.plan.TableName;
 import io.urutau.sink.SinkCodes;
-import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -17,16 +16,13 @@ import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Queue;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.CatalogUtil;
@@ -62,18 +58,15 @@ public final class LakeClient implements AutoCloseable {
 
   private final LakeSettings settings;
   private final IcebergErrors errors;
-  private final AccessDelegation delegation;
+  private final CatalogConnection connection;
   private final FileIOTracker grantedStorage = new FileIOTracker();
-  private final Queue<Catalog> openCatalogs = new ConcurrentLinkedQueue<>();
+
   private final Set<Namespace> namespaces = ConcurrentHashMap.newKeySet();
-  private final AtomicBoolean signedIn = new AtomicBoolean();
-  private volatile @Nullable Catalog catalog;
-  private volatile boolean closed;
 
   public LakeClient(LakeSettings settings) {
     this.settings = settings;
     this.errors = new IcebergErrors(settings);
-    this.delegation = new AccessDelegation(settings);
+    this.connection = new CatalogConnection(settings, errors);
   }
 
   /**
@@ -91,18 +84,9 @@ public final class LakeClient implements AutoCloseable {
 
   /** Runs work on a table, and turns any failure into a coded error. */
   public <T> T call(TableName table, Supplier<T> work) {
-    Catalog used = catalog;
     try {
-      return work.get();
+      return connection.inSession(work);
     } catch (RuntimeException | LinkageError e) {
-      // If a token's refresh fails during an outage, Iceberg never refreshes it again. So the next
-      // call opens the catalog again, which signs in.
-      if (e instanceof NotAuthorizedException
-          && used != null
-          && (signedIn.getAndSet(false) || used != catalog)) {
-        catalog = null;
-        throw LakeCodes.SESSION_EXPIRED.error(settings.location());
-      }
       throw toCodedError(table, e);
     }
   }
@@ -184,25 +168,22 @@ public final class LakeClient implements AutoCloseable {
     if (settings.ruleBrokenBy(name).isPresent()) {
       return Optional.empty();
     }
-    Optional<BaseTable> table;
-    try {
-      table =
-          delegation.negotiate(
-              () ->
-                  catalog(false)
-                      .map(
-                          open ->
-                              (BaseTable)
-                                  LongHistoryLimiter.read(
-                                      name, () -> open.loadTable(identifier(name)))),
-              this::reconnect);
-    } catch (NoSuchTableException | NoSuchNamespaceException e) {
-      table = Optional.empty();
-    }
+    Optional<BaseTable> table =
+        connection.withStorageAccess(
+            () -> connection.catalog(name, false).flatMap(open -> loadFrom(open, name)));
     LongHistoryLimiter.recordHistoryLength(
         name, table.map(found -> found.operations().current()).orElse(null));
-    signedIn.set(true);
+
     return table;
+  }
+
+  private static Optional<BaseTable> loadFrom(Catalog catalog, TableName name) {
+    try {
+      return Optional.of(
+          (BaseTable) LongHistoryLimiter.read(name, () -> catalog.loadTable(identifier(name))));
+    } catch (NoSuchTableException | NoSuchNamespaceException e) {
+      return Optional.empty();
+    }
   }
 
   /**
@@ -243,8 +224,7 @@ public final class LakeClient implements AutoCloseable {
       @Nullable String location) {
     requireAllowedName(name);
     BaseTable table =
-        delegation.negotiate(
-            () -> createPlain(name, schema, spec, properties, location), this::reconnect);
+        connection.withStorageAccess(() -> createPlain(name, schema, spec, properties, location));
     return adapt(name, table);
   }
 
@@ -254,7 +234,7 @@ public final class LakeClient implements AutoCloseable {
       PartitionSpec spec,
       Map<String, String> properties,
       @Nullable String location) {
-    Catalog open = catalog(true).orElseThrow();
+    Catalog open = connection.catalog(name, true).orElseThrow();
     createNamespace((SupportsNamespaces) open, identifier(name).namespace());
     NewTableRequest request = new NewTableRequest(settings, name);
     Catalog.TableBuilder table =
@@ -294,7 +274,7 @@ public final class LakeClient implements AutoCloseable {
     if (settings.service() == CatalogService.GLUE || settings.ruleBrokenBy(to).isPresent()) {
       return Optional.empty();
     }
-    Catalog open = catalog(true).orElseThrow();
+    Catalog open = connection.catalog(from, true).orElseThrow();
     try {
       createNamespace((SupportsNamespaces) open, identifier(to).namespace());
       open.renameTable(identifier(from), identifier(to));
@@ -317,7 +297,7 @@ public final class LakeClient implements AutoCloseable {
     boolean managed = settings.service().managesFiles();
     // Some catalogs refuse to delete a table's files, and those that manage the files insist on it.
     if (table.isPresent()
-        && catalog(true).orElseThrow().dropTable(identifier(name), managed)
+        && connection.catalog(name, true).orElseThrow().dropTable(identifier(name), managed)
         && !managed) {
       CatalogUtil.dropTableData(table.get().io(), table.get().operations().current());
     }
@@ -329,15 +309,8 @@ public final class LakeClient implements AutoCloseable {
 
   @Override
   public void close() {
-    closed = true;
     grantedStorage.close();
-    for (Catalog each = openCatalogs.poll(); each != null; each = openCatalogs.poll()) {
-      try {
-        ((Closeable) each).close();
-      } catch (IOException | RuntimeException e) {
-        LOG.debug("Closing the catalog failed with {}", e.getClass().getName());
-      }
-    }
+    connection.close();
   }
 
   /** Gives a table of a REST catalog the operations and the storage that such a catalog needs. */
@@ -362,11 +335,6 @@ public final class LakeClient implements AutoCloseable {
         new ServiceTableOperations(table.operations(), name, settings.service(), storage),
         table.name(),
         report -> {});
-  }
-
-  private synchronized void reconnect(Runnable meanwhile) {
-    catalog = null;
-    meanwhile.run();
   }
 
   private String metadataLocation(TableName name) {
@@ -396,18 +364,5 @@ public final class LakeClient implements AutoCloseable {
 
   private static TableIdentifier identifier(TableName name) {
     return TableIdentifier.of(Namespace.of(name.namespace()), name.name());
-  }
-
-  private synchronized Optional<Catalog> catalog(boolean create) {
-    if (catalog == null && !closed) {
-      Optional<Catalog> open = CatalogFactory.open(settings, create, delegation);
-      open.ifPresent(openCatalogs::add);
-      catalog = open.orElse(null);
-    }
-    if (closed) {
-      close();
-      throw new UncheckedIOException(new IOException("the connection has been closed"));
-    }
-    return Optional.ofNullable(catalog);
   }
 }

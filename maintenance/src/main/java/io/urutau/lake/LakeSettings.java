@@ -4,6 +4,7 @@ import io.urutau.plan.ByteSizeText;
 import io.urutau.plan.ConnectorSettings;
 import io.urutau.plan.DurationText;
 import io.urutau.plan.Secret;
+import io.urutau.plan.SecretSource;
 import io.urutau.plan.TableName;
 import io.urutau.plan.TagSchedule;
 import java.util.ArrayList;
@@ -37,14 +38,15 @@ public record LakeSettings(
     String namespace,
     @Nullable String warehouse,
     @Nullable String clientId,
-    @Nullable Secret clientSecret,
+    @Nullable SecretSource clientSecret,
     @Nullable String scope,
     Map<String, Secret> properties,
     Map<String, String> tableProperties,
     int formatVersion,
     long targetFileSize,
     long maxMetadataSize,
-    @Nullable String newTableRoot, @Nullable TagSchedule consistentTags)
+    @Nullable String newTableRoot,
+    @Nullable TagSchedule consistentTags)
     implements ConnectorSettings {
   public static final String REST = "iceberg+rest";
   public static final String JDBC = "iceberg+jdbc";
@@ -69,7 +71,7 @@ public record LakeSettings(
       String namespace,
       @Nullable String warehouse,
       @Nullable String clientId,
-      @Nullable Secret clientSecret,
+      @Nullable SecretSource clientSecret,
       @Nullable String scope,
       Map<String, Secret> properties,
       Map<String, String> tableProperties,
@@ -88,6 +90,7 @@ public record LakeSettings(
         formatVersion,
         targetFileSize,
         CatalogService.of(type, uri.reveal(), warehouse, properties).defaultMaxMetadataSize(),
+        null,
         null);
   }
 

@@ -1,13 +1,12 @@
 package io.urutau.plan;
 
-import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Text that must never be printed, logged or stored, such as a password. Only {@link #reveal}
  * returns it.
  */
-public final class Secret implements Serializable {
+public final class Secret implements SecretSource {
   private static final long serialVersionUID = 1L;
 
   private final String value;
@@ -16,6 +15,7 @@ public final class Secret implements Serializable {
     this.value = value;
   }
 
+  @Override
   public String reveal() {
     return value;
   }

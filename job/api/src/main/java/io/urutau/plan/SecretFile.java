@@ -17,13 +17,13 @@ import java.nio.file.attribute.BasicFileAttributes;
  * @param path absolute
  * @param key the spec's key that names the file, for messages
  */
-public record SecretFile(String path, String key) implements PasswordSource {
+public record SecretFile(String path, String key) implements PasswordSource, SecretSource {
   public static final ErrorCode UNUSABLE =
       ErrorCode.login(
           760,
           "the file {path}, which {key} names, {problem}",
           "The file is read for each connection, by the process that connects. On a cluster that is the JobManager, each TaskManager, and the machine that submits the job.",
-          "put the secret alone in that file, on one line, at the same path on every machine, and let the process's user read it");
+          "put the secret alone in that file, on one line in UTF-8, at the same path on every machine, and let the process's user read it");
 
   private static final int MAX_BYTES = 64 << 10;
   private static final String BYTE_ORDER_MARK = "\uFEFF";
@@ -47,6 +47,11 @@ public record SecretFile(String path, String key) implements PasswordSource {
     return new Secret(text);
   }
 
+  @Override
+  public String reveal() {
+    return read().reveal();
+  }
+
   private byte[] bytes() {
     Path file = Path.of(path);
     try {
@@ -66,17 +71,9 @@ public record SecretFile(String path, String key) implements PasswordSource {
     }
   }
 
-  /** Windows PowerShell's {@code >} writes UTF-16, whose byte order mark begins with FF or FE. */
   private String decode(byte[] bytes) {
-    boolean wide =
-        bytes.length > 1
-            && Byte.toUnsignedInt(bytes[0]) >= 0xFE
-            && Byte.toUnsignedInt(bytes[1]) >= 0xFE;
     try {
-      return (wide ? StandardCharsets.UTF_16 : StandardCharsets.UTF_8)
-          .newDecoder()
-          .decode(ByteBuffer.wrap(bytes))
-          .toString();
+      return StandardCharsets.UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
     } catch (CharacterCodingException e) {
       throw unusable("is not text in UTF-8").because(e);
     }

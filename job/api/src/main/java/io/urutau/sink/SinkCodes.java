@@ -123,5 +123,12 @@ public final class SinkCodes {
               "fix the error in parentheses; until then, join the tables at the tag that `urutau status` shows")
           .ofTable();
 
+  public static final ErrorCode LOGIN_REFUSED =
+      ErrorCode.login(
+          762,
+          "{server} refused the secret in {path}: {reason}",
+          "The file that sink.clientSecretFile names does not hold the secret that the server expects. That is normal while a secret is being rotated.",
+          "put the current secret into that file, and check sink.clientId");
+
   private SinkCodes() {}
 }

@@ -35,12 +35,5 @@ public final class SourceCodes {
           "The AWS SDK found no credentials, or could not renew them. Or the host's name has no region in it, and the SDK found none.",
           "give each process an IAM role or AWS credentials, and put the RDS endpoint itself in source.uri or set AWS_REGION");
 
-  public static final ErrorCode NO_AWS_SDK =
-      ErrorCode.stop(
-          762,
-          "source.auth is aws-iam, and the AWS SDK is not on the class path",
-          "The SDK signs the tokens.",
-          "start the job with the AWS SDK's jar, as docs/logins.md shows");
-
   private SourceCodes() {}
 }

@@ -25,12 +25,6 @@ class SecretFileTest {
   }
 
   @Test
-  void readsWhatWindowsPowerShellWrites() throws IOException {
-    assertThat(holding(("\uFEFF" + SECRET + "\r\n").getBytes(StandardCharsets.UTF_16LE)).read())
-        .isEqualTo(new Secret(SECRET));
-  }
-
-  @Test
   void saysWhatIsWrongWithoutQuotingTheFile() throws IOException {
     assertUnusable(new SecretFile(folder.resolve("none").toString(), "key"), "does not exist");
     assertUnusable(new SecretFile(folder.toString(), "key"), "is a folder");
@@ -39,6 +33,8 @@ class SecretFileTest {
         holding("hunter\nhunter".getBytes(StandardCharsets.UTF_8)), "more than one line");
     assertUnusable(holding(SECRET.getBytes(StandardCharsets.ISO_8859_1)), "not text in UTF-8");
     assertUnusable(holding("hunter".getBytes(StandardCharsets.UTF_16LE)), "not text in UTF-8");
+    assertUnusable(
+        holding("\uFEFFhunter".getBytes(StandardCharsets.UTF_16LE)), "not text in UTF-8");
     assertUnusable(
         holding("hunter".repeat(20_000).getBytes(StandardCharsets.UTF_8)), "larger than 64Ki");
   }

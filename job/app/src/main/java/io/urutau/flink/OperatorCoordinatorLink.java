@@ -1,6 +1,5 @@
 package io.urutau.flink;
 
-import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.urutau.engine.MonitoringSettings;
 import io.urutau.engine.PipelineRun;
 import io.urutau.engine.control.RunController;

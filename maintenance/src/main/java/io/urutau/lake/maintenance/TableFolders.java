@@ -123,8 +123,9 @@ public final class TableFolders {
   }
 
   /** Passes on each file under a folder, whose location must end with a slash. */
-  public static void list(TableName table, FileIO tableIo, String folder, Consumer<FileInfo> files) {
-FileIO io = RenewingFileIO.unwrap(tableIo);
+  public static void list(
+      TableName table, FileIO tableIo, String folder, Consumer<FileInfo> files) {
+    FileIO io = RenewingFileIO.unwrap(tableIo);
     if (io instanceof SchemeFileIO storage) {
       storage.list(folder, files);
     } else if (io instanceof SupportsPrefixOperations storage) {

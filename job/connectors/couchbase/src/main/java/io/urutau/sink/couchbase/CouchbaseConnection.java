@@ -1,5 +1,7 @@
 package io.urutau.sink.couchbase;
 
+import com.couchbase.client.core.env.PasswordAuthenticator;
+import com.couchbase.client.core.env.UsernameAndPassword;
 import com.couchbase.client.core.error.AuthenticationFailureException;
 import com.couchbase.client.core.error.CollectionNotFoundException;
 import com.couchbase.client.core.error.CouchbaseException;
@@ -22,6 +24,7 @@ import com.couchbase.client.java.transactions.config.TransactionsCleanupConfig;
 import com.couchbase.client.java.transactions.config.TransactionsConfig;
 import io.urutau.error.UrutauException;
 import io.urutau.logging.Log;
+import io.urutau.plan.SecretFile;
 import io.urutau.sink.SinkCodes;
 import java.net.HttpURLConnection;
 import java.nio.file.Path;
@@ -29,6 +32,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -87,8 +91,7 @@ final class CouchbaseConnection implements AutoCloseable {
       cluster =
           Cluster.connect(
               settings.location() + network,
-              ClusterOptions.clusterOptions(settings.user(), settings.password().reveal())
-                  .environment(this::configure));
+              ClusterOptions.clusterOptions(authenticator()).environment(this::configure));
     }
     return cluster;
   }
@@ -120,6 +123,21 @@ final class CouchbaseConnection implements AutoCloseable {
       LOG.debug("cannot disconnect from Couchbase", e);
     }
     cluster = null;
+  }
+
+  /** The SDK asks for the password for each connection, on threads that must not fail. */
+  private PasswordAuthenticator authenticator() {
+    AtomicReference<String> password = new AtomicReference<>(settings.password().reveal());
+    return PasswordAuthenticator.builder(
+            () -> {
+              try {
+                password.set(settings.password().reveal());
+              } catch (UrutauException e) {
+                LOG.event(e.event());
+              }
+              return new UsernameAndPassword(settings.user(), password.get());
+            })
+        .build();
   }
 
   private void configure(ClusterEnvironment.Builder environment) {
@@ -170,8 +188,10 @@ final class CouchbaseConnection implements AutoCloseable {
       if (cause instanceof AuthenticationFailureException
           || httpStatus(cause) == HttpURLConnection.HTTP_UNAUTHORIZED
           || message.contains("AUTHENTICATION_ERROR")) {
-        return CouchbaseCodes.DENIED.error(
-            settings.location(), "the login failed, or lacks a right");
+        String reason = "the login failed, or lacks a right";
+        return settings.password() instanceof SecretFile file
+            ? SinkCodes.LOGIN_REFUSED.error(settings.location(), file.path(), reason)
+            : CouchbaseCodes.DENIED.error(settings.location(), reason);
       }
       // The SDK retries on a missing collection until it times out, and then lists its reasons.
       if (cause instanceof CollectionNotFoundException

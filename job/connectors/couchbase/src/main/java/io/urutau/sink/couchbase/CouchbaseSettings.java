@@ -1,7 +1,7 @@
 package io.urutau.sink.couchbase;
 
 import io.urutau.plan.ConnectorSettings;
-import io.urutau.plan.Secret;
+import io.urutau.plan.SecretSource;
 
 /**
  * The address, login and commit mode of a Couchbase sink.
@@ -10,7 +10,7 @@ import io.urutau.plan.Secret;
  * @param atomic whether each commit is one transaction
  */
 public record CouchbaseSettings(
-    String uri, String bucket, String user, Secret password, boolean atomic)
+    String uri, String bucket, String user, SecretSource password, boolean atomic)
     implements ConnectorSettings {
   @Override
   public String location() {

@@ -5,7 +5,10 @@ import io.urutau.config.SpecKey;
 import io.urutau.config.SpecSection;
 import io.urutau.plan.ConnectorSettings;
 import io.urutau.plan.Secret;
+import io.urutau.plan.SecretSource;
+import io.urutau.sink.ClientSecretKeys;
 import io.urutau.sink.SinkSpec;
+import java.net.URI;
 import java.util.List;
 import java.util.Optional;
 
@@ -32,17 +35,16 @@ final class CouchbaseSpec implements SinkSpec {
 
   @Override
   public List<SpecKey<?>> keys() {
-    return List.of(URI, CLIENT_ID, CLIENT_SECRET, SCOPE, COMMIT_MODE);
+    return List.of(URI, CLIENT_ID, CLIENT_SECRET, ClientSecretKeys.FILE, SCOPE, COMMIT_MODE);
   }
 
   @Override
   public Optional<ConnectorSettings> compile(SpecSection sink, SinkContext context) {
     if (!sink.has(CLIENT_ID)) {
       sink.at(CLIENT_ID).refuse("required: the Couchbase user, here or in " + CLIENT_ID.variable());
-    } else if (!sink.has(CLIENT_SECRET)) {
-      sink.at(CLIENT_SECRET)
-          .refuse("required with clientId, here or in " + CLIENT_SECRET.variable());
     }
+    SecretSource password =
+        ClientSecretKeys.compile(sink, CLIENT_ID, CLIENT_SECRET).orElse(new Secret(""));
     if (!sink.has(NAMESPACE)) {
       sink.at(NAMESPACE).refuse("required: the Couchbase bucket");
     }
@@ -54,7 +56,7 @@ final class CouchbaseSpec implements SinkSpec {
                     uri,
                     context.namespace(),
                     sink.value(CLIENT_ID).orElse(""),
-                    sink.value(CLIENT_SECRET).orElse(new Secret("")),
+                    password,
                     sink.value(COMMIT_MODE).equals(Optional.of("atomic"))));
   }
 

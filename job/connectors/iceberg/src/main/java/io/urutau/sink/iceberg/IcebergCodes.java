@@ -104,12 +104,6 @@ final class IcebergCodes {
           "{objection}, and {table} has {what}",
           "sink.readers names that engine. It decides how new tables are made, and this table keeps what it had before.",
           "{fix}");
-  static final ErrorCode TAG_DROPPED =
-      ErrorCode.stop(
-          392,
-          "the catalog accepted the tag {tag} of {table}, but did not keep it",
-          "Some catalogs, such as Nessie, report success for a commit and ignore its tags.",
-          "remove sink.consistentTags, or use a catalog that keeps tags");
 
   private IcebergCodes() {}
 }

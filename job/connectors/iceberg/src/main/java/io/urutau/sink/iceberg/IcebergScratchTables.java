@@ -79,6 +79,13 @@ record IcebergScratchTables(LakeClient lake) implements ScratchTables {
             "keep format version " + settings.formatVersion(),
             "set sink.formatVersion to the version that the catalog gives",
             this::checkFormatVersion));
+    if (settings.consistentTags() != null) {
+      features.add(
+          new TriedFeature(
+              "add and remove a tag",
+              "remove sink.consistentTags",
+              () -> IcebergTags.tryOut(lake, name)));
+    }
     if (!settings.service().managesFiles()) {
       List<MaintenanceTask> tasks =
           routes.stream().flatMap(route -> route.policies().maintenance().stream()).toList();

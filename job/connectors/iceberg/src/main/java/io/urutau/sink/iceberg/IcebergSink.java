@@ -1,7 +1,7 @@
 package io.urutau.sink.iceberg;
 
-import io.urutau.error.UrutauException;
 import io.urutau.error.CodedEvent;
+import io.urutau.error.UrutauException;
 import io.urutau.lake.LakeClient;
 import io.urutau.lake.LakeSettings;
 import io.urutau.lake.RefreshingTable;
@@ -30,18 +30,13 @@ import io.urutau.state.TableState;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.apache.iceberg.BaseTable;
-import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 
 /** The {@link Sink} that writes one pipeline's tables and its record to one Iceberg catalog. */
@@ -257,14 +252,7 @@ final class IcebergSink implements Sink {
     IcebergTargetState targetState =
         IcebergTargetState.read(pipeline, name, table)
             .orElseThrow(() -> SinkCodes.MOVED.error(name));
-    FieldIds ids = targetState.anchor().fields();
-    Set<Integer> scanned = ids.only(targetState.state().followed().schema()).fieldIds();
-    return table.schema().columns().stream()
-        .allMatch(
-            field ->
-                scanned.contains(field.fieldId())
-                    || (ids.fieldIds().contains(field.fieldId())
-                        && field.name().endsWith("_old_" + field.fieldId())));
+    return targetState.scansAllValuesOf(table);
   }
 
   @Override
@@ -320,7 +308,10 @@ final class IcebergSink implements Sink {
         route.target(),
         () ->
             table
-                .map(found -> size(route.target(), found.operations().current()))
+                .map(
+                    found ->
+                        IcebergTargetState.size(
+                            pipeline, route.target(), found.operations().current()))
                 .orElse(new TableSize(0, 0, 0)));
   }
 
@@ -348,18 +339,6 @@ final class IcebergSink implements Sink {
 
   private Optional<BaseTable> load(TableName name) {
     return lake.read(name, () -> lake.load(name));
-  }
-
-  private TableSize size(TableName name, TableMetadata metadata) {
-    Snapshot head = metadata.currentSnapshot();
-    Map<String, String> totals = head == null ? Map.of() : head.summary();
-    return new TableSize(
-        IcebergTargetState.read(pipeline, name, metadata)
-            .map(targetState -> targetState.anchor().rows())
-            .orElse(0L),
-        PropertyUtil.propertyAsLong(totals, SnapshotSummary.TOTAL_DATA_FILES_PROP, 0)
-            + PropertyUtil.propertyAsLong(totals, SnapshotSummary.TOTAL_DELETE_FILES_PROP, 0),
-        PropertyUtil.propertyAsLong(totals, SnapshotSummary.TOTAL_FILE_SIZE_PROP, 0));
   }
 
   private Optional<BaseTable> loadAndProbe(TableName name) {

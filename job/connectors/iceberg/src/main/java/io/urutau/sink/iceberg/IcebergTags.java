@@ -87,29 +87,23 @@ record IcebergTags(
       String tag,
       ToLongFunction<TableMetadata> snapshot,
       Function<TableMetadata, List<String>> surplus) {
-    long tagged =
-        OptimisticTableUpdater.apply(
-                table,
-                SinkCodes.MOVED,
-                metadata -> metadata.ref(tag) != null,
-                draft -> {
-                  SnapshotRef ref =
-                      SnapshotRef.tagBuilder(snapshot.applyAsLong(draft.current())).build();
-                  List<String> old = surplus.apply(draft.current());
-                  draft.edit(
-                      metadata -> {
-                        old.forEach(metadata::removeRef);
-                        return metadata.setRef(tag, ref);
-                      });
-                })
-            .ref(tag)
-            .snapshotId();
+    OptimisticTableUpdater.apply(
+        table,
+        SinkCodes.MOVED,
+        metadata -> metadata.ref(tag) != null,
+        draft -> {
+          SnapshotRef ref = SnapshotRef.tagBuilder(snapshot.applyAsLong(draft.current())).build();
+          List<String> old = surplus.apply(draft.current());
+          draft.edit(
+              metadata -> {
+                old.forEach(metadata::removeRef);
+                return metadata.setRef(tag, ref);
+              });
+        });
     TableMetadata stored = table.refresh().orElseThrow(() -> SinkCodes.MOVED.error(table.name()));
     if (stored.ref(tag) == null) {
       // A REST catalog lets an expiry that began earlier remove the snapshot together with its tag.
-      throw stored.snapshot(tagged) == null
-          ? SinkCodes.MOVED.error(table.name())
-          : IcebergCodes.TAG_DROPPED.error(tag, table.name());
+      throw SinkCodes.MOVED.error(table.name());
     }
   }
 

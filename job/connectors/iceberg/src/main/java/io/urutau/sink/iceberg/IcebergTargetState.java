@@ -1,4 +1,5 @@
 package io.urutau.sink.iceberg;
+import io.urutau.sink.Sink.TableSize;
 
 import io.urutau.lake.ReservedNames;
 import io.urutau.lake.StagedTableOperations;
@@ -12,8 +13,11 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.util.PropertyUtil;
 
 /**
  * The stored state of an Iceberg table, as it is kept in the table's properties: the engine's
@@ -114,6 +118,28 @@ record IcebergTargetState(TableState state, SnapshotAnchor anchor) {
     }
     // A commit that release 0.1.0 has under way is refused only if its tag has changed.
     draft.edit(metadata -> metadata.setProperties(properties).removeRef(ReservedNames.FENCE_TAG));
+  }
+
+  /** Whether each field is one that a scan returns, or one that an earlier rewrite has emptied. */
+  boolean scansAllValuesOf(TableMetadata table) {
+    FieldIds ids = anchor.fields();
+    Set<Integer> scanned = ids.only(state.followed().schema()).fieldIds();
+    return table.schema().columns().stream()
+        .allMatch(
+            field ->
+                scanned.contains(field.fieldId())
+                    || (ids.fieldIds().contains(field.fieldId())
+                        && field.name().endsWith("_old_" + field.fieldId())));
+  }
+
+  static TableSize size(String pipeline, TableName name, TableMetadata metadata) {
+    Snapshot head = metadata.currentSnapshot();
+    Map<String, String> totals = head == null ? Map.of() : head.summary();
+    return new TableSize(
+        read(pipeline, name, metadata).map(targetState -> targetState.anchor().rows()).orElse(0L),
+        PropertyUtil.propertyAsLong(totals, SnapshotSummary.TOTAL_DATA_FILES_PROP, 0)
+            + PropertyUtil.propertyAsLong(totals, SnapshotSummary.TOTAL_DELETE_FILES_PROP, 0),
+        PropertyUtil.propertyAsLong(totals, SnapshotSummary.TOTAL_FILE_SIZE_PROP, 0));
   }
 
   static StoredTable toStoredTable(TableState state, TableMetadata metadata) {

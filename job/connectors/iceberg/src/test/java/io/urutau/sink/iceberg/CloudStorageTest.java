@@ -94,7 +94,7 @@ class CloudStorageTest {
     try (SinkHarness run = IcebergTestPlans.run(plan, folder);
         ExternalIcebergClient otherTool = new ExternalIcebergClient(plan)) {
       run.copy(List.of(row(1L, "one"), row(2L, "two")));
-      run.change(List.of(row(1L, "uno")), List.of()).change(List.of(row(3L, "three")), List.of());
+      run.change(List.of(row(1L, "uno")), List.of()); run.change(List.of(row(3L, "three")), List.of());
       Table table = otherTool.table();
       String data = table.location() + "/data/";
       List<String> before = list(table.io(), data);

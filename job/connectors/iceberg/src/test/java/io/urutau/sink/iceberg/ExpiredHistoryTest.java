@@ -78,9 +78,9 @@ class ExpiredHistoryTest {
     otherTool.compact();
     otherTool.compact();
     MaintenanceHarness.expire(run, 1);
-otherTool.expire();
+    otherTool.expire();
 
-assertThat(otherTool.table().snapshots()).hasSize(1);
+    assertThat(otherTool.table().snapshots()).hasSize(1);
     assertThat(isUnproven()).isFalse();
   }
 

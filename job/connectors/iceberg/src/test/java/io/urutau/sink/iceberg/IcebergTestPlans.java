@@ -122,6 +122,7 @@ final class IcebergTestPlans {
             usual.formatVersion(),
             usual.targetFileSize(),
             bytes,
+            null,
             null));
   }
 

@@ -3,7 +3,6 @@ package io.urutau.source.relational;
 import io.urutau.plan.DatabaseUri;
 import io.urutau.plan.Secret;
 import io.urutau.plan.SecretFile;
-import io.urutau.source.SourceCodes;
 import java.time.Clock;
 import org.jspecify.annotations.Nullable;
 
@@ -21,11 +20,7 @@ public final class DatabasePasswords implements AutoCloseable {
     if (uri.passwordSource() instanceof SecretFile file) {
       return file.read();
     }
-    try {
-      return uri.usesAwsIam() ? signer().sign(uri, Clock.systemUTC()) : uri.password();
-    } catch (NoClassDefFoundError e) {
-      throw SourceCodes.NO_AWS_SDK.error().because(e);
-    }
+    return uri.usesAwsIam() ? signer().sign(uri, Clock.systemUTC()) : uri.password();
   }
 
   private synchronized RdsTokenSigner signer() {

@@ -6,6 +6,7 @@ import io.urutau.config.SpecKey;
 import io.urutau.config.SpecSection;
 import io.urutau.lake.CatalogService;
 import io.urutau.plan.ByteSizeText;
+import io.urutau.plan.ReaderLimits.TableFeature;
 import io.urutau.plan.TagSchedule;
 import java.time.Duration;
 import java.util.Optional;
@@ -50,6 +51,12 @@ final class ConsistentTagKeys {
                   + service
                   + " must not have tags; remove it, and join the snapshots that the pipeline record names");
     }
+    ReadersCompiler.limits(sink)
+        .objection(TableFeature.TAGS)
+        .ifPresent(
+            objection ->
+                sink.at(CONSISTENT_TAGS)
+                    .refuse(objection + "; remove this, or remove that engine from sink.readers"));
     long keep = tags.valueOrDefault(KEEP);
     if (keep * BYTES_PER_TAG > maxMetadataSize) {
       tags.at(KEEP)

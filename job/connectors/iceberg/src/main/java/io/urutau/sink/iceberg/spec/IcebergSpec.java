@@ -9,7 +9,9 @@ import io.urutau.plan.ByteSizeText;
 import io.urutau.plan.ConnectorSettings;
 import io.urutau.plan.ReaderLimits;
 import io.urutau.plan.Secret;
+import io.urutau.plan.SecretSource;
 import io.urutau.plan.TableName;
+import io.urutau.sink.ClientSecretKeys;
 import io.urutau.sink.SinkSpec;
 import java.net.URI;
 import java.util.ArrayList;
@@ -26,8 +28,12 @@ import java.util.Set;
 public record IcebergSpec(String type) implements SinkSpec {
   private static final Map<String, String> PROPERTIES_WITH_A_KEY =
       Map.of("type", "type", "catalog-impl", "type", "uri", "uri", "warehouse", "warehouse");
-  private static final Map<String, SpecKey<?>> PROPERTIES_BESIDE_A_KEY =
-      Map.of("credential", IcebergKeys.CLIENT_SECRET, "scope", IcebergKeys.SCOPE);
+  private static final Map<String, List<SpecKey<?>>> PROPERTIES_BESIDE_A_KEY =
+      Map.of(
+          "credential",
+          List.of(IcebergKeys.CLIENT_SECRET, ClientSecretKeys.FILE),
+          "scope",
+          List.of(IcebergKeys.SCOPE));
 
   private static final List<String> FILE_FORMAT_PROPERTIES =
       List.of("write.format.default", "write.delete.format.default");
@@ -37,7 +43,12 @@ public record IcebergSpec(String type) implements SinkSpec {
     List<SpecKey<?>> keys =
         new ArrayList<>(List.of(URI, IcebergKeys.WAREHOUSE, IcebergKeys.LOCATION));
     if (type.equals(LakeSettings.REST)) {
-      keys.addAll(List.of(IcebergKeys.CLIENT_ID, IcebergKeys.CLIENT_SECRET, IcebergKeys.SCOPE));
+      keys.addAll(
+          List.of(
+              IcebergKeys.CLIENT_ID,
+              IcebergKeys.CLIENT_SECRET,
+              ClientSecretKeys.FILE,
+              IcebergKeys.SCOPE));
     }
     keys.addAll(
         List.of(
@@ -45,8 +56,8 @@ public record IcebergSpec(String type) implements SinkSpec {
             IcebergKeys.TABLE_PROPERTIES,
             IcebergKeys.FORMAT_VERSION,
             IcebergKeys.READERS,
-            IcebergKeys.MAX_METADATA_SIZE));
-    keys.add(ConsistentTagKeys.CONSISTENT_TAGS);
+            IcebergKeys.MAX_METADATA_SIZE,
+            ConsistentTagKeys.CONSISTENT_TAGS));
     return keys;
   }
 
@@ -58,29 +69,29 @@ public record IcebergSpec(String type) implements SinkSpec {
     tableProperties.forEach(
         (name, value) ->
             checkTableProperty(name, value, sink.at(IcebergKeys.TABLE_PROPERTIES, name)));
-    if (sink.has(IcebergKeys.CLIENT_ID) && !sink.has(IcebergKeys.CLIENT_SECRET)) {
-      sink.at(IcebergKeys.CLIENT_SECRET)
-          .refuse("required with clientId, here or in " + IcebergKeys.CLIENT_SECRET.variable());
-    }
+    Optional<SecretSource> clientSecret =
+        ClientSecretKeys.compile(sink, IcebergKeys.CLIENT_ID, IcebergKeys.CLIENT_SECRET);
     CatalogLocations locations = new CatalogLocations(sink, type);
     String uri = locations.uri().orElse("");
     String warehouse = locations.warehouse().orElse(null);
     CatalogService service = CatalogService.of(type, uri, warehouse, properties);
     long maxMetadataSize = maxMetadataSize(sink, service);
-LakeSettings settings =
+    LakeSettings settings =
         new LakeSettings(
             type,
             new Secret(uri),
             context.namespace(),
             warehouse,
             sink.value(IcebergKeys.CLIENT_ID).orElse(null),
-            sink.value(IcebergKeys.CLIENT_SECRET).orElse(null),
+            clientSecret.orElse(null),
             sink.value(IcebergKeys.SCOPE).orElse(null),
             properties,
             tableProperties,
             ReadersCompiler.formatVersion(sink),
             context.targetFileSize(),
-            maxMetadataSize, locations.newTableRoot(service).orElse(null), ConsistentTagKeys.compile(sink, service, maxMetadataSize).orElse(null));
+            maxMetadataSize,
+            locations.newTableRoot(service).orElse(null),
+            ConsistentTagKeys.compile(sink, service, maxMetadataSize).orElse(null));
     if (!context.namespace().isEmpty()) {
       settings
           .ruleBrokenBy(new TableName(context.namespace(), "table"))
@@ -124,11 +135,11 @@ LakeSettings settings =
     if (instead != null) {
       sink.at(IcebergKeys.PROPERTIES, name).refuse("set sink." + instead + " instead");
     }
-    SpecKey<?> conflicting = PROPERTIES_BESIDE_A_KEY.get(name);
-    if (conflicting != null
-        && (sink.isWritten(conflicting) || sink.value(conflicting).isPresent())) {
-      sink.at(IcebergKeys.PROPERTIES, name)
-          .refuse("sink." + conflicting.name() + " is set too; keep one");
+    for (SpecKey<?> conflicting : PROPERTIES_BESIDE_A_KEY.getOrDefault(name, List.of())) {
+      if (sink.isWritten(conflicting) || sink.value(conflicting).isPresent()) {
+        sink.at(IcebergKeys.PROPERTIES, name)
+            .refuse("sink." + conflicting.name() + " is set too; keep one");
+      }
     }
   }
 
