@@ -62,6 +62,7 @@
     <minio.version>2025</minio.version>
     <minio-image.version>RELEASE.2025-01-20T14-49-07Z</minio-image.version>
     <mysql.version>8.4</mysql.version>
+    <nessie-java.version>21</nessie-java.version>
     <pyiceberg.version>0.11.1</pyiceberg.version>
     <python.version>3.13</python.version>
     <ruff.version>0.16</ruff.version>

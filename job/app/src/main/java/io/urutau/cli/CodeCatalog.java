@@ -2,6 +2,7 @@ package io.urutau.cli;
 
 import io.urutau.connector.InstalledDrivers;
 import io.urutau.engine.EngineCodes;
+import io.urutau.engine.coordinator.MoveCodes;
 import io.urutau.engine.deadletter.DeadLetterCodes;
 import io.urutau.engine.enrich.EnrichCodes;
 import io.urutau.engine.monitoring.SupervisionCodes;
@@ -37,6 +38,7 @@ final class CodeCatalog {
             EnrichCodes.class,
             PollCodes.class,
             TrialCodes.class,
+            MoveCodes.class,
             SupervisionCodes.class,
             SourceCodes.class,
             SinkCodes.class,

@@ -51,6 +51,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       MaintainCommand.class,
       SuspendResumeCommands.SuspendCommand.class,
       SuspendResumeCommands.ResumeCommand.class,
+      MoveCommand.class,
       ReleaseCommand.class,
       ExplainCommand.class,
       SchemaCommand.class,

@@ -8,23 +8,19 @@ import io.urutau.testing.ExitCleanup;
 import io.urutau.testing.Loopback;
 import io.urutau.testing.SharedFixture;
 import io.urutau.testing.Unchecked;
-import java.io.File;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Base64;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Stream;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
-import org.junit.jupiter.api.Assumptions;
 
 /** Microsoft's emulator of Azure Blob Storage, with one account and one container. */
 public final class AzuriteServer {
@@ -40,34 +36,16 @@ public final class AzuriteServer {
   private static final SharedFixture<AzuriteServer> SHARED =
       new SharedFixture<>(AzuriteServer::new);
   private static final String VERSION = ServerVersions.of("azurite");
-  private static final Path HOME =
-      Path.of(System.getProperty("user.home"), ".cache", "urutau", "azurite-" + VERSION);
 
   private final AtomicInteger warehouses = new AtomicInteger();
   private final int port = Loopback.freePort();
 
   private AzuriteServer() {
-    boolean hasNode =
-        Stream.of(System.getenv("PATH").split(File.pathSeparator))
-            .anyMatch(folder -> Files.isExecutable(Path.of(folder, "npm")));
-    Assumptions.assumeTrue(
-        hasNode || "true".equals(System.getenv("CI")),
-        "Cannot get Azurite without Node.js and npm");
-    ServerInstallation.once(
-        HOME,
-        new ProcessBuilder(
-            "npm",
-            "install",
-            "--prefix",
-            HOME.toString(),
-            "--ignore-scripts",
-            "--no-audit",
-            "--no-fund",
-            "azurite@" + VERSION));
+    Path home = ServerInstallation.ofNpmPackage("azurite", VERSION);
     ProcessBuilder azurite =
         new ProcessBuilder(
                 "node",
-                HOME.resolve("node_modules/azurite/dist/src/blob/main.js").toString(),
+                home.resolve("node_modules/azurite/dist/src/blob/main.js").toString(),
                 "--blobHost=" + Loopback.HOST,
                 "--blobPort=" + port,
                 "--inMemoryPersistence",

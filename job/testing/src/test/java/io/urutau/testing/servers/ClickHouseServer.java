@@ -9,7 +9,6 @@ import io.urutau.testing.ExitCleanup;
 import io.urutau.testing.Loopback;
 import io.urutau.testing.SharedFixture;
 import io.urutau.testing.Unchecked;
-import java.io.File;
 import java.io.InputStream;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -20,8 +19,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Assumptions;
 
 /**
  * ClickHouse's own engine, from its makers' package chdb, behind a small HTTP front. Up to eight
@@ -34,8 +31,6 @@ public final class ClickHouseServer {
   private static final SharedFixture<ClickHouseServer> SHARED =
       new SharedFixture<>(ClickHouseServer::new);
   private static final String VERSION = ServerVersions.of("chdb");
-  private static final Path HOME =
-      Path.of(System.getProperty("user.home"), ".cache", "urutau", "chdb-" + VERSION);
 
   private final HttpClient client =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
@@ -44,27 +39,7 @@ public final class ClickHouseServer {
   private final Path files = ExitCleanup.temporaryFolder("clickhouse-files");
 
   private ClickHouseServer() {
-    boolean hasNode =
-        Stream.of(System.getenv("PATH").split(File.pathSeparator))
-            .anyMatch(folder -> Files.isExecutable(Path.of(folder, "npm")));
-    Assumptions.assumeTrue(
-        hasNode || "true".equals(System.getenv("CI")),
-        "Cannot get ClickHouse without Node.js and npm");
-    Path library = HOME.resolve("node_modules/chdb");
-    if (!Files.isDirectory(library)) {
-      ChildProcess.start(
-              "npm",
-              new ProcessBuilder(
-                  "npm",
-                  "install",
-                  "--prefix",
-                  HOME.toString(),
-                  "--ignore-scripts",
-                  "--no-audit",
-                  "--no-fund",
-                  "chdb@" + VERSION))
-          .awaitSuccess();
-    }
+    Path library = ServerInstallation.ofNpmPackage("chdb", VERSION).resolve("node_modules/chdb");
     // The script may be in a jar, where Node cannot read it.
     Path front = ExitCleanup.temporaryFolder("clickhouse-front").resolve("front.js");
     Unchecked.call(

@@ -21,25 +21,17 @@ public final class HiveMetastoreServer {
   private static final SharedFixture<HiveMetastoreServer> SHARED =
       new SharedFixture<>(HiveMetastoreServer::new);
   private static final String VERSION = ServerVersions.of("hive");
-  private static final Path HOME =
-      Path.of(System.getProperty("user.home"), ".cache", "urutau", "hive-" + VERSION);
 
   private final AtomicInteger catalogs = new AtomicInteger(1000);
   private final TestDatabase database = PostgresServer.shared().newDatabase();
   private final int port = Loopback.freePort();
 
   private HiveMetastoreServer() {
-    ServerInstallation.once(
-        HOME,
-        new ProcessBuilder(
-            "mvn",
-            "--batch-mode",
-            "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:unpack",
-            "-Dartifact=org.apache.hive:hive-standalone-metastore-server:"
-                + VERSION
-                + ":tar.gz:bin",
-            "-DoutputDirectory=" + HOME));
-    Path release = HOME.resolve("apache-hive-metastore-" + VERSION + "-bin");
+    Path release =
+        ServerInstallation.ofMavenArchive(
+                "hive-" + VERSION,
+                "org.apache.hive:hive-standalone-metastore-server:" + VERSION + ":tar.gz:bin")
+            .resolve("apache-hive-metastore-" + VERSION + "-bin");
     database.execute(
         ChildProcess.read(
             release.resolve("scripts/metastore/upgrade/postgres/hive-schema-4.0.0.postgres.sql")));

@@ -4,7 +4,6 @@ import io.urutau.testing.ChildProcess;
 import io.urutau.testing.ExitCleanup;
 import io.urutau.testing.Loopback;
 import io.urutau.testing.SharedFixture;
-import java.nio.file.Files;
 import java.nio.file.Path;
 
 /**
@@ -13,22 +12,28 @@ import java.nio.file.Path;
 public final class NessieServer {
   private static final SharedFixture<NessieServer> SHARED = new SharedFixture<>(NessieServer::new);
   private static final String VERSION = ServerVersions.of("nessie");
-  private static final Path HOME =
-      Path.of(System.getProperty("user.home"), ".cache", "urutau", "nessie-" + VERSION);
+
+  /** Nessie needs a newer Java than the build does. */
+  private static final ServerProgram JAVA =
+      new ServerProgram(
+          "openjdk",
+          ServerVersions.of("nessie-java"),
+          "java",
+          "eclipse-temurin:" + ServerVersions.of("nessie-java"));
 
   private final int port = Loopback.freePort();
 
   private NessieServer() {
-    Path jar = HOME.resolve("nessie-quarkus-" + VERSION + "-runner.jar");
-    if (!Files.exists(jar)) {
-      MavenDownload.copy(
-          "org.projectnessie.nessie:nessie-quarkus:" + VERSION + ":jar:runner", HOME);
-    }
+    Path jar =
+        ServerInstallation.ofMavenFile(
+                "nessie-" + VERSION,
+                "org.projectnessie.nessie:nessie-quarkus:" + VERSION + ":jar:runner")
+            .resolve("nessie-quarkus-" + VERSION + "-runner.jar");
     MinioServer minio = MinioServer.shared();
     String s3 = "-Dnessie.catalog.service.s3.default-options.";
     ProcessBuilder nessie =
         new ProcessBuilder(
-            ChildProcess.java(),
+            JAVA.install(),
             "-Xmx512m",
             "-XX:+UseSerialGC",
             "-XX:TieredStopAtLevel=1",

@@ -13,7 +13,6 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.avro.Schema;
@@ -28,8 +27,7 @@ public final class SchemaRegistry {
   private static final SharedFixture<SchemaRegistry> SHARED =
       new SharedFixture<>(SchemaRegistry::new);
   private static final String VERSION = ServerVersions.of("apicurio");
-  private static final Path HOME =
-      Path.of(System.getProperty("user.home"), ".cache", "urutau", "apicurio-" + VERSION);
+
   private static final ObjectMapper JSON = new ObjectMapper();
 
   private final int port = Loopback.freePort();
@@ -38,22 +36,11 @@ public final class SchemaRegistry {
   private final AtomicInteger subjects = new AtomicInteger();
 
   private SchemaRegistry() {
-    String name = "apicurio-registry-app-" + VERSION;
-    Path jar = HOME.resolve(name + "-runner.jar");
-    if (!Files.exists(jar)) {
-      // As a dependency, its POM would bring other repositories into the build.
-      Path download = ExitCleanup.temporaryFolder("registry");
-      ChildProcess.start(
-              "mvn",
-              new ProcessBuilder(
-                      "mvn",
-                      "--batch-mode",
-                      "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:unpack",
-                      "-Dartifact=io.apicurio:apicurio-registry-app:" + VERSION + ":tar.gz:all",
-                      "-DoutputDirectory=" + HOME)
-                  .directory(download.toFile()))
-          .awaitSuccess();
-    }
+    Path jar =
+        ServerInstallation.ofMavenArchive(
+                "apicurio-" + VERSION,
+                "io.apicurio:apicurio-registry-app:" + VERSION + ":tar.gz:all")
+            .resolve("apicurio-registry-app-" + VERSION + "-runner.jar");
     ChildProcess.start(
             "registry",
             new ProcessBuilder(

@@ -28,12 +28,7 @@ public final class SparkServer {
   private static final SharedFixture<SparkServer> SHARED = new SharedFixture<>(SparkServer::new);
   private static final String VERSION = ServerVersions.of("spark");
   private static final String ICEBERG = ServerVersions.of("iceberg");
-  private static final Path JARS =
-      Path.of(
-          System.getProperty("user.home"),
-          ".cache",
-          "urutau",
-          "spark-" + VERSION + "-iceberg-" + ICEBERG);
+
   private static final List<String> OPENED_PACKAGES =
       List.of(
           "java.lang",
@@ -60,7 +55,7 @@ public final class SparkServer {
 
   private SparkServer() {
     Path folder = ExitCleanup.temporaryFolder("spark");
-    install(folder);
+    Path jars = install();
     List<String> command =
         new ArrayList<>(
             List.of(
@@ -75,7 +70,7 @@ public final class SparkServer {
     command.addAll(
         List.of(
             "-cp",
-            JARS + "/*",
+            jars + "/*",
             unpack("SparkFront.java", folder),
             Loopback.HOST,
             Integer.toString(port)));
@@ -142,26 +137,19 @@ public final class SparkServer {
     }
   }
 
-  private static void install(Path folder) {
-    Path complete = JARS.resolve("complete");
-    if (Files.exists(complete)) {
-      return;
-    }
-    ProcessBuilder maven =
-        new ProcessBuilder(
-            "mvn",
-            "--batch-mode",
-            "--no-transfer-progress",
-            "--file=" + unpack("pom.xml", folder),
-            "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies",
-            "-Dspark.version=" + VERSION,
-            "-Dspark.line=" + VERSION.substring(0, VERSION.lastIndexOf('.')),
-            "-Diceberg.version=" + ICEBERG,
-            "-Dsqlite.version=" + ServerVersions.of("sqlite"),
-            "-DincludeScope=runtime",
-            "-DoutputDirectory=" + JARS);
-    ChildProcess.start("mvn", maven.directory(folder.toFile())).awaitSuccess();
-    Unchecked.call(() -> Files.writeString(complete, ""));
+  private static Path install() {
+    return ServerInstallation.ofDependencies(
+        "spark-" + VERSION + "-iceberg-" + ICEBERG,
+        "spark/pom.xml",
+        Map.of(
+            "spark.version",
+            VERSION,
+            "spark.line",
+            VERSION.substring(0, VERSION.lastIndexOf('.')),
+            "iceberg.version",
+            ICEBERG,
+            "sqlite.version",
+            ServerVersions.of("sqlite")));
   }
 
   private static String unpack(String name, Path folder) {

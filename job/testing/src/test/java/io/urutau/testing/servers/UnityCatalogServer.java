@@ -13,6 +13,7 @@ import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 
 /** The open-source Unity Catalog in its own JVM, with one catalog whose tables lie in a folder. */
 public final class UnityCatalogServer {
@@ -21,15 +22,15 @@ public final class UnityCatalogServer {
   private static final SharedFixture<UnityCatalogServer> SHARED =
       new SharedFixture<>(UnityCatalogServer::new);
   private static final String VERSION = ServerVersions.of("unitycatalog");
-  private static final Path HOME =
-      Path.of(System.getProperty("user.home"), ".cache", "urutau", "unitycatalog-" + VERSION);
 
   private final int port = Loopback.freePort();
 
   private UnityCatalogServer() {
-    if (!Files.exists(HOME)) {
-      MavenDownload.copyWithDependencies("io.unitycatalog", "unitycatalog-server", VERSION, HOME);
-    }
+    Path jars =
+        ServerInstallation.ofDependencies(
+            "unitycatalog-" + VERSION,
+            "unitycatalog/pom.xml",
+            Map.of("unitycatalog.version", VERSION));
     Path folder = ExitCleanup.temporaryFolder("unity");
     Unchecked.run(
         () -> {
@@ -52,7 +53,7 @@ public final class UnityCatalogServer {
             "-XX:+UseSerialGC",
             "-XX:TieredStopAtLevel=1",
             "-cp",
-            HOME + "/*",
+            jars + "/*",
             "io.unitycatalog.server.UnityCatalogServer",
             "--port",
             Integer.toString(port));

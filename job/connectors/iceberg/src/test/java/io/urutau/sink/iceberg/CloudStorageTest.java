@@ -48,13 +48,14 @@ class CloudStorageTest {
   @Test
   void namesWhatIsWrongWithAzure() {
     AzuriteServer azure = AzuriteServer.shared();
-    assertRefusals(azure.newWarehouse(), azure.fileIoProperties(), AZURE_KEY);
+    assertRefusals(azure.newWarehouse(), azure.fileIoProperties(), AZURE_KEY, LakeCodes.DENIED);
   }
 
   @Test
   void namesWhatIsWrongWithGcs() {
     FakeGcs gcs = FakeGcs.shared();
-    assertRefusals(gcs.newWarehouse(), gcs.fileIoProperties(), GCS_TOKEN);
+    // Google's SDK takes each refused token for one that has expired.
+    assertRefusals(gcs.newWarehouse(), gcs.fileIoProperties(), GCS_TOKEN, LakeCodes.NO_CREDENTIALS);
   }
 
   @Test
@@ -85,7 +86,7 @@ class CloudStorageTest {
         }
         assertThat(list(io, warehouse + "/own/")).containsExactly(file);
         assertThatThrownBy(() -> io.deleteFile(warehouse + "/other"))
-            .hasMessageFindingMatch("403|Invalid Credentials");
+            .hasMessageFindingMatch("403|refreshing the access token");
       }
     }
   }
@@ -94,7 +95,8 @@ class CloudStorageTest {
     try (SinkHarness run = IcebergTestPlans.run(plan, folder);
         ExternalIcebergClient otherTool = new ExternalIcebergClient(plan)) {
       run.copy(List.of(row(1L, "one"), row(2L, "two")));
-      run.change(List.of(row(1L, "uno")), List.of()); run.change(List.of(row(3L, "three")), List.of());
+      run.change(List.of(row(1L, "uno")), List.of());
+      run.change(List.of(row(3L, "three")), List.of());
       Table table = otherTool.table();
       String data = table.location() + "/data/";
       List<String> before = list(table.io(), data);
@@ -115,11 +117,12 @@ class CloudStorageTest {
     }
   }
 
-  private void assertRefusals(String warehouse, Map<String, String> properties, String secret) {
+  private void assertRefusals(
+      String warehouse, Map<String, String> properties, String secret, ErrorCode refusal) {
     assertFails(LakeCodes.NO_BUCKET, warehouse.replace("//lake", "//absent"), properties);
     Map<String, String> wrong = new HashMap<>(properties);
     wrong.put(secret, WRONG);
-    assertThat(assertFails(LakeCodes.DENIED, warehouse, wrong)).doesNotContain(WRONG);
+    assertThat(assertFails(refusal, warehouse, wrong)).doesNotContain(WRONG);
     assertThat(folder).isEmptyDirectory();
   }
 

@@ -102,9 +102,12 @@ class IcebergFilesTest {
       run.commit(run.next(List.of(run.write(ROWS)), List.of(), false));
       run.commit(run.next(List.of(), List.of(), true));
       Table table = otherTool.table();
-      assertThat(SnapshotUtil.currentAncestorIds(table))
-          .map(id -> ExternalIcebergClient.rows(IcebergGenerics.read(table).useSnapshot(id)))
-          .containsExactly(ROWS.subList(1, 3), ROWS);
+      assertThat(
+              SnapshotUtil.currentAncestorIds(table).stream()
+                  .map(
+                      id -> ExternalIcebergClient.rows(IcebergGenerics.read(table).useSnapshot(id)))
+                  .distinct())
+          .containsExactly(ROWS.subList(1, 3), ROWS, List.of());
       assertThat(ExternalIcebergClient.tasks(table).get(0).file().firstRowId())
           .isEqualTo(table.currentSnapshot().firstRowId())
           .isGreaterThanOrEqualTo(firstRowId + ROWS.size());

@@ -2,6 +2,7 @@ package io.urutau.sink.iceberg;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.urutau.error.UrutauException;
 import io.urutau.plan.MaintenanceTask;
 import io.urutau.plan.PartitionField;
 import io.urutau.plan.PartitionField.Transform;
@@ -17,6 +18,7 @@ import io.urutau.sink.SinkCodes;
 import io.urutau.sink.SinkHarness;
 import io.urutau.sink.TableCommit;
 import io.urutau.sink.TableCommitter;
+import io.urutau.sink.TargetLookup;
 import io.urutau.sink.TestRows;
 import io.urutau.state.TableContents;
 import io.urutau.state.TableState;
@@ -189,11 +191,15 @@ class IcebergModelTest {
             run.next(chunks, segments, publish).next());
     if (random.nextInt(5) == 0) {
       // The commit succeeds without the run's committer knowing, as after a lost reply.
-      try (TableCommitter unheard = run.sink.openCommitter(run.route, before)) {
-        unheard.commit(commit);
-      }
+      acceptingRewrites(
+          run,
+          () -> {
+            try (TableCommitter unheard = run.sink.openCommitter(run.route, before)) {
+              unheard.commit(commit);
+            }
+          });
     }
-    assertThat(run.commit(commit).state()).isEqualTo(commit.next());
+    acceptingRewrites(run, () -> assertThat(run.commit(commit).state()).isEqualTo(commit.next()));
     if (copying && publish) {
       Map<Long, Map<Integer, Object>> old =
           before.copy().repair() ? Map.copyOf(published) : Map.of();
@@ -204,6 +210,22 @@ class IcebergModelTest {
       published.replaceAll(
           (key, row) ->
               old.containsKey(key) && sameData(run.schema, old.get(key), row) ? old.get(key) : row);
+    }
+  }
+
+  /**
+   * A rewrite whose history has expired stops one commit. The table's next start then accepts it.
+   */
+  private static void acceptingRewrites(SinkHarness run, Runnable commit) {
+    try {
+      commit.run();
+    } catch (UrutauException e) {
+      assertThat(e.code()).isEqualTo(SinkCodes.MOVED);
+      assertThat(run.sink.find(run.route))
+          .isInstanceOfSatisfying(
+              TargetLookup.Managed.class, found -> assertThat(found.unproven()).isTrue());
+      run.resume();
+      acceptingRewrites(run, commit);
     }
   }
 

@@ -4,6 +4,7 @@ import io.urutau.lake.LakeSettings;
 import io.urutau.plan.MaintenanceTask;
 import io.urutau.plan.PartitionField;
 import io.urutau.plan.Secret;
+import io.urutau.plan.SecretSource;
 import io.urutau.plan.SinkPlan;
 import io.urutau.plan.TableInput;
 import io.urutau.plan.TableName;
@@ -70,6 +71,11 @@ final class IcebergTestPlans {
 
   static SinkPlan rest(
       RestCatalogServer server, String uri, String clientSecret, int formatVersion) {
+    return rest(server, uri, new Secret(clientSecret), formatVersion);
+  }
+
+  static SinkPlan rest(
+      RestCatalogServer server, String uri, SecretSource clientSecret, int formatVersion) {
     return of(
         new LakeSettings(
             "iceberg+rest",
@@ -77,7 +83,7 @@ final class IcebergTestPlans {
             "lake",
             server.warehouse(),
             RestCatalogServer.CLIENT_ID,
-            new Secret(clientSecret),
+            clientSecret,
             "catalog",
             secrets(server.fileIoProperties()),
             Map.of(),

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.urutau.lake.LakeCodes;
 import io.urutau.plan.PartitionField;
 import io.urutau.plan.PartitionField.Transform;
+import io.urutau.plan.SecretFile;
 import io.urutau.plan.SinkPlan;
 import io.urutau.plan.TableName;
 import io.urutau.plan.TableRoute;
@@ -21,6 +22,7 @@ import io.urutau.state.StoredDeclaration;
 import io.urutau.testing.servers.MinioServer;
 import io.urutau.testing.servers.RestCatalogServer;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.apache.iceberg.Table;
@@ -215,7 +217,7 @@ class RestCatalogTest {
     proxy.beforeNextCommit(
         () -> rival.commit(rival.resume().next(List.of(rival.write(ROWS)), List.of(), false)));
     assertLoses(() -> run.commit(run.next(List.of(), List.of(), true)));
-    assertThat(otherTool.table().currentSnapshot()).isNull();
+    assertThat(otherTool.rows()).isEmpty();
   }
 
   @Test
@@ -246,6 +248,20 @@ class RestCatalogTest {
     SinkHarness.failure(LakeCodes.SESSION_EXPIRED, () -> run.commit(commit));
     run.commit(commit);
     assertThat(otherTool.rows()).isEmpty();
+  }
+
+  @Test
+  void aSecretFileIsReadForEachSignInAndARefusalIsWaitedOut() throws IOException {
+    Path file = Files.writeString(folder.resolve("secret"), "not-the-secret\n");
+    SinkPlan plan =
+        IcebergTestPlans.rest(server, server.uri(), new SecretFile(file.toString(), "key"), 2);
+    try (Sink sink = SinkHarness.open("orders", plan, folder)) {
+      assertThat(SinkHarness.failure(SinkCodes.LOGIN_REFUSED, sink::record))
+          .contains(file.toString())
+          .doesNotContain("not-the-secret");
+      Files.writeString(file, RestCatalogServer.CLIENT_SECRET + "\n");
+      assertThat(sink.record()).isEqualTo(run.sink.record());
+    }
   }
 
   @Test
