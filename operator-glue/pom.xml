@@ -123,6 +123,12 @@
       </exclusions>
     </dependency>
     <dependency>
+      <groupId>io.urutau</groupId>
+      <artifactId>urutau-relational</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>io.javaoperatorsdk</groupId>
       <artifactId>operator-framework-core</artifactId>
       <version>5.2.3</version>

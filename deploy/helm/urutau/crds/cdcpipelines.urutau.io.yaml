@@ -195,6 +195,20 @@ spec:
                       type: "string"
                     at:
                       type: "string"
+                maintenance:
+                  type: "object"
+                  properties:
+                    failing:
+                      type: "boolean"
+                    lastFailure:
+                      type: "object"
+                      properties:
+                        job:
+                          type: "string"
+                        message:
+                          type: "string"
+                        at:
+                          type: "string"
                 conditions:
                   type: "array"
                   items:

@@ -1,4 +1,5 @@
 package io.urutau.lake;
+import io.urutau.plan.Secret;
 
 import io.urutau.error.ErrorCode;
 import io.urutau.error.UrutauException;
@@ -72,7 +73,8 @@ final class IcebergErrors {
                 secrets.add(value.reveal());
               }
             });
-    secrets.removeIf(String::isEmpty);
+    if (settings.clientSecret() instanceof Secret secret) { secrets.add(secret.reveal()); }
+secrets.removeIf(String::isEmpty);
   }
 
   /** Keeps one more secret out of all later errors. */
