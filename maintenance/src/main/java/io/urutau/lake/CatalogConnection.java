@@ -111,7 +111,7 @@ final class CatalogConnection implements AutoCloseable {
         UrutauException coded = errors.classify(table, e);
         if (coded.is(LakeCodes.DENIED)) {
           throw SinkCodes.LOGIN_REFUSED.error(
-              settings.location(), file.path(), coded.event().fields().get("reason"));
+              settings.location(), file.path(), coded.event().fields().getOrDefault("reason", ""));
         }
       }
       throw e;

@@ -45,7 +45,7 @@ final class OperatorMetrics {
                 labels,
                 runs.lastFailure() == null
                     ? 0
-                    : Instant.parse(runs.lastFailure().at()).getEpochSecond()));
+                    : (double) Instant.parse(runs.lastFailure().at()).getEpochSecond()));
       }
     }
     return MetricSnapshots.of(phases.build(), failing.build(), lastFailure.build());

@@ -29,7 +29,7 @@ public final class ClientSecretKeys {
   public static Optional<SecretSource> compile(
       SpecSection sink, SpecKey<String> id, SpecKey<Secret> inline) {
     if (sink.has(FILE)) {
-      return sink.has(inline)
+      return sink.isWritten(inline)
           ? sink.at(FILE).refuse("sink." + inline.name() + " is set too; keep one")
           : sink.absolutePath(FILE).map(path -> new SecretFile(path, "sink." + FILE.name()));
     }

@@ -13,6 +13,7 @@ import io.urutau.state.PipelineRecord;
 import io.urutau.state.StoredError;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
@@ -101,7 +102,7 @@ record PipelineStatus(
     List<SortedSet<String>> names = lookUp(streaming, tags::list);
     return names.stream()
         .limit(1)
-        .flatMap(SortedSet::stream)
+        .flatMap(Collection::stream)
         .filter(name -> names.stream().allMatch(ofTable -> ofTable.contains(name)))
         .max(Comparator.naturalOrder());
   }

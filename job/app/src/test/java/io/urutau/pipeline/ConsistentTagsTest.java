@@ -42,6 +42,9 @@ class ConsistentTagsTest {
         try (TestJob newer = mirror.start()) {
           assertThatThrownBy(older::awaitEnd).hasMessageContaining("code=URU0034");
           awaitTagUnderTraffic(mirror, newer);
+          // The runs that ended may have left the first tag as the newest that is known to be
+          // complete.
+          awaitTagUnderTraffic(mirror, newer);
         }
       }
 

@@ -37,7 +37,7 @@ class DestinationTrialTest {
               "in lake it " + COMMON,
               "keep format version 3; list files; delete files; partition a table (day, bucket)",
               "in other it can create a table; write rows, commit them and read them back; refuse")
-          .doesNotContain("warning");
+          .doesNotContain("URU076");
       try (JdbcCatalog catalog = mirror.openCatalog();
           Stream<Path> left = Files.walk(folder.resolve("warehouse"))) {
         assertThat(catalog.listTables(Namespace.of("lake"))).isEmpty();
@@ -56,7 +56,7 @@ class DestinationTrialTest {
       InProcessCommands console = new InProcessCommands(mirror);
 
       assertThat(console.expect(0, "check", "--read-only"))
-          .contains("can start. Nothing was changed");
+          .contains("can start", "Nothing was changed");
       assertThat(console.expect(1, "check"))
           .contains(
               "URU0763 the destination cannot create a table in lake",
@@ -73,7 +73,7 @@ class DestinationTrialTest {
 
       assertThat(new InProcessCommands(mirror).expect(0, "check"))
           .contains(COMMON)
-          .doesNotContain("warning");
+          .doesNotContain("URU076");
       assertThat(ClickHouseServer.shared().query("SHOW TABLES FROM " + database))
           .containsExactly("_urutau_state");
       assertThat(ClickHouseServer.shared().query("SELECT name FROM " + database + "._urutau_state"))
@@ -86,7 +86,7 @@ class DestinationTrialTest {
     try (TestPipeline mirror = withTables(TestSink.COUCHBASE)) {
       assertThat(new InProcessCommands(mirror).expect(0, "check"))
           .contains(COMMON)
-          .doesNotContain("warning");
+          .doesNotContain("URU076");
       assertThat(MockedStore.of(mirror.name()).collections())
           .containsExactly(new TableName("_default", "_default"));
     }

@@ -19,6 +19,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -66,13 +67,13 @@ class LoginTest {
   }
 
   /**
-   * RDS would check the signature. Here the account's password is the token of the present second.
+   * RDS would check the signature. Here the account's password is the token of the present second,
+   * which is too long a password for MySQL.
    */
-  @ParameterizedTest
-  @EnumSource
-  void eachConnectionSendsANewIamTokenOverTls(SqlEngine engine) {
+  @Test
+  void eachConnectionSendsANewIamTokenOverTls() {
     AWS_SETTINGS.forEach(System::setProperty);
-    try (TestPipeline mirror = withoutPassword(engine)) {
+    try (TestPipeline mirror = withoutPassword(SqlEngine.POSTGRES)) {
       mirror.sourceKeys.put("auth", "aws-iam");
       PipelinePlan plan = mirror.plan();
       DatabaseUri uri =

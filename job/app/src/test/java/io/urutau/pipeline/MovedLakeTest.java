@@ -41,7 +41,7 @@ class MovedLakeTest {
           "INSERT INTO items VALUES (3)");
       next.catchUp();
       assertThat(sink.rows(next, "events", false, "id")).containsExactly("1", "2", "3");
-      assertThat(sink.rows(next, "events_dead_letters", true, "value")).containsExactly("bad");
+      assertThat(sink.rows(next, "events_dead_letters", true, "value")).containsExactly("NaN");
       assertThat(sink.rows(next, "items", true, "id")).containsExactly("2", "3");
     }
   }
@@ -84,9 +84,9 @@ class MovedLakeTest {
   private TestPipeline withHistory() {
     TestPipeline mirror = withTables(new TestPipeline(SqlEngine.POSTGRES, folder));
     mirror.source.execute(
-        "CREATE TABLE events (id int, n text, note text DEFAULT 'kept')",
+        "CREATE TABLE events (id int, n numeric(9, 2), note text DEFAULT 'kept')",
         "CREATE TABLE items (id int PRIMARY KEY)",
-        "INSERT INTO events VALUES (1, 'bad')",
+        "INSERT INTO events VALUES (1, 'NaN')",
         "INSERT INTO items VALUES (1), (2)");
     mirror.catchUp();
     mirror.source.execute("TRUNCATE events", "INSERT INTO events VALUES (2, '2')");
@@ -102,7 +102,7 @@ class MovedLakeTest {
 
   private static TestPipeline withTables(TestPipeline mirror) {
     return mirror
-        .table("events", "writeMode: append, cast: {n: int64}, onBadValue: deadLetter")
+        .table("events", "writeMode: append, onBadValue: deadLetter")
         .table("items", "primaryKey: [id]");
   }
 

@@ -103,7 +103,7 @@ class ReadersTest {
       mirror.source.execute(
           "CREATE TABLE t (id uuid PRIMARY KEY, refs uuid[], shop int)",
           "INSERT INTO t VALUES ('%1$s1', '{%1$s2}', 7), ('%1$s2', NULL, 7)".formatted(id));
-      mirror.table("t", "primaryKey: [id], partitionBy: [shop]").catchUp();
+      mirror.table("t", "primaryKey: [id], partitionBy: ['identity(shop)']").catchUp();
       mirror.source.execute("DELETE FROM t WHERE refs IS NULL");
       mirror.catchUp();
       assertThat(mirror.lake().table("t").currentSnapshot().summary())
@@ -115,7 +115,7 @@ class ReadersTest {
       assertThat(mirror.lake().table("t").schema().findField("n").initialDefaultLiteral()).isNull();
       assertThat(mirror.lake().table("t").specs()).hasSize(1);
 
-      mirror.table("t", "primaryKey: [id], partitionBy: [n]");
+      mirror.table("t", "primaryKey: [id], partitionBy: ['identity(n)']");
       assertThat(new InProcessCommands(mirror).expect(1, "check"))
           .contains("URU0348", "databricks cannot read a second partition spec");
     }

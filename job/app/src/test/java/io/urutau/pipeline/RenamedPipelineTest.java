@@ -19,15 +19,13 @@ class RenamedPipelineTest {
   void theTablesAndTheirDeadLettersGoOnWithoutACopy(TestSink sink) {
     try (TestPipeline mirror = sink.of(new TestPipeline(SqlEngine.POSTGRES, folder))) {
       mirror.source.execute(
-          "CREATE TABLE events (id int, n text)",
+          "CREATE TABLE events (id int, n numeric(9, 2))",
           "CREATE TABLE later (id int PRIMARY KEY)",
-          "INSERT INTO events VALUES (1, 'bad')",
+          "INSERT INTO events VALUES (1, 'NaN')",
           "INSERT INTO later VALUES (7)");
-      mirror
-          .table("events", "writeMode: append, cast: {n: int64}, onBadValue: deadLetter")
-          .catchUp();
+      mirror.table("events", "writeMode: append, onBadValue: deadLetter").catchUp();
       // A new copy would lack the first row.
-      mirror.source.execute("TRUNCATE events", "INSERT INTO events VALUES (2, 'worse')");
+      mirror.source.execute("TRUNCATE events", "INSERT INTO events VALUES (2, 'NaN')");
 
       assertThatThrownBy(mirror.renamed("renamed")::catchUp)
           .hasMessageContaining("set originalName: " + mirror.name());
@@ -36,7 +34,7 @@ class RenamedPipelineTest {
 
       assertThat(sink.rows(mirror, "events", false, "id")).containsExactly("1", "2");
       assertThat(sink.rows(mirror, "events_dead_letters", true, "value"))
-          .containsExactly("bad", "worse");
+          .containsExactly("NaN", "NaN");
       assertThat(sink.rows(mirror, "later", true, "id")).containsExactly("7");
       assertThat(new InProcessCommands(mirror).expect(0, "status"))
           .contains("pipeline renamed is owned by");

@@ -52,10 +52,10 @@ class DefaultsTest {
             source.format: debezium
             source.partitionedByPrimaryKey: false
             source.onDecodeError: fail
+            source.auth: password
             source.kafka.tls.insecureSkipVerify: false
             source.schemaRegistryAuth.insecureSkipVerify: false
             sink.type: iceberg+rest
-            sink.formatVersion: 2
             sink.consistentTags.keep: 48
             sink.commitMode: fast
             sink.deleteMode: positional

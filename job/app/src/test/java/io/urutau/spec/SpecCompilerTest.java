@@ -136,6 +136,7 @@ class SpecCompilerTest {
             sink iceberg+rest http://catalog
               new tables       format version 2
               data files       Parquet, about 512Mi at most
+              metadata         4Mi at most
               pipeline record  in namespace lake
             """);
   }

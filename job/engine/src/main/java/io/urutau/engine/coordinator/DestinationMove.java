@@ -1,5 +1,7 @@
 package io.urutau.engine.coordinator;
 
+import dev.failsafe.Failsafe;
+import io.urutau.concurrent.RetryPolicies;
 import io.urutau.engine.EngineCodes;
 import io.urutau.engine.PipelineRun;
 import io.urutau.engine.writemode.WriteStrategy;
@@ -8,6 +10,7 @@ import io.urutau.plan.PipelinePlan;
 import io.urutau.plan.TableName;
 import io.urutau.plan.TableRoute;
 import io.urutau.sink.Sink;
+import io.urutau.sink.SinkCodes;
 import io.urutau.sink.StoredTable;
 import io.urutau.sink.TableCommit;
 import io.urutau.sink.TableCommitter;
@@ -45,6 +48,8 @@ import org.jspecify.annotations.Nullable;
  * interrupted can be repeated.
  */
 public final class DestinationMove {
+  private static final int CLAIM_ATTEMPTS = 10;
+
   private final PipelinePlan oldPlan;
   private final PipelinePlan newPlan;
   private final Sink from;
@@ -74,7 +79,8 @@ public final class DestinationMove {
     forEach(pairs(checkedRecord()), this::check);
 
     PipelineOwnership ownership = new PipelineOwnership(runId, from);
-    ownership.claim();
+    // A running job writes its heartbeat to the same record.
+    Failsafe.with(RetryPolicies.on(SinkCodes.MOVED, CLAIM_ATTEMPTS).build()).run(ownership::claim);
     PipelineRecord record = ownership.record();
     Map<Pair, Optional<Moved>> moved =
         forEach(

@@ -152,8 +152,9 @@ final class RowBinaryEncoder {
       case INT, FLOAT -> out.putInt((int) slot);
       case LONG, DOUBLE -> out.putLong(slot);
       case DATE -> {
-        requireShown((int) slot, type, column);
-        out.putInt((int) slot);
+        int day = (int) slot;
+        requireShown(day, type, column);
+        out.putInt(day);
       }
       case TIMESTAMP, TIMESTAMPTZ -> {
         requireShown(Math.floorDiv(slot, MICROS_PER_DAY), type, column);

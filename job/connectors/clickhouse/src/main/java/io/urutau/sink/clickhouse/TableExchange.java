@@ -33,7 +33,7 @@ record TableExchange(ClickHouseTarget target, ClickHouseTargetState targetState)
     } catch (UrutauException e) {
       throw e.is(ClickHouseCodes.REFUSED)
           ? ClickHouseCodes.NO_EXCHANGE.error(
-              target.name().namespace(), e.event().fields().get("reason"))
+              target.name().namespace(), e.event().fields().getOrDefault("reason", ""))
           : e;
     } finally {
       pair.forEach(table -> target.drop(table.name()));

@@ -11,6 +11,7 @@ import com.couchbase.client.core.error.FeatureNotAvailableException;
 import com.couchbase.client.core.error.HttpStatusCodeException;
 import com.couchbase.client.core.error.InvalidArgumentException;
 import com.couchbase.client.core.error.QuotaLimitedException;
+import com.couchbase.client.core.error.TimeoutException;
 import com.couchbase.client.core.error.context.KeyValueErrorContext;
 import com.couchbase.client.core.msg.ResponseStatus;
 import com.couchbase.client.core.msg.kv.DurabilityLevel;
@@ -30,6 +31,7 @@ import java.net.HttpURLConnection;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
@@ -187,7 +189,8 @@ final class CouchbaseConnection implements AutoCloseable {
       }
       if (cause instanceof AuthenticationFailureException
           || httpStatus(cause) == HttpURLConnection.HTTP_UNAUTHORIZED
-          || message.contains("AUTHENTICATION_ERROR")) {
+          || message.contains("AUTHENTICATION_ERROR")
+          || (cause instanceof TimeoutException && isLoginRefused())) {
         String reason = "the login failed, or lacks a right";
         return settings.password() instanceof SecretFile file
             ? SinkCodes.LOGIN_REFUSED.error(settings.location(), file.path(), reason)
@@ -209,6 +212,17 @@ final class CouchbaseConnection implements AutoCloseable {
     return fromServer
         ? CouchbaseCodes.UNAVAILABLE.error(settings.location(), withoutContext(failure))
         : failure;
+  }
+
+  /**
+   * A request waits for a connection until it times out, and does not always say why it got none.
+   */
+  private synchronized boolean isLoginRefused() {
+    return cluster != null
+        && cluster.diagnostics().endpoints().values().stream()
+            .flatMap(List::stream)
+            .flatMap(endpoint -> endpoint.lastConnectAttemptFailure().stream())
+            .anyMatch(AuthenticationFailureException.class::isInstance);
   }
 
   /** The SDK has no exception class for a missing role. Only the server's status tells it. */
