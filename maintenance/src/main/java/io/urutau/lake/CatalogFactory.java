@@ -1,6 +1,5 @@
 package io.urutau.lake;
 
-
 import io.urutau.lake.storage.LakeSdks;
 import io.urutau.lake.storage.SchemeFileIO;
 import java.util.HashMap;

@@ -1,9 +1,9 @@
 package io.urutau.lake;
-import io.urutau.plan.Secret;
 
 import io.urutau.error.ErrorCode;
 import io.urutau.error.UrutauException;
 import io.urutau.lake.storage.LakeSdks;
+import io.urutau.plan.Secret;
 import io.urutau.plan.TableName;
 import io.urutau.sink.SdkJar;
 import java.io.FileNotFoundException;
@@ -73,8 +73,10 @@ final class IcebergErrors {
                 secrets.add(value.reveal());
               }
             });
-    if (settings.clientSecret() instanceof Secret secret) { secrets.add(secret.reveal()); }
-secrets.removeIf(String::isEmpty);
+    if (settings.clientSecret() instanceof Secret secret) {
+      secrets.add(secret.reveal());
+    }
+    secrets.removeIf(String::isEmpty);
   }
 
   /** Keeps one more secret out of all later errors. */

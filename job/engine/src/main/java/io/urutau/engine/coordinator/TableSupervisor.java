@@ -129,8 +129,9 @@ final class TableSupervisor {
                     inLog
                         ? RecopyAfterFailure.pastBadRow(error, table.route, services.load())
                         : Optional.empty());
-    table.awaitsFirstRepair = table.life.failures() == 1 && request.filter(RecopyRequest::repair).isPresent();
-close(table, () -> request.ifPresent(why -> requestRecopy(table, why)));
+    table.awaitsFirstRepair =
+        table.life.failures() == 1 && request.filter(RecopyRequest::repair).isPresent();
+    close(table, () -> request.ifPresent(why -> requestRecopy(table, why)));
   }
 
   /** Whether a run that is to end when it has caught up makes no more attempts with this table. */
@@ -139,7 +140,8 @@ close(table, () -> request.ifPresent(why -> requestRecopy(table, why)));
         && table.phase() == TablePhase.FAILED
         && table.generationFailed
         && table.activity == CoordinatedTable.Activity.IDLE
-        && !table.awaitsFirstRepair; }
+        && !table.awaitsFirstRepair;
+  }
 
   void onRecopyNeeded(CoordinatedTable table, WorkerReport.RecopyNeeded needed) {
     Optional<UrutauException> refusal =

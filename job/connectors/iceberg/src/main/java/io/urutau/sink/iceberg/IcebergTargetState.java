@@ -1,9 +1,9 @@
 package io.urutau.sink.iceberg;
-import io.urutau.sink.Sink.TableSize;
 
 import io.urutau.lake.ReservedNames;
 import io.urutau.lake.StagedTableOperations;
 import io.urutau.plan.TableName;
+import io.urutau.sink.Sink.TableSize;
 import io.urutau.sink.SinkCodes;
 import io.urutau.sink.StoredTable;
 import io.urutau.state.CopyState;
