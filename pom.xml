@@ -49,6 +49,7 @@
     <apicurio.version>2.3.1.Final</apicurio.version>
     <couchbase-mock.version>1.5.25</couchbase-mock.version>
     <hive.version>4.0.1</hive.version>
+    <hive-hadoop.version>3.3.6</hive-hadoop.version>
     <kafka.version>4.2.2</kafka.version>
     <nessie.version>0.99.0</nessie.version>
     <postgres.version>17.12.0</postgres.version>

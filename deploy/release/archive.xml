@@ -77,7 +77,6 @@
       <!-- The plugin resolves the provided scope by itself, so it also finds these libraries, which are in the job's jar. -->
       <excludes>
         <exclude>com.google.code.findbugs:jsr305</exclude>
-        <exclude>org.checkerframework:checker-qual</exclude>
         <exclude>org.postgresql:postgresql</exclude>
       </excludes>
     </dependencySet>

@@ -14,8 +14,11 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
+import org.apache.iceberg.aws.s3.signer.S3V4RestSignerClient;
 import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.common.DynFields;
 import org.apache.iceberg.exceptions.NotAuthorizedException;
+import org.apache.iceberg.relocated.com.google.common.base.Throwables;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -68,9 +71,12 @@ final class CatalogConnection implements AutoCloseable {
     Catalog used = catalog;
     try {
       return work.get();
-    } catch (NotAuthorizedException e) {
-      if (used != null && (signedIn.getAndSet(false) || used != catalog)) {
+    } catch (RuntimeException e) {
+      if (Throwables.getRootCause(e) instanceof NotAuthorizedException
+          && used != null
+          && (signedIn.getAndSet(false) || used != catalog)) {
         catalog = null;
+        forgetSignerSessions();
         throw LakeCodes.SESSION_EXPIRED.error(settings.location());
       }
       throw e;
@@ -116,6 +122,14 @@ final class CatalogConnection implements AutoCloseable {
       }
       throw e;
     }
+  }
+
+  /** The client that has requests to S3 signed keeps its sessions in a static field. */
+  private static void forgetSignerSessions() {
+    DynFields.builder()
+        .hiddenImpl(S3V4RestSignerClient.class, "authManager")
+        .buildStatic()
+        .set(null);
   }
 
   private synchronized void reconnect(Runnable meanwhile) {

@@ -37,7 +37,7 @@ final class IcebergErrors {
   private static final int MAX_REASON_LENGTH = 400;
   private static final Pattern SECRET_NAME =
       Pattern.compile(
-          "(?i)secret|password|token$|sas-token\\.|connection-string|credential$|key|authorization");
+          "(?i)secret|password|token$|sas-token\\.|connection-string|credential$|credentials-json|key|authorization");
   private static final Pattern URI_PASSWORD =
       Pattern.compile("(?i)password=([^&;]+)|//[^/:@]*:([^@]+)@");
   private static final Pattern SIGNATURE = Pattern.compile("(?<=[?&]sig=)[^&\\s\"]+");
@@ -45,21 +45,30 @@ final class IcebergErrors {
   private static final Pattern NO_CREDENTIALS =
       Pattern.compile(
           "Unable to load credentials|CredentialUnavailableException|default credentials were not found|does not support refreshing the access token");
+  private static final Pattern FIXED_TOKEN =
+      Pattern.compile("gcs\\.oauth2\\.token|adls\\.sas-token\\..*|s3\\.session-token");
   private static final Pattern HIVE_DENIED =
       Pattern.compile("AccessControlException|Permission denied|GSS initiate failed");
   private static final Pattern HIVE_TEMPORARY =
       Pattern.compile(
-          "(?i)TTransportException|connect|timed? ?out|deadlock|table has been modified|NoSuchLock");
+          "(?i)TTransportException|ConnectException|(could not|failed to|unable to) connect|connection (refused|reset|is)|timed out|deadlock |table has been modified|NoSuchLock");
   private static final Pattern SQL_TEMPORARY =
       Pattern.compile("^(08|40|53|57|58)|SQLITE_(BUSY|LOCKED|FULL|IOERR)");
 
   private final String catalog;
   private final String uri;
+
+  /** Whether the storage is reached with a token of the spec, which nothing renews. */
+  private final boolean hasFixedToken;
+
   private final Set<String> secrets = new CopyOnWriteArraySet<>();
 
   IcebergErrors(LakeSettings settings) {
     catalog = settings.location();
     uri = settings.uri().reveal();
+    hasFixedToken =
+        !settings.type().equals(LakeSettings.REST)
+            && settings.properties().keySet().stream().anyMatch(FIXED_TOKEN.asMatchPredicate());
     URI_PASSWORD
         .matcher(uri)
         .results()
@@ -100,6 +109,9 @@ final class IcebergErrors {
         throw fatal;
       }
       code = codeOf(cause).orElse(code);
+    }
+    if (hasFixedToken && code.equals(LakeCodes.NO_CREDENTIALS)) {
+      code = LakeCodes.DENIED;
     }
     String trace = Throwables.getStackTraceAsString(failure);
     Optional<SdkJar> missing = LakeSdks.missingIn(trace);

@@ -4,6 +4,7 @@ import io.urutau.plan.TableName;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.relocated.com.google.common.collect.Sets;
@@ -53,6 +54,13 @@ final class IgnoredChangeCheck {
             "the property " + property,
             "allow the table properties cdc.* and urutau.* in the catalog, since they hold the pipeline's state");
       }
+    }
+    // The metadata would grow for ever, unless the service expires snapshots itself.
+    if (!service.managesFiles()
+        && before.snapshots().stream()
+            .map(Snapshot::snapshotId)
+            .anyMatch(id -> sent.snapshot(id) == null && answer.snapshot(id) != null)) {
+      throw LakeCodes.IGNORED.error(service, name, "the removal of old snapshots", OTHER_CATALOG);
     }
     if (ignored.test(table -> table.schema().asStruct())) {
       throw LakeCodes.IGNORED.error(

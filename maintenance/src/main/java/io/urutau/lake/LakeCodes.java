@@ -60,6 +60,13 @@ public final class LakeCodes {
           "The cloud's SDK found no credentials, or the temporary credentials that it found have expired.",
           "nothing if the credentials are renewed automatically; otherwise set new ones in the environment or in sink.properties");
 
+  public static final ErrorCode HIVE_LOCKED =
+      ErrorCode.retry(
+              318,
+              "the Hive Metastore did not give the lock of {table} in time",
+              "Another writer holds the lock, or a process was killed while it held it. The metastore releases such a lock after hive.txn.timeout, which is 5 minutes by default.",
+              "nothing if it passes; otherwise release the lock in the metastore, or see docs/catalogs.md for committing without locks")
+          .ofTable();
   public static final ErrorCode HIVE_NAME =
       ErrorCode.stop(
               319,

@@ -98,6 +98,9 @@ public final class OptimisticTableUpdater {
       if (e instanceof UrutauException) {
         throw e;
       }
+      if (e.getCause() != null && e.getCause().getClass().getSimpleName().equals("LockException")) {
+        throw LakeCodes.HIVE_LOCKED.error(table.name()).because(e);
+      }
       TableMetadata latest = refresh();
       boolean conflict = e instanceof CommitFailedException;
       // A client that sends a commit twice is told of a conflict with its own first request. So

@@ -45,6 +45,7 @@ class CatalogServicesTest {
       mirror.sinkKeys.put(
           "maintenance", Map.of("compaction", Map.of("interval", "1s", "minInputFiles", 2)));
       mirror.topLevelKeys.put("onTableError", "stop");
+      assertThat(new InProcessCommands(mirror).expect(0, "check")).doesNotContain("URU076");
       List<String> opens =
           ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
               .filter(option -> option.startsWith("--add-opens"))

@@ -118,7 +118,9 @@ class ClusterIT {
       mirror.assertAllEqual();
 
       mirror.source.executeAsAdmin("SET binlog_row_image = MINIMAL", "UPDATE t SET n = 3");
-      ChildProcess client = flink.run(Launcher.jar(), "-f", file, "--until-caught-up");
+      // By default the table would be repaired.
+      mirror.topLevelKeys.put("onTableError", "stop");
+      ChildProcess client = flink.run(Launcher.jar(), "-f", mirror.file(), "--until-caught-up");
 
       assertThat(client.awaitExit()).isEqualTo(1);
       assertThat(client.stderr())

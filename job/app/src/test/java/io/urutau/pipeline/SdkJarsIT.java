@@ -18,6 +18,7 @@ import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.io.ResolvingFileIO;
+import org.apache.iceberg.relocated.com.google.common.collect.Streams;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
@@ -109,10 +110,17 @@ class SdkJarsIT {
               "orphanCleanup",
               Map.of("interval", "2s")));
       String file = mirror.commitInterval("500ms").file();
-      for (int round = 1; round <= 3; round++) {
-        long commits = 4L * round;
+      for (int kills = 0; kills < 3; kills++) {
+        long since = System.currentTimeMillis();
         try (ChildProcess run = Launcher.start("-f", file)) {
-          run.awaitWhileAlive("commit", () -> mirror.state("accounts").sequence() > commits);
+          run.awaitWhileAlive(
+              "compact",
+              () ->
+                  Streams.stream(mirror.lake().table("journal").snapshots())
+                      .anyMatch(
+                          snapshot ->
+                              snapshot.operation().equals("replace")
+                                  && snapshot.timestampMillis() > since));
           run.kill();
           assertThat(run.output()).doesNotContain("code=URU03");
         }
@@ -122,8 +130,6 @@ class SdkJarsIT {
 
       mirror.assertAllEqual();
       bank.assertEverySnapshotIsWhole();
-      assertThat(mirror.lake().table("journal").snapshots())
-          .anyMatch(snapshot -> snapshot.operation().equals("replace"));
     }
   }
 

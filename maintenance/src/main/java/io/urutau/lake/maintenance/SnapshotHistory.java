@@ -18,12 +18,20 @@ import org.apache.iceberg.util.SnapshotUtil;
 final class SnapshotHistory {
   private SnapshotHistory() {}
 
-  /** Returns main's ancestors and Urutau's own earlier snapshots, by sequence number. */
+  /**
+   * Returns main's ancestors, the snapshots that thinning kept before them, and Urutau's own other
+   * earlier snapshots, by sequence number.
+   */
   static NavigableMap<Long, Snapshot> of(TableMetadata table) {
     NavigableMap<Long, Snapshot> history = new TreeMap<>();
     Snapshot head = table.currentSnapshot();
     if (head != null) {
       Set<Long> ancestors = ancestorsOfMain(table);
+      Set<Long> beforeGaps = ThinnedSnapshots.chains(table).tailMap(0L, false).keySet();
+      table.snapshots().stream()
+          .filter(snapshot -> beforeGaps.contains(snapshot.sequenceNumber()))
+          .forEach(
+              snapshot -> ancestors.addAll(SnapshotUtil.ancestorIds(snapshot, table::snapshot)));
       for (Snapshot snapshot : table.snapshots()) {
         if (ancestors.contains(snapshot.snapshotId())
             || (isOwn(snapshot) && snapshot.sequenceNumber() < head.sequenceNumber())) {

@@ -59,7 +59,7 @@ public final class SnapshotThinner {
     ThinningPlanner planner = new ThinningPlanner(draft.current());
     Set<Snapshot> removed = toRemove(draft.current(), planner);
     if (!removed.isEmpty()) {
-      Optional<Snapshot> tagged = planner.toTag(removed);
+      Optional<Snapshot> tagged = allowsTags ? planner.toTag(removed) : Optional.empty();
       ThinnedSnapshots.remove(draft, removed);
       tagged.ifPresent(
           snapshot ->

@@ -90,7 +90,10 @@ final class ThinningPlanner {
         .toList();
   }
 
-  /** Returns the newest snapshot that the tag has to protect, if there is one. */
+  /**
+   * Returns the newest snapshot that the tag has to protect, if there is one. That may have another
+   * tag, which a user can drop at any time.
+   */
   Optional<Snapshot> toTag(Set<Snapshot> removed) {
     long gap =
         removed.stream()
@@ -100,11 +103,7 @@ final class ThinningPlanner {
             .orElse(-1);
     return Lists.reverse(history).stream()
         .filter(snapshot -> snapshot.sequenceNumber() <= Math.max(gap, taggedThrough))
-        .filter(
-            snapshot ->
-                !removed.contains(snapshot)
-                    && !SnapshotHistory.isEmpty(snapshot)
-                    && !pinned.contains(snapshot.snapshotId()))
+        .filter(snapshot -> !removed.contains(snapshot) && !SnapshotHistory.isEmpty(snapshot))
         .findFirst();
   }
 
@@ -121,7 +120,6 @@ final class ThinningPlanner {
     Set<Snapshot> unmarked = allowsTags ? inLongRuns() : Set.of();
     List<Snapshot> candidates =
         earlier.stream()
-            .filter(SnapshotHistory::isOwn)
             .filter(
                 snapshot ->
                     SnapshotHistory.isEmpty(snapshot)

@@ -13,8 +13,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** Apache's standalone Hive Metastore in its own JVM, on a database of the tests' Postgres. */
 public final class HiveMetastoreServer {
@@ -56,8 +54,6 @@ public final class HiveMetastoreServer {
             login.getUserInfo().split(":")[0],
             "javax.jdo.option.ConnectionPassword",
             TestDatabase.PASSWORD,
-            "datanucleus.connectionPool.maxPoolSize",
-            "4",
             "metastore.thrift.bind.host",
             Loopback.HOST,
             "metastore.warehouse.dir",
@@ -99,10 +95,10 @@ public final class HiveMetastoreServer {
     return Map.of("metastore.catalog.default", "test_" + id);
   }
 
-  /** The release expects Hadoop to be supplied. */
   private static String libraries() {
-    return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
-        .filter(jar -> new File(jar).getName().matches("hadoop-client-.*"))
-        .collect(Collectors.joining(File.pathSeparator));
+    String hadoop = ServerVersions.of("hive-hadoop");
+    return ServerInstallation.ofDependencies(
+            "hive-libraries-" + hadoop, "hive/pom.xml", Map.of("hadoop.version", hadoop))
+        + "/*";
   }
 }

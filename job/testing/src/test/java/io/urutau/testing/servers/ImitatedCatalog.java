@@ -57,6 +57,7 @@ public final class ImitatedCatalog implements RestCatalogMain.Routes, AutoClosea
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final HttpServer server;
   private volatile Duration lifetime = Duration.ofHours(1);
+  private volatile String token = RestCatalogMain.TOKEN;
   private volatile boolean vends = true;
   private volatile UnaryOperator<UpdateTableRequest> commits = UnaryOperator.identity();
 
@@ -110,6 +111,16 @@ public final class ImitatedCatalog implements RestCatalogMain.Routes, AutoClosea
     vends = false;
   }
 
+  /** Refuses the tokens that it has issued so far. */
+  public void revokeTokens() {
+    token += "-again";
+  }
+
+  @Override
+  public String token() {
+    return token;
+  }
+
   /** Passes each commit through a function, which may leave updates out or throw. */
   public void onCommit(UnaryOperator<UpdateTableRequest> commits) {
     this.commits = commits;
@@ -125,7 +136,7 @@ public final class ImitatedCatalog implements RestCatalogMain.Routes, AutoClosea
   @Override
   public Object answer(HttpExchange exchange, String body) {
     if (!(signingName().isEmpty()
-        ? RestCatalogMain.hasToken(exchange)
+        ? RestCatalogMain.hasToken(exchange, token)
         : AwsAccess.isSigned(exchange, body, signingName()))) {
       throw new NotAuthorizedException("The request has no valid token or signature");
     }

@@ -61,9 +61,14 @@ public final class RestCatalogMain {
   public interface Routes {
     Object answer(String method, URI uri, String body);
 
+    /** The token that is issued and accepted now. */
+    default String token() {
+      return TOKEN;
+    }
+
     /** Checks who sent the request, and answers it. */
     default Object answer(HttpExchange exchange, String body) {
-      if (!hasToken(exchange)) {
+      if (!hasToken(exchange, token())) {
         throw new NotAuthorizedException("The request has no valid bearer token");
       }
       return answer(exchange.getRequestMethod(), exchange.getRequestURI(), body);
@@ -122,21 +127,20 @@ public final class RestCatalogMain {
     }
   }
 
-  private static void issueToken(HttpExchange exchange, Map<String, String> form)
-      throws IOException {
+  private void issueToken(HttpExchange exchange, Map<String, String> form) throws IOException {
     if (RestCatalogServer.CLIENT_ID.equals(form.get("client_id"))
         && RestCatalogServer.CLIENT_SECRET.equals(form.get("client_secret"))) {
       send(
           exchange,
           200,
-          OAuthTokenResponse.builder().withToken(TOKEN).withTokenType("bearer").build());
+          OAuthTokenResponse.builder().withToken(routes.token()).withTokenType("bearer").build());
     } else {
       send(exchange, 401, Map.of("error", "invalid_client", "error_description", "Unknown client"));
     }
   }
 
-  static boolean hasToken(HttpExchange exchange) {
-    return ("Bearer " + TOKEN).equals(exchange.getRequestHeaders().getFirst("Authorization"));
+  static boolean hasToken(HttpExchange exchange, String token) {
+    return ("Bearer " + token).equals(exchange.getRequestHeaders().getFirst("Authorization"));
   }
 
   private static void send(HttpExchange exchange, int status, Object body) throws IOException {

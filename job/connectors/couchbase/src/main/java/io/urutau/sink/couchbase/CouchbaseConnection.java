@@ -54,7 +54,7 @@ final class CouchbaseConnection implements AutoCloseable {
     static final Permission LIST =
         new Permission("list collections", "the role Data Monitor or Manage Scopes");
     static final Permission CREATE =
-        new Permission("create a collection", "the role Manage Scopes");
+        new Permission("create or drop a collection", "the role Manage Scopes");
   }
 
   private final CouchbaseSettings settings;

@@ -98,6 +98,7 @@ final class SdkDocumentStore implements DocumentStore {
   @Override
   public void drop(TableName collection) {
     connection.call(
+        Permission.CREATE,
         () -> {
           connection
               .bucket()

@@ -68,7 +68,7 @@ class SdkDocumentStoreTest {
       assertThat(store.exists(DocumentStore.DEFAULT)).isTrue();
       assertThat(store.exists(orders)).isFalse();
       assertThat(SinkHarness.failure(CouchbaseCodes.MISSING_ROLE, () -> store.create(orders)))
-          .contains("create a collection", "the role Manage Scopes");
+          .contains("create or drop a collection", "the role Manage Scopes");
 
       server.answerCollectionRequests(401, 401);
       SinkHarness.failure(CouchbaseCodes.DENIED, () -> store.exists(orders));

@@ -214,6 +214,19 @@ final class ExternalChangeCheck {
         .orElse(true);
   }
 
+  /** Like {@link #check}, but returns false for a table that was changed. */
+  static boolean isProvenUnchanged(
+      TableName name, Table table, IcebergTargetState targetState, Path scratch) {
+    try {
+      return check(name, table, targetState, scratch);
+    } catch (UrutauException e) {
+      if (EXTERNAL_CHANGES.contains(e.code())) {
+        return false;
+      }
+      throw e;
+    }
+  }
+
   /**
    * Like {@link #check}. Unproven rows make the table start again, and its start decides what
    * follows.

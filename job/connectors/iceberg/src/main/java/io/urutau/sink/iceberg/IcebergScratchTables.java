@@ -2,6 +2,7 @@ package io.urutau.sink.iceberg;
 
 import io.urutau.lake.LakeClient;
 import io.urutau.lake.LakeSettings;
+import io.urutau.lake.ServiceTableOperations;
 import io.urutau.lake.maintenance.TableFolders;
 import io.urutau.logging.Log;
 import io.urutau.plan.MaintenanceTask;
@@ -43,7 +44,7 @@ record IcebergScratchTables(LakeClient lake) implements ScratchTables {
                 .ifPresent(
                     table -> {
                       lake.drop(name);
-                      if (!lake.settings().service().managesFiles()) {
+                      if (!ServiceTableOperations.isCleanedByOwner(table.operations())) {
                         deleteRemainingFiles(name, table);
                       }
                     }));
@@ -86,7 +87,9 @@ record IcebergScratchTables(LakeClient lake) implements ScratchTables {
               "remove sink.consistentTags",
               () -> IcebergTags.tryOut(lake, name)));
     }
-    if (!settings.service().managesFiles()) {
+    if (lake.read(name, () -> lake.load(name))
+        .filter(table -> ServiceTableOperations.isCleanedByOwner(table.operations()))
+        .isEmpty()) {
       List<MaintenanceTask> tasks =
           routes.stream().flatMap(route -> route.policies().maintenance().stream()).toList();
       if (tasks.stream().anyMatch(MaintenanceTask.OrphanCleanup.class::isInstance)) {

@@ -19,6 +19,7 @@ import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 
 /**
@@ -108,24 +109,24 @@ record IcebergTags(
   }
 
   /**
-   * An idle table's recorded snapshot may have expired after a compaction, which has the same rows.
+   * Prefers the newest snapshot with the same rows, such as an idle table's compaction. Otherwise
+   * each tag would keep the rows that the compaction has erased.
    */
   private long snapshotToTag(RefreshingTable table, TableMetadata metadata, TagRequest request) {
     long recorded = Long.parseLong(request.snapshot());
-    if (metadata.snapshot(recorded) != null) {
-      return recorded;
+    Table current = StagedTableOperations.of(table.operations(), metadata).table();
+    if (IcebergTargetState.read(pipeline, table.name(), metadata)
+        .filter(
+            found ->
+                found.state().equals(request.state())
+                    && ExternalChangeCheck.isProvenUnchanged(table.name(), current, found, scratch))
+        .isPresent()) {
+      return metadata.currentSnapshot().snapshotId();
     }
-    IcebergTargetState unchanged =
-        IcebergTargetState.read(pipeline, table.name(), metadata)
-            .filter(found -> found.state().equals(request.state()))
-            .orElseThrow(
-                () -> SinkCodes.TAG_TOO_LATE.error(table.name(), request.name(), recorded));
-    ExternalChangeCheck.check(
-        table.name(),
-        StagedTableOperations.of(table.operations(), metadata).table(),
-        unchanged,
-        scratch);
-    return metadata.currentSnapshot().snapshotId();
+    if (metadata.snapshot(recorded) == null) {
+      throw SinkCodes.TAG_TOO_LATE.error(table.name(), request.name(), recorded);
+    }
+    return recorded;
   }
 
   /** Returns the oldest tags that have to go to make room for a new one. */

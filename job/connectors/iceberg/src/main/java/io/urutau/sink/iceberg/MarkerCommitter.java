@@ -94,7 +94,7 @@ final class MarkerCommitter {
 
   /** Whether a copy may still need the branches on which release 0.1.0 began it. */
   private static boolean stagesOnBranches(TableMetadata table) {
-    return table.ref(StagedCopy.CHUNKS) != null
+    return StagedCopy.PARTS.stream().anyMatch(table.refs()::containsKey)
         && "in_progress".equals(table.properties().get(ReservedNames.COPY_STATE));
   }
 

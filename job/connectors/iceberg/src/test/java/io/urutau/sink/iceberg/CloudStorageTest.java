@@ -48,14 +48,14 @@ class CloudStorageTest {
   @Test
   void namesWhatIsWrongWithAzure() {
     AzuriteServer azure = AzuriteServer.shared();
-    assertRefusals(azure.newWarehouse(), azure.fileIoProperties(), AZURE_KEY, LakeCodes.DENIED);
+    assertRefusals(azure.newWarehouse(), azure.fileIoProperties(), AZURE_KEY);
   }
 
   @Test
   void namesWhatIsWrongWithGcs() {
     FakeGcs gcs = FakeGcs.shared();
-    // Google's SDK takes each refused token for one that has expired.
-    assertRefusals(gcs.newWarehouse(), gcs.fileIoProperties(), GCS_TOKEN, LakeCodes.NO_CREDENTIALS);
+
+    assertRefusals(gcs.newWarehouse(), gcs.fileIoProperties(), GCS_TOKEN);
   }
 
   @Test
@@ -117,12 +117,11 @@ class CloudStorageTest {
     }
   }
 
-  private void assertRefusals(
-      String warehouse, Map<String, String> properties, String secret, ErrorCode refusal) {
+  private void assertRefusals(String warehouse, Map<String, String> properties, String secret) {
     assertFails(LakeCodes.NO_BUCKET, warehouse.replace("//lake", "//absent"), properties);
     Map<String, String> wrong = new HashMap<>(properties);
     wrong.put(secret, WRONG);
-    assertThat(assertFails(refusal, warehouse, wrong)).doesNotContain(WRONG);
+    assertThat(assertFails(LakeCodes.DENIED, warehouse, wrong)).doesNotContain(WRONG);
     assertThat(folder).isEmptyDirectory();
   }
 

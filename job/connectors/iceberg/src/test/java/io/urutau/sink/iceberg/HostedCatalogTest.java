@@ -26,6 +26,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.DataOperations;
+import org.apache.iceberg.MetadataUpdate;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.aws.AwsClientFactories;
 import org.apache.iceberg.aws.AwsClientFactory;
@@ -224,6 +225,34 @@ class HostedCatalogTest {
                       .filter(update -> !update.getClass().getSimpleName().equals(ignored))
                       .toList()));
       assertThat(SinkHarness.failure(LakeCodes.IGNORED, run::beginCopy)).contains(part);
+    }
+  }
+
+  @Test
+  void anIgnoredExpiryIsNotTriedForEver() {
+    try (ImitatedCatalog catalog = new ImitatedCatalog(TestCatalog.POLARIS);
+        SinkHarness run = run(catalog).copy(ROWS)) {
+      catalog.onCommit(
+          commit ->
+              new UpdateTableRequest(
+                  commit.requirements(),
+                  commit.updates().stream()
+                      .filter(update -> !(update instanceof MetadataUpdate.RemoveSnapshots))
+                      .toList()));
+      assertThat(SinkHarness.failure(LakeCodes.IGNORED, () -> MaintenanceHarness.expire(run, 1)))
+          .contains("old snapshots");
+    }
+  }
+
+  @Test
+  void theSignerSignsInAgainWhenItsTokenIsRefused() {
+    try (ImitatedCatalog catalog = new ImitatedCatalog(TestCatalog.LAKEKEEPER);
+        SinkHarness run = run(catalog).copy(ROWS)) {
+      catalog.revokeTokens();
+      SinkHarness.failure(LakeCodes.SESSION_EXPIRED, run::resume);
+
+      run.resume().change(List.of(), List.of(ROWS.get(0)));
+      assertThat(run.scan()).hasSize(2);
     }
   }
 

@@ -12,6 +12,7 @@ import io.urutau.sink.TestRows;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.junit.jupiter.api.AfterEach;
@@ -96,13 +97,26 @@ class IcebergTagsTest {
   }
 
   @Test
+  void anIdleTablesNewTagDoesNotKeepWhatItsCompactionErased() {
+    StoredTable recorded = run.change(List.of(TWO), List.of(ONE));
+    run.change(List.of(THREE), List.of());
+    tag(1, recorded, null);
+    assertThat(rowsAt(1)).containsExactly(TWO);
+
+    recorded = run.change(List.of(ONE), List.of());
+    MaintenanceHarness.compact(run);
+    tag(2, recorded, null);
+    assertThat(otherTool.table().snapshot(name(2)).operation()).isEqualTo(DataOperations.REPLACE);
+  }
+
+  @Test
   void anotherWritersRowsAreNeverTagged() {
     StoredTable recorded = run.change(List.of(TWO), List.of());
     MaintenanceHarness.compact(run);
     MaintenanceHarness.expire(run, 1);
     otherTool.append(9, "nine");
 
-    SinkHarness.failure(IcebergCodes.FOREIGN_WRITE, () -> tag(1, recorded, null));
+    SinkHarness.failure(SinkCodes.TAG_TOO_LATE, () -> tag(1, recorded, null));
     assertThat(tags.list(run.route)).isEmpty();
   }
 

@@ -113,7 +113,7 @@ class IcebergThinningTest {
   }
 
   @Test
-  void aTaggedSnapshotStaysAndGoesWithItsTag() {
+  void aTaggedSnapshotStaysAndIsStillProtectedWhenItsTagIsDropped() {
     long tagged = Long.parseLong(run.copy(rows(0)).change(rows(1), List.of()).snapshot());
     otherTool.table().manageSnapshots().createTag("audit", tagged).commit();
     IntStream.range(2, 60).forEach(commit -> run.change(rows(commit), List.of()));
@@ -123,9 +123,40 @@ class IcebergThinningTest {
         .isEqualTo(rows(1));
 
     table.manageSnapshots().removeTag("audit").commit();
-    run.change(rows(60), List.of());
 
-    assertThat(otherTool.table().snapshot(tagged)).isNull();
+    assertThat(otherTool.table().snapshot(ReservedNames.HISTORY_TAG).snapshotId())
+        .isEqualTo(tagged);
+    assertNothingIsLeftAfterExpiry();
+  }
+
+  @Test
+  void anotherToolsTaggedSnapshotDoesNotShortenTheLifeOfTheFilesAfterIt() {
+    run.copy(rows(0)).change(rows(0), List.of());
+    otherTool.compact();
+    long compaction = otherTool.table().currentSnapshot().snapshotId();
+    otherTool.table().manageSnapshots().createTag("audit", compaction).commit();
+    for (int commit = 1; commit <= 60; commit++) {
+      run.change(rows(commit), List.of());
+      queries.add(otherTool.table());
+    }
+    assertThat(SnapshotUtil.currentAncestorIds(otherTool.table())).doesNotContain(compaction);
+
+    expire(MaintenanceHarness.WEEK);
+
+    assertQueriesStillRun(1);
+  }
+
+  @Test
+  void anotherWritersEarlierSnapshotsAreKeptHourByHour() {
+    run.copy(rows(0));
+    IntStream.range(0, 4).forEach(unused -> otherTool.table().newFastAppend().commit());
+    List<Long> foreign = SnapshotUtil.currentAncestorIds(otherTool.table()).subList(0, 4);
+    shift(sequence -> Duration.ofDays(10 - sequence));
+    IntStream.range(1, 60).forEach(commit -> run.change(rows(commit), List.of()));
+
+    assertThat(SnapshotUtil.currentAncestorIds(otherTool.table()))
+        .doesNotContainAnyElementsOf(foreign);
+    assertThat(otherTool.table().snapshots()).map(Snapshot::snapshotId).containsAll(foreign);
     assertNothingIsLeftAfterExpiry();
   }
 
