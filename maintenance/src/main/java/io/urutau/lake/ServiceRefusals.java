@@ -33,7 +33,7 @@ final class ServiceRefusals {
               "\\bnames?\\b",
               "give the table a target that the catalog allows, or correct sink.namespace"),
           new Advice(
-              "(data|column) type",
+              "(data|column|iceberg) type",
               "cast the column to a type that the catalog has, or name its engine in sink.readers"),
           new Advice(
               "UnsupportedOperation",

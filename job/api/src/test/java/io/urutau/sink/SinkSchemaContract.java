@@ -42,7 +42,9 @@ public abstract class SinkSchemaContract extends SinkTestBase {
     LocalDateTime first = LocalDateTime.parse("0001-01-01T00:00:00");
     LocalDateTime last = LocalDateTime.parse("9999-12-31T23:59:59.999999");
     samples.put(ColumnType.of(Kind.DATE), row(first.toLocalDate(), last.toLocalDate()));
-    samples.put(ColumnType.of(Kind.TIME), row(first.toLocalTime(), last.toLocalTime()));
+    if (!lacks().contains(Ability.TIME_OF_DAY)) {
+      samples.put(ColumnType.of(Kind.TIME), row(first.toLocalTime(), last.toLocalTime()));
+    }
     samples.put(ColumnType.of(Kind.TIMESTAMP), row(first, last));
     samples.put(
         ColumnType.of(Kind.TIMESTAMPTZ),

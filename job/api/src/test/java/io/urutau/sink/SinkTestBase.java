@@ -25,7 +25,8 @@ public abstract class SinkTestBase {
     SCAN,
     DECLARATIONS,
     SOURCE_DROPPED,
-    RENAME
+    RENAME,
+    TIME_OF_DAY
   }
 
   protected Set<Ability> lacks() {

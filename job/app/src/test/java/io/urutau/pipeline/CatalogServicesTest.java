@@ -55,7 +55,11 @@ class CatalogServicesTest {
         try (ChildProcess run =
             ChildProcess.start(
                 "urutau", ChildProcess.java(opens, Embedded.class, "run", "-f", mirror.file()))) {
-          run.awaitWhileAlive("compact", () -> !compactions.containsAll(compactions(lake)));
+          run.awaitWhileAlive(
+              "compact",
+              () ->
+                  !compactions.containsAll(compactions(lake))
+                      && mirror.state("accounts").published() != null);
           run.kill();
           assertThat(run.output()).doesNotContain("ERROR", "URU0341", "Exception");
         }

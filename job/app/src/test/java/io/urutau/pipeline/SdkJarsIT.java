@@ -116,11 +116,12 @@ class SdkJarsIT {
           run.awaitWhileAlive(
               "compact",
               () ->
-                  Streams.stream(mirror.lake().table("journal").snapshots())
-                      .anyMatch(
-                          snapshot ->
-                              snapshot.operation().equals("replace")
-                                  && snapshot.timestampMillis() > since));
+                  mirror.state("accounts").published() != null
+                      && Streams.stream(mirror.lake().table("journal").snapshots())
+                          .anyMatch(
+                              snapshot ->
+                                  snapshot.operation().equals("replace")
+                                      && snapshot.timestampMillis() > since));
           run.kill();
           assertThat(run.output()).doesNotContain("code=URU03");
         }

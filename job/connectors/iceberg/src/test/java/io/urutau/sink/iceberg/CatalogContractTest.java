@@ -57,7 +57,11 @@ class CatalogContractTest extends SinkContract {
 
   @Override
   protected Set<Ability> lacks() {
-    return catalog == TestCatalog.GLUE ? Set.of(Ability.RENAME) : Set.of();
+    return switch (catalog) {
+      case GLUE -> Set.of(Ability.RENAME);
+      case UNITY -> Set.of(Ability.TIME_OF_DAY);
+      default -> Set.of();
+    };
   }
 
   @Override
