@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import busy, history, readers
+from benchmarks import busy, history, readers, tags
 from benchmarks.command_line import exit_status, in_new_folder, positive
 from benchmarks.lake import Lake
 
@@ -20,6 +20,8 @@ def main() -> bool:
         return in_new_folder(lambda new: busy.run(Lake(new), busy.Options(**options)), keep)
     if command == "history":
         return in_new_folder(lambda new: history.run(Lake(new), history.Options(**options)), keep)
+    if command == "tags":
+        return in_new_folder(lambda new: tags.run(Lake(new)), keep)
     return readers.check(Lake(options["folder"]))
 
 
@@ -54,6 +56,9 @@ def _parser() -> argparse.ArgumentParser:
     option("--seconds", type=positive(int), default=150, help="of traffic on the long history")
     option("--rows", type=positive(int), default=200_000, help="in the table")
     option("--rate", type=positive(int), default=200, help="updates a second")
+    option("--keep", action="store_true", help=keep)
+
+    option = command("tags", tags.__doc__)
     option("--keep", action="store_true", help=keep)
 
     option = command("readers", readers.__doc__)

@@ -149,4 +149,39 @@ class SparkTest {
   private static List<String> row(String id, String note, List<String> values) {
     return Stream.concat(Stream.of(id, note), values.stream()).toList();
   }
+
+  @Test
+  void twoTablesAreJoinedAtOneConsistentTag() {
+    try (TestPipeline mirror = new TestPipeline(SqlEngine.POSTGRES, folder)) {
+      mirror.sinkKeys.put("consistentTags", Map.of("every", "1s"));
+      for (String table : List.of("checking", "savings")) {
+        mirror.source.execute(
+            "CREATE TABLE " + table + " (id int PRIMARY KEY, balance int)",
+            "INSERT INTO " + table + " VALUES (1, 50)");
+        mirror.table(table, "primaryKey: [id]");
+      }
+      mirror.catchUp();
+      mirror.source.execute("UPDATE checking SET balance = 0");
+      mirror.sinkKeys.remove("consistentTags");
+      mirror.catchUp();
+
+      SparkServer.Session spark =
+          SparkServer.shared()
+              .session(
+                  (String) mirror.sinkKeys.get("uri"), (String) mirror.sinkKeys.get("warehouse"));
+      String tag =
+          spark
+              .query(
+                  "SELECT max(name) FROM lake.checking.refs JOIN lake.savings.refs USING (name) WHERE name LIKE 'at%'")
+              .get(0)
+              .get(0);
+      String join =
+          """
+      SELECT id, c.balance + s.balance AS total
+      FROM lake.checking VERSION AS OF '%1$s' c
+      JOIN lake.savings VERSION AS OF '%1$s' s USING (id)
+      """;
+      assertThat(spark.query(join.formatted(tag))).containsExactly(List.of("1", "100"));
+    }
+  }
 }

@@ -25,6 +25,12 @@ public final class SnapshotThinner {
   /** The rest is left for the commits that come before the next thinning. */
   private static final double THIN_AT = 0.9;
 
+  /**
+   * Every commit costs more as the metadata grows. So where the hourly snapshots have this much
+   * room all the same, thinning begins at half of the allowed size.
+   */
+  private static final long AMPLE_BYTES = 2 << 20;
+
   /** The shares of the room for snapshots that the latest and the hourly ones get. */
   private static final double RECENT_SHARE = 0.2;
 
@@ -40,7 +46,8 @@ public final class SnapshotThinner {
   private long measureAt;
 
   public SnapshotThinner(LakeSettings settings) {
-    limit = (long) (settings.maxMetadataSize() * THIN_AT);
+    long allowed = settings.maxMetadataSize();
+    limit = Math.min((long) (allowed * THIN_AT), Math.max(allowed / 2, AMPLE_BYTES));
     allowsTags = settings.service().allowsTags();
   }
 

@@ -9,23 +9,15 @@ import io.urutau.testing.ChildProcess;
 import io.urutau.testing.ExitCleanup;
 import io.urutau.testing.Loopback;
 import io.urutau.testing.SharedFixture;
-import io.urutau.testing.TcpRelay;
 import io.urutau.testing.Unchecked;
 import java.lang.reflect.Field;
 import java.net.InetSocketAddress;
-import java.net.SocketAddress;
-import java.net.StandardProtocolFamily;
-import java.net.StandardSocketOptions;
 import java.net.URI;
 import java.net.UnixDomainSocketAddress;
-import java.nio.ByteBuffer;
-import java.nio.channels.ServerSocketChannel;
-import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import org.junit.jupiter.api.Assumptions;
 
 /**
  * Couchbase's own mock of a single node. The mock binds every interface, so it runs in a separate
@@ -45,9 +37,7 @@ public final class CouchbaseMockServer {
   private final int dataPort = Loopback.freePort();
 
   private CouchbaseMockServer() {
-    Assumptions.assumeTrue(
-        System.getProperty("os.name").equals("Linux"),
-        "Only Linux can keep Couchbase's mock off the network");
+
     Path folder = ExitCleanup.temporaryFolder("couchbase");
     ProcessBuilder mock =
         ChildProcess.java(
@@ -55,20 +45,9 @@ public final class CouchbaseMockServer {
             folder.toString(),
             Integer.toString(managerPort),
             Integer.toString(dataPort));
-    mock.command()
-        .addAll(
-            0,
-            List.of(
-                "unshare",
-                "--map-root-user",
-                "--net",
-                "sh",
-                "-c",
-                "PATH=$PATH:/usr/sbin:/sbin; ip link set lo up && exec \"$@\"",
-                "sh"));
-    ChildProcess.start("couchbase", mock).awaitOutput("ready");
+    ChildProcess.start("couchbase", NetworkNamespace.isolate(mock)).awaitOutput("ready");
     for (int port : List.of(managerPort, dataPort)) {
-      relay(
+      NetworkNamespace.relay(
           new InetSocketAddress(Loopback.HOST, port),
           UnixDomainSocketAddress.of(folder.resolve(Integer.toString(port))));
     }
@@ -108,41 +87,6 @@ public final class CouchbaseMockServer {
                 .close());
   }
 
-  private static void relay(SocketAddress from, SocketAddress to) {
-    ServerSocketChannel entrance =
-        Unchecked.call(
-            () ->
-                ServerSocketChannel.open(
-                        from instanceof InetSocketAddress
-                            ? StandardProtocolFamily.INET
-                            : StandardProtocolFamily.UNIX)
-                    .bind(from));
-    TcpRelay.inBackground(
-        () -> {
-          while (true) {
-            SocketChannel client = entrance.accept();
-            SocketChannel server = SocketChannel.open(to);
-            (from instanceof InetSocketAddress ? client : server)
-                .setOption(StandardSocketOptions.TCP_NODELAY, true);
-            pump(client, server);
-            pump(server, client);
-          }
-        });
-  }
-
-  private static void pump(SocketChannel from, SocketChannel to) {
-    TcpRelay.inBackground(
-        () -> {
-          try (from;
-              to) {
-            for (ByteBuffer bytes = ByteBuffer.allocate(1 << 16); from.read(bytes.clear()) >= 0; ) {
-              to.write(bytes.flip());
-            }
-            return null;
-          }
-        });
-  }
-
   /** Runs the mock, given the folder and the two ports. */
   static final class MockMain {
     public static void main(String[] arguments) throws Exception {
@@ -166,7 +110,7 @@ public final class CouchbaseMockServer {
         node.setSaslMechanisms(List.of("SCRAM-SHA512"));
       }
       for (String port : List.of(arguments[1], arguments[2])) {
-        relay(
+        NetworkNamespace.relay(
             UnixDomainSocketAddress.of(Path.of(arguments[0], port)),
             new InetSocketAddress(Loopback.HOST, Integer.parseInt(port)));
       }

@@ -29,9 +29,7 @@ final class NetworkNamespace {
    * Starts the command, which must listen on the port. Skips the test on other systems than Linux.
    */
   static ChildProcess start(String name, int port, List<String> command, Path workingFolder) {
-    Assumptions.assumeTrue(
-        System.getProperty("os.name").equals("Linux"),
-        "Only Linux can keep " + name + " off the network");
+
     Path socket = ExitCleanup.temporaryFolder("relay").resolve("socket");
     ProcessBuilder inside =
         ChildProcess.java(NetworkNamespace.class, socket.toString(), Integer.toString(port))
@@ -56,6 +54,9 @@ final class NetworkNamespace {
 
   /** Makes the process start in a new namespace, which has only a loopback interface. */
   static ProcessBuilder isolate(ProcessBuilder process) {
+    Assumptions.assumeTrue(
+        System.getProperty("os.name").equals("Linux"),
+        "Only Linux can keep this server off the network");
     process
         .command()
         .addAll(
