@@ -30,7 +30,7 @@ SETTINGS = [
     "--innodb-flush-method=nosync",
     "--performance-schema=OFF",
     "--transaction-isolation=READ-COMMITTED",
-    "--sql-mode=NO_ENGINE_SUBSTITUTION",
+    "--sql-mode=NO_ENGINE_SUBSTITUTION,ALLOW_INVALID_DATES",
     "--lock-wait-timeout=3",
 ]
 
@@ -42,7 +42,7 @@ class MySql(Database):
     large_text = "longtext"
     widen = "MODIFY {} bigint"
     odd_type = "date"
-    bad_value = "0000-00-00"
+    bad_value = "2026-02-30"
     head_query = "SELECT @@gtid_executed"
 
     def __init__(self, folder: Path) -> None:

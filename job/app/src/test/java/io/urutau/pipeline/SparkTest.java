@@ -165,10 +165,7 @@ class SparkTest {
       mirror.sinkKeys.remove("consistentTags");
       mirror.catchUp();
 
-      SparkServer.Session spark =
-          SparkServer.shared()
-              .session(
-                  (String) mirror.sinkKeys.get("uri"), (String) mirror.sinkKeys.get("warehouse"));
+      SparkServer.Session spark = session(mirror);
       String tag =
           spark
               .query(
