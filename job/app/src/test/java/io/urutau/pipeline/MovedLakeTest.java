@@ -26,6 +26,7 @@ class MovedLakeTest {
   void historyAndDeadLettersArriveAndTheLogGoesOn(TestSink sink) throws IOException {
     try (TestPipeline old = withHistory();
         TestJob running = old.start()) {
+      old.source.execute("INSERT INTO items VALUES (2)");
       running.awaitThat(() -> old.assertEqual("items"));
       TestPipeline next = sink.of(elsewhere(old));
       next.renamed("moved").topLevelKeys.put("originalName", old.name());
@@ -87,7 +88,7 @@ class MovedLakeTest {
         "CREATE TABLE events (id int, n numeric(9, 2), note text DEFAULT 'kept')",
         "CREATE TABLE items (id int PRIMARY KEY)",
         "INSERT INTO events VALUES (1, 'NaN')",
-        "INSERT INTO items VALUES (1), (2)");
+        "INSERT INTO items VALUES (1)");
     mirror.catchUp();
     mirror.source.execute("TRUNCATE events", "INSERT INTO events VALUES (2, '2')");
     mirror.catchUp();
