@@ -1,6 +1,5 @@
 package io.urutau.spec;
 
-import io.urutau.config.SpecLocation;
 import io.urutau.config.SpecSection;
 import io.urutau.plan.ColumnCast;
 import io.urutau.plan.ReaderLimits;
@@ -21,7 +20,9 @@ final class ReaderConflicts {
 
   static void checkDeleteMode(SpecSection sink, ReaderLimits readers) {
     if (sink.value(SinkKeys.DELETE_MODE).equals(Optional.of("equality"))) {
-      refuseIfLacking(sink.at(SinkKeys.DELETE_MODE), readers, TableFeature.EQUALITY_DELETES);
+      readers
+          .refusal(TableFeature.EQUALITY_DELETES)
+          .ifPresent(sink.at(SinkKeys.DELETE_MODE)::refuse);
     }
   }
 
@@ -33,17 +34,8 @@ final class ReaderConflicts {
             (column, cast) -> {
               TableFeature feature = CAST_FEATURES.get(cast.kind());
               if (feature != null) {
-                refuseIfLacking(table.at(TableKeys.CAST, column), readers, feature);
+                readers.refusal(feature).ifPresent(table.at(TableKeys.CAST, column)::refuse);
               }
             });
-  }
-
-  private static void refuseIfLacking(
-      SpecLocation key, ReaderLimits readers, TableFeature feature) {
-    readers
-        .objection(feature)
-        .ifPresent(
-            objection ->
-                key.refuse(objection + "; remove this, or remove that engine from sink.readers"));
   }
 }

@@ -56,4 +56,10 @@ public record ReaderLimits(Map<TableFeature, String> lacking, boolean named)
     return Optional.ofNullable(named ? lacking.get(feature) : null)
         .map(engine -> engine + " cannot read " + feature.phrase());
   }
+
+  /** Like {@link #objection}, as the whole refusal of a key that asks for the feature. */
+  public Optional<String> refusal(TableFeature feature) {
+    return objection(feature)
+        .map(objection -> objection + "; remove this, or remove that engine from sink.readers");
+  }
 }

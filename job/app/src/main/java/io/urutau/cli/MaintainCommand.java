@@ -1,7 +1,5 @@
 package io.urutau.cli;
 
-import io.urutau.connector.InstalledDrivers;
-import io.urutau.engine.PipelineRun;
 import io.urutau.engine.coordinator.MatchedTables;
 import io.urutau.engine.maintenance.MaintenancePassResult;
 import io.urutau.error.UrutauException;
@@ -60,9 +58,7 @@ final class MaintainCommand implements Callable<Integer> {
     PipelinePlan plan = spec.compile();
     PrintWriter out = command.commandLine().getOut();
     boolean failed = false;
-    try (Sink sink =
-        InstalledDrivers.sink(
-            plan.originalName(), plan.sink(), PipelineRun.scratch(scratch.folder))) {
+    try (Sink sink = scratch.openSink(plan)) {
       PipelineRecord record = sink.record().orElse(null);
       List<TableRoute> known = MatchedTables.recorded(plan, record);
       for (TableRoute route :

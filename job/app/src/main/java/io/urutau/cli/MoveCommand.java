@@ -1,7 +1,5 @@
 package io.urutau.cli;
 
-import io.urutau.connector.InstalledDrivers;
-import io.urutau.engine.PipelineRun;
 import io.urutau.engine.coordinator.DestinationMove;
 import io.urutau.plan.PipelinePlan;
 import io.urutau.sink.Sink;
@@ -37,16 +35,11 @@ final class MoveCommand implements Callable<Integer> {
     PipelinePlan oldPlan = SpecFileOption.compile(oldSpec);
     PipelinePlan newPlan = spec.compile();
     PrintWriter out = command.commandLine().getOut();
-    try (Sink from = open(oldPlan);
-        Sink to = open(newPlan)) {
+    try (Sink from = scratch.openSink(oldPlan);
+        Sink to = scratch.openSink(newPlan)) {
       new DestinationMove(oldPlan, from, newPlan, to).run(out::println);
     }
     out.printf("The pipeline is moved. Run it with %s from now on.%n", spec.file);
     return 0;
-  }
-
-  private Sink open(PipelinePlan plan) {
-    return InstalledDrivers.sink(
-        plan.originalName(), plan.sink(), PipelineRun.scratch(scratch.folder));
   }
 }

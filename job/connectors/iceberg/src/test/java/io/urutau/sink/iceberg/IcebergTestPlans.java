@@ -3,6 +3,7 @@ package io.urutau.sink.iceberg;
 import io.urutau.lake.LakeSettings;
 import io.urutau.plan.MaintenanceTask;
 import io.urutau.plan.PartitionField;
+import io.urutau.plan.ReaderLimits;
 import io.urutau.plan.Secret;
 import io.urutau.plan.SecretSource;
 import io.urutau.plan.SinkPlan;
@@ -172,6 +173,14 @@ final class IcebergTestPlans {
 
   static TableRoute with(
       TableRoute route, boolean equalityDeletes, List<MaintenanceTask> maintenance) {
+    return with(route, equalityDeletes, maintenance, ReaderLimits.NONE);
+  }
+
+  static TableRoute with(
+      TableRoute route,
+      boolean equalityDeletes,
+      List<MaintenanceTask> maintenance,
+      ReaderLimits readers) {
     TablePolicies usual = route.policies();
     return new TableRoute(
         route.source(),
@@ -192,7 +201,9 @@ final class IcebergTestPlans {
             usual.bootstrap(),
             null,
             equalityDeletes,
-            maintenance),
+            maintenance,
+            TablePolicies.DeadLetters.NONE,
+            readers),
         TableInput.LOG);
   }
 

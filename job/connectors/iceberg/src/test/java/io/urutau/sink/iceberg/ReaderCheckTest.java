@@ -10,9 +10,7 @@ import io.urutau.plan.PartitionField.Transform;
 import io.urutau.plan.ReaderLimits;
 import io.urutau.plan.ReaderLimits.TableFeature;
 import io.urutau.plan.SinkPlan;
-import io.urutau.plan.TableInput;
 import io.urutau.plan.TableName;
-import io.urutau.plan.TablePolicies;
 import io.urutau.plan.TableRoute;
 import io.urutau.row.ColumnType.Kind;
 import io.urutau.row.TableSchema;
@@ -109,29 +107,10 @@ class ReaderCheckTest {
   }
 
   private static TableRoute lacking(TableFeature feature, TableRoute route) {
-    TablePolicies usual = route.policies();
-    return new TableRoute(
-        route.source(),
-        route.target(),
-        route.writeMode(),
-        route.primaryKey(),
-        route.partitionBy(),
-        true,
-        1,
-        route.selection(),
-        route.metadata(),
-        new TablePolicies(
-            true,
-            true,
-            false,
-            true,
-            usual.onTruncate(),
-            usual.bootstrap(),
-            null,
-            false,
-            usual.maintenance(),
-            usual.deadLetters(),
-            new ReaderLimits(Map.of(feature, "theirs"), true)),
-        TableInput.LOG);
+    return IcebergTestPlans.with(
+        route,
+        false,
+        route.policies().maintenance(),
+        new ReaderLimits(Map.of(feature, "theirs"), true));
   }
 }

@@ -52,11 +52,8 @@ final class ConsistentTagKeys {
                   + " must not have tags; remove it, and join the snapshots that the pipeline record names");
     }
     ReadersCompiler.limits(sink)
-        .objection(TableFeature.TAGS)
-        .ifPresent(
-            objection ->
-                sink.at(CONSISTENT_TAGS)
-                    .refuse(objection + "; remove this, or remove that engine from sink.readers"));
+        .refusal(TableFeature.TAGS)
+        .ifPresent(sink.at(CONSISTENT_TAGS)::refuse);
     long keep = tags.valueOrDefault(KEEP);
     if (keep * BYTES_PER_TAG > maxMetadataSize) {
       tags.at(KEEP)

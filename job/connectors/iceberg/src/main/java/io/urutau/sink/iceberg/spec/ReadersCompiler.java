@@ -34,12 +34,9 @@ final class ReadersCompiler {
               "%s, and %s; remove one of them, or give each a pipeline of its own"
                   .formatted(againstTwo.get(), againstThree.get()));
     } else {
-      (version == 2 ? againstTwo : againstThree)
-          .ifPresent(
-              objection ->
-                  sink.at(IcebergKeys.FORMAT_VERSION)
-                      .refuse(
-                          objection + "; remove this, or remove that engine from sink.readers"));
+      readers
+          .refusal(version == 2 ? TableFeature.FORMAT_2_DELETES : TableFeature.FORMAT_3)
+          .ifPresent(sink.at(IcebergKeys.FORMAT_VERSION)::refuse);
     }
     return version;
   }
